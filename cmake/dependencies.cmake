@@ -1,0 +1,28 @@
+# Third-party libraries. deploy/setup.sh names the Debian package of each.
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# The headers are chosen apart from the loader: newer ones let the layer capture through newer extensions.
+find_library(VULKAN_LOADER vulkan REQUIRED)
+if(SHADERLOG_VULKAN_HEADERS)
+  set(VULKAN_INCLUDE_DIR ${SHADERLOG_VULKAN_HEADERS})
+else()
+  find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
+endif()
+add_library(vulkan_headers INTERFACE)
+target_include_directories(vulkan_headers SYSTEM INTERFACE ${VULKAN_INCLUDE_DIR})
+add_library(vulkan_loader INTERFACE)
+target_link_libraries(vulkan_loader INTERFACE vulkan_headers ${VULKAN_LOADER})
