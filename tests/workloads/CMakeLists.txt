@@ -4,7 +4,9 @@ set(out ${PROJECT_BINARY_DIR}/workloads)
 file(MAKE_DIRECTORY ${out})
 pkg_check_modules(xcb REQUIRED IMPORTED_TARGET xcb)
 
-add_executable(vkplay vkplay/main.cc vkplay/vk.cc vkplay/window.cc)
+file(GLOB sources CONFIGURE_DEPENDS vkplay/*.cc)
+add_executable(vkplay ${sources})
+target_include_directories(vkplay SYSTEM PRIVATE ${SPIRV_INCLUDE_DIR})
 target_link_libraries(vkplay PRIVATE vulkan_loader PkgConfig::xcb Threads::Threads)
 set_target_properties(vkplay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${out})
 
@@ -14,19 +16,45 @@ function(workload name source)
 endfunction()
 
 # Compute.
-foreach(name flood formats hello panic push_tail reduce_max slow sparse)
+foreach(name flood formats hello no_push panic push_tail reduce_max sized slow sparse)
   workload(${name} ${name}.comp)
 endforeach()
 workload(reduce_max.printf reduce_max.comp -DPRINTF)
+workload(sized.id sized.comp --target-env vulkan1.3)
+workload(small_types small_types.comp --target-env vulkan1.2)
+
+# The same greeting in every dialect.
 foreach(set 3 7 31)
   workload(hello.set${set} hello.comp -DSET=${set})
 endforeach()
+foreach(minor RANGE 6)
+  workload(hello.spirv1.${minor} hello.comp --target-env spirv1.${minor})
+endforeach()
+workload(hello.memory_model hello.comp -DMEMORY_MODEL --target-env vulkan1.2)
+workload(hello.debug_info hello.comp -gV)
+workload(hello.hlsl hello.comp.hlsl -e main)
+
+# Readers of the last pushed word, for the default size and for the limits that drivers have.
 foreach(bytes 128 256)
   workload(push_tail.${bytes} push_tail.comp -DBYTES=${bytes})
+endforeach()
+foreach(bytes 16 128 256)
+  workload(read_tail.${bytes} read_tail.comp -DBYTES=${bytes})
+  workload(read_tail.${bytes}.vert read_tail.vert -DBYTES=${bytes})
 endforeach()
 
 # Graphics.
 workload(mixed_stages mixed_stages.spvasm)
-foreach(source triangle.vert triangle.frag)
+foreach(source triangle.vert triangle.frag paint.vert paint.tesc paint.tese paint.geom paint.frag)
   workload(${source} ${source})
+endforeach()
+workload(paint.view.vert paint.vert -DVIEW --target-env vulkan1.1)
+workload(paint.view.frag paint.frag -DVIEW --target-env vulkan1.1)
+workload(paint.sample.frag paint.frag -DSAMPLE)
+workload(paint.split.frag paint.frag -DSPLIT)
+workload(paint.quiet.frag paint.frag -DQUIET)
+
+# Meshes and rays, which need SPIR-V 1.4.
+foreach(source paint.task paint.mesh ray.rgen ray.rahit ray.rchit ray.rmiss ray.rint ray.rcall)
+  workload(${source} ${source} --target-env vulkan1.2)
 endforeach()

@@ -52,4 +52,9 @@ void BeginCommands(VkCommandBuffer commands, VkCommandBufferUsageFlags usage,
   VK_CHECK(vkBeginCommandBuffer(commands, &info));
 }
 
+void Barrier(VkCommandBuffer commands, Access before, Access after) {
+  const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, before.kinds, after.kinds};
+  vkCmdPipelineBarrier(commands, before.stages, after.stages, 0, 1, &memory, 0, nullptr, 0, nullptr);
+}
+
 }  // namespace vkplay

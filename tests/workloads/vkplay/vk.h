@@ -96,4 +96,11 @@ VkCommandBuffer AllocateCommands(VkDevice device, VkCommandPool pool,
 void BeginCommands(VkCommandBuffer commands, VkCommandBufferUsageFlags usage = 0,
                    const VkCommandBufferInheritanceInfo* inherited = nullptr);
 
+struct Access {
+  VkPipelineStageFlags stages;
+  VkAccessFlags kinds;
+};
+// Records a global memory barrier.
+void Barrier(VkCommandBuffer commands, Access before, Access after);
+
 }  // namespace vkplay

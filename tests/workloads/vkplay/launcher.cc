@@ -1,0 +1,125 @@
+#include "tests/workloads/vkplay/launcher.h"
+
+#include <cstddef>
+
+namespace vkplay {
+namespace {
+
+constexpr uint32_t kVertices = 3;
+// The commands that read a count allow two draws, and are told to do one.
+constexpr uint32_t kMaxDraws = 2;
+
+struct Arguments {
+  std::array<uint32_t, 3> groups[kMaxDraws];  // Dispatches, mesh draws and traces all take three numbers.
+  VkDrawIndirectCommand draws[kMaxDraws];
+  VkDrawIndexedIndirectCommand indexed_draws[kMaxDraws];
+  uint32_t count;
+  uint32_t indices[kVertices];
+};
+
+constexpr VkDeviceSize kGroupsAt = offsetof(Arguments, groups);
+constexpr VkDeviceSize kDrawsAt = offsetof(Arguments, draws);
+constexpr VkDeviceSize kIndexedDrawsAt = offsetof(Arguments, indexed_draws);
+constexpr VkDeviceSize kCountAt = offsetof(Arguments, count);
+constexpr VkDeviceSize kIndicesAt = offsetof(Arguments, indices);
+
+bool IsIndexed(Call call) {
+  return call == Call::kIndexed || call == Call::kIndexedIndirect || call == Call::kIndexedCount ||
+         call == Call::kMultiIndexed;
+}
+
+}  // namespace
+
+Launcher::Launcher(const Device& device, Program program, [[maybe_unused]] uint32_t count)
+    : device_(device), plan_(device.plan()), program_(std::move(program)) {
+  VkBufferUsageFlags usage = VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT;
+  if (plan_.traces() || plan_.call == Call::kGenerated) usage |= kAddressed;
+  arguments_ = Buffer(device, {sizeof(Arguments), usage});
+  const VkDrawIndirectCommand draw{kVertices, plan_.draw_instances};
+  const VkDrawIndexedIndirectCommand indexed{kVertices, plan_.draw_instances};
+  *arguments_.data<Arguments>() = {
+      {plan_.groups, plan_.groups}, {draw, draw}, {indexed, indexed}, 1, {2, 0, 1}};
+#ifdef VK_EXT_device_generated_commands
+  if (plan_.call == Call::kGenerated) generated_.emplace(device, program_.pipeline, count);
+#endif
+}
+
+void Launcher::Bind(VkCommandBuffer commands) const {
+  BindProgram(device_, program_, commands);
+  if (IsIndexed(plan_.call)) vkCmdBindIndexBuffer(commands, arguments_, kIndicesAt, VK_INDEX_TYPE_UINT32);
+}
+
+void Launcher::Launch(VkCommandBuffer commands, [[maybe_unused]] uint32_t index) const {
+#ifdef VK_EXT_device_generated_commands
+  if (generated_) {
+    return generated_->Execute(commands, arguments_.address() + (plan_.draws() ? kDrawsAt : kGroupsAt),
+                               index);
+  }
+#endif
+  if (plan_.traces()) return Trace(commands);
+  if (plan_.meshes()) return DrawMeshes(commands);
+  if (plan_.draws()) return Draw(commands);
+  Dispatch(commands);
+}
+
+void Launcher::Dispatch(VkCommandBuffer commands) const {
+  const auto [x, y, z] = plan_.groups;
+  if (plan_.call == Call::kIndirect) return vkCmdDispatchIndirect(commands, arguments_, kGroupsAt);
+  if (!plan_.base) return vkCmdDispatch(commands, x, y, z);
+  const auto [base_x, base_y, base_z] = *plan_.base;
+  vkCmdDispatchBase(commands, base_x, base_y, base_z, x, y, z);
+}
+
+void Launcher::Draw(VkCommandBuffer commands) const {
+  static constexpr VkMultiDrawInfoEXT kMulti[] = {{0, kVertices}, {0, kVertices}};
+  static constexpr VkMultiDrawIndexedInfoEXT kMultiIndexed[] = {{0, kVertices, 0}, {0, kVertices, 0}};
+  const uint32_t instances = plan_.draw_instances;
+  switch (plan_.call) {
+    case Call::kIndirect:
+      return vkCmdDrawIndirect(commands, arguments_, kDrawsAt, 1, 0);
+    case Call::kCount:
+      return VK_FN(device_, vkCmdDrawIndirectCountKHR)(commands, arguments_, kDrawsAt, arguments_, kCountAt,
+                                                       kMaxDraws, sizeof(VkDrawIndirectCommand));
+    case Call::kIndexed:
+      return vkCmdDrawIndexed(commands, kVertices, instances, 0, 0, 0);
+    case Call::kIndexedIndirect:
+      return vkCmdDrawIndexedIndirect(commands, arguments_, kIndexedDrawsAt, 1, 0);
+    case Call::kIndexedCount:
+      return VK_FN(device_, vkCmdDrawIndexedIndirectCountKHR)(commands, arguments_, kIndexedDrawsAt,
+                                                              arguments_, kCountAt, kMaxDraws,
+                                                              sizeof(VkDrawIndexedIndirectCommand));
+    case Call::kMulti:
+      return VK_FN(device_, vkCmdDrawMultiEXT)(commands, Count(kMulti), kMulti, instances, 0,
+                                               sizeof(kMulti[0]));
+    case Call::kMultiIndexed:
+      return VK_FN(device_, vkCmdDrawMultiIndexedEXT)(commands, Count(kMultiIndexed), kMultiIndexed,
+                                                      instances, 0, sizeof(kMultiIndexed[0]), nullptr);
+    default:
+      return vkCmdDraw(commands, kVertices, instances, 0, 0);
+  }
+}
+
+void Launcher::DrawMeshes(VkCommandBuffer commands) const {
+  const auto [x, y, z] = plan_.groups;
+  switch (plan_.call) {
+    case Call::kIndirect:
+      return VK_FN(device_, vkCmdDrawMeshTasksIndirectEXT)(commands, arguments_, kGroupsAt, 1, 0);
+    case Call::kCount:
+      return VK_FN(device_, vkCmdDrawMeshTasksIndirectCountEXT)(commands, arguments_, kGroupsAt, arguments_,
+                                                                kCountAt, kMaxDraws, sizeof(plan_.groups));
+    default:
+      return VK_FN(device_, vkCmdDrawMeshTasksEXT)(commands, x, y, z);
+  }
+}
+
+void Launcher::Trace(VkCommandBuffer commands) const {
+  const auto& [buffer, generation, miss, hit, callable] = program_.table;
+  if (plan_.call == Call::kIndirect) {
+    return VK_FN(device_, vkCmdTraceRaysIndirectKHR)(commands, &generation, &miss, &hit, &callable,
+                                                     arguments_.address() + kGroupsAt);
+  }
+  const auto [x, y, z] = plan_.groups;
+  VK_FN(device_, vkCmdTraceRaysKHR)(commands, &generation, &miss, &hit, &callable, x, y, z);
+}
+
+}  // namespace vkplay

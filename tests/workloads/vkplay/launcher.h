@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "tests/workloads/vkplay/buffer.h"
+#include "tests/workloads/vkplay/device.h"
+#include "tests/workloads/vkplay/generated_commands.h"
+#include "tests/workloads/vkplay/program.h"
+
+namespace vkplay {
+
+// A program, and the dispatch, draw or trace command that the plan runs it with.
+class Launcher {
+ public:
+  // A recording may hold `count` launches.
+  Launcher(const Device& device, Program program, uint32_t count);
+
+  void Bind(VkCommandBuffer commands) const;
+  // Records one command, after Bind. `index` is less than the count.
+  void Launch(VkCommandBuffer commands, uint32_t index) const;
+
+ private:
+  void Dispatch(VkCommandBuffer commands) const;
+  void Draw(VkCommandBuffer commands) const;
+  void DrawMeshes(VkCommandBuffer commands) const;
+  void Trace(VkCommandBuffer commands) const;
+
+  const Device& device_;
+  const Plan& plan_;
+  Program program_;
+  Buffer arguments_;  // For indirect commands, and indices.
+#ifdef VK_EXT_device_generated_commands
+  std::optional<GeneratedCommands> generated_;
+#endif
+};
+
+}  // namespace vkplay

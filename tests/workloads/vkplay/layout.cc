@@ -1,0 +1,88 @@
+#include "tests/workloads/vkplay/layout.h"
+
+#include <cstring>
+
+namespace vkplay {
+namespace {
+
+constexpr uint32_t kWordBytes = sizeof(uint32_t);
+constexpr uint32_t kLastWord = 0xC0FFEE;
+constexpr uint32_t kSplitOffset = 8;
+
+}  // namespace
+
+Layout::Layout(const Device& device) : device_(device), plan_(device.plan()) {
+  VkDescriptorSetLayoutCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO};
+  if (plan_.descriptors == DescriptorStyle::kBuffer)
+    info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
+  empty_set_ = VK_CREATE(device, DescriptorSetLayout, info);
+
+  const VkDescriptorSetLayoutBinding bindings[] = {{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, plan_.stages},
+                                                   {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, plan_.stages}};
+  if (plan_.pushes_descriptors()) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
+  info.bindingCount = Count(bindings);
+  info.pBindings = bindings;
+  buffer_set_ = VK_CREATE(device, DescriptorSetLayout, info);
+
+  const VkPhysicalDeviceLimits& limits = device.properties().limits;
+  const uint32_t set_count = plan_.sets == kAll ? limits.maxBoundDescriptorSets : plan_.sets;
+  const uint32_t push_bytes = plan_.push == kAll ? limits.maxPushConstantsSize : plan_.push;
+  if (set_count > limits.maxBoundDescriptorSets) Skip("the driver has too few descriptor sets");
+  if (push_bytes > limits.maxPushConstantsSize) Skip("the driver has too few push constants");
+  sets_.assign(set_count, empty_set_);
+  sets_.back() = buffer_set_;
+  if (plan_.split_push) {
+    ranges_.push_back({plan_.stages & ~VK_SHADER_STAGE_FRAGMENT_BIT, 0, kSplitOffset});
+    ranges_.push_back({VK_SHADER_STAGE_FRAGMENT_BIT, kSplitOffset, push_bytes - kSplitOffset});
+  } else if (push_bytes > 0) {
+    ranges_.push_back({plan_.stages, 0, push_bytes});
+  }
+  layout_ = MakeTwin();
+}
+
+Owned<VkPipelineLayout> Layout::MakeTwin() const {
+  if (plan_.descriptors == DescriptorStyle::kHeap) return {};
+  return VK_CREATE(device_, PipelineLayout,
+                   {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, Count(sets_), sets_.data(),
+                    Count(ranges_), ranges_.data()});
+}
+
+void Layout::PushAll(VkCommandBuffer commands, uint32_t frame, VkDeviceAddress scene) const {
+  if (ranges_.empty()) return;
+  std::vector<uint32_t> words((ranges_.back().offset + ranges_.back().size) / kWordBytes);
+  words[1] = frame;
+  if (scene != 0) std::memcpy(&words[2], &scene, sizeof(scene));
+  words.back() = kLastWord;
+  for (const VkPushConstantRange& range : ranges_) Push(commands, range, &words[range.offset / kWordBytes]);
+}
+
+void Layout::PushCommand(VkCommandBuffer commands, uint32_t command) const {
+  for (const VkPushConstantRange& range : ranges_) {
+    Push(commands, {range.stageFlags, range.offset, kWordBytes}, &command);
+  }
+}
+
+void Layout::Push(VkCommandBuffer commands, const VkPushConstantRange& range, const uint32_t* words) const {
+#ifdef VK_EXT_descriptor_heap
+  if (plan_.descriptors == DescriptorStyle::kHeap) {
+    const VkPushDataInfoEXT info{
+        VK_STRUCTURE_TYPE_PUSH_DATA_INFO_EXT, nullptr, range.offset, {words, range.size}};
+    return VK_FN(device_, vkCmdPushDataEXT)(commands, &info);
+  }
+#endif
+#ifdef VK_KHR_maintenance6
+  if (plan_.maintenance6) {
+    const VkPushConstantsInfoKHR info{VK_STRUCTURE_TYPE_PUSH_CONSTANTS_INFO_KHR,
+                                      nullptr,
+                                      layout_,
+                                      range.stageFlags,
+                                      range.offset,
+                                      range.size,
+                                      words};
+    return VK_FN(device_, vkCmdPushConstants2KHR)(commands, &info);
+  }
+#endif
+  vkCmdPushConstants(commands, layout_, range.stageFlags, range.offset, range.size, words);
+}
+
+}  // namespace vkplay

@@ -1,0 +1,56 @@
+#include "tests/workloads/vkplay/recording.h"
+
+namespace vkplay {
+namespace {
+
+VkCommandBufferUsageFlags Usage(bool simultaneous) {
+  return simultaneous ? VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT : 0;
+}
+
+}  // namespace
+
+Recording::Recording(const Device& device) : device_(device), pool_(MakeCommandPool(device)) {
+  const Plan& plan = device.plan();
+  for (int part = 0; part < (plan.suspend ? 2 : 1); ++part) {
+    primaries_.push_back(AllocateCommands(device, pool_));
+    if (plan.secondary)
+      secondaries_.push_back(AllocateCommands(device, pool_, VK_COMMAND_BUFFER_LEVEL_SECONDARY));
+  }
+}
+
+void Recording::Record(const Work& work, uint32_t frame) {
+  VK_CHECK(vkResetCommandPool(device_, pool_, 0));
+  for (size_t part = 0; part < primaries_.size(); ++part) RecordPart(part, work, frame);
+}
+
+void Recording::RecordPart(size_t part, const Work& work, uint32_t frame) {
+  const Plan& plan = device_.plan();
+  const bool is_first = part == 0;
+  const bool is_last = part + 1 == primaries_.size();
+  VkRenderingFlags rendering = 0;
+  if (!is_first) rendering |= VK_RENDERING_RESUMING_BIT;
+  if (!is_last) rendering |= VK_RENDERING_SUSPENDING_BIT;
+
+  VkCommandBuffer primary = primaries_[part];
+  BeginCommands(primary, Usage(plan.simultaneous));
+  if (is_first && plan.submits_overlap()) work.OrderBeforeShaders(primary);
+  work.pass().Begin(primary, rendering);
+  if (plan.secondary) {
+    VkCommandBuffer secondary = secondaries_[part];
+    work.pass().BeginSecondary(secondary, Usage(plan.simultaneous || plan.secondary_twice), rendering);
+    work.Record(secondary, frame);
+    VK_CHECK(vkEndCommandBuffer(secondary));
+    vkCmdExecuteCommands(primary, 1, &secondary);
+    if (plan.secondary_twice) {
+      if (!plan.draws()) work.OrderBeforeShaders(primary);
+      vkCmdExecuteCommands(primary, 1, &secondary);
+    }
+  } else {
+    work.Record(primary, frame);
+  }
+  work.pass().End(primary);
+  if (is_last) work.OrderBeforeHost(primary);
+  VK_CHECK(vkEndCommandBuffer(primary));
+}
+
+}  // namespace vkplay

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "tests/workloads/vkplay/descriptors.h"
+#include "tests/workloads/vkplay/device.h"
+#include "tests/workloads/vkplay/launcher.h"
+#include "tests/workloads/vkplay/layout.h"
+#include "tests/workloads/vkplay/pass.h"
+
+namespace vkplay {
+
+// The plan's commands, and every object that they need apart from the buffers and the scene.
+class Work {
+ public:
+  // `buffers` must outlive this. `scene` is 0 unless the plan traces rays.
+  Work(const Device& device, const BufferPair& buffers, VkDeviceAddress scene);
+
+  const Pass& pass() const { return pass_; }
+
+  // Records the commands, inside the pass. State is bound once and only the first pushed word changes,
+  // so a layer that disturbs state changes the checksum.
+  void Record(VkCommandBuffer commands, uint32_t frame) const;
+
+  // Each records a barrier after the shaders' writes, if there are any. Not for use inside a render pass.
+  void OrderBeforeShaders(VkCommandBuffer commands) const;  // Nothing with --no-barriers.
+  void OrderBeforeHost(VkCommandBuffer commands) const;
+
+ private:
+  // Labels the commands recorded while the result lives, unless `text` is empty.
+  Owned<VkCommandBuffer> Label(VkCommandBuffer commands, const std::string& text) const;
+
+  const Device& device_;
+  const Plan& plan_;
+  VkDeviceAddress scene_;
+  Layout layout_;
+  std::unique_ptr<Descriptors> descriptors_;
+  Pass pass_;
+  Launcher launcher_;
+  std::optional<Launcher> then_;
+};
+
+}  // namespace vkplay
