@@ -10,6 +10,12 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/shaders.cmake)
 
+add_subdirectory(base)
+add_subdirectory(record)
+add_subdirectory(spirv)
+add_subdirectory(proto)
+
 if(SHADERLOG_TESTS)
-  add_subdirectory(tests/workloads)
+  enable_testing()
+  add_subdirectory(tests)
 endif()

@@ -1,0 +1,86 @@
+// Little-endian binary encoding. Byte strings are std::string and std::string_view, as in protobuf.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace shaderlog {
+
+static_assert(std::endian::native == std::endian::little,
+              "every format is little-endian and copied as it is");
+
+template <typename Range>
+std::string_view AsBytes(const Range& values) {
+  return {reinterpret_cast<const char*>(std::data(values)), std::size(values) * sizeof(*std::data(values))};
+}
+
+// Appends to a string, which must outlive it.
+class ByteWriter {
+ public:
+  explicit ByteWriter(std::string& out) : out_(out) {}
+
+  void Varint(uint64_t value);
+  // Writes `value` as a signed step from `previous`, which it then replaces.
+  void Step(uint64_t value, uint64_t& previous);
+  void Raw(std::string_view bytes) { out_.append(bytes); }
+  void String(std::string_view text) {
+    Varint(text.size());
+    Raw(text);
+  }
+  template <typename T>
+  void Fixed(const T& value) {
+    Raw(AsBytes(std::span(&value, 1)));
+  }
+
+ private:
+  std::string& out_;
+};
+
+// Reads what ByteWriter wrote. The input is untrusted: reading past its end, or a number out of range,
+// throws.
+class ByteReader {
+ public:
+  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+
+  uint64_t Varint();
+  template <typename T>
+  T AtMost(T limit, std::string_view what) {
+    const uint64_t value = Varint();
+    if (value > static_cast<uint64_t>(limit)) OverLimit(what, value, static_cast<uint64_t>(limit));
+    return static_cast<T>(value);
+  }
+  uint32_t Varint32() { return AtMost(std::numeric_limits<uint32_t>::max(), "a 32-bit number"); }
+  uint64_t Step(uint64_t& previous);
+  std::string_view Raw(size_t size);
+  std::string_view String() { return Raw(Varint()); }
+  template <typename T>
+  T Fixed() {
+    T value;
+    std::memcpy(&value, Raw(sizeof value).data(), sizeof value);
+    return value;
+  }
+  template <typename T>
+  std::vector<T> Array(uint32_t count) {
+    const std::string_view bytes = Raw(count * sizeof(T));
+    std::vector<T> values(count);
+    if (count != 0) std::memcpy(values.data(), bytes.data(), bytes.size());
+    return values;
+  }
+
+  std::string_view rest() const { return rest_; }
+  void ExpectEnd() const;
+
+ private:
+  [[noreturn]] static void OverLimit(std::string_view what, uint64_t value, uint64_t limit);
+
+  std::string_view rest_;
+};
+
+}  // namespace shaderlog

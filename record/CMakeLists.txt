@@ -1,0 +1,4 @@
+add_library(shaderlog_record STATIC
+  argument.cc batch.cc batch_codec.cc command.cc definitions.cc filter.cc invocation.cc level.cc log_memory.cc
+  origin.cc packet_decoder.cc packet_scanner.cc printf_format.cc printf_value.cc run.cc selection.cc)
+target_link_libraries(shaderlog_record PUBLIC shaderlog_base)

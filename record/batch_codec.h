@@ -1,0 +1,24 @@
+// A batch as bytes: its outline, then its columns as they lie in memory. See docs/formats.md.
+// Decoding trusts nothing, and throws on input that isn't a consistent batch within the limits.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "record/batch.h"
+
+namespace shaderlog {
+
+void EncodeBatch(const Batch& batch, std::string& out);
+Batch DecodeBatch(std::string_view bytes);
+
+// The outline is a batch without its columns: the sections, and each table's site and shape.
+// The store uses these to code the columns in its own way.
+void WriteOutline(const Batch& batch, ByteWriter& out);
+Batch ReadOutline(ByteReader& in);
+// How many rows an outline describes.
+inline Row OutlinedRows(const Batch& batch) { return batch.sections.empty() ? 0 : batch.sections.back().end; }
+// Throws unless `table_of_row` gives each table the rows that the outline says.
+void CheckTableOfRow(const Batch& batch);
+
+}  // namespace shaderlog

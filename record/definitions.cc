@@ -1,0 +1,94 @@
+#include "record/definitions.h"
+
+#include "record/limits.h"
+
+namespace shaderlog {
+namespace {
+
+template <typename Id>
+size_t IndexOf(Id id) {
+  return static_cast<size_t>(id) - 1;
+}
+
+void CheckNextId(std::string_view what, size_t index, size_t known, size_t limit) {
+  if (index != known) Fail("{} {} is out of turn: the next is {}", what, index + 1, known + 1);
+  if (known == limit) Fail("the run has reached the limit of {} {}s", limit, what);
+}
+
+}  // namespace
+
+std::string Shader::HashText() const { return fmt::format("{:016x}", hash); }
+
+void Definitions::Add(const DefinitionList& list) {
+  for (const Shader& shader : list.shaders) AddShader(shader);
+  for (const Site& site : list.sites) AddSite(site);
+}
+
+void Definitions::AddShader(const Shader& shader) {
+  const size_t index = IndexOf(shader.id);
+  if (index >= shaders_.size()) {
+    CheckNextId("shader", index, shaders_.size(), kMaxShaders);
+    Charge({shader.entry, shader.name, shader.compiler, shader.problem});
+    shaders_.push_back(std::make_shared<Shader>(shader));
+    return;
+  }
+  Shader known = *shaders_[index];
+  text_bytes_ -= known.name.size() + known.problem.size();
+  Charge({shader.name, shader.problem});
+  known.name = shader.name;
+  known.problem = shader.problem;
+  shaders_[index] = std::make_shared<Shader>(std::move(known));
+}
+
+void Definitions::AddSite(const Site& site) {
+  if (IndexOf(site.id) < sites_.size()) return;
+  CheckNextId("site", IndexOf(site.id), sites_.size(), kMaxSites);
+  shader(site.shader);
+  if (site.words() > kMaxRecordWords) {
+    Fail("a site has {} words of values, over the limit of {}", site.words(), kMaxRecordWords);
+  }
+  Charge({site.source.file, site.format.text()});
+  sites_.push_back(std::make_shared<Site>(site));
+}
+
+void Definitions::Charge(std::initializer_list<std::string_view> texts) {
+  for (const std::string_view text : texts) {
+    CheckText(text);
+    text_bytes_ += text.size();
+  }
+  if (text_bytes_ > kMaxDefinitionBytes) {
+    Fail("the run's formats and names are over the limit of {} bytes", kMaxDefinitionBytes);
+  }
+}
+
+std::vector<DefinitionList> Definitions::Since(const Definitions& known) const {
+  constexpr size_t kEntriesPerList = 128;
+  std::vector<DefinitionList> lists;
+  size_t entries = 0;
+  const auto with_room = [&]() -> DefinitionList& {
+    return entries++ % kEntriesPerList == 0 ? lists.emplace_back() : lists.back();
+  };
+  for (size_t i = 0; i < shaders_.size(); ++i) {
+    if (i >= known.shaders_.size() || shaders_[i] != known.shaders_[i])
+      with_room().shaders.push_back(*shaders_[i]);
+  }
+  for (size_t i = known.sites_.size(); i < sites_.size(); ++i) with_room().sites.push_back(*sites_[i]);
+  return lists;
+}
+
+const Shader& Definitions::shader(ShaderId id) const {
+  if (IndexOf(id) >= shaders_.size()) Fail("shader {} was never defined", static_cast<uint32_t>(id));
+  return *shaders_[IndexOf(id)];
+}
+
+const Site& Definitions::site(SiteId id) const {
+  if (IndexOf(id) >= sites_.size()) Fail("site {} was never defined", static_cast<uint32_t>(id));
+  return *sites_[IndexOf(id)];
+}
+
+std::string PlaceOf(const Site& site) {
+  if (site.source.line == 0) return fmt::format("site {}", static_cast<uint32_t>(site.id));
+  return fmt::format("{}:{}", site.source.file, site.source.line);
+}
+
+}  // namespace shaderlog

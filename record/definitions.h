@@ -1,0 +1,96 @@
+// What a run's records refer to: its shaders, and the places in them that log.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "record/level.h"
+#include "record/printf_format.h"
+#include "record/stage.h"
+
+namespace shaderlog {
+
+// Both count from 1 within a run.
+enum class ShaderId : uint32_t {};
+enum class SiteId : uint32_t {};
+
+// One entry point of one SPIR-V module.
+struct Shader {
+  ShaderId id{};
+  uint64_t hash = 0;  // Of the whole module, as the program supplied it.
+  Stage stage = Stage::kCompute;
+  std::string entry;
+  std::string name;  // The module's debug name.
+  std::string compiler;
+  uint32_t sites = 0;
+  std::string problem;  // Why its sites aren't captured. Empty if they are.
+
+  // Sixteen hexadecimal digits.
+  std::string HashText() const;
+};
+
+// Ids that only some sites have. Each that is present takes words ahead of the arguments, in this order.
+struct ExtraIds {
+  bool view = false;
+  bool sample = false;
+  bool tess_coord = false;  // Three floats.
+
+  bool operator==(const ExtraIds&) const = default;
+
+  uint32_t words() const { return uint32_t{view} + uint32_t{sample} + 3 * uint32_t{tess_coord}; }
+};
+
+// One printf of one shader.
+struct Site {
+  SiteId id{};
+  ShaderId shader{};
+  uint32_t key = 0;  // What its packets carry. Unlike the id, it doesn't depend on the order of loading.
+  Level level = Level::kInfo;
+  SourceLine source;
+  ExtraIds extra_ids;
+  PrintfFormat format;
+
+  // The words of each of its records: extra ids, then arguments.
+  uint32_t words() const { return extra_ids.words() + format.words(); }
+};
+
+// Shaders and sites that are announced together.
+struct DefinitionList {
+  std::vector<Shader> shaders;
+  std::vector<Site> sites;
+};
+
+// All the shaders and sites of a run. Copies share the entries, so threads can work from snapshots.
+class Definitions {
+ public:
+  // New ids must follow on from the known ones. A known shader takes its new name and problem; a known site
+  // stays as it is. Throws if an entry is inconsistent or passes a limit, and keeps those before it.
+  void Add(const DefinitionList& list);
+  // What was added or changed since the snapshot `known`, in lists that each fit a message with room to
+  // spare.
+  std::vector<DefinitionList> Since(const Definitions& known) const;
+
+  // Both throw for an unknown id.
+  const Shader& shader(ShaderId id) const;
+  const Site& site(SiteId id) const;
+
+  std::span<const std::shared_ptr<const Shader>> shaders() const { return shaders_; }
+  std::span<const std::shared_ptr<const Site>> sites() const { return sites_; }
+
+ private:
+  void AddShader(const Shader& shader);
+  void AddSite(const Site& site);
+  void Charge(std::initializer_list<std::string_view> texts);
+
+  std::vector<std::shared_ptr<const Shader>> shaders_;
+  std::vector<std::shared_ptr<const Site>> sites_;
+  size_t text_bytes_ = 0;
+};
+
+// "blur.comp:14", or "site 3" where the shader has no line information.
+std::string PlaceOf(const Site& site);
+
+}  // namespace shaderlog

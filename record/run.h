@@ -1,0 +1,90 @@
+// A run: one process's use of one device.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.h"
+#include "base/time.h"
+#include "record/filter.h"
+
+namespace shaderlog {
+
+// Counts from 1 within a store.
+enum class RunId : uint64_t {};
+
+// What an agent says about itself when it connects.
+struct RunIdentity {
+  std::string uuid;    // Made by the agent, which resumes the run by it.
+  std::string launch;  // Shared by all the runs under one `shaderlog run`.
+  uint32_t pid = 0;
+  std::string program;
+  std::string device;
+  std::string driver;
+  Timestamp started = 0;
+  std::vector<FilterTerm> filter;  // What it captures.
+
+  bool operator==(const RunIdentity&) const = default;
+};
+
+// The numbers are stored.
+enum class RunState : uint8_t { kRunning, kExited, kCrashed, kDeviceLost };
+
+inline constexpr EnumNames<RunState, 4> kRunStateNames{{"running", "exited", "crashed", "device-lost"}};
+
+// The agent's running totals. Each tally replaces the one before.
+struct Tally {
+  static constexpr size_t kMaxUnfinished = 4096;
+
+  uint64_t dispatches = 0;
+  uint64_t submits = 0;
+  uint64_t frames = 0;
+  std::vector<uint64_t> unfinished_submits;  // Those below `submits` not yet seen to finish.
+  uint64_t lost_gpu = 0;                     // Records that found log memory full.
+  uint64_t lost_agent = 0;                   // Records that the daemon didn't take in time.
+  bool uncounted_loss = false;               // More are missing, and nobody can say how many.
+  uint64_t buffer_bytes = 0;                 // The capacity of log memory...
+  uint64_t needed_bytes = 0;                 // ...and one that would have lost nothing, if it lost any.
+
+  bool operator==(const Tally&) const = default;
+
+  bool IsFinished(uint64_t submit) const {
+    return submit < submits && std::ranges::count(unfinished_submits, submit) == 0;
+  }
+};
+
+// Something that the user should know about a run, and that isn't a record.
+struct Notice {
+  std::string kind;  // For scripts: "loss", "format", "capture", "eviction" or "damage".
+  std::string text;
+
+  bool operator==(const Notice&) const = default;
+};
+
+// All that the daemon knows about a run, short of its contents.
+struct Run {
+  static constexpr size_t kMaxNotices = 200;
+
+  RunId id{};
+  RunIdentity identity;
+  RunState state = RunState::kRunning;
+  Tally tally;
+  bool has_final_tally = false;
+  uint64_t records = 0;      // All that the daemon accepted...
+  uint64_t evicted = 0;      // ...and how many of those are gone again.
+  uint64_t lost_daemon = 0;  // Records that it couldn't store.
+  std::vector<Notice> notices;
+
+  bool operator==(const Run&) const = default;
+
+  uint64_t lost() const { return tally.lost_gpu + tally.lost_agent + lost_daemon; }
+  // Whether the run is over, and emitted = records + lost() is known to hold.
+  bool complete() const { return has_final_tally && !tally.uncounted_loss; }
+};
+
+// What a run's counters say about missing records, with the remedy for each cause.
+std::vector<Notice> LossNotices(const Run& run);
+
+}  // namespace shaderlog
