@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "spirv/editor.h"
+
+namespace shaderlog::spirv {
+
+// Emits a run of instructions that stays within one block.
+//
+// C++ leaves the order of a call's arguments open, but not that of a braced list. So that output never
+// depends on the compiler, emit at most one thing in the arguments of a call, outside its braced operands.
+class Builder {
+ public:
+  explicit Builder(Editor& editor) : editor_(editor) {}
+
+  Editor& editor() const { return editor_; }
+  Words Take() { return std::move(words_); }
+
+  // Emits an instruction with a result, and returns that.
+  Id Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
+           std::span<const uint32_t> more = {});
+  void Statement(spv::Op op, std::initializer_list<uint32_t> operands, std::span<const uint32_t> more = {}) {
+    Emit(words_, op, operands, more);
+  }
+
+  // For results that are a 32-bit unsigned integer, and a boolean.
+  Id Uint(spv::Op op, std::initializer_list<uint32_t> operands) {
+    return Value(op, editor_.Uint(), operands);
+  }
+  Id Bool(spv::Op op, std::initializer_list<uint32_t> operands) {
+    return Value(op, editor_.Bool(), operands);
+  }
+  Id Constant(uint32_t value) { return editor_.Constant(value); }
+  // The components of a scalar or vector with components of type `scalar`.
+  std::vector<Id> Components(Id value, Id scalar, uint32_t count);
+  // The bits of a scalar or vector of type `type`, as `count` 32-bit unsigned integers.
+  std::vector<Id> BitsOf(Id value, Id type, uint32_t count);
+
+ private:
+  Editor& editor_;
+  Words words_;
+};
+
+// Emits a new function that returns nothing, with structured control flow.
+class FunctionBuilder : public Builder {
+ public:
+  FunctionBuilder(Editor& editor, std::span<const Id> parameter_types);
+
+  std::span<const Id> parameters() const { return parameters_; }
+
+  void If(Id condition, const std::function<void()>& then);
+  // What `then` returns where the condition holds, and `otherwise` elsewhere. Both are unsigned integers.
+  Id Choose(Id condition, const std::function<Id()>& then, Id otherwise);
+
+  // Adds the function to the module, and returns its id.
+  Id Finish();
+
+ private:
+  void BeginBlock(Id label);
+
+  Id id_;
+  std::vector<Id> parameters_;
+  Id block_ = 0;
+};
+
+}  // namespace shaderlog::spirv

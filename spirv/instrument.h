@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "record/definitions.h"
+#include "spirv/entry_point.h"
+#include "spirv/target.h"
+
+namespace shaderlog::spirv {
+
+struct Instrumented {
+  Words code;               // A module with the one entry point.
+  std::vector<Site> sites;  // Their `id` and `shader` are for the caller to assign.
+};
+
+// A first site key that follows from the shader alone, so that it is rewritten alike in every run, and
+// pipeline caches keep working.
+uint32_t PreferredSiteKey(uint64_t module_hash, EntryPoint entry);
+
+// Rewrites an entry point to log its printfs, under consecutive keys from `first_site_key`, and to leave the
+// push constant tail to the slot's address. Throws an error that says why if it can't.
+Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target,
+                        uint32_t first_site_key);
+
+}  // namespace shaderlog::spirv

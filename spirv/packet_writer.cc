@@ -1,0 +1,251 @@
+#include "spirv/packet_writer.h"
+
+#include <cstddef>
+
+#include "record/log_memory.h"
+#include "record/packet.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+constexpr spv::StorageClass kByAddress = spv::StorageClassPhysicalStorageBuffer;
+// The offset of a packet that got no room. Offset 0 is the header's.
+constexpr uint32_t kNoRoom = 0;
+
+constexpr uint32_t WordAt(size_t byte_offset) {
+  return static_cast<uint32_t>(byte_offset / sizeof(uint32_t));
+}
+
+// Declares a pointer to `struct { uvecN elements[]; }`.
+Id DeclareView(Editor& editor, uint32_t components) {
+  const Id element = editor.Vector(editor.Uint(), components);
+  const Id array = editor.NewId();
+  const Id block = editor.NewId();
+  Emit(editor.additions(Part::kGlobals), spv::OpTypeRuntimeArray, {array, element});
+  Emit(editor.additions(Part::kGlobals), spv::OpTypeStruct, {block, array});
+  editor.Decorate(array, spv::DecorationArrayStride, {components * 4});
+  editor.Decorate(block, spv::DecorationBlock);
+  Emit(editor.additions(Part::kAnnotations), spv::OpMemberDecorate, {block, 0, spv::DecorationOffset, 0});
+  return editor.Pointer(kByAddress, block);
+}
+
+Id ChooseAtomicScope(Editor& editor, const Target& target) {
+  if (editor.module().MemoryModel()[1] != spv::MemoryModelVulkan) return editor.Constant(spv::ScopeDevice);
+  if (!target.device_scope) return editor.Constant(spv::ScopeQueueFamily);
+  editor.RequireCapability(spv::CapabilityVulkanMemoryModelDeviceScope);
+  return editor.Constant(spv::ScopeDevice);
+}
+
+}  // namespace
+
+// Generates `void Log(uint site_key, uint words...)`.
+class PacketWriter::Function {
+ public:
+  Function(PacketWriter& writer, size_t argument_words, bool may_use_reserve)
+      : writer_(writer),
+        editor_(writer.editor_),
+        code_(editor_, std::vector<Id>(1 + argument_words, editor_.Uint())),
+        stage_(editor_.entry().stage()),
+        may_use_reserve_(may_use_reserve),
+        uvec2_(editor_.Vector(editor_.Uint(), 2)),
+        uvec4_(editor_.Vector(editor_.Uint(), 4)) {}
+
+  Id Generate() {
+    const Id slot_address = writer_.push_block_.LoadSlotAddress(code_);
+    Id logs = IsAddress(code_.Components(slot_address, editor_.Uint(), 2));
+    if (stage_ == Stage::kFragment) {
+      // A helper's stores are dropped, so it must not hold a lane of the packet, least of all the first.
+      logs = code_.Bool(spv::OpLogicalAnd,
+                        {logs, code_.Bool(spv::OpLogicalNot, {writer_.ids_.LoadIsHelper(code_)})});
+    }
+    code_.If(logs, [&] {
+      const Id slot_quads = code_.Value(spv::OpBitcast, writer_.quads_pointer_, {slot_address});
+      const std::vector<Id> slot = LoadQuad(slot_quads, Constant(0));
+      tag_ = slot[WordAt(offsetof(Slot, tag))];
+      code_.If(IsAddress(slot), [&] {
+        Log(code_.Value(spv::OpCompositeConstruct, uvec2_, {slot[0], slot[1]}));
+      });
+    });
+    return code_.Finish();
+  }
+
+ private:
+  void Log(Id log_address) {
+    words_ = code_.Value(spv::OpBitcast, writer_.words_pointer_, {log_address});
+    quads_ = code_.Value(spv::OpBitcast, writer_.quads_pointer_, {log_address});
+    header_ = LoadQuad(quads_, Constant(0));
+    std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
+    columns.insert(columns.end(), code_.parameters().begin() + 1, code_.parameters().end());
+    const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
+    CountLanes();
+
+    const auto fixed_words = static_cast<uint32_t>(kPacketHeaderWords + geometry.size());
+    const Id column_words =
+        code_.Uint(spv::OpIMul, {lanes_, Constant(static_cast<uint32_t>(columns.size()))});
+    const Id size = code_.Uint(
+        spv::OpBitwiseAnd,
+        {Add(column_words, Constant(fixed_words + kPacketAlignment - 1)), Constant(~(kPacketAlignment - 1))});
+    const Id no_room = Constant(kNoRoom);
+    const Id offset = FromFirstLane(code_.Choose(
+        is_first_, [&] { return ReserveOrCountLoss(size); }, no_room));
+    code_.If(code_.Bool(spv::OpINotEqual, {offset, no_room}),
+             [&] { WritePacket(offset, geometry, columns); });
+  }
+
+  void CountLanes() {
+    if (writer_.target_.subgroups) {
+      const Id active = code_.Value(spv::OpGroupNonUniformBallot, uvec4_, {Subgroup(), editor_.True()});
+      lanes_ =
+          code_.Uint(spv::OpGroupNonUniformBallotBitCount, {Subgroup(), spv::GroupOperationReduce, active});
+      rank_ = code_.Uint(spv::OpGroupNonUniformBallotBitCount,
+                         {Subgroup(), spv::GroupOperationExclusiveScan, active});
+    } else {
+      lanes_ = Constant(1);
+      rank_ = Constant(0);
+    }
+    is_first_ = code_.Bool(spv::OpIEqual, {rank_, Constant(0)});
+  }
+
+  Id ReserveOrCountLoss(Id size) {
+    const auto failed = [&](Id offset) { return code_.Bool(spv::OpIEqual, {offset, Constant(kNoRoom)}); };
+    Id offset = Reserve(offsetof(LogHeader, main_cursor), offsetof(LogHeader, main_end), size);
+    if (may_use_reserve_) {
+      const auto in_reserve = [&] {
+        return Reserve(offsetof(LogHeader, reserve_cursor), offsetof(LogHeader, reserve_end), size);
+      };
+      offset = code_.Choose(failed(offset), in_reserve, offset);
+    }
+    code_.If(failed(offset), [&] {
+      AddWithCarry(offsetof(LogHeader, lost_records), lanes_);
+      AddWithCarry(offsetof(LogHeader, lost_words), size);
+    });
+    return offset;
+  }
+
+  Id Reserve(size_t cursor_field, size_t end_field, Id size) {
+    const Id end = header_[WordAt(end_field)];
+    const Id offset = Atomic(spv::OpAtomicIAdd, cursor_field, size);
+    const auto saturate = [&] {
+      // An exchange rather than a minimum, which PCIe's atomics lack.
+      Atomic(spv::OpAtomicExchange, cursor_field, end);
+      return Constant(kNoRoom);
+    };
+    return code_.Choose(code_.Bool(spv::OpUGreaterThanEqual, {offset, end}), saturate, offset);
+  }
+
+  void AddWithCarry(size_t field, Id amount) {
+    const Id sum = Add(Atomic(spv::OpAtomicIAdd, field, amount), amount);
+    code_.If(code_.Bool(spv::OpULessThan, {sum, amount}),
+             [&] { Atomic(spv::OpAtomicIAdd, field + sizeof(uint32_t), Constant(1)); });
+  }
+
+  void WritePacket(Id offset, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
+    const Id site_and_lanes =
+        code_.Uint(spv::OpBitwiseOr,
+                   {code_.Uint(spv::OpShiftLeftLogical, {code_.parameters()[0], Constant(8)}), lanes_});
+    const Id epoch = header_[WordAt(offsetof(LogHeader, epoch))];
+    const Id header_check = MixAll(epoch, {offset, site_and_lanes, tag_});
+    Id lanes_check = MixAll(Add(header_check, rank_), columns);
+    if (writer_.target_.subgroups) {
+      lanes_check =
+          code_.Uint(spv::OpGroupNonUniformIAdd, {Subgroup(), spv::GroupOperationReduce, lanes_check});
+    }
+
+    const Id first_lane = Add(offset, Constant(static_cast<uint32_t>(kPacketHeaderWords + geometry.size())));
+    Id at = Add(first_lane, rank_);
+    for (const Id word : columns) {
+      code_.Statement(spv::OpStore,
+                      {Element(words_, editor_.Uint(), at), word, spv::MemoryAccessAlignedMask, 4});
+      at = Add(at, lanes_);
+    }
+    code_.If(is_first_, [&] {
+      std::vector<Id> fixed{site_and_lanes, tag_, header_check,
+                            Add(MixAll(header_check, geometry), lanes_check)};
+      fixed.insert(fixed.end(), geometry.begin(), geometry.end());
+      const Id first_quad = code_.Uint(spv::OpShiftRightLogical, {offset, Constant(2)});
+      for (uint32_t quad = 0; quad < fixed.size() / 4; ++quad) {
+        const Id value =
+            code_.Value(spv::OpCompositeConstruct, uvec4_, {}, std::span(fixed).subspan(quad * 4, 4));
+        const Id pointer = Element(quads_, uvec4_, Add(first_quad, Constant(quad)));
+        code_.Statement(spv::OpStore, {pointer, value, spv::MemoryAccessAlignedMask, 16});
+      }
+    });
+  }
+
+  Id MixAll(Id state, const std::vector<Id>& words) {
+    for (const Id word : words) {
+      const Id product =
+          code_.Uint(spv::OpIMul, {code_.Uint(spv::OpBitwiseXor, {state, word}), Constant(kMixMultiplier)});
+      state = code_.Uint(spv::OpBitwiseXor,
+                         {product, code_.Uint(spv::OpShiftRightLogical, {product, Constant(kMixShift)})});
+    }
+    return state;
+  }
+
+  Id FromFirstLane(Id value) {
+    return writer_.target_.subgroups ? code_.Uint(spv::OpGroupNonUniformBroadcastFirst, {Subgroup(), value})
+                                     : value;
+  }
+
+  // Relaxed: it must order nothing in the program.
+  Id Atomic(spv::Op op, size_t field, Id value) {
+    const Id pointer = Element(words_, editor_.Uint(), Constant(WordAt(field)));
+    return code_.Uint(op, {pointer, writer_.atomic_scope_, Constant(spv::MemorySemanticsMaskNone), value});
+  }
+
+  std::vector<Id> LoadQuad(Id quads, Id index) {
+    const Id pointer = Element(quads, uvec4_, index);
+    const Id quad = code_.Value(spv::OpLoad, uvec4_, {pointer, spv::MemoryAccessAlignedMask, 16});
+    return code_.Components(quad, editor_.Uint(), 4);
+  }
+
+  Id Element(Id view, Id type, Id index) {
+    const Id pointer_type = editor_.Pointer(kByAddress, type);
+    return code_.Value(spv::OpAccessChain, pointer_type, {view, Constant(0), index});
+  }
+
+  Id IsAddress(const std::vector<Id>& halves) {
+    return code_.Bool(spv::OpINotEqual, {code_.Uint(spv::OpBitwiseOr, {halves[0], halves[1]}), Constant(0)});
+  }
+
+  Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
+  Id Constant(uint32_t value) { return editor_.Constant(value); }
+  Id Subgroup() { return Constant(spv::ScopeSubgroup); }
+
+  PacketWriter& writer_;
+  Editor& editor_;
+  FunctionBuilder code_;
+  Stage stage_;
+  bool may_use_reserve_;
+  Id uvec2_, uvec4_;
+
+  // Values that the generated code has computed so far.
+  Id tag_ = 0, words_ = 0, quads_ = 0;
+  std::vector<Id> header_;  // The first four words of the LogHeader.
+  Id lanes_ = 0, rank_ = 0, is_first_ = 0;
+};
+
+PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block)
+    : editor_(editor),
+      target_(target),
+      push_block_(push_block),
+      ids_(editor, target),
+      words_pointer_(DeclareView(editor, 1)),
+      quads_pointer_(DeclareView(editor, 4)),
+      atomic_scope_(ChooseAtomicScope(editor, target)) {
+  if (!target.subgroups) return;
+  editor.RequireVersion(kVersion13);
+  editor.RequireCapability(spv::CapabilityGroupNonUniform);
+  editor.RequireCapability(spv::CapabilityGroupNonUniformBallot);
+  editor.RequireCapability(spv::CapabilityGroupNonUniformArithmetic);
+}
+
+void PacketWriter::EmitRecord(Builder& code, const Site& site, std::span<const Id> arguments) {
+  const bool may_use_reserve = site.level >= Level::kError;
+  Id& function = functions_[{arguments.size(), may_use_reserve}];
+  if (function == 0) function = Function(*this, arguments.size(), may_use_reserve).Generate();
+  const Id nothing = editor_.Void();
+  code.Value(spv::OpFunctionCall, nothing, {function, code.Constant(site.key)}, arguments);
+}
+
+}  // namespace shaderlog::spirv

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <utility>
+
+#include "spirv/invocation_ids.h"
+#include "spirv/push_block.h"
+
+namespace shaderlog::spirv {
+
+// Generates the shader's side of record/packet.h. A record costs its caller one function call, so no block
+// splits.
+class PacketWriter {
+ public:
+  PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block);
+
+  ExtraIds extra_ids() const { return ids_.extra_ids(); }
+
+  // Emits a call that logs one record of `site`. `arguments` are the 32-bit unsigned words of its arguments.
+  void EmitRecord(Builder& code, const Site& site, std::span<const Id> arguments);
+
+ private:
+  class Function;
+
+  Editor& editor_;
+  Target target_;
+  const PushBlock& push_block_;
+  InvocationIdLoader ids_;
+  Id words_pointer_;  // Two views of memory at a device address: as uint[] and as uvec4[].
+  Id quads_pointer_;
+  Id atomic_scope_;
+  std::map<std::pair<size_t, bool>, Id>
+      functions_;  // By number of words, and whether it may use the reserve.
+};
+
+}  // namespace shaderlog::spirv

@@ -1,0 +1,136 @@
+#include "spirv/printf_pass.h"
+
+#include <spirv/unified1/NonSemanticDebugPrintf.h>
+
+#include <algorithm>
+
+#include "spirv/source_lines.h"
+#include "spirv/types.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+constexpr std::string_view kInstructionSet = "NonSemantic.DebugPrintf";
+
+bool IsFromSet(Instruction instruction, std::span<const Id> imports) {
+  return instruction.op() == spv::OpExtInst && std::ranges::count(imports, instruction[2]) != 0;
+}
+
+bool IsPrintf(Instruction instruction, std::span<const Id> imports) {
+  return IsFromSet(instruction, imports) && instruction[3] == NonSemanticDebugPrintfDebugPrintf;
+}
+
+// An argument that has no typed definition, such as a string, is as opaque as one of a type that can't be
+// logged.
+ArgumentType TypeOfArgument(const Module& module, Id argument) {
+  const std::optional<Instruction> definition = module.FindDefinition(argument);
+  if (!definition || definition->op() == spv::OpString) return {ScalarKind::kOpaque};
+  const std::optional<Instruction> type = module.FindDefinition((*definition)[0]);
+  return type ? ArgumentTypeOf(module, *type) : ArgumentType{ScalarKind::kOpaque};
+}
+
+// The argument as record/argument.h says that it travels.
+std::vector<Id> EmitWords(Builder& code, Id value, ArgumentType type) {
+  if (type.kind == ScalarKind::kOpaque) return {};
+  Editor& editor = code.editor();
+  const Instruction declared = editor.module().TypeOf(value);
+  Id scalar = type.components == 1 ? declared[0] : declared[1];
+  if (type.bits < 32) {
+    // Widened as a whole: where such types are only for storage, conversion is all that they allow.
+    const bool is_float = type.kind == ScalarKind::kFloat;
+    scalar = is_float ? editor.Float() : editor.Uint();
+    const spv::Op widen = is_float                           ? spv::OpFConvert
+                          : type.kind == ScalarKind::kSigned ? spv::OpSConvert
+                                                             : spv::OpUConvert;
+    value = code.Value(widen, editor.Vector(scalar, type.components), {value});
+  }
+
+  std::vector<Id> words;
+  for (const Id component : code.Components(value, scalar, type.components)) {
+    if (type.kind == ScalarKind::kBool) {
+      words.push_back(code.Uint(spv::OpSelect, {component, code.Constant(1), code.Constant(0)}));
+    } else {
+      std::ranges::copy(code.BitsOf(component, scalar, type.words_per_component()),
+                        std::back_inserter(words));
+    }
+  }
+  return words;
+}
+
+void LogPrintf(Editor& editor, Logger& logger, Instruction call, const SourceLine& line) {
+  const Module& module = editor.module();
+  Builder code(editor);
+  std::vector<ArgumentType> types;
+  std::vector<Id> words;
+  for (const Id argument : call.From(5).first(std::min<size_t>(call.From(5).size(), kMaxRecordWords))) {
+    ArgumentType type = TypeOfArgument(module, argument);
+    if (words.size() + type.words() > logger.max_argument_words()) type = {ScalarKind::kOpaque};
+    types.push_back(type);
+    std::ranges::copy(EmitWords(code, argument, type), std::back_inserter(words));
+  }
+
+  const std::string_view format = module.String(call[4]).substr(0, kMaxTextBytes);
+  Site site{.level = LevelOfMessage(format),
+            .source = PanicLocation(format).value_or(line),
+            .format = PrintfFormat(std::string(format), types)};
+  site.source.file.resize(std::min(site.source.file.size(), kMaxTextBytes));
+  logger.Log(code, std::move(site), words);
+  editor.Replace(call, code.Take());
+}
+
+void RemoveInstructionSet(Editor& editor, std::span<const Id> imports) {
+  const Module& module = editor.module();
+  for (const Part part : {Part::kGlobals, Part::kFunctions}) {
+    for (const Instruction instruction : module.part(part)) {
+      if (!IsFromSet(instruction, imports)) continue;
+      editor.Remove(instruction);
+      for (const Instruction annotation : module.Annotations(instruction[1])) editor.Remove(annotation);
+    }
+  }
+  for (const Instruction name : module.part(Part::kDebug)) {
+    if (name.op() != spv::OpName) continue;
+    const std::optional<Instruction> named = module.FindDefinition(name[0]);
+    if (std::ranges::count(imports, name[0]) != 0 || (named && IsFromSet(*named, imports)))
+      editor.Remove(name);
+  }
+
+  bool needs_extension = false;
+  for (const Instruction import : module.part(Part::kImports)) {
+    if (std::ranges::count(imports, import[0]) != 0) {
+      editor.Remove(import);
+    } else {
+      needs_extension |= import.StringAt(1).starts_with("NonSemantic.");
+    }
+  }
+  for (const Instruction extension : module.part(Part::kExtensions)) {
+    if (!needs_extension && extension.StringAt(0) == "SPV_KHR_non_semantic_info") editor.Remove(extension);
+  }
+}
+
+}  // namespace
+
+uint32_t CountPrintfs(const Module& module, EntryPoint entry) {
+  const std::vector<Id> imports = module.Imports(kInstructionSet);
+  if (imports.empty()) return 0;
+  size_t count = 0;
+  for (const std::span<const Instruction> function : ReachableFunctions(module, entry)) {
+    count += std::ranges::count_if(function,
+                                   [&](Instruction instruction) { return IsPrintf(instruction, imports); });
+  }
+  return static_cast<uint32_t>(count);
+}
+
+void LogPrintfs(Editor& editor, Logger& logger) {
+  const std::vector<Id> imports = editor.module().Imports(kInstructionSet);
+  if (imports.empty()) return;
+  RemoveInstructionSet(editor, imports);
+  SourceLines lines(editor.module());
+  for (const std::span<const Instruction> function : editor.functions()) {
+    for (const Instruction instruction : function) {
+      lines.Visit(instruction);
+      if (IsPrintf(instruction, imports)) LogPrintf(editor, logger, instruction, lines.Current());
+    }
+  }
+}
+
+}  // namespace shaderlog::spirv
