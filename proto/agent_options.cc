@@ -1,0 +1,77 @@
+#include "proto/agent_options.h"
+
+#include <functional>
+
+#include "proto/socket.h"
+#include "record/log_memory.h"
+
+namespace shaderlog {
+namespace {
+
+// "buffer-size" becomes "SHADERLOG_BUFFER_SIZE".
+std::string VariableFor(std::string_view option) {
+  std::string variable = "SHADERLOG_";
+  for (const char c : option) variable += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
+  return variable;
+}
+
+}  // namespace
+
+uint64_t ParseBufferSize(std::string_view text) {
+  const uint64_t bytes = ParseSize(text);
+  if (bytes < LogLayout::kMinCapacity || bytes > LogLayout::kMaxCapacity) {
+    Fail<UsageError>("'{}' isn't between {} and {}", text, FormatSize(LogLayout::kMinCapacity),
+                     FormatSize(LogLayout::kMaxCapacity));
+  }
+  return bytes;
+}
+
+AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
+  const auto read = [&](std::string_view option, const std::function<void(const std::string&)>& parse) {
+    const std::string variable = VariableFor(option);
+    try {
+      if (const std::optional<std::string> value = GetEnv(variable)) parse(*value);
+    } catch (const UsageError& error) {
+      problems.push_back(fmt::format("ignoring {}: {}", variable, error.what()));
+    }
+  };
+  AgentOptions options{.socket = DefaultSocketPath()};
+  read("launch", [&](const std::string& value) { options.launch = value; });
+  read("buffer-size", [&](const std::string& value) { options.buffer_bytes = ParseBufferSize(value); });
+  read("on-full", [&](const std::string& value) { options.on_full = kOnFullNames.Parse(value); });
+  read("callback", [&](const std::string& value) { options.callback = value != "0"; });
+  for (const FilterKind& kind : FilterKinds()) {
+    if (!kind.can_steer_capture) continue;
+    read(kind.name, [&](const std::string& lines) {
+      std::vector<FilterTerm> terms = options.filter;
+      for (const std::string_view line : Split(lines, '\n'))
+        terms.push_back({std::string(kind.name), std::string(line)});
+      CheckCaptureFilter(terms);
+      options.filter = std::move(terms);
+    });
+  }
+  return options;
+}
+
+std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::ToEnvironment() const {
+  std::vector<std::pair<std::string, std::optional<std::string>>> variables;
+  const auto write = [&](std::string_view option, std::string_view value) {
+    variables.emplace_back(VariableFor(option),
+                           value.empty() ? std::nullopt : std::optional<std::string>(value));
+  };
+  write("socket", socket);
+  write("launch", launch);
+  write("buffer-size", std::to_string(buffer_bytes));
+  write("on-full", kOnFullNames[on_full]);
+  write("callback", callback ? "1" : "");
+  for (const FilterKind& kind : FilterKinds()) {
+    std::vector<std::string_view> values;
+    for (const FilterTerm& term : filter) {
+      if (term.name == kind.name) values.push_back(term.value);
+    }
+    if (kind.can_steer_capture) write(kind.name, Join(values, "\n"));
+  }
+  return variables;
+}
+
+}  // namespace shaderlog

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/time.h"
+#include "proto/framing.h"
+
+namespace google::protobuf {
+class MessageLite;
+}
+
+namespace shaderlog {
+
+class Disconnected : public Error {
+ public:
+  Disconnected() : Error("the other end closed the connection") {}
+};
+
+// Whole messages over a connected socket. One thread may send while another receives.
+// Whatever would need the peer throws Disconnected once it has gone, or once the socket is shut down.
+class Channel {
+ public:
+  using Message = google::protobuf::MessageLite;
+  static constexpr Clock::time_point kNever = Clock::time_point::max();
+
+  explicit Channel(UniqueFd socket) : socket_(std::move(socket)) {}
+
+  // Waits for as long as the peer takes.
+  void Send(const Message& message, int attachment = -1);
+  // Returns false at the deadline, or once the descriptor `wake` is readable, unless a message is already
+  // there. Throws on a frame that is too long or doesn't parse.
+  bool Receive(Message& message, Clock::time_point deadline = kNever, int wake = -1);
+
+  // The last descriptor that the peer sent along, if any.
+  UniqueFd TakeAttachment() { return std::move(attachment_); }
+  // Whether the peer has closed its end. There may still be messages to receive.
+  bool PeerHungUp() const;
+  const UniqueFd& socket() const { return socket_; }
+
+ private:
+  UniqueFd socket_;
+  FrameReader frames_;
+  UniqueFd attachment_;
+  std::string outgoing_;
+};
+
+}  // namespace shaderlog

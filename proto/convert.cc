@@ -1,0 +1,158 @@
+#include "proto/convert.h"
+
+#include "record/limits.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog {
+namespace {
+
+const std::string& Text(const std::string& text) {
+  CheckText(text);
+  return text;
+}
+
+void CheckCount(std::string_view what, int count, size_t limit) {
+  if (static_cast<size_t>(count) > limit) Fail("{} {} are over the limit of {}", count, what, limit);
+}
+
+Shader ShaderFromProto(const pb::Shader& message) {
+  return {ShaderId{message.id()}, message.hash(),   kStageNames.FromNumber(message.stage()),
+          message.entry(),        message.name(),   message.compiler(),
+          message.sites(),        message.problem()};
+}
+
+Site SiteFromProto(const pb::Site& message) {
+  CheckCount("arguments", message.arguments_size(), kMaxRecordWords);
+  std::vector<ArgumentType> types;
+  for (const pb::ArgumentType& argument : message.arguments()) {
+    const ArgumentType& type = types.emplace_back(ArgumentType{kScalarKindNames.FromNumber(argument.kind()),
+                                                               static_cast<uint8_t>(argument.bits()),
+                                                               static_cast<uint8_t>(argument.components())});
+    if (!type.IsValid()) Fail("no type has {} components of {} bits", argument.components(), argument.bits());
+  }
+  return {SiteId{message.id()},
+          ShaderId{message.shader()},
+          message.key(),
+          kLevelNames.FromNumber(message.level()),
+          {message.file(), message.line()},
+          {message.has_view(), message.has_sample(), message.has_tess_coord()},
+          PrintfFormat(Text(message.format()), types)};
+}
+
+void ShaderToProto(const Shader& shader, pb::Shader* message) {
+  message->set_id(static_cast<uint32_t>(shader.id));
+  message->set_hash(shader.hash);
+  message->set_stage(static_cast<uint32_t>(shader.stage));
+  message->set_entry(shader.entry);
+  message->set_name(shader.name);
+  message->set_compiler(shader.compiler);
+  message->set_sites(shader.sites);
+  message->set_problem(shader.problem);
+}
+
+void SiteToProto(const Site& site, pb::Site* message) {
+  message->set_id(static_cast<uint32_t>(site.id));
+  message->set_shader(static_cast<uint32_t>(site.shader));
+  message->set_key(site.key);
+  message->set_level(static_cast<uint32_t>(site.level));
+  message->set_file(site.source.file);
+  message->set_line(site.source.line);
+  message->set_has_view(site.extra_ids.view);
+  message->set_has_sample(site.extra_ids.sample);
+  message->set_has_tess_coord(site.extra_ids.tess_coord);
+  message->set_format(site.format.text());
+  for (const PrintfFormat::Argument& argument : site.format.arguments()) {
+    pb::ArgumentType* type = message->add_arguments();
+    type->set_kind(static_cast<uint32_t>(argument.type.kind));
+    type->set_bits(argument.type.bits);
+    type->set_components(argument.type.components);
+  }
+}
+
+}  // namespace
+
+DefinitionList FromProto(const pb::Definitions& message) {
+  DefinitionList list;
+  for (const pb::Shader& shader : message.shaders()) list.shaders.push_back(ShaderFromProto(shader));
+  for (const pb::Site& site : message.sites()) list.sites.push_back(SiteFromProto(site));
+  return list;
+}
+
+void ToProto(const DefinitionList& definitions, pb::Definitions* message) {
+  for (const Shader& shader : definitions.shaders) ShaderToProto(shader, message->add_shaders());
+  for (const Site& site : definitions.sites) SiteToProto(site, message->add_sites());
+}
+
+FilterTerm FromProto(const pb::FilterTerm& message) { return {message.name(), message.value()}; }
+
+void ToProto(const FilterTerm& term, pb::FilterTerm* message) {
+  message->set_name(term.name);
+  message->set_value(term.value);
+}
+
+Notice FromProto(const pb::Notice& message) { return {Text(message.kind()), Text(message.text())}; }
+
+void ToProto(const Notice& notice, pb::Notice* message) {
+  message->set_kind(notice.kind);
+  message->set_text(notice.text);
+}
+
+RunIdentity FromProto(const pb::RunIdentity& message) {
+  return {Text(message.uuid()),   Text(message.launch()), message.pid(),     Text(message.program()),
+          Text(message.device()), Text(message.driver()), message.started(), EachFromProto(message.filter())};
+}
+
+void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
+  message->set_uuid(identity.uuid);
+  message->set_launch(identity.launch);
+  message->set_pid(identity.pid);
+  message->set_program(identity.program);
+  message->set_device(identity.device);
+  message->set_driver(identity.driver);
+  message->set_started(identity.started);
+  EachToProto(identity.filter, message->mutable_filter());
+}
+
+Tally FromProto(const pb::Tally& message) {
+  CheckCount("unfinished submits", message.unfinished_submits_size(), Tally::kMaxUnfinished);
+  return {
+      message.dispatches(),     message.submits(),
+      message.frames(),         {message.unfinished_submits().begin(), message.unfinished_submits().end()},
+      message.lost_gpu(),       message.lost_agent(),
+      message.uncounted_loss(), message.buffer_bytes(),
+      message.needed_bytes()};
+}
+
+void ToProto(const Tally& tally, pb::Tally* message) {
+  message->set_dispatches(tally.dispatches);
+  message->set_submits(tally.submits);
+  message->set_frames(tally.frames);
+  message->mutable_unfinished_submits()->Assign(tally.unfinished_submits.begin(),
+                                                tally.unfinished_submits.end());
+  message->set_lost_gpu(tally.lost_gpu);
+  message->set_lost_agent(tally.lost_agent);
+  message->set_uncounted_loss(tally.uncounted_loss);
+  message->set_buffer_bytes(tally.buffer_bytes);
+  message->set_needed_bytes(tally.needed_bytes);
+}
+
+Run FromProto(const pb::Run& message) {
+  return {
+      RunId{message.id()},        FromProto(message.identity()), kRunStateNames.FromNumber(message.state()),
+      FromProto(message.tally()), message.has_final_tally(),     message.records(),
+      message.evicted(),          message.lost_daemon(),         EachFromProto(message.notices())};
+}
+
+void ToProto(const Run& run, pb::Run* message) {
+  message->set_id(static_cast<uint64_t>(run.id));
+  ToProto(run.identity, message->mutable_identity());
+  message->set_state(static_cast<uint32_t>(run.state));
+  ToProto(run.tally, message->mutable_tally());
+  message->set_has_final_tally(run.has_final_tally);
+  message->set_records(run.records);
+  message->set_evicted(run.evicted);
+  message->set_lost_daemon(run.lost_daemon);
+  EachToProto(run.notices, message->mutable_notices());
+}
+
+}  // namespace shaderlog

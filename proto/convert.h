@@ -1,0 +1,47 @@
+// Between record/'s types and their messages. FromProto checks what it reads, and throws.
+#pragma once
+
+#include <vector>
+
+#include "record/definitions.h"
+#include "record/run.h"
+
+namespace shaderlog {
+
+namespace pb {
+class Definitions;
+class FilterTerm;
+class Notice;
+class Run;
+class RunIdentity;
+class Tally;
+}  // namespace pb
+
+DefinitionList FromProto(const pb::Definitions& message);
+FilterTerm FromProto(const pb::FilterTerm& message);
+Notice FromProto(const pb::Notice& message);
+Run FromProto(const pb::Run& message);
+RunIdentity FromProto(const pb::RunIdentity& message);
+Tally FromProto(const pb::Tally& message);
+
+void ToProto(const DefinitionList& definitions, pb::Definitions* message);
+void ToProto(const FilterTerm& term, pb::FilterTerm* message);
+void ToProto(const Notice& notice, pb::Notice* message);
+void ToProto(const Run& run, pb::Run* message);
+void ToProto(const RunIdentity& identity, pb::RunIdentity* message);
+void ToProto(const Tally& tally, pb::Tally* message);
+
+// The same for repeated fields.
+template <typename Repeated>
+auto EachFromProto(const Repeated& messages) {
+  std::vector<decltype(FromProto(*messages.begin()))> values;
+  for (const auto& message : messages) values.push_back(FromProto(message));
+  return values;
+}
+
+template <typename Values, typename Repeated>
+void EachToProto(const Values& values, Repeated* messages) {
+  for (const auto& value : values) ToProto(value, messages->Add());
+}
+
+}  // namespace shaderlog
