@@ -10,11 +10,11 @@ constexpr uint32_t kVertices = 3;
 constexpr uint32_t kMaxDraws = 2;
 
 struct Arguments {
+  uint32_t indices[kVertices];  // First: lavapipe 22 draws nothing indirectly from indices at an offset.
   std::array<uint32_t, 3> groups[kMaxDraws];  // Dispatches, mesh draws and traces all take three numbers.
   VkDrawIndirectCommand draws[kMaxDraws];
   VkDrawIndexedIndirectCommand indexed_draws[kMaxDraws];
   uint32_t count;
-  uint32_t indices[kVertices];
 };
 
 constexpr VkDeviceSize kGroupsAt = offsetof(Arguments, groups);
@@ -38,7 +38,7 @@ Launcher::Launcher(const Device& device, Program program, [[maybe_unused]] uint3
   const VkDrawIndirectCommand draw{kVertices, plan_.draw_instances};
   const VkDrawIndexedIndirectCommand indexed{kVertices, plan_.draw_instances};
   *arguments_.data<Arguments>() = {
-      {plan_.groups, plan_.groups}, {draw, draw}, {indexed, indexed}, 1, {2, 0, 1}};
+      {2, 0, 1}, {plan_.groups, plan_.groups}, {draw, draw}, {indexed, indexed}, 1};
 #ifdef VK_EXT_device_generated_commands
   if (plan_.call == Call::kGenerated) generated_.emplace(device, program_.pipeline, count);
 #endif

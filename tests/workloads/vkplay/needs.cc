@@ -87,7 +87,7 @@ void NeedForShaders(const Plan& plan, Features& features) {
 
 void NeedForMaking(const Plan& plan, Features& features) {
   if (plan.inline_modules) NeedMaintenance5(features);
-  if (plan.destroy_early) NeedMaintenance4(features);
+  if (plan.destroy_layout) NeedMaintenance4(features);
   if (plan.libraries) features.NeedExtension("VK_KHR_pipeline_library");
   if (plan.libraries && plan.draws()) {
     NEED_EXT(VK_EXT_graphics_pipeline_library, GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT,

@@ -60,7 +60,8 @@ struct Options {
   std::array<uint32_t, 3> local_size{0, 1, 1};
   bool inline_modules = false;
   bool libraries = false;
-  bool destroy_early = false;
+  bool destroy_layout = false;
+  bool destroy_libraries = false;
   bool deferred = false;
   std::optional<Linkage> objects;
   bool round_trip = false;

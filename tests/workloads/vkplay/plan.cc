@@ -76,6 +76,7 @@ Plan::Plan(Options options)
   }
 
   if (indirect) call = Call::kIndirect;
+  libraries |= destroy_libraries;
   secondary |= secondary_twice;
   simultaneous |= pending_twice;
   wait_before_signal |= pending_twice;

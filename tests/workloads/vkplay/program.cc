@@ -14,7 +14,7 @@ Program MakeProgram(const Device& device, const Layout& layout, const Pass& pass
     return program;
   }
 #endif
-  const Owned<VkPipelineLayout> twin = plan.destroy_early ? layout.MakeTwin() : Owned<VkPipelineLayout>();
+  const Owned<VkPipelineLayout> twin = plan.destroy_layout ? layout.MakeTwin() : Owned<VkPipelineLayout>();
   VkPipelineLayout handle = layout;
   if (twin) handle = twin;
   if (plan.draws()) {
@@ -27,7 +27,7 @@ Program MakeProgram(const Device& device, const Layout& layout, const Pass& pass
     if (plan.base) info.flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
     program.pipeline = MakePipeline(device, layout, shaders, info);
   }
-  if (plan.destroy_early) program.libraries.clear();
+  if (plan.destroy_libraries) program.libraries.clear();
   device.Name(VK_OBJECT_TYPE_PIPELINE, program.pipeline, plan.pipeline_name);
   return program;
 }

@@ -48,14 +48,14 @@ Submitter::Ticket Submitter::MakeTicket() const {
 }
 
 void Submitter::Submit(std::span<const VkCommandBuffer> commands, Ticket* ticket, VkSemaphore signal) {
-  ++submitted_;
+  const uint64_t serial = submitted_ + 1;
   Batch batch{commands};
-  if (gate_) batch.waits.push_back(At(gate_, submitted_));
-  if (done_) batch.signals.push_back(At(done_, submitted_));
+  if (gate_) batch.waits.push_back(At(gate_, serial));
   if (signal) batch.signals.push_back(At(signal, 0));
   if (ticket) {
-    ticket->serial = submitted_;
+    ticket->serial = submitted_ = serial;
     batch.fence = ticket->fence;
+    if (done_) batch.signals.push_back(At(done_, serial));
   }
 
   const std::scoped_lock lock(queue_.mutex);

@@ -20,7 +20,7 @@ class Submitter {
 
   Ticket MakeTicket() const;
 
-  // `ticket` is null for a submit that nobody waits for. `signal` is a binary semaphore, or null.
+  // A submit with a null `ticket` shares that of the next one. `signal` is a binary semaphore, or null.
   void Submit(std::span<const VkCommandBuffer> commands, Ticket* ticket, VkSemaphore signal = VK_NULL_HANDLE);
   // Lets that submit run if it is held back, and waits for it.
   void Await(const Ticket& ticket);
@@ -43,7 +43,7 @@ class Submitter {
   const Device& device_;
   const Plan& plan_;
   Queue& queue_;
-  // Timeline semaphores that count submits, each null unless the plan uses it.
+  // Timeline semaphores that count tickets, each null unless the plan uses it.
   Owned<VkSemaphore> gate_;  // The host signals it, and submits wait.
   Owned<VkSemaphore> done_;  // Submits signal it, and the host waits.
   uint64_t submitted_ = 0;
