@@ -1,0 +1,5 @@
+add_executable(histogram histogram/gpu.cc histogram/main.cc)
+add_shader(histogram histogram/histogram.comp ${CMAKE_CURRENT_BINARY_DIR}/histogram_shader.h --vn kHistogramShader)
+target_include_directories(histogram SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(histogram PRIVATE vulkan_loader)
+set_target_properties(histogram PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

@@ -1,0 +1,105 @@
+#include "viewer-cli/client/client.h"
+
+#include <cerrno>
+
+#include "proto/socket.h"
+#include "shaderlog.pb.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A daemon greets at once however busy it is, so one that takes this long is stopped or stuck.
+constexpr auto kGreetingTimeout = 3s;
+// How long a request may go unanswered before a second connection tells a slow daemon from a stuck one.
+constexpr auto kCheckInterval = 1s;
+
+}  // namespace
+
+Unresponsive::Unresponsive(const std::string& socket)
+    : Error(fmt::format("the daemon at {} doesn't answer; is it suspended?", socket)) {}
+
+std::optional<Client> Client::Connect(const std::string& socket) {
+  try {
+    UniqueFd connection = ConnectToDaemon(socket);
+    if (!connection) return std::nullopt;
+    Client client(socket, std::move(connection));
+    client.Greet();
+    return client;
+  } catch (const Disconnected&) {
+    return std::nullopt;  // It was on its way out.
+  } catch (const SystemError& error) {
+    if (error.code() == EAGAIN) throw Unresponsive(socket);  // Its queue of connections is full.
+    throw;
+  }
+}
+
+void Client::Greet() {
+  pb::Hello hello;
+  hello.set_protocol(kProtocolVersion);
+  hello.set_software(SHADERLOG_VERSION);
+  try {
+    channel_.Send(hello);
+  } catch (const Disconnected&) {
+    // It may have left a refusal to read.
+  }
+  pb::Reply reply;
+  if (!channel_.Receive(reply, Clock::now() + kGreetingTimeout)) throw Unresponsive(socket_);
+  if (reply.has_error()) Fail("the daemon at {} refuses: {}", socket_, reply.error().text());
+  if (!reply.has_welcome()) Fail("what listens at {} isn't a shaderlog daemon", socket_);
+  store_ = reply.welcome().store();
+}
+
+void Client::Send(const Request& request) {
+  pb::Request message;
+  EncodeRequest(request, message);
+  try {
+    channel_.Send(message);
+  } catch (const Disconnected&) {
+    // Receive reports it, after the replies that are still to be read.
+  }
+}
+
+std::optional<Reply> Client::Receive(Clock::time_point deadline, int wake) {
+  try {
+    for (pb::Reply message; channel_.Receive(message, deadline, wake);) {
+      Reply reply = DecodeReply(message);
+      const Notice* notice = std::get_if<Notice>(&reply);
+      if (notice == nullptr) return reply;
+      Say(notice->text);
+    }
+    return std::nullopt;
+  } catch (const Disconnected&) {
+    throw DaemonGone();
+  }
+}
+
+std::optional<Reply> Client::Next() {
+  while (true) {
+    std::optional<Reply> reply = Receive(Clock::now() + kCheckInterval);
+    if (reply) return std::holds_alternative<End>(*reply) ? std::nullopt : std::move(reply);
+    CheckDaemonLives();
+  }
+}
+
+void Client::AwaitHangUp() {
+  try {
+    while (true) Next();
+  } catch (const DaemonGone&) {
+    // As hoped.
+  }
+}
+
+void Client::CheckDaemonLives() const {
+  try {
+    Connect(socket_);
+  } catch (const Unresponsive&) {
+    throw;
+  } catch (const Error&) {
+    // A refusal is a sign of life too.
+  }
+}
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,90 @@
+#include "viewer-cli/client/subscription.h"
+
+#include <poll.h>
+
+#include <algorithm>
+
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr auto kReconnectInterval = std::chrono::milliseconds(100);
+
+}  // namespace
+
+Subscription::Subscription(std::string socket, TailRequest request, std::optional<Client> client)
+    : socket_(std::move(socket)), request_(std::move(request)), client_(std::move(client)) {
+  if (client_) Subscribe();
+}
+
+std::optional<Reply> Subscription::Receive(Clock::time_point deadline, int wake) {
+  while (true) {
+    try {
+      if (client_) {
+        std::optional<Reply> reply = client_->Receive(deadline, wake);
+        if (reply) Track(*reply);
+        return reply;
+      }
+    } catch (const DaemonGone&) {
+      client_.reset();
+      Say("lost the daemon; waiting for it to come back");
+    }
+    pollfd woken{wake, POLLIN};
+    const Clock::time_point retry = Clock::now() + kReconnectInterval;
+    if (poll(&woken, 1, PollTimeout(std::min(retry, deadline))) > 0 || deadline < retry) return std::nullopt;
+    Reconnect();
+  }
+}
+
+void Subscription::Skip() {
+  if (!client_ || std::exchange(skipping_, true)) return;
+  client_->Send(TailControl::kSkip);
+}
+
+void Subscription::Finish() {
+  if (client_ && client_->DaemonHungUp()) client_.reset();
+  if (!client_) Reconnect();
+  if (client_) client_->Send(TailControl::kFinish);
+}
+
+std::optional<Reply> Subscription::Next() {
+  if (!client_) throw DaemonGone();
+  std::optional<Reply> reply = client_->Next();
+  if (reply) Track(*reply);
+  return reply;
+}
+
+void Subscription::Subscribe() {
+  store_ = client_->store();
+  skipping_ = false;
+  client_->Send(request_);
+}
+
+void Subscription::Reconnect() {
+  try {
+    client_ = Client::Connect(socket_);
+  } catch (const Unresponsive&) {
+    return;
+  }
+  if (!client_) return;
+  if (store_ && store_ != client_->store()) {
+    Say("reconnected to a daemon with another store; following that from its start");
+    request_.after = 0;
+  } else {
+    Say("reconnected to the daemon");
+  }
+  Subscribe();
+}
+
+void Subscription::Track(const Reply& reply) {
+  if (const auto* records = std::get_if<Records>(&reply); records != nullptr && !records->positions.empty()) {
+    request_.after = records->positions.back();
+  } else if (const auto* position = std::get_if<Position>(&reply)) {
+    request_.after = position->value;
+  } else if (std::holds_alternative<Count>(reply)) {
+    skipping_ = false;
+  }
+}
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,20 @@
+// Every command. To add one, give it a file in this folder and a place here.
+#pragma once
+
+#include <array>
+
+#include "viewer-cli/subcommand.h"
+
+namespace shaderlog::cli {
+
+extern const SubcommandInfo kRunCommand, kQueryCommand, kTailCommand, kRunsCommand, kDispatchesCommand,
+    kShadersCommand, kSitesCommand, kDeleteCommand, kStatusCommand, kDaemonStopCommand, kDoctorCommand,
+    kInstrumentCommand;
+
+// In the order of --help.
+inline constexpr std::array kSubcommands{&kRunCommand,        &kQueryCommand,      &kTailCommand,
+                                         &kRunsCommand,       &kDispatchesCommand, &kShadersCommand,
+                                         &kSitesCommand,      &kDeleteCommand,     &kStatusCommand,
+                                         &kDaemonStopCommand, &kDoctorCommand,     &kInstrumentCommand};
+
+}  // namespace shaderlog::cli

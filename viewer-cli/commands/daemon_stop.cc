@@ -1,0 +1,27 @@
+#include "viewer-cli/client/client.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+class DaemonStopCommand : public Subcommand {
+ public:
+  int Execute(const Places& places) override {
+    if (std::optional<Client> client = Client::Connect(places.socket())) {
+      client->Send(StopRequest{});
+      client->AwaitHangUp();
+    } else {
+      Say("no daemon is running at " + places.socket());
+    }
+    return 0;
+  }
+};
+
+}  // namespace
+
+const SubcommandInfo kDaemonStopCommand{"daemon stop",
+                                        "'daemon stop' ends the daemon; its records stay on disk",
+                                        "shaderlog daemon stop", Make<DaemonStopCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,143 @@
+#include <unistd.h>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/listing.h"
+#include "viewer-cli/render/run_notices.h"
+
+namespace shaderlog::cli {
+namespace {
+
+bool IsDraw(const Work& work) {
+  return work.type == CommandType::kDraw || work.type == CommandType::kDrawIndexed;
+}
+
+std::string DescribeSize(const Work& work) {
+  const auto [x, y, z] = work.size;
+  if (work.indirect) return "indirect";
+  if (IsDraw(work))
+    return fmt::format("{} {} x{}", x, work.type == CommandType::kDraw ? "vertices" : "indices", y);
+  return fmt::format("{}x{}x{} {}", x, y, z, work.type == CommandType::kTrace ? "rays" : "groups");
+}
+
+void AddSize(JsonFields& fields, const Work& work) {
+  if (work.indirect) {
+    fields.Add("indirect", true);
+  } else if (IsDraw(work)) {
+    fields.Add(work.type == CommandType::kDraw ? "vertices" : "indices", work.size[0]);
+    fields.Add("instances", work.size[1]);
+  } else {
+    fields.Add(work.type == CommandType::kTrace ? "rays" : "groups", work.size);
+    fields.AddUnlessEmpty("first_group", work.first_group);
+  }
+}
+
+class DispatchesCommand : public Subcommand {
+ public:
+  Syntax Declare() override { return {WithFilters({ListingFormatFlag(json_)}, filter_)}; }
+
+  int Execute(const Places& places) override {
+    const bool several_runs = NamesSeveralRuns(Filter::Parse(filter_));
+    Client client = ConnectOrLaunch(places);
+    Output out(STDOUT_FILENO);
+    Listing listing(out, {{"RUN", several_runs ? Column::kNumber : Column::kHidden},
+                          {"DISPATCH", Column::kNumber},
+                          {"SUBMIT", Column::kNumber},
+                          {"FRAME", Column::kNumber},
+                          {"TYPE"},
+                          {"SIZE"},
+                          {"RECORDS", Column::kNumber},
+                          {"STATE"},
+                          {"SHADERS"},
+                          {"LABELS"}});
+    std::vector<Run> runs;
+    client.Send(ListRequest{ListRequest::kDispatches, filter_});
+    while (const std::optional<Reply> reply = client.Next()) {
+      if (const auto* run = std::get_if<Run>(&*reply)) {
+        runs.push_back(run_ = *run);
+        definitions_ = {};
+      } else if (const auto* added = std::get_if<RunDefinitions>(&*reply)) {
+        definitions_.Add(added->list);
+      } else if (const auto* dispatches = std::get_if<Dispatches>(&*reply)) {
+        Add(*dispatches, listing);
+      }
+    }
+    listing.Flush();
+    for (const Run& run : runs) RunNotices().SayCaveats(run);
+    return 0;
+  }
+
+ private:
+  void Add(const Dispatches& dispatches, Listing& listing) const {
+    for (size_t i = 0; i < dispatches.commands.size(); ++i) {
+      const Command& command = dispatches.commands[i];
+      const uint64_t records = dispatches.records[i];
+      json_ ? listing.Add(AsJson(command, records)) : listing.Add(AsCells(command, records));
+    }
+  }
+
+  bool IsFinished(const Origin& origin) const {
+    return origin.submit && run_.tally.IsFinished(*origin.submit);
+  }
+
+  RawJson AsJson(const Command& command, uint64_t records) const {
+    const auto& [origin, work] = command;
+    std::vector<std::string> hashes;
+    for (const ShaderId id : origin.context->shaders) hashes.push_back(definitions_.shader(id).HashText());
+    JsonObject object;
+    object.Add("run", run_.id)
+        .Add("dispatch", origin.dispatch)
+        .Add("submit", origin.submit)
+        .Add("frame", origin.frame)
+        .Add("time", FormatTime(origin.time))
+        .Add("type", kCommandTypeNames[work.type]);
+    AddSize(object, work);
+    object.Add("shaders", hashes)
+        .AddUnlessEmpty("pipeline", origin.context->pipeline)
+        .AddUnlessEmpty("labels", origin.context->labels)
+        .Add("records", records)
+        .Add("finished", IsFinished(origin));
+    return object.Finish();
+  }
+
+  // The pipeline's name, else each shader's name or the start of its hash: words that --shader takes.
+  std::string NameShaders(const Context& context) const {
+    if (!context.pipeline.empty()) return context.pipeline;
+    std::vector<std::string> names;
+    for (const ShaderId id : context.shaders) {
+      const Shader& shader = definitions_.shader(id);
+      names.push_back(shader.name.empty() ? shader.HashText().substr(0, 8) : shader.name);
+    }
+    return Join(names, ",");
+  }
+
+  std::vector<std::string> AsCells(const Command& command, uint64_t records) const {
+    const auto& [origin, work] = command;
+    return {IdText(run_.id),
+            IdText(origin.dispatch.value_or(0)),
+            IdText(origin.submit.value_or(0)),
+            IdText(origin.frame.value_or(0)),
+            std::string(kCommandTypeNames[work.type]),
+            DescribeSize(work),
+            Grouped(records),
+            IsFinished(origin) ? "done" : "unfinished",
+            NameShaders(*origin.context),
+            Join(origin.context->labels, " > ")};
+  }
+
+  std::vector<FilterTerm> filter_;
+  bool json_ = false;
+  Run run_;
+  Definitions definitions_;
+};
+
+}  // namespace
+
+const SubcommandInfo kDispatchesCommand{"dispatches",
+                                        "List a run's dispatches, draws and traces, logging or not",
+                                        "shaderlog dispatches --frame 3\n"
+                                        "shaderlog dispatches --level error",
+                                        Make<DispatchesCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,114 @@
+#include <unistd.h>
+
+#include <functional>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/launch/agent_environment.h"
+#include "viewer-cli/launch/probe.h"
+#include "viewer-cli/launch/silence.h"
+#include "viewer-cli/render/output.h"
+#include "viewer-cli/render/terminal.h"
+
+namespace shaderlog::cli {
+namespace {
+
+// What probe.comp logs: one such record from each invocation.
+constexpr std::string_view kProbeMessage = R"(^probe \d+ half=\d+\.[05]$)";
+constexpr uint64_t kProbeRecords = 64;
+
+constexpr std::string_view kLoaderRemedy = "install the Vulkan loader (libvulkan1 on Debian and Ubuntu)";
+constexpr std::string_view kDriverRemedy =
+    "install your GPU's Vulkan driver, or mesa-vulkan-drivers to run on the CPU; check that VK_DRIVER_FILES "
+    "and "
+    "VK_ICD_FILENAMES, if set, name files that exist";
+constexpr std::string_view kLayerRemedy =
+    "build or install all of shaderlog, and keep its bin, lib, libexec and share folders together; "
+    "VK_LOADER_DEBUG=layer makes the loader say why it passes over a layer";
+constexpr std::string_view kDaemonRemedy =
+    "run shaderlogd in a terminal to see its messages, or choose other places with --socket and --data-dir";
+constexpr std::string_view kDeviceRemedy =
+    "update the driver or use another device; capture needs Vulkan 1.1 and buffer device addresses";
+
+// Runs the probe's shader on a device, and checks what reached the store. Leaves no run behind.
+std::string LogOnDevice(const Places& places, Client& client, size_t device) {
+  const AgentOptions options{.socket = places.socket(), .launch = NewLaunchId()};
+  EnableAgent(options);
+  std::string problem;
+  try {
+    RunProbe({"log", std::to_string(device)});
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  const std::vector<Run> runs = client.Ask<Run>(SettleRequest{options.launch});
+  if (runs.empty()) throw Error(problem.empty() ? "the layer never reported to the daemon" : problem);
+
+  QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
+  query.filter.push_back({"grep", std::string(kProbeMessage)});
+  const uint64_t records = client.AskOne<Count>(query).records;
+  if (problem.empty() && records != kProbeRecords) {
+    problem = runs.front().records == 0
+                  ? ExplainSilence(client, runs)
+                  : fmt::format("{} of {} records arrived intact", records, kProbeRecords);
+  }
+  client.Ask<Run>(DeleteRequest{FilterForRuns(runs)});
+  if (!problem.empty()) throw Error(problem);
+  return fmt::format("logged {} ({})", Counted(records, "record"), runs.front().identity.driver);
+}
+
+class DoctorCommand : public Subcommand {
+ public:
+  int Execute(const Places& places) override {
+    std::vector<std::string> devices;
+    std::optional<Client> client;
+    const bool has_devices =
+        Check("loader", "", kLoaderRemedy, [] { return Join(RunProbe({"loader"}), " "); }) &&
+        Check("drivers", "", kDriverRemedy,
+              [&] { return Counted((devices = RunProbe({"devices"})).size(), "device"); });
+    const bool has_layer = has_devices && Check("layer", "", kLayerRemedy, [&] {
+                             EnableAgent({.socket = places.socket()});
+                             RunProbe({"layer", std::string(kLayerName)});
+                             return fmt::format("{} from {}", kLayerName, LayerFolder());
+                           });
+    Check("daemon", "", kDaemonRemedy, [&] {
+      const auto status = client.emplace(ConnectOrLaunch(places)).AskOne<DaemonStatus>(StatusRequest{});
+      return fmt::format("pid {} at {}, storing in {}", status.pid, status.socket, status.data_dir);
+    });
+    for (size_t i = 0; has_layer && client && i < devices.size(); ++i) {
+      Check("device", devices[i] + ": ", kDeviceRemedy, [&] { return LogOnDevice(places, *client, i); });
+    }
+    return failed_ ? 1 : 0;
+  }
+
+ private:
+  // `test` returns what it found, or throws what is wrong.
+  bool Check(std::string_view name, std::string_view subject, std::string_view remedy,
+             const std::function<std::string()>& test) {
+    std::string finding;
+    bool passed = true;
+    try {
+      finding = test();
+    } catch (const Error& error) {
+      finding = error.what();
+      passed = false;
+    }
+    std::string verdict = passed ? "ok  " : "FAIL";
+    if (out_.has_colour()) verdict = fmt::format("{}{}{}", passed ? kGreen : kBoldRed, verdict, kNormal);
+    out_.text() += fmt::format("{}  {:7}  {}{}\n", verdict, name, Printable(subject), Printable(finding));
+    if (!passed) out_.text() += fmt::format("      remedy   {}\n", remedy);
+    out_.Flush();
+    failed_ |= !passed;
+    return passed;
+  }
+
+  Output out_{STDOUT_FILENO};
+  bool failed_ = false;
+};
+
+}  // namespace
+
+const SubcommandInfo kDoctorCommand{"doctor",
+                                    "Check the loader, the layer, the daemon and each device by logging",
+                                    "shaderlog doctor", Make<DoctorCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,104 @@
+#include <fcntl.h>
+
+#include "base/bytes.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/units.h"
+#include "spirv/instrument.h"
+#include "spirv/printf_pass.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr size_t kMaxModuleBytes = 256 * kMiB;
+
+uint32_t ParsePushBytes(std::string_view text) {
+  constexpr uint64_t kLeast = 128, kMost = 64 * kKiB;
+  const uint64_t bytes = ParseNumber(text);
+  if (bytes < kLeast || bytes > kMost || bytes % 8 != 0) {
+    Fail<UsageError>("'{}' isn't a multiple of 8 from {} to {}", text, kLeast, kMost);
+  }
+  return static_cast<uint32_t>(bytes);
+}
+
+void WriteFile(const std::string& path, std::string_view bytes) {
+  const UniqueFd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) FailErrno("create", path);
+  try {
+    WriteAll(file.get(), bytes);
+  } catch (const SystemError& error) {
+    throw SystemError(error.code(), "write " + path);
+  }
+}
+
+class InstrumentCommand : public Subcommand {
+ public:
+  Syntax Declare() override {
+    const std::string device = "The device and pipeline to rewrite for";
+    return {
+        {{"IN.spv", "PATH", "A SPIR-V module", [this](const std::string& value) { in_ = value; }},
+         {"OUT.spv", "PATH", "Where to write", [this](const std::string& value) { out_ = value; }},
+         {"--entry", "NAME", "The entry point (default: the first)",
+          [this](const std::string& value) { entry_ = value; }},
+         {"--stage", "STAGE", "Its stage, where several share the name",
+          [this](const std::string& value) { stage_ = kStageNames.Parse(value); }},
+         {"--push-bytes", "N", "maxPushConstantsSize (default: 128)",
+          [this](const std::string& value) { target_.push_constant_bytes = ParsePushBytes(value); }, device},
+         {"--no-subgroups", "", "The stage has no subgroup operations",
+          [this](const std::string&) { target_.subgroups = false; }, device},
+         {"--no-device-scope", "", "The Vulkan memory model has no device scope",
+          [this](const std::string&) { target_.device_scope = false; }, device},
+         {"--multiview", "", "The pipeline has views",
+          [this](const std::string&) { target_.multiview = true; }, device},
+         {"--per-sample", "", "The pipeline shades every sample",
+          [this](const std::string&) { target_.per_sample = true; }, device}}};
+  }
+
+  int Execute(const Places& /*places*/) override {
+    const std::string original = ReadFile(in_, kMaxModuleBytes);
+    std::optional<spirv::Words> rewritten;
+    try {
+      rewritten = Rewrite(original);
+    } catch (const Error& error) {
+      Fail("{}: {}", in_, error.what());
+    }
+    WriteFile(out_, rewritten ? AsBytes(*rewritten) : original);
+    if (!rewritten)
+      Say(fmt::format("{}: the entry point reaches no printf, so the module is unchanged", in_));
+    return 0;
+  }
+
+ private:
+  std::optional<spirv::Words> Rewrite(std::string_view bytes) const {
+    if (bytes.size() % sizeof(uint32_t) != 0) Fail("it isn't SPIR-V: its size isn't a multiple of 4 bytes");
+    const auto words =
+        ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / sizeof(uint32_t)));
+    const spirv::Module module(words);
+    const spirv::EntryPoint entry = spirv::FindEntryPoint(module, entry_, stage_);
+    if (spirv::CountPrintfs(module, entry) == 0) return std::nullopt;
+    spirv::Instrumented result =
+        spirv::Instrument(module, entry, target_, spirv::PreferredSiteKey(Hash(bytes), entry));
+    for (const Site& site : result.sites) {
+      if (site.format.problem().empty()) continue;
+      Say(fmt::format("{}: in \"{}\", {}", in_, site.format.text(), site.format.problem()));
+    }
+    return std::move(result.code);
+  }
+
+  std::string in_, out_;
+  std::optional<std::string> entry_;
+  std::optional<Stage> stage_;
+  spirv::Target target_;
+};
+
+}  // namespace
+
+const SubcommandInfo kInstrumentCommand{"instrument",
+                                        "Write the module that the driver would get, for bug reports",
+                                        "shaderlog instrument blur.spv out.spv && spirv-val out.spv\n"
+                                        "shaderlog instrument all.spv out.spv --entry main_vs --no-subgroups",
+                                        Make<InstrumentCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,175 @@
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/launch/agent_environment.h"
+#include "viewer-cli/launch/live_view.h"
+#include "viewer-cli/launch/silence.h"
+#include "viewer-cli/launch/supervisor.h"
+#include "viewer-cli/process.h"
+
+namespace shaderlog::cli {
+namespace {
+
+// As a shell reports them.
+constexpr int kNotExecutable = 126, kNotFound = 127, kKilledBySignal = 128;
+
+// A suspended daemon may yet wake, and the agent waits for it, so that is no reason to hold back the program.
+std::optional<Client> ConnectUnlessStuck(const Places& places) {
+  try {
+    return ConnectOrLaunch(places);
+  } catch (const Unresponsive& error) {
+    Say(fmt::format("{} Starting the program all the same", error.what()));
+    return std::nullopt;
+  }
+}
+
+class RunCommand : public Subcommand {
+ public:
+  Syntax Declare() override {
+    std::vector<Flag> flags{
+        Switch("-q,--quiet", "Show notices only, not records", quiet_),
+        {"--fail-on", "LEVEL|loss",
+         "Turn exit status 0 into 1 on a record of this level or above, or on loss",
+         [this](const std::string& value) { AddFailOn(value); }},
+        {"--buffer-size", "SIZE",
+         fmt::format("Log memory for each device (default: {})",
+                     FormatSize(AgentOptions::kDefaultBufferBytes)),
+         [this](const std::string& value) { options_.buffer_bytes = ParseBufferSize(value); }},
+        {"--on-full", "wait|drop", "When the daemon lags, slow the program (the default) or drop records",
+         [this](const std::string& value) { options_.on_full = kOnFullNames.Parse(value); }},
+        Switch("--callback", "Also hand messages to the program's debug-utils messengers",
+               options_.callback)};
+    return {WithCaptureFilters(std::move(flags), filter_), &program_};
+  }
+
+  int Execute(const Places& places) override {
+    if (program_.empty()) Fail<UsageError>("the program is missing, as in 'shaderlog run -- ./app'");
+    SettleOptions(places);
+    LayerFolder();  // Fails before a daemon is launched for nothing.
+    std::optional<Client> client = ConnectUnlessStuck(places);
+    EnableAgent(options_);
+    LiveView view(places.socket(), std::move(client), options_.launch, quiet_, notices_);
+
+    int wait_status = 0;
+    try {
+      wait_status = Supervise(program_);
+    } catch (const SystemError& error) {
+      Say(error.what());
+      return error.code() == ENOENT ? kNotFound : kNotExecutable;
+    }
+    const bool passed = Conclude(places, view, wait_status);
+    if (WIFSIGNALED(wait_status)) return kKilledBySignal + WTERMSIG(wait_status);
+    return WEXITSTATUS(wait_status) == 0 && !passed ? 1 : WEXITSTATUS(wait_status);
+  }
+
+ private:
+  void AddFailOn(std::string_view value) {
+    for (const std::string_view part : Split(value, ',')) {
+      if (Lowercase(part) == "loss") {
+        fail_on_loss_ = true;
+        continue;
+      }
+      try {
+        fail_on_level_ = std::min(fail_on_level_.value_or(Level::kFatal), kLevelNames.Parse(part));
+      } catch (const UsageError& error) {
+        Fail<UsageError>("{}, loss", error.what());
+      }
+    }
+  }
+
+  // A filter flag replaces the environment's values for that filter.
+  void SettleOptions(const Places& places) {
+    CheckCaptureFilter(filter_);
+    for (const std::string& problem : environment_problems_) Say(problem);
+    std::erase_if(options_.filter, [&](const FilterTerm& term) {
+      return std::ranges::count(filter_, term.name, &FilterTerm::name) != 0;
+    });
+    options_.filter.insert(options_.filter.end(), filter_.begin(), filter_.end());
+    options_.socket = places.socket();
+    options_.launch = NewLaunchId();
+  }
+
+  // Waits until the store has the launch, and reports on it. Returns false if --fail-on hit, or can't be
+  // ruled out.
+  bool Conclude(const Places& places, LiveView& view, int wait_status) {
+    try {
+      std::optional<Client> client = Client::Connect(places.socket());
+      if (!client) Fail("the daemon is gone");
+      const std::vector<Run> runs = client->Ask<Run>(SettleRequest{options_.launch});
+      view.Finish();
+      SayHowItDied(wait_status);
+      Report(*client, runs);
+      const bool levels_pass = CheckLevels(*client, runs);
+      return CheckLoss(runs) && levels_pass;
+    } catch (const Error& error) {
+      const bool must_know = fail_on_level_ || fail_on_loss_;
+      Say(fmt::format("records may be missing{}: {}", must_know ? ", so --fail-on fails" : "", error.what()));
+      return !must_know;
+    }
+  }
+
+  // A shell would have, but it only sees our exit status.
+  void SayHowItDied(int wait_status) const {
+    if (!WIFSIGNALED(wait_status) || WTERMSIG(wait_status) == SIGINT || WTERMSIG(wait_status) == SIGPIPE)
+      return;
+    Say(fmt::format("{} {}", program_.front(), DescribeExit(wait_status)));
+  }
+
+  void Report(Client& client, std::span<const Run> runs) {
+    for (const Run& run : runs) {
+      notices_.SayStored(run);
+      notices_.SayGaps(run);
+      if (run.state != RunState::kRunning) continue;
+      Say(fmt::format("run {0}: goes on in process {1}; 'shaderlog tail --run {0}' follows it",
+                      static_cast<uint64_t>(run.id), run.identity.pid));
+    }
+    if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
+      Say("no records: " + ExplainSilence(client, runs));
+    }
+  }
+
+  bool CheckLevels(Client& client, std::span<const Run> runs) const {
+    if (!fail_on_level_ || runs.empty()) return true;
+    const std::string level(kLevelNames[*fail_on_level_]);
+    QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
+    query.filter.push_back({"level", level});
+    const uint64_t records = client.AskOne<Count>(query).records;
+    if (records == 0) return true;
+    Say(fmt::format("--fail-on {}: {} at that level or above; see 'shaderlog query {}'", level,
+                    Counted(records, "record"), DescribeFilter(query.filter)));
+    return false;
+  }
+
+  bool CheckLoss(std::span<const Run> runs) const {
+    const auto is_whole = [](const Run& run) {
+      return run.lost() == 0 && (run.complete() || run.state == RunState::kRunning);
+    };
+    if (!fail_on_loss_ || std::ranges::all_of(runs, is_whole)) return true;
+    Say("--fail-on loss: not every record is known to be stored");
+    return false;
+  }
+
+  std::vector<std::string> environment_problems_;
+  AgentOptions options_ = AgentOptions::FromEnvironment(environment_problems_);
+  std::vector<FilterTerm> filter_;
+  bool quiet_ = false;
+  std::optional<Level> fail_on_level_;
+  bool fail_on_loss_ = false;
+  std::vector<std::string> program_;
+  RunNotices notices_;
+};
+
+}  // namespace
+
+const SubcommandInfo kRunCommand{"run", "Run a program, capturing and showing what its shaders log",
+                                 "shaderlog run -- ./app --its-own-flag\n"
+                                 "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
+                                 "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",
+                                 Make<RunCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,100 @@
+#include <unistd.h>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/listing.h"
+
+namespace shaderlog::cli {
+namespace {
+
+std::vector<RawJson> NoticesAsJson(const Run& run) {
+  std::vector<RawJson> objects;
+  for (const std::vector<Notice>& notices : {run.notices, LossNotices(run)}) {
+    for (const Notice& notice : notices) {
+      JsonObject object;
+      object.Add("kind", notice.kind).Add("text", notice.text);
+      objects.push_back(object.Finish());
+    }
+  }
+  return objects;
+}
+
+RawJson AsJson(const Run& run) {
+  const RunIdentity& identity = run.identity;
+  JsonObject lost;
+  lost.Add("gpu", run.tally.lost_gpu).Add("agent", run.tally.lost_agent).Add("daemon", run.lost_daemon);
+  JsonObject object;
+  object.Add("run", run.id)
+      .Add("pid", identity.pid)
+      .Add("program", identity.program)
+      .Add("device", identity.device)
+      .Add("driver", identity.driver)
+      .Add("state", kRunStateNames[run.state])
+      .Add("started", FormatTime(identity.started))
+      .Add("frames", run.tally.frames)
+      .Add("submits", run.tally.submits)
+      .Add("dispatches", run.tally.dispatches)
+      .Add("records", run.records)
+      .Add("lost", lost.Finish())
+      .Add("evicted", run.evicted)
+      .Add("complete", run.complete())
+      .AddUnlessEmpty("filter", DescribeFilter(identity.filter))
+      .Add("notices", NoticesAsJson(run));
+  return object.Finish();
+}
+
+std::vector<std::string> AsCells(const Run& run) {
+  const bool lost_more = run.state != RunState::kRunning && !run.complete();
+  return {IdText(run.id),
+          LocalTime(run.identity.started),
+          run.identity.program,
+          IdText(run.identity.pid),
+          std::string(kRunStateNames[run.state]),
+          Grouped(run.tally.dispatches),
+          Grouped(run.records),
+          Grouped(run.lost()) + (lost_more ? "+?" : ""),
+          Grouped(run.evicted),
+          run.identity.device};
+}
+
+class RunsCommand : public Subcommand {
+ public:
+  Syntax Declare() override { return {{ListingFormatFlag(json_), FilterFlag("run", filter_)}}; }
+
+  int Execute(const Places& places) override {
+    Filter::Parse(filter_);
+    Client client = ConnectOrLaunch(places);
+    Output out(STDOUT_FILENO);
+    Listing listing(out, {{"RUN", Column::kNumber},
+                          {"STARTED"},
+                          {"PROGRAM"},
+                          {"PID", Column::kNumber},
+                          {"STATE"},
+                          {"DISPATCHES", Column::kNumber},
+                          {"RECORDS", Column::kNumber},
+                          {"LOST", Column::kNumber},
+                          {"EVICTED", Column::kNumber},
+                          {"DEVICE"}});
+    client.Send(ListRequest{ListRequest::kRuns, filter_});
+    while (const std::optional<Reply> reply = client.Next()) {
+      if (const auto* run = std::get_if<Run>(&*reply))
+        json_ ? listing.Add(AsJson(*run)) : listing.Add(AsCells(*run));
+    }
+    listing.Flush();
+    return 0;
+  }
+
+ private:
+  std::vector<FilterTerm> filter_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+const SubcommandInfo kRunsCommand{"runs", "List the runs, oldest first",
+                                  "shaderlog runs\n"
+                                  "shaderlog runs --run last -o json",
+                                  Make<RunsCommand>};
+
+}  // namespace shaderlog::cli

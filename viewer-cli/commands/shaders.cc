@@ -1,0 +1,92 @@
+#include <unistd.h>
+
+#include <map>
+
+#include "record/selection.h"
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/run_contents.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/listing.h"
+
+namespace shaderlog::cli {
+namespace {
+
+RawJson AsJson(const RunContents& contents, const Shader& shader, uint64_t records) {
+  JsonObject object;
+  object.Add("run", contents.run.id)
+      .Add("shader", shader.HashText())
+      .Add("stage", kStageNames[shader.stage])
+      .Add("entry", shader.entry)
+      .AddUnlessEmpty("name", shader.name)
+      .AddUnlessEmpty("compiler", shader.compiler)
+      .Add("sites", shader.sites)
+      .Add("dispatches", contents.usage.CommandsOf(shader.id))
+      .Add("records", records)
+      .AddUnlessEmpty("problem", shader.problem);
+  return object.Finish();
+}
+
+std::vector<std::string> AsCells(const RunContents& contents, const Shader& shader, uint64_t records) {
+  return {IdText(contents.run.id),
+          shader.HashText(),
+          std::string(kStageNames[shader.stage]),
+          shader.entry,
+          shader.name,
+          shader.compiler,
+          Grouped(shader.sites),
+          Grouped(contents.usage.CommandsOf(shader.id)),
+          Grouped(records),
+          shader.problem};
+}
+
+class ShadersCommand : public Subcommand {
+ public:
+  Syntax Declare() override { return {WithFilters({ListingFormatFlag(json_)}, filter_)}; }
+
+  int Execute(const Places& places) override {
+    const Filter filter = Filter::Parse(filter_);
+    Client client = ConnectOrLaunch(places);
+    Output out(STDOUT_FILENO);
+    Listing listing(out, {{"RUN", NamesSeveralRuns(filter) ? Column::kNumber : Column::kHidden},
+                          {"SHADER"},
+                          {"STAGE"},
+                          {"ENTRY"},
+                          {"NAME"},
+                          {"COMPILER"},
+                          {"SITES", Column::kNumber},
+                          {"DISPATCHES", Column::kNumber},
+                          {"RECORDS", Column::kNumber},
+                          {"PROBLEM"}});
+    ForEachRunContents(client, filter_, [&](const RunContents& contents) { Add(filter, contents, listing); });
+    listing.Flush();
+    return 0;
+  }
+
+ private:
+  void Add(const Filter& filter, const RunContents& contents, Listing& listing) const {
+    std::map<ShaderId, uint64_t> records_by_shader;
+    for (const auto& site : contents.definitions.sites()) {
+      records_by_shader[site->shader] += contents.usage.RecordsOf(site->id);
+    }
+    for (const auto& shader : contents.definitions.shaders()) {
+      const uint64_t records = records_by_shader[shader->id];
+      if (shader->stage == Stage::kHost || (records == 0 && !MatchesShader(filter, *shader))) continue;
+      json_ ? listing.Add(AsJson(contents, *shader, records))
+            : listing.Add(AsCells(contents, *shader, records));
+    }
+  }
+
+  std::vector<FilterTerm> filter_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+const SubcommandInfo kShadersCommand{"shaders",
+                                     "List a run's shaders, logging or not, and how often each ran",
+                                     "shaderlog shaders\n"
+                                     "shaderlog shaders --run 3 --stage fragment -o json",
+                                     Make<ShadersCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,95 @@
+#include <unistd.h>
+
+#include "record/selection.h"
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/run_contents.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/listing.h"
+
+namespace shaderlog::cli {
+namespace {
+
+RawJson AsJson(const RunContents& contents, const Site& site) {
+  const Shader& shader = contents.definitions.shader(site.shader);
+  std::vector<RawJson> arguments;
+  for (const PrintfFormat::Argument& argument : site.format.arguments()) {
+    JsonObject object;
+    object.AddUnlessEmpty("name", argument.name).Add("type", argument.type.Name());
+    arguments.push_back(object.Finish());
+  }
+  JsonObject object;
+  object.Add("run", contents.run.id)
+      .Add("site", site.id)
+      .Add("stage", kStageNames[shader.stage])
+      .AddUnlessEmpty("entry", shader.entry)
+      .Add("shader", shader.HashText())
+      .Add("level", kLevelNames[site.level])
+      .AddUnlessEmpty("file", site.source.file)
+      .AddUnlessEmpty("line", site.source.line)
+      .Add("format", site.format.text())
+      .Add("arguments", arguments)
+      .AddUnlessEmpty("problem", site.format.problem())
+      .Add("records", contents.usage.RecordsOf(site.id));
+  return object.Finish();
+}
+
+std::vector<std::string> AsCells(const RunContents& contents, const Site& site) {
+  const Shader& shader = contents.definitions.shader(site.shader);
+  std::string format(Trim(site.format.text(), "\r\n"));
+  if (!site.format.problem().empty()) format += fmt::format("  ({})", site.format.problem());
+  return {IdText(contents.run.id),
+          IdText(site.id),
+          site.source.line == 0 ? "" : PlaceOf(site),
+          std::string(kStageNames[shader.stage]),
+          shader.HashText().substr(0, 8),
+          std::string(kLevelNames[site.level]),
+          Grouped(contents.usage.RecordsOf(site.id)),
+          format};
+}
+
+// A site's records can match --shader by a pipeline's name, which the site itself doesn't know.
+bool IsWanted(const Filter& filter, const RunContents& contents, const Site& site) {
+  return contents.usage.RecordsOf(site.id) != 0 ||
+         (MatchesSite(filter, site) && MatchesShader(filter, contents.definitions.shader(site.shader)));
+}
+
+class SitesCommand : public Subcommand {
+ public:
+  Syntax Declare() override { return {WithFilters({ListingFormatFlag(json_)}, filter_)}; }
+
+  int Execute(const Places& places) override {
+    const Filter filter = Filter::Parse(filter_);
+    Client client = ConnectOrLaunch(places);
+    Output out(STDOUT_FILENO);
+    Listing listing(out, {{"RUN", NamesSeveralRuns(filter) ? Column::kNumber : Column::kHidden},
+                          {"SITE", Column::kNumber},
+                          {"PLACE"},
+                          {"STAGE"},
+                          {"SHADER"},
+                          {"LEVEL"},
+                          {"RECORDS", Column::kNumber},
+                          {"FORMAT"}});
+    ForEachRunContents(client, filter_, [&](const RunContents& contents) {
+      for (const auto& site : contents.definitions.sites()) {
+        if (!IsWanted(filter, contents, *site)) continue;
+        json_ ? listing.Add(AsJson(contents, *site)) : listing.Add(AsCells(contents, *site));
+      }
+    });
+    listing.Flush();
+    return 0;
+  }
+
+ private:
+  std::vector<FilterTerm> filter_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+const SubcommandInfo kSitesCommand{"sites", "List a run's printfs, and how many records each wrote",
+                                   "shaderlog sites\n"
+                                   "shaderlog sites --dispatch 5 --thread 37",
+                                   Make<SitesCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,57 @@
+#include "viewer-cli/launch/agent_environment.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <random>
+
+#include "viewer-cli/client/places.h"
+
+namespace shaderlog::cli {
+namespace {
+
+// Makes `entry` the first of a colon-separated list, and its only occurrence.
+void PutFirst(const std::string& variable, std::string_view entry) {
+  const std::string before = GetEnv(variable).value_or("");
+  std::vector<std::string_view> entries{entry};
+  for (const std::string_view other : Split(before, ':')) {
+    if (!other.empty() && other != entry) entries.push_back(other);
+  }
+  setenv(variable.c_str(), Join(entries, ":").c_str(), 1);
+}
+
+}  // namespace
+
+std::string NewLaunchId() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+std::string LayerFolder() {
+  std::string folder = InstalledPath("../share/shaderlog/layer.d");
+  std::error_code error;
+  if (std::filesystem::is_empty(folder, error) || error) {
+    Fail("the layer's manifest is missing from {}; build or install all of shaderlog", folder);
+  }
+  if (folder.find(':') != std::string::npos) {
+    Fail("the Vulkan loader can't search {}; move shaderlog to a path without a colon", folder);
+  }
+  return folder;
+}
+
+void EnableAgent(const AgentOptions& options) {
+  // Loaders ignore VK_ADD_LAYER_PATH when VK_LAYER_PATH is set. Old ones stack layers in the order found, and
+  // new ones in the order named. Being first in both puts the agent above a validation layer, where it sees
+  // the printfs.
+  PutFirst(GetEnv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", LayerFolder());
+  if (!GetEnv("VK_LAYER_PATH")) unsetenv("VK_LAYER_PATH");  // An empty one counts as set for the loader.
+  PutFirst("VK_INSTANCE_LAYERS", kLayerName);
+  for (const auto& [variable, value] : options.ToEnvironment()) {
+    if (value) {
+      setenv(variable.c_str(), value->c_str(), 1);
+    } else {
+      unsetenv(variable.c_str());
+    }
+  }
+}
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,215 @@
+// shaderlog: shows what shaders logged. docs/cli.md is the reference.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <csignal>
+#include <list>
+#include <optional>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr int kFailure = 1, kBadUsage = 2;
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() {
+    column_width(30);
+    label("SUBCOMMAND", "COMMAND");
+    label("Positionals", "Operands");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_positional() || option->get_type_name().empty() ? "" : " " + option->get_type_name();
+  }
+
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    const std::string usage = CLI::Formatter::make_usage(app, std::move(name));
+    return fmt::format("{}{}\n", Trim(usage), app->get_prefix_command() ? " -- PROGRAM [ARG]..." : "");
+  }
+};
+
+void AddFlag(CLI::App& app, const Flag& flag) {
+  const auto set = [flag](const std::string& value) {
+    try {
+      flag.set(value);
+    } catch (const UsageError& error) {
+      Fail<UsageError>("{}: {}", Split(flag.names, ',').back(), error.what());
+    }
+  };
+  CLI::Option* option = nullptr;
+  if (flag.syntax.empty()) {
+    option = app.add_flag_callback(
+        flag.names, [set] { set(""); }, flag.help);
+  } else {
+    const CLI::callback_t set_each = [set](const CLI::results_t& values) {
+      std::ranges::for_each(values, set);
+      return true;
+    };
+    option = app.add_option(flag.names, set_each, flag.help)->type_name(flag.syntax);
+    option->take_all()->required(option->get_positional());
+  }
+  option->group(flag.group);
+}
+
+std::string ExamplesFooter(std::string_view examples) {
+  return "Examples:\n  " + Join(Split(examples, '\n'), "\n  ");
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    root_.formatter(std::make_shared<HelpFormatter>());
+    root_.set_help_flag("-h,--help", "Show this help");
+    root_.set_version_flag("--version", "shaderlog " SHADERLOG_VERSION, "Show the version");
+    root_.group("Commands")->require_subcommand(0, 1)->allow_extras();
+    root_.footer(
+        ExamplesFooter("shaderlog run -- ./app\nshaderlog query --thread 37\nshaderlog query --help"));
+    AddPlaceFlags(root_);
+    for (const SubcommandInfo* info : kSubcommands) Add(*info);
+  }
+
+  int Execute(std::vector<std::string> words) {
+    // What follows "--" is another program's, and the parser mustn't interpret it.
+    const auto dashes = std::ranges::find(words, "--");
+    std::vector<std::string> rest(dashes, words.end());
+    words.erase(dashes, words.end());
+    std::ranges::reverse(words);
+    try {
+      root_.parse(words);
+    } catch (const CLI::Success& request) {
+      return Answer(request);
+    } catch (const CLI::ArgumentMismatch& error) {
+      Fail<UsageError>("{} needs a value; see '{} --help'", Split(error.what(), ':').front(), Typed());
+    } catch (const CLI::ParseError& error) {
+      RefuseLeftovers(root_.remaining(true));
+      Fail<UsageError>("{}; see '{} --help'", error.what(), Typed());
+    }
+
+    std::vector<std::string> unparsed = root_.remaining(true);
+    const Entry* entry = Chosen();
+    if (entry != nullptr && entry->syntax.program != nullptr && root_.remaining().empty() &&
+        (unparsed.empty() || !unparsed.front().starts_with('-'))) {
+      unparsed.insert(unparsed.end(), rest.begin() + (unparsed.empty() && !rest.empty() ? 1 : 0), rest.end());
+      *entry->syntax.program = std::move(unparsed);
+    } else {
+      RefuseLeftovers(unparsed);
+      RefuseLeftovers(rest);
+    }
+    if (entry == nullptr) Fail<UsageError>("a command is missing; '{} --help' lists them", Typed());
+    return entry->command->Execute(Places(socket_, data_dir_));
+  }
+
+ private:
+  struct Entry {
+    CLI::App* app;
+    std::unique_ptr<Subcommand> command;
+    Syntax syntax;
+  };
+
+  void AddPlaceFlags(CLI::App& app) {
+    const auto path_into = [](std::optional<std::string>& path) {
+      return [&path](const std::string& value) {
+        if (value.empty()) Fail<UsageError>("the path is empty");
+        path = value;
+      };
+    };
+    AddFlag(app, {"--socket", "PATH", "The daemon's socket [$SHADERLOG_SOCKET]", path_into(socket_)});
+    AddFlag(app, {"--data-dir", "DIR", "The store of a daemon that this starts [$SHADERLOG_DATA_DIR]",
+                  path_into(data_dir_)});
+  }
+
+  void Add(const SubcommandInfo& info) {
+    std::vector<CLI::App*> path;
+    for (const std::string_view word : Split(info.name, ' ')) {
+      CLI::App* parent = path.empty() ? &root_ : path.back();
+      path.push_back(parent->add_subcommand(std::string(word), std::string(info.summary)));
+      path.back()->footer(ExamplesFooter(info.examples))->require_subcommand(0, 1);
+    }
+    Entry& entry = entries_.emplace_back(Entry{path.back(), info.make()});
+    entry.syntax = entry.command->Declare();
+    entry.app->prefix_command(entry.syntax.program != nullptr);
+    for (const Flag& flag : entry.syntax.flags) AddFlag(*entry.app, flag);
+    for (CLI::App* app : path) AddPlaceFlags(*app);
+  }
+
+  const Entry* Chosen() const {
+    const auto found = std::ranges::find_if(entries_, [](const Entry& entry) { return entry.app->parsed(); });
+    return found == entries_.end() ? nullptr : &*found;
+  }
+
+  // "shaderlog", with the words of the command as far as they were given.
+  std::string Typed() const {
+    std::string typed = root_.get_name();
+    for (const CLI::App* app = &root_; !app->get_subcommands().empty();) {
+      app = app->get_subcommands().front();
+      typed += " " + app->get_name();
+    }
+    return typed;
+  }
+
+  void RefuseLeftovers(const std::vector<std::string>& words) const {
+    if (words.empty()) return;
+    const std::string_view what = words.front().starts_with('-') ? "unknown option"
+                                  : Chosen() == nullptr          ? "unknown command"
+                                                                 : "unexpected argument";
+    Fail<UsageError>("{} '{}'; see '{} --help'", what, words.front(), Typed());
+  }
+
+  // --help or --version.
+  int Answer(const CLI::Success& request) const {
+    std::ostringstream text;
+    root_.exit(request, text);
+    Output out(STDOUT_FILENO);
+    out.text() = text.str();
+    out.Flush();
+    return 0;
+  }
+
+  CLI::App root_{"shaderlog: capture, follow and search the printf output of Vulkan shaders", "shaderlog"};
+  std::list<Entry> entries_;
+  std::optional<std::string> socket_, data_dir_;
+};
+
+// Makes a closed pipe an error from write(). A handler, unlike SIG_IGN, isn't passed on to programs we start.
+void SurviveClosedPipes() {
+  if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
+}
+
+// Keeps a socket from taking the number of a closed standard stream, and with it our output. Programs that we
+// start still find the stream closed.
+void ReserveStandardStreams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+  }
+}
+
+}  // namespace
+}  // namespace shaderlog::cli
+
+int main(int argc, char** argv) {
+  namespace cli = shaderlog::cli;
+  cli::SurviveClosedPipes();
+  cli::ReserveStandardStreams();
+  try {
+    return cli::CommandLine().Execute({argv + 1, argv + argc});
+  } catch (const cli::OutputClosed&) {
+    return 0;
+  } catch (const shaderlog::UsageError& error) {
+    cli::Say(error.what());
+    return cli::kBadUsage;
+  } catch (const std::exception& error) {
+    cli::Say(error.what());
+    return cli::kFailure;
+  }
+}

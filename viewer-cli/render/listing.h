@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "viewer-cli/render/json.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+
+struct Column {
+  enum Kind : uint8_t { kText, kNumber, kHidden };
+
+  std::string_view title;
+  Kind kind = kText;
+};
+
+// A list of things, as an aligned table or as JSON lines. A table holds back a page of rows to settle its
+// widths, which then only grow. With no rows it has no header either. `out` must outlive it.
+class Listing {
+ public:
+  Listing(Output& out, std::vector<Column> columns);
+
+  // A cell for each column. Any bytes will do.
+  void Add(std::vector<std::string> cells);
+  void Add(const RawJson& object);
+  void Flush();
+
+ private:
+  void WritePage();
+  void WriteRow(const std::vector<std::string>& cells);
+
+  Output& out_;
+  std::vector<Column> columns_;
+  std::vector<size_t> widths_;
+  std::vector<std::vector<std::string>> page_;
+  bool has_header_ = false;
+};
+
+// The cell for an id.
+template <typename Id>
+std::string IdText(Id id) {
+  return std::to_string(static_cast<uint64_t>(id));
+}
+
+// "2026-01-02 03:04:05", in the local time zone, which is how --since reads it.
+std::string LocalTime(Timestamp time);
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,43 @@
+#include "viewer-cli/render/run_notices.h"
+
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+// Empty for a run that goes on, or ended well.
+std::string DescribeEnd(const Run& run) {
+  if (run.state == RunState::kRunning) return "";
+  std::vector<std::string_view> parts;
+  if (run.state == RunState::kCrashed) parts.emplace_back("crashed (the agent never said goodbye)");
+  if (run.state == RunState::kDeviceLost) parts.emplace_back("the device was lost");
+  if (!run.has_final_tally) parts.emplace_back("incomplete, so its last records may be missing");
+  return Join(parts, "; ");
+}
+
+}  // namespace
+
+void RunNotices::SayStored(const Run& run) {
+  for (const Notice& notice : run.notices) SayOnce(run, notice.text);
+}
+
+void RunNotices::SayGaps(const Run& run) {
+  for (const Notice& notice : LossNotices(run)) SayOnce(run, notice.text);
+  if (const std::string end = DescribeEnd(run); !end.empty()) SayOnce(run, end);
+}
+
+void RunNotices::SayCaveats(const Run& run) {
+  if (!run.identity.filter.empty()) SayOnce(run, "captured only " + DescribeFilter(run.identity.filter));
+  // A bad format is no reason to doubt an answer, and the message shows it.
+  for (const Notice& notice : run.notices) {
+    if (notice.kind != "format") SayOnce(run, notice.text);
+  }
+  SayGaps(run);
+}
+
+void RunNotices::SayOnce(const Run& run, const std::string& text) {
+  const std::string line = fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text);
+  if (said_.insert(run.identity.uuid + line).second) Say(line);
+}
+
+}  // namespace shaderlog::cli

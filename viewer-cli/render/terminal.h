@@ -1,0 +1,25 @@
+// How text looks on a terminal.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+
+#include "record/level.h"
+
+namespace shaderlog::cli {
+
+constexpr std::string_view kBold = "\033[1m", kDim = "\033[2m", kRed = "\033[31m", kGreen = "\033[32m",
+                           kYellow = "\033[33m", kBoldRed = "\033[1;31m", kNormal = "\033[0m";
+
+// Empty for kInfo, which has the terminal's own colour.
+constexpr std::string_view ColourOf(Level level) {
+  return std::array<std::string_view, 6>{kDim, kDim, "", kYellow, kRed, kBoldRed}[static_cast<size_t>(level)];
+}
+
+// The columns that printable text takes, counting one for each character.
+inline size_t WidthOf(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,208 @@
+// The two forms for people: one inert line for each record.
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+#include "viewer-cli/render/plain.h"
+#include "viewer-cli/render/record_form.h"
+#include "viewer-cli/render/terminal.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr size_t kGap = 2;
+
+// Appends a record's message and ends the line.
+void AppendMessage(std::string& out, const Record& record, bool colour) {
+  const std::string_view tint = colour ? ColourOf(record.site.level) : "";
+  if (!tint.empty()) out += tint;
+  const size_t start = out.size();
+  record.site.format.AppendMessage(out, record.arguments());
+  while (out.size() > start && (out.back() == '\n' || out.back() == '\r')) out.pop_back();
+  if (!IsPlain(std::string_view(out).substr(start))) {
+    const std::string message = out.substr(start);
+    out.resize(start);
+    AppendPrintable(out, Trim(message, "\r\n"));
+  }
+  if (!tint.empty()) out += kNormal;
+  out += '\n';
+}
+
+// A few words and numbers, put together without the checks of a std::string.
+class Phrase {
+ public:
+  template <size_t kSize>
+  Phrase& operator<<(const char (&word)[kSize]) {
+    std::memcpy(&text_[size_], word, kSize - 1);
+    size_ += kSize - 1;
+    return *this;
+  }
+  Phrase& operator<<(uint64_t number) {
+    size_ = std::to_chars(&text_[size_], &text_[size_ + kMaxDigits], number).ptr - text_.data();
+    return *this;
+  }
+  Phrase& operator<<(const Point& point) { return *this << point[0] << "," << point[1] << "," << point[2]; }
+  Phrase& operator<<(const Phrase& other) {
+    size_ += other.text().copy(&text_[size_], other.size_);
+    return *this;
+  }
+  Phrase& operator<<(const Scalar& value) {
+    std::string digits;
+    value.AppendTo(digits);
+    size_ += digits.copy(&text_[size_], kMaxDigits);
+    return *this;
+  }
+
+  // Fills the phrase out to `width`, or makes `width` fit the phrase.
+  void Align(size_t& width) {
+    width = std::max(width, size_);
+    std::memset(&text_[size_], ' ', width - size_);
+    size_ = width;
+  }
+
+  std::string_view text() const { return {text_.data(), size_}; }
+
+ private:
+  static constexpr size_t kMaxDigits = 20;
+
+  std::array<char, 320> text_;  // Holds every id that one record can have, each of kMaxDigits.
+  size_t size_ = 0;
+};
+
+class TextForm : public RecordForm {
+ public:
+  explicit TextForm(const RecordStyle& style) : style_(style) {}
+
+  void ExpectRun(const Run& run) override {
+    if (run.tally.dispatches != 0) Lead(run.id, run.tally.dispatches - 1);
+  }
+
+  void ExpectSites(const Definitions& definitions, std::span<const Site> sites) override {
+    // One site with a long path shouldn't push aside the messages of the others unless it is shown.
+    constexpr size_t kWidestGuess = 32;
+    for (const Site& site : sites) {
+      const size_t width = WidthOf(Printable(PlaceOf(site)));
+      if (width <= kWidestGuess) place_width_ = std::max(place_width_, width);
+      // Graphics stages have no grid to go by.
+      const Stage stage = definitions.shader(site.shader).stage;
+      if (stage == Stage::kFragment) Describe(ExpandKey(stage, {}, PairKey(9999, 9999))).Align(ids_width_);
+      if (stage == Stage::kVertex) Describe(ExpandKey(stage, {}, PairKey(999, 0))).Align(ids_width_);
+    }
+  }
+
+  void BeginBatch(const BatchSource& source) override {
+    run_ = source.run;
+    if (!first_run_) first_run_ = run_;
+    if (style_.run_column == RunColumn::kFromSecondRun && run_ != first_run_) {
+      style_.run_column = RunColumn::kAlways;
+    }
+    for (const Section& section : source.batch.sections) MakeRoomFor(section);
+
+    places_.clear();
+    for (const ValueTable& table : source.batch.tables) {
+      places_.push_back(Printable(PlaceOf(source.definitions.site(table.site))));
+      place_width_ = std::max(place_width_, WidthOf(places_.back()));
+    }
+    for (std::string& place : places_) {
+      place = fmt::format("{:{}}{}{:{}}{}", "", kGap, place, "", place_width_ - WidthOf(place) + kGap,
+                          style_.colour ? kNormal : "");
+    }
+  }
+
+  void BeginSection(const Section& section) override {
+    lead_ = style_.colour ? kDim : "";
+    lead_ += Lead(run_, section.origin.dispatch).text();
+  }
+
+  void Append(std::string& out, const Record& record) override {
+    Phrase ids = Describe(record.ids());
+    if (record.site.extra_ids != ExtraIds{}) AddExtraIds(ids, record);
+    ids.Align(ids_width_);
+    out += lead_;
+    out += ids.text();
+    out += places_[record.table];
+    AppendMessage(out, record, style_.colour);
+  }
+
+ private:
+  // Widens the columns for the last invocation of the section's grid.
+  void MakeRoomFor(const Section& section) {
+    Lead(run_, section.origin.dispatch);
+    const Grid& grid = section.grid;
+    if (!grid.IsKnown()) return;
+    const uint64_t threads = grid.width() * grid.height() * grid.groups[2] * grid.group_size[2];
+    Describe(ExpandKey(section.stage, grid, threads - 1)).Align(ids_width_);
+  }
+
+  // "run 3  dispatch 5  "
+  Phrase Lead(RunId run, std::optional<uint64_t> dispatch) {
+    Phrase phrase;
+    if (style_.run_column == RunColumn::kAlways) {
+      (phrase << "run " << static_cast<uint64_t>(run) << "  ").Align(run_width_);
+    }
+    Phrase number;
+    (dispatch ? number << *dispatch : number << "?").Align(dispatch_width_);
+    return phrase << "dispatch " << number << "  ";
+  }
+
+  Phrase Describe(const InvocationIds& ids) {
+    Phrase phrase;
+    if (ids.vertex && ids.instance) {
+      phrase << "vertex " << *ids.vertex << " instance " << *ids.instance;
+    } else if (ids.thread) {
+      (phrase << "thread " << *ids.thread).Align(thread_width_);
+      if (ids.workgroup) {
+        phrase << "  wg " << *ids.workgroup;
+      } else if (ids.global) {
+        phrase << "  global " << *ids.global;
+      }
+    } else if (ids.pixel) {
+      phrase << "pixel " << (*ids.pixel)[0] << "," << (*ids.pixel)[1];
+    } else if (ids.primitive) {
+      phrase << "primitive " << *ids.primitive;
+      if (ids.invocation) phrase << " invocation " << *ids.invocation;
+    } else {
+      phrase << "-";
+    }
+    return phrase;
+  }
+
+  static void AddExtraIds(Phrase& phrase, const Record& record) {
+    if (const auto view = record.view()) phrase << " view " << *view;
+    if (const auto sample = record.sample()) phrase << " sample " << *sample;
+    if (const auto at = record.tess_coord())
+      phrase << " at " << (*at)[0] << "," << (*at)[1] << "," << (*at)[2];
+  }
+
+  RecordStyle style_;
+  std::optional<RunId> first_run_;
+  // They only grow, so that lines stay aligned with the ones just before.
+  size_t run_width_ = 0, dispatch_width_ = 0, thread_width_ = 0, ids_width_ = 0, place_width_ = 0;
+
+  RunId run_{};
+  std::vector<std::string> places_;  // By table, with the gaps around them.
+  std::string lead_;
+};
+
+class MessageForm : public RecordForm {
+ public:
+  explicit MessageForm(bool colour) : colour_(colour) {}
+
+  void Append(std::string& out, const Record& record) override { AppendMessage(out, record, colour_); }
+
+ private:
+  bool colour_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordForm> MakeTextForm(const RecordStyle& style) {
+  return std::make_unique<TextForm>(style);
+}
+
+std::unique_ptr<RecordForm> MakeMessageForm(const RecordStyle& style) {
+  return std::make_unique<MessageForm>(style.colour);
+}
+
+}  // namespace shaderlog::cli

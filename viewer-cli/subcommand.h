@@ -1,0 +1,52 @@
+// What a command tells main.cc about itself. Only main.cc knows the argument parser, which is slow to
+// compile.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "viewer-cli/client/places.h"
+
+namespace shaderlog::cli {
+
+struct Flag {
+  std::string names;   // "-o,--output", or an upper-case word for a required operand.
+  std::string syntax;  // What its value looks like. Empty for a switch.
+  std::string help;
+  // Called for each occurrence. A UsageError from it gets the flag's name put in front.
+  std::function<void(const std::string& value)> set;
+  std::string group = "Options";  // Its heading in --help. Empty hides it.
+};
+
+struct Syntax {
+  std::vector<Flag> flags;
+  // Where to put another program's command line, for a command that ends with one.
+  std::vector<std::string>* program = nullptr;
+};
+
+class Subcommand {
+ public:
+  virtual ~Subcommand() = default;
+
+  // The result refers to this object.
+  virtual Syntax Declare() { return {}; }
+  // Returns the exit status.
+  virtual int Execute(const Places& places) = 0;
+};
+
+struct SubcommandInfo {
+  std::string_view name;  // One word, or two for a member of a family.
+  std::string_view summary;
+  std::string_view examples;  // One to a line.
+  std::unique_ptr<Subcommand> (*make)();
+};
+
+template <typename T>
+std::unique_ptr<Subcommand> Make() {
+  return std::make_unique<T>();
+}
+
+}  // namespace shaderlog::cli
