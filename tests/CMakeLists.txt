@@ -11,3 +11,4 @@ function(add_unit_test name)
 endfunction()
 
 add_subdirectory(workloads)
+add_subdirectory(viewer-cli)

@@ -84,10 +84,7 @@ class TextForm : public RecordForm {
     for (const Site& site : sites) {
       const size_t width = WidthOf(Printable(PlaceOf(site)));
       if (width <= kWidestGuess) place_width_ = std::max(place_width_, width);
-      // Graphics stages have no grid to go by.
-      const Stage stage = definitions.shader(site.shader).stage;
-      if (stage == Stage::kFragment) Describe(ExpandKey(stage, {}, PairKey(9999, 9999))).Align(ids_width_);
-      if (stage == Stage::kVertex) Describe(ExpandKey(stage, {}, PairKey(999, 0))).Align(ids_width_);
+      GuessIdsWidth(definitions.shader(site.shader).stage, site.extra_ids);
     }
   }
 
@@ -126,6 +123,17 @@ class TextForm : public RecordForm {
   }
 
  private:
+  // Graphics stages have no grid to go by, so this allows for ids of common sizes.
+  void GuessIdsWidth(Stage stage, ExtraIds extra_ids) {
+    if (IsKeyedByThread(stage)) return;
+    const uint64_t key = stage == Stage::kFragment ? PairKey(9999, 9999) : PairKey(99, 9);
+    Phrase ids = Describe(ExpandKey(stage, {}, key));
+    if (extra_ids.view) ids << " view 0";
+    if (extra_ids.sample) ids << " sample 0";
+    if (extra_ids.tess_coord) ids << " at 0.5,0.5,0.5";
+    ids.Align(ids_width_);
+  }
+
   // Widens the columns for the last invocation of the section's grid.
   void MakeRoomFor(const Section& section) {
     Lead(run_, section.origin.dispatch);
