@@ -33,6 +33,8 @@ class PrintfFormat {
 
   const std::string& text() const { return text_; }
   const std::vector<Argument>& arguments() const { return arguments_; }
+  // The literal text after the last argument.
+  const std::string& text_after() const { return text_after_; }
   uint32_t words() const { return words_; }
   // The first thing wrong with the format, or empty.
   const std::string& problem() const { return problem_; }
