@@ -1,0 +1,65 @@
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import UNSUPPORTED, VALIDATION, Sandbox, checksum, validation_ids, vkplay
+
+# tests/run names the Vulkan stack. A test runs on every stack that has its feature, and fails if one that should
+# have it doesn't.
+STACK = os.environ.get("SHADERLOG_STACK", "debian")
+STACKS = ("debian", "modern", "swiftshader", "gpu")
+
+
+def pytest_configure(config):
+    assert STACK in STACKS, f"SHADERLOG_STACK must be one of {STACKS}"
+    config.addinivalue_line("markers", "stacks(*names): the Vulkan stacks that the test is for; all by default")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_for_this_stack(item):
+        return all(STACK in marker.args for marker in item.iter_markers("stacks"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_for_this_stack(item)])
+    items[:] = filter(is_for_this_stack, items)
+
+
+@pytest.fixture
+def box():
+    # Not pytest's tmp_path, which can be too long for a socket.
+    with tempfile.TemporaryDirectory(prefix="shaderlog-test-") as folder:
+        sandbox = Sandbox(Path(folder))
+        yield sandbox
+        sandbox.close()
+
+
+@pytest.fixture
+def play_unharmed(box):
+    """Like Sandbox.play, and checks that the program does as it does bare: the same checksum, and nothing new
+    from the validation layer, which sits below ours."""
+
+    def play(line, *flags, env=None, validate=True, compare=True):
+        env = (VALIDATION if validate else {}) | (env or {})
+        bare = box.call(vkplay(line), env=env, status=None)
+        assert bare.returncode != UNSUPPORTED, f"the {STACK} stack can't run this: {bare.stderr}"
+        assert bare.returncode == 0, bare.stderr
+        played = box.play(line, *flags, env=env)
+        assert validation_ids(played.result.stdout) <= validation_ids(bare.stdout), played.result.stdout[:4000]
+        assert not compare or checksum(played.result.stdout) == checksum(bare.stdout)
+        assert all(run["complete"] and not any(run["lost"].values()) for run in played.runs), played.runs
+        return played
+
+    return play
+
+
+@pytest.fixture
+def display(box):
+    """An X server for the test's programs."""
+    server = box.start(["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp"],
+                       stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    box.env["DISPLAY"] = ":" + server.stdout.readline().strip()
+    yield
+    server.terminate()  # Killed, it would leave its socket behind.
+    server.wait()

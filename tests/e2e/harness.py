@@ -1,0 +1,154 @@
+"""Drives the built programs as a user would, each test with a daemon and a store of its own."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SHADERLOG_BUILD", SOURCE / "build")).resolve()
+SHADERLOG = BUILD / "bin/shaderlog"
+SHADERLOGD = BUILD / "bin/shaderlogd"
+LAYER_FOLDER = BUILD / "share/shaderlog/layer.d"
+WORKLOADS = BUILD / "workloads"
+VKPLAY = WORKLOADS / "vkplay"
+
+# Only ever reached when something is stuck.
+TIMEOUT = 180
+# vkplay's status when the driver or the headers lack a feature.
+UNSUPPORTED = 77
+
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_VALIDATE_SYNC": "1",
+    "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",  # For older layers.
+}
+
+
+def wait_until(condition, what):
+    """Returns the condition's first true result."""
+    deadline = time.monotonic() + TIMEOUT / 3
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.02)
+    return result
+
+
+def vkplay(line):
+    """The command for 'hello.spv --groups=3'. Shaders are found in the working folder."""
+    return [VKPLAY, *line.split()]
+
+
+def checksum(output):
+    return re.search(r"checksum=(\w+)", output).group(1)
+
+
+def validation_ids(output):
+    """What the validation layer complained of."""
+    return set(re.findall(r"Validation (?:Error|Warning|Performance Warning): \[ (\S+) \]", output))
+
+
+def stated(record):
+    """The name=value pairs of a record's message: numbers, and lists for vectors."""
+    pairs = re.findall(r"(\w+)=(-?[\d.]+(?:, -?[\d.]+)*)(?= |$)", record["message"])
+    values = {name: [json.loads(part) for part in value.split(", ")] for name, value in pairs}
+    return {name: parts if len(parts) > 1 else parts[0] for name, parts in values.items()}
+
+
+def assert_ids_as_stated(records):
+    """Every id that a shader printed is the one that its record carries."""
+    for record in records:
+        ids = {name: value for name, value in stated(record).items() if name not in ("command", "last")}
+        assert ids, record
+        for name, value in ids.items():
+            assert record.get(name) == pytest.approx(value, abs=1e-5), (name, record)
+
+
+@dataclass
+class Played:
+    """One run of a program under shaderlog."""
+    result: subprocess.CompletedProcess
+    records: list
+    runs: list
+
+    @property
+    def run(self):
+        assert len(self.runs) == 1
+        return self.runs[0]
+
+    def of_stage(self, stage):
+        return [record for record in self.records if record["stage"] == stage]
+
+
+class Sandbox:
+    """A private socket and data folder, and the processes that use them."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.socket = folder / "run/socket"
+        self.data_dir = folder / "data"
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("SHADERLOG")}
+        self.env.update(SHADERLOG_SOCKET=str(self.socket), SHADERLOG_DATA_DIR=str(self.data_dir))
+        self.processes = []
+
+    def call(self, command, status=0, env=None, **options):
+        """Runs any command to its end, and checks its status unless that is None."""
+        options.setdefault("cwd", WORKLOADS)
+        result = subprocess.run([str(word) for word in command], env=self.env | (env or {}), timeout=TIMEOUT,
+                                capture_output=True, encoding="utf-8", errors="replace", **options)
+        assert status in (None, result.returncode), f"{command}\n{result.stdout[-3000:]}\n{result.stderr[-3000:]}"
+        return result
+
+    def start(self, command, env=None, **options):
+        """Starts a command, which is killed at the end of the test."""
+        options.setdefault("cwd", WORKLOADS)
+        process = subprocess.Popen([str(word) for word in command], env=self.env | (env or {}),
+                                   encoding="utf-8", start_new_session=True, **options)
+        self.processes.append(process)
+        return process
+
+    def cli(self, *words, **options):
+        return self.call([SHADERLOG, *words], **options)
+
+    def json(self, *words):
+        return [json.loads(line) for line in self.cli(*words, "-o", "json").stdout.splitlines()]
+
+    def count(self, *filters):
+        return int(self.cli("query", "--count", *filters).stdout)
+
+    def last_run(self):
+        return self.json("runs")[-1]
+
+    def start_daemon(self, *flags):
+        daemon = self.start([SHADERLOGD, *flags], stderr=subprocess.DEVNULL)
+        wait_until(lambda: self.cli("status", status=None).returncode == 0, "the daemon answers")
+        return daemon
+
+    def layer_env(self):
+        """Enables the layer without `shaderlog run`."""
+        return {"VK_ADD_LAYER_PATH": str(LAYER_FOLDER), "VK_INSTANCE_LAYERS": "VK_LAYER_SHADERLOG_agent"}
+
+    def run(self, command, *flags, **options):
+        """`shaderlog run --quiet FLAGS -- COMMAND`"""
+        return self.cli("run", "--quiet", *flags, "--", *command, **options)
+
+    def play(self, line, *flags, env=None, status=0):
+        """Captures one vkplay command line, and reads back all its runs."""
+        before = len(self.json("runs"))
+        result = self.run(vkplay(line), *flags, env=env, status=status)
+        runs = self.json("runs")[before:]
+        return Played(result, self.json("query", "--run", f"{before + 1}..") if runs else [], runs)
+
+    def close(self):
+        for process in self.processes:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()
+        self.cli("daemon", "stop", status=None)
