@@ -69,6 +69,16 @@ TEST_F(RecordForms, TextSettlesItsWidthsFromTheTallyTheGridAndTheSites) {
             "dispatch 5   thread 191  wg 2,1,1  a.comp:11        value 2\n");
 }
 
+TEST_F(RecordForms, TextIsRightForNeighbouringThreadsInAnyOrder) {
+  Define(Stage::kCompute, "hi");
+  std::string expected;
+  for (const uint64_t thread : {8, 9, 10, 10, 9, 11, 12, 15, 16}) {
+    Log(thread);
+    expected += fmt::format("dispatch 5  thread {:<3}  wg {},0,0  a.comp:11  hi\n", thread, thread % 12 / 4);
+  }
+  EXPECT_EQ(Print({}), expected);
+}
+
 TEST_F(RecordForms, TextNamesEachStagesOwnIds) {
   const auto log = [&](Stage stage, uint64_t key, ExtraIds extra = {},
                        const std::vector<uint32_t>& words = {}) {

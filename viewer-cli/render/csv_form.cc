@@ -112,9 +112,7 @@ class CsvForm : public RecordForm {
     out += context_;
     AppendIds(out, record);
     out += cells.site;
-    scratch_.clear();
-    record.site.format.AppendMessage(scratch_, record.arguments());
-    AppendText(out, scratch_);
+    AppendText(out, record.message);
     scratch_.clear();
     AppendJsonArguments(scratch_, record.site.format, record.arguments());
     AppendText(out, scratch_);

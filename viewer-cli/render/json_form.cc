@@ -51,9 +51,8 @@ class JsonForm : public RecordForm {
     out += context_;
     AppendIds(out, record);
     out += fields.site;
-    message_.clear();
-    record.site.format.AppendMessage(message_, record.arguments());
-    JsonFields(out).Add("message", message_);
+    out += R"(,"message":)";
+    AppendJson(out, record.message);
     out += R"(,"args":)";
     AppendJsonArguments(out, record.site.format, record.arguments());
     out += "}\n";
@@ -78,7 +77,6 @@ class JsonForm : public RecordForm {
   std::string opening_;
   std::vector<SiteFields> sites_;  // By table.
   std::string origin_, context_;
-  std::string message_;
 };
 
 }  // namespace

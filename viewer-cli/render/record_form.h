@@ -42,6 +42,7 @@ struct Record {
   uint64_t invocation;
   uint64_t position;
   std::span<const uint32_t> words;
+  std::string_view message;
 
   InvocationIds ids() const { return ExpandKey(section.stage, section.grid, invocation); }
   std::optional<uint64_t> view() const;

@@ -1,5 +1,7 @@
 #include "viewer-cli/render/record_printer.h"
 
+#include "viewer-cli/render/message_writer.h"
+
 namespace shaderlog::cli {
 namespace {
 
@@ -45,9 +47,12 @@ Row RecordPrinter::PrintWhile(const Records& records, const std::function<bool()
   const Batch& batch = records.batch;
   const Definitions& definitions = definitions_[records.run];
   CheckAgainst(batch, definitions);
-  std::vector<const Site*> sites;
+  std::vector<std::pair<const Site&, MessageWriter>> sites;
   sites.reserve(batch.tables.size());
-  for (const ValueTable& table : batch.tables) sites.push_back(&definitions.site(table.site));
+  for (const ValueTable& table : batch.tables) {
+    const Site& site = definitions.site(table.site);
+    sites.emplace_back(site, MessageWriter(site.format));
+  }
 
   form_->BeginBatch({store_, records.run, definitions, batch});
   const RowIndex index(batch);
@@ -56,8 +61,11 @@ Row RecordPrinter::PrintWhile(const Records& records, const std::function<bool()
     form_->BeginSection(section);
     for (Row row = section.begin; row < section.end; ++row) {
       const size_t table = batch.table_of_row[row];
-      form_->Append(out_.text(), {section, *sites[table], table, batch.invocations[row],
-                                  records.positions[row], index.ValuesOf(row, words)});
+      const auto& [site, writer] = sites[table];
+      Record record{
+          section, site, table, batch.invocations[row], records.positions[row], index.ValuesOf(row, words)};
+      record.message = writer.Write(record.arguments(), scratch_);
+      form_->Append(out_.text(), record);
       if (!go_on()) return row + 1;
     }
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 
+#include "viewer-cli/render/phrase.h"
 #include "viewer-cli/render/plain.h"
 #include "viewer-cli/render/record_form.h"
 #include "viewer-cli/render/terminal.h"
@@ -17,58 +17,16 @@ constexpr size_t kGap = 2;
 void AppendMessage(std::string& out, const Record& record, bool colour) {
   const std::string_view tint = colour ? ColourOf(record.site.level) : "";
   if (!tint.empty()) out += tint;
-  const size_t start = out.size();
-  record.site.format.AppendMessage(out, record.arguments());
-  while (out.size() > start && (out.back() == '\n' || out.back() == '\r')) out.pop_back();
-  if (!IsPlain(std::string_view(out).substr(start))) {
-    const std::string message = out.substr(start);
-    out.resize(start);
+  std::string_view message = record.message;
+  if (message.ends_with('\n')) message.remove_suffix(1);
+  if (IsPlain(message)) {
+    out += message;
+  } else {
     AppendPrintable(out, Trim(message, "\r\n"));
   }
   if (!tint.empty()) out += kNormal;
   out += '\n';
 }
-
-// A few words and numbers, put together without the checks of a std::string.
-class Phrase {
- public:
-  template <size_t kSize>
-  Phrase& operator<<(const char (&word)[kSize]) {
-    std::memcpy(&text_[size_], word, kSize - 1);
-    size_ += kSize - 1;
-    return *this;
-  }
-  Phrase& operator<<(uint64_t number) {
-    size_ = std::to_chars(&text_[size_], &text_[size_ + kMaxDigits], number).ptr - text_.data();
-    return *this;
-  }
-  Phrase& operator<<(const Point& point) { return *this << point[0] << "," << point[1] << "," << point[2]; }
-  Phrase& operator<<(const Phrase& other) {
-    size_ += other.text().copy(&text_[size_], other.size_);
-    return *this;
-  }
-  Phrase& operator<<(const Scalar& value) {
-    std::string digits;
-    value.AppendTo(digits);
-    size_ += digits.copy(&text_[size_], kMaxDigits);
-    return *this;
-  }
-
-  // Fills the phrase out to `width`, or makes `width` fit the phrase.
-  void Align(size_t& width) {
-    width = std::max(width, size_);
-    std::memset(&text_[size_], ' ', width - size_);
-    size_ = width;
-  }
-
-  std::string_view text() const { return {text_.data(), size_}; }
-
- private:
-  static constexpr size_t kMaxDigits = 20;
-
-  std::array<char, 320> text_;  // Holds every id that one record can have, each of kMaxDigits.
-  size_t size_ = 0;
-};
 
 class TextForm : public RecordForm {
  public:
@@ -108,21 +66,41 @@ class TextForm : public RecordForm {
   }
 
   void BeginSection(const Section& section) override {
-    lead_ = style_.colour ? kDim : "";
-    lead_ += Lead(run_, section.origin.dispatch).text();
+    head_ = style_.colour ? kDim : "";
+    head_ += Lead(run_, section.origin.dispatch).text();
+    ids_start_ = head_.size();
+    neighbours_ = {};
   }
 
   void Append(std::string& out, const Record& record) override {
-    Phrase ids = Describe(record.ids());
-    if (record.site.extra_ids != ExtraIds{}) AddExtraIds(ids, record);
-    ids.Align(ids_width_);
-    out += lead_;
-    out += ids.text();
+    if (!RenumberHead(record)) WriteIdsToHead(record);
+    out += head_;
     out += places_[record.table];
     AppendMessage(out, record, style_.colour);
   }
 
  private:
+  void WriteIdsToHead(const Record& record) {
+    const InvocationIds ids = record.ids();
+    Phrase phrase = Describe(ids);
+    AddExtraIds(phrase, record);
+    phrase.Align(ids_width_);
+    head_.resize(ids_start_);
+    head_ += phrase.text();
+    const bool has_neighbours = ids.local && record.site.extra_ids == ExtraIds{};
+    neighbours_ = {record.invocation,
+                   has_neighbours ? record.section.grid.group_size[0] - (*ids.local)[0] : 0};
+  }
+
+  // The common case: the head stays as it is but for the thread's number, which is no shorter than before.
+  bool RenumberHead(const Record& record) {
+    const uint64_t step = record.invocation - neighbours_.first;
+    if (step >= neighbours_.count || record.site.extra_ids != ExtraIds{}) return false;
+    neighbours_ = {record.invocation, neighbours_.count - step};
+    char* ids = &head_[ids_start_];
+    return std::to_chars(ids + sizeof "thread", ids + thread_width_, record.invocation).ec == std::errc();
+  }
+
   // Graphics stages have no grid to go by, so this allows for ids of common sizes.
   void GuessIdsWidth(Stage stage, ExtraIds extra_ids) {
     if (IsKeyedByThread(stage)) return;
@@ -190,7 +168,11 @@ class TextForm : public RecordForm {
 
   RunId run_{};
   std::vector<std::string> places_;  // By table, with the gaps around them.
-  std::string lead_;
+  std::string head_;                 // The latest line, up to its place.
+  size_t ids_start_ = 0;
+  struct {
+    uint64_t first = 0, count = 0;
+  } neighbours_;  // The threads from the head's own to the end of its workgroup's row.
 };
 
 class MessageForm : public RecordForm {
