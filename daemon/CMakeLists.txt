@@ -1,0 +1,16 @@
+add_library(shaderlog_store STATIC
+  log.cc store/block.cc store/bounds.cc store/catalog.cc store/column_codec.cc store/commit.cc store/entry.cc
+  store/recovery.cc store/retention.cc store/run_reader.cc store/run_table.cc store/sqlite.cc store/store.cc
+  store/store_folder.cc store/stored_run.cc store/update.cc)
+target_link_libraries(shaderlog_store PUBLIC shaderlog_proto PRIVATE PkgConfig::zstd SQLite::SQLite3 spdlog::spdlog)
+
+add_library(shaderlog_query STATIC
+  query/announcer.cc query/criteria.cc query/listings.cc query/merge.cc query/packer.cc query/query.cc
+  query/run_scan.cc query/tail.cc query/viewer.cc)
+target_link_libraries(shaderlog_query PUBLIC shaderlog_store PRIVATE PkgConfig::re2)
+
+add_executable(shaderlogd
+  main.cc server/agent_session.cc server/connections.cc server/intake.cc server/listener.cc server/log_salvage.cc
+  server/run_claims.cc server/salvage.cc server/server.cc server/session.cc server/viewer_session.cc)
+target_link_libraries(shaderlogd PRIVATE shaderlog_query Boost::headers CLI11::CLI11)
+set_source_files_properties(main.cc server/server.cc PROPERTIES COMPILE_OPTIONS -O1) # Slow to compile, and cold.

@@ -1,0 +1,77 @@
+#include "daemon/query/criteria.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "record/selection.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+uint64_t IdOf(const RunPointer& stored) { return static_cast<uint64_t>(stored->run.id); }
+
+std::shared_ptr<const RE2> Compile(const std::string& pattern) {
+  if (pattern.size() > Criteria::kMaxPatternBytes) {
+    Fail<UsageError>("--grep: a pattern of {} bytes is over the limit of {}", pattern.size(),
+                     Criteria::kMaxPatternBytes);
+  }
+  RE2::Options options(RE2::Quiet);
+  options.set_max_mem(2 * kMiB);
+  auto compiled = std::make_shared<RE2>(pattern, options);
+  if (!compiled->ok()) Fail<UsageError>("--grep: {}", compiled->error());
+  return compiled;
+}
+
+void CheckNamedRuns(std::span<const Interval> wanted, const Snapshot& snapshot) {
+  for (const auto& [first, last] : wanted) {
+    if (first != last || std::ranges::binary_search(snapshot.runs, first, {}, IdOf)) continue;
+    const bool existed = first != 0 && first <= snapshot.marks.run;
+    Fail("there is no run {}{}; 'shaderlog runs' lists those there are", first, existed ? " any more" : "");
+  }
+}
+
+}  // namespace
+
+Criteria::Criteria(std::span<const FilterTerm> terms, const Snapshot& snapshot, DefaultRuns default_runs)
+    : filter_(Filter::Parse(terms)),
+      takes_whole_runs_(
+          std::ranges::all_of(terms, [](const FilterTerm& term) { return term.name == "run"; })) {
+  if (filter_.patterns.size() > kMaxPatterns) {
+    Fail<UsageError>("--grep: over the limit of {} patterns; join some with |", kMaxPatterns);
+  }
+  for (const std::string& pattern : filter_.patterns) patterns_.push_back(Compile(pattern));
+
+  CheckNamedRuns(filter_.runs, snapshot);
+  if (filter_.last_run || (filter_.runs.empty() && default_runs == DefaultRuns::kLatest)) {
+    // In an empty store it is the run to come, which a tail can wait for.
+    const uint64_t latest = snapshot.runs.empty() ? snapshot.marks.run + 1 : IdOf(snapshot.runs.back());
+    filter_.runs.push_back({latest, latest});
+  }
+}
+
+std::vector<RunPointer> Criteria::ChooseRuns(const Snapshot& snapshot) const {
+  std::vector<RunPointer> chosen;
+  for (const RunPointer& stored : snapshot.runs) {
+    if (Passes(filter_.runs, IdOf(stored))) chosen.push_back(stored);
+  }
+  return chosen;
+}
+
+void Criteria::ApplyPatterns(const Definitions& definitions, const Batch& batch,
+                             std::vector<Row>& rows) const {
+  if (patterns_.empty()) return;
+  const RowIndex index(batch);
+  std::array<uint32_t, kMaxRecordWords> words;
+  std::string message;
+  std::erase_if(rows, [&](Row row) {
+    const Site& site = definitions.site(index.TableOf(row).site);
+    message.clear();
+    site.format.AppendMessage(message, index.ValuesOf(row, words).subspan(site.extra_ids.words()));
+    return std::ranges::none_of(patterns_,
+                                [&](const auto& pattern) { return RE2::PartialMatch(message, *pattern); });
+  });
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,127 @@
+#include "daemon/query/listings.h"
+
+#include <algorithm>
+#include <functional>
+#include <unordered_map>
+
+#include "record/selection.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// Counts matching records by dispatch. It reads blocks only as far as it is asked, and so holds few counts.
+class DispatchCounter {
+ public:
+  explicit DispatchCounter(RunScan& scan) : scan_(scan), unread_(scan.FindRecords()) {
+    std::ranges::stable_sort(unread_, std::greater(), FirstDispatch);
+  }
+
+  // Each dispatch can be asked for once.
+  uint64_t Take(uint64_t dispatch) {
+    for (; !unread_.empty() && FirstDispatch(unread_.back()) <= dispatch; unread_.pop_back())
+      Count(unread_.back());
+    const auto count = counts_.extract(dispatch);
+    return count.empty() ? 0 : count.mapped();
+  }
+
+ private:
+  static uint64_t FirstDispatch(const BlockRef& block) { return block.bounds[Field::kDispatch].first; }
+
+  void Count(const BlockRef& block) {
+    const auto [records, rows] = scan_.Select(block, Detail::kIds);
+    if (rows.empty()) return;
+    auto begin = rows.begin();
+    for (const Section& section : records->batch.sections) {
+      const auto end = std::lower_bound(begin, rows.end(), section.end);
+      if (section.origin.dispatch && end != begin) counts_[*section.origin.dispatch] += end - begin;
+      begin = end;
+    }
+  }
+
+  RunScan& scan_;
+  std::vector<BlockRef> unread_;  // The lowest dispatch last.
+  std::unordered_map<uint64_t, uint64_t> counts_;
+};
+
+bool ChoosesByRecords(const Filter& filter) {
+  return filter.TestsInvocations() || !filter.sites.empty() || filter.level || !filter.patterns.empty();
+}
+
+bool ShaderMatches(RunScan& scan, ShaderId id, const Context& context) {
+  return MatchesShader(scan.filter(), scan.definitions().shader(id), context.pipeline);
+}
+
+bool CommandMatches(RunScan& scan, const Command& command) {
+  const Context& context = *command.origin.context;
+  const auto matches = [&](ShaderId id) { return ShaderMatches(scan, id, context); };
+  return MatchesOrigin(scan.filter(), command.origin) &&
+         (!scan.filter().TestsSites() || std::ranges::any_of(context.shaders, matches));
+}
+
+using CommandSink = std::function<void(std::span<const Command>, std::span<const uint64_t> records)>;
+
+// Without `needs_counts`, the numbers of records may be left at 0.
+void ForEachCommand(RunScan& scan, bool needs_counts, const CommandSink& sink) {
+  const bool by_records = ChoosesByRecords(scan.filter());
+  std::optional<DispatchCounter> counter;
+  if (by_records || needs_counts) counter.emplace(scan);
+  for (const BlockRef& block : scan.FindCommands()) {
+    std::vector<Command> commands;
+    std::vector<uint64_t> counts;
+    for (Command& command : scan.ReadCommands(block)) {
+      const uint64_t count = counter ? counter->Take(command.origin.dispatch.value_or(kAbsent)) : 0;
+      if (by_records ? count == 0 : !CommandMatches(scan, command)) continue;
+      commands.push_back(std::move(command));
+      counts.push_back(count);
+    }
+    sink(commands, counts);
+  }
+}
+
+std::vector<uint64_t> CommandsByShader(RunScan& scan) {
+  std::vector<uint64_t> counts(scan.definitions().shaders().size());
+  ForEachCommand(scan, false, [&](std::span<const Command> commands, std::span<const uint64_t>) {
+    for (const Command& command : commands) {
+      const Context& context = *command.origin.context;
+      for (const ShaderId id : context.shaders) {
+        if (ShaderMatches(scan, id, context)) ++counts[static_cast<size_t>(id) - 1];
+      }
+    }
+  });
+  return counts;
+}
+
+std::vector<uint64_t> RecordsBySite(RunScan& scan) {
+  std::vector<uint64_t> counts(scan.definitions().sites().size());
+  for (const BlockRef& block : scan.FindRecords()) {
+    const auto [records, rows] = scan.Select(block, Detail::kIds);
+    for (const Row row : rows) {
+      ++counts[static_cast<size_t>(records->batch.tables[records->batch.table_of_row[row]].site) - 1];
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+void ListDispatches(const Inquiry& inquiry, std::span<const RunPointer> runs) {
+  for (const RunPointer& stored : runs) {
+    RunScan scan(inquiry, stored);
+    inquiry.viewer.Introduce(scan.run(), scan.definitions());
+    ForEachCommand(scan, true, [&](std::span<const Command> commands, std::span<const uint64_t> records) {
+      inquiry.viewer.SendDispatches(scan.run().id, commands, records);
+    });
+    scan.ReportEviction();
+  }
+}
+
+void ListDefinitions(const Inquiry& inquiry, std::span<const RunPointer> runs) {
+  for (const RunPointer& stored : runs) {
+    RunScan scan(inquiry, stored);
+    inquiry.viewer.Introduce(scan.run(), scan.definitions());
+    inquiry.viewer.SendUsage(scan.run().id, CommandsByShader(scan), RecordsBySite(scan));
+    scan.ReportEviction();
+  }
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,13 @@
+// Answers the requests that list a run's commands and definitions.
+#pragma once
+
+#include <span>
+
+#include "daemon/query/run_scan.h"
+
+namespace shaderlog::daemon {
+
+void ListDispatches(const Inquiry& inquiry, std::span<const RunPointer> runs);
+void ListDefinitions(const Inquiry& inquiry, std::span<const RunPointer> runs);
+
+}  // namespace shaderlog::daemon

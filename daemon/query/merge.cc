@@ -1,0 +1,197 @@
+#include "daemon/query/merge.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace shaderlog::daemon {
+namespace {
+
+SortKey MakeKey(Order order, uint64_t dispatch, uint64_t submit, uint64_t stage, uint64_t invocation,
+                uint64_t position) {
+  if (order == Order::kTime) return {submit, dispatch, 0, 0, position};
+  if (order == Order::kThread) return {dispatch, submit, stage, invocation, position};
+  return {0, 0, 0, 0, position};
+}
+
+// No record of the block sorts before the key of its ranges' `first`s, or after that of their `last`s.
+SortKey Corner(Order order, const SortBounds& bounds, uint64_t Interval::*end) {
+  return MakeKey(order, bounds[Field::kDispatch].*end, bounds[Field::kSubmit].*end,
+                 bounds[Field::kStage].*end, bounds[Field::kInvocation].*end, bounds[Field::kPosition].*end);
+}
+
+SortKey Inverted(SortKey key) {
+  for (uint64_t& part : key) part = ~part;
+  return key;
+}
+
+std::vector<SortKey> KeysOf(Order order, const Selection& selection) {
+  const auto& [batch, positions] = *selection.records;
+  std::vector<SortKey> keys;
+  keys.reserve(selection.rows.size());
+  auto section = batch.sections.begin();
+  for (const Row row : selection.rows) {
+    while (row >= section->end) ++section;
+    keys.push_back(MakeKey(order, section->origin.dispatch.value_or(kAbsent),
+                           section->origin.submit.value_or(kAbsent), static_cast<uint64_t>(section->stage),
+                           batch.invocations[row], positions[row]));
+  }
+  return keys;
+}
+
+void SortTogether(std::vector<SortKey>& keys, std::vector<Row>& rows) {
+  if (std::ranges::is_sorted(keys)) return;
+  std::vector<std::pair<SortKey, Row>> pairs(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) pairs[i] = {keys[i], rows[i]};
+  std::ranges::sort(pairs, {}, &std::pair<SortKey, Row>::first);
+  for (size_t i = 0; i < keys.size(); ++i) std::tie(keys[i], rows[i]) = pairs[i];
+}
+
+size_t MemoryOf(const Batch& batch) {
+  size_t bytes = batch.size() * (2 * sizeof(uint64_t) + 2 * sizeof(uint16_t));
+  const Context* previous = nullptr;
+  for (const Section& section : batch.sections) {
+    bytes += sizeof section;
+    const Context* context = section.origin.context.get();
+    if (std::exchange(previous, context) != context) bytes += sizeof(Context) + context->EncodedSize();
+  }
+  for (const ValueTable& table : batch.tables) {
+    bytes += table.columns.size() * (sizeof(std::vector<uint32_t>) + table.rows * sizeof(uint32_t));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+// A block's matches, or the next of them, in order.
+struct Merge::Slice {
+  std::shared_ptr<const PlacedBatch> records;
+  RowIndex index{records->batch};
+  std::vector<Row> rows;
+  std::vector<SortKey> keys;
+  size_t done = 0;
+  std::optional<SortKey> rest;  // Where the block's next slice starts.
+
+  size_t Memory() const {
+    return MemoryOf(records->batch) + keys.capacity() * (sizeof(SortKey) + sizeof(Row));
+  }
+};
+
+struct Merge::Source {
+  RunScan* scan = nullptr;
+  BlockRef block;
+  SortKey next{};  // Nothing still to come from it sorts before this.
+  std::unique_ptr<Slice> slice;
+};
+
+Merge::Merge(Order order, const SortKey& from, size_t budget) : order_(order), from_(from), budget_(budget) {}
+
+Merge::~Merge() = default;
+
+void Merge::Add(RunScan& scan) {
+  for (const BlockRef& block : scan.FindRecords()) {
+    const SortKey last = Corner(order_, block.bounds, &Interval::last);
+    if (last < from_) continue;
+    const SortKey next =
+        backwards_ ? Inverted(last) : std::max(from_, Corner(order_, block.bounds, &Interval::first));
+    Push(std::make_unique<Source>(Source{&scan, block, next}));
+  }
+}
+
+std::optional<Stretch> Merge::Next() {
+  if (current_) Advance(std::move(current_));
+  while (!heap_.empty() && !heap_.front()->slice) {
+    std::unique_ptr<Source> source = Pop();
+    Open(*source);
+    if (source->slice) Push(std::move(source));
+  }
+  if (heap_.empty()) return std::nullopt;
+
+  current_ = Pop();
+  Slice& slice = *current_->slice;
+  auto keys = std::span(slice.keys).subspan(slice.done);
+  if (!heap_.empty()) keys = {keys.begin(), std::ranges::upper_bound(keys, heap_.front()->next)};
+  const auto rows =
+      std::span(slice.rows).subspan(std::exchange(slice.done, slice.done + keys.size()), keys.size());
+  return Stretch{current_->scan, &slice.index, rows, keys};
+}
+
+void Merge::Open(Source& source) {
+  Selection selection = source.scan->Select(source.block, backwards_ ? Detail::kPositions : Detail::kValues);
+  if (selection.rows.empty()) return;
+  std::vector<SortKey> keys = KeysOf(order_, selection);
+  SortTogether(keys, selection.rows);
+  if (backwards_) {
+    std::ranges::reverse(keys);
+    std::ranges::transform(keys, keys.begin(), Inverted);
+    selection.records = std::make_shared<PlacedBatch>();
+  }
+  const size_t done = std::ranges::lower_bound(keys, source.next) - keys.begin();
+  if (done == keys.size()) return;
+
+  source.next = keys[done];
+  source.slice = std::make_unique<Slice>(Slice{.records = selection.records,
+                                               .rows = std::move(selection.rows),
+                                               .keys = std::move(keys),
+                                               .done = done});
+  if (held_bytes_ > budget_) Shrink(source);
+  held_bytes_ += source.slice->Memory();
+}
+
+// Keeps only as many rows as every remaining block could hold at once.
+void Merge::Shrink(Source& source) const {
+  const Slice& whole = *source.slice;
+  const size_t row_bytes = whole.Memory() / std::max<size_t>(whole.records->batch.size(), whole.rows.size());
+  size_t count =
+      std::clamp<size_t>(budget_ / (heap_.size() + 1) / row_bytes, 1, whole.rows.size() - whole.done);
+  BatchBuilder builder;
+  if (!backwards_) count = builder.AppendRows(whole.index, std::span(whole.rows).subspan(whole.done, count));
+
+  auto slice = std::make_unique<Slice>(Slice{std::make_shared<PlacedBatch>(PlacedBatch{builder.Take()})});
+  slice->rows.resize(count);
+  std::iota(slice->rows.begin(), slice->rows.end(), 0);
+  const auto keys = std::span(whole.keys).subspan(whole.done);
+  slice->keys.assign(keys.begin(), keys.begin() + count);
+  if (count < keys.size()) slice->rest = keys[count];
+  source.slice = std::move(slice);
+}
+
+void Merge::Advance(std::unique_ptr<Source> source) {
+  const Slice& slice = *source->slice;
+  if (slice.done < slice.keys.size()) {
+    source->next = slice.keys[slice.done];
+    return Push(std::move(source));
+  }
+  held_bytes_ -= slice.Memory();
+  if (!slice.rest) return;
+  source->next = *slice.rest;
+  source->slice.reset();
+  Push(std::move(source));
+}
+
+void Merge::Push(std::unique_ptr<Source> source) {
+  heap_.push_back(std::move(source));
+  std::ranges::push_heap(heap_, std::greater(), &Source::next);
+}
+
+std::unique_ptr<Merge::Source> Merge::Pop() {
+  std::ranges::pop_heap(heap_, std::greater(), &Source::next);
+  std::unique_ptr<Source> source = std::move(heap_.back());
+  heap_.pop_back();
+  return source;
+}
+
+Merge::Suffix Merge::FindLast(Order order, std::span<RunScan> scans, uint64_t count) {
+  Merge merge(order);
+  merge.backwards_ = true;
+  for (RunScan& scan : scans) merge.Add(scan);
+  Suffix suffix;
+  while (suffix.count < count) {
+    const std::optional<Stretch> stretch = merge.Next();
+    if (!stretch) break;
+    const size_t taken = std::min<uint64_t>(stretch->keys.size(), count - suffix.count);
+    suffix = {suffix.count + taken, Inverted(stretch->keys[taken - 1])};
+  }
+  return suffix;
+}
+
+}  // namespace shaderlog::daemon

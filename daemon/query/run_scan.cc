@@ -1,0 +1,106 @@
+#include "daemon/query/run_scan.h"
+
+#include <algorithm>
+
+#include "record/selection.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// The origin of the oldest record that is still there, if that can be read.
+std::optional<Origin> OldestOrigin(RunReader reader) {
+  const std::vector<BlockRef> blocks = reader.FindBlocks({.limit = 1});
+  if (blocks.empty()) return std::nullopt;
+  try {
+    const auto first_row = [](const Batch&) { return std::vector<Row>{0}; };
+    return reader.ReadRecords(blocks.front(), Detail::kIds, first_row).records->batch.sections.front().origin;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// Whether the filter admits work up to and including `origin`.
+bool ReachesBackTo(const Filter& filter, const Origin& origin) {
+  const auto reaches = [](const std::vector<Interval>& wanted, std::optional<uint64_t> number) {
+    return wanted.empty() || std::ranges::min(wanted, {}, &Interval::first).first <= number.value_or(kAbsent);
+  };
+  return reaches(filter.dispatches, origin.dispatch) && reaches(filter.submits, origin.submit) &&
+         reaches(filter.frames, origin.frame) && filter.since.value_or(0) <= origin.time;
+}
+
+}  // namespace
+
+RunScan::RunScan(const Inquiry& inquiry, RunPointer stored, Interval positions)
+    : inquiry_(inquiry),
+      reader_(inquiry.store, std::move(stored)),
+      positions_(positions),
+      filter_(inquiry.criteria.filter()) {
+  if (!filter_.last_dispatch) return;
+  const std::optional<uint64_t> last = reader_.stored().last_logging_dispatch;
+  filter_.dispatches.push_back(last ? Interval{*last, *last} : kEmptyInterval);
+}
+
+std::vector<BlockRef> RunScan::FindRecords() {
+  if (stored().kept() == 0 || stored().last_evicted() >= positions_.last) return {};
+  return reader_.FindBlocks({BlockKind::kRecords, positions_, RecordConstraints(filter_, definitions())});
+}
+
+std::vector<BlockRef> RunScan::FindCommands() const {
+  return reader_.FindBlocks({BlockKind::kCommands, {}, OriginConstraints(filter_)});
+}
+
+template <typename Read>
+auto RunScan::ReadOrReport(const BlockRef& block, std::string_view noun, const Read& read)
+    -> decltype(read()) {
+  inquiry_.viewer.CheckStillThere();
+  const auto id = static_cast<uint64_t>(run().id);
+  try {
+    return read();
+  } catch (const Evicted&) {
+    inquiry_.viewer.SendNotice(
+        {"eviction",
+         fmt::format("some {}s of run {} were evicted or deleted while they were being read", noun, id)});
+  } catch (const Error& error) {
+    inquiry_.viewer.SendNotice({"damage", fmt::format("skipped a damaged block of {} in run {}: {}",
+                                                      Counted(block.rows, noun), id, error.what())});
+  }
+  return {};
+}
+
+Selection RunScan::Select(const BlockRef& block, Detail detail) {
+  const Interval held = block.bounds[Field::kPosition];
+  const bool is_clipped = held.first < positions_.first || held.last > positions_.last;
+  if (is_clipped) detail = std::max(detail, Detail::kPositions);
+  if (!filter_.patterns.empty()) detail = Detail::kValues;
+
+  Selection selection = ReadOrReport(block, "record", [&] {
+    return reader_.ReadRecords(block, detail,
+                               [&](const Batch& batch) { return SelectRows(filter_, definitions(), batch); });
+  });
+  if (selection.rows.empty()) return selection;
+  const PlacedBatch& records = *selection.records;
+  if (is_clipped)
+    std::erase_if(selection.rows, [&](Row row) { return !positions_.Contains(records.positions[row]); });
+  inquiry_.criteria.ApplyPatterns(definitions(), records.batch, selection.rows);
+  return selection;
+}
+
+std::vector<Command> RunScan::ReadCommands(const BlockRef& block) {
+  return ReadOrReport(block, "command", [&] { return reader_.ReadCommands(block); });
+}
+
+void RunScan::ReportEviction() {
+  const RunPointer now = inquiry_.store.runs().Find(run().id);
+  if (!now || now->run.evicted == 0 || now->last_evicted() < std::max<uint64_t>(positions_.first, 1)) return;
+  const std::optional<Origin> oldest = OldestOrigin({inquiry_.store, now});
+  if (oldest && !ReachesBackTo(filter_, *oldest)) return;
+
+  std::string text =
+      fmt::format("part of the requested range of run {} was evicted", static_cast<uint64_t>(run().id));
+  if (now->kept() == 0) text += "; none of the run's records is left";
+  if (oldest && oldest->dispatch)
+    text += fmt::format("; what is left starts in dispatch {}", *oldest->dispatch);
+  inquiry_.viewer.SendNotice({"eviction", text});
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,56 @@
+#include "daemon/server/intake.h"
+#include "daemon/server/salvage.h"
+#include "daemon/server/session.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// An agent that has gone may have left messages in the socket, so only receiving notices the end.
+void SendIfThere(Channel& channel, const pb::Reply& reply) {
+  try {
+    channel.Send(reply);
+  } catch (const Disconnected&) {
+  }
+}
+
+void Welcome(Channel& channel, const Store& store, const StoredRun& stored) {
+  pb::Reply reply;
+  reply.mutable_welcome()->set_store(store.folder().store_id());
+  reply.mutable_welcome()->set_run(static_cast<uint64_t>(stored.run.id));
+  reply.mutable_welcome()->set_committed(stored.sequence);
+  SendIfThere(channel, reply);
+}
+
+// Ends only by throwing.
+void ReceiveMessages(Channel& channel, Intake& intake) {
+  pb::AgentMessage message;
+  pb::Reply acknowledgement;
+  acknowledgement.set_committed(intake.stored().sequence);
+  while (true) {
+    intake.AddAndCommit([&] {
+      while (!intake.full() && channel.Receive(message, intake.due())) intake.Add(message);
+    });
+    if (intake.stored().sequence == acknowledgement.committed()) continue;
+    acknowledgement.set_committed(intake.stored().sequence);
+    SendIfThere(channel, acknowledgement);
+  }
+}
+
+}  // namespace
+
+void ServeAgent(const Services& services, Connection& connection, const RunIdentity& identity, uint32_t pid) {
+  const UniqueFd memory = connection.channel.TakeAttachment();
+  const RunClaims::Claim claim(services.claims, identity.uuid, connection);
+  Intake intake(services.store, services.workers, services.store.OpenRun(identity, IdentifyProcess(pid)));
+  Welcome(connection.channel, services.store, intake.stored());
+  try {
+    ReceiveMessages(connection.channel, intake);
+  } catch (const Disconnected&) {
+    // An agent hangs up without a Goodbye only by dying.
+    if (connection.dismissed || !intake.stored().running()) return;
+    Salvage(services.store, services.workers, intake.stored().run.id, memory);
+  }
+}
+
+}  // namespace shaderlog::daemon

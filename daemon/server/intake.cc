@@ -1,0 +1,156 @@
+#include "daemon/server/intake.h"
+
+#include <future>
+
+#include "proto/convert.h"
+#include "record/batch_codec.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+using std::chrono_literals::operator""ms;
+
+constexpr size_t kCommitBytes = 4 * kMiB;
+// Small messages grow when they are decoded.
+constexpr size_t kLeastMessageBytes = 1 * kKiB;
+
+// How long a commit waits for more. A flood comes in bursts, so a short wait keeps all workers busy.
+constexpr auto kBookkeepingPatience = 100ms;
+constexpr auto kFloodPatience = 2ms;
+
+RunState EndingOf(const pb::Goodbye& goodbye) {
+  const RunState state = kRunStateNames.FromNumber(goodbye.state());
+  if (state == RunState::kRunning) Fail("a goodbye says that the run is still running");
+  return state;
+}
+
+}  // namespace
+
+Intake::Intake(Store& store, const Executor& workers, RunPointer stored)
+    : store_(store),
+      workers_(workers),
+      stored_(std::move(stored)),
+      definitions_(*store.DefinitionsOf(*stored_)),
+      received_(stored_->sequence),
+      ended_(!stored_->running()) {}
+
+void Intake::Add(pb::AgentMessage& message) {
+  const uint64_t sequence = message.sequence();
+  if (sequence == 0 && !message.has_definitions()) Fail("only definitions may go without a sequence number");
+  if (sequence == 0 ? ended_ : sequence <= received_) return;
+  if (ended_) Fail("run {} has ended, and takes nothing more", static_cast<uint64_t>(stored_->run.id));
+  // A connection starts past the next number when another store, or one that has lost them, took those
+  // between.
+  const bool follows_gap = sequence > received_ + 1;
+  if (follows_gap && !is_first_) Fail("message {} is out of turn: the next is {}", sequence, received_ + 1);
+
+  bytes_ += std::max(message.ByteSizeLong(), kLeastMessageBytes);
+  Step step{sequence, Read(message)};
+  if (follows_gap) steps_.push_back({0, [](Update& update) { update.follows_gap = true; }});
+  steps_.push_back(std::move(step));
+  CommitWithin(kBookkeepingPatience);
+  received_ = std::max(received_, sequence);
+  is_first_ &= sequence == 0;
+}
+
+std::function<void(Update&)> Intake::Read(pb::AgentMessage& message) {
+  switch (message.body_case()) {
+    case pb::AgentMessage::kDefinitions:
+      frozen_.reset();
+      definitions_.Add(FromProto(message.definitions()));
+      return [this](Update& update) { update.definitions = FrozenDefinitions(); };
+    case pb::AgentMessage::kCommands:
+      return ReadCommands(message.commands());
+    case pb::AgentMessage::kRecords:
+      return ReadRecords(std::move(*message.mutable_records()));
+    case pb::AgentMessage::kTally:
+      return [tally = FromProto(message.tally())](Update& update) { update.tally = tally; };
+    case pb::AgentMessage::kNotice:
+      CommitWithin(0ms);
+      return [notice = FromProto(message.notice())](Update& update) { update.notices.push_back(notice); };
+    case pb::AgentMessage::kGoodbye:
+      CommitWithin(0ms);
+      ended_ = true;
+      return [state = EndingOf(message.goodbye()),
+              tally = FromProto(message.goodbye().tally())](Update& update) {
+        update.tally = tally;
+        update.ending = state;
+        update.said_goodbye = true;
+      };
+    case pb::AgentMessage::BODY_NOT_SET:
+      break;
+  }
+  Fail("message {} has nothing in it that this daemon knows", message.sequence());
+}
+
+std::function<void(Update&)> Intake::ReadRecords(std::string bytes) {
+  const bool is_large = bytes.size() >= kLargeBatchBytes;
+  const auto task = std::make_shared<std::packaged_task<PreparedBatch()>>(
+      [bytes = std::move(bytes), definitions = FrozenDefinitions()]() mutable {
+        return PrepareBatch(DecodeBatch(std::exchange(bytes, {})), *definitions);
+      });
+  const std::shared_future<PreparedBatch> batch = task->get_future();
+  if (is_large) {
+    workers_([task] { (*task)(); });
+  } else {
+    (*task)();
+  }
+  CommitWithin(is_large ? kFloodPatience : 0ms);
+  return [batch](Update& update) { update.batches.push_back(batch.get()); };
+}
+
+std::function<void(Update&)> Intake::ReadCommands(std::string_view bytes) {
+  if (bytes.size() > kMaxBatchBytes) {
+    Fail("a list of commands of {} bytes is over the limit of {}", bytes.size(), kMaxBatchBytes);
+  }
+  std::vector<Command> commands = DecodeCommands(bytes);
+  const Context* checked = nullptr;
+  for (const Command& command : commands) {
+    if (std::exchange(checked, command.origin.context.get()) == command.origin.context.get()) continue;
+    for (const ShaderId shader : checked->shaders) definitions_.shader(shader);
+  }
+  bytes_ += commands.size() * sizeof(Command);
+  return [commands = std::move(commands)](Update& update) {
+    update.commands.insert(update.commands.end(), commands.begin(), commands.end());
+  };
+}
+
+void Intake::Commit() {
+  const std::vector<Step> steps = std::exchange(steps_, {});
+  bytes_ = 0;
+  due_ = Channel::kNever;
+  if (steps.empty()) return;
+
+  Update update;
+  std::exception_ptr failure;
+  try {
+    for (const Step& step : steps) {
+      step.apply(update);
+      update.sequence = std::max(update.sequence, step.sequence);
+    }
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  stored_ = store_.Commit(stored_->run.id, update);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Intake::AddAndCommit(const std::function<void()>& add) {
+  try {
+    add();
+  } catch (const Error&) {
+    Commit();
+    throw;
+  }
+  Commit();
+}
+
+bool Intake::full() const { return bytes_ >= kCommitBytes; }
+
+const std::shared_ptr<const Definitions>& Intake::FrozenDefinitions() {
+  if (!frozen_) frozen_ = std::make_shared<Definitions>(definitions_);
+  return frozen_;
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,81 @@
+#include "daemon/server/listener.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "proto/places.h"
+#include "proto/socket.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// A folder like /tmp will do, since nobody can replace another's files there.
+void PrepareFolderOf(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  const std::string folder = slash == std::string::npos ? "." : slash == 0 ? "/" : path.substr(0, slash);
+  struct stat status {};
+  const bool is_like_tmp =
+      lstat(folder.c_str(), &status) == 0 && status.st_uid == 0 && (status.st_mode & S_ISVTX) != 0;
+  if (!is_like_tmp) MakePrivateFolder(folder);
+}
+
+void CheckOwner(const std::string& path, const struct stat& status) {
+  if (status.st_uid != geteuid())
+    Fail("refusing {}: it belongs to uid {}, not {}", path, status.st_uid, geteuid());
+}
+
+UniqueFd Claim(const std::string& path) {
+  SocketAddress(path);
+  PrepareFolderOf(path);
+  const std::string lock_path = path + ".lock";
+  UniqueFd lock = OpenFile(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW);
+  struct stat status {};
+  if (fstat(lock.get(), &status) != 0) FailErrno("examine", lock_path);
+  CheckOwner(lock_path, status);
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno == EWOULDBLOCK) Fail("another shaderlogd already holds the socket {}", path);
+  FailErrno("lock", lock_path);
+}
+
+void RemoveStaleSocket(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0) return;
+  CheckOwner(path, status);
+  if (!S_ISSOCK(status.st_mode)) Fail("{} is in the way, and isn't a socket", path);
+  if (ConnectToDaemon(path)) Fail("another program already listens on the socket {}", path);
+  if (unlink(path.c_str()) != 0) FailErrno("remove the stale socket", path);
+}
+
+}  // namespace
+
+Listener::Listener(std::string path) : path_(std::move(path)), lock_(Claim(path_)) {}
+
+void Listener::Listen() {
+  RemoveStaleSocket(path_);
+  const sockaddr_un address = SocketAddress(path_);
+  UniqueFd bound(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!bound) FailErrno("create a socket");
+  if (bind(bound.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    FailErrno("bind", path_);
+  socket_ = std::move(bound);
+  if (listen(socket_.get(), SOMAXCONN) != 0) FailErrno("listen on", path_);
+}
+
+void Listener::Close() {
+  if (socket_) unlink(path_.c_str());
+  socket_ = {};
+}
+
+UniqueFd Listener::Accept() const {
+  UniqueFd connection(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  if (!connection && errno != EAGAIN && errno != ECONNABORTED) FailErrno("accept a connection on", path_);
+  return connection;
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,174 @@
+#include "daemon/server/log_salvage.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "daemon/store/run_reader.h"
+#include "record/packet_decoder.h"
+#include "record/selection.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// A private copy of the used parts of a log memory. The rest is never touched, and so takes no memory.
+class LogCopy {
+ public:
+  LogCopy(const UniqueFd& file, const SharedLogMemory& log)
+      : file_(file), offset_(log.offset), layout_(CheckedLayout(file, log)), words_(Map(layout_)) {
+    Copy(0, sizeof(LogHeader) / sizeof(uint32_t));
+    for (const WordRange used : memory().Used()) Copy(used.begin, used.end + kMaxPacketWords);
+  }
+
+  LogMemory memory() const { return {layout_, words_.get()}; }
+
+ private:
+  struct Unmapper {
+    size_t bytes = 0;
+    void operator()(uint32_t* words) const { munmap(words, bytes); }
+  };
+  using Mapping = std::unique_ptr<uint32_t, Unmapper>;
+
+  static LogLayout CheckedLayout(const UniqueFd& file, const SharedLogMemory& log) {
+    if (log.capacity < LogLayout::kMinCapacity || log.capacity > LogLayout::kMaxCapacity ||
+        log.offset > FileSize(file)) {
+      Fail("there can be no log memory of {} bytes at offset {}", log.capacity, log.offset);
+    }
+    return LogLayout(log.capacity);
+  }
+
+  static Mapping Map(const LogLayout& layout) {
+    const size_t bytes = layout.words * sizeof(uint32_t);
+    void* words =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (words == MAP_FAILED) FailErrno("make room for a copy of log memory");
+    return {static_cast<uint32_t*>(words), {bytes}};
+  }
+
+  void Copy(size_t begin, size_t end) {
+    constexpr size_t kChunkWords = 1 << 16;
+    for (; begin < end; begin += kChunkWords) {
+      const size_t size = std::min(kChunkWords, end - begin) * sizeof(uint32_t);
+      const std::string bytes = ReadAt(file_, offset_ + begin * sizeof(uint32_t), size);
+      if (bytes.size() != size) Fail("log memory is cut short");
+      std::memcpy(words_.get() + begin, bytes.data(), size);
+    }
+  }
+
+  const UniqueFd& file_;
+  uint64_t offset_;
+  LogLayout layout_;
+  Mapping words_;
+};
+
+class StoredCommands : public CommandSource {
+ public:
+  StoredCommands(const Store& store, RunPointer stored) : reader_(store, std::move(stored)) {}
+
+  uint64_t submitted() const override { return reader_.stored().submitted; }
+
+  std::optional<Command> Find(uint64_t dispatch) override {
+    if (!loaded_.contains(dispatch) && dispatch < submitted()) LoadAround(dispatch);
+    const auto found = loaded_.find(dispatch);
+    return found == loaded_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  // Packets come in order of dispatch, so one block's commands are enough to hold.
+  void LoadAround(uint64_t dispatch) {
+    loaded_.clear();
+    for (const BlockRef& block :
+         reader_.FindBlocks({BlockKind::kCommands, {}, {{Field::kDispatch, {{dispatch, dispatch}}}}})) {
+      if (!block.bounds[Field::kDispatch].Contains(dispatch)) continue;
+      try {
+        for (const Command& command : reader_.ReadCommands(block))
+          loaded_[command.origin.dispatch.value_or(0)] = command;
+      } catch (const Error&) {
+        // The records are kept all the same, without their origin.
+      }
+    }
+  }
+
+  RunReader reader_;
+  std::map<uint64_t, Command> loaded_;
+};
+
+// Commits what the run's capture filter lets through, a few batches at a time.
+class CaptureSink {
+ public:
+  CaptureSink(Store& store, const Run& run, const Definitions& definitions)
+      : store_(store), run_(run.id), filter_(Filter::Parse(run.identity.filter)), definitions_(definitions) {}
+
+  void Add(const Batch& batch) {
+    constexpr size_t kBatchesPerCommit = 16;
+    const RowIndex index(batch);
+    const std::vector<Row> selected = SelectRows(filter_, definitions_, batch);
+    for (std::span<const Row> rows = selected; !rows.empty();) {
+      BatchBuilder builder;
+      rows = rows.subspan(builder.AppendRows(index, rows));
+      update_.batches.push_back(PrepareBatch(builder.Take(), definitions_));
+    }
+    if (update_.batches.size() >= kBatchesPerCommit) Commit();
+  }
+
+  void Commit() {
+    if (!update_.batches.empty()) store_.Commit(run_, std::exchange(update_, {}));
+  }
+
+ private:
+  Store& store_;
+  RunId run_;
+  Filter filter_;
+  const Definitions& definitions_;
+  Update update_;
+};
+
+// Returns whether any words had to be skipped.
+bool StorePackets(Store& store, const RunPointer& stored, const LogMemory& memory) {
+  const std::shared_ptr<const Definitions> definitions = store.DefinitionsOf(*stored);
+  PacketShapes shapes;
+  shapes.Update(*definitions);
+  StoredCommands commands(store, stored);
+  CaptureSink sink(store, stored->run, *definitions);
+  PacketScanner scanner(memory, memory.header().epoch, stored->sequence);
+  for (std::vector<Packet> packets; !(packets = scanner.Next(shapes, Gaps::kSkip)).empty();) {
+    DecodePackets(memory, packets, commands,
+                  [&](const Batch& batch, std::span<const Packet>) { sink.Add(batch); });
+  }
+  sink.Commit();
+  return scanner.skipped_gaps();
+}
+
+std::vector<SharedLogMemory> OldestFirst(const UniqueFd& memory, std::span<const SharedLogMemory> logs) {
+  std::vector<SharedLogMemory> used(logs.begin(), logs.end());
+  std::erase_if(used, [](const SharedLogMemory& log) { return log.offset == 0; });
+  std::ranges::stable_sort(used, {}, [&](const SharedLogMemory& log) {
+    return ByteReader(ReadAt(memory, log.offset + offsetof(LogHeader, epoch), sizeof(uint32_t)))
+        .Fixed<uint32_t>();
+  });
+  return used;
+}
+
+}  // namespace
+
+void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
+                 std::span<const SharedLogMemory> logs, Tally& tally) {
+  static std::mutex one_copy_at_a_time;  // Many programs may die together.
+  const std::lock_guard lock(one_copy_at_a_time);
+  uint64_t lost = 0;
+  for (const SharedLogMemory& log : OldestFirst(memory, logs)) {
+    const LogCopy copy(memory, log);
+    tally.uncounted_loss |= StorePackets(store, stored, copy.memory());
+    lost += copy.memory().lost_records();
+    if (lost <= tally.lost_gpu) continue;
+    tally.lost_gpu = lost;
+    tally.buffer_bytes = log.capacity;
+    // The words are those of all epochs, so this may be more than enough.
+    if (tally.needed_bytes == 0)
+      tally.needed_bytes = log.capacity + copy.memory().lost_words() * sizeof(uint32_t);
+  }
+}
+
+}  // namespace shaderlog::daemon

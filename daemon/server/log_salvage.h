@@ -1,0 +1,17 @@
+// Stores the packets that a dead agent never took from log memory.
+#pragma once
+
+#include <span>
+
+#include "base/file.h"
+#include "daemon/store/store.h"
+#include "proto/shared_memory.h"
+
+namespace shaderlog::daemon {
+
+// `stored` has all the agent's messages. Adds to `tally` what the memories say was lost.
+// Throws if one isn't where it is said to be.
+void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
+                 std::span<const SharedLogMemory> logs, Tally& tally);
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,117 @@
+#include "daemon/server/server.h"
+
+#include <fcntl.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <csignal>
+
+#include "daemon/log.h"
+#include "daemon/server/session.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+namespace asio = boost::asio;
+using ErrorCode = boost::system::error_code;
+
+constexpr std::chrono::seconds kTick{1};
+
+// One connection's thread can't feed more.
+unsigned WorkerCount() { return std::clamp(std::thread::hardware_concurrency(), 1U, 8U); }
+
+// The main thread's work: accepting, signals and upkeep.
+class Server {
+ public:
+  Server(const ServerOptions& options, Listener& listener, Store& store)
+      : options_(options),
+        services_{store,
+                  connections_,
+                  claims_,
+                  [this](std::function<void()> task) { asio::post(workers_, std::move(task)); },
+                  [this] { asio::post(events_, [this] { Stop("a viewer asked"); }); },
+                  listener.path(),
+                  Now()},
+        connections_(listener, [this](Connection& connection) { ServeConnection(services_, connection); }),
+        arrivals_(events_, fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0)) {}
+
+  void Run() {
+    signals_.async_wait([this](ErrorCode, int signal) { Stop(signal == SIGINT ? "SIGINT" : "SIGTERM"); });
+    Accept();
+    AwaitTick();
+    events_.run();
+    arrivals_.close();
+    connections_.Close();
+    services_.store.Maintain();
+  }
+
+ private:
+  void Stop(std::string_view reason) {
+    LogInfo("stopping: {}", reason);
+    events_.stop();
+  }
+
+  // After a failure, such as running out of descriptors, the next tick tries again.
+  void Accept() {
+    is_accepting_ = Attempt([&] { connections_.AcceptWaiting(); });
+    if (is_accepting_)
+      arrivals_.async_wait(asio::posix::stream_descriptor::wait_read, [this](ErrorCode) { Accept(); });
+  }
+
+  void AwaitTick() {
+    ticks_.expires_after(kTick);
+    ticks_.async_wait([this](ErrorCode) {
+      Attempt([&] { Tick(); });
+      AwaitTick();
+    });
+  }
+
+  void Tick() {
+    if (!is_accepting_) Accept();
+    TrimLog(options_.data_dir + "/daemon.log");
+    services_.store.Maintain();
+    if (!connections_.HasDeparted()) claims_.EndOrphans(services_.store);
+    if (options_.idle_exit && connections_.idle_since() <= Clock::now() - *options_.idle_exit) Stop("idle");
+  }
+
+  template <typename Work>
+  static bool Attempt(const Work& work) {
+    try {
+      work();
+      return true;
+    } catch (const Error& error) {
+      LogWarning("{}", error.what());
+      return false;
+    }
+  }
+
+  const ServerOptions& options_;
+  asio::io_context events_;
+  asio::thread_pool workers_{WorkerCount()};
+  RunClaims claims_;
+  const Services services_;
+  Connections connections_;
+
+  asio::posix::stream_descriptor arrivals_;
+  asio::signal_set signals_{events_, SIGINT, SIGTERM};
+  asio::steady_timer ticks_{events_};
+  bool is_accepting_ = false;
+};
+
+}  // namespace
+
+void RunServer(const ServerOptions& options) {
+  Listener listener(options.socket);
+  const StoreFolder folder(options.data_dir);
+  listener.Listen();  // Before recovery, so that clients wait for it instead of finding no daemon.
+  Store store(folder, options.limits);
+  LogInfo("shaderlog {} listens on {} and keeps up to {} in {}", SHADERLOG_VERSION, options.socket,
+          FormatSize(options.limits.max_bytes), options.data_dir);
+  Server(options, listener, store).Run();
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,47 @@
+#include "daemon/server/session.h"
+
+#include <unistd.h>
+
+#include "proto/convert.h"
+#include "proto/socket.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+constexpr std::chrono::seconds kHelloPatience{5};
+constexpr size_t kMaxHelloBytes = 256 * kKiB;
+
+pb::Hello ReceiveHello(Channel& channel) {
+  pb::Hello hello;
+  if (!channel.Receive(hello, Clock::now() + kHelloPatience)) {
+    Fail("no hello came within {} seconds", kHelloPatience.count());
+  }
+  if (hello.protocol() != kProtocolVersion) {
+    Fail<VersionMismatch>(
+        "the daemon (shaderlog {}, pid {}) speaks protocol {}, and this client (shaderlog {}) protocol {}; "
+        "stop "
+        "that daemon, or use the client that came with it",
+        SHADERLOG_VERSION, getpid(), kProtocolVersion, Printable(hello.software().substr(0, 64)),
+        hello.protocol());
+  }
+  if (hello.ByteSizeLong() > kMaxHelloBytes) Fail("a hello is over the limit of {} bytes", kMaxHelloBytes);
+  return hello;
+}
+
+}  // namespace
+
+void ServeConnection(const Services& services, Connection& connection) {
+  const pid_t peer = CheckPeer(connection.channel.socket());
+  const pb::Hello hello = ReceiveHello(connection.channel);
+  connection.role = hello.has_run() ? Role::kAgent : Role::kViewer;
+  if (!hello.has_run()) return ServeViewer(services, connection);
+
+  const RunIdentity identity = FromProto(hello.run());
+  if (identity.uuid.empty()) Fail("the run has no uuid");
+  CheckCaptureFilter(identity.filter);
+  // The kernel's number is right even for a program in a container.
+  ServeAgent(services, connection, identity, peer);
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,127 @@
+#include "daemon/store/column_codec.h"
+
+#include <zstd.h>
+
+#include <limits>
+#include <memory>
+
+#include "base/error.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+constexpr int kZstdLevel = 1;
+constexpr size_t kLeastWorthPacking = 32;
+
+ZSTD_CCtx* Compressor() {
+  thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
+                                                                                ZSTD_freeCCtx);
+  return context.get();
+}
+
+ZSTD_DCtx* Decompressor() {
+  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                                ZSTD_freeDCtx);
+  return context.get();
+}
+
+template <typename T>
+T Zigzag(T step) {
+  return static_cast<T>(step << 1 ^ -(step >> (std::numeric_limits<T>::digits - 1)));
+}
+
+template <typename T>
+T Unzigzag(T code) {
+  return static_cast<T>(code >> 1 ^ -(code & 1));
+}
+
+template <typename T>
+void MergePlane(std::string_view bytes, size_t plane, std::span<T> steps) {
+  if (bytes.size() != steps.size()) Fail("a plane has {} bytes for {} values", bytes.size(), steps.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    steps[i] |= static_cast<T>(T{static_cast<uint8_t>(bytes[i])} << 8 * plane);
+  }
+}
+
+}  // namespace
+
+void WritePacked(std::string_view bytes, ByteWriter& out) {
+  out.Varint(bytes.size());
+  if (bytes.size() < kLeastWorthPacking) return out.String(bytes);
+  // With less room than the input takes, zstd fails unless it saves something.
+  const size_t room = bytes.size() - 1;
+  const auto packed = std::make_unique_for_overwrite<char[]>(room);
+  const size_t size =
+      ZSTD_compressCCtx(Compressor(), packed.get(), room, bytes.data(), bytes.size(), kZstdLevel);
+  out.String(ZSTD_isError(size) != 0 ? bytes : std::string_view(packed.get(), size));
+}
+
+std::string_view ReadPacked(ByteReader& in, size_t limit, std::string& scratch) {
+  const size_t size = in.AtMost(limit, "an unpacked size");
+  const std::string_view packed = in.String();
+  if (packed.size() == size) return packed;
+  scratch.resize(size);
+  if (ZSTD_decompressDCtx(Decompressor(), scratch.data(), size, packed.data(), packed.size()) != size) {
+    Fail("compressed data doesn't unpack to the {} bytes that it announces", size);
+  }
+  return scratch;
+}
+
+template <typename T>
+void WriteColumn(std::span<const T> values, ByteWriter& out) {
+  out.Varint(values.front());
+  const size_t count = values.size() - 1;
+  if (count == 0) return;
+
+  const auto steps = std::make_unique_for_overwrite<T[]>(count);
+  T set_in_all = std::numeric_limits<T>::max();
+  T set_in_any = 0;
+  for (size_t i = 0; i < count; ++i) {
+    steps[i] = Zigzag(static_cast<T>(values[i + 1] - values[i]));
+    set_in_all &= steps[i];
+    set_in_any |= steps[i];
+  }
+  const T varying = set_in_all ^ set_in_any;
+  out.Varint(set_in_all);
+  out.Varint(varying);
+
+  const auto bytes = std::make_unique_for_overwrite<char[]>(count);
+  for (size_t plane = 0; plane < sizeof(T); ++plane) {
+    if ((varying >> 8 * plane & 0xFF) == 0) continue;
+    for (size_t i = 0; i < count; ++i) bytes[i] = static_cast<char>(steps[i] >> 8 * plane);
+    WritePacked({bytes.get(), count}, out);
+  }
+}
+
+template <typename T>
+std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
+  const auto read = [&] { return in.AtMost(std::numeric_limits<T>::max(), "a column's value"); };
+  T value = read();
+  if (count == 1) return {value};
+
+  const T set_in_all = read();
+  const T varying = read();
+  std::vector<T> values(count, set_in_all);
+  values.front() = value;
+  const std::span steps = std::span(values).subspan(1);
+  if (varying == 0) {  // Worth a loop of its own, which vectorizes.
+    const T step = Unzigzag(set_in_all);
+    for (T& place : steps) place = value += step;
+    return values;
+  }
+  std::string scratch;
+  for (size_t plane = 0; plane < sizeof(T); ++plane) {
+    if ((varying >> 8 * plane & 0xFF) != 0) MergePlane(ReadPacked(in, steps.size(), scratch), plane, steps);
+  }
+  for (T& place : steps) place = value += Unzigzag(place);
+  return values;
+}
+
+template void WriteColumn(std::span<const uint16_t>, ByteWriter&);
+template void WriteColumn(std::span<const uint32_t>, ByteWriter&);
+template void WriteColumn(std::span<const uint64_t>, ByteWriter&);
+template std::vector<uint16_t> ReadColumn(ByteReader&, uint32_t);
+template std::vector<uint32_t> ReadColumn(ByteReader&, uint32_t);
+template std::vector<uint64_t> ReadColumn(ByteReader&, uint32_t);
+
+}  // namespace shaderlog::daemon

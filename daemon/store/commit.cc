@@ -1,0 +1,230 @@
+#include "daemon/store/commit.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "daemon/log.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+constexpr uint64_t kMaxJournalCommits = 2048;
+constexpr uint64_t kMaxJournalBytes = 1 * kMiB;
+
+// Writes entries at the end of a file, and takes them back unless told to keep them.
+class Append {
+ public:
+  Append(std::string path, const EntryWriter& entries) : path_(std::move(path)), offset_(entries.offset()) {
+    try {
+      WriteAt(OpenFile(path_, O_WRONLY | O_CREAT), offset_, entries.bytes());
+    } catch (const SystemError& error) {
+      Undo();
+      throw SystemError(error.code(), "write " + path_);
+    }
+  }
+  Append(const Append&) = delete;
+  Append& operator=(const Append&) = delete;
+  ~Append() {
+    if (!kept_) Undo();
+  }
+
+  void Keep() { kept_ = true; }
+
+ private:
+  void Undo() const {
+    if (offset_ == 0) {
+      unlink(path_.c_str());
+    } else if (truncate(path_.c_str(), static_cast<off_t>(offset_)) != 0) {
+      LogWarning("can't take a failed commit back from {}", path_);
+    }
+  }
+
+  std::string path_;
+  uint64_t offset_;
+  bool kept_ = false;
+};
+
+// Turns records and commands into the entries of one commit, merging small batches that follow each other.
+class BlockWriter {
+ public:
+  BlockWriter(EntryWriter& entries, const Definitions& definitions)
+      : entries_(entries), definitions_(definitions) {}
+
+  void AddSmall(const Batch& batch, std::span<const uint64_t> positions) {
+    const RowIndex index(batch);
+    std::vector<Row> rows(batch.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    for (size_t done = 0; done < rows.size();) {
+      const size_t taken = merged_.AppendRows(index, std::span(rows).subspan(done));
+      const auto taken_positions = positions.subspan(done, taken);
+      positions_.insert(positions_.end(), taken_positions.begin(), taken_positions.end());
+      done += taken;
+      if (done < rows.size()) FlushSmall();
+    }
+  }
+
+  void AddLarge(const EncodedBlock& block, uint64_t base) {
+    FlushSmall();
+    Write(block, base);
+  }
+
+  void AddCommands(std::span<const Command> commands, uint64_t base) {
+    while (!commands.empty()) {
+      const EncodedBlock block = EncodeCommandBlock(commands);
+      Write(block, std::exchange(base, base + block.rows));
+    }
+  }
+
+  std::vector<IndexedBlock> Finish() {
+    FlushSmall();
+    return std::move(blocks_);
+  }
+
+ private:
+  void FlushSmall() {
+    if (merged_.size() != 0)
+      Write(EncodeRecordBlock({merged_.Take(), std::exchange(positions_, {})}, definitions_), 0);
+  }
+
+  void Write(const EncodedBlock& block, uint64_t base) {
+    const EntryKind kind = block.kind == BlockKind::kRecords ? EntryKind::kRecords : EntryKind::kCommands;
+    blocks_.push_back({block.kind, block.rows, entries_.Add(kind, block.bytes, base), block.bounds});
+    Interval& positions = blocks_.back().bounds[Field::kPosition];
+    positions = {base + positions.first, base + positions.last};
+  }
+
+  EntryWriter& entries_;
+  const Definitions& definitions_;
+  BatchBuilder merged_;
+  std::vector<uint64_t> positions_;
+  std::vector<IndexedBlock> blocks_;
+};
+
+bool NeedsNewSegment(const StoredRun& stored, const StoreLimits& limits) {
+  if (stored.segments.empty()) return true;
+  // Restating many definitions mustn't be most of what a segment does.
+  const uint64_t definitions = stored.definitions->shaders().size() + stored.definitions->sites().size();
+  const uint64_t full = std::clamp(definitions * kKiB, limits.segment_bytes(), limits.max_bytes / 8);
+  const Segment& last = stored.segments.back();
+  return last.bytes >= full || limits.IsTimeForNewSegment(last.begun, stored.committed_at);
+}
+
+bool ChangesDescription(const Update& update) { return !update.notices.empty() || update.follows_gap; }
+
+bool FitsJournal(const StoredRun& stored, const Update& update, const StoreLimits& limits) {
+  const Journal& journal = stored.journal;
+  const auto is_small = [](const PreparedBatch& batch) { return batch.small != nullptr; };
+  return !stored.unsaved && !update.definitions && !update.ending && !ChangesDescription(update) &&
+         std::ranges::all_of(update.batches, is_small) &&
+         journal.record_count + update.rows() < kMaxBatchRows &&
+         journal.command_count + update.commands.size() < kMaxBatchRows &&
+         journal.commits < kMaxJournalCommits && journal.bytes < kMaxJournalBytes &&
+         !NeedsNewSegment(stored, limits);
+}
+
+void CountContents(StoredRun& stored, const Update& update, uint64_t position) {
+  stored.commands += update.commands.size();
+  for (const PreparedBatch& batch : update.batches) {
+    stored.run.records += batch.rows;
+    stored.last_position = position += batch.rows;
+    stored.last_logging_dispatch = std::max(stored.last_logging_dispatch, batch.last_dispatch);
+  }
+}
+
+void WriteToJournal(const StoreFolder& folder, StoredRun& stored, const Update& update, uint64_t position) {
+  Journal& journal = stored.journal;
+  EntryWriter entries(journal.bytes);
+  BlockWriter blocks(entries, *stored.definitions);
+  blocks.AddCommands(update.commands, stored.commands);
+  CountContents(stored, update, position);
+  if (!update.commands.empty())
+    journal.commands.push_back(std::make_shared<std::vector<Command>>(update.commands));
+  for (const PreparedBatch& batch : update.batches) {
+    const auto& placed = journal.records.emplace_back(
+        std::make_shared<PlacedBatch>(PlacedBatch{*batch.small, PositionsAfter(position, batch.rows)}));
+    blocks.AddSmall(placed->batch, placed->positions);
+    position += batch.rows;
+  }
+  blocks.Finish();
+  entries.Add(EntryKind::kProgress, EncodeProgress(stored, Form::kBrief));
+  Append(folder.JournalPath(stored.run.id), entries).Keep();
+
+  journal.bytes = entries.end();
+  ++journal.commits;
+  journal.record_count += update.rows();
+  journal.command_count += update.commands.size();
+  stored.segments.back().modified = stored.committed_at;
+}
+
+// The journal's contents, then the update's.
+std::vector<IndexedBlock> WriteBlocks(EntryWriter& entries, const StoredRun& stored, const Update& update,
+                                      uint64_t position) {
+  BlockWriter blocks(entries, *stored.definitions);
+  std::vector<Command> commands;
+  for (const auto& list : stored.journal.commands)
+    commands.insert(commands.end(), list->begin(), list->end());
+  commands.insert(commands.end(), update.commands.begin(), update.commands.end());
+  blocks.AddCommands(commands, stored.LastInSegments(BlockKind::kCommands));
+
+  for (const auto& placed : stored.journal.records) blocks.AddSmall(placed->batch, placed->positions);
+  for (const PreparedBatch& batch : update.batches) {
+    if (batch.small) blocks.AddSmall(*batch.small, PositionsAfter(position, batch.rows));
+    if (batch.large) blocks.AddLarge(*batch.large, position);
+    position += batch.rows;
+  }
+  return blocks.Finish();
+}
+
+void WriteToSegment(const CommitTarget& target, StoredRun& stored, const Definitions& known,
+                    const Update& update, uint64_t position) {
+  const bool is_new = NeedsNewSegment(stored, target.limits);
+  if (is_new) {
+    stored.segments.push_back({.number = stored.commit,
+                               .preceded_by = stored.LastInSegments(BlockKind::kRecords),
+                               .begun = stored.committed_at});
+  }
+  Segment& segment = stored.segments.back();
+  const bool restates = is_new || stored.unsaved;
+  stored.unsaved = false;
+
+  EntryWriter entries(segment.bytes);
+  IndexUpdate index{.restates_definitions = restates};
+  if (restates) {
+    index.definitions = EncodeDefinitions(*stored.definitions, {});
+  } else if (update.definitions) {
+    index.definitions = EncodeDefinitions(*stored.definitions, known);
+  }
+  for (const std::string& list : index.definitions) entries.Add(EntryKind::kDefinitions, list);
+  index.blocks = WriteBlocks(entries, stored, update, position);
+  CountContents(stored, update, position);
+  const bool in_full = restates || update.ending || ChangesDescription(update);
+  entries.Add(EntryKind::kProgress, EncodeProgress(stored, in_full ? Form::kFull : Form::kBrief));
+
+  segment.bytes = entries.end();
+  segment.records += stored.journal.record_count + update.rows();
+  segment.modified = stored.committed_at;
+  index.segment = segment;
+  Append append(target.folder.SegmentPath(stored.run.id, segment.number), entries);
+  target.catalog.Add(stored, index);
+  append.Keep();
+
+  if (stored.journal.bytes != 0) unlink(target.folder.JournalPath(stored.run.id).c_str());
+  stored.journal = {};
+}
+
+}  // namespace
+
+StoredRun WriteCommit(const CommitTarget& target, StoredRun stored, const Definitions& known,
+                      const Update& update, uint64_t position) {
+  if (FitsJournal(stored, update, target.limits)) {
+    WriteToJournal(target.folder, stored, update, position);
+  } else {
+    WriteToSegment(target, stored, known, update, position);
+  }
+  return stored;
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,59 @@
+// Segments and journals are series of checksummed entries. A commit is the entries up to and including a
+// kProgress, and counts only once that is whole.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shaderlog::daemon {
+
+// The numbers are stored.
+enum class EntryKind : uint8_t { kRecords, kCommands, kDefinitions, kProgress };
+
+// Where an entry lies in its file, header included.
+struct EntryPlace {
+  uint64_t offset = 0;
+  uint32_t size = 0;
+
+  uint64_t end() const { return offset + size; }
+};
+
+struct Entry {
+  EntryKind kind{};
+  uint64_t base = 0;  // What a block's positions count from.
+  std::string_view payload;
+  EntryPlace place;
+};
+
+// Collects entries that are to be written at `offset` in a file. They are valid nowhere else.
+class EntryWriter {
+ public:
+  explicit EntryWriter(uint64_t offset) : offset_(offset) {}
+
+  EntryPlace Add(EntryKind kind, std::string_view payload, uint64_t base = 0);
+
+  uint64_t offset() const { return offset_; }
+  uint64_t end() const { return offset_ + bytes_.size(); }
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  uint64_t offset_;
+  std::string bytes_;
+};
+
+// The entry at the front of `bytes`, which were read at `offset`, unless it is cut short or damaged.
+std::optional<Entry> ParseEntry(std::string_view bytes, uint64_t offset);
+
+// A whole file, less any damaged entries and any unfinished commit at its end.
+struct ParsedFile {
+  std::vector<std::vector<Entry>> commits;  // They point into the file's bytes.
+  uint64_t size = 0;                        // Where the last commit ends.
+  bool damaged = false;                     // Something before that was unreadable.
+};
+
+ParsedFile ParseFile(std::string_view bytes);
+
+}  // namespace shaderlog::daemon

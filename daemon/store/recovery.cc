@@ -1,0 +1,185 @@
+#include "daemon/store/recovery.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "daemon/log.h"
+#include "daemon/store/update.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+std::string ReadWhole(const std::string& path) {
+  const UniqueFd file = OpenFile(path, O_RDONLY);
+  return ReadAt(file, 0, FileSize(file));
+}
+
+void CutTo(const std::string& path, uint64_t size) {
+  const int result = size == 0 ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(size));
+  if (result != 0) FailErrno("repair", path);
+}
+
+IndexedBlock IndexRecords(const Entry& entry, const Definitions& definitions) {
+  BlockDecoder decoder(entry.payload, entry.base);
+  decoder.ReadPositions();
+  const auto& [batch, positions] = decoder.records();
+  IndexedBlock block{BlockKind::kRecords, batch.size(), entry.place, BoundsOf(batch, definitions)};
+  block.bounds[Field::kPosition] = {positions.front(), positions.back()};
+  return block;
+}
+
+IndexedBlock IndexCommands(const Entry& entry) {
+  const std::vector<Command> commands = DecodeCommandBlock(entry.payload);
+  IndexedBlock block{BlockKind::kCommands, static_cast<uint32_t>(commands.size()), entry.place,
+                     BoundsOf(commands)};
+  block.bounds[Field::kPosition] = {entry.base + 1, entry.base + commands.size()};
+  return block;
+}
+
+class RunRecovery {
+ public:
+  RunRecovery(const StoreFolder& folder, Catalog& catalog, RunId id, StoredRun indexed)
+      : folder_(folder), catalog_(catalog), id_(id), stored_(std::move(indexed)) {}
+
+  // Returns a run without commits if nothing of it is left.
+  StoredRun Finish(const SegmentFiles& files) && {
+    std::erase_if(stored_.segments, [&](const Segment& segment) { return DropIfStale(segment, files); });
+    for (const auto& [number, bytes] : files) {
+      if (std::ranges::count(stored_.segments, number, &Segment::number) == 0) IndexSegment(number);
+    }
+    std::ranges::sort(stored_.segments, {}, &Segment::number);
+    ReplayJournal();
+    if (damaged_) {
+      LogWarning("the files of run {} are damaged", static_cast<uint64_t>(id_));
+      AddNotice(stored_.run,
+                {"damage", "part of the run was damaged on disk; the records in it count as evicted"});
+      stored_.unsaved = true;
+    }
+    return std::move(stored_);
+  }
+
+ private:
+  bool DropIfStale(const Segment& segment, const SegmentFiles& files) {
+    const auto file = files.find(segment.number);
+    if (file != files.end() && file->second == segment.bytes) return false;
+    damaged_ |= file != files.end() && file->second < segment.bytes;
+    catalog_.RemoveSegment(id_, segment.number);
+    return true;
+  }
+
+  // Passes over an entry that has a good checksum but makes no sense, as when its definitions were lost.
+  template <typename Read>
+  void Tolerate(const Read& read) {
+    try {
+      read();
+    } catch (const Error&) {
+      damaged_ = true;
+    }
+  }
+
+  Progress ReadProgress(const Entry& entry) const {
+    Progress progress = DecodeProgress(entry.payload, stored_);
+    if (progress.run.id != id_) Fail("the entry is another run's");
+    return progress;
+  }
+
+  void IndexSegment(uint64_t number) {
+    const std::string path = folder_.SegmentPath(id_, number);
+    const std::string bytes = ReadWhole(path);
+    const ParsedFile file = ParseFile(bytes);
+    damaged_ |= file.damaged;
+    Definitions definitions = catalog_.LoadDefinitions(id_);
+    IndexUpdate index{.segment = {number, file.size}, .restates_definitions = true};
+    for (const std::vector<Entry>& commit : file.commits) {
+      for (const Entry& entry : commit) Tolerate([&] { IndexEntry(entry, definitions, index); });
+    }
+    if (index.segment.begun == 0) return CutTo(path, 0);
+    if (file.size != bytes.size()) CutTo(path, file.size);
+    const auto first = std::ranges::find(index.blocks, BlockKind::kRecords, &IndexedBlock::kind);
+    if (first != index.blocks.end()) index.segment.preceded_by = first->bounds[Field::kPosition].first - 1;
+    index.definitions = EncodeDefinitions(definitions, {});
+    catalog_.Add(stored_, index);
+    stored_.segments.push_back(index.segment);
+  }
+
+  void IndexEntry(const Entry& entry, Definitions& definitions, IndexUpdate& index) {
+    switch (entry.kind) {
+      case EntryKind::kDefinitions:
+        return definitions.Add(DecodeDefinitions(entry.payload));
+      case EntryKind::kRecords:
+        index.segment.records += index.blocks.emplace_back(IndexRecords(entry, definitions)).rows;
+        return;
+      case EntryKind::kCommands:
+        return index.blocks.push_back(IndexCommands(entry));
+      case EntryKind::kProgress:
+        Progress progress = ReadProgress(entry);
+        if (index.segment.begun == 0) index.segment.begun = progress.committed_at;
+        index.segment.preceded_by = progress.last_position;
+        index.segment.modified = progress.committed_at;
+        if (progress.commit > stored_.commit) static_cast<Progress&>(stored_) = std::move(progress);
+    }
+  }
+
+  void ReplayJournal() {
+    const std::string path = folder_.JournalPath(id_);
+    if (access(path.c_str(), F_OK) != 0) return;
+    if (stored_.segments.empty()) return CutTo(path, 0);
+    const std::string bytes = ReadWhole(path);
+    const ParsedFile file = ParseFile(bytes);
+    damaged_ |= file.damaged;
+    for (const std::vector<Entry>& commit : file.commits) Tolerate([&] { ReplayCommit(commit); });
+    if (stored_.journal.commits != 0) stored_.journal.bytes = file.size;
+    CutTo(path, stored_.journal.bytes);
+  }
+
+  void ReplayCommit(std::span<const Entry> commit) {
+    Progress progress = ReadProgress(commit.back());
+    if (progress.commit <= stored_.commit) return;  // A segment already has it.
+    stored_.segments.back().modified = progress.committed_at;
+    static_cast<Progress&>(stored_) = std::move(progress);
+    if (!stored_.definitions)
+      stored_.definitions = std::make_shared<Definitions>(catalog_.LoadDefinitions(id_));
+    Journal& journal = stored_.journal;
+    ++journal.commits;
+    for (const Entry& entry : commit) {
+      if (entry.kind == EntryKind::kCommands) {
+        journal.commands.push_back(std::make_shared<std::vector<Command>>(DecodeCommandBlock(entry.payload)));
+        journal.command_count += journal.commands.back()->size();
+      } else if (entry.kind == EntryKind::kRecords) {
+        BlockDecoder decoder(entry.payload, entry.base);
+        CheckAgainst(decoder.records().batch, *stored_.definitions);
+        decoder.ReadPositions();
+        decoder.ReadValues();
+        journal.record_count += decoder.records().batch.size();
+        journal.records.push_back(std::make_shared<PlacedBatch>(std::move(decoder.records())));
+      }
+    }
+  }
+
+  const StoreFolder& folder_;
+  Catalog& catalog_;
+  RunId id_;
+  StoredRun stored_;
+  bool damaged_ = false;
+};
+
+}  // namespace
+
+std::vector<StoredRun> Recover(const StoreFolder& folder, Catalog& catalog) {
+  std::map<RunId, SegmentFiles> files = folder.ListFiles();
+  std::map<RunId, StoredRun> indexed;
+  for (StoredRun& stored : catalog.LoadRuns()) {
+    files.try_emplace(stored.run.id);
+    indexed.emplace(stored.run.id, std::move(stored));
+  }
+  std::vector<StoredRun> runs;
+  for (const auto& [id, segments] : files) {
+    StoredRun stored = RunRecovery(folder, catalog, id, std::move(indexed[id])).Finish(segments);
+    if (stored.commit != 0) runs.push_back(std::move(stored));
+  }
+  return runs;
+}
+
+}  // namespace shaderlog::daemon

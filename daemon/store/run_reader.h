@@ -1,0 +1,53 @@
+// Reads the blocks of one run as it was at one moment, whether they are in segments or in the journal.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/error.h"
+#include "daemon/store/store.h"
+
+namespace shaderlog::daemon {
+
+// A block was removed after it was found.
+class Evicted : public Error {
+ public:
+  Evicted() : Error("the block was evicted") {}
+};
+
+// How much of a block to decode. Each step includes those before it.
+enum class Detail { kIds, kPositions, kValues };
+
+// Some rows of a block. `records` may be null if there are none.
+struct Selection {
+  std::shared_ptr<const PlacedBatch> records;
+  std::vector<Row> rows;
+};
+
+// Both ways of reading throw Evicted, or an Error that says how the block is damaged.
+class RunReader {
+ public:
+  // Chooses rows by their ids alone.
+  using RowChooser = std::function<std::vector<Row>(const Batch&)>;
+
+  RunReader(const Store& store, RunPointer stored) : store_(store), stored_(std::move(stored)) {}
+
+  const StoredRun& stored() const { return *stored_; }
+  const std::shared_ptr<const Definitions>& definitions();
+
+  // In order of position. It may find blocks that don't meet the constraints.
+  std::vector<BlockRef> FindBlocks(BlockSearch search) const;
+  // Stops at the ids where no row is chosen.
+  Selection ReadRecords(const BlockRef& block, Detail detail, const RowChooser& choose);
+  std::vector<Command> ReadCommands(const BlockRef& block) const;
+
+ private:
+  Entry ReadEntry(const BlockRef& block, std::string& bytes) const;
+
+  const Store& store_;
+  RunPointer stored_;
+  std::shared_ptr<const Definitions> definitions_;
+};
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,102 @@
+#include "daemon/store/sqlite.h"
+
+#include <sqlite3.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+int Check(sqlite3* database, int result) {
+  switch (result) {
+    case SQLITE_OK:
+    case SQLITE_ROW:
+    case SQLITE_DONE:
+      return result;
+    case SQLITE_FULL:
+      throw SystemError(ENOSPC, "write the catalog");
+    case SQLITE_BUSY:
+      throw SystemError(EBUSY, "lock the catalog");
+    case SQLITE_NOMEM:
+      throw SystemError(ENOMEM, "use the catalog");
+    case SQLITE_CANTOPEN:
+    case SQLITE_IOERR:
+    case SQLITE_READONLY: {
+      const int code = sqlite3_system_errno(database);
+      throw SystemError(code != 0 ? code : EIO, "use the catalog");
+    }
+    default:
+      Fail("the catalog is damaged ({}); the daemon rebuilds it when it starts", sqlite3_errmsg(database));
+  }
+}
+
+}  // namespace
+
+void Statement::Finalizer::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+Statement::Statement(sqlite3* database, std::string_view sql) {
+  sqlite3_stmt* statement = nullptr;
+  Check(database,
+        sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &statement, nullptr));
+  statement_.reset(statement);
+}
+
+void Statement::Bind(std::span<const SqlValue> values) {
+  sqlite3_stmt* statement = statement_.get();
+  sqlite3_reset(statement);
+  int index = 0;
+  for (const SqlValue& value : values) {
+    const auto* bytes = std::get_if<std::string_view>(&value);
+    Check(sqlite3_db_handle(statement),
+          bytes != nullptr
+              ? sqlite3_bind_blob64(statement, ++index, bytes->data(), bytes->size(), SQLITE_TRANSIENT)
+              : sqlite3_bind_int64(statement, ++index, static_cast<int64_t>(std::get<uint64_t>(value))));
+  }
+}
+
+bool Statement::Step() {
+  return Check(sqlite3_db_handle(statement_.get()), sqlite3_step(statement_.get())) == SQLITE_ROW;
+}
+
+uint64_t Statement::Number(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+
+std::string_view Statement::Bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+void Database::Closer::operator()(sqlite3* database) const { sqlite3_close(database); }
+
+Database::Database(const std::string& path) {
+  // "unix-excl" keeps the WAL's index in memory, so the catalog opens even on a full disk.
+  sqlite3* database = nullptr;
+  const int result = sqlite3_open_v2(
+      path.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, "unix-excl");
+  database_.reset(database);
+  Check(database, result);
+  sqlite3_busy_timeout(database, 1000);
+}
+
+void Database::RunScript(const std::string& sql) {
+  Check(database_.get(), sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Database::Run(const std::string& sql, std::span<const SqlValue> values) {
+  auto found = compiled_.find(sql);
+  if (found == compiled_.end()) found = compiled_.emplace(sql, Statement(database_.get(), sql)).first;
+  found->second.Bind(values);
+  found->second.Step();
+}
+
+Statement Database::Select(std::string_view sql, std::initializer_list<SqlValue> values) {
+  Statement statement(database_.get(), sql);
+  statement.Bind(values);
+  return statement;
+}
+
+// SQLite has already rolled back after some errors, and then this fails harmlessly.
+void Database::RollBack() { sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
+
+}  // namespace shaderlog::daemon

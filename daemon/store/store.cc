@@ -1,0 +1,83 @@
+#include "daemon/store/store.h"
+
+#include "daemon/log.h"
+#include "daemon/store/commit.h"
+#include "daemon/store/recovery.h"
+
+namespace shaderlog::daemon {
+
+Store::Store(const StoreFolder& folder, const StoreLimits& limits)
+    : folder_(folder),
+      limits_(limits),
+      catalog_(folder.CatalogPath()),
+      runs_(folder.ReadMarks()),
+      retention_(folder_, catalog_, runs_, limits_) {
+  for (StoredRun& stored : Recover(folder_, catalog_)) runs_.Publish(std::move(stored));
+  Maintain();
+}
+
+RunPointer Store::OpenRun(const RunIdentity& identity, const ProcessId& process) {
+  const std::lock_guard lock(write_mutex_);
+  if (RunPointer known = runs_.FindByUuid(identity.uuid)) return known;
+  StoredRun stored{{.run = {RunId{runs_.totals().marks.run + 1}, identity}, .process = process}};
+  stored.definitions = std::make_shared<Definitions>();
+  retention_.MakeRoom(0);
+  return Write(std::move(stored), {});
+}
+
+RunPointer Store::Commit(RunId id, const Update& update) {
+  uint64_t bytes = 0;
+  for (const PreparedBatch& batch : update.batches) bytes += batch.large ? batch.large->bytes.size() : 0;
+  const std::lock_guard lock(write_mutex_);
+  retention_.MakeRoom(bytes);
+  const RunPointer stored = runs_.Find(id);
+  if (!stored || !stored->running())
+    Fail("run {} has ended, and takes nothing more", static_cast<uint64_t>(id));
+  return Write(*stored, update);
+}
+
+void Store::Delete(std::span<const RunPointer> runs) {
+  for (const RunPointer& stored : runs) {
+    if (stored->running()) {
+      Fail("run {} is still running, as pid {}; it can be deleted once it ends",
+           static_cast<uint64_t>(stored->run.id), stored->run.identity.pid);
+    }
+  }
+  const std::lock_guard lock(write_mutex_);
+  for (const RunPointer& stored : runs) {
+    if (const RunPointer current = runs_.Find(stored->run.id)) retention_.Delete(*current);
+  }
+}
+
+void Store::Maintain() {
+  const std::lock_guard lock(write_mutex_);
+  retention_.Sweep();
+  if (!std::exchange(has_unsaved_, false)) return;
+  for (const RunPointer& stored : runs_.Read().runs) {
+    if (stored->unsaved) Write(*stored, {});
+  }
+}
+
+std::shared_ptr<const Definitions> Store::DefinitionsOf(const StoredRun& stored) const {
+  if (stored.definitions) return stored.definitions;
+  return std::make_shared<Definitions>(catalog_.LoadDefinitions(stored.run.id));
+}
+
+RunPointer Store::Write(StoredRun stored, const Update& update) {
+  const std::shared_ptr<const Definitions> known = stored.definitions = DefinitionsOf(stored);
+  ApplyUpdate(update, stored);
+  const auto id = static_cast<uint64_t>(stored.run.id);
+  const Marks marks = runs_.totals().marks;
+  try {
+    folder_.WriteMarks({std::max(marks.run, id), marks.position + update.rows()});
+    stored = WriteCommit({folder_, catalog_, limits_}, stored, *known, update, marks.position);
+    if (!stored.running()) stored.definitions.reset();
+  } catch (const Error& error) {
+    if (!stored.unsaved) LogWarning("dropping records of run {} for now: {}", id, error.what());
+    stored.run.lost_daemon += update.rows();
+    stored.unsaved = has_unsaved_ = true;
+  }
+  return runs_.Publish(std::move(stored));
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,102 @@
+#include "daemon/store/store_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cinttypes>
+#include <cstdio>
+#include <filesystem>
+#include <random>
+
+#include "base/bytes.h"
+#include "daemon/store/entry.h"
+#include "proto/places.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+constexpr size_t kSmallFileBytes = 512;
+
+UniqueFd LockFolder(const std::string& path) {
+  MakePrivateFolder(path);
+  UniqueFd folder = OpenFile(path, O_RDONLY | O_DIRECTORY);
+  if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
+  if (errno == EWOULDBLOCK) Fail("another shaderlogd already holds the data folder {}", path);
+  FailErrno("lock", path);
+}
+
+// It appears whole or not at all, even after a power cut.
+void CreateFormatFile(const std::string& path) {
+  std::random_device random;
+  const uint64_t id = uint64_t{random()} << 32 | random();
+  const std::string draft = path + ".new";
+  const UniqueFd file = OpenFile(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  WriteAt(file, 0, fmt::format("shaderlog store format {}\nid {:016x}\n", StoreFolder::kFormat, id));
+  if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0) FailErrno("create", path);
+}
+
+uint64_t ReadStoreId(const std::string& folder) {
+  const std::string path = folder + "/format";
+  if (access(path.c_str(), F_OK) != 0) CreateFormatFile(path);
+  const std::string text = ReadAt(OpenFile(path, O_RDONLY), 0, kSmallFileBytes);
+  uint64_t format = 0;
+  uint64_t id = 0;
+  const int fields =
+      std::sscanf(text.c_str(), "shaderlog store format %" SCNu64 " id %" SCNx64, &format, &id);
+  if (fields >= 1 && format > StoreFolder::kFormat) {
+    Fail(
+        "the store in {} has format {}, from a newer shaderlog; this one reads format {}. Upgrade, or choose "
+        "another --data-dir",
+        folder, format, StoreFolder::kFormat);
+  }
+  if (fields != 2 || format != StoreFolder::kFormat)
+    Fail("{} isn't the format file of a shaderlog store", path);
+  return id;
+}
+
+}  // namespace
+
+StoreFolder::StoreFolder(std::string path)
+    : path_(std::move(path)),
+      lock_(LockFolder(path_)),
+      store_id_(ReadStoreId(path_)),
+      marks_(OpenFile(path_ + "/marks", O_RDWR | O_CREAT)) {
+  MakePrivateFolder(path_ + "/runs");
+}
+
+std::string StoreFolder::SegmentPath(RunId run, uint64_t number) const {
+  return fmt::format("{}/runs/{}-{}.segment", path_, static_cast<uint64_t>(run), number);
+}
+
+std::string StoreFolder::JournalPath(RunId run) const {
+  return fmt::format("{}/runs/{}.journal", path_, static_cast<uint64_t>(run));
+}
+
+std::map<RunId, SegmentFiles> StoreFolder::ListFiles() const {
+  std::map<RunId, SegmentFiles> files;
+  for (const auto& file : std::filesystem::directory_iterator(path_ + "/runs")) {
+    uint64_t id = 0;
+    uint64_t number = 0;
+    if (std::sscanf(file.path().filename().c_str(), "%" SCNu64 "-%" SCNu64, &id, &number) < 1) continue;
+    const RunId run{id};
+    if (file.path() == SegmentPath(run, number)) files[run][number] = file.file_size();
+    if (file.path() == JournalPath(run)) files.try_emplace(run);
+  }
+  return files;
+}
+
+Marks StoreFolder::ReadMarks() const {
+  const std::string bytes = ReadAt(marks_, 0, kSmallFileBytes);
+  const std::optional<Entry> entry = ParseEntry(bytes, 0);
+  return entry ? ByteReader(entry->payload).Fixed<Marks>() : Marks{};
+}
+
+void StoreFolder::WriteMarks(const Marks& marks) const {
+  EntryWriter entry(0);
+  entry.Add(EntryKind::kProgress, AsBytes(std::span(&marks, 1)));
+  WriteAt(marks_, 0, entry.bytes());
+}
+
+}  // namespace shaderlog::daemon

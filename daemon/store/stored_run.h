@@ -1,0 +1,87 @@
+// One run as the store holds it. Each commit makes a new StoredRun, so a reader's copy never changes.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "daemon/store/block.h"
+#include "record/run.h"
+
+namespace shaderlog::daemon {
+
+// Names a process even after its pid is reused.
+struct ProcessId {
+  uint32_t pid = 0;
+  uint64_t start_ticks = 0;
+};
+
+// What every commit restates.
+struct Progress {
+  Run run;
+  ProcessId process;
+  uint64_t commit = 0;  // Counts the run's commits.
+  Timestamp committed_at = 0;
+  uint64_t sequence = 0;       // The last of the agent's messages.
+  bool has_gap = false;        // Some of those never reached this store.
+  uint64_t last_position = 0;  // Of its records.
+  uint64_t commands = 0;       // How many were stored.
+  uint64_t submitted = 0;      // The highest dispatch number among those, plus 1.
+  std::optional<uint64_t> last_logging_dispatch;
+
+  bool running() const { return run.state == RunState::kRunning; }
+};
+
+// A brief form leaves out the run's identity and notices.
+enum class Form { kFull, kBrief };
+
+std::string EncodeProgress(const Progress& progress, Form form);
+// What a brief form leaves out is taken from `earlier`. Throws on malformed input.
+Progress DecodeProgress(std::string_view bytes, const Progress& earlier);
+
+// What was added or changed since `known`, in pieces that DecodeDefinitions reads in order.
+std::vector<std::string> EncodeDefinitions(const Definitions& definitions, const Definitions& known);
+DefinitionList DecodeDefinitions(std::string_view bytes);
+
+struct Segment {
+  uint64_t number = 0;  // Of its first commit.
+  uint64_t bytes = 0;
+  uint64_t records = 0;
+  uint64_t preceded_by = 0;  // No earlier segment of the run has a position beyond this.
+  Timestamp begun = 0;
+  Timestamp modified = 0;  // The journal counts as part of the last segment.
+};
+
+// The small commits since the last one that went to a segment. They are on disk, but are read from here.
+struct Journal {
+  uint64_t bytes = 0;
+  uint64_t commits = 0;
+  uint64_t record_count = 0;
+  uint64_t command_count = 0;
+  std::vector<std::shared_ptr<const PlacedBatch>> records;
+  std::vector<std::shared_ptr<const std::vector<Command>>> commands;
+};
+
+struct StoredRun : Progress {
+  std::vector<Segment> segments;  // Oldest first.
+  Journal journal;
+  std::shared_ptr<const Definitions> definitions;  // Null where only the catalog has them.
+  bool unsaved = false;                            // The disk is behind this.
+  uint64_t change = 0;                             // Rises with each change to any run.
+
+  // Positions up to this one are in segments, and later ones in the journal.
+  uint64_t LastInSegments(BlockKind kind) const;
+  // No evicted record has a position beyond this.
+  uint64_t last_evicted() const { return segments.empty() ? last_position : segments.front().preceded_by; }
+  // How many records can still be read.
+  uint64_t kept() const;
+  // With each file rounded up to whole disk blocks.
+  uint64_t disk_bytes() const;
+};
+
+using RunPointer = std::shared_ptr<const StoredRun>;
+
+}  // namespace shaderlog::daemon

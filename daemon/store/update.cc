@@ -1,0 +1,67 @@
+#include "daemon/store/update.h"
+
+#include <algorithm>
+
+namespace shaderlog::daemon {
+
+PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions) {
+  if (batch.size() == 0) Fail("a batch has no records");
+  CheckAgainst(batch, definitions);
+  SortByInvocation(batch);
+
+  PreparedBatch prepared{.rows = batch.size()};
+  for (const Section& section : batch.sections) {
+    prepared.last_dispatch = std::max(prepared.last_dispatch, section.origin.dispatch);
+  }
+  size_t bytes = batch.size() * sizeof(uint64_t);
+  for (const ValueTable& table : batch.tables) bytes += table.rows * table.columns.size() * sizeof(uint32_t);
+  if (bytes < kLargeBatchBytes) {
+    prepared.small = std::make_shared<Batch>(std::move(batch));
+  } else {
+    prepared.large = std::make_shared<EncodedBlock>(
+        EncodeRecordBlock({std::move(batch), PositionsAfter(0, prepared.rows)}, definitions));
+  }
+  return prepared;
+}
+
+uint64_t Update::rows() const {
+  uint64_t rows = 0;
+  for (const PreparedBatch& batch : batches) rows += batch.rows;
+  return rows;
+}
+
+void AddNotice(Run& run, const Notice& notice) {
+  if (run.notices.size() >= Run::kMaxNotices || std::ranges::count(run.notices, notice) != 0) return;
+  const bool is_last = run.notices.size() + 1 == Run::kMaxNotices;
+  run.notices.push_back(is_last ? Notice{notice.kind, "the run has too many notices to keep any more"}
+                                : notice);
+}
+
+void ApplyUpdate(const Update& update, StoredRun& stored) {
+  Run& run = stored.run;
+  ++stored.commit;
+  stored.committed_at = Now();
+  stored.sequence = std::max(stored.sequence, update.sequence);
+  if (update.definitions) stored.definitions = update.definitions;
+  for (const Command& command : update.commands) {
+    stored.submitted = std::max(stored.submitted, command.origin.dispatch.value_or(0) + 1);
+  }
+  if (update.follows_gap) {
+    stored.has_gap = true;
+    AddNotice(
+        run,
+        {"loss",
+         "the run's beginning, or part of it, is elsewhere: it went to another store, or to one that has "
+         "since lost it"});
+  }
+  for (const Notice& notice : update.notices) AddNotice(run, notice);
+  if (update.tally) run.tally = *update.tally;
+  if (update.ending) run.state = *update.ending;
+  // A tally can't vouch for records that another store took.
+  if (update.said_goodbye) run.has_final_tally = !stored.has_gap;
+  if (!update.said_goodbye && !run.has_final_tally) {
+    run.tally.dispatches = std::max(run.tally.dispatches, stored.submitted);
+  }
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,49 @@
+// What one commit adds to a run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/units.h"
+#include "daemon/store/stored_run.h"
+
+namespace shaderlog::daemon {
+
+// A batch with this many bytes of ids and values is worth a block of its own.
+constexpr size_t kLargeBatchBytes = 32 * kKiB;
+
+// A batch that is ready for a commit. Exactly one pointer is set.
+struct PreparedBatch {
+  std::shared_ptr<const Batch> small;  // It will share a block with its neighbours.
+  std::shared_ptr<const EncodedBlock> large;
+  uint32_t rows = 0;
+  std::optional<uint64_t> last_dispatch;
+};
+
+// Checks, sorts and perhaps compresses a batch: the costly part of a commit, which any thread may do.
+// Throws if the batch is empty or contradicts the definitions.
+PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions);
+
+struct Update {
+  uint64_t sequence = 0;                           // Of the last message in it, if any.
+  bool follows_gap = false;                        // Earlier messages never reached this store.
+  std::shared_ptr<const Definitions> definitions;  // All of them, if they changed.
+  std::vector<Command> commands;
+  std::vector<PreparedBatch> batches;
+  std::vector<Notice> notices;
+  std::optional<Tally> tally;
+  std::optional<RunState> ending;
+  bool said_goodbye = false;
+
+  uint64_t rows() const;
+};
+
+// Ignores repeats, and stops at Run::kMaxNotices.
+void AddNotice(Run& run, const Notice& notice);
+
+// Applies all of an update but its records and commands.
+void ApplyUpdate(const Update& update, StoredRun& stored);
+
+}  // namespace shaderlog::daemon
