@@ -1,7 +1,7 @@
 add_library(shaderlog_render STATIC
   render/csv_form.cc render/cursor.cc render/json.cc render/json_form.cc render/listing.cc
-  render/message_writer.cc render/output.cc render/record_form.cc render/record_printer.cc
-  render/run_notices.cc render/text_form.cc)
+  render/message_writer.cc render/output.cc render/progress.cc render/record_form.cc
+  render/record_printer.cc render/run_notices.cc render/text_form.cc)
 target_link_libraries(shaderlog_render PUBLIC shaderlog_record)
 
 add_executable(shaderlog

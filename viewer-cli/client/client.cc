@@ -53,6 +53,9 @@ void Client::Greet() {
 }
 
 void Client::Send(const Request& request) {
+  if (std::holds_alternative<QueryRequest>(request) || std::holds_alternative<ListRequest>(request)) {
+    progress_.emplace();
+  }
   pb::Request message;
   EncodeRequest(request, message);
   try {
@@ -79,9 +82,15 @@ std::optional<Reply> Client::Receive(Clock::time_point deadline, int wake) {
 std::optional<Reply> Client::Next() {
   while (true) {
     std::optional<Reply> reply = Receive(Clock::now() + kCheckInterval);
-    if (reply) return std::holds_alternative<End>(*reply) ? std::nullopt : std::move(reply);
+    if (reply && std::holds_alternative<End>(*reply)) break;
+    const Records* records = reply ? std::get_if<Records>(&*reply) : nullptr;
+    if (progress_) progress_->Advance(records != nullptr ? records->batch.size() : 0);
+    if (reply) return reply;
     CheckDaemonLives();
   }
+  progress_.reset();
+  EraseShownLine();
+  return std::nullopt;
 }
 
 void Client::AwaitHangUp() {

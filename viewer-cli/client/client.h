@@ -7,6 +7,7 @@
 
 #include "proto/channel.h"
 #include "viewer-cli/client/messages.h"
+#include "viewer-cli/render/progress.h"
 
 namespace shaderlog::cli {
 
@@ -68,6 +69,7 @@ class Client {
   std::string socket_;
   Channel channel_;
   uint64_t store_ = 0;
+  std::optional<Progress> progress_;  // While a query or a listing is being answered.
 };
 
 }  // namespace shaderlog::cli

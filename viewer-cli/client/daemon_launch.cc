@@ -56,7 +56,10 @@ class Attempt {
   // The daemon's last line, or else how it ended.
   std::string Reason() const {
     const std::string said = ReadAt(log_, log_start_, 64 << 10);
-    const std::string_view last_line = Split(Trim(said), '\n').back();
+    std::string_view last_line = Split(Trim(said), '\n').back();
+    if (constexpr std::string_view kName = "shaderlogd: "; last_line.starts_with(kName)) {
+      last_line.remove_prefix(kName.size());
+    }
     return last_line.empty() ? "it " + DescribeExit(wait_status_) : std::string(last_line);
   }
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 
 #include "base/file.h"
@@ -10,6 +11,18 @@
 
 namespace shaderlog::cli {
 namespace {
+
+constexpr std::string_view kEraseLine = "\r\033[K";
+
+std::atomic<bool> line_is_shown = false;
+
+void WriteToStderr(std::string_view text) {
+  try {
+    WriteAll(STDERR_FILENO, text);
+  } catch (const SystemError&) {
+    // There is nowhere left to report it.
+  }
+}
 
 Output::Kind KindOf(int fd) {
   if (isatty(fd) != 0) return Output::Kind::kTerminal;
@@ -27,6 +40,7 @@ Output::Output(int fd)
       has_colour_(kind_ == Kind::kTerminal && !GetEnv("NO_COLOR") && GetEnv("TERM") != "dumb") {}
 
 void Output::Flush() {
+  if (kind_ == Kind::kTerminal) EraseShownLine();
   try {
     WriteAll(fd_, text_);
   } catch (const SystemError& error) {
@@ -37,11 +51,18 @@ void Output::Flush() {
 }
 
 void Say(std::string_view text) {
-  try {
-    WriteAll(STDERR_FILENO, fmt::format("shaderlog: {}\n", Printable(text)));
-  } catch (const SystemError&) {
-    // There is nowhere left to report it.
-  }
+  EraseShownLine();
+  WriteToStderr(fmt::format("shaderlog: {}\n", Printable(text)));
+}
+
+void ShowUntilNextOutput(std::string_view text) {
+  if (isatty(STDERR_FILENO) == 0 || GetEnv("TERM") == "dumb") return;
+  line_is_shown = true;
+  WriteToStderr(fmt::format("{}shaderlog: {}\r", kEraseLine, text));
+}
+
+void EraseShownLine() {
+  if (line_is_shown.exchange(false)) WriteToStderr(kEraseLine);
 }
 
 }  // namespace shaderlog::cli

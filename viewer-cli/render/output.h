@@ -45,4 +45,8 @@ class Output {
 // Writes "shaderlog: TEXT" to stderr as one inert line. A stderr that can't be written is no error.
 void Say(std::string_view text);
 
+// If stderr is a terminal, shows a short line there that the next Say or Flush erases.
+void ShowUntilNextOutput(std::string_view text);
+void EraseShownLine();
+
 }  // namespace shaderlog::cli

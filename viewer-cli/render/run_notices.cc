@@ -28,9 +28,9 @@ void RunNotices::SayGaps(const Run& run) {
 
 void RunNotices::SayCaveats(const Run& run) {
   if (!run.identity.filter.empty()) SayOnce(run, "captured only " + DescribeFilter(run.identity.filter));
-  // A bad format is no reason to doubt an answer, and the message shows it.
+  // These two kinds are no reason to doubt an answer.
   for (const Notice& notice : run.notices) {
-    if (notice.kind != "format") SayOnce(run, notice.text);
+    if (notice.kind != "format" && notice.kind != "durability") SayOnce(run, notice.text);
   }
   SayGaps(run);
 }
