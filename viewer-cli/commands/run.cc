@@ -28,6 +28,18 @@ std::optional<Client> ConnectUnlessStuck(const Places& places) {
   }
 }
 
+// If there are records of that level or above, says how many and how to see them, and returns true.
+bool PointOut(std::string_view opening, Client& client, std::span<const Run> runs, Level level) {
+  if (runs.empty()) return false;
+  QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
+  query.filter.push_back({"level", std::string(kLevelNames[level])});
+  const uint64_t records = client.AskOne<Count>(query).records;
+  if (records == 0) return false;
+  Say(fmt::format("{} {} at level {} or above; see 'shaderlog query {}'", opening, Counted(records, "record"),
+                  kLevelNames[level], DescribeFilter(query.filter)));
+  return true;
+}
+
 class RunCommand : public Subcommand {
  public:
   Syntax Declare() override {
@@ -105,6 +117,8 @@ class RunCommand : public Subcommand {
       SayHowItDied(wait_status);
       Report(*client, runs);
       const bool levels_pass = CheckLevels(*client, runs);
+      if (levels_pass && view.has_skipped())
+        PointOut("in case it was skipped:", *client, runs, Level::kError);
       return CheckLoss(runs) && levels_pass;
     } catch (const Error& error) {
       const bool must_know = fail_on_level_ || fail_on_loss_;
@@ -134,15 +148,7 @@ class RunCommand : public Subcommand {
   }
 
   bool CheckLevels(Client& client, std::span<const Run> runs) const {
-    if (!fail_on_level_ || runs.empty()) return true;
-    const std::string level(kLevelNames[*fail_on_level_]);
-    QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
-    query.filter.push_back({"level", level});
-    const uint64_t records = client.AskOne<Count>(query).records;
-    if (records == 0) return true;
-    Say(fmt::format("--fail-on {}: {} at that level or above; see 'shaderlog query {}'", level,
-                    Counted(records, "record"), DescribeFilter(query.filter)));
-    return false;
+    return !fail_on_level_ || !PointOut("--fail-on:", client, runs, *fail_on_level_);
   }
 
   bool CheckLoss(std::span<const Run> runs) const {

@@ -104,6 +104,7 @@ void LiveView::Flush() {
 
 void LiveView::SaySkipped() {
   if (skipped_ == 0) return;
+  has_skipped_ = true;
   Say(fmt::format("skipped {} that stderr was too slow for; 'shaderlog query' has every record",
                   Counted(std::exchange(skipped_, 0), "line")));
 }

@@ -24,6 +24,8 @@ class LiveView {
 
   // Shows the rest of what the daemon has committed, then stops.
   void Finish();
+  // Only after Finish.
+  bool has_skipped() const { return has_skipped_; }
 
  private:
   void Follow();
@@ -41,6 +43,7 @@ class LiveView {
   Clock::duration lag_{};
   Clock::time_point last_flush_ = Clock::now();
   uint64_t skipped_ = 0;  // Not yet reported.
+  bool has_skipped_ = false;
 
   enum class Goal : uint8_t { kFollow, kFinish, kStop };
   std::atomic<Goal> goal_ = Goal::kFollow;

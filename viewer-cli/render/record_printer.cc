@@ -35,6 +35,8 @@ void RecordPrinter::Print(const Reply& reply) {
       return true;
     });
   } else if (const auto* run = std::get_if<Run>(&reply)) {
+    // A tail may see any number of runs. Records that follow word of a run's end bring their definitions.
+    if (run->state != RunState::kRunning) definitions_.erase(run->id);
     form_->ExpectRun(*run);
   } else if (const auto* added = std::get_if<RunDefinitions>(&reply)) {
     Definitions& definitions = definitions_[added->run];
