@@ -16,8 +16,10 @@ bool IsDraw(const Work& work) {
 std::string DescribeSize(const Work& work) {
   const auto [x, y, z] = work.size;
   if (work.indirect) return "indirect";
-  if (IsDraw(work))
-    return fmt::format("{} {} x{}", x, work.type == CommandType::kDraw ? "vertices" : "indices", y);
+  if (IsDraw(work)) {
+    return fmt::format("{} {}{}", x, work.type == CommandType::kDraw ? "vertices" : "indices",
+                       y == 1 ? "" : ", " + Counted(y, "instance"));
+  }
   return fmt::format("{}x{}x{} {}", x, y, z, work.type == CommandType::kTrace ? "rays" : "groups");
 }
 

@@ -1,5 +1,7 @@
 #include "viewer-cli/launch/silence.h"
 
+#include <algorithm>
+
 #include "viewer-cli/client/run_contents.h"
 
 namespace shaderlog::cli {
@@ -11,6 +13,10 @@ struct Evidence {
   uint64_t logging_shaders = 0;
   uint64_t logging_shaders_run = 0;
 };
+
+bool HasUnfinishedWork(const Run& run) {
+  return run.tally.uncounted_loss || !run.tally.unfinished_submits.empty();
+}
 
 void Gather(const RunContents& contents, Evidence& evidence) {
   for (const auto& shader : contents.definitions.shaders()) {
@@ -43,6 +49,10 @@ std::string ExplainSilence(Client& client, std::span<const Run> runs) {
   }
   if (evidence.logging_shaders_run == 0) {
     return "the shaders with a printf were never dispatched or drawn with; 'shaderlog shaders' lists them";
+  }
+  if (std::ranges::any_of(runs, HasUnfinishedWork)) {
+    return "shaders with a printf were submitted, but no record arrived before the work was cut short; "
+           "'shaderlog dispatches' shows what was unfinished";
   }
   const std::vector<FilterTerm>& filter = runs.front().identity.filter;
   return fmt::format("shaders with a printf ran, but no site was reached{}; 'shaderlog sites' lists them",
