@@ -1,0 +1,13 @@
+add_library(daemon_test_support STATIC clients.cc daemon_process.cc samples.cc)
+target_link_libraries(daemon_test_support PUBLIC shaderlog_query)
+target_compile_definitions(daemon_test_support PRIVATE SHADERLOGD="$<TARGET_FILE:shaderlogd>")
+add_dependencies(daemon_test_support shaderlogd)
+
+add_unit_test(daemon_test
+  SOURCES codec_test.cc disk_test.cc lifecycle_test.cc model_test.cc refusal_test.cc request_test.cc resume_test.cc
+          salvage_test.cc store_test.cc tail_test.cc
+  LIBRARIES daemon_test_support)
+
+# Compiled in every build, so that they keep up with the store. Linking them takes libFuzzer.
+add_library(daemon_fuzzers OBJECT fuzz/block_fuzzer.cc fuzz/segment_fuzzer.cc)
+target_link_libraries(daemon_fuzzers PRIVATE daemon_test_support)

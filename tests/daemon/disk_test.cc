@@ -1,0 +1,206 @@
+// The disk fills, ages and rots.
+#include <sys/resource.h>
+
+#include <filesystem>
+
+#include "base/units.h"
+#include "tests/daemon/fixture.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+class DiskTest : public DaemonTest {
+ protected:
+  // Writes past this size fail, as they do on a full disk.
+  void LimitFiles(rlim_t bytes) const {
+    const rlimit limit{bytes, RLIM_INFINITY};
+    ASSERT_EQ(prlimit(daemon->pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+  }
+
+  std::string Segment() const { return FilesUnder(data, ".segment").at(0); }
+  std::string Catalog() const { return data + "/catalog.sqlite"; }
+};
+
+TEST_F(DiskTest, TheCapHoldsWithinALiveRunAndQueriesSayWhatWasEvicted) {
+  Restart({"--max-size", "64M"});
+  RunProgram("old", 1, 100);
+  FakeAgent agent = Agent();
+  uint64_t most = 0;
+  for (uint64_t dispatch = 0; dispatch < 48; ++dispatch) {
+    agent.Dispatch(dispatch, 1 << 19);
+    most = std::max(most, BytesUnder(data));
+  }
+  agent.Sync();
+  EXPECT_LT(most, 64 * kMiB * 11 / 10);
+  EXPECT_GT(BytesUnder(data), 64 * kMiB * 9 / 10);
+
+  FakeViewer viewer = Viewer();
+  const std::vector<RunInfo> runs = viewer.Runs();
+  EXPECT_EQ(runs.at(0).evicted, 100);
+  EXPECT_EQ(runs.at(1).records, 48 << 19);
+  EXPECT_EQ(viewer.Count(), runs[1].records - runs[1].evicted);
+  EXPECT_THAT(viewer.Query({{"run", "1"}}).notices,
+              ElementsAre(IsNotice("eviction", "none of the run's records")));
+  EXPECT_THAT(viewer.Query({{"dispatch", "0"}}).notices,
+              ElementsAre(IsNotice("eviction", "what is left starts")));
+  EXPECT_THAT(viewer.Query({{"dispatch", "47"}, {"thread", "7"}}).notices, IsEmpty());
+  EXPECT_THAT(viewer.Ask(QueryRequest({}, pb::Query::TIME, 10)).notices, IsEmpty());
+
+  pb::Request request = TailRequest({{"thread", "7"}});
+  request.mutable_tail()->set_after(200);
+  viewer.channel.Send(request);
+  Answer tail;
+  viewer.FinishTail(tail);
+  EXPECT_THAT(tail.notices, ElementsAre(IsNotice("eviction", "run 2")));
+
+  Kill();
+  std::filesystem::remove(Catalog());
+  Start({"--max-size", "64M"});
+  const Answer rebuilt = Viewer().Query({{"dispatch", "47"}, {"thread", "7"}});
+  EXPECT_EQ(rebuilt.records.size(), 1);
+  EXPECT_EQ(rebuilt.runs.at(0).identity, runs[1].identity);
+}
+
+TEST_F(DiskTest, OldRecordsAreEvictedEvenFromARunThatNeverPauses) {
+  Restart({"--max-age", "1s"});
+  FakeAgent agent = Agent();
+  FakeViewer viewer = Viewer();
+  uint64_t dispatch = 0;
+  EXPECT_TRUE(Eventually([&] {
+    agent.Dispatch(dispatch++, 1);
+    agent.Sync();
+    return viewer.Runs().at(0).evicted != 0;
+  }));
+  EXPECT_EQ(viewer.Count({{"dispatch", "0"}}), 0);
+  EXPECT_TRUE(Eventually([&] { return FilesUnder(data + "/runs", "").empty(); }));
+
+  Kill();
+  Start();
+  FakeAgent resumed = Agent();
+  EXPECT_EQ(resumed.welcome.committed(), agent.sent);
+  resumed.Dispatch(dispatch, 1);
+  resumed.Finish();
+  const Answer answer = Viewer().Query();
+  EXPECT_EQ(answer.records.size(), 1);
+  EXPECT_EQ(answer.runs.at(0).evicted, dispatch);
+}
+
+TEST_F(DiskTest, AFullDiskDropsCountsAndRecovers) {
+  FakeAgent agent = Agent();
+  agent.Dispatch(0, 10'000);
+  agent.Sync();
+  LimitFiles(Contents(Segment()).size() + 1000);
+  agent.Send(DefinitionList{.sites = {{SiteId{6}, kComputeShader, 6}}});
+  agent.Dispatch(1, 16'384);
+  agent.Sync();
+  EXPECT_EQ(Viewer().Runs().at(0).lost_daemon, 16'384);
+  EXPECT_EQ(Viewer().Count(), 10'000);
+
+  LimitFiles(RLIM_INFINITY);
+  agent.Send(ToBatch(std::vector<Record>{{.site = SiteId{6}}}));
+  agent.Finish();
+  Restart();
+  const Answer answer = Viewer().Query();
+  EXPECT_EQ(answer.records.size(), 10'001);
+  EXPECT_EQ(answer.runs.at(0).records + answer.runs.at(0).lost(), 26'385);
+  EXPECT_TRUE(answer.runs.at(0).complete());
+}
+
+TEST_F(DiskTest, ARunThatLivedAndEndedOnAFullDiskIsSavedLater) {
+  LimitFiles(0);
+  RunProgram("a", 2, 10);
+  LimitFiles(RLIM_INFINITY);
+  Restart();
+  const RunInfo run = Viewer().Runs().at(0);
+  EXPECT_EQ(run.lost_daemon, 20);
+  EXPECT_EQ(run.state, RunState::kExited);
+}
+
+TEST_F(DiskTest, ADamagedBlockIsReportedAndTheRestServed) {
+  RunProgram("a", 3, 8192);
+  Overwrite(Segment(), Contents(Segment()).size() / 2, "rot");
+  const Answer answer = Viewer().Query();
+  EXPECT_EQ(answer.records.size(), 2 * 8192);
+  EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "8,192 records")));
+
+  Stop();
+  std::filesystem::remove(Catalog());
+  Start();
+  const Answer rebuilt = Viewer().Query();
+  EXPECT_EQ(rebuilt.records, answer.records);
+  EXPECT_THAT(rebuilt.runs.at(0).notices, ElementsAre(IsNotice("damage")));
+}
+
+TEST_F(DiskTest, ADamagedCatalogIsRebuiltFromTheSegments) {
+  RunProgram("a", 3, 5000);
+  RunProgram("b", 2, 10);
+  const Answer before = Viewer().Query({{"run", "all"}});
+  const Answer dispatches = Viewer().Dispatches({{"run", "all"}});
+  for (const uint64_t offset : {0, 100, 8192, 12288, 28672}) {
+    Stop();
+    Overwrite(Catalog(), offset, std::string(3000, '\x55'));
+    Start();
+    const Answer after = Viewer().Query({{"run", "all"}});
+    EXPECT_EQ(after.runs, before.runs);
+    EXPECT_EQ(after.records, before.records);
+    EXPECT_EQ(Viewer().Dispatches({{"run", "all"}}).dispatches, dispatches.dispatches);
+  }
+  EXPECT_THAT(Contents(log), HasSubstr("rebuilding"));
+}
+
+TEST_F(DiskTest, ASegmentCutShortAsByAPowerCutKeepsItsWholeCommits) {
+  FakeAgent agent = Agent();
+  for (uint64_t dispatch = 0; dispatch < 2; ++dispatch) {
+    agent.Dispatch(dispatch, 8192);
+    agent.Sync();
+  }
+  Stop();
+  std::filesystem::resize_file(Segment(), Contents(Segment()).size() - 10'000);
+  Start();
+  const Answer answer = Viewer().AskCount({});
+  EXPECT_THAT(answer.counts, ElementsAre(8192));
+  EXPECT_THAT(answer.runs.at(0).notices, ElementsAre(IsNotice("damage")));
+}
+
+TEST_F(DiskTest, AStoreFromANewerVersionIsRefusedUntouched) {
+  RunProgram("a", 1, 10);
+  Kill();
+  Overwrite(data + "/format", 0, "shaderlog store format 2");
+  const auto everything = [&] {
+    std::map<std::string, std::string> files;
+    for (const std::string& path : FilesUnder(data, "")) files[path] = Contents(path);
+    return files;
+  };
+  const auto before = everything();
+  EXPECT_THAT(RunToEnd(Arguments()), testing::Pair(1, HasSubstr("format 2, from a newer shaderlog")));
+  EXPECT_TRUE(everything() == before);
+}
+
+TEST_F(DiskTest, DeletingFreesARunAndItsNumbersAreNeverReused) {
+  RunProgram("a", 1, 10);
+  RunProgram("b", 1, 100'000);
+  EXPECT_EQ(Viewer().Delete({{"run", "last"}}).at(0).id, RunId{2});
+  EXPECT_LT(BytesUnder(data + "/runs"), 2000);
+  EXPECT_THAT([&] { Viewer().Query({{"run", "2"}}); }, IsRefused("no run 2 any more"));
+
+  Stop();
+  std::filesystem::remove(Catalog());
+  Start();
+  RunProgram("c", 1, 1);
+  const Answer answer = Viewer().Query();
+  EXPECT_EQ(answer.runs.at(0).id, RunId{3});
+  EXPECT_EQ(answer.records.at(0).position, 100'011);
+}
+
+TEST_F(DiskTest, DeletingNeedsWholeNamedRunsThatHaveEnded) {
+  RunProgram("a", 1, 10);
+  const FakeAgent live = Agent("b");
+  FakeViewer viewer = Viewer();
+  EXPECT_THAT([&] { viewer.Delete({}); }, IsRefused("--run"));
+  EXPECT_THAT(([&] { viewer.Delete({{"run", "1"}, {"thread", "1"}}); }), IsRefused("whole runs"));
+  EXPECT_THAT([&] { viewer.Delete({{"run", "all"}}); }, IsRefused("run 2 is still running"));
+  EXPECT_EQ(viewer.Runs().size(), 2);
+}
+
+}  // namespace
+}  // namespace shaderlog::daemon

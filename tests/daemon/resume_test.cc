@@ -1,0 +1,132 @@
+// The daemon dies, or an agent comes back.
+#include <unistd.h>
+
+#include <random>
+#include <thread>
+
+#include "daemon/store/store_folder.h"
+#include "tests/daemon/fixture.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+using ResumeTest = DaemonTest;
+
+TEST_F(ResumeTest, AnAgentResumesItsRunAndRepeatsAreIgnored) {
+  FakeAgent first = Agent();
+  first.Dispatch(0, 10);
+  first.Sync();
+  Restart();
+  EXPECT_EQ(Viewer().Settle().at(0).state, RunState::kRunning);
+
+  FakeAgent second = Agent();
+  EXPECT_EQ(second.welcome.run(), 1);
+  EXPECT_EQ(second.welcome.committed(), 2);
+  second.sent = 0;
+  second.Dispatch(0, 10);
+  second.Dispatch(1, 10);
+  second.Finish();
+  EXPECT_EQ(Viewer().Count(), 20);
+  EXPECT_TRUE(Viewer().Runs().at(0).complete());
+}
+
+TEST_F(ResumeTest, ASecondConnectionDisplacesTheFirst) {
+  FakeAgent first = Agent();
+  first.Dispatch(0, 10);
+  FakeAgent second = Agent();
+  EXPECT_EQ(second.welcome.committed(), 2);
+  EXPECT_TRUE(first.channel.PeerHungUp());
+  second.Dispatch(1, 10);
+  second.Finish();
+  EXPECT_EQ(Viewer().Runs().at(0).records, 20);
+}
+
+TEST_F(ResumeTest, AnEndedRunWelcomesItsAgentButTakesNothingMore) {
+  RunProgram("a", 1, 10);
+  FakeAgent again = Agent("a");
+  EXPECT_EQ(again.welcome.committed(), 3);
+  again.Send(Flood(1, 1));
+  EXPECT_THAT([&] { again.Sync(); }, IsRefused("run 1 has ended"));
+  EXPECT_EQ(Viewer().Count(), 10);
+}
+
+TEST_F(ResumeTest, ARunThatBeganElsewhereSaysSoAndIsIncomplete) {
+  FakeAgent agent = Agent();
+  agent.sent = 40;
+  agent.Dispatch(20, 10);
+  agent.Finish();
+  const RunInfo run = Viewer().Runs().at(0);
+  EXPECT_EQ(run.records, 10);
+  EXPECT_FALSE(run.complete());
+  EXPECT_THAT(run.notices, ElementsAre(IsNotice("loss", "elsewhere")));
+}
+
+TEST_F(ResumeTest, ARunWhoseProgramDiedWhileTheDaemonWasAwayBecomesCrashed) {
+  Child program([&] {
+    FakeAgent agent = Agent();
+    agent.Dispatch(0, 10);
+    pause();
+  });
+  ASSERT_TRUE(Eventually([&] { return Viewer().Count() == 10; }));
+  Restart();
+  EXPECT_EQ(Viewer().Settle().at(0).state, RunState::kRunning);
+  program.Signal(SIGKILL);
+  EXPECT_TRUE(Eventually([&] { return Viewer().Runs().at(0).state == RunState::kCrashed; }));
+}
+
+TEST_F(ResumeTest, AHundredKillsUnderLoadKeepAllThatWasAcknowledged) {
+  const auto rows_of = [](uint64_t sequence) { return sequence % 16 == 0 ? 2000U : 3U; };
+  std::mt19937 random(1);
+  uint64_t acknowledged = 0;
+  for (int round = 0; round < 100; ++round) {
+    FakeAgent agent = Agent();
+    ASSERT_GE(agent.welcome.committed(), acknowledged);
+    const std::jthread killer([pid = daemon->pid(), delay = random() % 8000] {
+      std::this_thread::sleep_for(std::chrono::microseconds(delay));
+      kill(pid, SIGKILL);
+    });
+    const auto send_forever = [&] {
+      while (true) {
+        agent.Send(Flood(agent.sent + 1, rows_of(agent.sent + 1)));
+        if (agent.sent % 3 == 0) agent.Sync();
+      }
+    };
+    ASSERT_THROW(send_forever(), Disconnected);
+    acknowledged = agent.acknowledged;
+    daemon->Wait();
+    Start();
+  }
+  const FakeAgent agent = Agent();
+  ASSERT_GE(agent.welcome.committed(), acknowledged);
+  uint64_t expected = 0;
+  for (uint64_t sequence = 1; sequence <= agent.welcome.committed(); ++sequence)
+    expected += rows_of(sequence);
+  const Answer answer = Viewer().AskCount({});
+  EXPECT_THAT(answer.counts, ElementsAre(expected));
+  EXPECT_EQ(answer.runs.at(0).records, expected);
+  EXPECT_THAT(answer.runs.at(0).notices, IsEmpty());
+  EXPECT_EQ(Viewer().Count({{"thread", "0"}}), agent.welcome.committed());
+}
+
+TEST_F(ResumeTest, CountersGoPastTwoToTheThirtySecond) {
+  constexpr uint64_t kNear = (1ULL << 32) - 2;
+  Stop();
+  StoreFolder(data).WriteMarks({kNear + 5, kNear});
+  Start();
+  FakeAgent agent = Agent();
+  agent.sent = kNear;
+  for (uint64_t dispatch = kNear; dispatch < kNear + 4; ++dispatch) agent.Dispatch(dispatch, 3000);
+  agent.Send(Tally{.lost_gpu = 3 * kNear});
+  agent.Sync();
+  Restart();
+
+  EXPECT_EQ(Agent().welcome.committed(), kNear + 9);
+  const Answer answer = Viewer().Query({{"dispatch", std::to_string(kNear + 3)}, {"thread", "0"}});
+  EXPECT_EQ(answer.records.at(0).position, kNear + 9001);
+  EXPECT_EQ(answer.runs.at(0).id, RunId{kNear + 6});
+  EXPECT_EQ(answer.runs.at(0).lost(), 3 * kNear);
+  EXPECT_EQ(answer.runs.at(0).tally.dispatches, kNear + 4);
+}
+
+}  // namespace
+}  // namespace shaderlog::daemon

@@ -1,0 +1,204 @@
+// The program dies.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "base/bytes.h"
+#include "proto/convert.h"
+#include "proto/shared_memory.h"
+#include "record/packet_scanner.h"
+#include "tests/daemon/fixture.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// Plays both the agent and the GPU.
+class SharedMemory {
+ public:
+  static constexpr uint64_t kLogOffset = kOutboxOffset + kOutboxBytes;
+  static constexpr uint64_t kCapacity = 64 * kKiB;
+  static constexpr uint32_t kEpoch = 7;
+  static constexpr uint32_t kLanes = 8;
+
+  explicit SharedMemory(int seals = F_SEAL_SHRINK | F_SEAL_GROW) {
+    EXPECT_EQ(ftruncate(file_.get(), kLogOffset + kMiB), 0);
+    EXPECT_EQ(fcntl(file_.get(), F_ADD_SEALS, seals), 0);
+    header.outbox.begin = kOutboxBytes - 100;  // So that frames wrap.
+    header.logs[1] = {kLogOffset, kCapacity};
+    log.Reset(kEpoch);
+  }
+
+  void Queue(uint64_t sequence, pb::AgentMessage message) {
+    message.set_sequence(sequence);
+    std::string frame;
+    AppendFrameHeader(frame, message.ByteSizeLong());
+    message.AppendToString(&frame);
+    const size_t begin = (header.outbox.begin + header.outbox.size) % kOutboxBytes;
+    const size_t before_wrap = std::min(frame.size(), kOutboxBytes - begin);
+    WriteAt(file_, kOutboxOffset + begin, frame.substr(0, before_wrap));
+    WriteAt(file_, kOutboxOffset, frame.substr(before_wrap));
+    header.outbox.size += static_cast<uint32_t>(frame.size());
+  }
+
+  // The first lanes of a workgroup log "error: bad 42".
+  Packet Log(uint64_t dispatch, uint32_t workgroup) {
+    const Packet packet{
+        log.header().main_cursor, kLanes, {dispatch, CommandTag::Certainty::kExact}, {kErrorSite, 1}};
+    std::vector<uint32_t> payload = {workgroup, 0, 0, PackLocal({63, 0, 0}), 16384, 1, 1, 0};
+    for (uint32_t lane = 0; lane < kLanes; ++lane) payload.push_back(lane);
+    payload.insert(payload.end(), kLanes, 42);
+    const uint32_t site_and_lanes = SampleDefinitions().site(kErrorSite).key << 8 | kLanes;
+    const uint32_t check = HeaderCheck(kEpoch, packet.offset, site_and_lanes, packet.tag.bits());
+    payload.insert(payload.begin(), {site_and_lanes, packet.tag.bits(), check,
+                                     PayloadCheck(payload.data(), packet.shape, kLanes, check)});
+    std::ranges::copy(payload, log.words() + packet.offset);
+    log.header().main_cursor += PacketWords(Stage::kCompute, 1, kLanes);
+    return packet;
+  }
+
+  // Copies the header and the log into the file.
+  int Share() const {
+    WriteAt(file_, 0, AsBytes(std::span(&header, 1)));
+    WriteAt(file_, kLogOffset, AsBytes(lines_));
+    return file_.get();
+  }
+
+ private:
+  UniqueFd file_{memfd_create("test", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
+  std::vector<LogHeader> lines_{LogLayout(kCapacity).words * sizeof(uint32_t) / sizeof(LogHeader) + 1};
+
+ public:
+  SharedHeader header;
+  LogMemory log{LogLayout(kCapacity), reinterpret_cast<uint32_t*>(lines_.data())};
+};
+
+class SalvageTest : public DaemonTest {
+ protected:
+  // The program sends a command as message 1 and 10 records as message 2, then is killed.
+  RunInfo Die(const SharedMemory& shared, const RunIdentity& identity = Identity("a")) const {
+    Child([&] {
+      FakeAgent agent(socket, identity, shared.Share());
+      agent.Dispatch(0, 10);
+      raise(SIGKILL);
+    }).Wait();
+    return Viewer().Settle().back();
+  }
+
+  SharedMemory memory;
+};
+
+TEST_F(SalvageTest, WithoutSharedMemoryAllThatWasSentIsKept) {
+  Agent().Dispatch(0, 100'000);
+  const RunInfo run = Viewer().Settle().at(0);
+  EXPECT_EQ(run.state, RunState::kCrashed);
+  EXPECT_EQ(run.records, 100'000);
+  EXPECT_EQ(run.tally.dispatches, 1);
+  EXPECT_FALSE(run.tally.IsFinished(0));
+  EXPECT_FALSE(run.complete());
+}
+
+TEST_F(SalvageTest, AProgramThatEndedBeforeItWasAcceptedIsSettled) {
+  FakeViewer viewer = Viewer();
+  kill(daemon->pid(), SIGSTOP);
+  pb::Hello hello;
+  hello.set_protocol(kProtocolVersion);
+  ToProto(Identity("a"), hello.mutable_run());
+  memory.Queue(1, MessageOf(SampleList()));
+  memory.Queue(2, MessageOf(Flood(0, 10)));
+  Connect(socket).Send(hello, memory.Share());
+  kill(daemon->pid(), SIGCONT);
+  EXPECT_EQ(viewer.Settle().at(0).records, 10);
+}
+
+TEST_F(SalvageTest, TheOutboxIsReadPastWhatWasReceived) {
+  memory.Queue(2, MessageOf(Flood(0, 10)));
+  memory.Queue(3, MessageOf(Flood(0, 5000, 10)));
+  memory.Queue(4, MessageOf(Tally{.lost_agent = 2}));
+  const RunInfo run = Die(memory);
+  EXPECT_EQ(run.state, RunState::kCrashed);
+  EXPECT_EQ(run.lost(), 2);
+  EXPECT_THAT(run.notices, IsEmpty());
+  EXPECT_EQ(Viewer().Count(), 5010);
+}
+
+TEST_F(SalvageTest, AGoodbyeInTheOutboxCountsAsUsual) {
+  memory.Queue(3, Goodbye({.dispatches = 1}, RunState::kDeviceLost));
+  const RunInfo run = Die(memory);
+  EXPECT_EQ(run.state, RunState::kDeviceLost);
+  EXPECT_TRUE(run.complete());
+}
+
+TEST_F(SalvageTest, PacketsAreStoredUnlessTheirMessageArrived) {
+  memory.Queue(3, MessageOf(std::vector{SampleCommand(1)}));
+  MarkTaken(memory.log, std::array{memory.Log(0, 1)}, 2);
+  MarkTaken(memory.log, std::array{memory.Log(0, 2)}, 4);
+  memory.Log(1, 3);
+  EXPECT_FALSE(Die(memory).tally.uncounted_loss);
+
+  const std::vector<Record> records = Viewer().Query({{"grep", "bad 42"}}).records;
+  ASSERT_EQ(records.size(), 2 * SharedMemory::kLanes);
+  EXPECT_EQ(records.front().invocation, 2 * 64);
+  EXPECT_EQ(records.front().header.origin, SampleCommand(0).origin);
+  EXPECT_EQ(records.back().invocation, 3 * 64 + 7);
+  EXPECT_EQ(records.back().header.origin, SampleCommand(1).origin);
+}
+
+TEST_F(SalvageTest, TheCaptureFilterStillApplies) {
+  memory.Log(0, 1);
+  EXPECT_EQ(Die(memory, {.uuid = "a", .filter = {{"thread", "..65"}}}).records, 12);
+}
+
+TEST_F(SalvageTest, LossInLogMemoryIsCountedAndAHalfWrittenPacketIsFlagged) {
+  memory.log.words()[memory.Log(0, 1).offset + 15] = 0xDEAD;
+  memory.Log(0, 2);
+  memory.log.header().lost_records = {5, 1};
+  const RunInfo run = Die(memory);
+  EXPECT_EQ(run.records, 10 + SharedMemory::kLanes);
+  EXPECT_EQ(run.tally.lost_gpu, (1ULL << 32) + 5);
+  EXPECT_EQ(run.tally.buffer_bytes, SharedMemory::kCapacity);
+  EXPECT_TRUE(run.tally.uncounted_loss);
+}
+
+TEST_F(SalvageTest, ASalvagedRunTakesNothingMore) {
+  Die(memory);
+  FakeAgent again = Agent("a");
+  again.Send(Flood(1, 1));
+  EXPECT_THAT([&] { again.Sync(); }, IsRefused("has ended"));
+}
+
+TEST_F(SalvageTest, UnsealedMemoryIsNotRead) {
+  SharedMemory unsealed(0);
+  unsealed.Log(0, 1);
+  const RunInfo run = Die(unsealed);
+  EXPECT_EQ(run.records, 10);
+  EXPECT_THAT(run.notices, ElementsAre(IsNotice("loss", "sealed")));
+}
+
+TEST_F(SalvageTest, ADamagedOutboxStillLeavesTheLogs) {
+  memory.Queue(3, MessageOf(Flood(0, 1, 10)));
+  memory.header.outbox.size += 2;
+  memory.Log(0, 1);
+  const RunInfo run = Die(memory);
+  EXPECT_EQ(run.records, 11 + SharedMemory::kLanes);
+  EXPECT_THAT(run.notices, ElementsAre(IsNotice("loss", "middle of a message")));
+}
+
+TEST_F(SalvageTest, ScribblesEndOnlyThatRun) {
+  std::mt19937_64 random(1);
+  const auto any_size = [&] { return random() >> random() % 64; };
+  for (int round = 0; round < 30; ++round) {
+    SharedMemory scribbled;
+    for (uint32_t group = 0; group < 20; ++group)
+      scribbled.Log(any_size(), static_cast<uint32_t>(any_size()));
+    for (int i = 0; i < 20; ++i) scribbled.log.words()[random() % 700] = static_cast<uint32_t>(any_size());
+    scribbled.header.outbox = {static_cast<uint32_t>(any_size()), static_cast<uint32_t>(any_size())};
+    if (round % 2 == 0) scribbled.header.logs[0] = {any_size(), any_size()};
+    ASSERT_EQ(Die(scribbled, Identity(std::to_string(round))).state, RunState::kCrashed);
+    ASSERT_GE(Viewer().Query().records.size(), 10);
+  }
+}
+
+}  // namespace
+}  // namespace shaderlog::daemon

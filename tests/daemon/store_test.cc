@@ -1,0 +1,101 @@
+// What can't be seen or caused through the socket, or only slowly.
+#include <sys/socket.h>
+
+#include "daemon/query/packer.h"
+#include "tests/daemon/fixture.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+class StoreTest : public testing::Test {
+ protected:
+  RunId Begin(const std::string& uuid) {
+    const RunId id = store->OpenRun(Identity(uuid), {})->run.id;
+    store->Commit(id, {.definitions = std::make_shared<Definitions>(SampleDefinitions())});
+    return id;
+  }
+
+  void Add(RunId id, uint64_t dispatch, const Batch& batch) {
+    store->Commit(
+        id, {.commands = {SampleCommand(dispatch)}, .batches = {PrepareBatch(batch, SampleDefinitions())}});
+  }
+
+  size_t BlocksFor(RunId id, const Terms& terms, BlockKind kind = BlockKind::kRecords) const {
+    return store->catalog()
+        .FindBlocks(id, {kind, {}, RecordConstraints(Filter::Parse(terms), SampleDefinitions())})
+        .size();
+  }
+
+  std::vector<Record> Merged(RunId id, Order order, size_t budget) const {
+    std::array<int, 2> ends{};
+    EXPECT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
+    const UniqueFd far_end(ends[1]);
+    Channel channel{UniqueFd(ends[0])};
+    Viewer viewer(channel);
+    const Criteria criteria({}, store->runs().Read(), DefaultRuns::kAll);
+    const Inquiry inquiry{*store, criteria, viewer};
+    RunScan scan(inquiry, store->runs().Find(id));
+    Merge merge(order, {}, budget);
+    merge.Add(scan);
+    std::vector<Record> records;
+    for (Packer packer(merge); const auto parcel = packer.Next();) {
+      std::ranges::move(ToRecords(parcel->records.batch, parcel->records.positions),
+                        std::back_inserter(records));
+    }
+    return records;
+  }
+
+  const TempFolder temp;
+  const StoreFolder folder{temp / "data"};
+  std::optional<Store> store{std::in_place, folder, StoreLimits{}};
+};
+
+TEST_F(StoreTest, TinyCommitsOfAlternatingRunsAreMergedAndKeepTheirPositions) {
+  constexpr uint64_t kCommits = 5000;
+  const std::array runs = {Begin("a"), Begin("b")};
+  for (uint64_t i = 0; i < 2 * kCommits; ++i) Add(runs[i % 2], i / 2, Flood(i / 2, 1));
+
+  EXPECT_LE(BlocksFor(runs[1], {}), kCommits / 1000);
+  EXPECT_LE(BlocksFor(runs[1], {}, BlockKind::kCommands), kCommits / 1000);
+  EXPECT_LT(store->runs().Find(runs[1])->segments.at(0).bytes, 16 * kCommits);
+  const std::vector<Record> records = Merged(runs[1], Order::kTime, Merge::kDefaultBudget);
+  ASSERT_EQ(records.size(), kCommits);
+  for (uint64_t i = 0; i < kCommits; ++i) ASSERT_EQ(records[i].position, 2 * i + 2);
+}
+
+TEST_F(StoreTest, TheCatalogRulesOutBlocksByEveryIndexedField) {
+  const RunId run = Begin("a");
+  for (uint32_t i = 0; i < 12; ++i) Add(run, i / 4, Flood(i / 4, 8192, i % 4 * 8192));
+  EXPECT_EQ(BlocksFor(run, {}), 12);
+  EXPECT_EQ(BlocksFor(run, {{"thread", "9000"}}), 3);
+  EXPECT_EQ(BlocksFor(run, {{"workgroup", "0"}, {"workgroup", "511"}}), 6);
+  EXPECT_EQ(BlocksFor(run, {{"dispatch", "1"}}), 4);
+  EXPECT_EQ(BlocksFor(run, {{"frame", "2.."}, {"global", "8191..8192"}}), 2);
+  EXPECT_EQ(BlocksFor(run, {{"level", "error"}}), 0);
+  EXPECT_EQ(BlocksFor(run, {{"stage", "vertex"}}), 0);
+  EXPECT_EQ(BlocksFor(run, {{"pixel", "1,1"}}), 0);
+  EXPECT_EQ(BlocksFor(run, {{"since", "5m"}}), 0);
+}
+
+TEST_F(StoreTest, AMergeOverItsBudgetGivesTheSameOrder) {
+  const RunId run = Begin("a");
+  for (uint32_t i = 0; i < 10; ++i) Add(run, 0, Flood(0, 2000, i));
+  const std::vector<Record> whole = Merged(run, Order::kThread, Merge::kDefaultBudget);
+  EXPECT_EQ(whole.size(), 20'000);
+  EXPECT_TRUE(std::ranges::is_sorted(whole, {}, &Record::invocation));
+  EXPECT_EQ(Merged(run, Order::kThread, 50'000), whole);
+}
+
+TEST_F(StoreTest, TheOldestEndedRunsAreForgottenBeyondTheLimit) {
+  store.emplace(folder, StoreLimits{.max_runs = 2});
+  const RunId live = Begin("live");
+  for (const char* uuid : {"a", "b", "c"}) store->Commit(Begin(uuid), {.ending = RunState::kExited});
+  store->Maintain();
+  std::vector<RunId> left;
+  for (const RunPointer& stored : store->runs().Read().runs) left.push_back(stored->run.id);
+  EXPECT_THAT(left, ElementsAre(live, RunId{3}, RunId{4}));
+  EXPECT_EQ(FilesUnder(folder.path(), ".segment").size(), 3);
+}
+
+}  // namespace
+}  // namespace shaderlog::daemon
