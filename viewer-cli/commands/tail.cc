@@ -25,7 +25,7 @@ void PinLastRun(Client& client, std::vector<FilterTerm>& filter) {
   for (FilterTerm& term : filter) {
     if (term.name != "run") continue;
     std::vector<std::string_view> parts = Split(term.value, ',');
-    std::ranges::replace(parts, "last", std::string_view(last.front().value));
+    std::ranges::replace(parts, "last", last.front().value);
     term.value = Join(parts, ",");
   }
 }

@@ -52,7 +52,8 @@ MessageWriter::MessageWriter(const PrintfFormat& format)
     : text_after_(format.text_after()), max_bytes_(text_after_.size()) {
   for (const PrintfFormat::Argument& argument : format.arguments()) {
     for (uint32_t component = 0; component < argument.type.components; ++component) {
-      const std::string_view text = component == 0 ? std::string_view(argument.text_before) : ", ";
+      std::string_view text = argument.text_before;
+      if (component != 0) text = ", ";
       steps_.push_back({text, &argument, component, MethodFor(argument)});
       max_bytes_ += text.size() + kMaxValueBytes;
     }
