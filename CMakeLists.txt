@@ -14,6 +14,8 @@ add_subdirectory(base)
 add_subdirectory(record)
 add_subdirectory(spirv)
 add_subdirectory(proto)
+add_subdirectory(viewer-cli)
+add_subdirectory(examples)
 
 if(SHADERLOG_TESTS)
   enable_testing()
