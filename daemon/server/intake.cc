@@ -9,15 +9,14 @@
 namespace shaderlog::daemon {
 namespace {
 
-using std::chrono_literals::operator""ms;
-
 constexpr size_t kCommitBytes = 4 * kMiB;
 // Small messages grow when they are decoded.
 constexpr size_t kLeastMessageBytes = 1 * kKiB;
 
 // How long a commit waits for more. A flood comes in bursts, so a short wait keeps all workers busy.
-constexpr auto kBookkeepingPatience = 100ms;
-constexpr auto kFloodPatience = 2ms;
+constexpr std::chrono::milliseconds kBookkeepingPatience{100};
+constexpr std::chrono::milliseconds kFloodPatience{2};
+constexpr std::chrono::milliseconds kNoPatience{0};
 
 RunState EndingOf(const pb::Goodbye& goodbye) {
   const RunState state = kRunStateNames.FromNumber(goodbye.state());
@@ -67,10 +66,10 @@ std::function<void(Update&)> Intake::Read(pb::AgentMessage& message) {
     case pb::AgentMessage::kTally:
       return [tally = FromProto(message.tally())](Update& update) { update.tally = tally; };
     case pb::AgentMessage::kNotice:
-      CommitWithin(0ms);
+      CommitWithin(kNoPatience);
       return [notice = FromProto(message.notice())](Update& update) { update.notices.push_back(notice); };
     case pb::AgentMessage::kGoodbye:
-      CommitWithin(0ms);
+      CommitWithin(kNoPatience);
       ended_ = true;
       return [state = EndingOf(message.goodbye()),
               tally = FromProto(message.goodbye().tally())](Update& update) {
@@ -96,7 +95,7 @@ std::function<void(Update&)> Intake::ReadRecords(std::string bytes) {
   } else {
     (*task)();
   }
-  CommitWithin(is_large ? kFloodPatience : 0ms);
+  CommitWithin(is_large ? kFloodPatience : kNoPatience);
   return [batch](Update& update) { update.batches.push_back(batch.get()); };
 }
 

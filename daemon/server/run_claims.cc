@@ -18,7 +18,7 @@ ProcessId IdentifyProcess(uint32_t pid) {
   constexpr size_t kStartField = 20;
   try {
     const std::string status = ReadFile(fmt::format("/proc/{}/stat", pid), 4 * kKiB);
-    const auto fields = Split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
+    const auto fields = Split(std::string_view{status}.substr(status.rfind(')') + 1), ' ');
     if (fields.size() <= kStartField || fields[kStateField] == "Z") return {pid};
     return {pid, ParseNumber(fields[kStartField])};
   } catch (const Error&) {

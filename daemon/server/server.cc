@@ -24,6 +24,15 @@ constexpr std::chrono::seconds kTick{1};
 // One connection's thread can't feed more.
 unsigned WorkerCount() { return std::clamp(std::thread::hardware_concurrency(), 1U, 8U); }
 
+// `how` is SIG_BLOCK or SIG_UNBLOCK.
+void MaskStopSignals(int how) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(how, &signals, nullptr);
+}
+
 // The main thread's work: accepting, signals and upkeep.
 class Server {
  public:
@@ -41,6 +50,7 @@ class Server {
 
   void Run() {
     signals_.async_wait([this](ErrorCode, int signal) { Stop(signal == SIGINT ? "SIGINT" : "SIGTERM"); });
+    MaskStopSignals(SIG_UNBLOCK);
     Accept();
     AwaitTick();
     events_.run();
@@ -105,6 +115,7 @@ class Server {
 }  // namespace
 
 void RunServer(const ServerOptions& options) {
+  MaskStopSignals(SIG_BLOCK);  // Until the server can stop cleanly.
   Listener listener(options.socket);
   const StoreFolder folder(options.data_dir);
   listener.Listen();  // Before recovery, so that clients wait for it instead of finding no daemon.

@@ -93,6 +93,7 @@ std::string SearchSql(const BlockSearch& search) {
                                 RangeColumns(kSortFieldCount));
   for (const auto& [field, wanted] : search.constraints) {
     std::vector<std::string> tests;
+    tests.reserve(wanted.size());
     for (const Interval& interval : wanted) tests.push_back(Meets(kFieldNames[field], interval));
     sql += fmt::format(" AND ({})", Join(tests, " OR "));
   }

@@ -78,11 +78,12 @@ void Retention::EvictFirstSegment(RunId id) {
 }
 
 void Retention::ForgetOldRuns() {
-  const Snapshot snapshot = runs_.Read();
+  std::vector<RunPointer> newest_first = runs_.Read().runs;
+  std::ranges::reverse(newest_first);
   uint64_t listed = 0;
   uint64_t emptied = 0;
-  for (auto newest = snapshot.runs.rbegin(); newest != snapshot.runs.rend(); ++newest) {
-    const StoredRun& stored = **newest;
+  for (const RunPointer& pointer : newest_first) {
+    const StoredRun& stored = *pointer;
     const bool is_surplus =
         listed >= limits_.max_runs || (stored.segments.empty() && ++emptied > kMaxEmptiedRuns);
     if (is_surplus && !stored.running()) {

@@ -23,7 +23,7 @@ template <typename T>
 void CheckRandomColumns() {
   std::mt19937_64 random(1);
   for (int round = 0; round < 300; ++round) {
-    const uint64_t noise = round % 5 == 0 ? 0 : random() & random() & (random() >> random() % 64);
+    const uint64_t noise = round % 5 == 0 ? 0 : random() >> random() % 64 << random() % 64;
     const uint64_t step = random() >> random() % 64;
     std::vector<T> values(1 + random() % 200);
     uint64_t value = random();
@@ -105,7 +105,7 @@ class TwoCommits : public testing::Test {
 
 TEST_F(TwoCommits, AnUnfinishedCommitIsDroppedAndIsNoDamage) {
   for (size_t size = first_end; size < entries.end(); ++size) {
-    const ParsedFile file = ParseFile(std::string_view(entries.bytes()).substr(0, size));
+    const ParsedFile file = ParseFile({entries.bytes().data(), size});
     EXPECT_EQ(file.size, first_end);
     EXPECT_FALSE(file.damaged);
   }
