@@ -15,14 +15,23 @@ std::string_view LeadingTag(std::string_view message) {
   return end == std::string_view::npos ? "" : message.substr(0, end);
 }
 
+std::optional<Level> TaggedLevel(std::string_view message) {
+  const std::string tag = Lowercase(LeadingTag(message));
+  if (tag == "warning") return Level::kWarn;
+  if (std::ranges::count(kLevelNames.names, tag) == 0) return std::nullopt;
+  return kLevelNames.Parse(tag);
+}
+
 }  // namespace
 
 Level LevelOfMessage(std::string_view message) {
   message = Trim(message);
-  if (message.starts_with(kPanic)) return Level::kFatal;
-  const std::string tag = Lowercase(LeadingTag(message));
-  if (tag == "warning") return Level::kWarn;
-  return std::ranges::count(kLevelNames.names, tag) != 0 ? kLevelNames.Parse(tag) : Level::kInfo;
+  return message.starts_with(kPanic) ? Level::kFatal : TaggedLevel(message).value_or(Level::kInfo);
+}
+
+std::optional<std::string_view> LeadIn(std::string_view message) {
+  if (!message.ends_with(" >>") || !TaggedLevel(message)) return std::nullopt;
+  return message.substr(0, message.size() - 2);
 }
 
 std::optional<SourceLine> PanicLocation(std::string_view message) {

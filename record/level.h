@@ -25,6 +25,9 @@ struct SourceLine {
 // panic. Any other message is kInfo.
 Level LevelOfMessage(std::string_view message);
 
+// For a message such as "warn: >>", which only introduces the next one, what to put ahead of that: "warn: ".
+std::optional<std::string_view> LeadIn(std::string_view message);
+
 // The place that a rust-gpu panic message names, if it is one and names any.
 std::optional<SourceLine> PanicLocation(std::string_view message);
 

@@ -25,9 +25,9 @@ PacketScanner::PacketScanner(const LogMemory& memory, uint32_t epoch, uint64_t l
       last_delivered_(static_cast<uint32_t>(last_delivered)),
       positions_{memory.layout().regions[0].begin, memory.layout().regions[1].begin} {}
 
-std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps) {
+std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps,
+                                        const std::array<WordRange, 2>& used) {
   std::vector<Packet> packets;
-  const std::array<WordRange, 2> used = memory_.Used();
   for (size_t region = 0; region < used.size(); ++region) {
     // The reserve is used only once the main region is full, so it holds later records.
     const bool main_is_full = used[0].end == memory_.layout().regions[0].end;

@@ -59,8 +59,12 @@ class PacketScanner {
   PacketScanner(const LogMemory& memory, uint32_t epoch, uint64_t last_delivered = 0);
 
   // The next packets, in the order of their reservation. Empty when there are none for now.
-  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps);
-  // Whether the scan has passed all that `used`, an earlier result of LogMemory::Used, covers.
+  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps) {
+    return Next(shapes, gaps, memory_.Used());
+  }
+  // The same within `used`, an earlier result of LogMemory::Used.
+  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used);
+  // Whether the scan has passed all that `used` covers.
   bool HasPassed(const std::array<WordRange, 2>& used) const;
   // Whether words were skipped, and with them an unknown number of records.
   bool skipped_gaps() const { return skipped_gaps_; }

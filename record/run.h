@@ -57,7 +57,7 @@ struct Tally {
 
 // Something that the user should know about a run, and that isn't a record.
 struct Notice {
-  std::string kind;  // For scripts: "loss", "format", "capture", "eviction" or "damage".
+  std::string kind;  // For scripts: "loss", "format", "capture", "durability", "eviction" or "damage".
   std::string text;
 
   bool operator==(const Notice&) const = default;

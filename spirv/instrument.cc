@@ -14,11 +14,15 @@ Instrumented Instrument(const Module& module, EntryPoint entry, const Target& ta
                         uint32_t first_site_key) {
   Editor editor(module, entry);
   const PushBlock push_block(editor, target);
-  if (CountPrintfs(module, entry) == 0) return {editor.Finish()};
-
   Logger logger(editor, target, push_block, first_site_key);
   LogPrintfs(editor, logger);
   return {editor.Finish(), logger.TakeSites()};
+}
+
+Words MovePushConstants(const Module& module, EntryPoint entry, const Target& target) {
+  Editor editor(module, entry);
+  const PushBlock push_block(editor, target);
+  return editor.Finish();
 }
 
 }  // namespace shaderlog::spirv

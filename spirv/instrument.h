@@ -23,4 +23,7 @@ uint32_t PreferredSiteKey(uint64_t module_hash, EntryPoint entry);
 Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target,
                         uint32_t first_site_key);
 
+// Only the second of those: for a shader that doesn't log, but may run beside one that does.
+Words MovePushConstants(const Module& module, EntryPoint entry, const Target& target);
+
 }  // namespace shaderlog::spirv

@@ -71,6 +71,8 @@ class PacketWriter::Function {
 
  private:
   void Log(Id log_address) {
+    // The host may point the slot elsewhere while a command that is pending twice runs. All lanes must agree.
+    log_address = FromFirstLane(uvec2_, log_address);
     words_ = code_.Value(spv::OpBitcast, writer_.words_pointer_, {log_address});
     quads_ = code_.Value(spv::OpBitcast, writer_.quads_pointer_, {log_address});
     header_ = LoadQuad(quads_, Constant(0));
@@ -86,8 +88,9 @@ class PacketWriter::Function {
         spv::OpBitwiseAnd,
         {Add(column_words, Constant(fixed_words + kPacketAlignment - 1)), Constant(~(kPacketAlignment - 1))});
     const Id no_room = Constant(kNoRoom);
-    const Id offset = FromFirstLane(code_.Choose(
-        is_first_, [&] { return ReserveOrCountLoss(size); }, no_room));
+    const Id offset =
+        FromFirstLane(editor_.Uint(), code_.Choose(
+                                          is_first_, [&] { return ReserveOrCountLoss(size); }, no_room));
     code_.If(code_.Bool(spv::OpINotEqual, {offset, no_room}),
              [&] { WritePacket(offset, geometry, columns); });
   }
@@ -182,9 +185,9 @@ class PacketWriter::Function {
     return state;
   }
 
-  Id FromFirstLane(Id value) {
-    return writer_.target_.subgroups ? code_.Uint(spv::OpGroupNonUniformBroadcastFirst, {Subgroup(), value})
-                                     : value;
+  Id FromFirstLane(Id type, Id value) {
+    if (!writer_.target_.subgroups) return value;
+    return code_.Value(spv::OpGroupNonUniformBroadcastFirst, type, {Subgroup(), value});
   }
 
   // Relaxed: it must order nothing in the program.

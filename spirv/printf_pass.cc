@@ -20,6 +20,31 @@ bool IsPrintf(Instruction instruction, std::span<const Id> imports) {
   return IsFromSet(instruction, imports) && instruction[3] == NonSemanticDebugPrintfDebugPrintf;
 }
 
+// One message of a shader.
+struct Printf {
+  Instruction call;
+  std::string format;  // With its lead-in, which was a call of its own.
+  SourceLine source;
+};
+
+std::vector<Printf> FindPrintfs(const Module& module, std::span<const std::span<const Instruction>> functions,
+                                std::span<const Id> imports) {
+  std::vector<Printf> found;
+  SourceLines lines(module);
+  for (const std::span<const Instruction> function : functions) {
+    std::optional<std::string_view> lead_in;
+    for (const Instruction instruction : function) {
+      lines.Visit(instruction);
+      if (!IsPrintf(instruction, imports)) continue;
+      const std::string_view format = module.String(instruction[4]);
+      if (lead_in) found.pop_back();
+      found.push_back({instruction, std::string(lead_in.value_or("")).append(format), lines.Current()});
+      lead_in = instruction.From(5).empty() ? LeadIn(format) : std::nullopt;
+    }
+  }
+  return found;
+}
+
 // An argument that has no typed definition, such as a string, is as opaque as one of a type that can't be
 // logged.
 ArgumentType TypeOfArgument(const Module& module, Id argument) {
@@ -57,7 +82,8 @@ std::vector<Id> EmitWords(Builder& code, Id value, ArgumentType type) {
   return words;
 }
 
-void LogPrintf(Editor& editor, Logger& logger, Instruction call, const SourceLine& line) {
+void LogPrintf(Editor& editor, Logger& logger, const Printf& message) {
+  const Instruction call = message.call;
   const Module& module = editor.module();
   Builder code(editor);
   std::vector<ArgumentType> types;
@@ -69,9 +95,9 @@ void LogPrintf(Editor& editor, Logger& logger, Instruction call, const SourceLin
     std::ranges::copy(EmitWords(code, argument, type), std::back_inserter(words));
   }
 
-  const std::string_view format = module.String(call[4]).substr(0, kMaxTextBytes);
+  const std::string_view format = std::string_view(message.format).substr(0, kMaxTextBytes);
   Site site{.level = LevelOfMessage(format),
-            .source = PanicLocation(format).value_or(line),
+            .source = PanicLocation(format).value_or(message.source),
             .format = PrintfFormat(std::string(format), types)};
   site.source.file.resize(std::min(site.source.file.size(), kMaxTextBytes));
   logger.Log(code, std::move(site), words);
@@ -112,24 +138,15 @@ void RemoveInstructionSet(Editor& editor, std::span<const Id> imports) {
 uint32_t CountPrintfs(const Module& module, EntryPoint entry) {
   const std::vector<Id> imports = module.Imports(kInstructionSet);
   if (imports.empty()) return 0;
-  size_t count = 0;
-  for (const std::span<const Instruction> function : ReachableFunctions(module, entry)) {
-    count += std::ranges::count_if(function,
-                                   [&](Instruction instruction) { return IsPrintf(instruction, imports); });
-  }
-  return static_cast<uint32_t>(count);
+  return static_cast<uint32_t>(FindPrintfs(module, ReachableFunctions(module, entry), imports).size());
 }
 
 void LogPrintfs(Editor& editor, Logger& logger) {
   const std::vector<Id> imports = editor.module().Imports(kInstructionSet);
   if (imports.empty()) return;
   RemoveInstructionSet(editor, imports);
-  SourceLines lines(editor.module());
-  for (const std::span<const Instruction> function : editor.functions()) {
-    for (const Instruction instruction : function) {
-      lines.Visit(instruction);
-      if (IsPrintf(instruction, imports)) LogPrintf(editor, logger, instruction, lines.Current());
-    }
+  for (const Printf& message : FindPrintfs(editor.module(), editor.functions(), imports)) {
+    LogPrintf(editor, logger, message);
   }
 }
 
