@@ -14,6 +14,8 @@ add_subdirectory(base)
 add_subdirectory(record)
 add_subdirectory(spirv)
 add_subdirectory(proto)
+add_subdirectory(agent)
+add_subdirectory(daemon)
 add_subdirectory(viewer-cli)
 add_subdirectory(examples)
 

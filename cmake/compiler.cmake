@@ -27,7 +27,8 @@ add_compile_definitions(SHADERLOG_VERSION="${PROJECT_VERSION}")
 # Designated initializers leave fields out on purpose, Vulkan's above all.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # GCC 12 raises it on every "text" + std::string.
+  # GCC 12 raises these on every "text" + std::string, and on nested aggregate initializers.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(SHADERLOG_WERROR)
   add_compile_options(-Werror)

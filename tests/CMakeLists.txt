@@ -11,4 +11,6 @@ function(add_unit_test name)
 endfunction()
 
 add_subdirectory(workloads)
+add_subdirectory(daemon)
 add_subdirectory(viewer-cli)
+add_subdirectory(fault_layer)

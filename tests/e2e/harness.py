@@ -24,12 +24,21 @@ TIMEOUT = 180
 # vkplay's status when the driver or the headers lack a feature.
 UNSUPPORTED = 77
 
+IDS = ("thread", "global", "workgroup", "local", "vertex", "instance", "pixel", "sample", "view", "primitive",
+       "invocation", "tess_coord")
+
 VALIDATION = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
     "VK_LAYER_VALIDATE_SYNC": "1",
     "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1",
     "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",  # For older layers.
 }
+
+
+def faulty(fault):
+    """Variables that put tests/fault_layer below ours."""
+    return {"VK_ADD_LAYER_PATH": str(BUILD / "tests/fault_layer"), "VK_INSTANCE_LAYERS": "VK_LAYER_SHADERLOG_fault",
+            "FAULT": fault}
 
 
 def wait_until(condition, what):
@@ -65,7 +74,7 @@ def stated(record):
 def assert_ids_as_stated(records):
     """Every id that a shader printed is the one that its record carries."""
     for record in records:
-        ids = {name: value for name, value in stated(record).items() if name not in ("command", "last")}
+        ids = {name: value for name, value in stated(record).items() if name in IDS}
         assert ids, record
         for name, value in ids.items():
             assert record.get(name) == pytest.approx(value, abs=1e-5), (name, record)

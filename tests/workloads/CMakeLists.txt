@@ -58,3 +58,16 @@ workload(paint.quiet.frag paint.frag -DQUIET)
 foreach(source paint.task paint.mesh ray.rgen ray.rahit ray.rchit ray.rmiss ray.rint ray.rcall)
   workload(${source} ${source} --target-env vulkan1.2)
 endforeach()
+
+# Messages.
+set(macros -I${PROJECT_SOURCE_DIR}/agent/include)
+workload(levels levels.comp ${macros})
+workload(levels.hlsl levels.comp.hlsl -e main ${macros})
+foreach(name bad_formats diverge scribble)
+  workload(${name} ${name}.comp)
+endforeach()
+
+add_library(own_libraries MODULE own_libraries.cc)
+target_link_libraries(own_libraries PRIVATE protobuf::libprotobuf spdlog::spdlog)
+target_compile_options(own_libraries PRIVATE -O0)
+set_target_properties(own_libraries PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${out})

@@ -1,0 +1,44 @@
+#include "agent/capture/capture.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+
+#include "agent/link/guest.h"
+
+namespace shaderlog::agent {
+namespace {
+
+RunIdentity Identify(const Capture::Setup& setup) {
+  std::random_device random;
+  return {.uuid = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()),
+          .launch = setup.options.launch,
+          .pid = static_cast<uint32_t>(getpid()),
+          .program = std::string(std::string_view(program_invocation_short_name).substr(0, kMaxLabelBytes)),
+          .device = setup.device,
+          .driver = setup.driver,
+          .started = Now(),
+          .filter = setup.options.filter};
+}
+
+}  // namespace
+
+Capture::Capture(Setup setup)
+    : filter_(Filter::Parse(setup.options.filter)),
+      shared_(LogLayout(setup.options.buffer_bytes).words * sizeof(uint32_t)),
+      link_(setup.options, Identify(setup), shared_, [this] { return shaders_.Snapshot(); }),
+      notices_(link_, setup.options.launch.empty()),
+      ledger_(setup.options, shared_, link_, std::move(setup.allocate_log)),
+      drain_(ledger_, shaders_, link_, filter_, std::move(setup.observer)) {
+  shaders_.Connect(link_, notices_);
+  drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(); });
+}
+
+void Capture::Finish(std::chrono::milliseconds grace) {
+  ledger_.Close(Clock::now() + grace);
+  const std::lock_guard lock(finish_mutex_);
+  if (drain_thread_.joinable()) drain_thread_.join();
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "agent/capture/drain.h"
+#include "agent/capture/ledger.h"
+#include "agent/capture/notices.h"
+#include "agent/capture/shader_registry.h"
+#include "agent/link/link.h"
+
+namespace shaderlog::agent {
+
+// One run, from the agent's side: its parts, wired together, and their threads.
+class Capture {
+ public:
+  struct Setup {
+    AgentOptions options;
+    std::string device;
+    std::string driver;
+    LogAllocator allocate_log;
+    BatchObserver observer;  // May be empty.
+  };
+
+  explicit Capture(Setup setup);
+  ~Capture() { Finish({}); }
+
+  const Filter& filter() const { return filter_; }
+  ShaderRegistry& shaders() { return shaders_; }
+  Notices& notices() { return notices_; }
+  Ledger& ledger() { return ledger_; }
+
+  // Ends the run, once pending submits have finished or `grace` has passed, and returns when the daemon has
+  // it all. The parts stay usable, and do nothing. Any thread may call it, any number of times.
+  void Finish(std::chrono::milliseconds grace);
+
+ private:
+  Filter filter_;
+  SharedRegion shared_;
+  ShaderRegistry shaders_;
+  Link link_;
+  Notices notices_;
+  Ledger ledger_;
+  Drain drain_;
+  std::mutex finish_mutex_;
+  std::thread drain_thread_;
+};
+
+}  // namespace shaderlog::agent

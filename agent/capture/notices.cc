@@ -1,0 +1,17 @@
+#include "agent/capture/notices.h"
+
+#include "agent/link/guest.h"
+
+namespace shaderlog::agent {
+
+void Notices::Add(std::string_view kind, std::string_view text) {
+  const Notice notice{std::string(kind), std::string(text.substr(0, kMaxTextBytes))};
+  {
+    const std::lock_guard lock(mutex_);
+    if (given_.size() == Run::kMaxNotices || !given_.insert(notice.text).second) return;
+  }
+  link_.Notify(notice);
+  if (also_print_) SayOnce(notice.text);
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "agent/capture/notices.h"
+#include "record/definitions.h"
+#include "spirv/target.h"
+
+namespace shaderlog::agent {
+
+// One entry point of one module, as a pipeline is about to use it.
+struct ShaderSource {
+  std::span<const uint32_t> code;
+  uint64_t hash = 0;  // Of `code`.
+  std::string_view entry;
+  Stage stage = Stage::kCompute;
+  spirv::Target target;
+  std::string_view obstacle;  // Why this stage can't log on this device. Empty if it can.
+};
+
+struct ShaderFacts {
+  ShaderId id{};
+  bool logs = false;
+  bool reads_push_tail = false;  // Or it may: its module couldn't be read.
+  uint32_t first_site_key = 0;
+};
+
+// The run's shaders and sites. It numbers each once, however many pipelines use it, and announces it.
+// Thread-safe.
+class ShaderRegistry {
+ public:
+  // Must be called before anything else.
+  void Connect(Link& link, Notices& notices);
+
+  // A shader whose printfs can't be captured doesn't log, and gets a notice that says why.
+  ShaderFacts Register(const ShaderSource& source);
+  // The code that a registered shader needs in order to log, or to leave the push constant tail alone.
+  static std::vector<uint32_t> Rewrite(const ShaderSource& source, const ShaderFacts& facts);
+
+  // A shader keeps the first name that it gets.
+  void Name(ShaderId id, std::string_view name);
+  // Says why a shader that was registered as logging isn't captured after all.
+  void ReportProblem(ShaderId id, std::string_view problem);
+  // A site for a message from the agent itself.
+  SiteId DefineHostMessage(Level level, std::string_view message);
+
+  // Brings `definitions`, an earlier snapshot or an empty one, up to date. Quick when little has changed.
+  void Refresh(Definitions& definitions, uint64_t& version) const;
+  Definitions Snapshot() const;
+
+ private:
+  struct Key {
+    uint64_t hash;
+    std::string entry;
+    Stage stage;
+    bool multiview, per_sample;
+
+    auto operator<=>(const Key&) const = default;
+  };
+
+  void Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts, std::vector<Site>& sites);
+  uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count);
+  void Announce(Shader shader, std::vector<Site> sites);
+  void WarnOfProblem(const Shader& shader);
+
+  Link* link_ = nullptr;
+  Notices* notices_ = nullptr;
+  mutable std::mutex mutex_;
+  Definitions definitions_;
+  uint64_t version_ = 0;  // Counts the changes that matter to records: those to shaders with sites.
+  std::map<Key, ShaderFacts> known_;
+  std::unordered_set<uint32_t> site_keys_;
+};
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,105 @@
+#include "agent/layer/command_buffer.h"
+
+namespace shaderlog::agent {
+
+ObjectMap<VkCommandBuffer, CommandBuffer>& CommandBuffer::All() {
+  static auto* buffers =
+      new ObjectMap<VkCommandBuffer, CommandBuffer>;  // Outlives the program's static destructors.
+  return *buffers;
+}
+
+CommandBuffer::CommandBuffer(Device& device, VkCommandBuffer handle)
+    : device_(device), handle_(handle), pushes_(device.driver.traits.push_constant_bytes) {}
+
+void CommandBuffer::Begin(VkCommandBufferUsageFlags usage) {
+  Reset();
+  recording_ = std::make_shared<Recording>(device_.slots);
+  recording_->allows_simultaneous_use = (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
+  is_broken_ = false;
+  ForgetState();
+}
+
+void CommandBuffer::Add(Recording::Step step) {
+  if (recording_) device_.Guard([&] { recording_->steps.push_back(std::move(step)); });
+}
+
+void CommandBuffer::ForgetState() {
+  bound_ = {};
+  graphics_shaders_.clear();
+  pushes_.Forget();
+}
+
+void CommandBuffer::BindPipeline(VkPipelineBindPoint point, std::shared_ptr<const Program> pipeline) {
+  if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
+    Bind(kCompute, std::move(pipeline));
+  else if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR)
+    Bind(kRayTracing, std::move(pipeline));
+  else if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) {
+    graphics_shaders_.clear();
+    Bind(kGraphics, std::move(pipeline));
+  }
+}
+
+void CommandBuffer::BindShader(VkShaderStageFlagBits stage, std::shared_ptr<const Program> shader) {
+  if (stage == VK_SHADER_STAGE_COMPUTE_BIT) return Bind(kCompute, std::move(shader));
+  bound_[kGraphics] = nullptr;
+  if (shader) {
+    graphics_shaders_[stage] = std::move(shader);
+  } else {
+    graphics_shaders_.erase(stage);
+  }
+}
+
+void CommandBuffer::Bind(BindPoint point, std::shared_ptr<const Program> program) {
+  bound_[point] = recording_ ? program.get() : nullptr;
+  if (bound_[point] != nullptr) recording_->programs.push_back(std::move(program));
+}
+
+bool CommandBuffer::Push(VkPipelineLayout layout, uint32_t offset, uint32_t size, const void* values) {
+  const PushLayout* pushes = device_.layouts.Find(layout, layout_cache_);
+  if (pushes != nullptr) Push(*pushes, offset, size, values);
+  return pushes != nullptr;
+}
+
+void CommandBuffer::Push(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values) {
+  layout.Push(handle_, offset, size, values);
+  pushes_.Remember(layout, offset, size, values);
+}
+
+const Program* CommandBuffer::BoundFor(CommandType type) {
+  if (type == CommandType::kDispatch) return bound_[kCompute];
+  if (type == CommandType::kTrace) return bound_[kRayTracing];
+  if (bound_[kGraphics] == nullptr && !graphics_shaders_.empty()) {
+    ProgramNeeds together;
+    for (const auto& [stage, shader] : graphics_shaders_) together.Include(shader->needs());
+    Bind(kGraphics, std::make_shared<Program>(std::move(together)));
+  }
+  return bound_[kGraphics];
+}
+
+bool CommandBuffer::PrepareWork(const Work& work, const Program* program) {
+  if (program == nullptr || !program->needs().needs_slot()) {
+    Add(Recording::Run{work, program});
+    return true;
+  }
+  const ProgramNeeds& needs = program->needs();
+  SlotRef slot;
+  device_.Guard([&] {
+    slot = recording_->slots.Add(needs.reads_copied_pushes ? pushes_.words() : std::span<uint32_t>());
+  });
+  // With no slot a shader merely doesn't log, unless its push constants were to be there.
+  if (slot.slot == nullptr && needs.reads_copied_pushes) {
+    is_broken_ = true;
+    return false;
+  }
+  needs.push_layout->Push(handle_, device_.driver.traits.push_constant_bytes - 8, 8, &slot.address);
+  Add(Recording::Run{work, program, needs.logs ? slot.slot : nullptr});
+  return true;
+}
+
+void CommandPool::FreeAll() {
+  for (VkCommandBuffer buffer : buffers) CommandBuffer::All().Erase(buffer);
+  buffers.clear();
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,58 @@
+#include "agent/layer/device.h"
+
+#include "agent/layer/command_buffer.h"
+#include "agent/link/guest.h"
+
+namespace shaderlog::agent {
+
+Device::Device(const Driver& below, const Instance& instance, Capture::Setup setup)
+    : driver(below), stand_in(instance, setup.options), capture(Complete(std::move(setup))) {}
+
+Device::~Device() {
+  capture.Finish({});
+  for (const auto& pool : pools.All()) pool->FreeAll();
+}
+
+Capture::Setup Device::Complete(Capture::Setup setup) {
+  setup.allocate_log = [this](std::span<char> shared) { return AllocateLog(shared); };
+  setup.observer = stand_in.Observer();
+  return setup;
+}
+
+LogBacking Device::AllocateLog(std::span<char> shared) {
+  try {
+    log_buffers.push_back(MappedBuffer::Import(driver, shared));
+  } catch (const Error& error) {
+    log_buffers.push_back(MappedBuffer::ForReadback(driver, shared.size()));
+    capture.notices().Add("durability",
+                          fmt::format("if the program is killed, the records of its last moments will be "
+                                      "missing: log memory can't be shared with the daemon, since {}",
+                                      error.what()));
+  }
+  return {static_cast<uint32_t*>(log_buffers.back()->data()), log_buffers.back()->address()};
+}
+
+VkResult Device::Watch(VkResult result) {
+  if (result == VK_ERROR_DEVICE_LOST) {
+    capture.ledger().NoteDeviceLost();
+    capture.Finish({});
+    stand_in.Deliver();
+  }
+  return result;
+}
+
+void Device::StopCapture(const char* reason) noexcept try {
+  capture.notices().Add("capture", fmt::format("capture has stopped: {}", reason));
+  capture.ledger().NoteUncountedLoss();
+  capture.ledger().Close(Clock::now());
+} catch (const std::exception&) {
+  SayOnce("capture has stopped: out of memory");
+}
+
+ObjectMap<DispatchKey, DeviceLink>& DeviceLink::All() {
+  static auto* devices =
+      new ObjectMap<DispatchKey, DeviceLink>;  // Outlives the program's static destructors.
+  return *devices;
+}
+
+}  // namespace shaderlog::agent

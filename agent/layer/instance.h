@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "agent/layer/functions.h"
+#include "agent/layer/object_map.h"
+
+namespace shaderlog::agent {
+
+struct Instance {
+  // For an instance or one of its physical devices.
+  template <typename Dispatchable>
+  static Instance& Of(Dispatchable handle) {
+    return *All().Find(DispatchKeyOf(handle));
+  }
+  static ObjectMap<DispatchKey, Instance>& All();
+
+  Instance(VkInstance instance, PFN_vkGetInstanceProcAddr get, uint32_t program_api_version)
+      : handle(instance), next(get, instance), api_version(program_api_version) {}
+
+  const VkInstance handle;
+  const InstanceFunctions next;
+  const uint32_t api_version;  // As the program asked. The layers below get at least 1.1.
+  ObjectMap<VkDebugUtilsMessengerEXT, const VkDebugUtilsMessengerCreateInfoEXT> messengers;
+};
+
+// The extensions that a physical device offers below this layer.
+std::vector<VkExtensionProperties> OfferedExtensions(VkPhysicalDevice physical_device);
+
+}  // namespace shaderlog::agent

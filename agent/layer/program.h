@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "agent/layer/push_layout.h"
+#include "record/origin.h"
+
+namespace shaderlog::agent {
+
+// What a set of shaders needs from each command that runs it.
+struct ProgramNeeds {
+  void Include(const ProgramNeeds& part);
+  bool needs_slot() const { return logs || reads_copied_pushes; }
+
+  std::vector<ShaderId> shaders;
+  bool logs = false;
+  bool reads_copied_pushes = false;  // A shader reads its push constants from behind the slot.
+  const PushLayout* push_layout = nullptr;
+};
+
+// Shaders that are bound together: a pipeline, a library, a shader object, or those bound at one draw.
+// Thread-safe.
+class Program {
+ public:
+  explicit Program(ProgramNeeds needs);
+
+  const ProgramNeeds& needs() const { return needs_; }
+  // The context of a command that runs it with no labels around.
+  std::shared_ptr<const Context> context() const;
+  void Name(std::string_view name);
+
+ private:
+  const ProgramNeeds needs_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Context> context_;
+};
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,148 @@
+// Submits and presents.
+#include "agent/layer/queue.h"
+
+#include "agent/layer/chain.h"
+#include "agent/layer/command_buffer.h"
+#include "agent/layer/hook.h"
+#include "agent/layer/submission.h"
+
+namespace shaderlog::agent {
+namespace {
+
+using Signals = std::vector<Completions::TimelineSignal>;
+
+void AddBuffer(Submission& submission, VkCommandBuffer buffer) {
+  if (const auto& recording = CommandBuffer::Of(buffer).recording()) submission.Add(*recording);
+}
+
+void AddBatch(Submission& submission, const VkSubmitInfo& batch) {
+  for (VkCommandBuffer buffer : std::span(batch.pCommandBuffers, batch.commandBufferCount))
+    AddBuffer(submission, buffer);
+}
+
+void AddBatch(Submission& submission, const VkSubmitInfo2& batch) {
+  for (const auto& info : std::span(batch.pCommandBufferInfos, batch.commandBufferInfoCount)) {
+    AddBuffer(submission, info.commandBuffer);
+  }
+}
+
+// Binary semaphores come along, harmlessly: the host never waits for one.
+Signals SignalsOf(const VkSubmitInfo& batch) {
+  const auto* timeline = FindInChain<VkTimelineSemaphoreSubmitInfo>(
+      batch.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  Signals signals;
+  if (timeline == nullptr || timeline->pSignalSemaphoreValues == nullptr) return signals;
+  for (uint32_t i = 0; i < std::min(batch.signalSemaphoreCount, timeline->signalSemaphoreValueCount); ++i) {
+    signals.push_back({batch.pSignalSemaphores[i], timeline->pSignalSemaphoreValues[i]});
+  }
+  return signals;
+}
+
+Signals SignalsOf(const VkSubmitInfo2& batch) {
+  Signals signals;
+  for (const auto& signal : std::span(batch.pSignalSemaphoreInfos, batch.signalSemaphoreInfoCount)) {
+    signals.push_back({signal.semaphore, signal.value});
+  }
+  return signals;
+}
+
+template <typename Batch>
+class SubmitCall {
+ public:
+  SubmitCall(VkQueue handle, std::span<const Batch> batches)
+      : device_(Device::Of(handle)),
+        handle_(handle),
+        queue_(device_.queues.Find(handle)),
+        batches_(batches) {}
+
+  template <typename CallDriver>
+  VkResult Run(VkFence fence, CallDriver call_driver) {
+    std::unique_lock lock(queue_->mutex);
+    const bool began = device_.Guard([&] { Begin(fence); });
+    const VkResult result = call_driver(device_.next);
+    if (began && has_work_ && result != VK_ERROR_DEVICE_LOST) {
+      device_.Guard([&] {
+        device_.capture.ledger().Launch(number_, result == VK_SUCCESS
+                                                     ? device_.trailers.Submit(handle_, queue_->family, logs_)
+                                                     : nullptr);
+      });
+    }
+    lock.unlock();
+    device_.stand_in.Deliver();
+    return device_.Watch(result);
+  }
+
+ private:
+  // Before the driver's call, since another thread may wait for the fence at any time after it.
+  void Begin(VkFence fence) {
+    Submission submission(device_, *queue_);
+    size_t last_with_work = 0;
+    for (size_t i = 0; i < batches_.size(); ++i) {
+      const size_t before = submission.size();
+      AddBatch(submission, batches_[i]);
+      if (submission.size() != before) last_with_work = i;
+    }
+    has_work_ = submission.size() != 0;
+    logs_ = submission.logs();
+    number_ = submission.Begin();
+
+    for (size_t i = 0; i < batches_.size(); ++i) {
+      if (has_work_ && i == last_with_work) device_.completions.AddSubmit(handle_, number_);
+      device_.completions.AddSignals(handle_, SignalsOf(batches_[i]));
+    }
+    device_.completions.AddFence(handle_, fence);
+  }
+
+  Device& device_;
+  VkQueue handle_;
+  std::shared_ptr<Queue> queue_;
+  std::span<const Batch> batches_;
+  uint64_t number_ = 0;
+  bool has_work_ = false;
+  bool logs_ = false;
+};
+
+VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches, VkFence fence) {
+  return SubmitCall<VkSubmitInfo>(queue, {batches, count}).Run(fence, [&](const DeviceFunctions& next) {
+    return next.QueueSubmit(queue, count, batches, fence);
+  });
+}
+
+VkResult QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2* batches, VkFence fence) {
+  return SubmitCall<VkSubmitInfo2>(queue, {batches, count}).Run(fence, [&](const DeviceFunctions& next) {
+    return next.QueueSubmit2(queue, count, batches, fence);
+  });
+}
+
+VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
+  Device& device = Device::Of(queue);
+  device.capture.ledger().EndFrame();
+  return device.Watch(device.next.QueuePresentKHR(queue, info));
+}
+
+void Adopt(Device& device, VkQueue queue, uint32_t family) {
+  const std::lock_guard lock(device.submit_mutex);
+  if (queue != VK_NULL_HANDLE && !device.queues.Find(queue))
+    device.queues.Insert(queue, std::make_shared<Queue>(family));
+}
+
+void GetDeviceQueue(VkDevice handle, uint32_t family, uint32_t index, VkQueue* queue) {
+  Device& device = Device::Of(handle);
+  device.next.GetDeviceQueue(handle, family, index, queue);
+  Adopt(device, *queue, family);
+}
+
+void GetDeviceQueue2(VkDevice handle, const VkDeviceQueueInfo2* info, VkQueue* queue) {
+  Device& device = Device::Of(handle);
+  device.next.GetDeviceQueue2(handle, info, queue);
+  Adopt(device, *queue, info->queueFamilyIndex);
+}
+
+}  // namespace
+
+Hooks QueueHooks() {
+  return {SHADERLOG_HOOK(QueueSubmit), SHADERLOG_HOOK(QueueSubmit2), SHADERLOG_HOOK(QueuePresentKHR),
+          SHADERLOG_HOOK(GetDeviceQueue), SHADERLOG_HOOK(GetDeviceQueue2)};
+}
+
+}  // namespace shaderlog::agent

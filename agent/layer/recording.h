@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "agent/layer/program.h"
+#include "agent/layer/slot_pool.h"
+#include "record/command.h"
+
+namespace shaderlog::agent {
+
+// What a command buffer holds from one begin to the next, as far as the layer cares.
+struct Recording {
+  struct Run {
+    Work work;
+    const Program* program = nullptr;
+    Slot* slot = nullptr;  // Only if the program logs.
+  };
+  struct BeginLabel {
+    std::string name;
+  };
+  struct EndLabel {};
+  struct Execute {
+    std::shared_ptr<Recording> secondary;
+  };
+  using Step = std::variant<Run, BeginLabel, EndLabel, Execute>;
+
+  explicit Recording(SlotPool& pool) : slots(pool) {}
+
+  std::vector<Step> steps;
+  std::vector<std::shared_ptr<const Program>> programs;  // Keeps alive those that the steps point to.
+  SlotLease slots;
+  bool allows_simultaneous_use = false;
+  std::vector<uint64_t> pending_in;  // With simultaneous use: the submits that may still be running it.
+};
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,54 @@
+#include "agent/layer/slot_pool.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace shaderlog::agent {
+
+SlotPool::SlotPool(const Driver& driver)
+    : driver_(driver),
+      page_bytes_(std::max<size_t>(1024, std::bit_ceil(sizeof(Slot) + driver.traits.push_constant_bytes))) {}
+
+void SlotPool::Prepare() {
+  const std::lock_guard lock(mutex_);
+  if (buffers_.empty()) Grow();
+}
+
+SlotPool::Page SlotPool::Take() {
+  const std::lock_guard lock(mutex_);
+  if (free_.empty()) Grow();
+  const Page page = free_.back();
+  free_.pop_back();
+  return page;
+}
+
+void SlotPool::Give(std::span<const Page> pages) {
+  if (pages.empty()) return;
+  const std::lock_guard lock(mutex_);
+  free_.insert(free_.end(), pages.begin(), pages.end());
+}
+
+// Each buffer doubles the pool, since a device allows only so many allocations.
+void SlotPool::Grow() {
+  const size_t pages = size_t{64} << std::min<size_t>(buffers_.size(), 10);
+  const MappedBuffer& buffer = *buffers_.emplace_back(MappedBuffer::ForUpload(driver_, pages * page_bytes_));
+  free_.reserve(free_.capacity() + pages);  // So that Give can't fail.
+  for (size_t offset = 0; offset < pages * page_bytes_; offset += page_bytes_) {
+    free_.push_back({static_cast<char*>(buffer.data()) + offset, buffer.address() + offset});
+  }
+}
+
+SlotRef SlotLease::Add(std::span<const uint32_t> push_constants) {
+  const size_t bytes =
+      sizeof(Slot) + (push_constants.size_bytes() + sizeof(Slot) - 1) / sizeof(Slot) * sizeof(Slot);
+  if (pages_.empty() || used_ + bytes > pool_.page_bytes_) {
+    pages_.push_back(pool_.Take());
+    used_ = 0;
+  }
+  const size_t offset = std::exchange(used_, used_ + bytes);
+  Slot* slot = new (pages_.back().data + offset) Slot;
+  std::ranges::copy(push_constants, reinterpret_cast<uint32_t*>(slot + 1));
+  return {slot, pages_.back().address + offset};
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,85 @@
+#include "agent/layer/stage_rewriter.h"
+
+#include <algorithm>
+
+namespace shaderlog::agent {
+namespace {
+
+struct Registered {
+  size_t request;
+  ShaderSource source;
+  ShaderFacts facts;
+};
+
+std::vector<Registered> Register(Device& device, std::span<const StageRequest> requests) {
+  const DeviceTraits& traits = device.driver.traits;
+  std::vector<Registered> shaders;
+  for (size_t i = 0; i < requests.size(); ++i) {
+    const StageRequest& request = requests[i];
+    const std::optional<Stage> stage = StageOf(request.stage);
+    if (!stage || !request.module || request.entry == nullptr) continue;
+    ShaderSource source{request.module->code,
+                        request.module->hash,
+                        request.entry,
+                        *stage,
+                        traits.TargetFor(request.stage),
+                        traits.ObstacleFor(*stage)};
+    source.target.multiview = request.multiview;
+    source.target.per_sample = request.per_sample && *stage == Stage::kFragment;
+    const ShaderFacts facts = device.capture.shaders().Register(source);
+    request.module->AddShader(facts.id, device.capture.shaders());
+    shaders.push_back({i, source, facts});
+  }
+  return shaders;
+}
+
+void PrepareToLog(Device& device) {
+  try {
+    device.capture.ledger().PrepareToLog();
+  } catch (const Error& error) {
+    Fail("{}; try a smaller --buffer-size", error.what());
+  }
+}
+
+}  // namespace
+
+RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requests,
+                              const PushLayout* layout, Company company) {
+  RewrittenStages result{{.push_layout = layout}, std::vector<std::vector<uint32_t>>(requests.size())};
+  std::vector<Registered> shaders;
+  device.Guard([&] { shaders = Register(device, requests); });
+  for (const Registered& shader : shaders) result.needs.Include({{shader.facts.id}, shader.facts.logs});
+  if (layout == nullptr)
+    return {GiveUpOn(device, result.needs, "it has no pipeline layout"), std::move(result.code)};
+
+  const bool tail_is_contested =
+      layout->program_uses_tail() && (result.needs.logs || company == Company::kOpen);
+  try {
+    if (result.needs.logs) PrepareToLog(device);
+    for (const auto& [request, source, facts] : shaders) {
+      if (!facts.logs && !(facts.reads_push_tail && tail_is_contested)) continue;
+      device.slots.Prepare();
+      result.code[request] = ShaderRegistry::Rewrite(source, facts);
+      result.needs.reads_copied_pushes |= facts.reads_push_tail;
+    }
+  } catch (const Error& error) {
+    std::ranges::fill(result.code, std::vector<uint32_t>());
+    result.needs = GiveUpOn(device, result.needs, error.what());
+  }
+  return result;
+}
+
+ProgramNeeds GiveUpOn(Device& device, ProgramNeeds needs, std::string_view reason) {
+  for (const ShaderId shader : needs.shaders) device.capture.shaders().ReportProblem(shader, reason);
+  needs.logs = needs.reads_copied_pushes = false;
+  return needs;
+}
+
+std::string RefusalBy(VkResult result) {
+  return fmt::format(
+      "the driver refused the rewritten code (VkResult {}); please report it, with the output of "
+      "'shaderlog instrument'",
+      static_cast<int>(result));
+}
+
+}  // namespace shaderlog::agent

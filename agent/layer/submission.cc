@@ -1,0 +1,83 @@
+#include "agent/layer/submission.h"
+
+#include <atomic>
+
+#include "record/selection.h"
+
+namespace shaderlog::agent {
+
+void Submission::Add(Recording& recording) {
+  ++uses_[&recording].times;
+  for (const Recording::Step& step : recording.steps) {
+    if (const auto* run = std::get_if<Recording::Run>(&step)) {
+      AddRun(*run, recording);
+    } else if (const auto* execute = std::get_if<Recording::Execute>(&step)) {
+      Add(*execute->secondary);
+    } else if (const auto* begin = std::get_if<Recording::BeginLabel>(&step)) {
+      queue_.command_labels.Begin(begin->name);
+      context_.reset();
+    } else {
+      queue_.command_labels.End();
+      context_.reset();
+    }
+  }
+}
+
+void Submission::AddRun(const Recording::Run& run, Recording& recording) {
+  if (context_ == nullptr || context_program_ != run.program) {
+    context_ = ContextFor(run.program);
+    context_program_ = run.program;
+  }
+  if (run.slot != nullptr) slots_.push_back({run.slot, commands_.size(), &uses_[&recording]});
+  commands_.push_back({{.context = context_}, run.work});
+}
+
+std::shared_ptr<const Context> Submission::ContextFor(const Program* program) const {
+  std::shared_ptr<const Context> plain = program != nullptr ? program->context() : EmptyContext();
+  std::vector<std::string> labels = queue_.queue_labels.names();
+  std::ranges::copy(queue_.command_labels.names(), std::back_inserter(labels));
+  if (labels.empty()) return plain;
+  labels.resize(std::min(labels.size(), kMaxLabelDepth));
+  return std::make_shared<Context>(Context{plain->pipeline, plain->shaders, std::move(labels)});
+}
+
+uint64_t Submission::Begin() {
+  const std::lock_guard lock(device_.submit_mutex);
+  const std::vector<uint64_t> overlapped = FindOverlaps();
+  const Ledger::Ticket ticket = device_.capture.ledger().Begin(std::move(commands_), logs(), overlapped);
+  if (!device_.driver.traits.presents) device_.capture.ledger().EndFrame();
+  FillSlots(ticket);
+  for (const auto& [recording, use] : uses_) {
+    if (logs() && recording->allows_simultaneous_use) recording->pending_in.push_back(ticket.submit);
+  }
+  return ticket.submit;
+}
+
+// Without simultaneous use, a recording can't be submitted until its last run is over.
+std::vector<uint64_t> Submission::FindOverlaps() {
+  std::vector<uint64_t> overlapped;
+  for (auto& [recording, use] : uses_) {
+    std::erase_if(recording->pending_in,
+                  [&](uint64_t submit) { return !device_.capture.ledger().IsPending(submit); });
+    use.is_pending_elsewhere = !recording->pending_in.empty();
+    overlapped.insert(overlapped.end(), recording->pending_in.begin(), recording->pending_in.end());
+  }
+  return overlapped;
+}
+
+void Submission::FillSlots(const Ledger::Ticket& ticket) const {
+  using enum CommandTag::Certainty;
+  for (const auto& [slot, command, recording] : slots_) {
+    const auto certainty = recording->is_pending_elsewhere ? kSameRecording
+                           : recording->times > 1          ? kSameSubmit
+                                                           : kExact;
+    const bool is_wanted =
+        certainty != kExact || MatchesOrigin(device_.capture.filter(), (*ticket.commands)[command].origin);
+    // An earlier submit may be reading the slot.
+    std::atomic_ref(slot->tag).store(CommandTag(ticket.first_dispatch + command, certainty).bits(),
+                                     std::memory_order_relaxed);
+    std::atomic_ref(slot->log_address).store(is_wanted ? ticket.log_address : 0, std::memory_order_relaxed);
+  }
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "agent/layer/device.h"
+#include "agent/layer/queue.h"
+#include "agent/layer/recording.h"
+
+namespace shaderlog::agent {
+
+// One call's command buffers, unrolled into the commands that they will run.
+class Submission {
+ public:
+  Submission(Device& device, Queue& queue) : device_(device), queue_(queue) {}
+
+  void Add(Recording& recording);
+  size_t size() const { return commands_.size(); }
+  bool logs() const { return !slots_.empty(); }
+
+  // Enters it in the ledger and fills its slots, ahead of the call to the driver. Returns the submit's
+  // number.
+  uint64_t Begin();
+
+ private:
+  struct Use {
+    uint32_t times = 0;  // In this submit.
+    bool is_pending_elsewhere = false;
+  };
+  struct SlotUse {
+    Slot* slot;
+    size_t command;
+    const Use* recording;
+  };
+
+  void AddRun(const Recording::Run& run, Recording& recording);
+  std::shared_ptr<const Context> ContextFor(const Program* program) const;
+  std::vector<uint64_t> FindOverlaps();
+  void FillSlots(const Ledger::Ticket& ticket) const;
+
+  Device& device_;
+  Queue& queue_;
+  std::vector<Command> commands_;
+  std::vector<SlotUse> slots_;
+  std::map<Recording*, Use> uses_;
+  // That of the last command, while its labels still hold.
+  const Program* context_program_ = nullptr;
+  std::shared_ptr<const Context> context_;
+};
+
+}  // namespace shaderlog::agent

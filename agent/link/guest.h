@@ -1,0 +1,32 @@
+// The manners of code that lives in someone else's process.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <thread>
+
+namespace shaderlog::agent {
+
+// Prints "shaderlog: TEXT" on stderr, the first time that this process is asked to say it.
+void SayOnce(std::string_view text) noexcept;
+
+// Starts a thread that never receives the program's signals. If `body` throws, the thread says so and ends.
+std::thread StartThread(const char* name, std::function<void()> body);
+
+// Whether this is the child of a fork. It has the agent's memory but not its threads, and must leave both
+// alone.
+bool IsForkedChild();
+
+// Closes a descriptor in every child forked while this lives, so that a socket ends when the program does.
+class ClosedInChildren {
+ public:
+  explicit ClosedInChildren(int fd);
+  ClosedInChildren(const ClosedInChildren&) = delete;
+  ClosedInChildren& operator=(const ClosedInChildren&) = delete;
+  ~ClosedInChildren();
+
+ private:
+  int fd_;
+};
+
+}  // namespace shaderlog::agent

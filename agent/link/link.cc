@@ -1,0 +1,255 @@
+#include "agent/link/link.h"
+
+#include <poll.h>
+
+#include <array>
+
+#include "agent/link/guest.h"
+#include "proto/framing.h"
+#include "proto/socket.h"
+
+namespace shaderlog::agent {
+namespace {
+
+// How full the outbox may get with each kind of message, so that the small and vital ones find room.
+constexpr size_t kRoomForRecords = kOutboxBytes / 8 * 6;
+constexpr size_t kRoomForCommands = kOutboxBytes / 8 * 7;
+
+constexpr std::chrono::milliseconds kFirstRetry{10};
+constexpr std::chrono::milliseconds kSlowestRetry{500};
+
+}  // namespace
+
+// One connection's traffic: the Hello, then after the Welcome all the definitions, then the outbox.
+class Link::Connection {
+ public:
+  Connection(Link& link, UniqueFd socket)
+      : link_(link), socket_(std::move(socket)), private_(socket_.get()), opening_(link.hello_) {}
+
+  // Returns when the daemon has gone, or the link is stopping.
+  void Run() {
+    while (true) {
+      link_.doorbell_.Clear();
+      const std::optional<bool> has_more = Send();
+      // A refusal may be waiting behind a failed send.
+      if (!Receive() || !has_more) return;
+      if (const std::lock_guard lock(link_.mutex_); link_.stopping_) return;
+      const short events = *has_more ? POLLIN | POLLOUT : POLLIN;
+      std::array<pollfd, 2> waits{{{socket_.get(), events}, {link_.doorbell_.fd(), POLLIN}}};
+      poll(waits.data(), waits.size(), -1);
+    }
+  }
+
+ private:
+  // Sends what the socket takes at once. Returns whether there is more, or nothing if the daemon has gone.
+  std::optional<bool> Send() {
+    std::unique_lock lock(link_.mutex_);
+    const bool is_opening = !opening_.empty();
+    const std::string_view bytes = is_opening ? opening_ : welcomed_ ? link_.outbox_.Unsent() : "";
+    if (bytes.empty()) return false;
+    lock.unlock();
+    const std::optional<size_t> sent = SendSome(socket_, bytes, attachment_);
+    if (!sent) return std::nullopt;
+    if (*sent == 0) return true;
+
+    attachment_ = -1;
+    lock.lock();
+    link_.last_progress_ = Clock::now();
+    if (is_opening) {
+      opening_.erase(0, *sent);
+    } else {
+      link_.outbox_.MarkSent(*sent);
+    }
+    return true;
+  }
+
+  // Returns false if the daemon has gone.
+  bool Receive() {
+    UniqueFd unexpected;
+    const std::optional<size_t> received = ReceiveSome(socket_, frames_.Space(), unexpected);
+    if (!received) return false;
+    frames_.Received(*received);
+    while (const std::optional<std::string_view> message = frames_.Next()) {
+      const DaemonReply reply = DecodeReply(*message);
+      if (reply.error) Fail("the daemon at {} refused this program: {}", link_.socket_path_, *reply.error);
+      if (reply.is_welcome) Reopen();
+      link_.Accept(reply);
+    }
+    return true;
+  }
+
+  void Reopen() {
+    welcomed_ = true;
+    for (const DefinitionList& list : link_.definitions_().Since({})) {
+      const std::string body = EncodeBody(list);
+      opening_ += NumberedHeader(0, body.size()) + body;
+    }
+    link_.Flush();
+  }
+
+  Link& link_;
+  UniqueFd socket_;
+  ClosedInChildren private_;
+  FrameReader frames_;
+  std::string opening_;  // What has to be sent ahead of the outbox.
+  int attachment_ = link_.shared_.file().get();
+  bool welcomed_ = false;
+};
+
+Link::Link(const AgentOptions& options, const RunIdentity& identity, const SharedRegion& shared,
+           std::function<Definitions()> definitions)
+    : socket_path_(options.socket),
+      hello_(EncodeHello(identity)),
+      on_full_(options.on_full),
+      shared_(shared),
+      definitions_(std::move(definitions)),
+      outbox_(shared.outbox(), shared.header().outbox),
+      thread_(StartThread("shaderlog-link", [this] { KeepConnected(); })) {
+  std::unique_lock lock(mutex_);
+  WaitPatiently(lock, [&] { return welcomed_ || attempts_ != 0; });
+}
+
+Link::~Link() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  Flush();
+  changed_.notify_all();
+  thread_.join();
+}
+
+void Link::Define(const DefinitionList& definitions) { Enqueue(EncodeBody(definitions)); }
+
+void Link::Notify(const Notice& notice) { Enqueue(EncodeBody(notice)); }
+
+void Link::Report(const Tally& tally) {
+  const std::lock_guard lock(mutex_);
+  if (closed_) return;
+  latest_tally_ = EncodeBody(tally);
+  MoveBacklog();
+}
+
+void Link::SendCommands(std::span<const Command> commands) {
+  while (!commands.empty()) {
+    const std::string body = EncodeSomeCommands(commands);
+    std::unique_lock lock(mutex_);
+    if (WaitForRoom(lock, body, kRoomForCommands)) Append(body);
+  }
+}
+
+bool Link::SendRecords(const Batch& batch, const std::function<void(uint64_t)>& mark_taken) {
+  const std::string body = EncodeBody(batch);
+  std::unique_lock lock(mutex_);
+  const bool accepted = WaitForRoom(lock, body, kRoomForRecords);
+  mark_taken(outbox_.next_sequence());
+  if (accepted) Append(body);
+  return accepted;
+}
+
+void Link::Close(RunState state, const Tally& tally) {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(closed_, true)) return;
+  latest_tally_ = EncodeGoodbye(state, tally);
+  MoveBacklog();
+  // A daemon that started a moment ago gets one last chance.
+  const uint64_t attempts = attempts_;
+  if (!has_daemon_) last_progress_ = Clock::now();
+  Flush();
+  changed_.notify_all();
+  if (!WaitPatiently(lock, [&] { return outbox_.empty() || (!has_daemon_ && attempts_ > attempts); })) {
+    SayOnce(
+        fmt::format("the daemon at {} isn't answering, so the end of this run may be missing", socket_path_));
+  }
+}
+
+void Link::Enqueue(std::string body) {
+  const std::lock_guard lock(mutex_);
+  if (closed_) return;
+  backlog_.push_back(std::move(body));
+  MoveBacklog();
+  Flush();
+}
+
+void Link::MoveBacklog() {
+  for (; !backlog_.empty(); backlog_.pop_front()) {
+    if (outbox_.SizeWith(backlog_.front()) > kOutboxBytes) return;
+    Append(backlog_.front());
+  }
+  // Tallies stop short of the end, which is kept for definitions, notices and the goodbye.
+  const size_t limit = closed_ ? kOutboxBytes : kRoomForCommands + kMiB;
+  if (latest_tally_ && outbox_.SizeWith(*latest_tally_) <= limit) Append(*std::exchange(latest_tally_, {}));
+}
+
+void Link::Append(std::string_view body) {
+  if (outbox_.empty()) last_progress_ = Clock::now();  // The daemon owed us nothing until now.
+  outbox_.Append(body);
+}
+
+bool Link::WaitForRoom(std::unique_lock<std::mutex>& lock, std::string_view body, size_t limit) {
+  const auto has_room = [&] { return !closed_ && backlog_.empty() && outbox_.SizeWith(body) <= limit; };
+  if (!has_room() && on_full_ == OnFull::kWait) {
+    Flush();
+    WaitPatiently(lock, [&] { return has_room() || closed_ || !has_daemon_; });
+  }
+  return has_room();
+}
+
+bool Link::WaitPatiently(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done) {
+  while (!done()) {
+    if (Clock::now() >= last_progress_ + kPatience) return false;
+    changed_.wait_until(lock, last_progress_ + kPatience);
+  }
+  return true;
+}
+
+void Link::KeepConnected() {
+  auto pause = kFirstRetry;
+  while (true) {
+    TryToConnect();
+    std::unique_lock lock(mutex_);
+    ++attempts_;
+    pause = std::exchange(welcomed_, false) ? kFirstRetry : std::min(2 * pause, kSlowestRetry);
+    changed_.notify_all();
+    const bool was_closed = closed_;
+    changed_.wait_for(lock, pause, [&] { return stopping_ || closed_ != was_closed; });
+    if (stopping_ || (closed_ && outbox_.empty())) return;
+  }
+}
+
+void Link::TryToConnect() {
+  try {
+    UniqueFd socket = ConnectToDaemon(socket_path_);
+    std::unique_lock lock(mutex_);
+    if (socket) {
+      has_daemon_ = true;
+      lock.unlock();
+      Connection(*this, std::move(socket)).Run();
+    } else if (attempts_ == 0) {
+      SayOnce(
+          fmt::format("no daemon at {}, so shader logs aren't being stored; start shaderlogd, or use "
+                      "'shaderlog run -- PROGRAM'",
+                      socket_path_));
+    }
+  } catch (const std::exception& error) {
+    SayOnce(error.what());
+    const std::lock_guard lock(mutex_);
+    has_daemon_ = false;
+  }
+}
+
+void Link::Accept(const DaemonReply& reply) {
+  const std::lock_guard lock(mutex_);
+  outbox_.Acknowledge(reply.committed);
+  if (reply.is_welcome) {
+    outbox_.Rewind();
+    welcomed_ = true;
+  }
+  last_progress_ = Clock::now();
+  const size_t before = outbox_.size();
+  MoveBacklog();
+  if (outbox_.size() != before) Flush();
+  changed_.notify_all();
+}
+
+}  // namespace shaderlog::agent

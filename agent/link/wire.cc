@@ -1,0 +1,180 @@
+#include "agent/link/wire.h"
+
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+
+#include "proto/framing.h"
+#include "record/batch_codec.h"
+
+// Field numbers are those of proto/shaderlog.proto, and a test holds each message against the generated code.
+namespace shaderlog::agent {
+namespace {
+
+using Writer = protozero::pbf_writer;
+
+enum Body : uint32_t { kDefinitions = 2, kCommands, kRecords, kTally, kNotice, kGoodbye };
+
+// Adds a message as a field of another. `write` must write something.
+template <typename Write>
+void Nest(Writer& parent, uint32_t field, Write write) {
+  Writer nested(parent, field);
+  write(nested);
+}
+
+template <typename Write>
+std::string MessageWith(uint32_t field, Write write) {
+  std::string bytes;
+  Writer message(bytes);
+  Nest(message, field, write);
+  return bytes;
+}
+
+std::string MessageWithBytes(uint32_t field, const std::string& value) {
+  std::string bytes;
+  Writer(bytes).add_bytes(field, value);
+  return bytes;
+}
+
+void WriteIdentity(Writer& out, const RunIdentity& identity) {
+  out.add_bytes(1, identity.uuid);
+  out.add_bytes(2, identity.launch);
+  out.add_uint32(3, identity.pid);
+  out.add_bytes(4, identity.program);
+  out.add_bytes(5, identity.device);
+  out.add_bytes(6, identity.driver);
+  out.add_uint64(7, identity.started);
+  for (const FilterTerm& term : identity.filter) {
+    Nest(out, 8, [&](Writer& nested) {
+      nested.add_bytes(1, term.name);
+      nested.add_bytes(2, term.value);
+    });
+  }
+}
+
+void WriteShader(Writer& out, const Shader& shader) {
+  out.add_uint32(1, static_cast<uint32_t>(shader.id));
+  out.add_fixed64(2, shader.hash);
+  out.add_uint32(3, static_cast<uint32_t>(shader.stage));
+  out.add_bytes(4, shader.entry);
+  out.add_bytes(5, shader.name);
+  out.add_bytes(6, shader.compiler);
+  out.add_uint32(7, shader.sites);
+  out.add_bytes(8, shader.problem);
+}
+
+void WriteSite(Writer& out, const Site& site) {
+  out.add_uint32(1, static_cast<uint32_t>(site.id));
+  out.add_uint32(2, static_cast<uint32_t>(site.shader));
+  out.add_uint32(3, site.key);
+  out.add_uint32(4, static_cast<uint32_t>(site.level));
+  out.add_bytes(5, site.source.file);
+  out.add_uint32(6, site.source.line);
+  out.add_bool(7, site.extra_ids.view);
+  out.add_bool(8, site.extra_ids.sample);
+  out.add_bool(9, site.extra_ids.tess_coord);
+  out.add_bytes(10, site.format.text());
+  for (const PrintfFormat::Argument& argument : site.format.arguments()) {
+    Nest(out, 11, [&](Writer& type) {
+      type.add_uint32(1, static_cast<uint32_t>(argument.type.kind));
+      type.add_uint32(2, argument.type.bits);
+      type.add_uint32(3, argument.type.components);
+    });
+  }
+}
+
+void WriteTally(Writer& out, const Tally& tally) {
+  out.add_uint64(1, tally.dispatches);
+  out.add_uint64(2, tally.submits);
+  out.add_uint64(3, tally.frames);
+  out.add_packed_uint64(4, tally.unfinished_submits.begin(), tally.unfinished_submits.end());
+  out.add_uint64(5, tally.lost_gpu);
+  out.add_uint64(6, tally.lost_agent);
+  out.add_bool(7, tally.uncounted_loss);
+  out.add_uint64(8, tally.buffer_bytes);
+  out.add_uint64(9, tally.needed_bytes);
+}
+
+// Calls `read` at the field with that number and wire type, if the message has it.
+template <typename Read>
+void ReadField(protozero::pbf_reader message, uint32_t field, protozero::pbf_wire_type type, Read read) {
+  if (message.next(field, type)) read(message);
+}
+
+}  // namespace
+
+std::string EncodeHello(const RunIdentity& identity) {
+  std::string message;
+  Writer hello(message);
+  hello.add_uint32(1, kProtocolVersion);
+  hello.add_bytes(2, SHADERLOG_VERSION);
+  Nest(hello, 3, [&](Writer& run) { WriteIdentity(run, identity); });
+  std::string frame;
+  AppendFrameHeader(frame, message.size());
+  return frame + message;
+}
+
+std::string EncodeBody(const DefinitionList& definitions) {
+  return MessageWith(kDefinitions, [&](Writer& list) {
+    for (const Shader& shader : definitions.shaders)
+      Nest(list, 1, [&](Writer& out) { WriteShader(out, shader); });
+    for (const Site& site : definitions.sites) Nest(list, 2, [&](Writer& out) { WriteSite(out, site); });
+  });
+}
+
+std::string EncodeBody(const Batch& batch) {
+  std::string bytes;
+  EncodeBatch(batch, bytes);
+  return MessageWithBytes(kRecords, bytes);
+}
+
+std::string EncodeBody(const Tally& tally) {
+  return MessageWith(kTally, [&](Writer& out) { WriteTally(out, tally); });
+}
+
+std::string EncodeBody(const Notice& notice) {
+  return MessageWith(kNotice, [&](Writer& out) {
+    out.add_bytes(1, notice.kind);
+    out.add_bytes(2, notice.text);
+  });
+}
+
+std::string EncodeGoodbye(RunState state, const Tally& tally) {
+  return MessageWith(kGoodbye, [&](Writer& goodbye) {
+    goodbye.add_uint32(1, static_cast<uint32_t>(state));
+    Nest(goodbye, 2, [&](Writer& out) { WriteTally(out, tally); });
+  });
+}
+
+std::string EncodeSomeCommands(std::span<const Command>& commands) {
+  std::string bytes;
+  EncodeCommands(commands, bytes);
+  return MessageWithBytes(kCommands, bytes);
+}
+
+std::string NumberedHeader(uint64_t sequence, size_t body_bytes) {
+  std::string header;
+  AppendFrameHeader(header, kNumberedHeaderBytes - kFrameHeaderBytes + body_bytes);
+  Writer(header).add_fixed64(1, sequence);
+  return header;
+}
+
+DaemonReply DecodeReply(std::string_view message) {
+  using Reader = protozero::pbf_reader;
+  constexpr auto kNested = protozero::pbf_wire_type::length_delimited;
+  constexpr auto kVarint = protozero::pbf_wire_type::varint;
+  const Reader fields(message.data(), message.size());
+  DaemonReply reply;
+  const auto read_committed = [&](Reader& number) { reply.committed = number.get_uint64(); };
+  ReadField(fields, 1, kNested, [&](Reader& error) {
+    reply.error.emplace();
+    ReadField(error.get_message(), 1, kNested, [&](Reader& text) { reply.error = text.get_bytes(); });
+  });
+  ReadField(fields, 2, kNested, [&](Reader& welcome) {
+    reply.is_welcome = true;
+    ReadField(welcome.get_message(), 3, kVarint, read_committed);
+  });
+  ReadField(fields, 3, kVarint, read_committed);
+  return reply;
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,42 @@
+// The agent's side of proto/shaderlog.proto, written with protozero: libprotobuf would clash with the
+// program's.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "record/batch.h"
+#include "record/command.h"
+#include "record/run.h"
+
+namespace shaderlog::agent {
+
+// A whole frame.
+std::string EncodeHello(const RunIdentity& identity);
+
+// These give the body of an AgentMessage, which makes a frame behind its NumberedHeader.
+std::string EncodeBody(const DefinitionList& definitions);
+std::string EncodeBody(const Batch& batch);
+std::string EncodeBody(const Tally& tally);
+std::string EncodeBody(const Notice& notice);
+std::string EncodeGoodbye(RunState state, const Tally& tally);
+// Takes as many leading commands as fit in one message.
+std::string EncodeSomeCommands(std::span<const Command>& commands);
+
+constexpr size_t kNumberedHeaderBytes = 13;
+std::string NumberedHeader(uint64_t sequence, size_t body_bytes);
+
+// What a Reply tells an agent.
+struct DaemonReply {
+  bool is_welcome = false;
+  uint64_t committed = 0;
+  std::optional<std::string> error;
+};
+
+// Throws on malformed input.
+DaemonReply DecodeReply(std::string_view message);
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,214 @@
+"""Programs, devices and daemons die, and emitted = stored + lost still holds."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from collections import Counter
+
+import pytest
+
+from harness import SHADERLOG, faulty, vkplay, wait_until
+
+CPU = pytest.mark.stacks("debian", "modern", "swiftshader")
+LAVAPIPE = pytest.mark.stacks("debian", "modern")
+FRAME = 1 << 20
+DEATHS = {"kill": 128 + signal.SIGKILL, "segv": 128 + signal.SIGSEGV, "exit": 0}
+
+
+def ended_run(box):
+    return wait_until(lambda: [run for run in box.json("runs") if run["state"] != "running"], "the run has ended")[-1]
+
+
+def start_captured(box, line, **env):
+    """Without `shaderlog run`."""
+    return box.start(vkplay(line), env=box.layer_env() | env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def wait_for_records(box):
+    wait_until(lambda: any(run["records"] for run in box.json("runs")), "records arrive")
+
+
+@pytest.mark.parametrize("death", DEATHS)
+def test_finished_submits_survive_the_program(box, death):
+    played = box.play(f"hello.spv --groups=64 --frames=5 --die={death}", status=DEATHS[death])
+    assert sorted((r["dispatch"], r["thread"]) for r in played.records) == [
+        (dispatch, thread) for dispatch in range(5) for thread in range(1024)]
+    assert (played.run["state"], played.run["complete"], played.run["dispatches"]) == ("crashed", False, 5)
+    assert all(dispatch["finished"] for dispatch in box.json("dispatches"))
+
+
+@pytest.mark.parametrize("death", DEATHS)
+def test_a_flood_survives_without_shaderlog_run(box, death):
+    box.start_daemon()
+    start_captured(box, f"flood.spv --groups=16384 --frames=4 --die={death}").wait()
+    assert ended_run(box)["records"] == 4 * FRAME
+    assert [dispatch["records"] for dispatch in box.json("dispatches")] == [FRAME] * 4
+
+
+def test_loss_is_still_counted_when_the_program_is_killed(box):
+    box.run(vkplay("flood.spv --groups=16384 --frames=3 --die=kill"), "--buffer-size", "1M", status=DEATHS["kill"])
+    run = box.last_run()
+    assert run["records"] + run["lost"]["gpu"] == 3 * FRAME
+
+
+@CPU
+def test_a_program_killed_at_any_moment_leaves_no_record_twice(box):
+    box.start_daemon()
+    moments = random.Random(4)
+    for run in range(1, 9):
+        program = start_captured(box, "flood.spv --groups=2048 --frames=100000")
+        wait_until(lambda: len(runs := box.json("runs")) == run and runs[-1]["records"], "records arrive")
+        time.sleep(moments.uniform(0, 0.1))
+        program.kill()
+        wait_until(lambda: box.last_run()["state"] == "crashed", "the run has ended")
+        for dispatch in box.json("dispatches"):
+            assert dispatch["records"] == 131072 if dispatch["finished"] else dispatch["records"] <= 131072
+
+
+@LAVAPIPE
+@pytest.mark.parametrize("end", ["return", "destroy"])
+def test_work_that_the_program_never_waits_for_is_captured(box, end):
+    box.run(vkplay(f"flood.spv --groups=16384 --frames=2 --no-last-wait --die={end}"))
+    run = box.last_run()
+    assert (run["records"], run["state"], run["complete"]) == (2 * FRAME, "exited", True)
+
+
+@CPU
+def test_a_hung_dispatch_speaks_while_it_runs_and_after_it_is_killed(box):
+    box.start_daemon()
+    tail = box.start([SHADERLOG, "tail", "-o", "message"], stdout=subprocess.PIPE)
+    program = start_captured(box, "slow.spv --groups=60000")
+
+    assert tail.stdout.readline() == "about to spin\n"
+    assert program.poll() is None
+    program.kill()
+    assert ended_run(box)["state"] == "crashed"
+    assert [record["message"] for record in box.json("query")] == ["about to spin"]
+    assert [(d["dispatch"], d["finished"]) for d in box.json("dispatches")] == [(0, False)]
+
+
+def test_a_lost_device_is_drained_and_names_what_was_in_flight(box):
+    played = box.play("hello.spv --groups=4 --commands=3 --frames=5", env=faulty("device-lost=2"), status=3)
+
+    *records, last = played.records
+    assert Counter(record["dispatch"] for record in records) == {dispatch: 64 for dispatch in range(9)}
+    assert (last["level"], last["message"]) == (
+        "fatal", "the device was lost with dispatches 6..8 of submit 2 in flight")
+    assert played.run["state"] == "device-lost"
+    assert [dispatch["finished"] for dispatch in box.json("dispatches")] == [True] * 6 + [False] * 3
+
+
+@LAVAPIPE
+def test_a_shader_that_scribbles_over_log_memory_crashes_nothing(box):
+    push_words = 64 if os.environ.get("SHADERLOG_STACK") == "modern" else 32
+    line = f"scribble.spv --groups=64 --frames=6 --words={push_words}"
+    for death, status in (("", 0), ("--die=kill", DEATHS["kill"])):
+        played = box.play(f"{line} {death}", "--buffer-size", "1M", status=status)
+        assert not played.run["complete"] and "unreadable" in played.result.stderr
+        assert all(record["args"] == [record["frame"], record["thread"]] for record in played.records)
+        assert box.count("--frame", "0") == 4096
+
+
+def test_a_daemon_that_starts_late_gets_everything(box):
+    program = start_captured(box, "sparse.spv --frames=120 --fps=60")
+    assert "no daemon" in program.stderr.readline()
+    box.start_daemon()
+    assert program.wait() == 0
+    assert [record["frame"] for record in box.json("query")] == list(range(120)) and box.last_run()["complete"]
+
+
+@CPU
+def test_a_hundred_kills_of_the_daemon_lose_and_double_nothing(box):
+    daemon = box.start_daemon()
+    tail = box.start([SHADERLOG, "tail", "--thread", "9", "-n", "1000000", "-o", "json"],
+                     stdout=(box.folder / "tail").open("w"), stderr=subprocess.DEVNULL)
+    program = start_captured(box, "flood.spv --groups=64 --frames=100000 --fps=200", SHADERLOG_BUFFER_SIZE="16M")
+    wait_for_records(box)
+    moments = random.Random(7)
+    for _ in range(100):
+        time.sleep(moments.uniform(0, 0.12))
+        daemon.kill()
+        daemon.wait()
+        daemon = box.start_daemon()
+
+    # Until the agent is back with this last daemon, that has no way to its memory.
+    wait_until(lambda: box.json("status")[0]["agents"] == 1, "the agent has reconnected")
+    program.kill()
+    run = ended_run(box)
+    finished = [dispatch for dispatch in box.json("dispatches") if dispatch["finished"]]
+    assert len(box.json("runs")) == 1 and not any(run["lost"].values())
+    assert [(d["dispatch"], d["records"]) for d in finished] == [(n, 4096) for n in range(len(finished))]
+
+    stored = box.json("query", "--thread", "9")
+    wait_until(lambda: (box.folder / "tail").read_text().count("\n") >= len(stored), "the tail has caught up")
+    assert [json.loads(line) for line in (box.folder / "tail").read_text().splitlines()] == stored
+    assert tail.poll() is None
+
+
+@pytest.mark.parametrize("on_full", ["wait", "drop"])
+def test_a_stopped_daemon_costs_records_which_are_counted_but_never_the_program(box, on_full):
+    daemon = box.start_daemon()
+    daemon.send_signal(signal.SIGSTOP)
+    program = start_captured(box, "flood.spv --groups=16384 --frames=6", SHADERLOG_ON_FULL=on_full)
+    assert program.wait() == 0 and "isn't answering" in program.stderr.read()
+
+    daemon.send_signal(signal.SIGCONT)
+    run = ended_run(box)
+    assert run["state"] == "exited" and run["complete"] and run["records"] == box.count()
+    assert run["lost"]["agent"] > 0 and run["records"] + run["lost"]["agent"] == 6 * FRAME
+
+
+@pytest.mark.parametrize("on_full, loses", [("wait", False), ("drop", True)])
+def test_a_slow_daemon_slows_the_program_unless_told_otherwise(box, on_full, loses):
+    daemon = box.start_daemon()
+    program = start_captured(box, "flood.spv --groups=16384 --frames=10", SHADERLOG_ON_FULL=on_full)
+    while program.poll() is None:
+        daemon.send_signal(signal.SIGSTOP)
+        time.sleep(0.6)
+        daemon.send_signal(signal.SIGCONT)
+        time.sleep(0.03)
+    run = ended_run(box)
+    assert run["records"] + run["lost"]["agent"] == 10 * FRAME and (run["lost"]["agent"] > 0) == loses
+
+
+@CPU
+def test_a_viewer_that_never_reads_does_not_hold_up_ingest(box):
+    box.start_daemon()
+    box.start([SHADERLOG, "tail"], stdout=subprocess.PIPE)
+    box.run(vkplay("flood.spv --groups=16384 --frames=3"))
+    assert box.count() == 3 * FRAME
+
+
+@CPU
+def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
+    box.start_daemon()
+    outputs = [box.folder / f"tail{n}" for n in range(32)]
+    for output in outputs:
+        box.start([SHADERLOG, "tail", "--thread", "3", "-n", "1000000", "-o", "message"], stdout=output.open("w"))
+    programs = [start_captured(box, "hello.spv --groups=64 --frames=40") for _ in range(32)]
+
+    assert [program.wait() for program in programs] == [0] * 32
+    assert [(run["records"], run["complete"]) for run in box.json("runs")] == [(40 * 1024, True)] * 32
+    wait_until(lambda: all(output.read_text().count("\n") >= 32 * 40 for output in outputs), "the tails have caught up")
+    assert {output.read_text().count("\n") for output in outputs} == {32 * 40}
+
+
+@LAVAPIPE
+def test_an_idle_agent_and_daemon_never_wake(box):
+    def wakes(pid, prefix):
+        tasks = (f"/proc/{pid}/task/{task}/status" for task in os.listdir(f"/proc/{pid}/task"))
+        statuses = (dict(line.split(":\t") for line in open(path).read().splitlines()) for path in tasks)
+        return sum(int(s["voluntary_ctxt_switches"]) for s in statuses if s["Name"].startswith(prefix))
+
+    def stay_asleep():
+        before = wakes(program.pid, "shaderlog-"), wakes(daemon.pid, "")
+        time.sleep(0.4)
+        return before[0] > 0 and before == (wakes(program.pid, "shaderlog-"), wakes(daemon.pid, ""))
+
+    daemon = box.start_daemon()
+    program = start_captured(box, "hello.spv --frames=1000 --fps=1")
+    wait_for_records(box)
+    wait_until(stay_asleep, "neither wakes between two frames")

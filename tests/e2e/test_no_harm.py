@@ -1,0 +1,118 @@
+"""Real programs, and awkward hosts, behave as they do without the layer."""
+
+import re
+import subprocess
+
+import pytest
+
+from conftest import STACK
+from harness import BUILD, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay, wait_until, SHADERLOG
+
+LAVAPIPE = pytest.mark.stacks("debian", "modern")
+HELLO = "hello.spv --groups=3,2,2"
+
+
+def compare_with_bare(box, command, env=None):
+    """Runs a program both ways under validation, checks that we saw its work, and returns both outputs."""
+    env = VALIDATION | (env or {})
+    bare, captured = box.call(command, env=env), box.run(command, env=env)
+    assert validation_ids(captured.stdout + captured.stderr) <= validation_ids(bare.stdout + bare.stderr)
+    assert sum(run["dispatches"] for run in box.json("runs")) > 0, captured.stderr
+    return bare.stdout, captured.stdout
+
+
+def window_picture(box, command):
+    """What the screen shows once the program has drawn, and has stopped changing it."""
+    def screen():
+        return subprocess.run(["xwd", "-root", "-silent"], env=box.env, capture_output=True, check=True).stdout
+
+    blank = screen()
+    program = box.start(command, env=VALIDATION, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    pictures = [blank]
+    wait_until(lambda: pictures.append(screen()) or len(set(pictures[-1])) > 200 and pictures[-2] == pictures[-1],
+               "the window is drawn")
+    program.terminate()
+    output = program.communicate()[0]
+    wait_until(lambda: len(set(screen())) < 200, "the window is gone")
+    return pictures[-1][-1024 * 768 * 4:], validation_ids(output)
+
+
+@LAVAPIPE
+def test_vkcube(box, display):
+    bare, captured = compare_with_bare(box, ["vkcube", "--c", "30"])
+    assert captured == bare and box.last_run()["frames"] == 30
+
+
+@LAVAPIPE
+def test_vkd3d_triangle(box, display):
+    bare_picture, bare_ids = window_picture(box, ["vkd3d-triangle"])
+    picture, ids = window_picture(box, [SHADERLOG, "run", "--", "vkd3d-triangle"])
+    assert picture == bare_picture and ids <= bare_ids
+    assert box.last_run()["dispatches"] > 0
+
+
+@LAVAPIPE
+def test_glmark2_on_zink(box, display):
+    zink = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+    bare, captured = compare_with_bare(box, ["glmark2", "--validate"], zink)
+    verdicts = re.findall(r"Validation: (Success|Failure|Unknown)", captured)
+    assert "zink" in captured and verdicts.count("Success") > 20
+    assert verdicts == re.findall(r"Validation: (Success|Failure|Unknown)", bare)
+
+
+@LAVAPIPE
+def test_ffmpeg_filters(box):
+    filters = "format=yuv420p,hwupload,hflip_vulkan,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p"
+    command = ["ffmpeg", "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "lavfi",
+               "-i", "testsrc2=size=320x240:duration=0.4", "-vf", filters, "-f", "md5", "-"]
+    bare, captured = (re.findall(r"MD5=\w+", output) for output in compare_with_bare(box, command))
+    assert len(bare) == 1 and captured == bare
+    version = box.call(["ffmpeg", "-version"]).stdout
+    assert ("Debian" in version) == (STACK == "debian")
+
+
+def test_the_layer_exports_one_symbol_and_needs_only_the_c_library(box):
+    layer = BUILD / "lib/libVkLayer_shaderlog.so"
+    symbols = box.call(["nm", "--dynamic", "--defined-only", "--just-symbols", layer]).stdout.split()
+    assert symbols == ["vkNegotiateLoaderLayerInterfaceVersion"]
+    needed = re.findall(r"NEEDED +(\S+)", box.call(["objdump", "-p", layer]).stdout)
+    assert needed and all(re.match(r"libc\.|libm\.|libgcc_s\.|ld-linux", name) for name in needed), needed
+
+
+@LAVAPIPE
+def test_a_host_with_its_own_protobuf_and_spdlog(box):
+    result = box.run(["env", f"LD_PRELOAD={WORKLOADS}/libown_libraries.so", *vkplay(HELLO)])
+    assert re.findall(r"own libraries at the (\w+): seconds: 7", result.stdout) == ["start", "end"]
+    assert box.count() == 192
+
+
+def test_a_hundred_instances_come_and_go(box):
+    # Few descriptors, so that leaking one for each would show.
+    box.run(["prlimit", "--nofile=90", *vkplay("hello.spv --cycles=100")])
+    assert [(run["records"], run["complete"]) for run in box.json("runs")] == [(16, True)] * 100
+
+
+@LAVAPIPE
+def test_a_forked_child_leaves_the_run_alone(play_unharmed):
+    played = play_unharmed(f"{HELLO} --frames=3 --fork", validate=False)
+    assert len(played.records) == 3 * 192 and played.run["state"] == "exited"
+
+
+@LAVAPIPE
+def test_malformed_spirv_reaches_the_driver_untouched(box):
+    # An id bound past the specification's limit, which drivers put up with.
+    words = bytearray((WORKLOADS / "hello.spv").read_bytes())
+    words[12:16] = (0x400001).to_bytes(4, "little")
+    (box.folder / "odd.spv").write_bytes(words)
+    command = vkplay(f"{box.folder}/odd.spv")
+
+    result = box.run(command)
+    assert checksum(result.stdout) == checksum(box.call(command).stdout)
+    assert "runs unchanged: malformed SPIR-V: the id bound" in result.stderr
+
+
+def test_a_bad_variable_is_named_and_ignored(box):
+    box.start_daemon()
+    result = box.call(vkplay("hello.spv"), env=box.layer_env() | {"SHADERLOG_BUFFER_SIZE": "lots", "SHADERLOG_THREAD": "3"})
+    assert "ignoring SHADERLOG_BUFFER_SIZE: 'lots'" in result.stderr
+    assert [record["thread"] for record in box.json("query")] == [3]

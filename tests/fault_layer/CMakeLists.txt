@@ -1,0 +1,5 @@
+add_library(fault_layer MODULE fault_layer.cc)
+target_link_libraries(fault_layer PRIVATE vulkan_headers)
+target_include_directories(fault_layer SYSTEM PRIVATE ${SPIRV_INCLUDE_DIR})
+set_target_properties(fault_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+configure_file(fault_layer.json fault_layer.json COPYONLY)

@@ -1,0 +1,175 @@
+// A layer that plays a driver with one fault, named in the variable FAULT. Tests put it below shaderlog's.
+// It serves one instance and one device at a time.
+//
+//   device-lost=N      The Nth submit of work, from 0, runs; but from then on all reports that the device is
+//   lost. no-import          Host memory can't be imported. no-large-memory    Allocations of 64 MiB and more
+//   fail. no-addresses       There are no buffer device addresses. no-vertex-stores   There is no
+//   vertexPipelineStoresAndAtomics. no-subgroups       No stage has subgroup operations. picky-compiler
+//   Compute pipelines fail if their module uses device addresses.
+#include <vulkan/vk_layer.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <map>
+#include <set>
+#include <spirv/unified1/spirv.hpp>
+#include <string>
+#include <string_view>
+
+#include "agent/layer/loader_link.h"
+
+namespace {
+
+using shaderlog::agent::FindInChain;
+using shaderlog::agent::FindLoaderInfo;
+
+VkInstance the_instance;
+VkDevice the_device;
+PFN_vkGetInstanceProcAddr next_instance_proc;
+PFN_vkGetDeviceProcAddr next_device_proc;
+PFN_vkGetPhysicalDeviceFeatures2 next_features;
+PFN_vkGetPhysicalDeviceProperties2 next_properties;
+std::atomic<int> work_submits = 0;
+std::atomic<bool> is_lost = false;
+std::set<VkShaderModule> modules_with_addresses;
+
+#define NEXT(name) reinterpret_cast<PFN_##name>(next_device_proc(the_device, #name))
+
+std::string_view Fault() {
+  const char* fault = std::getenv("FAULT");
+  return fault != nullptr ? fault : "";
+}
+
+VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                        VkInstance* instance) {
+  auto* link = FindLoaderInfo<VkLayerInstanceCreateInfo>(
+      info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+  next_instance_proc = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+  link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+  const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(
+      next_instance_proc(nullptr, "vkCreateInstance"))(info, allocator, instance);
+  if (result != VK_SUCCESS) return result;
+  the_instance = *instance;
+  next_features = reinterpret_cast<decltype(next_features)>(
+      next_instance_proc(*instance, "vkGetPhysicalDeviceFeatures2"));
+  next_properties = reinterpret_cast<decltype(next_properties)>(
+      next_instance_proc(*instance, "vkGetPhysicalDeviceProperties2"));
+  return result;
+}
+
+VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo* info,
+                      const VkAllocationCallbacks* allocator, VkDevice* device) {
+  auto* link = FindLoaderInfo<VkLayerDeviceCreateInfo>(
+      info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, VK_LAYER_LINK_INFO);
+  next_device_proc = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+  link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+  const auto create =
+      reinterpret_cast<PFN_vkCreateDevice>(next_instance_proc(the_instance, "vkCreateDevice"));
+  const VkResult result = create(physical_device, info, allocator, device);
+  the_device = *device;
+  return result;
+}
+
+void GetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDeviceFeatures2* features) {
+  next_features(physical_device, features);
+  using Addresses = VkPhysicalDeviceBufferDeviceAddressFeatures;
+  auto* addresses = const_cast<Addresses*>(
+      FindInChain<Addresses>(features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES));
+  if (Fault() == "no-addresses" && addresses != nullptr) addresses->bufferDeviceAddress = VK_FALSE;
+  if (Fault() == "no-vertex-stores") features->features.vertexPipelineStoresAndAtomics = VK_FALSE;
+}
+
+void GetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties2* properties) {
+  next_properties(physical_device, properties);
+  using Subgroups = VkPhysicalDeviceSubgroupProperties;
+  auto* subgroups = const_cast<Subgroups*>(
+      FindInChain<Subgroups>(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES));
+  if (Fault() == "no-subgroups" && subgroups != nullptr) subgroups->supportedStages = 0;
+}
+
+VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
+                        const VkAllocationCallbacks* allocator, VkDeviceMemory* memory) {
+  const bool imports =
+      FindInChain<void>(info, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT) != nullptr;
+  if (Fault() == "no-import" && imports) return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+  if (Fault() == "no-large-memory" && info->allocationSize >= 64 << 20) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  return NEXT(vkAllocateMemory)(device, info, allocator, memory);
+}
+
+VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo* info,
+                            const VkAllocationCallbacks* allocator, VkShaderModule* module) {
+  const VkResult result = NEXT(vkCreateShaderModule)(device, info, allocator, module);
+  if (std::count(info->pCode, info->pCode + info->codeSize / 4,
+                 spv::CapabilityPhysicalStorageBufferAddresses) != 0) {
+    modules_with_addresses.insert(*module);
+  }
+  return result;
+}
+
+VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                const VkComputePipelineCreateInfo* infos,
+                                const VkAllocationCallbacks* allocator, VkPipeline* pipelines) {
+  if (Fault() == "picky-compiler" && modules_with_addresses.contains(infos->stage.module)) {
+    std::fill_n(pipelines, count, VK_NULL_HANDLE);
+    return VK_ERROR_UNKNOWN;
+  }
+  return NEXT(vkCreateComputePipelines)(device, cache, count, infos, allocator, pipelines);
+}
+
+VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches, VkFence fence) {
+  if (is_lost) return VK_ERROR_DEVICE_LOST;
+  const VkResult result = NEXT(vkQueueSubmit)(queue, count, batches, fence);
+  // The program's submits and shaderlog's trailers alternate.
+  if (Fault() == "device-lost=" + std::to_string(work_submits / 2) && work_submits % 2 == 0) {
+    NEXT(vkQueueWaitIdle)(queue);
+    is_lost = true;
+  }
+  ++work_submits;
+  return result;
+}
+
+VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,
+                       uint64_t timeout) {
+  return is_lost ? VK_ERROR_DEVICE_LOST : NEXT(vkWaitForFences)(device, count, fences, all, timeout);
+}
+
+PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name);
+PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name);
+
+PFN_vkVoidFunction FindHook(std::string_view name) {
+#define HOOK(function) \
+  { "vk" #function, reinterpret_cast<PFN_vkVoidFunction>(function) }
+  const std::map<std::string_view, PFN_vkVoidFunction> hooks{HOOK(GetInstanceProcAddr),
+                                                             HOOK(GetDeviceProcAddr),
+                                                             HOOK(CreateInstance),
+                                                             HOOK(CreateDevice),
+                                                             HOOK(GetPhysicalDeviceFeatures2),
+                                                             HOOK(GetPhysicalDeviceProperties2),
+                                                             HOOK(AllocateMemory),
+                                                             HOOK(CreateShaderModule),
+                                                             HOOK(CreateComputePipelines),
+                                                             HOOK(QueueSubmit),
+                                                             HOOK(WaitForFences)};
+  return hooks.contains(name) ? hooks.at(name) : nullptr;
+}
+
+PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name) {
+  const PFN_vkVoidFunction hook = FindHook(name);
+  return hook != nullptr ? hook : next_instance_proc(instance, name);
+}
+
+PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name) {
+  const PFN_vkVoidFunction hook = FindHook(name);
+  return hook != nullptr ? hook : next_device_proc(device, name);
+}
+
+}  // namespace
+
+extern "C" __attribute__((visibility("default"))) VkResult vkNegotiateLoaderLayerInterfaceVersion(
+    VkNegotiateLayerInterface* pVersionStruct) {  // NOLINT: named as it is declared.
+  pVersionStruct->pfnGetInstanceProcAddr = GetInstanceProcAddr;
+  pVersionStruct->pfnGetDeviceProcAddr = GetDeviceProcAddr;
+  pVersionStruct->pfnGetPhysicalDeviceProcAddr = nullptr;
+  return VK_SUCCESS;
+}
