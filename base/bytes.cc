@@ -18,6 +18,7 @@ uint64_t ByteReader::Varint() {
   uint64_t value = 0;
   for (int shift = 0; shift < 64; shift += 7) {
     const auto byte = static_cast<uint8_t>(Raw(1)[0]);
+    if (shift == 63 && byte > 1) break;
     value |= uint64_t{byte & 0x7FU} << shift;
     if (byte < 0x80) return value;
   }

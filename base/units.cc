@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <optional>
 
 #include "base/error.h"
@@ -82,7 +83,7 @@ std::chrono::microseconds ParseDuration(std::string_view text) {
     if (!part || total > kLargestQuantity)
       Fail<UsageError>("'{}' isn't a duration such as 30s, 5m or 7d", text);
   } while (!rest.empty());
-  return std::chrono::microseconds(static_cast<int64_t>(total));
+  return std::chrono::microseconds(std::llround(total));
 }
 
 }  // namespace shaderlog

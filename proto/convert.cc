@@ -15,6 +15,8 @@ void CheckCount(std::string_view what, int count, size_t limit) {
   if (static_cast<size_t>(count) > limit) Fail("{} {} are over the limit of {}", count, what, limit);
 }
 
+uint8_t Saturated(uint32_t number) { return static_cast<uint8_t>(std::min(number, 255U)); }
+
 Shader ShaderFromProto(const pb::Shader& message) {
   return {ShaderId{message.id()}, message.hash(),   kStageNames.FromNumber(message.stage()),
           message.entry(),        message.name(),   message.compiler(),
@@ -25,9 +27,9 @@ Site SiteFromProto(const pb::Site& message) {
   CheckCount("arguments", message.arguments_size(), kMaxRecordWords);
   std::vector<ArgumentType> types;
   for (const pb::ArgumentType& argument : message.arguments()) {
-    const ArgumentType& type = types.emplace_back(ArgumentType{kScalarKindNames.FromNumber(argument.kind()),
-                                                               static_cast<uint8_t>(argument.bits()),
-                                                               static_cast<uint8_t>(argument.components())});
+    const ArgumentType& type =
+        types.emplace_back(ArgumentType{kScalarKindNames.FromNumber(argument.kind()),
+                                        Saturated(argument.bits()), Saturated(argument.components())});
     if (!type.IsValid()) Fail("no type has {} components of {} bits", argument.components(), argument.bits());
   }
   return {SiteId{message.id()},

@@ -1,6 +1,7 @@
 #include "record/batch_codec.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace shaderlog {
 
@@ -39,8 +40,10 @@ Batch ReadOutline(ByteReader& in) {
 
   Row unplaced = OutlinedRows(batch);
   batch.tables.resize(in.AtMost(unplaced, "a batch's number of sites"));
+  std::unordered_set<SiteId> sites;
   for (ValueTable& table : batch.tables) {
     table.site = SiteId{in.AtMost(kMaxSites, "a site id")};
+    if (!sites.insert(table.site).second) Fail("a batch lists a site twice");
     table.rows = in.AtMost(unplaced, "a site's number of rows");
     if (table.rows == 0) Fail("a batch lists a site with no rows");
     table.columns.resize(in.AtMost(kMaxRecordWords, "a site's number of words"));

@@ -33,8 +33,8 @@ void Definitions::AddShader(const Shader& shader) {
     return;
   }
   Shader known = *shaders_[index];
-  text_bytes_ -= known.name.size() + known.problem.size();
   Charge({shader.name, shader.problem});
+  text_bytes_ -= known.name.size() + known.problem.size();
   known.name = shader.name;
   known.problem = shader.problem;
   shaders_[index] = std::make_shared<Shader>(std::move(known));
@@ -52,13 +52,15 @@ void Definitions::AddSite(const Site& site) {
 }
 
 void Definitions::Charge(std::initializer_list<std::string_view> texts) {
+  size_t total = text_bytes_;
   for (const std::string_view text : texts) {
     CheckText(text);
-    text_bytes_ += text.size();
+    total += text.size();
   }
-  if (text_bytes_ > kMaxDefinitionBytes) {
+  if (total > kMaxDefinitionBytes) {
     Fail("the run's formats and names are over the limit of {} bytes", kMaxDefinitionBytes);
   }
+  text_bytes_ = total;
 }
 
 std::vector<DefinitionList> Definitions::Since(const Definitions& known) const {

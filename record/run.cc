@@ -36,8 +36,8 @@ std::vector<Notice> LossNotices(const Run& run) {
        "that the daemon couldn't write; free some disk space or lower shaderlogd's --max-size");
   if (tally.uncounted_loss) {
     notices.push_back({"loss",
-                       "part of log memory was unreadable, so more records may be missing: a shader was cut "
-                       "short, or wrote through a stray pointer"});
+                       "more records may be missing: the run ended while shaders were still running, or one "
+                       "made log memory unreadable through a stray pointer"});
   }
   if (run.evicted != 0) {
     notices.push_back(

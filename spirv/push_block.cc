@@ -52,24 +52,6 @@ bool ReachesTail(const Module& module, Id variable, const Target& target) {
   return !extent || *extent > target.slot_address_offset();
 }
 
-// The least alignment that any layout gives the type, which is what a load through a device address must
-// state.
-uint32_t AlignmentOf(const Module& module, Instruction type, int depth = 0) {
-  if (depth > 16) return 1;
-  if (type.op() == spv::OpTypeStruct) {
-    uint32_t alignment = 1;
-    for (const Id member : type.From(1)) {
-      const Instruction member_type = module.Definition(member);
-      alignment = std::max(alignment, AlignmentOf(module, member_type, depth + 4));
-    }
-    return alignment;
-  }
-  if (type.op() == spv::OpTypeArray || type.op() == spv::OpTypeMatrix) {
-    return AlignmentOf(module, module.Definition(type[1]), depth + 1);
-  }
-  return ArgumentTypeOf(module, type).bits / 8;
-}
-
 }  // namespace
 
 bool ReadsPushTail(const Module& module, EntryPoint entry, const Target& target) {
@@ -90,17 +72,22 @@ PushBlock::PushBlock(Editor& editor, const Target& target) : editor_(editor), ta
   if (old_variable) old_struct_ = PointeeOf(module, *old_variable);
   if (old_struct_ && old_struct_->op() != spv::OpTypeStruct) Fail("its push constants aren't a struct");
   const bool moves_to_slot = old_variable && ReachesTail(module, *old_variable, target);
-  const Id block = DeclareBlock(moves_to_slot ? std::nullopt : old_struct_, 0, true);
+  if (moves_to_slot && AlignmentOf(module, (*old_struct_)[0]).narrowest_scalar < sizeof(uint32_t)) {
+    // Reading those from the copy would take device features that the program may have left off.
+    Fail("its push constants have 8- or 16-bit members and may reach past byte {}; widen them, or push less",
+         target.slot_address_offset());
+  }
+  const Id block = DeclareBlock(moves_to_slot ? std::nullopt : old_struct_, true);
   variable_ = editor.AddVariable(spv::StorageClassPushConstant, block);
   if (!old_variable) return;
 
-  moved_struct_ = moves_to_slot ? DeclareBlock(old_struct_, sizeof(Slot), false) : block;
+  moved_struct_ = moves_to_slot ? DeclareBlock(old_struct_, false) : block;
   if (moves_to_slot) moved_storage_ = spv::StorageClassPhysicalStorageBuffer;
   for (const std::span<const Instruction> function : editor.functions())
     RedirectUses(*old_variable, function);
 }
 
-Id PushBlock::DeclareBlock(std::optional<Instruction> members_of, uint32_t shift, bool with_address) {
+Id PushBlock::DeclareBlock(std::optional<Instruction> members_of, bool with_address) {
   const Id block = editor_.NewId();
   Words& annotations = editor_.additions(Part::kAnnotations);
   Words members;
@@ -108,9 +95,7 @@ Id PushBlock::DeclareBlock(std::optional<Instruction> members_of, uint32_t shift
     members.assign(members_of->From(1).begin(), members_of->From(1).end());
     for (const Instruction annotation : editor_.module().Annotations((*members_of)[0])) {
       if (annotation.op() != spv::OpMemberDecorate) continue;
-      Words operands(annotation.From(1).begin(), annotation.From(1).end());
-      if (annotation[2] == spv::DecorationOffset) operands[2] = annotation[3] + shift;
-      Emit(annotations, spv::OpMemberDecorate, {block}, operands);
+      Emit(annotations, spv::OpMemberDecorate, {block}, annotation.From(1));
     }
   }
   if (with_address) {
@@ -134,7 +119,13 @@ Id PushBlock::LoadSlotAddress(Builder& code) const {
 
 Id PushBlock::EmitBlockPointer(Builder& code) const {
   if (moved_storage_ == spv::StorageClassPushConstant) return variable_;
-  const Id address = LoadSlotAddress(code);
+  // The address steps over the slot, rather than the offsets: some members are aligned to more than its size.
+  const std::vector<Id> slot = code.Components(LoadSlotAddress(code), editor_.Uint(), 2);
+  const Id low = code.Uint(spv::OpIAdd, {slot[0], code.Constant(sizeof(Slot))});
+  const Id wrapped = code.Bool(spv::OpULessThan, {low, slot[0]});
+  const Id carry = code.Uint(spv::OpSelect, {wrapped, code.Constant(1), code.Constant(0)});
+  const Id high = code.Uint(spv::OpIAdd, {slot[1], carry});
+  const Id address = code.Value(spv::OpCompositeConstruct, editor_.Vector(editor_.Uint(), 2), {low, high});
   return code.Value(spv::OpBitcast, editor_.Pointer(moved_storage_, moved_struct_), {address});
 }
 
@@ -156,8 +147,11 @@ void PushBlock::RedirectUses(Id old_variable, std::span<const Instruction> funct
       } else if (instruction.op() == spv::OpCopyMemory) {
         code.Statement(spv::OpStore, {instruction[0], EmitLoad(code, pointer, is_whole, editor_.NewId())});
       } else if (is_whole && instruction.operand_count() == 3) {
-        whole.insert(instruction[1]);  // A mere alias, whose uses go to the new block too.
-        continue;
+        // A mere alias, whose uses go to the new block too. Left as it is, it would keep the old one in use.
+        whole.insert(instruction[1]);
+        const Id block = EmitBlockPointer(code);
+        code.Statement(spv::OpCopyObject,
+                       {editor_.Pointer(moved_storage_, moved_struct_), instruction[1], block});
       } else {
         const Id base = is_whole ? EmitBlockPointer(code) : pointer;
         const Id pointee = PointeeOf(editor_.module(), instruction[1])[0];
@@ -175,7 +169,7 @@ Id PushBlock::EmitLoad(Builder& code, Id pointer, bool of_whole_block, Id result
   const auto load = [&](Id type, Id from, Id into) {
     Words access;
     if (moved_storage_ != spv::StorageClassPushConstant) {
-      access = {spv::MemoryAccessAlignedMask, AlignmentOf(module, module.Definition(type))};
+      access = {spv::MemoryAccessAlignedMask, AlignmentOf(module, type).widest_scalar};
     }
     code.Statement(spv::OpLoad, {type, into, from}, access);
     return into;

@@ -24,7 +24,7 @@ class PushBlock {
   Id LoadSlotAddress(Builder& code) const;
 
  private:
-  Id DeclareBlock(std::optional<Instruction> members_of, uint32_t shift, bool with_address);
+  Id DeclareBlock(std::optional<Instruction> members_of, bool with_address);
   void RedirectUses(Id old_variable, std::span<const Instruction> function);
   Id EmitLoad(Builder& code, Id pointer, bool of_whole_block, Id result);
   Id EmitBlockPointer(Builder& code) const;

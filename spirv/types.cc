@@ -1,6 +1,8 @@
 #include "spirv/types.h"
 
 #include <algorithm>
+#include <bit>
+#include <unordered_set>
 
 namespace shaderlog::spirv {
 namespace {
@@ -44,7 +46,13 @@ class Measure {
   // A matrix takes its layout from the struct member that holds it, even through arrays.
   std::optional<uint64_t> Member(Instruction type, Id parent, uint32_t member) {
     if (--budget_ < 0) return std::nullopt;
-    if (type.op() == spv::OpTypeStruct) return Struct(type);
+    if (type.op() == spv::OpTypeStruct) {
+      // No member may start in a struct's closing padding.
+      const std::optional<uint64_t> extent = Struct(type);
+      if (!extent) return std::nullopt;
+      const uint32_t step = AlignmentOf(module_, type[0]).strictest;
+      return (*extent + step - 1) / step * step;
+    }
     if (type.op() == spv::OpTypeArray) {
       const auto length = module_.Constant(type[2]);
       const auto stride = module_.Decoration(type[0], spv::DecorationArrayStride);
@@ -73,6 +81,31 @@ ArgumentType ArgumentTypeOf(const Module& module, Instruction type) {
   ArgumentType argument = ScalarTypeOf(is_vector ? module.Definition(type[1]) : type);
   if (is_vector) argument.components = static_cast<uint8_t>(std::min(type[2], 255U));
   return argument.IsValid() ? argument : ArgumentType{ScalarKind::kOpaque};
+}
+
+Alignment AlignmentOf(const Module& module, Id type) {
+  Alignment alignment;
+  std::unordered_set<Id> seen;  // A malformed module's types may refer to themselves.
+  for (std::vector<Id> pending{type}; !pending.empty();) {
+    const Instruction next = module.Definition(pending.back());
+    const bool is_new = seen.insert(pending.back()).second;
+    pending.pop_back();
+    if (!is_new) continue;
+    if (next.op() == spv::OpTypeStruct) {
+      pending.insert(pending.end(), next.From(1).begin(), next.From(1).end());
+    } else if (next.op() == spv::OpTypeArray) {
+      pending.push_back(next[1]);
+    } else {
+      const bool is_matrix = next.op() == spv::OpTypeMatrix;  // Aligned as its columns, or as its rows.
+      const ArgumentType simple = ArgumentTypeOf(module, is_matrix ? module.Definition(next[1]) : next);
+      const uint32_t bytes = simple.bits / 8;
+      const uint32_t components =
+          std::max<uint32_t>(simple.components, is_matrix ? std::min(next[2], 4U) : 1);
+      alignment = {std::min(alignment.narrowest_scalar, bytes), std::max(alignment.widest_scalar, bytes),
+                   std::max(alignment.strictest, bytes * std::bit_ceil(components))};
+    }
+  }
+  return alignment;
 }
 
 std::optional<uint64_t> ExtentOfStruct(const Module& module, Id type) {
