@@ -3,6 +3,7 @@ project(shaderlog VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHADERLOG_TESTS "Build the tests and their workloads" ${PROJECT_IS_TOP_LEVEL})
 option(SHADERLOG_WERROR "Treat compiler warnings as errors" OFF)
+option(SHADERLOG_FUZZ "Build the fuzzers, and instrument everything for them. Needs Clang." OFF)
 set(SHADERLOG_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 set(SHADERLOG_VULKAN_HEADERS "" CACHE PATH "A folder that holds vulkan/vulkan.h, to use in place of the system's")
 

@@ -1,0 +1,169 @@
+// The agent writes the protocol by hand, so each of its messages is held against the generated code.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "agent/link/outbox.h"
+#include "agent/link/wire.h"
+#include "proto/convert.h"
+#include "proto/framing.h"
+#include "record/batch_codec.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::agent {
+namespace {
+
+template <typename Message>
+Message Unframe(std::string_view frame) {
+  ByteReader in(frame);
+  EXPECT_EQ(in.Fixed<uint32_t>(), frame.size() - kFrameHeaderBytes);
+  Message message;
+  EXPECT_TRUE(message.ParseFromString(std::string(in.rest())));
+  return message;
+}
+
+pb::AgentMessage Received(const std::string& body) {
+  constexpr uint64_t kSequence = 0x1'0000'0002;
+  const std::string header = NumberedHeader(kSequence, body.size());
+  EXPECT_EQ(header.size(), kNumberedHeaderBytes);
+  auto message = Unframe<pb::AgentMessage>(header + body);
+  EXPECT_EQ(message.sequence(), kSequence);
+  return message;
+}
+
+// No two fields are equal, so that a swap shows.
+Tally SomeTally() { return {uint64_t{1} << 40, 2, 3, {0, UINT64_MAX}, 5, 6, true, 8, 9}; }
+
+TEST(Wire, Hello) {
+  const RunIdentity identity{"uuid", "launch", 7, "\xff", "device", "driver", 8, {{"thread", "1"}, {"", ""}}};
+  const auto hello = Unframe<pb::Hello>(EncodeHello(identity));
+  EXPECT_EQ(hello.protocol(), kProtocolVersion);
+  EXPECT_EQ(hello.software(), SHADERLOG_VERSION);
+  EXPECT_EQ(FromProto(hello.run()), identity);
+  EXPECT_TRUE(Unframe<pb::Hello>(EncodeHello({})).has_run());
+}
+
+TEST(Wire, Definitions) {
+  const std::vector<ArgumentType> types{{ScalarKind::kFloat, 16, 3}, {}};
+  DefinitionList list{{{ShaderId{2}, UINT64_MAX, Stage::kMesh, "entry", "name", "compiler", 4, "problem"}}};
+  for (const ExtraIds ids :
+       {ExtraIds{.view = true}, ExtraIds{.sample = true}, ExtraIds{.tess_coord = true}}) {
+    list.sites.push_back({SiteId{1}, ShaderId{2}, 5, Level::kError, {"file", 6}, ids, {"%v3f %u", types}});
+  }
+  const auto serialized = [](const DefinitionList& definitions) {
+    pb::Definitions message;
+    ToProto(definitions, &message);
+    return message.SerializeAsString();
+  };
+  const pb::Definitions received = Received(EncodeBody(list)).definitions();
+  EXPECT_EQ(received.SerializeAsString(), serialized(list));
+  EXPECT_EQ(serialized(FromProto(received)), serialized(list));
+}
+
+TEST(Wire, ATypeIsCheckedBeforeItIsNarrowed) {
+  for (const auto& [bits, components] : {std::pair{256 + 32, 1}, {32, 256 + 1}}) {
+    pb::Definitions message;
+    pb::ArgumentType* type = message.add_sites()->add_arguments();
+    type->set_bits(bits);
+    type->set_components(components);
+    EXPECT_THROW(FromProto(message), Error);
+  }
+}
+
+TEST(Wire, RecordsAndCommands) {
+  const Batch batch{{{{}, 0, 1}}, {{SiteId{1}, 1, {{7}}}}, {42}, {0}};
+  EXPECT_EQ(DecodeBatch(Received(EncodeBody(batch)).records()), batch);
+
+  const std::vector<Command> commands{{{1, 2, 3, 4}, {.size = {5, 6, 7}}}};
+  std::span<const Command> rest = commands;
+  EXPECT_EQ(DecodeCommands(Received(EncodeSomeCommands(rest)).commands()), commands);
+  EXPECT_TRUE(rest.empty());
+}
+
+TEST(Wire, TallyNoticeAndGoodbye) {
+  EXPECT_EQ(FromProto(Received(EncodeBody(SomeTally())).tally()), SomeTally());
+  EXPECT_TRUE(Received(EncodeBody(Tally{})).has_tally());
+  const Notice notice{"capture", "text"};
+  EXPECT_EQ(FromProto(Received(EncodeBody(notice)).notice()), notice);
+  const pb::Goodbye goodbye = Received(EncodeGoodbye(RunState::kDeviceLost, SomeTally())).goodbye();
+  EXPECT_EQ(kRunStateNames.FromNumber(goodbye.state()), RunState::kDeviceLost);
+  EXPECT_EQ(FromProto(goodbye.tally()), SomeTally());
+}
+
+TEST(Wire, Replies) {
+  pb::Reply reply;
+  const auto decoded = [&] {
+    const DaemonReply read = DecodeReply(reply.SerializeAsString());
+    return fmt::format("{} {} {}", read.is_welcome, read.committed, read.error.value_or("-"));
+  };
+  reply.mutable_welcome();
+  EXPECT_EQ(decoded(), "true 0 -");
+  reply.mutable_welcome()->set_store(1);
+  reply.mutable_welcome()->set_run(2);
+  reply.mutable_welcome()->set_committed(3);
+  EXPECT_EQ(decoded(), "true 3 -");
+  reply.set_committed(uint64_t{1} << 32);
+  EXPECT_EQ(decoded(), "false 4294967296 -");
+  reply.set_count(9);
+  EXPECT_EQ(decoded(), "false 0 -");
+  reply.mutable_error()->set_text("no");
+  EXPECT_EQ(decoded(), "false 0 no");
+  EXPECT_ANY_THROW(DecodeReply(reply.SerializeAsString().substr(0, 3)));
+}
+
+// What a daemon would salvage.
+std::string Published(const std::string& ring, OutboxSpan span) {
+  return (ring + ring).substr(span.begin, span.size);
+}
+
+TEST(Outbox, AgreesWithAPlainQueueAsItWraps) {
+  std::mt19937 random(1);
+  std::string ring(101, '\0');
+  alignas(uint64_t) OutboxSpan span;
+  Outbox outbox(ring, span);
+  std::deque<std::string> frames;
+  std::string sent;  // Since the first of `frames`.
+  uint64_t acknowledged = 0;
+  int wrapped = 0;
+  for (int step = 0; step < 5000; ++step) {
+    const std::string body(random() % 30, static_cast<char>(step));
+    if (outbox.SizeWith(body) <= ring.size()) {
+      frames.push_back(NumberedHeader(acknowledged + frames.size() + 1, body.size()) + body);
+      outbox.Append(body);
+    }
+    const std::string_view piece = outbox.Unsent().substr(0, random() % 60);
+    sent += piece;
+    outbox.MarkSent(piece.size());
+    while (!frames.empty() && sent.starts_with(frames.front()) && random() % 2 == 0) {
+      sent.erase(0, frames.front().size());
+      frames.pop_front();
+      outbox.Acknowledge(++acknowledged);
+    }
+    if (step % 50 == 0) {
+      outbox.Rewind();
+      sent.clear();
+    }
+    const std::string pending = Join(frames, "");
+    ASSERT_EQ(Published(ring, span), pending);
+    ASSERT_TRUE(pending.starts_with(sent));
+    ASSERT_EQ(outbox.Unsent().empty(), sent == pending);
+    wrapped += span.begin + span.size > ring.size() ? 1 : 0;
+  }
+  EXPECT_GT(wrapped, 1000);
+}
+
+TEST(Outbox, AcknowledgementsMayRepeatOrRunAhead) {
+  std::string ring(100, '\0');
+  alignas(uint64_t) OutboxSpan span;
+  Outbox outbox(ring, span);
+  outbox.Append("one");
+  outbox.Append("two");
+  for (const uint64_t sequence : {0, 1, 1}) outbox.Acknowledge(sequence);
+  EXPECT_EQ(outbox.Unsent(), NumberedHeader(2, 3) + "two");
+  outbox.Acknowledge(99);
+  EXPECT_TRUE(outbox.empty());
+  EXPECT_EQ(outbox.next_sequence(), 3);
+}
+
+}  // namespace
+}  // namespace shaderlog::agent

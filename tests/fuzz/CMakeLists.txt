@@ -1,0 +1,54 @@
+# The fuzzers. `fuzzers` builds them, and `ctest -L fuzz` runs each for a few seconds from a fixed seed.
+# For a longer run, start one by hand: tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
+
+set(names batch command filter format framing packet spirv)
+
+if(NOT SHADERLOG_FUZZ)
+  # Compiled in every build, so that they keep up with the code. Linking them takes libFuzzer.
+  list(TRANSFORM names APPEND _fuzzer.cc OUTPUT_VARIABLE sources)
+  add_library(fuzz_entry_points OBJECT entry.cc ${sources})
+  target_link_libraries(fuzz_entry_points PRIVATE shaderlog_spirv)
+  target_compile_options(fuzz_entry_points PRIVATE -O0)
+  return()
+endif()
+
+set(SHADERLOG_FUZZ_SECONDS 5 CACHE STRING "How long CTest runs each fuzzer")
+add_custom_target(fuzzers)
+
+# add_fuzzer(NAME SOURCES file... LIBRARIES target... [SEEDS folder...])
+function(add_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;SEEDS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(fuzzers ${name})
+  # libFuzzer adds what it finds to the first folder.
+  set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
+  file(MAKE_DIRECTORY ${corpus})
+  add_test(NAME ${name} COMMAND ${name} -seed=1 -max_total_time=${SHADERLOG_FUZZ_SECONDS} -timeout=20
+                                -max_len=16384 ${corpus} ${arg_SEEDS})
+  set_tests_properties(${name} PROPERTIES LABELS fuzz)
+endfunction()
+
+# The workloads' shaders, without the programs that run them.
+set(spirv_seeds ${CMAKE_CURRENT_BINARY_DIR}/spirv_seeds)
+file(MAKE_DIRECTORY ${spirv_seeds})
+add_custom_target(spirv_seeds)
+foreach(shader formats.comp small_types.comp push_tail.comp panic.comp paint.frag paint.tese paint.mesh ray.rgen)
+  add_shader(spirv_seeds ../workloads/shaders/${shader} ${spirv_seeds}/${shader}.spv --target-env vulkan1.2)
+endforeach()
+add_shader(spirv_seeds ../workloads/shaders/hello.comp ${spirv_seeds}/debug_info.spv -gV)
+add_shader(spirv_seeds ../workloads/shaders/mixed_stages.spvasm ${spirv_seeds}/mixed_stages.spv)
+
+add_library(fuzz_entry OBJECT entry.cc)
+foreach(name ${names})
+  add_fuzzer(${name}_fuzzer SOURCES ${name}_fuzzer.cc LIBRARIES fuzz_entry shaderlog_spirv shaderlog_wire
+             SEEDS ${${name}_seeds})
+endforeach()
+add_dependencies(spirv_fuzzer spirv_seeds)
+
+add_fuzzer(block_fuzzer SOURCES ../daemon/fuzz/block_fuzzer.cc LIBRARIES shaderlog_store)
+add_fuzzer(segment_fuzzer SOURCES ../daemon/fuzz/segment_fuzzer.cc ../daemon/daemon_process.cc
+           LIBRARIES shaderlog_store)
+target_compile_definitions(segment_fuzzer PRIVATE SHADERLOGD="") # It starts no daemon.

@@ -1,0 +1,16 @@
+// Any bytes either are refused, or decode to commands that encode and decode to the same again.
+#include "record/command.h"
+#include "tests/fuzz/fuzz.h"
+
+namespace shaderlog {
+
+void Fuzz(std::string_view input) {
+  std::vector<Command> commands;
+  if (Throws([&] { commands = DecodeCommands(input); })) return;
+  std::span<const Command> rest = commands;
+  std::string bytes;
+  EncodeCommands(rest, bytes);
+  Require(rest.empty() && DecodeCommands(bytes) == commands);
+}
+
+}  // namespace shaderlog

@@ -1,0 +1,35 @@
+// Any words are either refused, or rewritten to a well-formed module whose sites are within the limits.
+#include "base/bytes.h"
+#include "record/limits.h"
+#include "spirv/instrument.h"
+#include "spirv/push_block.h"
+#include "tests/fuzz/fuzz.h"
+
+namespace shaderlog {
+namespace {
+
+void Rewrite(const spirv::Module& module, spirv::EntryPoint entry, const spirv::Target& target) {
+  Throws([&] { spirv::ReadsPushTail(module, entry, target); });
+  spirv::Instrumented result;
+  if (Throws([&] { result = spirv::Instrument(module, entry, target, 0); })) return;
+  for (const Site& site : result.sites) {
+    Require(site.words() <= kMaxRecordWords && site.format.text().size() <= kMaxTextBytes);
+  }
+  size_t at = spirv::Module::kHeaderWords;
+  while (at < result.code.size()) at += std::max(result.code[at] >> spv::WordCountShift, 1U);
+  Require(at == result.code.size());
+}
+
+}  // namespace
+
+void Fuzz(std::string_view input) {
+  const spirv::Words words = ByteReader(input).Array<uint32_t>(static_cast<uint32_t>(input.size() / 4));
+  std::optional<spirv::Module> module;
+  if (Throws([&] { module.emplace(words); })) return;
+  for (const spirv::EntryPoint entry : spirv::EntryPoints(*module)) {
+    Rewrite(*module, entry, {});
+    Rewrite(*module, entry, {.push_constant_bytes = 16, .subgroups = false, .multiview = true});
+  }
+}
+
+}  // namespace shaderlog
