@@ -1,4 +1,4 @@
-# write_structure_sizes(HEADER OUTPUT) writes "case TYPE: return sizeof(Struct);" for each struct in vulkan_core.h.
+# write_structure_sizes(HEADER OUTPUT) writes "{TYPE, sizeof(Struct)}," for each struct in vulkan_core.h.
 # A struct and its type have the same name, but for case and underscores.
 function(write_structure_sizes header output)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
@@ -9,14 +9,14 @@ function(write_structure_sizes header output)
     set(struct_${key} ${struct})
   endforeach()
 
-  set(cases "")
+  set(rows "")
   file(STRINGS ${header} types REGEX "^ +VK_STRUCTURE_TYPE_[A-Z0-9_]+ = [0-9]+,")
   foreach(line IN LISTS types)
     string(REGEX MATCH "VK_STRUCTURE_TYPE_([A-Z0-9_]+)" type ${line})
     string(REPLACE "_" "" key ${CMAKE_MATCH_1})
     if(DEFINED struct_${key})
-      string(APPEND cases "case ${type}: return sizeof(${struct_${key}});\n")
+      string(APPEND rows "{${type}, sizeof(${struct_${key}})},\n")
     endif()
   endforeach()
-  file(CONFIGURE OUTPUT ${output} CONTENT "${cases}")
+  file(CONFIGURE OUTPUT ${output} CONTENT "${rows}")
 endfunction()

@@ -30,7 +30,7 @@ ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
                 source.target.per_sample};
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
 
-  ShaderFacts facts{.id = ShaderId(definitions_.shaders().size() + 1), .reads_push_tail = true};
+  ShaderFacts facts{.id = static_cast<ShaderId>(definitions_.shaders().size() + 1), .reads_push_tail = true};
   Shader shader{facts.id, source.hash, source.stage, Clipped(source.entry)};
   std::vector<Site> sites;
   try {
@@ -98,7 +98,7 @@ void ShaderRegistry::ReportProblem(ShaderId id, std::string_view problem) {
 SiteId ShaderRegistry::DefineHostMessage(Level level, std::string_view message) {
   std::string format = Join(Split(message, '%'), "%%");
   const std::lock_guard lock(mutex_);
-  Announce({.id = ShaderId(definitions_.shaders().size() + 1),
+  Announce({.id = static_cast<ShaderId>(definitions_.shaders().size() + 1),
             .stage = Stage::kHost,
             .entry = "shaderlog",
             .sites = 1},
@@ -115,7 +115,7 @@ void ShaderRegistry::Announce(Shader shader, std::vector<Site> sites) {
   const ShaderId shader_id = shader.id;
   announce({{std::move(shader)}});
   for (Site& site : sites) {
-    site.id = SiteId(definitions_.sites().size() + 1);
+    site.id = static_cast<SiteId>(definitions_.sites().size() + 1);
     site.shader = shader_id;
     announce({{}, {site}});
     if (site.format.problem().empty()) continue;

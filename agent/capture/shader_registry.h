@@ -1,10 +1,10 @@
 #pragma once
 
-#include <compare>
 #include <map>
 #include <mutex>
 #include <span>
 #include <string>
+#include <tuple>
 #include <unordered_set>
 #include <vector>
 
@@ -55,14 +55,8 @@ class ShaderRegistry {
   Definitions Snapshot() const;
 
  private:
-  struct Key {
-    uint64_t hash;
-    std::string entry;
-    Stage stage;
-    bool multiview, per_sample;
-
-    auto operator<=>(const Key&) const = default;
-  };
+  using Key =
+      std::tuple<uint64_t, std::string, Stage, bool, bool>;  // Hash, entry, stage, multiview, per-sample.
 
   void Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts, std::vector<Site>& sites);
   uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count);

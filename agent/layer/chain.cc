@@ -10,17 +10,25 @@
 namespace shaderlog::agent {
 namespace {
 
-size_t SizeOf(VkStructureType type) {
-  switch (type) {
-    case VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO:
-      return sizeof(VkLayerDeviceCreateInfo);
+struct KnownStructure {
+  VkStructureType type;
+  size_t size;
+};
+
+constexpr KnownStructure kKnownStructures[] = {
+    {VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo)},
 #include "structure_sizes.inc"  // From the headers in use, by cmake/structure_sizes.cmake.
-    default:
-      Fail(
-          "the program uses structure type {}, which is newer than the Vulkan headers of this build; rebuild "
-          "shaderlog with newer ones",
-          static_cast<int>(type));
+};
+
+size_t SizeOf(VkStructureType type) {
+  const auto* known = std::ranges::find(kKnownStructures, type, &KnownStructure::type);
+  if (known == std::end(kKnownStructures)) {
+    Fail(
+        "the program uses structure type {}, which is newer than the Vulkan headers of this build; rebuild "
+        "shaderlog with newer ones",
+        static_cast<int>(type));
   }
+  return known->size;
 }
 
 }  // namespace

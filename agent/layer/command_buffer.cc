@@ -52,7 +52,13 @@ void CommandBuffer::BindShader(VkShaderStageFlagBits stage, std::shared_ptr<cons
 
 void CommandBuffer::Bind(BindPoint point, std::shared_ptr<const Program> program) {
   bound_[point] = recording_ ? program.get() : nullptr;
-  if (bound_[point] != nullptr) recording_->programs.push_back(std::move(program));
+  if (bound_[point] == nullptr) return;
+  recording_->programs.push_back(std::move(program));
+  // A command newer than the layer would otherwise run these shaders with an undefined address.
+  if (const ProgramNeeds& needs = bound_[point]->needs(); needs.logs) {
+    PushSlotAddress(needs, 0);
+    pushes_.Restore(handle_, *needs.push_layout);
+  }
 }
 
 bool CommandBuffer::Push(VkPipelineLayout layout, uint32_t offset, uint32_t size, const void* values) {
@@ -92,9 +98,13 @@ bool CommandBuffer::PrepareWork(const Work& work, const Program* program) {
     is_broken_ = true;
     return false;
   }
-  needs.push_layout->Push(handle_, device_.driver.traits.push_constant_bytes - 8, 8, &slot.address);
+  PushSlotAddress(needs, slot.address);
   Add(Recording::Run{work, program, needs.logs ? slot.slot : nullptr});
   return true;
+}
+
+void CommandBuffer::PushSlotAddress(const ProgramNeeds& needs, uint64_t address) const {
+  needs.push_layout->Push(handle_, device_.driver.traits.push_constant_bytes - 8, sizeof address, &address);
 }
 
 void CommandPool::FreeAll() {

@@ -57,6 +57,7 @@ class CommandBuffer {
   const Program* BoundFor(CommandType type);
   void Bind(BindPoint point, std::shared_ptr<const Program> program);
   bool PrepareWork(const Work& work, const Program* program);
+  void PushSlotAddress(const ProgramNeeds& needs, uint64_t address) const;
 
   Device& device_;
   VkCommandBuffer handle_;

@@ -116,6 +116,12 @@ void DeviceRequest::ReadLimits() {
       VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
   if ((subgroups.supportedOperations & kNeeded) == kNeeded)
     traits_.subgroup_stages = subgroups.supportedStages;
+  // SwiftShader fills out a vertex subgroup with lanes that vote but can't store, and offers no way to tell
+  // them.
+  constexpr uint32_t kSwiftShaderVendor = 0x1AE0;
+  if (PropertiesOf(physical_device_).vendorID == kSwiftShaderVendor) {
+    traits_.subgroup_stages &= ~VK_SHADER_STAGE_VERTEX_BIT;
+  }
 }
 
 void DeviceRequest::EnableStores() {
@@ -162,7 +168,8 @@ void DeviceRequest::EnableDeviceAddresses() {
         "the program enables VK_EXT_buffer_device_address, which excludes the KHR extension that capture "
         "needs");
   }
-  if (!Enable(VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME) ||
+  const bool is_core = PropertiesOf(physical_device_).apiVersion >= VK_API_VERSION_1_2;
+  if (!(is_core || Enable(VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME)) ||
       !Supported<Features>(kType).bufferDeviceAddress) {
     Fail("the driver has no buffer device addresses; update it, or run on lavapipe");
   }

@@ -17,11 +17,12 @@ VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCall
   const PFN_vkGetInstanceProcAddr get = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
-  // Subgroup operations and feature queries need 1.1, which takes nothing away from a 1.0 program.
+  // Subgroup operations need 1.1, and some drivers have device addresses only as part of 1.2. A later version
+  // takes nothing away from a program.
   VkApplicationInfo application{VK_STRUCTURE_TYPE_APPLICATION_INFO};
   if (info->pApplicationInfo != nullptr) application = *info->pApplicationInfo;
   const uint32_t api_version =
-      std::exchange(application.apiVersion, std::max(application.apiVersion, VK_API_VERSION_1_1));
+      std::exchange(application.apiVersion, std::max(application.apiVersion, VK_API_VERSION_1_2));
   VkInstanceCreateInfo raised = *info;
   raised.pApplicationInfo = &application;
 

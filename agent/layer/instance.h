@@ -20,7 +20,7 @@ struct Instance {
 
   const VkInstance handle;
   const InstanceFunctions next;
-  const uint32_t api_version;  // As the program asked. The layers below get at least 1.1.
+  const uint32_t api_version;  // As the program asked. The layers below get at least 1.2.
   ObjectMap<VkDebugUtilsMessengerEXT, const VkDebugUtilsMessengerCreateInfoEXT> messengers;
 };
 

@@ -1,15 +1,12 @@
-import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import UNSUPPORTED, VALIDATION, Sandbox, checksum, validation_ids, vkplay
+from harness import STACK, UNSUPPORTED, VALIDATION, Sandbox, checksum, validation_ids, vkplay
 
-# tests/run names the Vulkan stack. A test runs on every stack that has its feature, and fails if one that should
-# have it doesn't.
-STACK = os.environ.get("SHADERLOG_STACK", "debian")
+# A test runs on every stack that has its feature, and fails if one that should have it doesn't.
 STACKS = ("debian", "modern", "swiftshader", "gpu")
 
 

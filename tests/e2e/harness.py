@@ -20,19 +20,21 @@ WORKLOADS = BUILD / "workloads"
 VKPLAY = WORKLOADS / "vkplay"
 
 # Only ever reached when something is stuck.
-TIMEOUT = 180
+TIMEOUT = int(os.environ.get("SHADERLOG_TIMEOUT", 180))
 # vkplay's status when the driver or the headers lack a feature.
 UNSUPPORTED = 77
 
 IDS = ("thread", "global", "workgroup", "local", "vertex", "instance", "pixel", "sample", "view", "primitive",
        "invocation", "tess_coord")
 
-VALIDATION = {
-    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
-    "VK_LAYER_VALIDATE_SYNC": "1",
-    "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1",
-    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",  # For older layers.
-}
+# tests/run names the Vulkan stack in use.
+STACK = os.environ.get("SHADERLOG_STACK", "debian")
+
+# Core and synchronization checks. Current layers ignore their own settings if they find the old one.
+VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"} | (
+    {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"}
+    if STACK in ("debian", "swiftshader") else
+    {"VK_LAYER_VALIDATE_SYNC": "1", "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1"})
 
 
 def faulty(fault):
@@ -159,5 +161,6 @@ class Sandbox:
         for process in self.processes:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
-            process.communicate()
+            with process:  # Closes its pipes, and waits.
+                pass
         self.cli("daemon", "stop", status=None)

@@ -4,8 +4,7 @@ from collections import Counter
 
 import pytest
 
-from conftest import STACK
-from harness import assert_ids_as_stated, stated, vkplay
+from harness import STACK, assert_ids_as_stated, stated, vkplay
 
 HELLO = "hello.spv --groups=3,2,2"
 PAINT = "paint.vert.spv paint.frag.spv --draw=4,3"
@@ -28,6 +27,8 @@ CURRENT = ("modern", "gpu")
 
 PUSH_BYTES = {"debian": 128, "modern": 256, "swiftshader": 128, "gpu": 256}[STACK]
 LAST_SET = {"debian": 7, "modern": 7, "swiftshader": 3, "gpu": 31}[STACK]
+# NVIDIA runs a vertex shader's side effects once for all views, as the last.
+VERTEX_VIEWS = [1] if STACK == "gpu" else [0, 1]
 
 
 def on(stacks, work, options="", records=None, times=1):
@@ -51,7 +52,8 @@ STAGES = [
     on(CURRENT, MESH),
     on(CURRENT, "paint.mesh.spv paint.frag.spv", "--draw=4,3 --groups=2", {"mesh": 6, "fragment": 24}),
     on(CURRENT, RAYS),
-    on(ALL, "paint.view.vert.spv paint.view.frag.spv", "--draw=4,3 --views=2", {"vertex": 6, "fragment": 24}),
+    on(ALL, "paint.view.vert.spv paint.view.frag.spv", "--draw=4,3 --views=2",
+       {"vertex": 3 * len(VERTEX_VIEWS), "fragment": 24}),
     on(ALL, "paint.vert.spv paint.sample.frag.spv", "--draw=4,3 --samples=4", {"vertex": 3, "fragment": 48}),
 ]
 
@@ -94,9 +96,9 @@ WAYS_TO_RUN = [
 
 @pytest.mark.parametrize("line, expected", STAGES + WAYS_TO_MAKE + WAYS_TO_RUN)
 def test_is_captured_unharmed_with_exact_ids(play_unharmed, line, expected):
-    # With its handle wrapping, the validation layer crashes on a deferred build by itself.
-    env = {"VK_LAYER_UNIQUE_HANDLES": "0"} if "--deferred" in line else {}
-    played = play_unharmed(f"{line} --commands=2 --frames=2", env=env)
+    # The validation layer crashes on a deferred build by itself.
+    played = play_unharmed(f"{line} --commands=2 --frames=2", validate="--deferred" not in line)
+    first_frame = 1 if RAYS in line else 0  # Building the scene takes a submit.
 
     assert_ids_as_stated(played.records)
     assert played.run["dispatches"] == 4 and not played.run["notices"]
@@ -104,7 +106,7 @@ def test_is_captured_unharmed_with_exact_ids(play_unharmed, line, expected):
     for dispatch in range(4):
         records = [record for record in played.records if record["dispatch"] == dispatch]
         assert_counts(records, expected)
-        assert {(r["frame"], stated(r)["command"]) for r in records} == {divmod(dispatch, 2)}
+        assert {(r["frame"] - first_frame, stated(r)["command"]) for r in records} == {divmod(dispatch, 2)}
 
 
 def test_a_base_keeps_thread_numbers_apart(play_unharmed):
@@ -118,7 +120,7 @@ def test_a_base_keeps_thread_numbers_apart(play_unharmed):
 
 def test_views_and_samples_are_known_though_the_shader_never_asks(play_unharmed):
     views = play_unharmed(f"{PAINT} --views=2").of_stage("vertex")
-    assert {(r["vertex"], r["view"]) for r in views} == {(vertex, view) for vertex in range(3) for view in range(2)}
+    assert {(r["vertex"], r["view"]) for r in views} == {(vertex, view) for vertex in range(3) for view in VERTEX_VIEWS}
     samples = play_unharmed(f"{PAINT} --samples=4").of_stage("fragment")
     assert Counter(r["sample"] for r in samples) == {0: 12, 1: 12, 2: 12, 3: 12}
     assert not any("view" in r or "sample" in r for r in play_unharmed(PAINT).records)

@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from harness import SHADERLOG, faulty, vkplay, wait_until
+from harness import SHADERLOG, STACK, faulty, vkplay, wait_until
 
 CPU = pytest.mark.stacks("debian", "modern", "swiftshader")
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
@@ -103,7 +103,7 @@ def test_a_lost_device_is_drained_and_names_what_was_in_flight(box):
 
 @LAVAPIPE
 def test_a_shader_that_scribbles_over_log_memory_crashes_nothing(box):
-    push_words = 64 if os.environ.get("SHADERLOG_STACK") == "modern" else 32
+    push_words = 64 if STACK == "modern" else 32
     line = f"scribble.spv --groups=64 --frames=6 --words={push_words}"
     for death, status in (("", 0), ("--die=kill", DEATHS["kill"])):
         played = box.play(f"{line} {death}", "--buffer-size", "1M", status=status)

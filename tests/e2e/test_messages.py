@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import SOURCE, faulty, vkplay
+from harness import SOURCE, checksum, faulty, vkplay
 
 SHADERS = SOURCE / "tests/workloads/shaders"
 PRINTF_LAYER = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1",
@@ -110,14 +110,15 @@ def test_the_validation_layers_variables_are_honoured(box):
 @pytest.mark.stacks("modern", "gpu")
 def test_both_printf_layers_together_are_harmless_in_either_order(box):
     command = vkplay("hello.spv --groups=2 --count")
-    bare = box.call(command).stdout.split()[1]
+    bare = checksum(box.call(command).stdout)
 
-    above = box.run(command, env=PRINTF_LAYER).stdout.split()
-    assert above[1:3] == [bare, "messages=0"] and box.count() == 32
+    above = box.run(command, env=PRINTF_LAYER).stdout
+    assert checksum(above) == bare and "messages=0 " in above and box.count() == 32
 
     order = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation:VK_LAYER_SHADERLOG_agent"}
-    below = box.call(command, env=PRINTF_LAYER | box.layer_env() | order).stdout.split()
-    assert bare in below and "messages=32" in below and box.last_run()["records"] == 0
+    below = box.call(command, env=PRINTF_LAYER | box.layer_env() | order).stdout
+    assert checksum(below) == bare and "messages=32 " in below
+    assert len(box.json("runs")) == 2 and box.last_run()["complete"]
 
 
 @pytest.mark.parametrize("fault, line, reason", [

@@ -5,8 +5,7 @@ import subprocess
 
 import pytest
 
-from conftest import STACK
-from harness import BUILD, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay, wait_until, SHADERLOG
+from harness import BUILD, SHADERLOG, STACK, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay, wait_until
 
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
 HELLO = "hello.spv --groups=3,2,2"
@@ -24,23 +23,24 @@ def compare_with_bare(box, command, env=None):
 def window_picture(box, command):
     """What the screen shows once the program has drawn, and has stopped changing it."""
     def screen():
-        return subprocess.run(["xwd", "-root", "-silent"], env=box.env, capture_output=True, check=True).stdout
+        dump = subprocess.run(["xwd", "-root", "-silent"], env=box.env, capture_output=True, check=True).stdout
+        return dump[-1024 * 768 * 4:]  # Without the header and the colour map.
 
-    blank = screen()
+    def is_drawn():
+        pictures.append(screen())
+        return len(set(pictures[-1])) > 200 and pictures[-2] == pictures[-1]
+
+    pictures = [wait_until(lambda: len(set(blank := screen())) < 10 and blank, "the screen is blank")]
     program = box.start(command, env=VALIDATION, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    pictures = [blank]
-    wait_until(lambda: pictures.append(screen()) or len(set(pictures[-1])) > 200 and pictures[-2] == pictures[-1],
-               "the window is drawn")
+    wait_until(is_drawn, "the window is drawn")
     program.terminate()
-    output = program.communicate()[0]
-    wait_until(lambda: len(set(screen())) < 200, "the window is gone")
-    return pictures[-1][-1024 * 768 * 4:], validation_ids(output)
+    return pictures[-1], validation_ids(program.communicate()[0])
 
 
 @LAVAPIPE
 def test_vkcube(box, display):
-    bare, captured = compare_with_bare(box, ["vkcube", "--c", "30"])
-    assert captured == bare and box.last_run()["frames"] == 30
+    compare_with_bare(box, ["vkcube", "--c", "30"])
+    assert (box.last_run()["frames"], box.last_run()["dispatches"]) == (30, 30)
 
 
 @LAVAPIPE
@@ -113,6 +113,7 @@ def test_malformed_spirv_reaches_the_driver_untouched(box):
 
 def test_a_bad_variable_is_named_and_ignored(box):
     box.start_daemon()
-    result = box.call(vkplay("hello.spv"), env=box.layer_env() | {"SHADERLOG_BUFFER_SIZE": "lots", "SHADERLOG_THREAD": "3"})
+    options = {"SHADERLOG_BUFFER_SIZE": "lots", "SHADERLOG_THREAD": "3"}
+    result = box.call(vkplay("hello.spv"), env=box.layer_env() | options)
     assert "ignoring SHADERLOG_BUFFER_SIZE: 'lots'" in result.stderr
     assert [record["thread"] for record in box.json("query")] == [3]

@@ -25,7 +25,6 @@ using shaderlog::agent::FindInChain;
 using shaderlog::agent::FindLoaderInfo;
 
 VkInstance the_instance;
-VkDevice the_device;
 PFN_vkGetInstanceProcAddr next_instance_proc;
 PFN_vkGetDeviceProcAddr next_device_proc;
 PFN_vkGetPhysicalDeviceFeatures2 next_features;
@@ -34,7 +33,9 @@ std::atomic<int> work_submits = 0;
 std::atomic<bool> is_lost = false;
 std::set<VkShaderModule> modules_with_addresses;
 
-#define NEXT(name) reinterpret_cast<PFN_##name>(next_device_proc(the_device, #name))
+// Looked up ahead of time: a look-up takes the loader's lock, which is held while a device is destroyed.
+std::map<std::string_view, PFN_vkVoidFunction> next_functions;
+#define NEXT(name) reinterpret_cast<PFN_##name>(next_functions.at(#name))
 
 std::string_view Fault() {
   const char* fault = std::getenv("FAULT");
@@ -67,7 +68,11 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
   const auto create =
       reinterpret_cast<PFN_vkCreateDevice>(next_instance_proc(the_instance, "vkCreateDevice"));
   const VkResult result = create(physical_device, info, allocator, device);
-  the_device = *device;
+  if (result != VK_SUCCESS) return result;
+  for (const char* name : {"vkAllocateMemory", "vkCreateShaderModule", "vkCreateComputePipelines",
+                           "vkQueueSubmit", "vkQueueWaitIdle", "vkWaitForFences"}) {
+    next_functions[name] = next_device_proc(*device, name);
+  }
   return result;
 }
 

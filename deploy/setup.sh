@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What deploy/quickstart and tests/run share: installing packages, and building. Source it from the project's root.
+
+# shellcheck disable=SC2034 # For the scripts that source this.
+build_packages=(
+  ca-certificates ccache cmake g++ glslang-tools libboost-dev libcli11-dev libfmt-dev libprotobuf-dev
+  libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libvulkan-dev libxxhash-dev libzstd-dev
+  mesa-vulkan-drivers ninja-build nlohmann-json3-dev pkg-config protobuf-compiler spirv-headers spirv-tools
+)
+
+# Lets checkouts in different folders share compiled objects.
+export CCACHE_BASEDIR=${CCACHE_BASEDIR-$PWD}
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+has_conda() { command -v micromamba >/dev/null || command -v conda >/dev/null; }
+
+# install_packages PACKAGE... installs the Debian packages that are missing, as root or through sudo.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "No apt-get here. Make sure that you have the equivalents of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || {
+      echo "Run this as root, or install sudo, or install: ${missing[*]}" >&2
+      exit 1
+    }
+    as_root=(sudo)
+  fi
+  say "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE_OPTION]... takes the newest Vulkan headers that it can get, unless an option says otherwise.
+configure() {
+  local headers=
+  if has_conda; then
+    headers=$(deploy/modern-vulkan --headers) || say "Using the system's Vulkan headers"
+  fi
+  cmake -S . -B "$1" -G Ninja --log-level=WARNING -DSHADERLOG_VULKAN_HEADERS="$headers" "${@:2}"
+}

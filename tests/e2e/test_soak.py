@@ -1,0 +1,59 @@
+"""Nothing grows while a program runs at 60 frames a second, making and destroying its objects throughout.
+
+The long form: SHADERLOG_SOAK_MINUTES=30 /usr/bin/python3 -m pytest -s tests/e2e/test_soak.py
+"""
+
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import vkplay
+
+SECONDS = 60 * float(os.environ.get("SHADERLOG_SOAK_MINUTES", 0.5))
+SAMPLES = 20
+MAX_STORE = 64 << 20
+# A leak of 30 bytes a frame passes this within the long form, and one of 2 KiB within the short.
+MEMORY_SLACK_KIB = 3072
+
+
+def usage(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    private, shared, threads = (int(re.search(rf"{name}:\s+(\d+)", status).group(1))
+                                for name in ("RssAnon", "RssShmem", "Threads"))
+    return {"private_kib": private, "shared_kib": shared, "threads": threads,
+            "descriptors": len(os.listdir(f"/proc/{pid}/fd"))}
+
+
+def growth(samples, name):
+    """From the second quarter, when warm-up is over, to the last."""
+    quarter = len(samples) // 4
+    return min(sample[name] for sample in samples[-quarter:]) - max(
+        sample[name] for sample in samples[quarter:2 * quarter])
+
+
+@pytest.mark.stacks("modern")
+def test_agent_and_daemon_stay_flat(box):
+    frames = int(60 * SECONDS)
+    daemon = box.start_daemon("--max-size", MAX_STORE)
+    program = box.start(vkplay(f"flood.spv --groups=4 --commands=2 --churn --fps=60 --frames={frames}"),
+                        env=box.layer_env(), stdout=subprocess.DEVNULL)
+    history = {"program": [], "daemon": []}
+    for _ in range(SAMPLES):
+        time.sleep(SECONDS / (SAMPLES + 1))
+        history["program"].append(usage(program.pid))
+        history["daemon"].append(usage(daemon.pid))
+    assert program.wait() == 0
+
+    for who, samples in history.items():
+        print(f"{who}: {samples[SAMPLES // 4]} after a quarter, {samples[-1]} at the end")
+        assert growth(samples, "private_kib") + growth(samples, "shared_kib") <= MEMORY_SLACK_KIB
+        assert growth(samples, "threads") <= 0 and growth(samples, "descriptors") <= 0
+    run = box.last_run()
+    stored = sum(path.stat().st_size for path in box.data_dir.rglob("*") if path.is_file())
+    print(f"{run['records']:,} records, {run['evicted']:,} evicted, {stored:,} bytes on disk")
+    assert run["complete"] and run["records"] == frames * 512 == box.count() + run["evicted"]
+    assert stored <= 1.1 * MAX_STORE
