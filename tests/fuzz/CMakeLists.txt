@@ -26,8 +26,9 @@ function(add_fuzzer name)
   # libFuzzer adds what it finds to the first folder.
   set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
   file(MAKE_DIRECTORY ${corpus})
+  # Left to grow slowly, inputs would stay under 100 bytes in so short a run.
   add_test(NAME ${name} COMMAND ${name} -seed=1 -max_total_time=${SHADERLOG_FUZZ_SECONDS} -timeout=20
-                                -max_len=16384 ${corpus} ${arg_SEEDS})
+                                -max_len=8192 -len_control=0 ${corpus} ${arg_SEEDS})
   set_tests_properties(${name} PROPERTIES LABELS fuzz)
 endfunction()
 
