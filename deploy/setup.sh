@@ -42,7 +42,8 @@ install_packages() {
 configure() {
   local headers=
   if has_conda; then
-    headers=$(deploy/modern-vulkan --headers) || say "Using the system's Vulkan headers"
+    headers=$(deploy/conda-tool vulkan-headers include --no-deps 'libvulkan-headers=1.4.341') ||
+      say "Using the system's Vulkan headers"
   fi
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DSHADERLOG_VULKAN_HEADERS="$headers" "${@:2}"
 }

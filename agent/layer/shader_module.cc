@@ -25,8 +25,7 @@ void DestroyShaderModule(VkDevice handle, VkShaderModule module, const VkAllocat
 }  // namespace
 
 ShaderModule::ShaderModule(const void* words, size_t bytes)
-    : code(static_cast<const uint32_t*>(words),
-           static_cast<const uint32_t*>(words) + bytes / sizeof(uint32_t)),
+    : code(static_cast<const uint32_t*>(words), static_cast<const uint32_t*>(words) + bytes / 4),
       hash(Hash(AsBytes(code))) {}
 
 void ShaderModule::Name(std::string_view name, ShaderRegistry& registry) {

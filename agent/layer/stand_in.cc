@@ -59,8 +59,7 @@ void StandIn::Send(const std::string& messages) const {
   constexpr auto kType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT;
   const auto messengers = instance_.messengers.All();
   std::string text;
-  for (const std::string_view message :
-       Split(std::string_view(messages).substr(0, messages.size() - 1), '\0')) {
+  for (const std::string_view message : Split({messages.data(), messages.size() - 1}, '\0')) {
     if (to_stdout_) {
       std::fwrite(message.data(), 1, message.size(), stdout);
       continue;

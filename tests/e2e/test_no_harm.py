@@ -1,13 +1,15 @@
 """Real programs, and awkward hosts, behave as they do without the layer."""
 
+import os
 import re
 import subprocess
 
 import pytest
 
-from harness import BUILD, SHADERLOG, STACK, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay, wait_until
+from harness import BUILD, SHADERLOG, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay, wait_until
 
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
+FFMPEG = os.environ.get("SHADERLOG_FFMPEG", "ffmpeg")
 HELLO = "hello.spv --groups=3,2,2"
 
 
@@ -63,12 +65,11 @@ def test_glmark2_on_zink(box, display):
 @LAVAPIPE
 def test_ffmpeg_filters(box):
     filters = "format=yuv420p,hwupload,hflip_vulkan,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p"
-    command = ["ffmpeg", "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "lavfi",
+    command = [FFMPEG, "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "lavfi",
                "-i", "testsrc2=size=320x240:duration=0.4", "-vf", filters, "-f", "md5", "-"]
     bare, captured = (re.findall(r"MD5=\w+", output) for output in compare_with_bare(box, command))
     assert len(bare) == 1 and captured == bare
-    version = box.call(["ffmpeg", "-version"]).stdout
-    assert ("Debian" in version) == (STACK == "debian")
+    assert box.json("shaders"), "the filters ran on a device that was being captured"
 
 
 def test_the_layer_exports_one_symbol_and_needs_only_the_c_library(box):
