@@ -6,7 +6,7 @@
 namespace shaderlog {
 namespace {
 
-const std::string& Text(const std::string& text) {
+std::string Text(const std::string& text) {
   CheckText(text);
   return text;
 }

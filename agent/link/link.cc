@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <array>
+#include <atomic>
 
 #include "agent/link/guest.h"
 #include "proto/framing.h"
@@ -17,6 +18,10 @@ constexpr size_t kRoomForCommands = kOutboxBytes / 8 * 7;
 
 constexpr std::chrono::milliseconds kFirstRetry{10};
 constexpr std::chrono::milliseconds kSlowestRetry{500};
+
+// Set when a link runs out of patience, and cleared by the daemon's next answer. All links share it, so that a
+// program with many devices waits once.
+std::atomic<bool> daemon_is_silent = false;
 
 }  // namespace
 
@@ -197,7 +202,8 @@ bool Link::WaitForRoom(std::unique_lock<std::mutex>& lock, std::string_view body
 
 bool Link::WaitPatiently(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done) {
   while (!done()) {
-    if (Clock::now() >= last_progress_ + kPatience) return false;
+    if (Clock::now() >= last_progress_ + kPatience) daemon_is_silent = true;
+    if (daemon_is_silent) return false;
     changed_.wait_until(lock, last_progress_ + kPatience);
   }
   return true;
@@ -240,6 +246,7 @@ void Link::TryToConnect() {
 
 void Link::Accept(const DaemonReply& reply) {
   const std::lock_guard lock(mutex_);
+  daemon_is_silent = false;
   outbox_.Acknowledge(reply.committed);
   if (reply.is_welcome) {
     outbox_.Rewind();

@@ -43,7 +43,7 @@ uint64_t ReadStoreId(const std::string& folder) {
   const std::string text = ReadAt(OpenFile(path, O_RDONLY), 0, kSmallFileBytes);
   uint64_t format = 0;
   uint64_t id = 0;
-  const int fields =
+  const int fields =  // NOLINTNEXTLINE(*-string-to-number-conversion): an overflow reads as a newer format.
       std::sscanf(text.c_str(), "shaderlog store format %" SCNu64 " id %" SCNx64, &format, &id);
   if (fields >= 1 && format > StoreFolder::kFormat) {
     Fail(
@@ -79,6 +79,7 @@ std::map<RunId, SegmentFiles> StoreFolder::ListFiles() const {
   for (const auto& file : std::filesystem::directory_iterator(path_ + "/runs")) {
     uint64_t id = 0;
     uint64_t number = 0;
+    // NOLINTNEXTLINE(*-string-to-number-conversion): the name is made again from the numbers, and compared.
     if (std::sscanf(file.path().filename().c_str(), "%" SCNu64 "-%" SCNu64, &id, &number) < 1) continue;
     const RunId run{id};
     if (file.path() == SegmentPath(run, number)) files[run][number] = file.file_size();

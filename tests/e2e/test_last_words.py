@@ -161,6 +161,16 @@ def test_a_stopped_daemon_costs_records_which_are_counted_but_never_the_program(
     assert run["lost"]["agent"] > 0 and run["records"] + run["lost"]["agent"] == 6 * FRAME
 
 
+def test_a_stopped_daemon_is_waited_for_once_however_many_devices_come_and_go(box):
+    daemon = box.start_daemon()
+    daemon.send_signal(signal.SIGSTOP)
+    # Waiting for each would take longer than the harness allows.
+    box.call(vkplay("hello.spv --cycles=150"), env=box.layer_env() | {"SHADERLOG_BUFFER_SIZE": "64K"})
+
+    daemon.send_signal(signal.SIGCONT)
+    wait_until(lambda: [run["records"] for run in box.json("runs")] == [16] * 150, "the daemon has read every run")
+
+
 @pytest.mark.parametrize("on_full, loses", [("wait", False), ("drop", True)])
 def test_a_slow_daemon_slows_the_program_unless_told_otherwise(box, on_full, loses):
     daemon = box.start_daemon()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 
 import pytest
@@ -118,3 +119,21 @@ def test_a_bad_variable_is_named_and_ignored(box):
     result = box.call(vkplay("hello.spv"), env=box.layer_env() | options)
     assert "ignoring SHADERLOG_BUFFER_SIZE: 'lots'" in result.stderr
     assert [record["thread"] for record in box.json("query")] == [3]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can play another user")
+def test_another_users_socket_is_refused_and_gets_nothing(box):
+    box.socket.parent.mkdir(mode=0o700)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(box.socket))
+        os.seteuid(65534)  # A socket's owner is whoever listens.
+        try:
+            listener.listen()
+        finally:
+            os.seteuid(0)
+
+        assert "runs as uid 65534" in box.cli("runs", status=1).stderr
+        assert "runs as uid 65534" in box.call(vkplay("hello.spv"), env=box.layer_env()).stderr
+        for _ in range(2):
+            with listener.accept()[0] as connection:
+                assert connection.recv(1) == b""

@@ -14,6 +14,6 @@ struct User {
     message.set_seconds(7);
     spdlog::info("own libraries at the {}: {}", when, message.ShortDebugString());
   }
-} user;
+} user;  // NOLINT(bugprone-throwing-static-initialization): running before main is its purpose.
 
 }  // namespace
