@@ -1,6 +1,6 @@
 """Nothing grows while a program runs at 60 frames a second, making and destroying its objects throughout.
 
-The long form: SHADERLOG_SOAK_MINUTES=30 /usr/bin/python3 -m pytest -s tests/e2e/test_soak.py
+The long form: SHADERLOG_SOAK_MINUTES=30 tests/e2e/on-stack swiftshader -s -k soak
 """
 
 import os
@@ -16,7 +16,7 @@ from harness import vkplay
 SECONDS = 60 * float(os.environ.get("SHADERLOG_SOAK_MINUTES", 0.5))
 SAMPLES = 20
 MAX_STORE = 64 << 20
-# A leak of 30 bytes a frame passes this within the long form, and one of 2 KiB within the short.
+# A leak of 120 bytes a frame passes this within the long form, and one of 7 KiB within the short.
 MEMORY_SLACK_KIB = 3072
 
 
@@ -35,7 +35,7 @@ def growth(samples, name):
         sample[name] for sample in samples[quarter:2 * quarter])
 
 
-@pytest.mark.stacks("modern")
+@pytest.mark.stacks("swiftshader")  # Lavapipe grows with every pipeline, with or without the layer.
 def test_agent_and_daemon_stay_flat(box):
     frames = int(60 * SECONDS)
     daemon = box.start_daemon("--max-size", MAX_STORE)
@@ -50,6 +50,7 @@ def test_agent_and_daemon_stay_flat(box):
 
     for who, samples in history.items():
         print(f"{who}: {samples[SAMPLES // 4]} after a quarter, {samples[-1]} at the end")
+    for samples in history.values():
         assert growth(samples, "private_kib") + growth(samples, "shared_kib") <= MEMORY_SLACK_KIB
         assert growth(samples, "threads") <= 0 and growth(samples, "descriptors") <= 0
     run = box.last_run()
