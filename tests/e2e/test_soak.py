@@ -1,6 +1,6 @@
 """Nothing grows while a program runs at 60 frames a second, making and destroying its objects throughout.
 
-The long form: SHADERLOG_SOAK_MINUTES=30 tests/e2e/on-stack swiftshader -s -k soak
+The long form: SHADERLOG_SOAK_MINUTES=30 tests/e2e/on-stack modern -s -k soak
 """
 
 import os
@@ -35,23 +35,27 @@ def growth(samples, name):
         sample[name] for sample in samples[quarter:2 * quarter])
 
 
-@pytest.mark.stacks("swiftshader")  # Lavapipe grows with every pipeline, with or without the layer.
+@pytest.mark.stacks("modern")
 def test_agent_and_daemon_stay_flat(box):
     frames = int(60 * SECONDS)
-    daemon = box.start_daemon("--max-size", MAX_STORE)
-    program = box.start(vkplay(f"flood.spv --groups=4 --commands=2 --churn --fps=60 --frames={frames}"),
-                        env=box.layer_env(), stdout=subprocess.DEVNULL)
-    history = {"program": [], "daemon": []}
+    command = vkplay(f"flood.spv --groups=4 --commands=2 --churn --fps=60 --frames={frames}")
+    # Lavapipe itself grows with every pipeline, so the same program also runs bare.
+    processes = {"daemon": box.start_daemon("--max-size", MAX_STORE),
+                 "program": box.start(command, env=box.layer_env(), stdout=subprocess.DEVNULL),
+                 "bare": box.start(command, stdout=subprocess.DEVNULL)}
+    history = {who: [] for who in processes}
     for _ in range(SAMPLES):
         time.sleep(SECONDS / (SAMPLES + 1))
-        history["program"].append(usage(program.pid))
-        history["daemon"].append(usage(daemon.pid))
-    assert program.wait() == 0
-
+        for who, process in processes.items():
+            history[who].append(usage(process.pid))
     for who, samples in history.items():
-        print(f"{who}: {samples[SAMPLES // 4]} after a quarter, {samples[-1]} at the end")
-    for samples in history.values():
-        assert growth(samples, "private_kib") + growth(samples, "shared_kib") <= MEMORY_SLACK_KIB
+        print(f"{who}: {samples[SAMPLES // 4]} after a quarter, {samples[-1]} at the end", flush=True)
+    assert processes["program"].wait() == 0
+
+    bare = history.pop("bare")
+    for who, samples in history.items():
+        drivers_share = max(growth(bare, "private_kib"), 0) if who == "program" else 0
+        assert growth(samples, "private_kib") + growth(samples, "shared_kib") <= drivers_share + MEMORY_SLACK_KIB
         assert growth(samples, "threads") <= 0 and growth(samples, "descriptors") <= 0
     run = box.last_run()
     stored = sum(path.stat().st_size for path in box.data_dir.rglob("*") if path.is_file())
