@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/link/guest.h"
+
 namespace shaderlog::agent {
 namespace {
 
@@ -52,7 +54,11 @@ Ledger::Ticket Ledger::Begin(std::vector<Command> commands, bool logs, std::span
                       std::move(command.origin.context)};
   }
   ticket.commands = std::make_shared<std::vector<Command>>(std::move(commands));
-  if (ticket.commands->empty() || closing_deadline_) return ticket;
+  if (logs && closing_deadline_ && !device_lost_) {
+    SayOnce("shaders that log were submitted after the run had ended, so their records are missing");
+  }
+  ticket.awaits_launch = !ticket.commands->empty() && !closing_deadline_;
+  if (!ticket.awaits_launch) return ticket;
 
   Submit& submit = submits_[ticket.submit] = {{ticket.commands}};
   if (logs) {
@@ -114,17 +120,20 @@ void Ledger::EndFrame() {
 
 void Ledger::Observe(std::span<const uint64_t> submits) {
   const std::lock_guard lock(mutex_);
+  bool is_news = false;
   for (const uint64_t number : submits) {
-    if (const auto found = submits_.find(number); found != submits_.end()) found->second.observed = true;
+    const auto found = submits_.find(number);
+    if (found != submits_.end()) is_news = found->second.observed = true;
   }
-  ReportLocked();
+  // Only then is the drain thread sure to wake and flush the link, which would otherwise blame the daemon.
+  if (is_news) ReportLocked();
 }
 
 bool Ledger::IsPending(uint64_t submit) {
   const std::lock_guard lock(mutex_);
   const auto found = submits_.find(submit);
   if (found == submits_.end() || found->second.observed) return false;
-  PollFences();
+  PollFence(found->second);
   return !found->second.finished;
 }
 
@@ -173,12 +182,14 @@ bool Ledger::AwaitWork() {
 }
 
 void Ledger::PollFences() {
-  for (auto& [number, submit] : submits_) {
-    if (submit.finished || submit.fence == nullptr) continue;
-    const Fence::State state = submit.fence->Wait({});
-    submit.finished = state == Fence::State::kFinished;
-    device_lost_ |= state == Fence::State::kDeviceLost;
-  }
+  for (auto& [number, submit] : submits_) PollFence(submit);
+}
+
+void Ledger::PollFence(Submit& submit) {
+  if (submit.finished || submit.fence == nullptr) return;
+  const Fence::State state = submit.fence->Wait({});
+  submit.finished = state == Fence::State::kFinished;
+  device_lost_ |= state == Fence::State::kDeviceLost;
 }
 
 bool Ledger::IsHeld(size_t log) const {

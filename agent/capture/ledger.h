@@ -39,6 +39,7 @@ class Ledger : public CommandSource {
     uint64_t first_dispatch = 0;
     uint64_t log_address = 0;  // 0 if the submit is not to log.
     std::shared_ptr<const std::vector<Command>> commands;
+    bool awaits_launch = false;  // Not if it has no commands, or the ledger is closed.
   };
 
   // What the drain thread may read of one log memory.
@@ -55,7 +56,7 @@ class Ledger : public CommandSource {
 
   // Makes sure that there is log memory, and throws if there can't be.
   void PrepareToLog();
-  // Numbers a submit and its commands, and announces them. If it has commands, Launch must follow.
+  // Numbers a submit and its commands, and announces them. Launch must follow if the ticket says so.
   //
   // If it `logs`, it gets log memory, for which it may wait on the drain thread, but never on the GPU.
   // `overlapped` are pending submits that run some of the same recorded commands, and so will follow the same
@@ -106,6 +107,7 @@ class Ledger : public CommandSource {
   size_t ChooseLog(std::unique_lock<std::mutex>& lock);
   void Allocate(size_t index);
   void PollFences();
+  void PollFence(Submit& submit);
   bool IsSettled(size_t log) const;
   bool IsHeld(size_t log) const;
   void CountLoss(Log& log);

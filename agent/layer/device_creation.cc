@@ -92,8 +92,8 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
     SayOnce(fmt::format("capture is off for this device: {}", error.what()));
   }
   DeviceLink::All().Insert(DispatchKeyOf(*handle), link);
-  // Registered after the driver's own handlers, so it runs while the driver is still whole.
-  [[maybe_unused]] static const int registered = std::atexit(FinishRunsAtExit);
+  // Each time, so that it runs ahead of the handlers of a driver that has been loaded again.
+  std::atexit(FinishRunsAtExit);
   return VK_SUCCESS;
 }
 

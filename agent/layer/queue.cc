@@ -60,15 +60,15 @@ class SubmitCall {
     std::unique_lock lock(queue_->mutex);
     const bool began = device_.Guard([&] { Begin(fence); });
     const VkResult result = call_driver(device_.next);
-    if (began && has_work_ && result != VK_ERROR_DEVICE_LOST) {
+    if (began && ticket_.awaits_launch && result != VK_ERROR_DEVICE_LOST) {
       device_.Guard([&] {
-        device_.capture.ledger().Launch(number_, result == VK_SUCCESS
-                                                     ? device_.trailers.Submit(handle_, queue_->family, logs_)
-                                                     : nullptr);
+        device_.capture.ledger().Launch(
+            ticket_.submit,
+            result == VK_SUCCESS ? device_.trailers.Submit(handle_, queue_->family, logs_) : nullptr);
       });
     }
     lock.unlock();
-    device_.stand_in.Deliver();
+    device_.stand_in.DeliverUnlessBusy();
     return device_.Watch(result);
   }
 
@@ -82,12 +82,12 @@ class SubmitCall {
       AddBatch(submission, batches_[i]);
       if (submission.size() != before) last_with_work = i;
     }
-    has_work_ = submission.size() != 0;
     logs_ = submission.logs();
-    number_ = submission.Begin();
+    ticket_ = submission.Begin();
 
     for (size_t i = 0; i < batches_.size(); ++i) {
-      if (has_work_ && i == last_with_work) device_.completions.AddSubmit(handle_, number_);
+      if (ticket_.awaits_launch && i == last_with_work)
+        device_.completions.AddSubmit(handle_, ticket_.submit);
       device_.completions.AddSignals(handle_, SignalsOf(batches_[i]));
     }
     device_.completions.AddFence(handle_, fence);
@@ -97,8 +97,7 @@ class SubmitCall {
   VkQueue handle_;
   std::shared_ptr<Queue> queue_;
   std::span<const Batch> batches_;
-  uint64_t number_ = 0;
-  bool has_work_ = false;
+  Ledger::Ticket ticket_;
   bool logs_ = false;
 };
 

@@ -54,6 +54,11 @@ void StandIn::Deliver() {
   if (to_stdout_ && !batches.empty()) std::fflush(stdout);
 }
 
+void StandIn::DeliverUnlessBusy() {
+  const std::unique_lock delivering(delivery_mutex_, std::try_to_lock);
+  if (delivering) Deliver();
+}
+
 void StandIn::Send(const std::string& messages) const {
   constexpr auto kSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT;
   constexpr auto kType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT;

@@ -21,6 +21,8 @@ class StandIn {
   BatchObserver Observer();
   // Passes on what has been collected. Call it on the program's threads, where its callbacks expect to run.
   void Deliver();
+  // The same, unless another thread is at it: its callbacks may be waiting for a lock that the caller holds.
+  void DeliverUnlessBusy();
 
  private:
   // Beyond this, a program that never waits or submits again gets its messages on the drain thread.

@@ -41,16 +41,16 @@ std::shared_ptr<const Context> Submission::ContextFor(const Program* program) co
   return std::make_shared<Context>(Context{plain->pipeline, plain->shaders, std::move(labels)});
 }
 
-uint64_t Submission::Begin() {
+Ledger::Ticket Submission::Begin() {
   const std::lock_guard lock(device_.submit_mutex);
   const std::vector<uint64_t> overlapped = FindOverlaps();
-  const Ledger::Ticket ticket = device_.capture.ledger().Begin(std::move(commands_), logs(), overlapped);
+  Ledger::Ticket ticket = device_.capture.ledger().Begin(std::move(commands_), logs(), overlapped);
   if (!device_.driver.traits.presents) device_.capture.ledger().EndFrame();
   FillSlots(ticket);
   for (const auto& [recording, use] : uses_) {
     if (logs() && recording->allows_simultaneous_use) recording->pending_in.push_back(ticket.submit);
   }
-  return ticket.submit;
+  return ticket;
 }
 
 // Without simultaneous use, a recording can't be submitted until its last run is over.

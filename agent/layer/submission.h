@@ -19,9 +19,8 @@ class Submission {
   size_t size() const { return commands_.size(); }
   bool logs() const { return !slots_.empty(); }
 
-  // Enters it in the ledger and fills its slots, ahead of the call to the driver. Returns the submit's
-  // number.
-  uint64_t Begin();
+  // Enters it in the ledger and fills its slots, ahead of the call to the driver.
+  Ledger::Ticket Begin();
 
  private:
   struct Use {

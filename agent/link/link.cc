@@ -19,8 +19,8 @@ constexpr size_t kRoomForCommands = kOutboxBytes / 8 * 7;
 constexpr std::chrono::milliseconds kFirstRetry{10};
 constexpr std::chrono::milliseconds kSlowestRetry{500};
 
-// Set when a link runs out of patience, and cleared by the daemon's next answer. All links share it, so that a
-// program with many devices waits once.
+// Set when a link runs out of patience, and cleared by the daemon's next answer. All links share it, so that
+// a program with many devices waits once.
 std::atomic<bool> daemon_is_silent = false;
 
 }  // namespace

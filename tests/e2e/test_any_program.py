@@ -169,6 +169,13 @@ def test_a_recording_that_is_always_pending_twice_moves_between_log_memories(box
     assert run["records"] > 2 * (4 << 20) // 16, "more than the two memories can hold at once"
 
 
+@pytest.mark.stacks("modern")
+def test_a_recording_can_be_pending_a_thousand_times(box):
+    box.run(vkplay("hello.spv --simultaneous --resubmit --wait=timeline --wait-before-signal --in-flight=1000 "
+                   "--frames=1000"))
+    assert box.count() == 16000 and box.last_run()["complete"]
+
+
 @pytest.mark.parametrize("options, runs, copies", [
     ("--threads=4", 1, 4), ("--devices=3", 3, 1), ("--instances=2", 2, 1),
     pytest.param("--queues=3 --threads=2", 1, 6, marks=pytest.mark.stacks("gpu"))])
