@@ -53,6 +53,13 @@ int Child::Wait() {
 int Child::Signal(int signal) {
   if (pid_ == 0) return -1;
   kill(pid_, signal);
+#ifdef __SANITIZE_THREAD__
+  // TSan defers a signal, and can lose it. So it is sent again every five seconds.
+  for (int waits = 1; !HasExited(); ++waits) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    if (waits % 500 == 0) kill(pid_, signal);
+  }
+#endif
   return Wait();
 }
 
