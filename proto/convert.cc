@@ -122,7 +122,8 @@ Tally FromProto(const pb::Tally& message) {
       message.frames(),         {message.unfinished_submits().begin(), message.unfinished_submits().end()},
       message.lost_gpu(),       message.lost_agent(),
       message.uncounted_loss(), message.buffer_bytes(),
-      message.needed_bytes()};
+      message.needed_bytes(),   message.lost_entries(),
+      message.lost_text_bytes()};
 }
 
 void ToProto(const Tally& tally, pb::Tally* message) {
@@ -136,6 +137,8 @@ void ToProto(const Tally& tally, pb::Tally* message) {
   message->set_uncounted_loss(tally.uncounted_loss);
   message->set_buffer_bytes(tally.buffer_bytes);
   message->set_needed_bytes(tally.needed_bytes);
+  message->set_lost_entries(tally.lost_entries);
+  message->set_lost_text_bytes(tally.lost_text_bytes);
 }
 
 Run FromProto(const pb::Run& message) {

@@ -89,8 +89,8 @@ const Site& Definitions::site(SiteId id) const {
 }
 
 std::string PlaceOf(const Site& site) {
-  if (site.source.line == 0) return fmt::format("site {}", static_cast<uint32_t>(site.id));
-  return fmt::format("{}:{}", site.source.file, site.source.line);
+  if (site.source.line != 0) return fmt::format("{}:{}", site.source.file, site.source.line);
+  return site.source.file.empty() ? fmt::format("site {}", static_cast<uint32_t>(site.id)) : site.source.file;
 }
 
 }  // namespace shaderlog

@@ -28,6 +28,8 @@ struct Shader {
   uint32_t sites = 0;
   std::string problem;  // Why its sites aren't captured. Empty if they are.
 
+  // Not if it stands for the host, or for whichever shaders wrote a buffer.
+  bool has_module() const { return hash != 0; }
   // Sixteen hexadecimal digits.
   std::string HashText() const;
 };
@@ -43,8 +45,10 @@ struct ExtraIds {
   uint32_t words() const { return uint32_t{view} + uint32_t{sample} + 3 * uint32_t{tess_coord}; }
 };
 
-// One printf of one shader.
+// One printf of one shader, or one form of message in a buffer, whose name then stands for the file.
 struct Site {
+  static constexpr uint32_t kNoKey = ~0U;  // For a site that no packet comes from.
+
   SiteId id{};
   ShaderId shader{};
   uint32_t key = 0;  // What its packets carry. Unlike the id, it doesn't depend on the order of loading.
@@ -90,7 +94,7 @@ class Definitions {
   size_t text_bytes_ = 0;
 };
 
-// "blur.comp:14", or "site 3" where the shader has no line information.
+// "blur.comp:14", a buffer's name, or "site 3" where the shader has no line information.
 std::string PlaceOf(const Site& site);
 
 }  // namespace shaderlog

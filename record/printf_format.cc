@@ -84,6 +84,20 @@ std::string TrailingName(std::string_view text) {
   return std::ranges::count(name, '[') == std::ranges::count(name, ']') ? std::string(name) : "";
 }
 
+ArgumentType TypeImpliedBy(const Specifier& specifier) {
+  const char letter = specifier.conversion.letter;
+  if (letter == 's' || letter == 'n') Fail<UsageError>("'{}' is no kind of number", specifier.text);
+  if (specifier.components < 1 || specifier.components > ArgumentType::kMaxComponents) {
+    Fail<UsageError>("'{}' must have 1 to {} components", specifier.text, ArgumentType::kMaxComponents);
+  }
+  const ScalarKind kind = specifier.conversion.IsForFloats() ? ScalarKind::kFloat
+                          : letter == 'd' || letter == 'i'   ? ScalarKind::kSigned
+                          : letter == 'p'                    ? ScalarKind::kPointer
+                                                             : ScalarKind::kUnsigned;
+  const bool is_long = letter == 'p' || specifier.text.find('l') != std::string_view::npos;
+  return {kind, static_cast<uint8_t>(is_long ? 64 : 32), static_cast<uint8_t>(specifier.components)};
+}
+
 }  // namespace
 
 class PrintfFormat::Parser {
@@ -194,6 +208,17 @@ void PrintfFormat::AppendMessage(std::string& out, std::span<const uint32_t> wor
     }
   }
   out += text_after_;
+}
+
+std::vector<ArgumentType> TypesImpliedBy(std::string_view format) {
+  std::vector<ArgumentType> types;
+  for (size_t percent = 0; (percent = format.find('%')) != std::string_view::npos;) {
+    format.remove_prefix(percent);
+    const std::optional<Specifier> specifier = SpecifierScanner(format).Scan();
+    if (specifier) types.push_back(TypeImpliedBy(*specifier));
+    format.remove_prefix(specifier ? specifier->text.size() : format.starts_with("%%") ? 2 : 1);
+  }
+  return types;
 }
 
 }  // namespace shaderlog

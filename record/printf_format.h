@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "record/argument.h"
@@ -48,5 +49,9 @@ class PrintfFormat {
   uint32_t words_ = 0;
   std::string problem_;
 };
+
+// The argument types that a format's own conversions ask for, where no shader declares them: 32 bits, or 64
+// after `l` and for `%p`. Throws a UsageError for a conversion that names no type.
+std::vector<ArgumentType> TypesImpliedBy(std::string_view format);
 
 }  // namespace shaderlog

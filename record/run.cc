@@ -28,6 +28,13 @@ std::vector<Notice> LossNotices(const Run& run) {
   const Tally& tally = run.tally;
   lost(tally.lost_gpu, fmt::format("when the {} of log memory filled up; {}", FormatSize(tally.buffer_bytes),
                                    BufferAdvice(tally.needed_bytes)));
+  lost(tally.lost_entries,
+       "when the program's own buffer filled up; enlarge it, or reset its count more often");
+  if (tally.lost_text_bytes != 0) {
+    notices.push_back({"loss", fmt::format("lost {} of text when the program's own buffer filled up; enlarge "
+                                           "it, or reset its count more often",
+                                           Counted(tally.lost_text_bytes, "byte"))});
+  }
   lost(tally.lost_agent,
        "that the daemon didn't take in time; keep it running, and leave --on-full at 'wait' to slow the "
        "program "
@@ -35,9 +42,10 @@ std::vector<Notice> LossNotices(const Run& run) {
   lost(run.lost_daemon,
        "that the daemon couldn't write; free some disk space or lower shaderlogd's --max-size");
   if (tally.uncounted_loss) {
-    notices.push_back({"loss",
-                       "more records may be missing: the run ended while shaders were still running, or one "
-                       "made log memory unreadable through a stray pointer"});
+    notices.push_back(
+        {"loss",
+         "more records may be missing: the run ended while shaders were still running, one made "
+         "log memory unreadable through a stray pointer, or a buffer couldn't be read"});
   }
   if (run.evicted != 0) {
     notices.push_back(

@@ -47,6 +47,8 @@ struct Tally {
   bool uncounted_loss = false;               // More are missing, and nobody can say how many.
   uint64_t buffer_bytes = 0;                 // The capacity of log memory...
   uint64_t needed_bytes = 0;                 // ...and one that would have lost nothing, if it lost any.
+  uint64_t lost_entries = 0;                 // Records that found a buffer of the program's own full.
+  uint64_t lost_text_bytes = 0;              // The same for text, whose records nobody can count.
 
   bool operator==(const Tally&) const = default;
 
@@ -79,9 +81,10 @@ struct Run {
 
   bool operator==(const Run&) const = default;
 
-  uint64_t lost() const { return tally.lost_gpu + tally.lost_agent + lost_daemon; }
+  uint64_t lost_on_gpu() const { return tally.lost_gpu + tally.lost_entries; }
+  uint64_t lost() const { return lost_on_gpu() + tally.lost_agent + lost_daemon; }
   // Whether the run is over, and emitted = records + lost() is known to hold.
-  bool complete() const { return has_final_tally && !tally.uncounted_loss; }
+  bool complete() const { return has_final_tally && !tally.uncounted_loss && tally.lost_text_bytes == 0; }
 };
 
 // What a run's counters say about missing records, with the remedy for each cause.

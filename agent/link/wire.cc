@@ -92,6 +92,8 @@ void WriteTally(Writer& out, const Tally& tally) {
   out.add_bool(7, tally.uncounted_loss);
   out.add_uint64(8, tally.buffer_bytes);
   out.add_uint64(9, tally.needed_bytes);
+  out.add_uint64(10, tally.lost_entries);
+  out.add_uint64(11, tally.lost_text_bytes);
 }
 
 // Calls `read` at the field with that number and wire type, if the message has it.

@@ -23,7 +23,7 @@ std::vector<RawJson> NoticesAsJson(const Run& run) {
 RawJson AsJson(const Run& run) {
   const RunIdentity& identity = run.identity;
   JsonObject lost;
-  lost.Add("gpu", run.tally.lost_gpu).Add("agent", run.tally.lost_agent).Add("daemon", run.lost_daemon);
+  lost.Add("gpu", run.lost_on_gpu()).Add("agent", run.tally.lost_agent).Add("daemon", run.lost_daemon);
   JsonObject object;
   object.Add("run", run.id)
       .Add("pid", identity.pid)
@@ -37,6 +37,7 @@ RawJson AsJson(const Run& run) {
       .Add("dispatches", run.tally.dispatches)
       .Add("records", run.records)
       .Add("lost", lost.Finish())
+      .AddUnlessEmpty("lost_text_bytes", run.tally.lost_text_bytes)
       .Add("evicted", run.evicted)
       .Add("complete", run.complete())
       .AddUnlessEmpty("filter", DescribeFilter(identity.filter))

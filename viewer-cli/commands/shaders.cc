@@ -71,7 +71,7 @@ class ShadersCommand : public Subcommand {
     }
     for (const auto& shader : contents.definitions.shaders()) {
       const uint64_t records = records_by_shader[shader->id];
-      if (shader->stage == Stage::kHost || (records == 0 && !MatchesShader(filter, *shader))) continue;
+      if (!shader->has_module() || (records == 0 && !MatchesShader(filter, *shader))) continue;
       json_ ? listing.Add(AsJson(contents, *shader, records))
             : listing.Add(AsCells(contents, *shader, records));
     }

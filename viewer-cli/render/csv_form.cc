@@ -82,7 +82,7 @@ class CsvForm : public RecordForm {
       SiteCells& cells = sites_.emplace_back();
       AppendText(cells.shader, kStageNames[shader.stage]);
       AppendText(cells.shader, shader.entry);
-      AppendText(cells.shader, shader.stage == Stage::kHost ? "" : shader.HashText());
+      AppendText(cells.shader, shader.has_module() ? shader.HashText() : "");
       AppendText(cells.site, kLevelNames[site.level]);
       AppendNumbers(cells.site, {static_cast<uint32_t>(site.id)});
       AppendText(cells.site, site.source.file);

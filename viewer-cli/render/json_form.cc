@@ -18,7 +18,7 @@ class JsonForm : public RecordForm {
       JsonFields(fields.shader)
           .Add("stage", kStageNames[shader.stage])
           .AddUnlessEmpty("entry", shader.entry)
-          .Add("shader", shader.stage == Stage::kHost ? std::nullopt : std::optional(shader.HashText()));
+          .Add("shader", shader.has_module() ? std::optional(shader.HashText()) : std::nullopt);
       JsonFields(fields.site)
           .Add("level", kLevelNames[site.level])
           .Add("site", site.id)
