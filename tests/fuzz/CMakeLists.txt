@@ -1,7 +1,7 @@
 # The fuzzers. `fuzzers` builds them, and `ctest -L fuzz` runs each for a few seconds from a fixed seed.
 # For a longer run, start one by hand: tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
 
-set(names batch command filter format framing packet spirv)
+set(names batch buffer command filter format framing packet spirv)
 
 if(NOT SHADERLOG_FUZZ)
   # Compiled in every build, so that they keep up with the code. Linking them takes libFuzzer.
@@ -40,6 +40,7 @@ foreach(shader formats.comp small_types.comp push_tail.comp panic.comp paint.fra
   add_shader(spirv_seeds ../workloads/shaders/${shader} ${spirv_seeds}/${shader}.spv --target-env vulkan1.2)
 endforeach()
 add_shader(spirv_seeds ../workloads/shaders/hello.comp ${spirv_seeds}/debug_info.spv -gV)
+add_shader(spirv_seeds ../workloads/shaders/slots.comp ${spirv_seeds}/slots.spv -DNESTED)
 add_shader(spirv_seeds ../workloads/shaders/mixed_stages.spvasm ${spirv_seeds}/mixed_stages.spv)
 
 add_library(fuzz_entry OBJECT entry.cc)

@@ -2,6 +2,7 @@
 #include "base/bytes.h"
 #include "record/limits.h"
 #include "spirv/instrument.h"
+#include "spirv/outputs.h"
 #include "spirv/push_block.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -20,6 +21,17 @@ void Rewrite(const spirv::Module& module, spirv::EntryPoint entry, const spirv::
   Require(at == result.code.size());
 }
 
+void Reflect(const spirv::Module& module, spirv::EntryPoint entry) {
+  spirv::Outputs outputs;
+  Throws([&] { outputs = spirv::OutputsOf(module, entry); });
+  for (const spirv::WrittenBuffer& buffer : outputs.buffers) {
+    if (!buffer.element) continue;
+    const ElementLayout& layout = buffer.element->layout;
+    Require(layout.format.words() <= kMaxRecordWords && layout.format.text().size() <= kMaxTextBytes);
+    Require(layout.Extent() != 0 && layout.Extent() <= layout.stride);
+  }
+}
+
 }  // namespace
 
 void Fuzz(std::string_view input) {
@@ -27,6 +39,7 @@ void Fuzz(std::string_view input) {
   std::optional<spirv::Module> module;
   if (Throws([&] { module.emplace(words); })) return;
   for (const spirv::EntryPoint entry : spirv::EntryPoints(*module)) {
+    Reflect(*module, entry);
     Rewrite(*module, entry, {});
     Rewrite(*module, entry, {.push_constant_bytes = 16, .subgroups = false, .multiview = true});
   }

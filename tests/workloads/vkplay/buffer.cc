@@ -20,15 +20,13 @@ Owned<VkBuffer> MakeBuffer(VkDevice device, VkDeviceSize bytes, uint64_t usage) 
   return VK_CREATE(device, Buffer, info);
 }
 
-// A bit for each memory type that is host-visible and coherent.
-uint32_t HostTypes(VkPhysicalDevice gpu) {
-  constexpr VkMemoryPropertyFlags kHost =
-      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+// A bit for each memory type that has these properties.
+uint32_t TypesWith(VkPhysicalDevice gpu, VkMemoryPropertyFlags wanted) {
   VkPhysicalDeviceMemoryProperties memory;
   vkGetPhysicalDeviceMemoryProperties(gpu, &memory);
   uint32_t types = 0;
   for (uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
-    if ((memory.memoryTypes[i].propertyFlags & kHost) == kHost) types |= 1U << i;
+    if ((memory.memoryTypes[i].propertyFlags & wanted) == wanted) types |= 1U << i;
   }
   return types;
 }
@@ -39,8 +37,11 @@ Buffer::Buffer(const Device& device, const Spec& spec)
     : buffer_(MakeBuffer(device, spec.bytes + spec.alignment - 1, spec.usage)), bytes_(spec.bytes) {
   VkMemoryRequirements needs;
   vkGetBufferMemoryRequirements(device, buffer_, &needs);
-  const uint32_t types = needs.memoryTypeBits & spec.memory_types;
-  const uint32_t host_types = types & HostTypes(device.gpu());
+  constexpr VkMemoryPropertyFlags kHost =
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  uint32_t types = needs.memoryTypeBits & spec.memory_types;
+  if (spec.device_local) types &= TypesWith(device.gpu(), VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+  const uint32_t host_types = spec.device_local ? 0 : types & TypesWith(device.gpu(), kHost);
   const bool addressed = (spec.usage & kAddressed) != 0;
 
   const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,

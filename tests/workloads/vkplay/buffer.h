@@ -16,6 +16,7 @@ class Buffer {
     uint64_t usage;              // May have the bits that only VkBufferUsageFlags2 has.
     VkDeviceSize alignment = 1;  // Of address(). With more than 1, data() may lie past the handle's start.
     uint32_t memory_types = ~0U;
+    bool device_local = false;  // Leaves it unmapped, and its contents undefined.
   };
 
   Buffer() = default;

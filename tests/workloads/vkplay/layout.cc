@@ -17,8 +17,8 @@ Layout::Layout(const Device& device) : device_(device), plan_(device.plan()) {
     info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
   empty_set_ = VK_CREATE(device, DescriptorSetLayout, info);
 
-  const VkDescriptorSetLayoutBinding bindings[] = {{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, plan_.stages},
-                                                   {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, plan_.stages}};
+  const VkDescriptorSetLayoutBinding bindings[] = {{0, plan_.descriptor_type(), 1, plan_.stages},
+                                                   {1, plan_.descriptor_type(), 1, plan_.stages}};
   if (plan_.pushes_descriptors()) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
   info.bindingCount = Count(bindings);
   info.pBindings = bindings;

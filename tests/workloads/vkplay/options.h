@@ -24,6 +24,7 @@ enum class Call {
 enum class DescriptorStyle { kSets, kTemplate, kPush, kPushTemplate, kBuffer, kHeap };
 enum class Linkage { kUnlinked, kLinked };
 enum class Wait { kFence, kPoll, kTimeline, kTimelinePoll, kQueue };
+enum class Clear { kHost, kFill, kFillAfter };
 enum class Death { kKill, kSegv, kExit, kReturn, kDestroy };
 
 // Stands for the device's limit.
@@ -50,6 +51,12 @@ struct Options {
   // What shaders see.
   uint32_t words = 65536;
   bool ping_pong = false;
+  uint32_t first_word = 0;
+  std::optional<Clear> clear;
+  bool device_local = false;
+  bool push_address = false;
+  uint32_t dynamic_offset = 0;
+  bool copy_descriptors = false;
   uint32_t sets = 1;
   uint32_t push = 16;
   bool split_push = false;
@@ -102,6 +109,8 @@ struct Options {
 
   // Debug utils.
   std::string name;
+  std::string source_name;
+  uint32_t name_at = 0;
   std::string pipeline_name;
   std::string label;
   std::string inner_label;

@@ -5,8 +5,8 @@
 namespace vkplay {
 namespace {
 
-// Room for the scene's address between the frame and the last word.
-constexpr uint32_t kRayPushBytes = 32;
+// Room for an address between the frame and the last word.
+constexpr uint32_t kPushBytesWithAddress = 32;
 
 void Require(bool holds, const char* rule) {
   if (!holds) Reject(rule);
@@ -33,6 +33,16 @@ void CheckWork(const Plan& plan) {
   Require(!plan.traces() || plan.shaders.size() == 6, "ray tracing needs all six stages");
   Require(plan.then_shaders.empty() || StagesOf(plan.then_shaders) == plan.stages,
           "--then needs the same stages as the first pipeline");
+}
+
+void CheckBuffers(const Plan& plan) {
+  Require(!plan.device_local || (plan.clear == Clear::kFill && plan.first_word == 0),
+          "--device-local needs --clear=fill, and no --first-word");
+  Require(plan.clear != Clear::kHost || !plan.submits_overlap(), "--clear=host needs each frame waited for");
+  Require((plan.dynamic_offset == 0 && !plan.copy_descriptors) ||
+              (plan.descriptors == DescriptorStyle::kSets && !plan.maintenance6),
+          "--dynamic-offset and --copy-descriptors are for plain sets");
+  Require(plan.dynamic_offset / sizeof(uint32_t) < plan.words, "--dynamic-offset is past the buffer's end");
 }
 
 void CheckMaking(const Plan& plan) {
@@ -72,9 +82,10 @@ Plan::Plan(Options options)
   } else if (stages != VK_SHADER_STAGE_COMPUTE_BIT) {
     bind_point = VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR;
     writing_stage = VK_PIPELINE_STAGE_RAY_TRACING_SHADER_BIT_KHR;
-    push = std::max(push, kRayPushBytes);
+    push = std::max(push, kPushBytesWithAddress);
   }
 
+  if (push_address) push = std::max(push, kPushBytesWithAddress);
   if (indirect) call = Call::kIndirect;
   libraries |= destroy_libraries;
   secondary |= secondary_twice;
@@ -83,6 +94,7 @@ Plan::Plan(Options options)
   dynamic_rendering |= suspend || (objects && draws());
 
   CheckWork(*this);
+  CheckBuffers(*this);
   CheckMaking(*this);
   CheckRunning(*this);
 }

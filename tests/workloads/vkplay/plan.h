@@ -22,6 +22,10 @@ struct Plan : Options {
   bool descriptors_in_memory() const {
     return descriptors == DescriptorStyle::kBuffer || descriptors == DescriptorStyle::kHeap;
   }
+  VkDescriptorType descriptor_type() const {
+    return dynamic_offset != 0 ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC
+                               : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+  }
   bool waits_on_timeline() const { return wait == Wait::kTimeline || wait == Wait::kTimelinePoll; }
   // Whether a submit can be made before the host has waited for the one before it.
   bool submits_overlap() const { return in_flight > 1 || pending_twice || present; }

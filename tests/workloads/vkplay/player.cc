@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
@@ -29,10 +30,13 @@ Player::Player(const Device& device, Queue& queue)
       submitter_(device, queue),
       slots_(plan_.in_flight) {
   VkBufferUsageFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
-  if (plan_.descriptors_in_memory()) usage |= kAddressed;
-  for (Buffer& buffer : buffers_) buffer = Buffer(device, {plan_.words * sizeof(uint32_t), usage});
+  if (plan_.descriptors_in_memory() || plan_.push_address) usage |= kAddressed;
+  if (plan_.clear) usage |= VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+  const VkDeviceSize bytes = plan_.words * sizeof(uint32_t);
+  buffers_[0] = Buffer(device, {bytes, usage});
+  buffers_[1] = Buffer(device, {.bytes = bytes, .usage = usage, .device_local = plan_.device_local});
   std::iota(buffers_[0].data<uint32_t>(), buffers_[0].data<uint32_t>() + plan_.words, 0);
-  device.Name(VK_OBJECT_TYPE_BUFFER, buffers_[1], plan_.name);
+  if (plan_.first_word != 0) *buffers_[1].data<uint32_t>() = plan_.first_word;
 
   if (plan_.traces()) scene_.emplace(device, queue);
   if (plan_.present) window_.emplace(device.instance(), device.gpu(), device);
@@ -62,7 +66,7 @@ void Player::Play() {
 
 uint32_t Player::Checksum() const {
   uint32_t checksum = 2166136261;
-  for (const Buffer& buffer : buffers_) {
+  for (const Buffer& buffer : std::span(buffers_).first(plan_.device_local ? 1 : 2)) {
     checksum =
         std::accumulate(buffer.data<uint32_t>(), buffer.data<uint32_t>() + plan_.words, checksum, Fold);
   }
@@ -70,7 +74,10 @@ uint32_t Player::Checksum() const {
 }
 
 std::shared_ptr<const Work> Player::MakeWork() const {
-  return std::make_shared<Work>(device_, buffers_, scene_ ? scene_->address() : 0);
+  return std::make_shared<Work>(device_, buffers_,
+                                scene_               ? scene_->address()
+                                : plan_.push_address ? buffers_[1].address()
+                                                     : 0);
 }
 
 void Player::Equip(Slot& slot, std::shared_ptr<const Work> work) const {
@@ -81,6 +88,11 @@ void Player::Equip(Slot& slot, std::shared_ptr<const Work> work) const {
 }
 
 void Player::Submit(uint32_t frame) {
+  if (frame == plan_.name_at) {
+    device_.Name(VK_OBJECT_TYPE_BUFFER, buffers_[0], plan_.source_name);
+    device_.Name(VK_OBJECT_TYPE_BUFFER, buffers_[1], plan_.name);
+  }
+  if (plan_.clear == Clear::kHost) std::fill_n(buffers_[1].data<uint32_t>(), plan_.words, 0);
   Slot& slot = SlotOf(frame);
   if (plan_.churn && frame > 0) Equip(slot, MakeWork());
   if (frame < slots_.size() || !plan_.resubmit) {

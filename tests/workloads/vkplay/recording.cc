@@ -34,6 +34,7 @@ void Recording::RecordPart(size_t part, const Work& work, uint32_t frame) {
   VkCommandBuffer primary = primaries_[part];
   BeginCommands(primary, Usage(plan.simultaneous));
   if (is_first && plan.submits_overlap()) work.OrderBeforeShaders(primary);
+  if (is_first && plan.clear == Clear::kFill) work.ClearTarget(primary);
   work.pass().Begin(primary, rendering);
   if (plan.secondary) {
     VkCommandBuffer secondary = secondaries_[part];
@@ -49,6 +50,7 @@ void Recording::RecordPart(size_t part, const Work& work, uint32_t frame) {
     work.Record(primary, frame);
   }
   work.pass().End(primary);
+  if (is_last && plan.clear == Clear::kFillAfter) work.ClearTarget(primary);
   if (is_last) work.OrderBeforeHost(primary);
   VK_CHECK(vkEndCommandBuffer(primary));
 }

@@ -40,20 +40,25 @@ class WrittenSets : public Descriptors {
  public:
   WrittenSets(const Device& device, const Layout& layout, const BufferPair& buffers)
       : device_(device), layout_(layout) {
-    const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 4};
+    const Plan& plan = device.plan();
+    const VkDescriptorPoolSize size{plan.descriptor_type(), 2 * Count(sets_)};
     pool_ = VK_CREATE(device, DescriptorPool,
                       {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, Count(sets_), 1, &size});
     const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
                                                  pool_, 1, &layout.sets().back()};
+    for (VkDescriptorSet& set : sets_) VK_CHECK(vkAllocateDescriptorSets(device, &allocation, &set));
     for (const uint32_t first : {0, 1}) {
-      VK_CHECK(vkAllocateDescriptorSets(device, &allocation, &sets_[first]));
-      const BufferInfos infos = Describe(buffers, first);
-      if (device.plan().descriptors == DescriptorStyle::kTemplate) {
+      BufferInfos infos = Describe(buffers, first);
+      if (plan.dynamic_offset != 0) infos[1].range = buffers[1].bytes() - plan.dynamic_offset;
+      if (plan.descriptors == DescriptorStyle::kTemplate) {
         const auto update = MakeTemplate(device, layout, VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_DESCRIPTOR_SET);
         vkUpdateDescriptorSetWithTemplate(device, sets_[first], update, infos.data());
       } else {
-        const VkWriteDescriptorSet write = MakeWrite(sets_[first], infos);
-        vkUpdateDescriptorSets(device, 1, &write, 0, nullptr);
+        VkWriteDescriptorSet write = MakeWrite(plan.copy_descriptors ? sets_.back() : sets_[first], infos);
+        write.descriptorType = plan.descriptor_type();
+        const VkCopyDescriptorSet copy{
+            VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET, nullptr, sets_.back(), 0, 0, sets_[first], 0, 0, 2};
+        vkUpdateDescriptorSets(device, 1, &write, plan.copy_descriptors ? 1 : 0, &copy);
       }
     }
   }
@@ -73,14 +78,16 @@ class WrittenSets : public Descriptors {
       return VK_FN(device_, vkCmdBindDescriptorSets2KHR)(commands, &info);
     }
 #endif
-    vkCmdBindDescriptorSets(commands, plan.bind_point, layout_, index, 1, &sets_[first], 0, nullptr);
+    const uint32_t offsets[] = {0, plan.dynamic_offset};
+    vkCmdBindDescriptorSets(commands, plan.bind_point, layout_, index, 1, &sets_[first],
+                            plan.dynamic_offset != 0 ? Count(offsets) : 0, offsets);
   }
 
  private:
   const Device& device_;
   const Layout& layout_;
   Owned<VkDescriptorPool> pool_;
-  std::array<VkDescriptorSet, 2> sets_{};
+  std::array<VkDescriptorSet, 3> sets_{};  // By `first`, then one to copy from.
 };
 
 class PushedSet : public Descriptors {

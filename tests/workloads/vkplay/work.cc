@@ -2,10 +2,11 @@
 
 namespace vkplay {
 
-Work::Work(const Device& device, const BufferPair& buffers, VkDeviceAddress scene)
+Work::Work(const Device& device, const BufferPair& buffers, VkDeviceAddress address)
     : device_(device),
       plan_(device.plan()),
-      scene_(scene),
+      target_(buffers[1]),
+      address_(address),
       layout_(device),
       descriptors_(plan_.descriptors_in_memory() ? MakeMemoryDescriptors(device, layout_, buffers)
                                                  : MakeSetDescriptors(device, layout_, buffers)),
@@ -17,7 +18,7 @@ Work::Work(const Device& device, const BufferPair& buffers, VkDeviceAddress scen
 void Work::Record(VkCommandBuffer commands, uint32_t frame) const {
   const auto label = Label(commands, plan_.label);
   launcher_.Bind(commands);
-  layout_.PushAll(commands, frame, scene_);
+  layout_.PushAll(commands, frame, address_);
   for (uint32_t i = 0; i < plan_.commands; ++i) {
     if (i == 0 || plan_.ping_pong) descriptors_->Bind(commands, i % 2);
     layout_.PushCommand(commands, i);
@@ -41,6 +42,15 @@ void Work::OrderBeforeHost(VkCommandBuffer commands) const {
   if (plan_.writing_stage == 0) return;
   Barrier(commands, {plan_.writing_stage, VK_ACCESS_SHADER_WRITE_BIT},
           {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT});
+}
+
+void Work::ClearTarget(VkCommandBuffer commands) const {
+  constexpr Access kFill{VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT};
+  Barrier(commands, {plan_.writing_stage, VK_ACCESS_SHADER_WRITE_BIT}, kFill);
+  vkCmdFillBuffer(commands, target_, 0, VK_WHOLE_SIZE, 0);
+  Barrier(commands, kFill,
+          {plan_.writing_stage | VK_PIPELINE_STAGE_HOST_BIT,
+           VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_HOST_READ_BIT});
 }
 
 Owned<VkCommandBuffer> Work::Label(VkCommandBuffer commands, const std::string& text) const {

@@ -14,8 +14,8 @@ namespace vkplay {
 // The plan's commands, and every object that they need apart from the buffers and the scene.
 class Work {
  public:
-  // `buffers` must outlive this. `scene` is 0 unless the plan traces rays.
-  Work(const Device& device, const BufferPair& buffers, VkDeviceAddress scene);
+  // `buffers` must outlive this. `address` is the one to push, if not 0: the scene's, or a buffer's.
+  Work(const Device& device, const BufferPair& buffers, VkDeviceAddress address);
 
   const Pass& pass() const { return pass_; }
 
@@ -26,6 +26,8 @@ class Work {
   // Each records a barrier after the shaders' writes, if there are any. Not for use inside a render pass.
   void OrderBeforeShaders(VkCommandBuffer commands) const;  // Nothing with --no-barriers.
   void OrderBeforeHost(VkCommandBuffer commands) const;
+  // Zeroes binding 1's buffer, with barriers on both sides.
+  void ClearTarget(VkCommandBuffer commands) const;
 
  private:
   // Labels the commands recorded while the result lives, unless `text` is empty.
@@ -33,7 +35,8 @@ class Work {
 
   const Device& device_;
   const Plan& plan_;
-  VkDeviceAddress scene_;
+  const Buffer& target_;
+  VkDeviceAddress address_;
   Layout layout_;
   std::unique_ptr<Descriptors> descriptors_;
   Pass pass_;
