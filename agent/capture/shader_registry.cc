@@ -2,6 +2,7 @@
 
 #include "record/packet.h"
 #include "spirv/instrument.h"
+#include "spirv/outputs.h"
 #include "spirv/printf_pass.h"
 #include "spirv/push_block.h"
 
@@ -15,6 +16,14 @@ std::string Clipped(std::string_view text) { return std::string(text.substr(0, k
 // Good enough to decide whether a module that can't be parsed is worth a notice.
 bool MentionsPrintf(std::span<const uint32_t> code) {
   return AsBytes(code).find("NonSemantic.DebugPrintf") != std::string_view::npos;
+}
+
+// A failure here is no reason to give up on the shader's printfs.
+std::shared_ptr<const spirv::Outputs> OutputsIfAny(const spirv::Module& module, spirv::EntryPoint entry) try {
+  auto outputs = std::make_shared<spirv::Outputs>(OutputsOf(module, entry));
+  return outputs->buffers.empty() && !outputs->writes_unbound ? nullptr : outputs;
+} catch (const Error&) {
+  return nullptr;
 }
 
 }  // namespace
@@ -50,6 +59,7 @@ void ShaderRegistry::Inspect(const ShaderSource& source, Shader& shader, ShaderF
   const spirv::Module module(source.code);
   shader.compiler = module.Compiler();
   const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
+  facts.outputs = OutputsIfAny(module, entry);
   shader.sites = CountPrintfs(module, entry);
   facts.reads_push_tail = ReadsPushTail(module, entry, source.target);
   if (shader.sites == 0) return;
@@ -106,18 +116,34 @@ SiteId ShaderRegistry::DefineHostMessage(Level level, std::string_view message) 
   return definitions_.sites().back()->id;
 }
 
+SiteId ShaderRegistry::DefineSite(Site site) {
+  const std::lock_guard lock(mutex_);
+  site.id = static_cast<SiteId>(definitions_.sites().size() + 1);
+  ++version_;
+  Announce({{}, {site}});
+  return site.id;
+}
+
+ShaderId ShaderRegistry::DefineUnknownShader(Stage stage) {
+  const std::lock_guard lock(mutex_);
+  const Shader shader{.id = static_cast<ShaderId>(definitions_.shaders().size() + 1), .stage = stage};
+  Announce({{shader}});
+  return shader.id;
+}
+
+void ShaderRegistry::Announce(const DefinitionList& list) {
+  definitions_.Add(list);
+  link_->Define(list);
+}
+
 void ShaderRegistry::Announce(Shader shader, std::vector<Site> sites) {
-  const auto announce = [&](const DefinitionList& list) {
-    definitions_.Add(list);
-    link_->Define(list);
-  };
   version_ += shader.sites != 0 ? 1 : 0;
   const ShaderId shader_id = shader.id;
-  announce({{std::move(shader)}});
+  Announce({{std::move(shader)}});
   for (Site& site : sites) {
     site.id = static_cast<SiteId>(definitions_.sites().size() + 1);
     site.shader = shader_id;
-    announce({{}, {site}});
+    Announce({{}, {site}});
     if (site.format.problem().empty()) continue;
     notices_->Add("format", fmt::format("{}: in the format \"{}\", {}; its values are shown as they are",
                                         PlaceOf(site), Clipped(site.format.text()), site.format.problem()));

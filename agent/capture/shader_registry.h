@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
@@ -11,6 +12,10 @@
 #include "agent/capture/notices.h"
 #include "record/definitions.h"
 #include "spirv/target.h"
+
+namespace shaderlog::spirv {
+struct Outputs;
+}
 
 namespace shaderlog::agent {
 
@@ -29,6 +34,7 @@ struct ShaderFacts {
   bool logs = false;
   bool reads_push_tail = false;  // Or it may: its module couldn't be read.
   uint32_t first_site_key = 0;
+  std::shared_ptr<const spirv::Outputs> outputs;  // Null if it writes no buffer.
 };
 
 // The run's shaders and sites. It numbers each once, however many pipelines use it, and announces it.
@@ -49,6 +55,9 @@ class ShaderRegistry {
   void ReportProblem(ShaderId id, std::string_view problem);
   // A site for a message from the agent itself.
   SiteId DefineHostMessage(Level level, std::string_view message);
+  // These two are for the records of buffers: a site of a known shader, and a shader that has no module.
+  SiteId DefineSite(Site site);
+  ShaderId DefineUnknownShader(Stage stage);
 
   // Brings `definitions`, an earlier snapshot or an empty one, up to date. Quick when little has changed.
   void Refresh(Definitions& definitions, uint64_t& version) const;
@@ -61,6 +70,7 @@ class ShaderRegistry {
   void Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts, std::vector<Site>& sites);
   uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count);
   void Announce(Shader shader, std::vector<Site> sites);
+  void Announce(const DefinitionList& list);
   void WarnOfProblem(const Shader& shader);
 
   Link* link_ = nullptr;

@@ -17,7 +17,9 @@
 #endif
 
 #ifdef VK_KHR_maintenance6
-#define SHADERLOG_MAINTENANCE6_FUNCTIONS(X) X(CmdPushConstants2KHR)
+#define SHADERLOG_MAINTENANCE6_FUNCTIONS(X) \
+  X(CmdPushConstants2KHR) X(CmdBindDescriptorSets2KHR) X(CmdPushDescriptorSet2KHR) \
+  X(CmdPushDescriptorSetWithTemplate2KHR)
 #else
 #define SHADERLOG_MAINTENANCE6_FUNCTIONS(X)
 #endif
@@ -36,12 +38,19 @@
   X(WaitSemaphores) X(GetSemaphoreCounterValue) X(DestroySemaphore) \
   X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(GetBufferDeviceAddress) \
   X(AllocateMemory) X(FreeMemory) X(MapMemory) X(GetMemoryHostPointerPropertiesEXT) \
+  X(GetDeviceBufferMemoryRequirements) X(BindBufferMemory2) X(CreateBufferView) \
+  X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(ResetDescriptorPool) X(DestroyDescriptorPool) \
+  X(AllocateDescriptorSets) X(FreeDescriptorSets) X(UpdateDescriptorSets) X(UpdateDescriptorSetWithTemplate) \
+  X(CreateDescriptorUpdateTemplate) X(DestroyDescriptorUpdateTemplate) \
   X(CreateShaderModule) X(DestroyShaderModule) X(CreatePipelineLayout) X(DestroyPipelineLayout) \
   X(CreateComputePipelines) X(CreateGraphicsPipelines) X(CreateRayTracingPipelinesKHR) X(DestroyPipeline) \
   X(CreateRenderPass) X(CreateRenderPass2) X(DestroyRenderPass) \
   X(CreateCommandPool) X(DestroyCommandPool) X(ResetCommandPool) X(AllocateCommandBuffers) X(FreeCommandBuffers) \
   X(BeginCommandBuffer) X(EndCommandBuffer) X(ResetCommandBuffer) \
   X(CmdBindPipeline) X(CmdPushConstants) X(CmdExecuteCommands) X(CmdPipelineBarrier) \
+  X(CmdBindDescriptorSets) X(CmdPushDescriptorSetKHR) X(CmdPushDescriptorSetWithTemplateKHR) \
+  X(CmdFillBuffer) X(CmdUpdateBuffer) X(CmdCopyBuffer) X(CmdCopyBuffer2) \
+  X(CmdEndRenderPass) X(CmdEndRenderPass2) X(CmdBeginRendering) X(CmdEndRendering) \
   X(CmdDispatch) X(CmdDispatchBase) X(CmdDispatchIndirect) \
   X(CmdDraw) X(CmdDrawIndirect) X(CmdDrawIndirectCount) X(CmdDrawIndirectByteCountEXT) X(CmdDrawMultiEXT) \
   X(CmdDrawIndexed) X(CmdDrawIndexedIndirect) X(CmdDrawIndexedIndirectCount) X(CmdDrawMultiIndexedEXT) \

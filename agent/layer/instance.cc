@@ -1,6 +1,7 @@
 #include "agent/layer/instance.h"
 
 #include <algorithm>
+#include <span>
 
 #include "agent/layer/hook.h"
 #include "agent/layer/loader_link.h"
@@ -29,7 +30,11 @@ VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCall
   const auto create = reinterpret_cast<PFN_vkCreateInstance>(get(VK_NULL_HANDLE, "vkCreateInstance"));
   const VkResult result = create(&raised, allocator, handle);
   if (result == VK_SUCCESS) {
-    Instance::All().Insert(DispatchKeyOf(*handle), std::make_shared<Instance>(*handle, get, api_version));
+    const bool debug_utils =
+        std::ranges::count(std::span(info->ppEnabledExtensionNames, info->enabledExtensionCount),
+                           std::string_view(VK_EXT_DEBUG_UTILS_EXTENSION_NAME)) != 0;
+    Instance::All().Insert(DispatchKeyOf(*handle),
+                           std::make_shared<Instance>(*handle, get, api_version, debug_utils));
   }
   return result;
 }

@@ -15,12 +15,13 @@ struct Instance {
   }
   static ObjectMap<DispatchKey, Instance>& All();
 
-  Instance(VkInstance instance, PFN_vkGetInstanceProcAddr get, uint32_t program_api_version)
-      : handle(instance), next(get, instance), api_version(program_api_version) {}
+  Instance(VkInstance instance, PFN_vkGetInstanceProcAddr get, uint32_t program_api_version, bool debug_utils)
+      : handle(instance), next(get, instance), api_version(program_api_version), names_objects(debug_utils) {}
 
   const VkInstance handle;
   const InstanceFunctions next;
   const uint32_t api_version;  // As the program asked. The layers below get at least 1.2.
+  const bool names_objects;    // It has VK_EXT_debug_utils, so it may.
   ObjectMap<VkDebugUtilsMessengerEXT, const VkDebugUtilsMessengerCreateInfoEXT> messengers;
 };
 

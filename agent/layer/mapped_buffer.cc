@@ -6,13 +6,14 @@
 namespace shaderlog::agent {
 
 MappedBuffer::MappedBuffer(const Driver& driver, size_t bytes, const void* create_chain) : driver_(driver) {
-  // Sharing is exclusive, though any queue family may use it: ownership matters only to copies and layouts
-  // that a coherent buffer reached by address doesn't have.
-  const VkBufferCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-      .pNext = create_chain,
-      .size = bytes,
-      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+  // Sharing is exclusive, though any queue family may use it: ownership matters only to contents that pass
+  // from one family to another, and these pass to or from the host.
+  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                .pNext = create_chain,
+                                .size = bytes,
+                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                         VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                         VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
   Check(driver.next.CreateBuffer(driver.device, &info, nullptr, &buffer_), "create a buffer");
   driver.next.GetBufferMemoryRequirements(driver.device, buffer_, &needs_);
 }

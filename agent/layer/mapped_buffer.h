@@ -12,7 +12,7 @@ namespace shaderlog::agent {
 // throw.
 class MappedBuffer {
  public:
-  // For shaders to write and the host to read.
+  // For shaders or copies to write, and the host to read.
   static std::unique_ptr<MappedBuffer> ForReadback(const Driver& driver, size_t bytes);
   // For the host to write and shaders to read. Reading it back may be very slow.
   static std::unique_ptr<MappedBuffer> ForUpload(const Driver& driver, size_t bytes);
@@ -23,6 +23,7 @@ class MappedBuffer {
   MappedBuffer& operator=(const MappedBuffer&) = delete;
   ~MappedBuffer();
 
+  VkBuffer handle() const { return buffer_; }
   void* data() const { return data_; }
   uint64_t address() const { return address_; }
 

@@ -100,8 +100,8 @@ PipelineDraft::PipelineDraft(Device& device, const PipelineRequest& request)
     : device_(device), request_(request) {
   std::vector<StageRequest> shaders;
   for (const VkPipelineShaderStageCreateInfo& stage : request.stages) {
-    shaders.push_back(
-        {ModuleOf(device, stage), stage.pName, stage.stage, request.multiview, request.per_sample});
+    shaders.push_back({ModuleOf(device, stage), stage.pName, stage.stage, stage.pSpecializationInfo,
+                       request.multiview, request.per_sample});
   }
   const Company company =
       request.is_library || !request.libraries.empty() ? Company::kOpen : Company::kComplete;

@@ -11,6 +11,9 @@ void ProgramNeeds::Include(const ProgramNeeds& part) {
     if (shaders.size() < kMaxCommandShaders && std::ranges::count(shaders, shader) == 0)
       shaders.push_back(shader);
   }
+  for (const Writer& writer : part.writers) {
+    if (std::ranges::count(writers, writer) == 0) writers.push_back(writer);
+  }
   logs |= part.logs;
   reads_copied_pushes |= part.reads_copied_pushes;
   if (push_layout == nullptr) push_layout = part.push_layout;

@@ -6,9 +6,24 @@
 #include <vector>
 
 #include "agent/layer/push_layout.h"
+#include "record/invocation.h"
 #include "record/origin.h"
 
+namespace shaderlog::spirv {
+struct Outputs;
+}
+
 namespace shaderlog::agent {
+
+// A shader that may write buffers.
+struct Writer {
+  ShaderId shader{};
+  Stage stage{};
+  Extent group_size{};  // As specialized. Zeros if it isn't known.
+  std::shared_ptr<const spirv::Outputs> outputs;
+
+  bool operator==(const Writer&) const = default;
+};
 
 // What a set of shaders needs from each command that runs it.
 struct ProgramNeeds {
@@ -19,6 +34,7 @@ struct ProgramNeeds {
   bool logs = false;
   bool reads_copied_pushes = false;  // A shader reads its push constants from behind the slot.
   const PushLayout* push_layout = nullptr;
+  std::vector<Writer> writers;
 };
 
 // Shaders that are bound together: a pipeline, a library, a shader object, or those bound at one draw.

@@ -15,7 +15,7 @@ RewrittenStages Rewrite(Device& device, const VkShaderCreateInfoEXT& info) {
   const bool may_have_views = device.driver.traits.multiview &&
                               (info.stage & (VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT)) != 0;
   const StageRequest request{std::make_shared<ShaderModule>(info.pCode, info.codeSize), info.pName,
-                             info.stage, may_have_views};
+                             info.stage, info.pSpecializationInfo, may_have_views};
   const auto layout = device.push_layouts.For({info.pPushConstantRanges, info.pushConstantRangeCount});
   const Company company = info.stage == VK_SHADER_STAGE_COMPUTE_BIT ? Company::kComplete : Company::kOpen;
   return RewriteStages(device, {&request, 1}, layout.get(), company);

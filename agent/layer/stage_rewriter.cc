@@ -1,6 +1,9 @@
 #include "agent/layer/stage_rewriter.h"
 
 #include <algorithm>
+#include <cstring>
+
+#include "spirv/outputs.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -33,6 +36,27 @@ std::vector<Registered> Register(Device& device, std::span<const StageRequest> r
   return shaders;
 }
 
+uint32_t Specialized(spirv::GroupLength length, const VkSpecializationInfo* info) {
+  if (info == nullptr) return length.value;
+  for (const VkSpecializationMapEntry& entry : std::span(info->pMapEntries, info->mapEntryCount)) {
+    if (entry.constantID == length.specialization_id && entry.size == sizeof length.value) {
+      std::memcpy(&length.value, static_cast<const char*>(info->pData) + entry.offset, entry.size);
+    }
+  }
+  return length.value;
+}
+
+ProgramNeeds NeedsOf(const Registered& shader, const StageRequest& request) {
+  ProgramNeeds needs{{shader.facts.id}, shader.facts.logs};
+  if (const auto& outputs = shader.facts.outputs) {
+    Writer& writer = needs.writers.emplace_back(Writer{shader.facts.id, shader.source.stage, {}, outputs});
+    for (size_t axis = 0; axis < 3; ++axis) {
+      writer.group_size[axis] = Specialized(outputs->group_size[axis], request.specialization);
+    }
+  }
+  return needs;
+}
+
 void PrepareToLog(Device& device) {
   try {
     device.capture.ledger().PrepareToLog();
@@ -48,7 +72,7 @@ RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requ
   RewrittenStages result{{.push_layout = layout}, std::vector<std::vector<uint32_t>>(requests.size())};
   std::vector<Registered> shaders;
   device.Guard([&] { shaders = Register(device, requests); });
-  for (const Registered& shader : shaders) result.needs.Include({{shader.facts.id}, shader.facts.logs});
+  for (const Registered& shader : shaders) result.needs.Include(NeedsOf(shader, requests[shader.request]));
   if (layout == nullptr)
     return {GiveUpOn(device, result.needs, "it has no pipeline layout"), std::move(result.code)};
 

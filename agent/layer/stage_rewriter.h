@@ -14,6 +14,7 @@ struct StageRequest {
   std::shared_ptr<ShaderModule> module;
   const char* entry = nullptr;
   VkShaderStageFlagBits stage{};
+  const VkSpecializationInfo* specialization = nullptr;
   bool multiview = false;
   bool per_sample = false;
 };
