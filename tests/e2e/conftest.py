@@ -1,3 +1,4 @@
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -38,6 +39,10 @@ def play_unharmed(box):
     from the validation layer, which sits below ours."""
 
     def play(line, *flags, env=None, validate=True, compare=True):
+        # Debian's validation layer can deadlock over a timeline semaphore while a second thread waits, as the
+        # agent's does (Vulkan-ValidationLayers #4968 and #8519). The current stack validates those modes.
+        if STACK in ("debian", "swiftshader") and re.search("timeline|--pending-twice|--wait-before-signal", line):
+            validate = False
         env = (VALIDATION if validate else {}) | (env or {})
         bare = box.call(vkplay(line), env=env, status=None)
         assert bare.returncode != UNSUPPORTED, f"the {STACK} stack can't run this: {bare.stderr}"
