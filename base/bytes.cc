@@ -4,17 +4,12 @@
 
 namespace shaderlog {
 
-void ByteWriter::Varint(uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out_.push_back(static_cast<char>(value | 0x80));
-  out_.push_back(static_cast<char>(value));
-}
-
 void ByteWriter::Step(uint64_t value, uint64_t& previous) {
   const uint64_t step = value - std::exchange(previous, value);
   Varint(step << 1 ^ -(step >> 63));
 }
 
-uint64_t ByteReader::Varint() {
+uint64_t ByteReader::LongVarint() {
   uint64_t value = 0;
   for (int shift = 0; shift < 64; shift += 7) {
     const auto byte = static_cast<uint8_t>(Raw(1)[0]);

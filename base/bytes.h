@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace shaderlog {
@@ -26,7 +27,10 @@ class ByteWriter {
  public:
   explicit ByteWriter(std::string& out) : out_(out) {}
 
-  void Varint(uint64_t value);
+  void Varint(uint64_t value) {
+    for (; value >= 0x80; value >>= 7) out_.push_back(static_cast<char>(value | 0x80));
+    out_.push_back(static_cast<char>(value));
+  }
   // Writes `value` as a signed step from `previous`, which it then replaces.
   void Step(uint64_t value, uint64_t& previous);
   void Raw(std::string_view bytes) { out_.append(bytes); }
@@ -49,7 +53,10 @@ class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
 
-  uint64_t Varint();
+  uint64_t Varint() {
+    if (rest_.empty() || static_cast<uint8_t>(rest_.front()) >= 0x80) return LongVarint();
+    return static_cast<uint8_t>(std::exchange(rest_, rest_.substr(1)).front());
+  }
   template <typename T>
   T AtMost(T limit, std::string_view what) {
     const uint64_t value = Varint();
@@ -78,6 +85,7 @@ class ByteReader {
   void ExpectEnd() const;
 
  private:
+  uint64_t LongVarint();
   [[noreturn]] static void OverLimit(std::string_view what, uint64_t value, uint64_t limit);
 
   std::string_view rest_;

@@ -92,6 +92,24 @@ void ToProto(const FilterTerm& term, pb::FilterTerm* message) {
   message->set_value(term.value);
 }
 
+FilterChange FromProto(const pb::FilterChange& message) {
+  if (message.mode() > static_cast<uint32_t>(FilterChange::Mode::kForgotten))
+    Fail("a change of filter has the unknown mode {}", message.mode());
+  FilterChange change{message.request(), message.submit(), message.time(),
+                      static_cast<FilterChange::Mode>(message.mode()), EachFromProto(message.filter())};
+  if (change.bytes() > FilterChange::kMaxBytes)
+    Fail<UsageError>("a capture filter is over the limit of {} bytes", FilterChange::kMaxBytes);
+  return change;
+}
+
+void ToProto(const FilterChange& change, pb::FilterChange* message) {
+  message->set_request(change.request);
+  message->set_submit(change.submit);
+  message->set_time(change.time);
+  message->set_mode(static_cast<uint32_t>(change.mode));
+  EachToProto(change.filter, message->mutable_filter());
+}
+
 Notice FromProto(const pb::Notice& message) { return {Text(message.kind()), Text(message.text())}; }
 
 void ToProto(const Notice& notice, pb::Notice* message) {
@@ -142,10 +160,16 @@ void ToProto(const Tally& tally, pb::Tally* message) {
 }
 
 Run FromProto(const pb::Run& message) {
-  return {
-      RunId{message.id()},        FromProto(message.identity()), kRunStateNames.FromNumber(message.state()),
-      FromProto(message.tally()), message.has_final_tally(),     message.records(),
-      message.evicted(),          message.lost_daemon(),         EachFromProto(message.notices())};
+  return {RunId{message.id()},
+          FromProto(message.identity()),
+          kRunStateNames.FromNumber(message.state()),
+          FromProto(message.tally()),
+          message.has_final_tally(),
+          message.records(),
+          message.evicted(),
+          message.lost_daemon(),
+          EachFromProto(message.notices()),
+          EachFromProto(message.filter_changes())};
 }
 
 void ToProto(const Run& run, pb::Run* message) {
@@ -158,6 +182,7 @@ void ToProto(const Run& run, pb::Run* message) {
   message->set_evicted(run.evicted);
   message->set_lost_daemon(run.lost_daemon);
   EachToProto(run.notices, message->mutable_notices());
+  EachToProto(run.filter_changes, message->mutable_filter_changes());
 }
 
 }  // namespace shaderlog

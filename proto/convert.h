@@ -10,6 +10,7 @@ namespace shaderlog {
 
 namespace pb {
 class Definitions;
+class FilterChange;
 class FilterTerm;
 class Notice;
 class Run;
@@ -18,6 +19,7 @@ class Tally;
 }  // namespace pb
 
 DefinitionList FromProto(const pb::Definitions& message);
+FilterChange FromProto(const pb::FilterChange& message);
 FilterTerm FromProto(const pb::FilterTerm& message);
 Notice FromProto(const pb::Notice& message);
 Run FromProto(const pb::Run& message);
@@ -25,6 +27,7 @@ RunIdentity FromProto(const pb::RunIdentity& message);
 Tally FromProto(const pb::Tally& message);
 
 void ToProto(const DefinitionList& definitions, pb::Definitions* message);
+void ToProto(const FilterChange& change, pb::FilterChange* message);
 void ToProto(const FilterTerm& term, pb::FilterTerm* message);
 void ToProto(const Notice& notice, pb::Notice* message);
 void ToProto(const Run& run, pb::Run* message);

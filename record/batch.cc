@@ -4,30 +4,17 @@
 #include <numeric>
 #include <utility>
 
+#include "record/stable_order.h"
+
 namespace shaderlog {
 namespace {
 
 // Upper bounds on encoded sizes.
 constexpr size_t kRowBytes = sizeof(uint64_t) + sizeof(uint16_t);
-constexpr size_t kLargestRowBytes = kRowBytes + kMaxRecordWords * sizeof(uint32_t) + 16;  // With a new table.
+constexpr size_t kLargestRowBytes =
+    kRowBytes + kMaxRecordWords * (sizeof(uint32_t) + 1) + 16;  // With a new table.
 constexpr size_t kSectionBytes = OriginWriter::kMaxBytes + 40;
 constexpr size_t kLargestSectionBytes = 16 << 10;  // With the largest context.
-
-// A stable order of the section's rows by key: a radix sort over the bits in which the keys differ.
-void SortRows(std::span<const uint64_t> keys, std::span<Row> rows) {
-  uint64_t varying = 0;
-  for (const Row row : rows) varying |= keys[row] ^ keys[rows.front()];
-  std::vector<Row> sorted(rows.size());
-  while (varying != 0) {
-    const int shift = std::countr_zero(varying);
-    varying &= ~(uint64_t{0xFF} << shift);
-    std::array<uint32_t, 256> starts{};
-    for (const Row row : rows) ++starts[keys[row] >> shift & 0xFF];
-    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for (const Row row : rows) sorted[starts[keys[row] >> shift & 0xFF]++] = row;
-    std::ranges::copy(sorted, rows.begin());
-  }
-}
 
 template <typename T>
 void AppendGathered(std::vector<T>& to, const std::vector<T>& from, std::span<const uint32_t> places) {
@@ -71,6 +58,11 @@ std::span<const uint32_t> RowIndex::ValuesOf(Row row, std::array<uint32_t, kMaxR
   const uint32_t rank = RankOf(row);
   for (size_t i = 0; i < columns.size(); ++i) words[i] = columns[i][rank];
   return std::span(words).first(columns.size());
+}
+
+BatchBuilder::BatchBuilder(uint32_t expected_rows) {
+  batch_.invocations.reserve(expected_rows);
+  batch_.table_of_row.reserve(expected_rows);
 }
 
 bool BatchBuilder::HasRoom(uint32_t rows) const {
@@ -132,7 +124,11 @@ uint16_t BatchBuilder::TableFor(SiteId site, size_t width) {
   const auto [entry, is_new] = table_numbers_.try_emplace(site, static_cast<uint16_t>(batch_.tables.size()));
   if (is_new) {
     batch_.tables.push_back({site, 0, std::vector<std::vector<uint32_t>>(width)});
-    encoded_bytes_ += 16;
+    encoded_bytes_ += 16 + width;
+    // The first site is often the only one.
+    if (size() == 0) {
+      for (auto& column : batch_.tables[0].columns) column.reserve(batch_.invocations.capacity());
+    }
   }
   return entry->second;
 }
@@ -159,10 +155,15 @@ void SortByInvocation(Batch& batch) {
       order.resize(batch.size());
       std::iota(order.begin(), order.end(), 0);
     }
-    SortRows(batch.invocations, std::span(order).subspan(section.begin, rows));
+    SortByKey(batch.invocations, std::span(order).subspan(section.begin, rows));
   }
   if (order.empty()) return;
 
+  Permute(batch.invocations, order);
+  if (batch.tables.size() == 1) {
+    for (std::vector<uint32_t>& column : batch.tables[0].columns) Permute(column, order);
+    return;
+  }
   const RowIndex index(batch);
   std::vector<std::vector<uint32_t>> ranks(batch.tables.size());
   for (size_t table = 0; table < ranks.size(); ++table) ranks[table].reserve(batch.tables[table].rows);
@@ -170,7 +171,6 @@ void SortByInvocation(Batch& batch) {
   for (size_t table = 0; table < ranks.size(); ++table) {
     for (std::vector<uint32_t>& column : batch.tables[table].columns) Permute(column, ranks[table]);
   }
-  Permute(batch.invocations, order);
   Permute(batch.table_of_row, order);
 }
 

@@ -77,6 +77,10 @@ class RowIndex {
 
 class BatchBuilder {
  public:
+  // Saves reallocating, if that many rows are to come.
+  explicit BatchBuilder(uint32_t expected_rows);
+  BatchBuilder() = default;
+
   // Whether this many more rows, in one section, are sure to keep the batch within its limits.
   bool HasRoom(uint32_t rows) const;
   Row size() const { return batch_.size(); }

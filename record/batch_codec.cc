@@ -3,7 +3,54 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/vectorized.h"
+
 namespace shaderlog {
+namespace {
+
+// A column is a progression if each value is the one before plus a fixed step, as sorted thread numbers and
+// constants are. The numbers are stored.
+enum class ColumnForm : uint8_t { kPlain, kProgression };
+
+template <typename T>
+SHADERLOG_VECTORIZED bool IsProgression(const std::vector<T>& values) {
+  if (values.size() < 4) return false;
+  const T step = values[1] - values[0];
+  if (values.back() != static_cast<T>(values[0] + step * (values.size() - 1))) return false;
+  T differences = 0;
+  for (size_t i = 1; i < values.size(); ++i) differences |= (values[i] - values[i - 1]) ^ step;
+  return differences == 0;
+}
+
+template <typename T>
+void WriteColumn(const std::vector<T>& values, ByteWriter& out) {
+  if (IsProgression(values)) {
+    out.Fixed(ColumnForm::kProgression);
+    out.Fixed<T>(values[0]);
+    out.Fixed<T>(values[1] - values[0]);
+  } else {
+    out.Fixed(ColumnForm::kPlain);
+    out.Raw(AsBytes(values));
+  }
+}
+
+template <typename T>
+SHADERLOG_VECTORIZED void FillProgression(std::vector<T>& values, T value, T step) {
+  for (T& place : values) place = std::exchange(value, value + step);
+}
+
+template <typename T>
+std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
+  const auto form = in.Fixed<ColumnForm>();
+  if (form == ColumnForm::kPlain) return in.Array<T>(count);
+  if (form != ColumnForm::kProgression) Fail("a column has the unknown form {}", static_cast<int>(form));
+  const auto [first, step] = in.Fixed<std::array<T, 2>>();
+  std::vector<T> values(count);
+  FillProgression(values, first, step);
+  return values;
+}
+
+}  // namespace
 
 void WriteOutline(const Batch& batch, ByteWriter& out) {
   out.Varint(batch.sections.size());
@@ -53,6 +100,12 @@ Batch ReadOutline(ByteReader& in) {
   return batch;
 }
 
+size_t OutlinedBytes(const Batch& batch) {
+  size_t bytes = OutlinedRows(batch) * sizeof(uint64_t);
+  for (const ValueTable& table : batch.tables) bytes += table.rows * table.columns.size() * sizeof(uint32_t);
+  return bytes;
+}
+
 void CheckTableOfRow(const Batch& batch) {
   std::vector<uint32_t> rows(batch.tables.size());
   for (const uint16_t table : batch.table_of_row) {
@@ -67,10 +120,11 @@ void CheckTableOfRow(const Batch& batch) {
 void EncodeBatch(const Batch& batch, std::string& out) {
   ByteWriter writer(out);
   WriteOutline(batch, writer);
-  writer.Raw(AsBytes(batch.invocations));
+  out.reserve(out.size() + OutlinedBytes(batch));
+  WriteColumn(batch.invocations, writer);
   if (batch.tables.size() > 1) writer.Raw(AsBytes(batch.table_of_row));
   for (const ValueTable& table : batch.tables) {
-    for (const std::vector<uint32_t>& column : table.columns) writer.Raw(AsBytes(column));
+    for (const std::vector<uint32_t>& column : table.columns) WriteColumn(column, writer);
   }
 }
 
@@ -81,7 +135,7 @@ Batch DecodeBatch(std::string_view bytes) {
   ByteReader reader(bytes);
   Batch batch = ReadOutline(reader);
   const Row rows = OutlinedRows(batch);
-  batch.invocations = reader.Array<uint64_t>(rows);
+  batch.invocations = ReadColumn<uint64_t>(reader, rows);
   if (batch.tables.size() > 1) {
     batch.table_of_row = reader.Array<uint16_t>(rows);
     CheckTableOfRow(batch);
@@ -89,7 +143,7 @@ Batch DecodeBatch(std::string_view bytes) {
     batch.table_of_row.resize(rows);
   }
   for (ValueTable& table : batch.tables) {
-    for (std::vector<uint32_t>& column : table.columns) column = reader.Array<uint32_t>(table.rows);
+    for (std::vector<uint32_t>& column : table.columns) column = ReadColumn<uint32_t>(reader, table.rows);
   }
   reader.ExpectEnd();
   return batch;

@@ -1,4 +1,4 @@
-// A batch as bytes: its outline, then its columns as they lie in memory. See docs/formats.md.
+// A batch as bytes: its outline, then its columns. See docs/formats.md.
 // Decoding trusts nothing, and throws on input that isn't a consistent batch within the limits.
 #pragma once
 
@@ -18,6 +18,8 @@ void WriteOutline(const Batch& batch, ByteWriter& out);
 Batch ReadOutline(ByteReader& in);
 // How many rows an outline describes.
 inline Row OutlinedRows(const Batch& batch) { return batch.sections.empty() ? 0 : batch.sections.back().end; }
+// How much its ids and values take in memory.
+size_t OutlinedBytes(const Batch& batch);
 // Throws unless `table_of_row` gives each table the rows that the outline says.
 void CheckTableOfRow(const Batch& batch);
 

@@ -52,8 +52,10 @@ void OriginWriter::Write(const Origin& origin) {
   if (origin.submit) out_.Step(*origin.submit, submit_);
   if (origin.frame) out_.Step(*origin.frame, frame_);
   out_.Step(origin.time, time_);
+  if (origin.context.get() == last_context_.first) return out_.Varint(last_context_.second);
   const auto [entry, is_new] =
       context_numbers_.try_emplace(origin.context.get(), static_cast<uint32_t>(context_numbers_.size()));
+  last_context_ = *entry;
   out_.Varint(entry->second);
   if (is_new) WriteContext(out_, *origin.context);
 }

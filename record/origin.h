@@ -52,6 +52,7 @@ class OriginWriter {
   ByteWriter& out_;
   uint64_t dispatch_ = 0, submit_ = 0, frame_ = 0, time_ = 0;
   std::unordered_map<const Context*, uint32_t> context_numbers_;
+  std::pair<const Context*, uint32_t> last_context_{};  // Its entry there.
 };
 
 // Reads what OriginWriter wrote, and throws on anything else.

@@ -16,6 +16,7 @@
 // so the words land in any order: a packet is complete once its two check words both match.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -57,8 +58,18 @@ class CommandTag {
 // What the host tells one recorded command before each submit. Where a shader reads the last pushed words, a
 // copy of the program's push constants follows it.
 struct alignas(16) Slot {
-  uint64_t log_address = 0;  // 0 turns logging off.
-  uint32_t tag = 0;          // A CommandTag.
+  // The flags of `gate`.
+  static constexpr uint32_t kOpen = 1;    // Without it, nothing is logged.
+  static constexpr uint32_t kSifted = 2;  // Records must pass a sieve (sieve.h).
+  static constexpr uint32_t kSecondSieve = 4;
+  static constexpr uint32_t kPipelineIsNamed = 8;
+
+  uint64_t log_address = 0;
+  uint32_t tag = 0;  // A CommandTag.
+  uint32_t gate = 0;
+  // A shader may read an address in halves, so a new sieve goes where a pending submit isn't looking.
+  std::array<uint64_t, 2> sieve_addresses{};
+  Extent first_group{};
 };
 
 struct PacketHeader {

@@ -1,7 +1,9 @@
 #include "record/packet_decoder.h"
 
 #include <algorithm>
-#include <tuple>
+#include <numeric>
+
+#include "record/stable_order.h"
 
 namespace shaderlog {
 namespace {
@@ -10,44 +12,10 @@ const uint32_t* GeometryOf(const LogMemory& memory, const Packet& packet) {
   return memory.words() + packet.offset + kPacketHeaderWords;
 }
 
-// All of an invocation's packets compare equal here, so a stable sort keeps its program order.
-std::vector<Packet> SortPackets(const LogMemory& memory, std::span<const Packet> packets,
-                                uint64_t submitted) {
-  struct Place {
-    uint64_t command_and_stage;
-    uint64_t workgroup;
-    uint32_t index;
-  };
-  std::vector<Place> places;
-  places.reserve(packets.size());
-  for (const Packet& packet : packets) {
-    const Stage stage = InvokingStage(packet.shape.stage);
-    const uint32_t* geometry = GeometryOf(memory, packet);
-    places.push_back({packet.tag.Dispatch(submitted) << 4 | static_cast<uint8_t>(stage),
-                      HasWorkgroups(stage) ? PairKey(geometry[0], geometry[1] + (geometry[2] << 16)) : 0,
-                      static_cast<uint32_t>(places.size())});
-  }
-  const auto before = [](const Place& a, const Place& b) {
-    return std::tie(a.command_and_stage, a.workgroup) < std::tie(b.command_and_stage, b.workgroup);
-  };
-  if (!std::ranges::is_sorted(places, before)) std::ranges::stable_sort(places, before);
-
-  std::vector<Packet> sorted;
-  sorted.reserve(packets.size());
-  for (const Place& place : places) sorted.push_back(packets[place.index]);
-  return sorted;
-}
-
-// The command that a tag names, less whatever the tag can't vouch for.
 Command Attribute(CommandTag tag, CommandSource& commands) {
   std::optional<Command> command = commands.Find(tag.Dispatch(commands.submitted()));
   if (!command) return {{.time = Now()}};
-  if (tag.certainty() != CommandTag::Certainty::kExact) command->origin.dispatch.reset();
-  if (tag.certainty() >= CommandTag::Certainty::kSameRecording) {
-    command->origin.submit.reset();
-    command->origin.frame.reset();
-  }
-  return *command;
+  return {VouchedFor(tag, std::move(command->origin)), command->work};
 }
 
 Grid GridOf(Stage stage, const uint32_t* geometry, const Work& work) {
@@ -88,19 +56,61 @@ void ReadInvocations(Stage stage, const Grid& grid, const uint32_t* geometry, st
 
 }  // namespace
 
+Origin VouchedFor(CommandTag tag, Origin origin) {
+  if (tag.certainty() != CommandTag::Certainty::kExact) origin.dispatch.reset();
+  if (tag.certainty() >= CommandTag::Certainty::kSameRecording) {
+    origin.submit.reset();
+    origin.frame.reset();
+  }
+  return origin;
+}
+
+void SortPackets(const LogMemory& memory, std::vector<Packet>& packets, uint64_t submitted) {
+  std::vector<uint64_t> commands_and_stages(packets.size());
+  std::vector<uint64_t> workgroups(packets.size());
+  for (size_t i = 0; i < packets.size(); ++i) {
+    const Stage stage = InvokingStage(packets[i].shape.stage);
+    const uint32_t* geometry = GeometryOf(memory, packets[i]);
+    commands_and_stages[i] = packets[i].tag.Dispatch(submitted) << 4 | static_cast<uint8_t>(stage);
+    if (HasWorkgroups(stage)) workgroups[i] = PairKey(geometry[0], geometry[1] + (geometry[2] << 16));
+  }
+  std::vector<uint32_t> order(packets.size());
+  std::iota(order.begin(), order.end(), 0);
+  SortByKey(workgroups, order);
+  SortByKey(commands_and_stages, order);
+
+  std::vector<Packet> sorted;
+  sorted.reserve(packets.size());
+  for (const uint32_t index : order) sorted.push_back(packets[index]);
+  packets = std::move(sorted);
+}
+
+std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packets) {
+  std::vector<std::span<const Packet>> parts;
+  while (!packets.empty()) {
+    size_t count = 0;
+    for (uint32_t rows = 0; count < packets.size() && (rows += packets[count].lanes) <= kMaxBatchRows;)
+      ++count;
+    parts.push_back(packets.first(count));
+    packets = packets.subspan(count);
+  }
+  return parts;
+}
+
 void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, CommandSource& commands,
                    const BatchSink& sink) {
-  const std::vector<Packet> sorted = SortPackets(memory, packets, commands.submitted());
-  BatchBuilder builder;
-  auto batch_start = sorted.begin();
+  uint32_t rows = 0;
+  for (const Packet& packet : packets) rows += packet.lanes;
+  BatchBuilder builder(std::min(rows, kMaxBatchRows));
+  auto batch_start = packets.begin();
   Work work;
   SectionHeader section;
   std::array<uint64_t, kMaxLanes> keys;
 
-  for (auto packet = sorted.begin(); packet != sorted.end(); ++packet) {
+  for (auto packet = packets.begin(); packet != packets.end(); ++packet) {
     if (!builder.HasRoom(packet->lanes)) sink(builder.Take(), {std::exchange(batch_start, packet), packet});
 
-    const bool new_command = packet == sorted.begin() || packet->tag.bits() != packet[-1].tag.bits();
+    const bool new_command = packet == packets.begin() || packet->tag.bits() != packet[-1].tag.bits();
     if (new_command) {
       Command command = Attribute(packet->tag, commands);
       section.origin = std::move(command.origin);
@@ -120,7 +130,7 @@ void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, Com
     builder.Append(packet->shape.site, packet->shape.value_words, invocations,
                    geometry + GeometryWords(stage) + IdColumns(stage) * packet->lanes);
   }
-  if (builder.size() != 0) sink(builder.Take(), {batch_start, sorted.end()});
+  if (builder.size() != 0) sink(builder.Take(), {batch_start, packets.end()});
 }
 
 }  // namespace shaderlog

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "record/batch.h"
 #include "record/command.h"
@@ -19,10 +20,20 @@ class CommandSource {
   virtual std::optional<Command> Find(uint64_t dispatch) = 0;
 };
 
+// An origin, less whatever the tag can't vouch for.
+Origin VouchedFor(CommandTag tag, Origin origin);
+
 // Receives a batch, and the packets whose records it holds.
 using BatchSink = std::function<void(Batch, std::span<const Packet>)>;
 
-// Turns packets into batches, ordered by command, stage and workgroup so that each covers a narrow range.
+// Orders packets by command, stage and workgroup, so that each batch of them covers a narrow range. Every
+// invocation's stay in program order.
+void SortPackets(const LogMemory& memory, std::vector<Packet>& packets, uint64_t submitted);
+
+// Cuts packets into parts of a batch's worth each, which can be decoded side by side.
+std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packets);
+
+// Turns packets into batches, in the order given.
 void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, CommandSource& commands,
                    const BatchSink& sink);
 

@@ -1,8 +1,11 @@
 #include "record/packet_scanner.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <numeric>
+
+#include "base/vectorized.h"
 
 namespace shaderlog {
 
@@ -25,51 +28,92 @@ PacketScanner::PacketScanner(const LogMemory& memory, uint32_t epoch, uint64_t l
       last_delivered_(static_cast<uint32_t>(last_delivered)),
       positions_{memory.layout().regions[0].begin, memory.layout().regions[1].begin} {}
 
-std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps,
-                                        const std::array<WordRange, 2>& used) {
-  std::vector<Packet> packets;
-  for (size_t region = 0; region < used.size(); ++region) {
-    // The reserve is used only once the main region is full, so it holds later records.
-    const bool main_is_full = used[0].end == memory_.layout().regions[0].end;
-    if (region != 0 && !main_is_full && gaps == Gaps::kWait) break;
+void OnThisThread(size_t parts, const std::function<void(size_t)>& work) {
+  for (size_t part = 0; part < parts; ++part) work(part);
+}
 
-    for (uint32_t& position = positions_[region]; position < used[region].end;) {
-      if (packets.size() == kMaxPackets) return packets;
-      if (const std::optional<Found> found = ReadAt(position, shapes)) {
-        const Packet& packet = found->packet;
-        position += PacketWords(packet.shape.stage, packet.shape.value_words, packet.lanes);
-        if (!found->delivered) packets.push_back(packet);
-      } else if (gaps == Gaps::kWait) {
-        return packets;
-      } else {
-        position += kPacketAlignment;
-        skipped_gaps_ = true;
-      }
+std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps,
+                                        const std::array<WordRange, 2>& used, const Spread& spread) {
+  for (size_t region = 0; region < used.size(); ++region) {
+    uint32_t& position = positions_[region];
+    while (position < used[region].end) {
+      std::vector<Packet> packets = FollowHeaders(shapes, gaps, position, used[region].end);
+      KeepComplete(packets, gaps, position, spread);
+      if (!packets.empty() || gaps == Gaps::kWait) return packets;
     }
+    // The reserve is used only once the main region is full, so it holds later records.
+    if (gaps == Gaps::kWait && used[0].end != memory_.layout().regions[0].end) break;
   }
-  return packets;
+  return {};
 }
 
 bool PacketScanner::HasPassed(const std::array<WordRange, 2>& used) const {
   return positions_[0] >= used[0].end && positions_[1] >= used[1].end;
 }
 
-std::optional<PacketScanner::Found> PacketScanner::ReadAt(uint32_t offset, const PacketShapes& shapes) const {
+// Lists the packets whose headers are good, and that are yet to be delivered.
+std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position,
+                                                 uint32_t end) {
+  // Each header tells where the next is, so memory would otherwise be waited for at every step.
+  constexpr uint32_t kPacketsToPrefetch = 16;
+  std::vector<Packet> packets;
+  const PacketShape* shape = nullptr;
+  uint32_t shape_key = 0;
+  while (position < end && packets.size() < kMaxPackets) {
+    const PacketHeader header = HeaderAt(position);
+    const uint32_t check = HeaderCheck(epoch_, position, header.site_and_lanes, header.tag);
+    const uint32_t key = header.site_and_lanes >> 8;
+    const uint32_t lanes = header.site_and_lanes & 0xFF;
+    const bool taken = header.header_check == ~check;
+    const bool is_header = (taken || header.header_check == check) && lanes != 0 && lanes <= kMaxLanes;
+    if (is_header && (std::exchange(shape_key, key) != key || shape == nullptr)) shape = shapes.Find(key);
+    if (!is_header || shape == nullptr) {
+      if (gaps == Gaps::kWait) break;
+      position += kPacketAlignment;
+      skipped_gaps_ = true;
+      continue;
+    }
+    const bool delivered = taken && static_cast<int32_t>(header.payload_check - last_delivered_) <= 0;
+    if (!delivered) packets.push_back({position, lanes, CommandTag(header.tag), *shape});
+    const uint32_t words = PacketWords(shape->stage, shape->value_words, lanes);
+    __builtin_prefetch(memory_.words() + std::min(position + kPacketsToPrefetch * words, end));
+    position += words;
+  }
+  return packets;
+}
+
+void PacketScanner::KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position,
+                                 const Spread& spread) {
+  constexpr size_t kPacketsInPart = 1024;
+  spread((packets.size() + kPacketsInPart - 1) / kPacketsInPart, [&](size_t part) {
+    const size_t end = std::min(packets.size(), (part + 1) * kPacketsInPart);
+    for (size_t i = part * kPacketsInPart; i < end; ++i) {
+      if (!IsComplete(packets[i])) packets[i].lanes = 0;
+    }
+  });
+  const auto first_incomplete = std::ranges::find(packets, 0U, &Packet::lanes);
+  if (first_incomplete == packets.end()) return;
+  if (gaps == Gaps::kWait) {
+    position = first_incomplete->offset;
+    packets.erase(first_incomplete, packets.end());
+  } else {
+    skipped_gaps_ = true;
+    std::erase_if(packets, [](const Packet& packet) { return packet.lanes == 0; });
+  }
+}
+
+PacketHeader PacketScanner::HeaderAt(uint32_t offset) const {
   PacketHeader header;
   std::memcpy(&header, memory_.words() + offset, sizeof header);
-  const uint32_t check = HeaderCheck(epoch_, offset, header.site_and_lanes, header.tag);
-  const bool taken = header.header_check == ~check;
-  if (header.header_check != check && !taken) return std::nullopt;
+  return header;
+}
 
-  const uint32_t lanes = header.site_and_lanes & 0xFF;
-  const PacketShape* shape = shapes.Find(header.site_and_lanes >> 8);
-  if (shape == nullptr || lanes == 0 || lanes > kMaxLanes) return std::nullopt;
-  const Packet packet{offset, lanes, CommandTag(header.tag), *shape};
-  if (taken) return Found{packet, static_cast<int32_t>(header.payload_check - last_delivered_) <= 0};
-
-  const uint32_t* payload = memory_.words() + offset + kPacketHeaderWords;
-  if (header.payload_check != PayloadCheck(payload, *shape, lanes, check)) return std::nullopt;
-  return Found{packet};
+bool PacketScanner::IsComplete(const Packet& packet) const {
+  const PacketHeader header = HeaderAt(packet.offset);
+  const uint32_t check = HeaderCheck(epoch_, packet.offset, header.site_and_lanes, header.tag);
+  const uint32_t* payload = memory_.words() + packet.offset + kPacketHeaderWords;
+  return header.header_check == ~check ||  // It was complete when it was taken.
+         header.payload_check == PayloadCheck(payload, packet.shape, packet.lanes, check);
 }
 
 void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_t message) {
@@ -82,8 +126,8 @@ void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_
   }
 }
 
-uint32_t PayloadCheck(const uint32_t* payload, const PacketShape& shape, uint32_t lanes,
-                      uint32_t header_check) {
+SHADERLOG_VECTORIZED uint32_t PayloadCheck(const uint32_t* payload, const PacketShape& shape, uint32_t lanes,
+                                           uint32_t header_check) {
   const uint32_t* columns = payload + GeometryWords(shape.stage);
   const uint32_t geometry = std::accumulate(payload, columns, header_check, Mix);
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -48,6 +49,10 @@ enum class Gaps {
   kSkip,  // Nothing will be written any more.
 };
 
+// Calls `work` for each of so many parts, in any order and on any thread, and returns when all are done.
+using Spread = std::function<void(size_t parts, const std::function<void(size_t)>& work)>;
+void OnThisThread(size_t parts, const std::function<void(size_t)>& work);
+
 // Reads one epoch of a log memory from start to end, over as many calls as it takes.
 class PacketScanner {
  public:
@@ -63,18 +68,18 @@ class PacketScanner {
     return Next(shapes, gaps, memory_.Used());
   }
   // The same within `used`, an earlier result of LogMemory::Used.
-  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used);
+  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used,
+                           const Spread& spread = OnThisThread);
   // Whether the scan has passed all that `used` covers.
   bool HasPassed(const std::array<WordRange, 2>& used) const;
   // Whether words were skipped, and with them an unknown number of records.
   bool skipped_gaps() const { return skipped_gaps_; }
 
  private:
-  struct Found {
-    Packet packet;
-    bool delivered = false;
-  };
-  std::optional<Found> ReadAt(uint32_t offset, const PacketShapes& shapes) const;
+  std::vector<Packet> FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position, uint32_t end);
+  void KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position, const Spread& spread);
+  PacketHeader HeaderAt(uint32_t offset) const;
+  bool IsComplete(const Packet& packet) const;
 
   LogMemory memory_;
   uint32_t epoch_;

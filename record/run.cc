@@ -19,6 +19,64 @@ std::string BufferAdvice(uint64_t needed_bytes) {
 
 }  // namespace
 
+size_t FilterChange::bytes() const {
+  size_t total = 0;
+  for (const FilterTerm& term : filter) total += term.name.size() + term.value.size();
+  return total;
+}
+
+void AddFilterChange(Run& run, const FilterChange& change) {
+  std::vector<FilterChange>& changes = run.filter_changes;
+  changes.push_back(change);
+  size_t bytes = 0;
+  for (const FilterChange& kept : changes) bytes += kept.bytes();
+  while (changes.size() > 2 && (changes.size() > Run::kMaxFilterChanges || bytes > kMiB)) {
+    bytes -= changes[0].bytes() + changes[1].bytes();
+    changes[1] = {
+        .submit = changes[0].submit, .time = changes[0].time, .mode = FilterChange::Mode::kForgotten};
+    changes.erase(changes.begin());
+  }
+}
+
+std::vector<CapturePeriod> CapturePeriods(const Run& run) {
+  std::vector<CapturePeriod> periods{{.filter = run.identity.filter}};
+  for (const FilterChange& change : run.filter_changes) {
+    if (change.submit > periods.back().submits.first) {
+      periods.back().submits.last = change.submit - 1;
+      periods.push_back({{change.submit}});
+    }
+    periods.back().mode = change.mode;
+    periods.back().filter = change.filter;
+  }
+  return periods;
+}
+
+std::string DescribeCapture(FilterChange::Mode mode, std::span<const FilterTerm> filter) {
+  if (mode == FilterChange::Mode::kOff) return "nothing";
+  if (mode == FilterChange::Mode::kForgotten) return "by filters that it no longer remembers";
+  return filter.empty() ? "everything" : "only " + DescribeFilter(filter);
+}
+
+std::string DescribeCapture(const Run& run) {
+  const std::vector<CapturePeriod> periods = CapturePeriods(run);
+  if (std::ranges::all_of(periods, &CapturePeriod::captures_everything)) return "";
+  if (periods.size() == 1) return DescribeCapture(periods[0].mode, periods[0].filter);
+
+  constexpr size_t kMaxListed = 8;
+  const auto listed = std::span(periods).last(std::min(periods.size(), kMaxListed));
+  std::vector<std::string> parts;
+  if (listed.size() < periods.size())
+    parts.push_back(
+        fmt::format("as 'shaderlog runs -o json' lists before submit {}", listed[0].submits.first));
+  for (const auto& [submits, mode, filter] : listed) {
+    const std::string what = DescribeCapture(mode, filter);
+    parts.push_back(submits.last == Interval().last
+                        ? fmt::format("{} from submit {}", what, submits.first)
+                        : fmt::format("{} in submits {}..{}", what, submits.first, submits.last));
+  }
+  return Join(parts, "; ");
+}
+
 std::vector<Notice> LossNotices(const Run& run) {
   std::vector<Notice> notices;
   const auto lost = [&](uint64_t records, std::string_view cause) {

@@ -59,15 +59,39 @@ struct Tally {
 
 // Something that the user should know about a run, and that isn't a record.
 struct Notice {
-  std::string kind;  // For scripts: "loss", "format", "capture", "durability", "eviction" or "damage".
+  std::string
+      kind;  // For scripts: "loss", "format", "capture", "filter", "durability", "eviction" or "damage".
   std::string text;
 
   bool operator==(const Notice&) const = default;
 };
 
+// What `shaderlog set` asks a run to capture, and once its agent has answered, since when it does.
+struct FilterChange {
+  static constexpr size_t kMaxBytes = 256 << 10;  // Of its terms.
+
+  // The numbers are stored.
+  enum class Mode : uint8_t {
+    kFilter,  // With no terms, everything.
+    kOff,
+    kForgotten,  // It stands for several, which the run had too many to keep.
+  };
+
+  uint64_t request = 0;  // Random, so that the daemon knows the answer to it.
+  uint64_t submit = 0;   // The first that it holds for.
+  Timestamp time = 0;
+  Mode mode = Mode::kFilter;
+  std::vector<FilterTerm> filter;
+
+  bool operator==(const FilterChange&) const = default;
+
+  size_t bytes() const;
+};
+
 // All that the daemon knows about a run, short of its contents.
 struct Run {
   static constexpr size_t kMaxNotices = 200;
+  static constexpr size_t kMaxFilterChanges = 256;
 
   RunId id{};
   RunIdentity identity;
@@ -78,6 +102,7 @@ struct Run {
   uint64_t evicted = 0;      // ...and how many of those are gone again.
   uint64_t lost_daemon = 0;  // Records that it couldn't store.
   std::vector<Notice> notices;
+  std::vector<FilterChange> filter_changes;  // Those after identity.filter, oldest first.
 
   bool operator==(const Run&) const = default;
 
@@ -86,6 +111,26 @@ struct Run {
   // Whether the run is over, and emitted = records + lost() is known to hold.
   bool complete() const { return has_final_tally && !tally.uncounted_loss && tally.lost_text_bytes == 0; }
 };
+
+// Past Run::kMaxFilterChanges, or 1 MiB of them, the oldest become one that is kForgotten.
+void AddFilterChange(Run& run, const FilterChange& change);
+
+// Submits that were all captured in the same way.
+struct CapturePeriod {
+  Interval submits;
+  FilterChange::Mode mode{};
+  std::vector<FilterTerm> filter;
+
+  bool captures_everything() const { return mode == FilterChange::Mode::kFilter && filter.empty(); }
+};
+
+// They cover all submits, in order.
+std::vector<CapturePeriod> CapturePeriods(const Run& run);
+
+// "only --thread 7", "everything" or "nothing".
+std::string DescribeCapture(FilterChange::Mode mode, std::span<const FilterTerm> filter);
+// "only --thread 7 in submits 0..9; everything from submit 10". Empty if everything was always captured.
+std::string DescribeCapture(const Run& run);
 
 // What a run's counters say about missing records, with the remedy for each cause.
 std::vector<Notice> LossNotices(const Run& run);

@@ -1,33 +1,17 @@
 #include "spirv/packet_writer.h"
 
 #include <cstddef>
+#include <optional>
 
 #include "record/log_memory.h"
 #include "record/packet.h"
+#include "spirv/sifting.h"
 
 namespace shaderlog::spirv {
 namespace {
 
-constexpr spv::StorageClass kByAddress = spv::StorageClassPhysicalStorageBuffer;
 // The offset of a packet that got no room. Offset 0 is the header's.
 constexpr uint32_t kNoRoom = 0;
-
-constexpr uint32_t WordAt(size_t byte_offset) {
-  return static_cast<uint32_t>(byte_offset / sizeof(uint32_t));
-}
-
-// Declares a pointer to `struct { uvecN elements[]; }`.
-Id DeclareView(Editor& editor, uint32_t components) {
-  const Id element = editor.Vector(editor.Uint(), components);
-  const Id array = editor.NewId();
-  const Id block = editor.NewId();
-  Emit(editor.additions(Part::kGlobals), spv::OpTypeRuntimeArray, {array, element});
-  Emit(editor.additions(Part::kGlobals), spv::OpTypeStruct, {block, array});
-  editor.Decorate(array, spv::DecorationArrayStride, {components * 4});
-  editor.Decorate(block, spv::DecorationBlock);
-  Emit(editor.additions(Part::kAnnotations), spv::OpMemberDecorate, {block, 0, spv::DecorationOffset, 0});
-  return editor.Pointer(kByAddress, block);
-}
 
 Id ChooseAtomicScope(Editor& editor, const Target& target) {
   if (editor.module().MemoryModel()[1] != spv::MemoryModelVulkan) return editor.Constant(spv::ScopeDevice);
@@ -58,27 +42,34 @@ class PacketWriter::Function {
       logs = code_.Bool(spv::OpLogicalAnd,
                         {logs, code_.Bool(spv::OpLogicalNot, {writer_.ids_.LoadIsHelper(code_)})});
     }
-    code_.If(logs, [&] {
-      const Id slot_quads = code_.Value(spv::OpBitcast, writer_.quads_pointer_, {slot_address});
-      const std::vector<Id> slot = LoadQuad(slot_quads, Constant(0));
-      tag_ = slot[WordAt(offsetof(Slot, tag))];
-      code_.If(IsAddress(slot), [&] {
-        Log(code_.Value(spv::OpCompositeConstruct, uvec2_, {slot[0], slot[1]}));
-      });
-    });
+    code_.If(logs, [&] { LogIfWanted(DeviceMemory(code_, writer_.views_, slot_address)); });
     return code_.Finish();
   }
 
  private:
-  void Log(Id log_address) {
+  void LogIfWanted(const DeviceMemory& slot) {
+    const std::array<Id, 4> orders = slot.LoadQuadAt(0);
+    const Id gate = orders[WordAt(offsetof(Slot, gate))];
+    tag_ = orders[WordAt(offsetof(Slot, tag))];
+    code_.If(HasFlag(gate, Slot::kOpen), [&] {
+      std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
+      columns.insert(columns.end(), code_.parameters().begin() + 1, code_.parameters().end());
+      const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
+      const auto sift = [&] {
+        return EmitSifting(code_, writer_.views_, slot, {gate, code_.parameters()[0], geometry, columns});
+      };
+      const Id is_sifted = HasFlag(gate, Slot::kSifted);
+      const Id passes = code_.Choose(is_sifted, sift, Constant(1));
+      code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}), [&] {
+        Log(code_.Value(spv::OpCompositeConstruct, uvec2_, {orders[0], orders[1]}), geometry, columns);
+      });
+    });
+  }
+
+  void Log(Id log_address, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
     // The host may point the slot elsewhere while a command that is pending twice runs. All lanes must agree.
-    log_address = FromFirstLane(uvec2_, log_address);
-    words_ = code_.Value(spv::OpBitcast, writer_.words_pointer_, {log_address});
-    quads_ = code_.Value(spv::OpBitcast, writer_.quads_pointer_, {log_address});
-    header_ = LoadQuad(quads_, Constant(0));
-    std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
-    columns.insert(columns.end(), code_.parameters().begin() + 1, code_.parameters().end());
-    const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
+    log_.emplace(code_, writer_.views_, FromFirstLane(uvec2_, log_address));
+    header_ = log_->LoadQuadAt(0);
     CountLanes();
 
     const auto fixed_words = static_cast<uint32_t>(kPacketHeaderWords + geometry.size());
@@ -157,8 +148,7 @@ class PacketWriter::Function {
     const Id first_lane = Add(offset, Constant(static_cast<uint32_t>(kPacketHeaderWords + geometry.size())));
     Id at = Add(first_lane, rank_);
     for (const Id word : columns) {
-      code_.Statement(spv::OpStore,
-                      {Element(words_, editor_.Uint(), at), word, spv::MemoryAccessAlignedMask, 4});
+      log_->StoreWord(at, word);
       at = Add(at, lanes_);
     }
     code_.If(is_first_, [&] {
@@ -166,12 +156,8 @@ class PacketWriter::Function {
                             Add(MixAll(header_check, geometry), lanes_check)};
       fixed.insert(fixed.end(), geometry.begin(), geometry.end());
       const Id first_quad = code_.Uint(spv::OpShiftRightLogical, {offset, Constant(2)});
-      for (uint32_t quad = 0; quad < fixed.size() / 4; ++quad) {
-        const Id value =
-            code_.Value(spv::OpCompositeConstruct, uvec4_, {}, std::span(fixed).subspan(quad * 4, 4));
-        const Id pointer = Element(quads_, uvec4_, Add(first_quad, Constant(quad)));
-        code_.Statement(spv::OpStore, {pointer, value, spv::MemoryAccessAlignedMask, 16});
-      }
+      for (uint32_t quad = 0; quad < fixed.size() / 4; ++quad)
+        log_->StoreQuad(Add(first_quad, Constant(quad)), std::span(fixed).subspan(quad * 4, 4));
     });
   }
 
@@ -192,19 +178,13 @@ class PacketWriter::Function {
 
   // Relaxed: it must order nothing in the program.
   Id Atomic(spv::Op op, size_t field, Id value) {
-    const Id pointer = Element(words_, editor_.Uint(), Constant(WordAt(field)));
+    const Id pointer = log_->WordPointer(Constant(WordAt(field)));
     return code_.Uint(op, {pointer, writer_.atomic_scope_, Constant(spv::MemorySemanticsMaskNone), value});
   }
 
-  std::vector<Id> LoadQuad(Id quads, Id index) {
-    const Id pointer = Element(quads, uvec4_, index);
-    const Id quad = code_.Value(spv::OpLoad, uvec4_, {pointer, spv::MemoryAccessAlignedMask, 16});
-    return code_.Components(quad, editor_.Uint(), 4);
-  }
-
-  Id Element(Id view, Id type, Id index) {
-    const Id pointer_type = editor_.Pointer(kByAddress, type);
-    return code_.Value(spv::OpAccessChain, pointer_type, {view, Constant(0), index});
+  Id HasFlag(Id flags, uint32_t flag) {
+    return code_.Bool(spv::OpINotEqual,
+                      {code_.Uint(spv::OpBitwiseAnd, {flags, Constant(flag)}), Constant(0)});
   }
 
   Id IsAddress(const std::vector<Id>& halves) {
@@ -223,8 +203,9 @@ class PacketWriter::Function {
   Id uvec2_, uvec4_;
 
   // Values that the generated code has computed so far.
-  Id tag_ = 0, words_ = 0, quads_ = 0;
-  std::vector<Id> header_;  // The first four words of the LogHeader.
+  Id tag_ = 0;
+  std::optional<DeviceMemory> log_;
+  std::array<Id, 4> header_{};  // The first four words of the LogHeader.
   Id lanes_ = 0, rank_ = 0, is_first_ = 0;
 };
 
@@ -233,8 +214,7 @@ PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock
       target_(target),
       push_block_(push_block),
       ids_(editor, target),
-      words_pointer_(DeclareView(editor, 1)),
-      quads_pointer_(DeclareView(editor, 4)),
+      views_(editor),
       atomic_scope_(ChooseAtomicScope(editor, target)) {
   if (!target.subgroups) return;
   editor.RequireVersion(kVersion13);

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "spirv/device_memory.h"
 #include "spirv/invocation_ids.h"
 #include "spirv/push_block.h"
 
@@ -27,8 +28,7 @@ class PacketWriter {
   Target target_;
   const PushBlock& push_block_;
   InvocationIdLoader ids_;
-  Id words_pointer_;  // Two views of memory at a device address: as uint[] and as uvec4[].
-  Id quads_pointer_;
+  MemoryViews views_;
   Id atomic_scope_;
   std::map<std::pair<size_t, bool>, Id>
       functions_;  // By number of words, and whether it may use the reserve.

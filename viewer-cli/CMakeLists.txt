@@ -9,7 +9,7 @@ add_executable(shaderlog
   client/client.cc client/daemon_launch.cc client/messages.cc client/places.cc client/run_contents.cc
   client/subscription.cc
   commands/daemon_stop.cc commands/delete.cc commands/dispatches.cc commands/doctor.cc commands/instrument.cc
-  commands/query.cc commands/run.cc commands/runs.cc commands/shaders.cc commands/sites.cc commands/status.cc
+  commands/query.cc commands/run.cc commands/runs.cc commands/set.cc commands/shaders.cc commands/sites.cc commands/status.cc
   commands/tail.cc
   launch/agent_environment.cc launch/live_view.cc launch/probe.cc launch/silence.cc launch/supervisor.cc)
 target_link_libraries(shaderlog PRIVATE shaderlog_proto shaderlog_render shaderlog_spirv CLI11::CLI11)

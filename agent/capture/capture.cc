@@ -25,12 +25,14 @@ RunIdentity Identify(const Capture::Setup& setup) {
 }  // namespace
 
 Capture::Capture(Setup setup)
-    : filter_(Filter::Parse(setup.options.filter)),
+    : steering_(setup.options.filter),
       shared_(LogLayout(setup.options.buffer_bytes).words * sizeof(uint32_t)),
-      link_(setup.options, Identify(setup), shared_, [this] { return shaders_.Snapshot(); }),
+      link_(setup.options, Identify(setup), shared_,
+            {[this] { return shaders_.Snapshot(); },
+             [this](FilterChange request) { steering_.Change(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
-      ledger_(setup.options, shared_, link_, std::move(setup.allocate_log)),
-      drain_(ledger_, shaders_, link_, filter_, std::move(setup.observer)) {
+      ledger_(setup.options, shared_, link_, steering_, std::move(setup.allocate_log)),
+      drain_(ledger_, shaders_, link_, steering_, std::move(setup.observer)) {
   shaders_.Connect(link_, notices_);
   drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(); });
 }

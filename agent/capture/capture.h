@@ -8,6 +8,7 @@
 #include "agent/capture/ledger.h"
 #include "agent/capture/notices.h"
 #include "agent/capture/shader_registry.h"
+#include "agent/capture/steering.h"
 #include "agent/link/link.h"
 
 namespace shaderlog::agent {
@@ -26,7 +27,6 @@ class Capture {
   explicit Capture(Setup setup);
   ~Capture() { Finish({}); }
 
-  const Filter& filter() const { return filter_; }
   ShaderRegistry& shaders() { return shaders_; }
   Notices& notices() { return notices_; }
   Ledger& ledger() { return ledger_; }
@@ -36,7 +36,7 @@ class Capture {
   void Finish(std::chrono::milliseconds grace);
 
  private:
-  Filter filter_;
+  Steering steering_;
   SharedRegion shared_;
   ShaderRegistry shaders_;
   Link link_;

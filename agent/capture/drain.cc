@@ -1,7 +1,5 @@
 #include "agent/capture/drain.h"
 
-#include "record/selection.h"
-
 namespace shaderlog::agent {
 namespace {
 
@@ -24,9 +22,9 @@ std::string DescribeInFlight(std::span<const Command> commands) {
 
 }  // namespace
 
-Drain::Drain(Ledger& ledger, ShaderRegistry& shaders, Link& link, const Filter& filter,
+Drain::Drain(Ledger& ledger, ShaderRegistry& shaders, Link& link, const Steering& steering,
              BatchObserver observer)
-    : ledger_(ledger), shaders_(shaders), link_(link), filter_(filter), observer_(std::move(observer)) {}
+    : ledger_(ledger), shaders_(shaders), link_(link), steering_(steering), observer_(std::move(observer)) {}
 
 void Drain::Run() {
   try {
@@ -57,25 +55,42 @@ void Drain::Read(const Ledger::Reading& reading) {
   shapes_.Update(definitions_);
 
   const Gaps gaps = reading.is_settled ? Gaps::kSkip : Gaps::kWait;
-  for (std::vector<Packet> packets; !(packets = scanner.Next(shapes_, gaps, reading.used)).empty();) {
-    DecodePackets(log.memory, packets, ledger_, [&](Batch batch, std::span<const Packet> taken) {
-      Deliver(std::move(batch), [&](uint64_t message) { MarkTaken(log.memory, taken, message); });
-    });
-  }
+  const Spread spread = [this](size_t parts, const Crew::Step& work) { crew_.Run(parts, work); };
+  for (std::vector<Packet> packets; !(packets = scanner.Next(shapes_, gaps, reading.used, spread)).empty();)
+    Deliver(log.memory, packets);
   if (scanner.skipped_gaps()) ledger_.NoteUncountedLoss();
   ledger_.EndReading(reading, scanner.HasPassed(reading.used));
 }
 
-void Drain::Deliver(Batch batch, const std::function<void(uint64_t)>& mark_taken) {
-  const std::vector<Row> rows = SelectRows(filter_, definitions_, batch);
-  if (rows.empty()) return;
-  if (rows.size() != batch.size()) {
-    BatchBuilder selected;
-    selected.AppendRows(RowIndex(batch), rows);
-    batch = selected.Take();
-  }
-  if (observer_) observer_(batch, definitions_);
-  if (!link_.SendRecords(batch, mark_taken)) ledger_.CountDropped(batch.size());
+void Drain::Deliver(const LogMemory& memory, std::vector<Packet>& packets) {
+  SortPackets(memory, packets, ledger_.submitted());
+  const std::vector<std::span<const Packet>> parts = CutIntoParts(packets);
+  const std::shared_ptr<const FilterHistory> filters = steering_.history();
+  std::vector<std::vector<Parcel>> packed(parts.size());
+  crew_.Run(
+      parts.size(), [&](size_t part) { packed[part] = Pack(memory, parts[part], *filters); },
+      [&](size_t part) {
+        for (const Parcel& parcel : std::exchange(packed[part], {})) Send(memory, parcel);
+      });
+}
+
+std::vector<Drain::Parcel> Drain::Pack(const LogMemory& memory, std::span<const Packet> packets,
+                                       const FilterHistory& filters) const {
+  std::vector<Parcel> parcels;
+  DecodePackets(memory, packets, ledger_, [&](Batch decoded, std::span<const Packet> taken) {
+    Batch batch = filters.Apply(definitions_, std::move(decoded));
+    if (batch.size() == 0) return;
+    SortByInvocation(batch);  // Thread numbers that count up take no room in a message.
+    Parcel& parcel = parcels.emplace_back(Parcel{{}, batch.size(), EncodeBody(batch), taken});
+    if (observer_) parcel.batch = std::move(batch);
+  });
+  return parcels;
+}
+
+void Drain::Send(const LogMemory& memory, const Parcel& parcel) {
+  if (observer_) observer_(parcel.batch, definitions_);
+  const auto mark_taken = [&](uint64_t message) { MarkTaken(memory, parcel.packets, message); };
+  if (!link_.SendRecords(parcel.message, mark_taken)) ledger_.CountDropped(parcel.rows);
   link_.Flush();
 }
 
@@ -91,7 +106,7 @@ void Drain::LogDeviceLoss() {
   BatchBuilder record;
   record.BeginSection({origin, Stage::kHost});
   record.Append(site, 0, std::array{kNoInvocation}, nullptr);
-  if (!link_.SendRecords(record.Take(), [](uint64_t) {})) ledger_.CountDropped(1);
+  if (!link_.SendRecords(EncodeBody(record.Take()), [](uint64_t) {})) ledger_.CountDropped(1);
 }
 
 }  // namespace shaderlog::agent

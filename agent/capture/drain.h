@@ -4,9 +4,9 @@
 #include <functional>
 #include <optional>
 
+#include "agent/capture/crew.h"
 #include "agent/capture/ledger.h"
 #include "agent/capture/shader_registry.h"
-#include "record/filter.h"
 
 namespace shaderlog::agent {
 
@@ -16,7 +16,8 @@ using BatchObserver = std::function<void(const Batch&, const Definitions&)>;
 // The drain thread's work: from log memory to the link.
 class Drain {
  public:
-  Drain(Ledger& ledger, ShaderRegistry& shaders, Link& link, const Filter& filter, BatchObserver observer);
+  Drain(Ledger& ledger, ShaderRegistry& shaders, Link& link, const Steering& steering,
+        BatchObserver observer);
 
   // Reads logs as they fill, until the ledger closes or the device is lost. Then ends the run.
   void Run();
@@ -27,19 +28,31 @@ class Drain {
     PacketScanner scanner;
   };
 
+  // A batch that is ready to send, and the packets that it came from.
+  struct Parcel {
+    Batch batch;  // Only if there is an observer.
+    Row rows = 0;
+    std::string message;
+    std::span<const Packet> packets;
+  };
+
   void ReadLogs(bool is_last);
   void Read(const Ledger::Reading& reading);
-  void Deliver(Batch batch, const std::function<void(uint64_t)>& mark_taken);
+  void Deliver(const LogMemory& memory, std::vector<Packet>& packets);
+  std::vector<Parcel> Pack(const LogMemory& memory, std::span<const Packet> packets,
+                           const FilterHistory& filters) const;
+  void Send(const LogMemory& memory, const Parcel& parcel);
   void LogDeviceLoss();
 
   Ledger& ledger_;
   ShaderRegistry& shaders_;
   Link& link_;
-  const Filter& filter_;
+  const Steering& steering_;
   BatchObserver observer_;
   Definitions definitions_;
   uint64_t definitions_version_ = 0;
   PacketShapes shapes_;
+  Crew crew_;
   std::array<std::optional<Progress>, kLogMemoryCount> progress_;
 };
 

@@ -18,10 +18,12 @@ bool IsNearlyEmpty(const LogMemory& memory) {
 
 }  // namespace
 
-Ledger::Ledger(const AgentOptions& options, const SharedRegion& shared, Link& link, LogAllocator allocator)
+Ledger::Ledger(const AgentOptions& options, const SharedRegion& shared, Link& link, Steering& steering,
+               LogAllocator allocator)
     : layout_(options.buffer_bytes),
       shared_(shared),
       link_(link),
+      steering_(steering),
       allocator_(std::move(allocator)),
       last_epoch_(static_cast<uint32_t>(Now())) {  // Memory from a driver may hold an earlier run's packets.
   tally_.buffer_bytes = options.buffer_bytes;
@@ -47,7 +49,9 @@ void Ledger::Allocate(size_t index) {
 Ledger::Ticket Ledger::Begin(std::vector<Command> commands, bool logs, std::span<const uint64_t> overlapped) {
   std::unique_lock lock(mutex_);
   if (logs && !closing_deadline_) current_log_ = ChooseLog(lock);
-  Ticket ticket{tally_.submits++, tally_.dispatches};
+  Ticket ticket{tally_.submits, tally_.dispatches};
+  ticket.filter = steering_.BeginSubmit(ticket.submit, OldestInFlightLocked());
+  ++tally_.submits;
   const Timestamp now = Now();
   for (Command& command : commands) {
     command.origin = {tally_.dispatches++, ticket.submit, tally_.frames, now,
@@ -135,6 +139,11 @@ bool Ledger::IsPending(uint64_t submit) {
   if (found == submits_.end() || found->second.observed) return false;
   PollFence(found->second);
   return !found->second.finished;
+}
+
+uint64_t Ledger::OldestInFlight() const {
+  const std::lock_guard lock(mutex_);
+  return OldestInFlightLocked();
 }
 
 void Ledger::AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline) {

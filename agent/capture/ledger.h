@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "agent/capture/gpu.h"
+#include "agent/capture/steering.h"
 #include "agent/link/link.h"
 #include "record/command.h"
 #include "record/packet_decoder.h"
@@ -39,7 +40,8 @@ class Ledger : public CommandSource {
     uint64_t first_dispatch = 0;
     uint64_t log_address = 0;  // 0 if the submit is not to log.
     std::shared_ptr<const std::vector<Command>> commands;
-    bool awaits_launch = false;  // Not if it has no commands, or the ledger is closed.
+    std::shared_ptr<const Filter> filter;  // What to capture of it.
+    bool awaits_launch = false;            // Not if it has no commands, or the ledger is closed.
   };
 
   // What the drain thread may read of one log memory.
@@ -50,7 +52,8 @@ class Ledger : public CommandSource {
     bool is_settled = false;  // No shader will write within `used` any more.
   };
 
-  Ledger(const AgentOptions& options, const SharedRegion& shared, Link& link, LogAllocator allocator);
+  Ledger(const AgentOptions& options, const SharedRegion& shared, Link& link, Steering& steering,
+         LogAllocator allocator);
 
   // ---- For the program's threads.
 
@@ -68,6 +71,8 @@ class Ledger : public CommandSource {
   // The program has seen these submits finish.
   void Observe(std::span<const uint64_t> submits);
   bool IsPending(uint64_t submit);
+  // All earlier submits have finished, and been read.
+  uint64_t OldestInFlight() const;
   // Waits until the records of these submits have been read, or the deadline passes.
   void AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline);
   // From now on nothing logs. Pending submits have until the deadline to finish.
@@ -104,6 +109,9 @@ class Ledger : public CommandSource {
     bool observed = false;                    // By the program, which may be a moment sooner.
   };
 
+  uint64_t OldestInFlightLocked() const {
+    return submits_.empty() ? tally_.submits : submits_.begin()->first;
+  }
   size_t ChooseLog(std::unique_lock<std::mutex>& lock);
   void Allocate(size_t index);
   void PollFences();
@@ -116,6 +124,7 @@ class Ledger : public CommandSource {
   const LogLayout layout_;
   const SharedRegion& shared_;
   Link& link_;
+  Steering& steering_;
   const LogAllocator allocator_;
 
   mutable std::mutex mutex_;

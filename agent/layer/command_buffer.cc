@@ -12,15 +12,17 @@ CommandBuffer::CommandBuffer(Device& device, VkCommandBuffer handle)
     : device_(device), handle_(handle), pushes_(device.driver.traits.push_constant_bytes) {}
 
 void CommandBuffer::Begin(VkCommandBufferUsageFlags usage) {
+  const size_t last_steps = recording_ ? recording_->steps.size() : 0;
   Reset();
   recording_ = std::make_shared<Recording>(device_.slots);
+  recording_->steps.reserve(last_steps);
   recording_->allows_simultaneous_use = (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
   is_broken_ = false;
   ForgetState();
 }
 
 void CommandBuffer::Add(Recording::Step step) {
-  if (recording_) device_.Guard([&] { recording_->steps.push_back(std::move(step)); });
+  if (recording_) device_.Guard([&] { recording_->Add(std::move(step)); });
 }
 
 void CommandBuffer::ForgetState() {
@@ -91,7 +93,8 @@ bool CommandBuffer::PrepareWork(const Work& work, const Program* program) {
   const ProgramNeeds& needs = program->needs();
   SlotRef slot;
   device_.Guard([&] {
-    slot = recording_->slots.Add(needs.reads_copied_pushes ? pushes_.words() : std::span<uint32_t>());
+    slot = recording_->slots.Add(work.first_group,
+                                 needs.reads_copied_pushes ? pushes_.words() : std::span<uint32_t>());
   });
   // With no slot a shader merely doesn't log, unless its push constants were to be there.
   if (slot.slot == nullptr && needs.reads_copied_pushes) {
@@ -104,7 +107,7 @@ bool CommandBuffer::PrepareWork(const Work& work, const Program* program) {
 }
 
 void CommandBuffer::PushSlotAddress(const ProgramNeeds& needs, uint64_t address) const {
-  needs.push_layout->Push(handle_, device_.driver.traits.push_constant_bytes - 8, sizeof address, &address);
+  needs.push_layout->Push(handle_, device_.driver.traits.push_tail_offset(), sizeof address, &address);
 }
 
 void CommandPool::FreeAll() {

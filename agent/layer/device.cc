@@ -1,9 +1,22 @@
 #include "agent/layer/device.h"
 
+#include <sys/mman.h>
+
+#include "agent/capture/crew.h"
 #include "agent/layer/command_buffer.h"
 #include "agent/link/guest.h"
 
 namespace shaderlog::agent {
+namespace {
+
+// A GPU's driver pins imported memory, and on its own would bring the pages in one at a time.
+void BringIn(std::span<char> memory) {
+  constexpr size_t kPartBytes = 2 * kMiB;
+  Crew().Run(memory.size() / kPartBytes,
+             [&](size_t part) { madvise(&memory[part * kPartBytes], kPartBytes, MADV_POPULATE_WRITE); });
+}
+
+}  // namespace
 
 Device::Device(const Driver& below, const Instance& instance, Capture::Setup setup)
     : driver(below), stand_in(instance, setup.options), capture(Complete(std::move(setup))) {}
@@ -21,6 +34,7 @@ Capture::Setup Device::Complete(Capture::Setup setup) {
 
 LogBacking Device::AllocateLog(std::span<char> shared) {
   try {
+    if (driver.traits.imports_host_memory && !driver.traits.is_cpu) BringIn(shared);
     log_buffers.push_back(MappedBuffer::Import(driver, shared));
   } catch (const Error& error) {
     log_buffers.push_back(MappedBuffer::ForReadback(driver, shared.size()));

@@ -9,6 +9,7 @@
 #include "agent/layer/completions.h"
 #include "agent/layer/instance.h"
 #include "agent/layer/program.h"
+#include "agent/layer/sieves.h"
 #include "agent/layer/slot_pool.h"
 #include "agent/layer/stand_in.h"
 #include "agent/layer/trailer.h"
@@ -48,6 +49,7 @@ struct Device {
   const DeviceFunctions& next = driver.next;
   PushLayouts push_layouts{driver};
   SlotPool slots{driver};
+  Sieves sieves{driver};  // Guarded by `submit_mutex`.
   Trailers trailers{driver};
   StandIn stand_in;
   Capture capture;

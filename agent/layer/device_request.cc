@@ -108,7 +108,10 @@ void DeviceRequest::RefuseWhatWouldBreak(uint32_t api_version) const {
 }
 
 void DeviceRequest::ReadLimits() {
-  traits_.push_constant_bytes = PropertiesOf(physical_device_).limits.maxPushConstantsSize;
+  VkPhysicalDeviceProperties2 general{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  Instance::Of(physical_device_).next.GetPhysicalDeviceProperties2(physical_device_, &general);
+  traits_.is_cpu = general.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  traits_.push_constant_bytes = general.properties.limits.maxPushConstantsSize;
   Instance::Of(physical_device_).next.GetPhysicalDeviceMemoryProperties(physical_device_, &traits_.memory);
   const auto subgroups = MorePropertiesOf<VkPhysicalDeviceSubgroupProperties>(
       physical_device_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);

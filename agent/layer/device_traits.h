@@ -16,6 +16,8 @@ struct DeviceTraits {
   spirv::Target TargetFor(VkShaderStageFlagBits stage) const;
   // Why the stage can't log here, or nothing.
   std::string_view ObstacleFor(Stage stage) const;
+  // Where a slot's address is pushed.
+  uint32_t push_tail_offset() const { return spirv::Target{push_constant_bytes}.slot_address_offset(); }
 
   uint32_t push_constant_bytes = 0;
   VkShaderStageFlags stages = 0;           // All that the program can use.
@@ -27,6 +29,7 @@ struct DeviceTraits {
   bool sample_shading = false;
   bool presents = false;  // It has the swapchain extension, so frames end at presents.
   bool imports_host_memory = false;
+  bool is_cpu = false;  // Its shaders run in the program's process.
   VkPhysicalDeviceMemoryProperties memory{};
 };
 

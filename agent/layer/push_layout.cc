@@ -10,7 +10,7 @@ namespace shaderlog::agent {
 std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange> ranges,
                                              const DeviceTraits& traits) {
   const uint32_t end = traits.push_constant_bytes;
-  const uint32_t tail = end - 8;
+  const uint32_t tail = traits.push_tail_offset();
   std::vector<VkPushConstantRange> widened;
   VkShaderStageFlags other_stages = traits.stages;
   for (const VkPushConstantRange& range : ranges) {
@@ -26,7 +26,7 @@ std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange
 PushLayout::PushLayout(const Driver& driver, std::span<const VkPushConstantRange> original)
     : driver_(driver), ranges_(WidenRanges(original, driver.traits)) {
   for (const VkPushConstantRange& range : original) {
-    program_uses_tail_ |= range.offset + range.size > driver.traits.push_constant_bytes - 8;
+    program_uses_tail_ |= range.offset + range.size > driver.traits.push_tail_offset();
   }
   const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                         .pushConstantRangeCount = static_cast<uint32_t>(ranges_.size()),

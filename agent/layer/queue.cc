@@ -11,19 +11,25 @@ namespace {
 
 using Signals = std::vector<Completions::TimelineSignal>;
 
-void AddBuffer(Submission& submission, VkCommandBuffer buffer) {
-  if (const auto& recording = CommandBuffer::Of(buffer).recording()) submission.Add(*recording);
+// The recordings of one batch. Holding them keeps them from a thread that resets their buffers.
+using Recordings = std::vector<std::shared_ptr<Recording>>;
+
+void AddBuffer(Recordings& recordings, VkCommandBuffer buffer) {
+  if (const auto& recording = CommandBuffer::Of(buffer).recording()) recordings.push_back(recording);
 }
 
-void AddBatch(Submission& submission, const VkSubmitInfo& batch) {
+Recordings RecordingsOf(const VkSubmitInfo& batch) {
+  Recordings recordings;
   for (VkCommandBuffer buffer : std::span(batch.pCommandBuffers, batch.commandBufferCount))
-    AddBuffer(submission, buffer);
+    AddBuffer(recordings, buffer);
+  return recordings;
 }
 
-void AddBatch(Submission& submission, const VkSubmitInfo2& batch) {
-  for (const auto& info : std::span(batch.pCommandBufferInfos, batch.commandBufferInfoCount)) {
-    AddBuffer(submission, info.commandBuffer);
-  }
+Recordings RecordingsOf(const VkSubmitInfo2& batch) {
+  Recordings recordings;
+  for (const auto& info : std::span(batch.pCommandBufferInfos, batch.commandBufferInfoCount))
+    AddBuffer(recordings, info.commandBuffer);
+  return recordings;
 }
 
 // Binary semaphores come along, harmlessly: the host never waits for one.
@@ -58,8 +64,14 @@ class SubmitCall {
   template <typename CallDriver>
   VkResult Run(VkFence fence, CallDriver call_driver) {
     std::unique_lock lock(queue_->mutex);
-    const bool began = device_.Guard([&] { Begin(fence); });
+    const bool gathered = device_.Guard([&] { Gather(); });
+    const auto begin = [&] { return gathered && device_.Guard([&] { Begin(fence); }); };
+    // Work that doesn't log is entered while the GPU runs it, unless a crash in it could end the program
+    // first.
+    const bool begins_ahead = logs_ || device_.driver.traits.is_cpu;
+    bool began = begins_ahead && begin();
     const VkResult result = call_driver(device_.next);
+    if (!begins_ahead) began = begin();
     if (began && ticket_.awaits_launch && result != VK_ERROR_DEVICE_LOST) {
       device_.Guard([&] {
         device_.capture.ledger().Launch(
@@ -73,16 +85,20 @@ class SubmitCall {
   }
 
  private:
-  // Before the driver's call, since another thread may wait for the fence at any time after it.
+  void Gather() {
+    for (const Batch& batch : batches_) {
+      for (const auto& recording : recordings_.emplace_back(RecordingsOf(batch))) logs_ |= recording->logs;
+    }
+  }
+
   void Begin(VkFence fence) {
     Submission submission(device_, *queue_);
     size_t last_with_work = 0;
     for (size_t i = 0; i < batches_.size(); ++i) {
       const size_t before = submission.size();
-      AddBatch(submission, batches_[i]);
+      for (const auto& recording : recordings_[i]) submission.Add(*recording);
       if (submission.size() != before) last_with_work = i;
     }
-    logs_ = submission.logs();
     ticket_ = submission.Begin();
 
     for (size_t i = 0; i < batches_.size(); ++i) {
@@ -97,6 +113,7 @@ class SubmitCall {
   VkQueue handle_;
   std::shared_ptr<Queue> queue_;
   std::span<const Batch> batches_;
+  std::vector<Recordings> recordings_;  // By batch.
   Ledger::Ticket ticket_;
   bool logs_ = false;
 };

@@ -29,7 +29,14 @@ struct Recording {
 
   explicit Recording(SlotPool& pool) : slots(pool) {}
 
+  void Add(Step step) {
+    if (const auto* run = std::get_if<Run>(&step)) logs |= run->slot != nullptr;
+    if (const auto* execute = std::get_if<Execute>(&step)) logs |= execute->secondary->logs;
+    steps.push_back(std::move(step));
+  }
+
   std::vector<Step> steps;
+  bool logs = false;                                     // Some step does.
   std::vector<std::shared_ptr<const Program>> programs;  // Keeps alive those that the steps point to.
   SlotLease slots;
   bool allows_simultaneous_use = false;

@@ -7,7 +7,7 @@ namespace shaderlog::agent {
 
 SlotPool::SlotPool(const Driver& driver)
     : driver_(driver),
-      page_bytes_(std::max<size_t>(1024, std::bit_ceil(sizeof(Slot) + driver.traits.push_constant_bytes))) {}
+      page_bytes_(std::max<size_t>(2048, std::bit_ceil(sizeof(Slot) + driver.traits.push_constant_bytes))) {}
 
 void SlotPool::Prepare() {
   const std::lock_guard lock(mutex_);
@@ -38,15 +38,15 @@ void SlotPool::Grow() {
   }
 }
 
-SlotRef SlotLease::Add(std::span<const uint32_t> push_constants) {
+SlotRef SlotLease::Add(const Extent& first_group, std::span<const uint32_t> push_constants) {
   const size_t bytes =
-      sizeof(Slot) + (push_constants.size_bytes() + sizeof(Slot) - 1) / sizeof(Slot) * sizeof(Slot);
+      sizeof(Slot) + (push_constants.size_bytes() + alignof(Slot) - 1) / alignof(Slot) * alignof(Slot);
   if (pages_.empty() || used_ + bytes > pool_.page_bytes_) {
     pages_.push_back(pool_.Take());
     used_ = 0;
   }
   const size_t offset = std::exchange(used_, used_ + bytes);
-  Slot* slot = new (pages_.back().data + offset) Slot;
+  Slot* slot = new (pages_.back().data + offset) Slot{.first_group = first_group};
   std::ranges::copy(push_constants, reinterpret_cast<uint32_t*>(slot + 1));
   return {slot, pages_.back().address + offset};
 }

@@ -2,15 +2,27 @@
 
 #include <atomic>
 
+#include "record/packet_decoder.h"
 #include "record/selection.h"
 
 namespace shaderlog::agent {
+namespace {
+
+// An earlier submit may be reading the slot.
+template <typename Word>
+void Publish(Word& field, Word value) {
+  std::atomic_ref(field).store(value, std::memory_order_release);
+}
+
+}  // namespace
 
 void Submission::Add(Recording& recording) {
-  ++uses_[&recording].times;
+  Use& use = uses_[&recording];
+  ++use.times;
+  if (commands_.empty()) commands_.reserve(recording.steps.size());
   for (const Recording::Step& step : recording.steps) {
     if (const auto* run = std::get_if<Recording::Run>(&step)) {
-      AddRun(*run, recording);
+      AddRun(*run, use);
     } else if (const auto* execute = std::get_if<Recording::Execute>(&step)) {
       Add(*execute->secondary);
     } else if (const auto* begin = std::get_if<Recording::BeginLabel>(&step)) {
@@ -23,12 +35,12 @@ void Submission::Add(Recording& recording) {
   }
 }
 
-void Submission::AddRun(const Recording::Run& run, Recording& recording) {
+void Submission::AddRun(const Recording::Run& run, const Use& use) {
   if (context_ == nullptr || context_program_ != run.program) {
     context_ = ContextFor(run.program);
     context_program_ = run.program;
   }
-  if (run.slot != nullptr) slots_.push_back({run.slot, commands_.size(), &uses_[&recording]});
+  if (run.slot != nullptr) slots_.push_back({run.slot, commands_.size(), &use});
   commands_.push_back({{.context = context_}, run.work});
 }
 
@@ -46,7 +58,7 @@ Ledger::Ticket Submission::Begin() {
   const std::vector<uint64_t> overlapped = FindOverlaps();
   Ledger::Ticket ticket = device_.capture.ledger().Begin(std::move(commands_), logs(), overlapped);
   if (!device_.driver.traits.presents) device_.capture.ledger().EndFrame();
-  FillSlots(ticket);
+  if (logs()) FillSlots(ticket);
   for (const auto& [recording, use] : uses_) {
     if (logs() && recording->allows_simultaneous_use) recording->pending_in.push_back(ticket.submit);
   }
@@ -67,16 +79,33 @@ std::vector<uint64_t> Submission::FindOverlaps() {
 
 void Submission::FillSlots(const Ledger::Ticket& ticket) const {
   using enum CommandTag::Certainty;
+  const auto sieve = ticket.log_address != 0 ? device_.sieves.For(ticket, device_.capture) : std::nullopt;
   for (const auto& [slot, command, recording] : slots_) {
     const auto certainty = recording->is_pending_elsewhere ? kSameRecording
                            : recording->times > 1          ? kSameSubmit
                                                            : kExact;
-    const bool is_wanted =
-        certainty != kExact || MatchesOrigin(device_.capture.filter(), (*ticket.commands)[command].origin);
-    // An earlier submit may be reading the slot.
-    std::atomic_ref(slot->tag).store(CommandTag(ticket.first_dispatch + command, certainty).bits(),
-                                     std::memory_order_relaxed);
-    std::atomic_ref(slot->log_address).store(is_wanted ? ticket.log_address : 0, std::memory_order_relaxed);
+    const CommandTag tag(ticket.first_dispatch + command, certainty);
+    const Origin origin = VouchedFor(tag, (*ticket.commands)[command].origin);
+    if (ticket.log_address == 0 || !MatchesOrigin(*ticket.filter, origin)) {
+      Publish(slot->gate, 0U);
+      continue;
+    }
+    uint32_t gate = Slot::kOpen;
+    if (sieve) {
+      Publish(slot->sieve_addresses[sieve->turn], sieve->address);
+      gate |= Slot::kSifted | (sieve->turn != 0 ? Slot::kSecondSieve : 0);
+      if (std::ranges::count(ticket.filter->shaders, origin.context->pipeline) != 0)
+        gate |= Slot::kPipelineIsNamed;
+    }
+    Publish(slot->log_address, ticket.log_address);
+    Publish(slot->tag, tag.bits());
+    // Writes across a bus keep their order only around a full barrier, and a pending submit must not find the
+    // gate open ahead of the rest.
+    if (recording->is_pending_elsewhere) {
+      std::atomic_ref(slot->gate).store(gate);
+    } else {
+      slot->gate = gate;
+    }
   }
 }
 

@@ -33,7 +33,7 @@ class Submission {
     const Use* recording;
   };
 
-  void AddRun(const Recording::Run& run, Recording& recording);
+  void AddRun(const Recording::Run& run, const Use& use);
   std::shared_ptr<const Context> ContextFor(const Program* program) const;
   std::vector<uint64_t> FindOverlaps();
   void FillSlots(const Ledger::Ticket& ticket) const;

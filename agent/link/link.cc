@@ -78,6 +78,7 @@ class Link::Connection {
       const DaemonReply reply = DecodeReply(*message);
       if (reply.error) Fail("the daemon at {} refused this program: {}", link_.socket_path_, *reply.error);
       if (reply.is_welcome) Reopen();
+      if (reply.steering) link_.owner_.steer(*reply.steering);
       link_.Accept(reply);
     }
     return true;
@@ -85,7 +86,7 @@ class Link::Connection {
 
   void Reopen() {
     welcomed_ = true;
-    for (const DefinitionList& list : link_.definitions_().Since({})) {
+    for (const DefinitionList& list : link_.owner_.definitions().Since({})) {
       const std::string body = EncodeBody(list);
       opening_ += NumberedHeader(0, body.size()) + body;
     }
@@ -101,13 +102,12 @@ class Link::Connection {
   bool welcomed_ = false;
 };
 
-Link::Link(const AgentOptions& options, const RunIdentity& identity, const SharedRegion& shared,
-           std::function<Definitions()> definitions)
+Link::Link(const AgentOptions& options, const RunIdentity& identity, const SharedRegion& shared, Owner owner)
     : socket_path_(options.socket),
       hello_(EncodeHello(identity)),
       on_full_(options.on_full),
       shared_(shared),
-      definitions_(std::move(definitions)),
+      owner_(std::move(owner)),
       outbox_(shared.outbox(), shared.header().outbox),
       thread_(StartThread("shaderlog-link", [this] { KeepConnected(); })) {
   std::unique_lock lock(mutex_);
@@ -128,6 +128,8 @@ void Link::Define(const DefinitionList& definitions) { Enqueue(EncodeBody(defini
 
 void Link::Notify(const Notice& notice) { Enqueue(EncodeBody(notice)); }
 
+void Link::Report(const FilterChange& change) { Enqueue(EncodeBody(change)); }
+
 void Link::Report(const Tally& tally) {
   const std::lock_guard lock(mutex_);
   if (closed_) return;
@@ -143,8 +145,7 @@ void Link::SendCommands(std::span<const Command> commands) {
   }
 }
 
-bool Link::SendRecords(const Batch& batch, const std::function<void(uint64_t)>& mark_taken) {
-  const std::string body = EncodeBody(batch);
+bool Link::SendRecords(std::string_view body, const std::function<void(uint64_t)>& mark_taken) {
   std::unique_lock lock(mutex_);
   const bool accepted = WaitForRoom(lock, body, kRoomForRecords);
   mark_taken(outbox_.next_sequence());

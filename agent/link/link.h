@@ -24,10 +24,14 @@ class Link {
  public:
   static constexpr std::chrono::milliseconds kPatience{1500};
 
+  // What the link's thread calls.
+  struct Owner {
+    std::function<Definitions()> definitions;  // All that has been passed to Define, for new connections.
+    std::function<void(FilterChange)> steer;   // With a request from `shaderlog set`.
+  };
+
   // Waits for the daemon's welcome. If there is no daemon it says so, and keeps trying in the background.
-  // `definitions` gives all that has been passed to Define, for new connections.
-  Link(const AgentOptions& options, const RunIdentity& identity, const SharedRegion& shared,
-       std::function<Definitions()> definitions);
+  Link(const AgentOptions& options, const RunIdentity& identity, const SharedRegion& shared, Owner owner);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
@@ -35,13 +39,14 @@ class Link {
   // These never wait, and are never dropped, though a tally may give way to the next.
   void Define(const DefinitionList& definitions);
   void Notify(const Notice& notice);
+  void Report(const FilterChange& change);
   void Report(const Tally& tally);
 
   // These wait for room if the options say so, and are dropped if there is none.
   void SendCommands(std::span<const Command> commands);
-  // Returns whether the batch was accepted. Either way it first calls `mark_taken`, with the number of the
-  // message by which the daemon will have accounted for it.
-  bool SendRecords(const Batch& batch, const std::function<void(uint64_t)>& mark_taken);
+  // Takes an EncodeBody of a batch, and returns whether it was accepted. Either way it first calls
+  // `mark_taken`, with the number of the message by which the daemon will have accounted for it.
+  bool SendRecords(std::string_view body, const std::function<void(uint64_t)>& mark_taken);
 
   void Flush() { doorbell_.Ring(); }
   // Ends the run, and waits for the daemon to commit all of it. Later messages are ignored.
@@ -65,7 +70,7 @@ class Link {
   const std::string hello_;
   const OnFull on_full_;
   const SharedRegion& shared_;
-  const std::function<Definitions()> definitions_;
+  const Owner owner_;
   Doorbell doorbell_;
 
   std::mutex mutex_;

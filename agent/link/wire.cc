@@ -10,9 +10,13 @@
 namespace shaderlog::agent {
 namespace {
 
+using Reader = protozero::pbf_reader;
 using Writer = protozero::pbf_writer;
 
-enum Body : uint32_t { kDefinitions = 2, kCommands, kRecords, kTally, kNotice, kGoodbye };
+constexpr auto kNested = protozero::pbf_wire_type::length_delimited;
+constexpr auto kVarint = protozero::pbf_wire_type::varint;
+
+enum Body : uint32_t { kDefinitions = 2, kCommands, kRecords, kTally, kNotice, kGoodbye, kFilterChange };
 
 // Adds a message as a field of another. `write` must write something.
 template <typename Write>
@@ -35,6 +39,15 @@ std::string MessageWithBytes(uint32_t field, const std::string& value) {
   return bytes;
 }
 
+void WriteFilter(Writer& out, uint32_t field, std::span<const FilterTerm> filter) {
+  for (const FilterTerm& term : filter) {
+    Nest(out, field, [&](Writer& nested) {
+      nested.add_bytes(1, term.name);
+      nested.add_bytes(2, term.value);
+    });
+  }
+}
+
 void WriteIdentity(Writer& out, const RunIdentity& identity) {
   out.add_bytes(1, identity.uuid);
   out.add_bytes(2, identity.launch);
@@ -43,12 +56,7 @@ void WriteIdentity(Writer& out, const RunIdentity& identity) {
   out.add_bytes(5, identity.device);
   out.add_bytes(6, identity.driver);
   out.add_uint64(7, identity.started);
-  for (const FilterTerm& term : identity.filter) {
-    Nest(out, 8, [&](Writer& nested) {
-      nested.add_bytes(1, term.name);
-      nested.add_bytes(2, term.value);
-    });
-  }
+  WriteFilter(out, 8, identity.filter);
 }
 
 void WriteShader(Writer& out, const Shader& shader) {
@@ -98,8 +106,23 @@ void WriteTally(Writer& out, const Tally& tally) {
 
 // Calls `read` at the field with that number and wire type, if the message has it.
 template <typename Read>
-void ReadField(protozero::pbf_reader message, uint32_t field, protozero::pbf_wire_type type, Read read) {
+void ReadField(Reader message, uint32_t field, protozero::pbf_wire_type type, Read read) {
   if (message.next(field, type)) read(message);
+}
+
+FilterChange ReadSteering(Reader message) {
+  FilterChange change;
+  ReadField(message, 1, protozero::pbf_wire_type::fixed64,
+            [&](Reader& number) { change.request = number.get_fixed64(); });
+  ReadField(message, 4, kVarint,
+            [&](Reader& number) { change.mode = static_cast<FilterChange::Mode>(number.get_uint32()); });
+  while (message.next(5, kNested)) {
+    const Reader fields = message.get_message();
+    FilterTerm& term = change.filter.emplace_back();
+    ReadField(fields, 1, kNested, [&](Reader& text) { term.name = text.get_bytes(); });
+    ReadField(fields, 2, kNested, [&](Reader& text) { term.value = text.get_bytes(); });
+  }
+  return change;
 }
 
 }  // namespace
@@ -125,8 +148,9 @@ std::string EncodeBody(const DefinitionList& definitions) {
 
 std::string EncodeBody(const Batch& batch) {
   std::string bytes;
-  EncodeBatch(batch, bytes);
-  return MessageWithBytes(kRecords, bytes);
+  Writer message(bytes);
+  Nest(message, kRecords, [&](Writer&) { EncodeBatch(batch, bytes); });  // In place, which saves a copy.
+  return bytes;
 }
 
 std::string EncodeBody(const Tally& tally) {
@@ -137,6 +161,16 @@ std::string EncodeBody(const Notice& notice) {
   return MessageWith(kNotice, [&](Writer& out) {
     out.add_bytes(1, notice.kind);
     out.add_bytes(2, notice.text);
+  });
+}
+
+std::string EncodeBody(const FilterChange& change) {
+  return MessageWith(kFilterChange, [&](Writer& out) {
+    out.add_fixed64(1, change.request);
+    out.add_uint64(2, change.submit);
+    out.add_uint64(3, change.time);
+    out.add_uint32(4, static_cast<uint32_t>(change.mode));
+    WriteFilter(out, 5, change.filter);
   });
 }
 
@@ -161,9 +195,6 @@ std::string NumberedHeader(uint64_t sequence, size_t body_bytes) {
 }
 
 DaemonReply DecodeReply(std::string_view message) {
-  using Reader = protozero::pbf_reader;
-  constexpr auto kNested = protozero::pbf_wire_type::length_delimited;
-  constexpr auto kVarint = protozero::pbf_wire_type::varint;
   const Reader fields(message.data(), message.size());
   DaemonReply reply;
   const auto read_committed = [&](Reader& number) { reply.committed = number.get_uint64(); };
@@ -176,6 +207,7 @@ DaemonReply DecodeReply(std::string_view message) {
     ReadField(welcome.get_message(), 3, kVarint, read_committed);
   });
   ReadField(fields, 3, kVarint, read_committed);
+  ReadField(fields, 30, kNested, [&](Reader& steer) { reply.steering = ReadSteering(steer.get_message()); });
   return reply;
 }
 

@@ -22,6 +22,7 @@ std::string EncodeBody(const DefinitionList& definitions);
 std::string EncodeBody(const Batch& batch);
 std::string EncodeBody(const Tally& tally);
 std::string EncodeBody(const Notice& notice);
+std::string EncodeBody(const FilterChange& change);
 std::string EncodeGoodbye(RunState state, const Tally& tally);
 // Takes as many leading commands as fit in one message.
 std::string EncodeSomeCommands(std::span<const Command>& commands);
@@ -34,6 +35,7 @@ struct DaemonReply {
   bool is_welcome = false;
   uint64_t committed = 0;
   std::optional<std::string> error;
+  std::optional<FilterChange> steering;
 };
 
 // Throws on malformed input.

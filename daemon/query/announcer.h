@@ -26,6 +26,7 @@ class Announcer {
   struct News {
     RunState state{};
     size_t notices = 0;
+    uint64_t last_filter_request = 0;
     uint64_t lost = 0;
     bool uncounted_loss = false;
 

@@ -1,6 +1,7 @@
 #include "daemon/server/intake.h"
 #include "daemon/server/salvage.h"
 #include "daemon/server/session.h"
+#include "proto/convert.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {
@@ -22,15 +23,25 @@ void Welcome(Channel& channel, const Store& store, const StoredRun& stored) {
   SendIfThere(channel, reply);
 }
 
+void ForwardMail(Channel& channel, RunClaims::Claim& claim) {
+  for (const FilterChange& request : claim.TakeMail()) {
+    pb::Reply reply;
+    ToProto(request, reply.mutable_steer());
+    SendIfThere(channel, reply);
+  }
+}
+
 // Ends only by throwing.
-void ReceiveMessages(Channel& channel, Intake& intake) {
+void ReceiveMessages(Channel& channel, Intake& intake, RunClaims::Claim& claim) {
   pb::AgentMessage message;
   pb::Reply acknowledgement;
   acknowledgement.set_committed(intake.stored().sequence);
   while (true) {
     intake.AddAndCommit([&] {
-      while (!intake.full() && channel.Receive(message, intake.due())) intake.Add(message);
+      while (!intake.full() && channel.Receive(message, intake.due(), claim.doorbell().fd()))
+        intake.Add(message);
     });
+    ForwardMail(channel, claim);
     if (intake.stored().sequence == acknowledgement.committed()) continue;
     acknowledgement.set_committed(intake.stored().sequence);
     SendIfThere(channel, acknowledgement);
@@ -41,11 +52,11 @@ void ReceiveMessages(Channel& channel, Intake& intake) {
 
 void ServeAgent(const Services& services, Connection& connection, const RunIdentity& identity, uint32_t pid) {
   const UniqueFd memory = connection.channel.TakeAttachment();
-  const RunClaims::Claim claim(services.claims, identity.uuid, connection);
+  RunClaims::Claim claim(services.claims, identity.uuid, connection);
   Intake intake(services.store, services.workers, services.store.OpenRun(identity, IdentifyProcess(pid)));
   Welcome(connection.channel, services.store, intake.stored());
   try {
-    ReceiveMessages(connection.channel, intake);
+    ReceiveMessages(connection.channel, intake, claim);
   } catch (const Disconnected&) {
     // An agent hangs up without a Goodbye only by dying.
     if (connection.dismissed || !intake.stored().running()) return;

@@ -9,7 +9,7 @@
 namespace shaderlog::daemon {
 namespace {
 
-constexpr size_t kCommitBytes = 4 * kMiB;
+constexpr size_t kCommitBytes = 8 * kMiB;  // As received, plus as decoded.
 // Small messages grow when they are decoded.
 constexpr size_t kLeastMessageBytes = 1 * kKiB;
 
@@ -68,6 +68,11 @@ std::function<void(Update&)> Intake::Read(pb::AgentMessage& message) {
     case pb::AgentMessage::kNotice:
       CommitWithin(kNoPatience);
       return [notice = FromProto(message.notice())](Update& update) { update.notices.push_back(notice); };
+    case pb::AgentMessage::kFilterChange:
+      CommitWithin(kNoPatience);
+      return [change = FromProto(message.filter_change())](Update& update) {
+        update.filter_changes.push_back(change);
+      };
     case pb::AgentMessage::kGoodbye:
       CommitWithin(kNoPatience);
       ended_ = true;
@@ -84,7 +89,10 @@ std::function<void(Update&)> Intake::Read(pb::AgentMessage& message) {
 }
 
 std::function<void(Update&)> Intake::ReadRecords(std::string bytes) {
-  const bool is_large = bytes.size() >= kLargeBatchBytes;
+  ByteReader outline(bytes);
+  const size_t decoded_bytes = OutlinedBytes(ReadOutline(outline));
+  const bool is_large = decoded_bytes >= kLargeBatchBytes;
+  bytes_ += decoded_bytes;
   const auto task = std::make_shared<std::packaged_task<PreparedBatch()>>(
       [bytes = std::move(bytes), definitions = FrozenDefinitions()]() mutable {
         return PrepareBatch(DecodeBatch(std::exchange(bytes, {})), *definitions);

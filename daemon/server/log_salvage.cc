@@ -7,8 +7,8 @@
 #include <map>
 
 #include "daemon/store/run_reader.h"
+#include "record/filter_history.h"
 #include "record/packet_decoder.h"
-#include "record/selection.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -95,21 +95,16 @@ class StoredCommands : public CommandSource {
   std::map<uint64_t, Command> loaded_;
 };
 
-// Commits what the run's capture filter lets through, a few batches at a time.
+// Commits what the run's capture filters let through, a few batches at a time.
 class CaptureSink {
  public:
   CaptureSink(Store& store, const Run& run, const Definitions& definitions)
-      : store_(store), run_(run.id), filter_(Filter::Parse(run.identity.filter)), definitions_(definitions) {}
+      : store_(store), run_(run.id), filters_(run), definitions_(definitions) {}
 
-  void Add(const Batch& batch) {
+  void Add(Batch batch) {
     constexpr size_t kBatchesPerCommit = 16;
-    const RowIndex index(batch);
-    const std::vector<Row> selected = SelectRows(filter_, definitions_, batch);
-    for (std::span<const Row> rows = selected; !rows.empty();) {
-      BatchBuilder builder;
-      rows = rows.subspan(builder.AppendRows(index, rows));
-      update_.batches.push_back(PrepareBatch(builder.Take(), definitions_));
-    }
+    batch = filters_.Apply(definitions_, std::move(batch));
+    if (batch.size() != 0) update_.batches.push_back(PrepareBatch(std::move(batch), definitions_));
     if (update_.batches.size() >= kBatchesPerCommit) Commit();
   }
 
@@ -120,7 +115,7 @@ class CaptureSink {
  private:
   Store& store_;
   RunId run_;
-  Filter filter_;
+  FilterHistory filters_;
   const Definitions& definitions_;
   Update update_;
 };
@@ -134,8 +129,9 @@ bool StorePackets(Store& store, const RunPointer& stored, const LogMemory& memor
   CaptureSink sink(store, stored->run, *definitions);
   PacketScanner scanner(memory, memory.header().epoch, stored->sequence);
   for (std::vector<Packet> packets; !(packets = scanner.Next(shapes, Gaps::kSkip)).empty();) {
+    SortPackets(memory, packets, commands.submitted());
     DecodePackets(memory, packets, commands,
-                  [&](const Batch& batch, std::span<const Packet>) { sink.Add(batch); });
+                  [&](Batch batch, std::span<const Packet>) { sink.Add(std::move(batch)); });
   }
   sink.Commit();
   return scanner.skipped_gaps();

@@ -27,10 +27,10 @@ ProcessId IdentifyProcess(uint32_t pid) {
 }
 
 RunClaims::Claim::Claim(RunClaims& claims, std::string uuid, Connection& connection)
-    : claims_(claims), uuid_(std::move(uuid)) {
+    : claims_(claims), uuid_(std::move(uuid)), connection_(connection) {
   std::unique_lock lock(claims_.mutex_);
-  while (!claims_.holders_.try_emplace(uuid_, &connection).second) {
-    claims_.holders_.at(uuid_)->Dismiss();
+  while (!claims_.holders_.try_emplace(uuid_, this).second) {
+    claims_.holders_.at(uuid_)->connection_.Dismiss();
     claims_.released_.wait(lock);
   }
 }
@@ -39,6 +39,21 @@ RunClaims::Claim::~Claim() {
   const std::lock_guard lock(claims_.mutex_);
   claims_.holders_.erase(uuid_);
   claims_.released_.notify_all();
+}
+
+std::vector<FilterChange> RunClaims::Claim::TakeMail() {
+  const std::lock_guard lock(claims_.mutex_);
+  if (!mail_.empty()) doorbell_.Clear();
+  return std::exchange(mail_, {});
+}
+
+bool RunClaims::Post(const std::string& uuid, const FilterChange& request) {
+  const std::lock_guard lock(mutex_);
+  const auto holder = holders_.find(uuid);
+  if (holder == holders_.end()) return false;
+  holder->second->mail_.push_back(request);
+  holder->second->doorbell_.Ring();
+  return true;
 }
 
 void RunClaims::EndOrphans(Store& store) {

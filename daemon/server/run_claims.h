@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "daemon/server/connections.h"
 #include "daemon/store/store.h"
@@ -25,10 +26,23 @@ class RunClaims {
     Claim& operator=(const Claim&) = delete;
     ~Claim();
 
+    // What viewers have asked of the run's agent since the last call.
+    std::vector<FilterChange> TakeMail();
+    // Rings while there is some.
+    const Doorbell& doorbell() const { return doorbell_; }
+
    private:
+    friend class RunClaims;
+
     RunClaims& claims_;
     std::string uuid_;
+    Connection& connection_;
+    std::vector<FilterChange> mail_;
+    Doorbell doorbell_;
   };
+
+  // Hands a request to the connection that has the run. Returns false if none has.
+  bool Post(const std::string& uuid, const FilterChange& request);
 
   // Marks as crashed each running run that has neither a connection nor a process any more.
   void EndOrphans(Store& store);
@@ -36,7 +50,7 @@ class RunClaims {
  private:
   std::mutex mutex_;
   std::condition_variable released_;
-  std::map<std::string, Connection*> holders_;
+  std::map<std::string, Claim*> holders_;
 };
 
 }  // namespace shaderlog::daemon

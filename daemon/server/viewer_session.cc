@@ -5,6 +5,7 @@
 #include "daemon/query/query.h"
 #include "daemon/query/tail.h"
 #include "daemon/server/session.h"
+#include "daemon/server/steer.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 
@@ -73,6 +74,8 @@ class ViewerSession {
         return Settle(request.settle());
       case pb::Request::kDeleteRuns:
         return Delete(request.delete_runs());
+      case pb::Request::kSteer:
+        return SendRuns(Steer(services_, RunsToSteer(request.steer()), FromProto(request.steer().change())));
       default:
         Fail("this daemon (shaderlog {}) doesn't know that request", SHADERLOG_VERSION);
     }
@@ -137,6 +140,18 @@ class ViewerSession {
       Fail<UsageError>("only whole runs can be deleted: give --run alone");
     store_.Delete(scope.runs);
     SendRuns(scope.runs);
+  }
+
+  std::vector<RunPointer> RunsToSteer(const pb::Steer& steer) {
+    services_.connections.AwaitDeparted();
+    Scope scope(store_, viewer_, steer.runs(), DefaultRuns::kAll);
+    if (!scope.criteria.takes_whole_runs()) Fail<UsageError>("only --run can say which runs to change");
+    const bool names_runs = scope.criteria.filter().NamesRuns();
+    if (names_runs && scope.runs.size() == 1 && !scope.runs[0]->running())
+      Fail("run {} has ended", static_cast<uint64_t>(scope.runs[0]->run.id));
+    std::erase_if(scope.runs, [](const RunPointer& stored) { return !stored->running(); });
+    if (scope.runs.empty()) Fail("no run is running{}", names_runs ? " among those" : "");
+    return names_runs ? scope.runs : std::vector{scope.runs.back()};
   }
 
   void Stop() {

@@ -112,7 +112,9 @@ bool NeedsNewSegment(const StoredRun& stored, const StoreLimits& limits) {
   return last.bytes >= full || limits.IsTimeForNewSegment(last.begun, stored.committed_at);
 }
 
-bool ChangesDescription(const Update& update) { return !update.notices.empty() || update.follows_gap; }
+bool ChangesDescription(const Update& update) {
+  return !update.notices.empty() || !update.filter_changes.empty() || update.follows_gap;
+}
 
 bool FitsJournal(const StoredRun& stored, const Update& update, const StoreLimits& limits) {
   const Journal& journal = stored.journal;

@@ -29,6 +29,7 @@ std::string EncodeProgress(const Progress& progress, Form form) {
   if (form == Form::kBrief) {
     run.clear_identity();
     run.clear_notices();
+    run.clear_filter_changes();
   }
   std::string bytes;
   ByteWriter out(bytes);
@@ -65,6 +66,7 @@ Progress DecodeProgress(std::string_view bytes, const Progress& earlier) {
   if (!run.has_identity()) {
     progress.run.identity = earlier.run.identity;
     progress.run.notices = earlier.run.notices;
+    progress.run.filter_changes = earlier.run.filter_changes;
   }
   return progress;
 }

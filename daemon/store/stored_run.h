@@ -35,7 +35,7 @@ struct Progress {
   bool running() const { return run.state == RunState::kRunning; }
 };
 
-// A brief form leaves out the run's identity and notices.
+// A brief form leaves out the run's identity, notices and changes of filter.
 enum class Form { kFull, kBrief };
 
 std::string EncodeProgress(const Progress& progress, Form form);

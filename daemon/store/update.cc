@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "record/batch_codec.h"
+
 namespace shaderlog::daemon {
 
 PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions) {
@@ -13,9 +15,7 @@ PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions) {
   for (const Section& section : batch.sections) {
     prepared.last_dispatch = std::max(prepared.last_dispatch, section.origin.dispatch);
   }
-  size_t bytes = batch.size() * sizeof(uint64_t);
-  for (const ValueTable& table : batch.tables) bytes += table.rows * table.columns.size() * sizeof(uint32_t);
-  if (bytes < kLargeBatchBytes) {
+  if (OutlinedBytes(batch) < kLargeBatchBytes) {
     prepared.small = std::make_shared<Batch>(std::move(batch));
   } else {
     prepared.large = std::make_shared<EncodedBlock>(
@@ -55,6 +55,7 @@ void ApplyUpdate(const Update& update, StoredRun& stored) {
          "since lost it"});
   }
   for (const Notice& notice : update.notices) AddNotice(run, notice);
+  for (const FilterChange& change : update.filter_changes) AddFilterChange(run, change);
   if (update.tally) run.tally = *update.tally;
   if (update.ending) run.state = *update.ending;
   // A tally can't vouch for records that another store took.

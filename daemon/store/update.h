@@ -33,6 +33,7 @@ struct Update {
   std::vector<Command> commands;
   std::vector<PreparedBatch> batches;
   std::vector<Notice> notices;
+  std::vector<FilterChange> filter_changes;
   std::optional<Tally> tally;
   std::optional<RunState> ending;
   bool said_goodbye = false;

@@ -43,6 +43,15 @@ TEST(Wire, Hello) {
   EXPECT_TRUE(Unframe<pb::Hello>(EncodeHello({})).has_run());
 }
 
+TEST(Wire, AChangeOfFilterBothWays) {
+  FilterChange change{UINT64_MAX, 2, 3, FilterChange::Mode::kOff, {{"thread", "1"}, {"", "x"}}};
+  EXPECT_EQ(FromProto(Received(EncodeBody(change)).filter_change()), change);
+  change.submit = change.time = 0;
+  pb::Reply reply;
+  ToProto(change, reply.mutable_steer());
+  EXPECT_EQ(DecodeReply(reply.SerializeAsString()).steering, change);
+}
+
 TEST(Wire, Definitions) {
   const std::vector<ArgumentType> types{{ScalarKind::kFloat, 16, 3}, {}};
   DefinitionList list{{{ShaderId{2}, UINT64_MAX, Stage::kMesh, "entry", "name", "compiler", 4, "problem"}}};

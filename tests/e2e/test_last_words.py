@@ -15,6 +15,8 @@ from harness import SHADERLOG, STACK, faulty, vkplay, wait_until
 CPU = pytest.mark.stacks("debian", "modern", "swiftshader")
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
 FRAME = 1 << 20
+# As many records as a frame of the flood, in five times the bytes: two frames overfill the outbox.
+BULKY = "hello.spv --groups=64,8,8 --commands=16"
 DEATHS = {"kill": 128 + signal.SIGKILL, "segv": 128 + signal.SIGSEGV, "exit": 0}
 
 
@@ -152,13 +154,13 @@ def test_a_hundred_kills_of_the_daemon_lose_and_double_nothing(box):
 def test_a_stopped_daemon_costs_records_which_are_counted_but_never_the_program(box, on_full):
     daemon = box.start_daemon()
     daemon.send_signal(signal.SIGSTOP)
-    program = start_captured(box, "flood.spv --groups=16384 --frames=6", SHADERLOG_ON_FULL=on_full)
+    program = start_captured(box, f"{BULKY} --frames=2", SHADERLOG_ON_FULL=on_full)
     assert program.wait() == 0 and "isn't answering" in program.stderr.read()
 
     daemon.send_signal(signal.SIGCONT)
     run = ended_run(box)
     assert run["state"] == "exited" and run["complete"] and run["records"] == box.count()
-    assert run["lost"]["agent"] > 0 and run["records"] + run["lost"]["agent"] == 6 * FRAME
+    assert run["lost"]["agent"] > 0 and run["records"] + run["lost"]["agent"] == 2 * FRAME
 
 
 def test_a_stopped_daemon_is_waited_for_once_however_many_devices_come_and_go(box):
@@ -174,14 +176,14 @@ def test_a_stopped_daemon_is_waited_for_once_however_many_devices_come_and_go(bo
 @pytest.mark.parametrize("on_full, loses", [("wait", False), ("drop", True)])
 def test_a_slow_daemon_slows_the_program_unless_told_otherwise(box, on_full, loses):
     daemon = box.start_daemon()
-    program = start_captured(box, "flood.spv --groups=16384 --frames=10", SHADERLOG_ON_FULL=on_full)
+    program = start_captured(box, f"{BULKY} --frames=5", SHADERLOG_ON_FULL=on_full)
     while program.poll() is None:
         daemon.send_signal(signal.SIGSTOP)
         time.sleep(0.6)
         daemon.send_signal(signal.SIGCONT)
         time.sleep(0.03)
     run = ended_run(box)
-    assert run["records"] + run["lost"]["agent"] == 10 * FRAME and (run["lost"]["agent"] > 0) == loses
+    assert run["records"] + run["lost"]["agent"] == 5 * FRAME and (run["lost"]["agent"] > 0) == loses
 
 
 @CPU

@@ -1,11 +1,14 @@
 // A layer that plays a driver with one fault, named in the variable FAULT. Tests put it below shaderlog's.
 // It serves one instance and one device at a time.
 //
-//   device-lost=N      The Nth submit of work, from 0, runs; but from then on all reports that the device is
-//   lost. no-import          Host memory can't be imported. no-large-memory    Allocations of 64 MiB and more
-//   fail. no-addresses       There are no buffer device addresses. no-vertex-stores   There is no
-//   vertexPipelineStoresAndAtomics. no-subgroups       No stage has subgroup operations. picky-compiler
-//   Compute pipelines fail if their module uses device addresses.
+//   device-lost=N     Submit N of work, from 0, runs, and then the device is lost.
+//   no-import         Host memory can't be imported.
+//   no-large-memory   Allocations of 64 MiB and more fail.
+//   no-addresses      There are no buffer device addresses.
+//   no-vertex-stores  There is no vertexPipelineStoresAndAtomics.
+//   no-subgroups      No stage has subgroup operations.
+//   picky-compiler    Compute pipelines fail if their module uses device addresses.
+//   discrete          The device claims to be a discrete GPU.
 #include <vulkan/vk_layer.h>
 
 #include <algorithm>
@@ -87,6 +90,7 @@ void GetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDevi
 
 void GetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties2* properties) {
   next_properties(physical_device, properties);
+  if (Fault() == "discrete") properties->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   using Subgroups = VkPhysicalDeviceSubgroupProperties;
   auto* subgroups = const_cast<Subgroups*>(
       FindInChain<Subgroups>(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES));

@@ -64,8 +64,12 @@ void Fuzz(std::string_view input) {
     MarkTaken(memory, packets, 1);
   };
   PacketScanner scanner(memory, 1);
-  for (const Gaps gaps : {Gaps::kWait, Gaps::kSkip})
-    DecodePackets(memory, scanner.Next(shapes, gaps), commands, check);
+  for (const Gaps gaps : {Gaps::kWait, Gaps::kSkip}) {
+    for (std::vector<Packet> packets; !(packets = scanner.Next(shapes, gaps)).empty();) {
+      SortPackets(memory, packets, commands.submitted());
+      DecodePackets(memory, packets, commands, check);
+    }
+  }
   Require(scanner.HasPassed(memory.Used()));
   if (stray_stores.empty()) Require(!scanner.skipped_gaps() && found + memory.lost_records() == emitted);
 }

@@ -26,8 +26,9 @@ class Packets : public testing::Test {
   // The `value`s of those that the scanner finds next.
   std::vector<uint32_t> Next(PacketScanner& scanner, Gaps gaps) {
     std::vector<uint32_t> values;
-    for (const Packet& packet : scanner.Next(shapes_, gaps)) {
-      values.push_back(log_.memory().words()[packet.offset + kPacketHeaderWords]);
+    for (std::vector<Packet> packets; !(packets = scanner.Next(shapes_, gaps)).empty();) {
+      for (const Packet& packet : packets)
+        values.push_back(log_.memory().words()[packet.offset + kPacketHeaderWords]);
     }
     return values;
   }
@@ -42,7 +43,9 @@ class Packets : public testing::Test {
       CheckAgainst(batch, definitions_);
       batches.push_back(std::move(batch));
     };
-    DecodePackets(log_.memory(), scanner.Next(shapes_, Gaps::kWait), commands, keep);
+    std::vector<Packet> packets = scanner.Next(shapes_, Gaps::kWait);
+    SortPackets(log_.memory(), packets, commands.submitted());
+    for (const auto part : CutIntoParts(packets)) DecodePackets(log_.memory(), part, commands, keep);
     return batches;
   }
 

@@ -41,6 +41,11 @@ void Encode(const DeleteRequest& request, pb::Request& message) {
   EachToProto(request.filter, message.mutable_delete_runs()->mutable_filter());
 }
 
+void Encode(const SteerRequest& request, pb::Request& message) {
+  EachToProto(request.runs, message.mutable_steer()->mutable_runs());
+  ToProto(request.change, message.mutable_steer()->mutable_change());
+}
+
 void Encode(const SettleRequest& request, pb::Request& message) { message.set_settle(request.launch); }
 void Encode(StatusRequest, pb::Request& message) { message.mutable_status(); }
 void Encode(StopRequest, pb::Request& message) { message.mutable_stop(); }

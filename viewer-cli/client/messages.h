@@ -46,6 +46,11 @@ struct DeleteRequest {
   std::vector<FilterTerm> filter;
 };
 
+struct SteerRequest {
+  std::vector<FilterTerm> runs;
+  FilterChange change;
+};
+
 struct SettleRequest {
   std::string launch;
 };
@@ -53,7 +58,7 @@ struct SettleRequest {
 struct StatusRequest {};
 struct StopRequest {};
 
-using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest,
+using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest, SteerRequest,
                              SettleRequest, StatusRequest, StopRequest>;
 
 struct End {};

@@ -7,14 +7,14 @@
 
 namespace shaderlog::cli {
 
-extern const SubcommandInfo kRunCommand, kQueryCommand, kTailCommand, kRunsCommand, kDispatchesCommand,
-    kShadersCommand, kSitesCommand, kDeleteCommand, kStatusCommand, kDaemonStopCommand, kDoctorCommand,
-    kInstrumentCommand;
+extern const SubcommandInfo kRunCommand, kSetCommand, kQueryCommand, kTailCommand, kRunsCommand,
+    kDispatchesCommand, kShadersCommand, kSitesCommand, kDeleteCommand, kStatusCommand, kDaemonStopCommand,
+    kDoctorCommand, kInstrumentCommand;
 
 // In the order of --help.
-inline constexpr std::array kSubcommands{&kRunCommand,        &kQueryCommand,      &kTailCommand,
-                                         &kRunsCommand,       &kDispatchesCommand, &kShadersCommand,
-                                         &kSitesCommand,      &kDeleteCommand,     &kStatusCommand,
-                                         &kDaemonStopCommand, &kDoctorCommand,     &kInstrumentCommand};
+inline constexpr std::array kSubcommands{
+    &kRunCommand,        &kSetCommand,     &kQueryCommand,     &kTailCommand,   &kRunsCommand,
+    &kDispatchesCommand, &kShadersCommand, &kSitesCommand,     &kDeleteCommand, &kStatusCommand,
+    &kDaemonStopCommand, &kDoctorCommand,  &kInstrumentCommand};
 
 }  // namespace shaderlog::cli

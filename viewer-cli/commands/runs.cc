@@ -20,6 +20,21 @@ std::vector<RawJson> NoticesAsJson(const Run& run) {
   return objects;
 }
 
+std::vector<RawJson> FiltersAsJson(const Run& run) {
+  std::vector<FilterChange> changes{{.time = run.identity.started, .filter = run.identity.filter}};
+  changes.insert(changes.end(), run.filter_changes.begin(), run.filter_changes.end());
+  std::vector<RawJson> objects;
+  for (const FilterChange& change : changes) {
+    JsonObject object;
+    object.Add("submit", change.submit).Add("time", FormatTime(change.time));
+    object.AddUnlessEmpty("filter", DescribeFilter(change.filter));
+    if (change.mode == FilterChange::Mode::kOff) object.Add("off", true);
+    if (change.mode == FilterChange::Mode::kForgotten) object.Add("forgotten", true);
+    objects.push_back(object.Finish());
+  }
+  return objects;
+}
+
 RawJson AsJson(const Run& run) {
   const RunIdentity& identity = run.identity;
   JsonObject lost;
@@ -42,6 +57,7 @@ RawJson AsJson(const Run& run) {
       .Add("complete", run.complete())
       .AddUnlessEmpty("filter", DescribeFilter(identity.filter))
       .Add("notices", NoticesAsJson(run));
+  if (!run.filter_changes.empty()) object.Add("filters", FiltersAsJson(run));
   return object.Finish();
 }
 

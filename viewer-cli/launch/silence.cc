@@ -54,6 +54,8 @@ std::string ExplainSilence(Client& client, std::span<const Run> runs) {
     return "shaders with a printf were submitted, but no record arrived before the work was cut short; "
            "'shaderlog dispatches' shows what was unfinished";
   }
+  if (!runs.front().filter_changes.empty())
+    return "shaders with a printf ran, but the run captured " + DescribeCapture(runs.front());
   const std::vector<FilterTerm>& filter = runs.front().identity.filter;
   return fmt::format("shaders with a printf ran, but no site was reached{}; 'shaderlog sites' lists them",
                      filter.empty() ? "" : " within the capture filter " + DescribeFilter(filter));

@@ -19,6 +19,14 @@ std::string DescribeEnd(const Run& run) {
 
 void RunNotices::SayStored(const Run& run) {
   for (const Notice& notice : run.notices) SayOnce(run, notice.text);
+  SayLatestFilter(run);
+}
+
+void RunNotices::SayLatestFilter(const Run& run) {
+  if (run.filter_changes.empty()) return;
+  const FilterChange& change = run.filter_changes.back();
+  SayOnce(run, fmt::format("capturing {} from submit {}", DescribeCapture(change.mode, change.filter),
+                           change.submit));
 }
 
 void RunNotices::SayGaps(const Run& run) {
@@ -27,10 +35,12 @@ void RunNotices::SayGaps(const Run& run) {
 }
 
 void RunNotices::SayCaveats(const Run& run) {
-  if (!run.identity.filter.empty()) SayOnce(run, "captured only " + DescribeFilter(run.identity.filter));
-  // These two kinds are no reason to doubt an answer.
+  if (const std::string captured = DescribeCapture(run); !captured.empty())
+    SayOnce(run, "captured " + captured);
+  // These kinds are no reason to doubt an answer.
   for (const Notice& notice : run.notices) {
-    if (notice.kind != "format" && notice.kind != "durability") SayOnce(run, notice.text);
+    if (notice.kind != "format" && notice.kind != "durability" && notice.kind != "filter")
+      SayOnce(run, notice.text);
   }
   SayGaps(run);
 }

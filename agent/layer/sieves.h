@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "agent/capture/capture.h"
+#include "agent/layer/mapped_buffer.h"
+#include "record/sieve.h"
+
+namespace shaderlog::agent {
+
+// Keeps the capture filter where a device's shaders can test it. For one submit at a time.
+class Sieves {
+ public:
+  struct Place {
+    uint64_t address = 0;
+    uint32_t turn = 0;  // Which of a Slot's two addresses it goes in. Each new sieve takes the other.
+  };
+
+  explicit Sieves(const Driver& driver) : driver_(driver) {}
+
+  // The sieve for a submit, with all the sites known by now. None if its filter leaves shaders nothing to
+  // test, or there is no memory for one.
+  std::optional<Place> For(const Ledger::Ticket& ticket, Capture& capture);
+
+ private:
+  struct Sieve {
+    std::span<uint32_t> words() const { return {static_cast<uint32_t*>(buffer->data()), writer.words()}; }
+
+    SieveWriter writer;
+    std::unique_ptr<MappedBuffer> buffer;
+    uint64_t definitions_version = 0;
+  };
+  struct Retired {
+    std::unique_ptr<MappedBuffer> buffer;
+    uint64_t first_submit_without;
+  };
+
+  void Replace(const Ledger::Ticket& ticket, Notices& notices);
+
+  const Driver& driver_;
+  std::shared_ptr<const Filter> filter_;
+  std::optional<Sieve> current_;
+  uint32_t turn_ = 0;
+  std::deque<Retired> retired_;
+};
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,164 @@
+#include "spirv/sifting.h"
+
+#include <cstddef>
+
+#include "record/sieve.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+// A 64-bit number, since the type is optional.
+struct Wide {
+  Id low;
+  Id high;
+};
+
+class Sifter {
+ public:
+  Sifter(FunctionBuilder& code, const MemoryViews& views, const DeviceMemory& slot,
+         const SiftedRecord& record)
+      : code_(code),
+        slot_(slot),
+        record_(record),
+        zero_(code.Constant(0)),
+        one_(code.Constant(1)),
+        sieve_(code, views, LoadSieveAddress()) {}
+
+  Id Emit() {
+    const auto first_bits = sieve_.LoadQuadAt(offsetof(SieveHeader, first_site_bits));
+    const Id first_bit = Select(GateHas(Slot::kPipelineIsNamed), first_bits[1], first_bits[0]);
+    passes_ = LoadBit(Add(first_bit, record_.site_key));
+
+    const Stage stage = code_.editor().entry().stage();
+    const std::span<const Id> ids = record_.id_columns;
+    if (HasWorkgroups(stage)) {
+      TestWorkgroupIds();
+    } else if (IsRayTracing(stage)) {
+      Test(SieveField::kGlobal, ids.first(3));
+      TestThread({{{ids[0], zero_}, {ids[1], zero_}, {ids[2], zero_}}}, {record_.geometry[0], zero_},
+                 {record_.geometry[1], zero_});
+    } else if (stage == Stage::kVertex) {
+      Test(SieveField::kThread, std::array{ids[0], zero_});
+      Test(SieveField::kInstance, std::array{ids[1]});
+    } else if (stage == Stage::kFragment) {
+      Test(SieveField::kPixel, ids.first(2));
+    }
+    return passes_;
+  }
+
+ private:
+  Id LoadSieveAddress() {
+    const auto halves = slot_.LoadQuadAt(offsetof(Slot, sieve_addresses));
+    const Id second = GateHas(Slot::kSecondSieve);
+    const Id uvec2 = code_.editor().Vector(code_.editor().Uint(), 2);
+    return code_.Value(spv::OpCompositeConstruct, uvec2,
+                       {Select(second, halves[2], halves[0]), Select(second, halves[3], halves[1])});
+  }
+
+  void TestWorkgroupIds() {
+    const std::span<const Id> group = record_.geometry.first(3);
+    const std::span<const Id> groups = record_.geometry.subspan(4, 3);
+    const std::array<Id, 3> local = Unpack(record_.id_columns[0]);
+    std::array<Id, 3> size = Unpack(record_.geometry[3]);
+    std::array<Wide, 3> global{};
+    std::array<Id, 3> saturated{};
+    for (size_t axis = 0; axis < 3; ++axis) {
+      size[axis] = Add(size[axis], one_);
+      global[axis] = Sum(Product(group[axis], size[axis]), {local[axis], zero_});
+      const Id overflows = code_.Bool(spv::OpINotEqual, {global[axis].high, zero_});
+      saturated[axis] = Select(overflows, code_.Constant(~0U), global[axis].low);
+    }
+    Test(SieveField::kWorkgroup, group);
+    Test(SieveField::kLocal, local);
+    Test(SieveField::kGlobal, saturated);
+
+    const auto first_group = slot_.LoadQuadAt(offsetof(Slot, first_group));
+    const Wide width = Product(Add(first_group[0], groups[0]), size[0]);
+    const Wide height = Product(Add(first_group[1], groups[1]), size[1]);
+    TestThread(global, width, height);
+  }
+
+  void TestThread(const std::array<Wide, 3>& global, Wide width, Wide height) {
+    const Wide row = Sum(Product(global[2], height), global[1]);
+    const Wide thread = Sum(Product(row, width), global[0]);
+    Test(SieveField::kThread, std::array{thread.low, thread.high});
+  }
+
+  void Test(SieveField field, std::span<const Id> ids) {
+    const size_t table = offsetof(SieveHeader, tables) + static_cast<size_t>(field) * sizeof(SieveTable);
+    const Id first_bit = sieve_.LoadWord(code_.Constant(WordAt(table + offsetof(SieveTable, first_bit))));
+    const auto look_up = [&] {
+      Id bit = first_bit;
+      for (size_t axis = 0; axis < ids.size(); ++axis)
+        bit =
+            Add(bit, OffsetOfCell(table + offsetof(SieveTable, axes) + axis * sizeof(SieveAxis), ids[axis]));
+      return code_.Uint(spv::OpBitwiseAnd, {passes_, LoadBit(bit)});
+    };
+    passes_ = code_.Choose(code_.Bool(spv::OpINotEqual, {first_bit, zero_}), look_up, passes_);
+  }
+
+  // SieveAxis::CellOf, times the stride.
+  Id OffsetOfCell(size_t axis_offset, Id id) {
+    const auto [first, step, last_cell, stride] = sieve_.LoadQuadAt(axis_offset);
+    const Id steps = code_.Uint(spv::OpUDiv, {code_.Uint(spv::OpISub, {id, first}), step});
+    const Id is_inside = code_.Bool(spv::OpULessThan, {steps, last_cell});
+    const Id cell = Select(is_inside, Add(steps, one_), last_cell);
+    return code_.Uint(spv::OpIMul, {Select(code_.Bool(spv::OpULessThan, {id, first}), zero_, cell), stride});
+  }
+
+  Id LoadBit(Id bit) {
+    const Id word = sieve_.LoadWord(ShiftRight(bit, 5));
+    return Masked(code_.Uint(spv::OpShiftRightLogical, {word, Masked(bit, 31)}), 1);
+  }
+
+  // UnpackLocal.
+  std::array<Id, 3> Unpack(Id word) {
+    constexpr uint32_t kMask = (1U << kLocalYShift) - 1;
+    return {Masked(word, kMask), Masked(ShiftRight(word, kLocalYShift), kMask),
+            ShiftRight(word, kLocalZShift)};
+  }
+
+  Wide Product(Id a, Id b) {
+    const Id uint = code_.editor().Uint();
+    const Id pair = code_.editor().Type(spv::OpTypeStruct, {uint, uint});
+    const std::vector<Id> halves = code_.Components(code_.Value(spv::OpUMulExtended, pair, {a, b}), uint, 2);
+    return {halves[0], halves[1]};
+  }
+
+  Wide Product(Wide a, Wide b) {
+    const Wide lows = Product(a.low, b.low);
+    const Id crossed = code_.Uint(
+        spv::OpIAdd, {code_.Uint(spv::OpIMul, {a.low, b.high}), code_.Uint(spv::OpIMul, {a.high, b.low})});
+    return {lows.low, Add(lows.high, crossed)};
+  }
+
+  Wide Sum(Wide a, Wide b) {
+    const Id low = Add(a.low, b.low);
+    const Id carry = Select(code_.Bool(spv::OpULessThan, {low, a.low}), one_, zero_);
+    return {low, Add(Add(a.high, b.high), carry)};
+  }
+
+  Id GateHas(uint32_t flag) { return code_.Bool(spv::OpINotEqual, {Masked(record_.gate, flag), zero_}); }
+  Id Select(Id condition, Id yes, Id no) { return code_.Uint(spv::OpSelect, {condition, yes, no}); }
+  Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
+  Id Masked(Id word, uint32_t mask) { return code_.Uint(spv::OpBitwiseAnd, {word, code_.Constant(mask)}); }
+  Id ShiftRight(Id word, uint32_t bits) {
+    return code_.Uint(spv::OpShiftRightLogical, {word, code_.Constant(bits)});
+  }
+
+  FunctionBuilder& code_;
+  const DeviceMemory& slot_;
+  const SiftedRecord& record_;
+  Id zero_, one_;
+  DeviceMemory sieve_;
+  Id passes_ = 0;
+};
+
+}  // namespace
+
+Id EmitSifting(FunctionBuilder& code, const MemoryViews& views, const DeviceMemory& slot,
+               const SiftedRecord& record) {
+  return Sifter(code, views, slot, record).Emit();
+}
+
+}  // namespace shaderlog::spirv

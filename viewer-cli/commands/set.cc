@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/run_notices.h"
+
+namespace shaderlog::cli {
+namespace {
+
+class SetCommand : public Subcommand {
+ public:
+  Syntax Declare() override {
+    Syntax syntax{WithCaptureFilters(
+        {Switch("--off", "Capture nothing", off_), Switch("--all", "Capture everything", all_)}, filter_)};
+    Flag& run = *std::ranges::find(syntax.flags, "--run", &Flag::names) = FilterFlag("run", runs_);
+    run.help = "Which running runs to change; by default the latest";
+    return syntax;
+  }
+
+  int Execute(const Places& places) override {
+    if (int{off_} + int{all_} + int{!filter_.empty()} != 1)
+      Fail<UsageError>("say what to capture with exactly one of: filters such as --thread 7, --all, --off");
+    CheckCaptureFilter(filter_);
+    Filter::Parse(runs_);
+    const FilterChange change{.mode = off_ ? FilterChange::Mode::kOff : FilterChange::Mode::kFilter,
+                              .filter = filter_};
+    for (const Run& run : ConnectOrLaunch(places).Ask<Run>(SteerRequest{runs_, change}))
+      RunNotices().SayLatestFilter(run);
+    return 0;
+  }
+
+ private:
+  std::vector<FilterTerm> runs_;
+  std::vector<FilterTerm> filter_;
+  bool off_ = false;
+  bool all_ = false;
+};
+
+}  // namespace
+
+const SubcommandInfo kSetCommand{"set", "Change what a running program captures, from its next submit on",
+                                 "shaderlog set --pixel 640,360\n"
+                                 "shaderlog set --off\n"
+                                 "shaderlog set --run all --all",
+                                 Make<SetCommand>};
+
+}  // namespace shaderlog::cli
