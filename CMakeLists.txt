@@ -13,6 +13,7 @@ include(cmake/shaders.cmake)
 
 add_subdirectory(base)
 add_subdirectory(record)
+add_subdirectory(expression)
 add_subdirectory(spirv)
 add_subdirectory(proto)
 add_subdirectory(agent)

@@ -7,11 +7,19 @@ target_link_libraries(shaderlog_store PUBLIC shaderlog_proto PRIVATE PkgConfig::
 add_library(shaderlog_query STATIC
   query/announcer.cc query/criteria.cc query/listings.cc query/merge.cc query/packer.cc query/query.cc
   query/run_scan.cc query/tail.cc query/viewer.cc)
-target_link_libraries(shaderlog_query PUBLIC shaderlog_store PRIVATE PkgConfig::re2)
+target_link_libraries(shaderlog_query PUBLIC shaderlog_expression shaderlog_store PRIVATE PkgConfig::re2)
+
+add_library(shaderlog_analysis STATIC
+  analysis/analysis.cc analysis/diff.cc analysis/doubts.cc analysis/heat_map.cc analysis/missing.cc
+  analysis/site_pairing.cc analysis/stats.cc analysis/trace.cc)
+target_link_libraries(shaderlog_analysis PUBLIC shaderlog_query)
+
+add_library(shaderlog_transfer STATIC transfer/capture_file.cc transfer/export.cc transfer/import.cc)
+target_link_libraries(shaderlog_transfer PUBLIC shaderlog_query)
 
 add_executable(shaderlogd
   main.cc server/agent_session.cc server/connections.cc server/intake.cc server/listener.cc server/log_salvage.cc
   server/run_claims.cc server/salvage.cc server/server.cc server/session.cc server/steer.cc
   server/viewer_session.cc)
-target_link_libraries(shaderlogd PRIVATE shaderlog_query Boost::headers CLI11::CLI11)
+target_link_libraries(shaderlogd PRIVATE shaderlog_analysis shaderlog_transfer Boost::headers CLI11::CLI11)
 set_source_files_properties(main.cc server/server.cc PROPERTIES COMPILE_OPTIONS -O1) # Slow to compile, and cold.

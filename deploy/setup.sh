@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # For the scripts that source this.
 build_packages=(
   ca-certificates ccache cmake g++ glslang-tools libboost-dev libcli11-dev libfmt-dev libprotobuf-dev
-  libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libvulkan-dev libxxhash-dev libzstd-dev
+  libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libstb-dev libvulkan-dev libxxhash-dev libzstd-dev
   mesa-vulkan-drivers ninja-build nlohmann-json3-dev pkg-config protobuf-compiler spirv-headers spirv-tools
 )
 

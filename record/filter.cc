@@ -108,6 +108,8 @@ constexpr auto kKinds = std::to_array<FilterKind>({
     {"site", "FILE:LINE|ID", "The printf that wrote the record", true, AddSites},
     {"level", "LEVEL", "This level and above: trace, debug, info, warn, error, fatal", true, AddLevel},
     {"grep", "REGEX", "Message text, in RE2 syntax", false, AddText<&Filter::patterns>},
+    {"where", "EXPR", "A condition on arguments and ids, such as 'isnan(weight) && local.x < 4'", false,
+     AddText<&Filter::conditions>},
     {"since", "TIME", "Submitted at or after: an age such as 5m, or RFC 3339", false, AddSince},
     {"until", "TIME", "Submitted at or before", false, AddUntil},
 });

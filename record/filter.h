@@ -51,9 +51,10 @@ struct Filter {
   static Filter Parse(std::span<const FilterTerm> terms);
 
   bool NamesRuns() const { return !runs.empty() || last_run; }
-  // Whether it looks at invocations, and whether at sites.
+  // Whether it looks at invocations, at sites, and at values.
   bool TestsInvocations() const;
   bool TestsSites() const;
+  bool TestsValues() const { return !patterns.empty() || !conditions.empty(); }
 
   std::vector<Interval> runs, dispatches, submits, frames, threads, instances;
   bool last_run = false;       // Whoever knows which that is adds it to `runs`...
@@ -64,7 +65,9 @@ struct Filter {
   std::vector<SitePattern> sites;
   std::optional<Level> level;
   std::optional<Timestamp> since, until;
-  std::vector<std::string> patterns;  // Regular expressions for the message, which the daemon tests.
+  // Only the daemon tests these two.
+  std::vector<std::string> patterns;    // Regular expressions for the message.
+  std::vector<std::string> conditions;  // See expression/expression.h.
 };
 
 // One kind of FilterTerm.

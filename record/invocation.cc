@@ -2,6 +2,13 @@
 
 namespace shaderlog {
 
+uint64_t Grid::invocations() const {
+  uint64_t count = 0;
+  const bool overflows = __builtin_mul_overflow(width(), height(), &count) ||
+                         __builtin_mul_overflow(count, uint64_t{groups[2]} * group_size[2], &count);
+  return overflows ? kNoInvocation : count;
+}
+
 Point Grid::GlobalOf(uint64_t thread) const {
   if (thread < width()) return {thread, 0, 0};
   const uint64_t row = thread / width();

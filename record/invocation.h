@@ -24,6 +24,8 @@ struct Grid {
   uint64_t width() const { return uint64_t{groups[0]} * group_size[0]; }
   uint64_t height() const { return uint64_t{groups[1]} * group_size[1]; }
   bool IsKnown() const { return width() != 0 && height() != 0 && group_size[2] != 0; }
+  // Saturates.
+  uint64_t invocations() const;
 
   uint64_t ThreadAt(const Point& global) const {
     return global[0] + width() * (global[1] + height() * global[2]);

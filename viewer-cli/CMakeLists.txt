@@ -1,16 +1,19 @@
 add_library(shaderlog_render STATIC
-  render/csv_form.cc render/cursor.cc render/json.cc render/json_form.cc render/listing.cc
-  render/message_writer.cc render/output.cc render/progress.cc render/record_form.cc
-  render/record_printer.cc render/run_notices.cc render/text_form.cc)
-target_link_libraries(shaderlog_render PUBLIC shaderlog_record)
+  render/canvas.cc render/csv_form.cc render/cursor.cc render/findings.cc render/json.cc render/json_form.cc
+  render/listing.cc render/message_writer.cc render/output.cc render/plot.cc render/plot_png.cc render/plot_text.cc
+  render/progress.cc render/record_form.cc render/record_printer.cc render/run_notices.cc render/text_form.cc
+  render/verdict.cc)
+target_link_libraries(shaderlog_render PUBLIC shaderlog_expression)
+target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
 add_executable(shaderlog
-  flags.cc main.cc process.cc
+  flags.cc main.cc output_file.cc process.cc
   client/client.cc client/daemon_launch.cc client/messages.cc client/places.cc client/run_contents.cc
-  client/subscription.cc
+  client/captures.cc client/consultation.cc client/subscription.cc
   commands/daemon_stop.cc commands/delete.cc commands/dispatches.cc commands/doctor.cc commands/instrument.cc
   commands/query.cc commands/run.cc commands/runs.cc commands/set.cc commands/shaders.cc commands/sites.cc commands/status.cc
   commands/tail.cc
+  commands/diff.cc commands/export.cc commands/import.cc commands/missing.cc commands/plot.cc commands/stats.cc
   launch/agent_environment.cc launch/live_view.cc launch/probe.cc launch/silence.cc launch/supervisor.cc)
 target_link_libraries(shaderlog PRIVATE shaderlog_proto shaderlog_render shaderlog_spirv CLI11::CLI11)
 # Only rendering is hot. Optimizing the rest further would just slow the build.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "expression/expression.h"
+#include "viewer-cli/render/output.h"
+
 namespace shaderlog::cli {
 
 Flag Switch(std::string names, std::string help, bool& target) {
@@ -19,11 +22,25 @@ Flag ListingFormatFlag(bool& json) {
           [&json](const std::string& value) { json = kIsJson.Parse(value); }};
 }
 
+void CheckExpression(std::string_view text) {
+  constexpr size_t kShownAround = 40;
+  try {
+    Expression::Parse(text);
+  } catch (const SyntaxError& error) {
+    const size_t ahead = std::min(error.column() - 1, kShownAround);
+    const std::string_view shown = text.substr(error.column() - 1 - ahead, ahead + kShownAround);
+    Say(shown);
+    Say(std::string(Printable(shown.substr(0, ahead)).size(), ' ') + '^');
+    throw;
+  }
+}
+
 Flag FilterFlag(std::string_view name, std::vector<FilterTerm>& terms) {
   const FilterKind& kind = *std::ranges::find(FilterKinds(), name, &FilterKind::name);
   return {fmt::format("{}--{}", name == "grep" ? "-g," : "", name), std::string(kind.syntax),
           std::string(kind.help),
           [&terms, &kind](const std::string& value) {
+            if (kind.name == "where") CheckExpression(value);
             terms.push_back({std::string(kind.name), value});
           },
           "Filters (all must match; repeat one for alternatives; a number may be a range, A..B)"};

@@ -18,7 +18,10 @@ Flag RecordFormatFlag(RecordFormat& format);
 // -o, for listings.
 Flag ListingFormatFlag(bool& json);
 
-// The flag of the filter with that name. Its values are checked by Filter::Parse, not here.
+// Shows where the expression goes wrong, if it does, and throws a SyntaxError.
+void CheckExpression(std::string_view text);
+
+// The flag of the filter with that name. But for expressions, its values are left to Filter::Parse to check.
 Flag FilterFlag(std::string_view name, std::vector<FilterTerm>& terms);
 // `flags`, then the flag of every filter.
 std::vector<Flag> WithFilters(std::vector<Flag> flags, std::vector<FilterTerm>& terms);

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "expression/binding.h"
+#include "expression/evaluation.h"
 #include "record/selection.h"
 
 namespace shaderlog::daemon {
@@ -24,6 +26,14 @@ std::shared_ptr<const RE2> Compile(const std::string& pattern) {
   return compiled;
 }
 
+Expression ParseCondition(std::string_view text) {
+  try {
+    return Expression::Parse(text);
+  } catch (const SyntaxError& error) {
+    Fail<UsageError>("--where: {}", error.what());
+  }
+}
+
 void CheckNamedRuns(std::span<const Interval> wanted, const Snapshot& snapshot) {
   for (const auto& [first, last] : wanted) {
     if (first != last || std::ranges::binary_search(snapshot.runs, first, {}, IdOf)) continue;
@@ -35,13 +45,18 @@ void CheckNamedRuns(std::span<const Interval> wanted, const Snapshot& snapshot) 
 }  // namespace
 
 Criteria::Criteria(std::span<const FilterTerm> terms, const Snapshot& snapshot, DefaultRuns default_runs)
-    : filter_(Filter::Parse(terms)),
+    : terms_(terms.begin(), terms.end()),
+      filter_(Filter::Parse(terms)),
       takes_whole_runs_(
           std::ranges::all_of(terms, [](const FilterTerm& term) { return term.name == "run"; })) {
   if (filter_.patterns.size() > kMaxPatterns) {
     Fail<UsageError>("--grep: over the limit of {} patterns; join some with |", kMaxPatterns);
   }
   for (const std::string& pattern : filter_.patterns) patterns_.push_back(Compile(pattern));
+  if (filter_.conditions.size() > kMaxConditions) {
+    Fail<UsageError>("--where: over the limit of {} conditions; join some with ||", kMaxConditions);
+  }
+  for (const std::string& condition : filter_.conditions) conditions_.push_back(ParseCondition(condition));
 
   CheckNamedRuns(filter_.runs, snapshot);
   if (filter_.last_run || (filter_.runs.empty() && default_runs == DefaultRuns::kLatest)) {
@@ -59,8 +74,16 @@ std::vector<RunPointer> Criteria::ChooseRuns(const Snapshot& snapshot) const {
   return chosen;
 }
 
-void Criteria::ApplyPatterns(const Definitions& definitions, const Batch& batch,
-                             std::vector<Row>& rows) const {
+std::optional<std::string> Criteria::FindMeaninglessCondition(const Store& store,
+                                                              std::span<const RunPointer> runs) const {
+  for (const Expression& condition : conditions_) {
+    if (const auto problem = FindMeaningless(condition, store, runs)) return "--where: " + *problem;
+  }
+  return std::nullopt;
+}
+
+void Criteria::TestValues(const Definitions& definitions, const Batch& batch, std::vector<Row>& rows) const {
+  if (!conditions_.empty()) KeepWhere(conditions_, definitions, batch, rows);
   if (patterns_.empty()) return;
   const RowIndex index(batch);
   std::array<uint32_t, kMaxRecordWords> words;
@@ -72,6 +95,13 @@ void Criteria::ApplyPatterns(const Definitions& definitions, const Batch& batch,
     return std::ranges::none_of(patterns_,
                                 [&](const auto& pattern) { return RE2::PartialMatch(message, *pattern); });
   });
+}
+
+std::optional<std::string> FindMeaningless(const Expression& expression, const Store& store,
+                                           std::span<const RunPointer> runs) {
+  MeaningCheck check(expression);
+  for (size_t i = runs.size(); i-- > 0 && !check.passed();) check.AddSites(*store.DefinitionsOf(*runs[i]));
+  return runs.empty() || check.passed() ? std::nullopt : std::optional(check.Problem());
 }
 
 }  // namespace shaderlog::daemon

@@ -44,7 +44,7 @@ class DispatchCounter {
 };
 
 bool ChoosesByRecords(const Filter& filter) {
-  return filter.TestsInvocations() || !filter.sites.empty() || filter.level || !filter.patterns.empty();
+  return filter.TestsInvocations() || !filter.sites.empty() || filter.level || filter.TestsValues();
 }
 
 bool ShaderMatches(RunScan& scan, ShaderId id, const Context& context) {

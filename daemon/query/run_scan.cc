@@ -71,7 +71,7 @@ Selection RunScan::Select(const BlockRef& block, Detail detail) {
   const Interval held = block.bounds[Field::kPosition];
   const bool is_clipped = held.first < positions_.first || held.last > positions_.last;
   if (is_clipped) detail = std::max(detail, Detail::kPositions);
-  if (!filter_.patterns.empty()) detail = Detail::kValues;
+  if (filter_.TestsValues()) detail = Detail::kValues;
 
   Selection selection = ReadOrReport(block, "record", [&] {
     return reader_.ReadRecords(block, detail,
@@ -81,7 +81,7 @@ Selection RunScan::Select(const BlockRef& block, Detail detail) {
   const PlacedBatch& records = *selection.records;
   if (is_clipped)
     std::erase_if(selection.rows, [&](Row row) { return !positions_.Contains(records.positions[row]); });
-  inquiry_.criteria.ApplyPatterns(definitions(), records.batch, selection.rows);
+  inquiry_.criteria.TestValues(definitions(), records.batch, selection.rows);
   return selection;
 }
 

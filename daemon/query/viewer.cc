@@ -1,6 +1,7 @@
 #include "daemon/query/viewer.h"
 
 #include "proto/convert.h"
+#include "proto/convert_analysis.h"
 #include "record/batch_codec.h"
 #include "shaderlog.pb.h"
 
@@ -70,6 +71,18 @@ void Viewer::SendUsage(RunId run, std::span<const uint64_t> commands_by_shader,
   usage.set_run(static_cast<uint64_t>(run));
   usage.mutable_commands_by_shader()->Add(commands_by_shader.begin(), commands_by_shader.end());
   usage.mutable_records_by_site()->Add(records_by_site.begin(), records_by_site.end());
+  channel_.Send(reply);
+}
+
+void Viewer::SendFindings(std::span<const Finding> findings) {
+  pb::Reply reply;
+  for (const Finding& finding : findings) ToProto(finding, reply.mutable_findings()->add_findings());
+  channel_.Send(reply);
+}
+
+void Viewer::SendFileBytes(std::string_view bytes) {
+  pb::Reply reply;
+  reply.mutable_file_part()->assign(bytes);
   channel_.Send(reply);
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "proto/channel.h"
+#include "record/analysis.h"
 #include "record/batch.h"
 #include "record/command.h"
 #include "record/run.h"
@@ -31,11 +32,14 @@ class Viewer {
   void SendDispatches(RunId run, std::span<const Command> commands, std::span<const uint64_t> records);
   void SendUsage(RunId run, std::span<const uint64_t> commands_by_shader,
                  std::span<const uint64_t> records_by_site);
+  void SendFindings(std::span<const Finding> findings);
+  void SendFileBytes(std::string_view bytes);
   void SendEnd();
 
   // Leaves out repeats, until ForgetNotices.
   void SendNotice(const Notice& notice);
   void ForgetNotices() { notices_.clear(); }
+  bool has_sent_notices() const { return !notices_.empty(); }
 
   // Long work calls this, so that hanging up cancels it.
   void CheckStillThere() const;

@@ -1,12 +1,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "daemon/analysis/analysis.h"
 #include "daemon/query/listings.h"
 #include "daemon/query/query.h"
 #include "daemon/query/tail.h"
 #include "daemon/server/session.h"
 #include "daemon/server/steer.h"
+#include "daemon/transfer/transfer.h"
 #include "proto/convert.h"
+#include "proto/convert_analysis.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {
@@ -22,6 +25,11 @@ struct Scope {
         criteria(EachFromProto(terms), snapshot, default_runs),
         runs(criteria.ChooseRuns(snapshot)),
         inquiry{store, criteria, viewer} {}
+
+  void CheckConditions() const {
+    if (const auto problem = criteria.FindMeaninglessCondition(inquiry.store, runs))
+      throw UsageError(*problem);
+  }
 
   Snapshot snapshot;
   Criteria criteria;
@@ -76,6 +84,13 @@ class ViewerSession {
         return Delete(request.delete_runs());
       case pb::Request::kSteer:
         return SendRuns(Steer(services_, RunsToSteer(request.steer()), FromProto(request.steer().change())));
+      case pb::Request::kAnalysis:
+        return Analyse(request.analysis());
+      case pb::Request::kExportRuns:
+        return List(request.export_runs(), ExportRuns);
+      case pb::Request::kImportFile:
+        return SendRuns(
+            ImportRuns(store_, connection_.channel.TakeAttachment(), IdentifyProcess(getpid()), viewer_));
       default:
         Fail("this daemon (shaderlog {}) doesn't know that request", SHADERLOG_VERSION);
     }
@@ -84,6 +99,7 @@ class ViewerSession {
   void Query(const pb::Query& query) {
     if (!pb::Query::Order_IsValid(query.order())) Fail<UsageError>("--sort: there is no such order");
     const Scope scope(store_, viewer_, query.filter(), DefaultRuns::kLatest);
+    scope.CheckConditions();
     QueryOptions options{.order = query.order() == pb::Query::THREAD ? Order::kThread : Order::kTime,
                          .count_only = query.count_only()};
     if (query.has_last()) options.last = query.last();
@@ -92,6 +108,10 @@ class ViewerSession {
 
   void Tail(const pb::Tail& tail) {
     const Scope scope(store_, viewer_, tail.filter(), DefaultRuns::kAll);
+    // A run to come may have the name.
+    if (const auto problem = scope.criteria.FindMeaninglessCondition(store_, scope.runs)) {
+      viewer_.SendNotice({"format", "warning: " + *problem});
+    }
     TailOptions options{.last = tail.last(), .launch = tail.launch()};
     if (tail.has_after()) options.after = tail.after();
     AnswerTail(scope.inquiry, scope.snapshot, options);
@@ -99,7 +119,14 @@ class ViewerSession {
 
   void List(const pb::Listing& listing, void (*list)(const Inquiry&, std::span<const RunPointer>)) {
     const Scope scope(store_, viewer_, listing.filter(), DefaultRuns::kLatest);
+    scope.CheckConditions();
     list(scope.inquiry, scope.runs);
+  }
+
+  void Analyse(const pb::Analysis& analysis) {
+    const Scope scope(store_, viewer_, analysis.filter(), DefaultRuns::kLatest);
+    scope.CheckConditions();
+    AnswerQuestion(scope.inquiry, scope.runs, FromProto(analysis));
   }
 
   void SendRuns(std::span<const RunPointer> runs) {

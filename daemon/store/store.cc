@@ -36,6 +36,16 @@ RunPointer Store::Commit(RunId id, const Update& update) {
   return Write(*stored, update);
 }
 
+RunPointer Store::EndAs(RunId id, const Run& outcome) {
+  const std::lock_guard lock(write_mutex_);
+  StoredRun stored = *runs_.Find(id);
+  RunIdentity identity = std::move(stored.run.identity);
+  stored.run = outcome;
+  stored.run.id = id;
+  stored.run.identity = std::move(identity);
+  return Write(std::move(stored), {.ending = outcome.state});
+}
+
 void Store::Delete(std::span<const RunPointer> runs) {
   for (const RunPointer& stored : runs) {
     if (stored->running()) {

@@ -25,6 +25,8 @@ class Store {
   // Afterwards the update survives the daemon's death. If the disk refuses it, its records are counted as
   // lost instead, and the rest is saved as soon as it can be.
   RunPointer Commit(RunId id, const Update& update);
+  // Ends an imported run. All but its id and identity become those of `outcome`, which has ended.
+  RunPointer EndAs(RunId id, const Run& outcome);
   // Throws, and deletes nothing, if one of them is still running.
   void Delete(std::span<const RunPointer> runs);
   // Applies the limits, and retries what the disk refused. Call it now and then.

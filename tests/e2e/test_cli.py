@@ -23,7 +23,8 @@ HELLO = "hello.spv --groups=3,2,2 --commands=4 --frames=2"
 PAINT = "paint.vert.spv paint.frag.spv --draw=5,4 --draw-instances=2"
 PANIC = "panic.spv --groups=16"
 FLOOD, FLOOD_RECORDS = "flood.spv --groups=16384", 1 << 20
-COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sites", "delete", "status",
+COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sites",
+            "stats", "missing", "diff", "plot", "export", "import", "delete", "status",
             "daemon stop", "doctor", "instrument"]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 

@@ -1,12 +1,12 @@
 # The fuzzers. `fuzzers` builds them, and `ctest -L fuzz` runs each for a few seconds from a fixed seed.
 # For a longer run, start one by hand: tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
 
-set(names batch buffer command filter format framing packet spirv)
+set(names batch buffer command expression filter format framing packet spirv)
 
 if(NOT SHADERLOG_FUZZ)
   # Compiled in every build, so that they keep up with the code. Linking them takes libFuzzer.
   list(TRANSFORM names APPEND _fuzzer.cc OUTPUT_VARIABLE sources)
-  add_library(fuzz_entry_points OBJECT entry.cc ${sources})
+  add_library(fuzz_entry_points OBJECT entry.cc capture_fuzzer.cc ${sources})
   target_link_libraries(fuzz_entry_points PRIVATE shaderlog_spirv)
   target_compile_options(fuzz_entry_points PRIVATE -O0)
   return()
@@ -45,11 +45,12 @@ add_shader(spirv_seeds ../workloads/shaders/mixed_stages.spvasm ${spirv_seeds}/m
 
 add_library(fuzz_entry OBJECT entry.cc)
 foreach(name ${names})
-  add_fuzzer(${name}_fuzzer SOURCES ${name}_fuzzer.cc LIBRARIES fuzz_entry shaderlog_spirv shaderlog_wire
+  add_fuzzer(${name}_fuzzer SOURCES ${name}_fuzzer.cc LIBRARIES fuzz_entry shaderlog_expression shaderlog_spirv shaderlog_wire
              SEEDS ${${name}_seeds})
 endforeach()
 add_dependencies(spirv_fuzzer spirv_seeds)
 
+add_fuzzer(capture_fuzzer SOURCES capture_fuzzer.cc ../daemon/samples.cc LIBRARIES fuzz_entry shaderlog_transfer)
 add_fuzzer(block_fuzzer SOURCES ../daemon/fuzz/block_fuzzer.cc LIBRARIES shaderlog_store)
 add_fuzzer(segment_fuzzer SOURCES ../daemon/fuzz/segment_fuzzer.cc ../daemon/daemon_process.cc
            LIBRARIES shaderlog_store)

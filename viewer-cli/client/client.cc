@@ -16,6 +16,11 @@ constexpr auto kGreetingTimeout = 3s;
 // How long a request may go unanswered before a second connection tells a slow daemon from a stuck one.
 constexpr auto kCheckInterval = 1s;
 
+template <typename... Kinds>
+bool IsOneOf(const Request& request) {
+  return (std::holds_alternative<Kinds>(request) || ...);
+}
+
 }  // namespace
 
 Unresponsive::Unresponsive(const std::string& socket)
@@ -53,13 +58,13 @@ void Client::Greet() {
 }
 
 void Client::Send(const Request& request) {
-  if (std::holds_alternative<QueryRequest>(request) || std::holds_alternative<ListRequest>(request)) {
+  if (IsOneOf<QueryRequest, ListRequest, Question, ExportRequest, ImportRequest>(request))
     progress_.emplace();
-  }
+  const auto* with_file = std::get_if<ImportRequest>(&request);
   pb::Request message;
   EncodeRequest(request, message);
   try {
-    channel_.Send(message);
+    channel_.Send(message, with_file != nullptr ? with_file->file : -1);
   } catch (const Disconnected&) {
     // Receive reports it, after the replies that are still to be read.
   }

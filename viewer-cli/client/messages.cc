@@ -1,6 +1,7 @@
 #include "viewer-cli/client/messages.h"
 
 #include "proto/convert.h"
+#include "proto/convert_analysis.h"
 #include "record/batch_codec.h"
 #include "shaderlog.pb.h"
 
@@ -46,6 +47,12 @@ void Encode(const SteerRequest& request, pb::Request& message) {
   ToProto(request.change, message.mutable_steer()->mutable_change());
 }
 
+void Encode(const ExportRequest& request, pb::Request& message) {
+  EachToProto(request.filter, message.mutable_export_runs()->mutable_filter());
+}
+
+void Encode(ImportRequest, pb::Request& message) { message.mutable_import_file(); }
+void Encode(const Question& question, pb::Request& message) { ToProto(question, message.mutable_analysis()); }
 void Encode(const SettleRequest& request, pb::Request& message) { message.set_settle(request.launch); }
 void Encode(StatusRequest, pb::Request& message) { message.mutable_status(); }
 void Encode(StopRequest, pb::Request& message) { message.mutable_stop(); }
@@ -67,6 +74,12 @@ Dispatches Decode(const pb::Dispatches& message) {
     Fail("the daemon sent commands without their counts");
   }
   return dispatches;
+}
+
+Findings Decode(const pb::Findings& message) {
+  Findings findings;
+  for (const pb::Finding& finding : message.findings()) findings.list.push_back(FromProto(finding));
+  return findings;
 }
 
 DaemonStatus Decode(const pb::Status& message) {
@@ -112,6 +125,10 @@ Reply DecodeReply(const pb::Reply& message) {
       return Decode(message.dispatches());
     case pb::Reply::kUsage:
       return Usage{Numbers(message.usage().commands_by_shader()), Numbers(message.usage().records_by_site())};
+    case pb::Reply::kFindings:
+      return Decode(message.findings());
+    case pb::Reply::kFilePart:
+      return FilePart{message.file_part()};
     case pb::Reply::kStatus:
       return Decode(message.status());
     case pb::Reply::kNotice:

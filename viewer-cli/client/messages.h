@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "record/analysis.h"
 #include "record/batch.h"
 #include "record/command.h"
 #include "record/run.h"
@@ -55,11 +56,20 @@ struct SettleRequest {
   std::string launch;
 };
 
+struct ExportRequest {
+  std::vector<FilterTerm> filter;
+};
+
+struct ImportRequest {
+  int file;  // A descriptor.
+};
+
 struct StatusRequest {};
 struct StopRequest {};
 
-using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest, SteerRequest,
-                             SettleRequest, StatusRequest, StopRequest>;
+using Request =
+    std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest, SteerRequest,
+                 SettleRequest, Question, ExportRequest, ImportRequest, StatusRequest, StopRequest>;
 
 struct End {};
 
@@ -94,6 +104,14 @@ struct Usage {
   uint64_t RecordsOf(SiteId site) const;
 };
 
+struct Findings {
+  std::vector<Finding> list;
+};
+
+struct FilePart {
+  std::string bytes;
+};
+
 struct DaemonStatus {
   uint32_t pid;
   std::string software, socket, data_dir;
@@ -102,8 +120,8 @@ struct DaemonStatus {
   uint64_t runs, records, store_bytes, max_bytes;
 };
 
-using Reply =
-    std::variant<End, Run, RunDefinitions, Records, Count, Position, Dispatches, Usage, DaemonStatus, Notice>;
+using Reply = std::variant<End, Run, RunDefinitions, Records, Count, Position, Dispatches, Usage, Findings,
+                           FilePart, DaemonStatus, Notice>;
 
 void EncodeRequest(const Request& request, pb::Request& message);
 // Throws the daemon's error if the message is one, as a UsageError where the request was at fault.

@@ -8,13 +8,15 @@
 namespace shaderlog::cli {
 
 extern const SubcommandInfo kRunCommand, kSetCommand, kQueryCommand, kTailCommand, kRunsCommand,
-    kDispatchesCommand, kShadersCommand, kSitesCommand, kDeleteCommand, kStatusCommand, kDaemonStopCommand,
+    kDispatchesCommand, kShadersCommand, kSitesCommand, kStatsCommand, kMissingCommand, kDiffCommand,
+    kPlotCommand, kExportCommand, kImportCommand, kDeleteCommand, kStatusCommand, kDaemonStopCommand,
     kDoctorCommand, kInstrumentCommand;
 
 // In the order of --help.
 inline constexpr std::array kSubcommands{
-    &kRunCommand,        &kSetCommand,     &kQueryCommand,     &kTailCommand,   &kRunsCommand,
-    &kDispatchesCommand, &kShadersCommand, &kSitesCommand,     &kDeleteCommand, &kStatusCommand,
-    &kDaemonStopCommand, &kDoctorCommand,  &kInstrumentCommand};
+    &kRunCommand,        &kSetCommand,        &kQueryCommand,  &kTailCommand,      &kRunsCommand,
+    &kDispatchesCommand, &kShadersCommand,    &kSitesCommand,  &kStatsCommand,     &kMissingCommand,
+    &kDiffCommand,       &kPlotCommand,       &kExportCommand, &kImportCommand,    &kDeleteCommand,
+    &kStatusCommand,     &kDaemonStopCommand, &kDoctorCommand, &kInstrumentCommand};
 
 }  // namespace shaderlog::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "viewer-cli/client/captures.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"
@@ -48,6 +49,8 @@ class RunCommand : public Subcommand {
         {"--fail-on", "LEVEL|loss",
          "Turn exit status 0 into 1 on a record of this level or above, or on loss",
          [this](const std::string& value) { AddFailOn(value); }},
+        {"--save", "FILE", "Afterwards, export the program's runs to this file",
+         [this](const std::string& value) { save_path_ = value; }},
         {"--buffer-size", "SIZE",
          fmt::format("Log memory for each device (default: {})",
                      FormatSize(AgentOptions::kDefaultBufferBytes)),
@@ -63,6 +66,8 @@ class RunCommand : public Subcommand {
     if (program_.empty()) Fail<UsageError>("the program is missing, as in 'shaderlog run -- ./app'");
     SettleOptions(places);
     LayerFolder();  // Fails before a daemon is launched for nothing.
+    if (save_path_ == "-") Fail<UsageError>("--save: stdout is the program's; name a file");
+    if (save_path_) capture_.emplace(*save_path_);
     std::optional<Client> client = ConnectUnlessStuck(places);
     EnableAgent(options_);
     LiveView view(places.socket(), std::move(client), options_.launch, quiet_, notices_);
@@ -106,8 +111,8 @@ class RunCommand : public Subcommand {
     options_.launch = NewLaunchId();
   }
 
-  // Waits until the store has the launch, and reports on it. Returns false if --fail-on hit, or can't be
-  // ruled out.
+  // Waits until the store has the launch, and reports on it. Returns false if --fail-on hit or can't be
+  // ruled out, or if --save failed.
   bool Conclude(const Places& places, LiveView& view, int wait_status) {
     try {
       std::optional<Client> client = Client::Connect(places.socket());
@@ -119,11 +124,13 @@ class RunCommand : public Subcommand {
       const bool levels_pass = CheckLevels(*client, runs);
       if (levels_pass && view.has_skipped())
         PointOut("in case it was skipped:", *client, runs, Level::kError);
-      return CheckLoss(runs) && levels_pass;
+      const bool is_saved = Save(*client, runs);
+      return CheckLoss(runs) && levels_pass && is_saved;
     } catch (const Error& error) {
       const bool must_know = fail_on_level_ || fail_on_loss_;
       Say(fmt::format("records may be missing{}: {}", must_know ? ", so --fail-on fails" : "", error.what()));
-      return !must_know;
+      if (capture_) Say("--save: nothing was saved");
+      return !must_know && !capture_;
     }
   }
 
@@ -147,6 +154,18 @@ class RunCommand : public Subcommand {
     }
   }
 
+  bool Save(Client& client, std::span<const Run> runs) {
+    if (!capture_) return true;
+    try {
+      if (runs.empty()) Fail("there is no run to save");
+      SaveCapture(client, FilterForRuns(runs), *capture_);
+      return true;
+    } catch (const Error& error) {
+      Say(fmt::format("--save: {}", error.what()));
+      return false;
+    }
+  }
+
   bool CheckLevels(Client& client, std::span<const Run> runs) const {
     return !fail_on_level_ || !PointOut("--fail-on:", client, runs, *fail_on_level_);
   }
@@ -166,6 +185,8 @@ class RunCommand : public Subcommand {
   bool quiet_ = false;
   std::optional<Level> fail_on_level_;
   bool fail_on_loss_ = false;
+  std::optional<std::string> save_path_;
+  std::optional<OutputFile> capture_;
   std::vector<std::string> program_;
   RunNotices notices_;
 };

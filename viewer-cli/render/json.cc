@@ -82,4 +82,11 @@ void AppendJsonArguments(std::string& out, const PrintfFormat& format, std::span
   out += ']';
 }
 
+void AddIds(JsonFields& fields, const InvocationIds& ids) {
+  fields.Add("thread", ids.thread).Add("global", ids.global).Add("workgroup", ids.workgroup);
+  fields.Add("local", ids.local).Add("vertex", ids.vertex).Add("instance", ids.instance);
+  if (ids.pixel) fields.Add("pixel", std::span(*ids.pixel).first<2>());
+  fields.Add("primitive", ids.primitive).Add("invocation", ids.invocation);
+}
+
 }  // namespace shaderlog::cli

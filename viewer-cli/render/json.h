@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "base/text.h"
+#include "record/invocation.h"
 #include "record/printf_format.h"
 
 namespace shaderlog::cli {
@@ -80,6 +81,8 @@ class JsonFields {
  private:
   std::string& out_;
 };
+
+void AddIds(JsonFields& fields, const InvocationIds& ids);
 
 // A whole object, of at least one field.
 class JsonObject : public JsonFields {

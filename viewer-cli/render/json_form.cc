@@ -64,12 +64,8 @@ class JsonForm : public RecordForm {
   };
 
   static void AppendIds(std::string& out, const Record& record) {
-    const InvocationIds ids = record.ids();
     JsonFields fields(out);
-    fields.Add("thread", ids.thread).Add("global", ids.global).Add("workgroup", ids.workgroup);
-    fields.Add("local", ids.local).Add("vertex", ids.vertex).Add("instance", ids.instance);
-    if (ids.pixel) fields.Add("pixel", std::span(*ids.pixel).first<2>());
-    fields.Add("primitive", ids.primitive).Add("invocation", ids.invocation);
+    AddIds(fields, record.ids());
     fields.Add("view", record.view()).Add("sample", record.sample()).Add("tess_coord", record.tess_coord());
   }
 

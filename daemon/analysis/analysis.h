@@ -1,0 +1,38 @@
+// Answers the questions of record/analysis.h. Each run is introduced ahead of its findings.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/units.h"
+#include "daemon/query/run_scan.h"
+#include "record/analysis.h"
+
+namespace shaderlog::daemon {
+
+// Sends findings some hundreds at a time. What isn't flushed is dropped.
+class Report {
+ public:
+  explicit Report(Viewer& viewer) : viewer_(viewer) {}
+
+  void Add(Finding finding);
+  void Flush();
+
+ private:
+  Viewer& viewer_;
+  std::vector<Finding> findings_;
+};
+
+void AnswerQuestion(const Inquiry& inquiry, std::span<const RunPointer> runs, const Question& question);
+
+// Groups that don't fit in `budget` bytes wait for another pass over their blocks.
+void Summarize(RunScan& scan, Grouping by, const std::function<void(SiteSummary)>& take,
+               size_t budget = 96 * kMiB);
+void FindMissing(const Inquiry& inquiry, RunScan& scan, Report& report);
+void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report);
+std::optional<HeatMap> MakeHeatMap(RunScan& scan, const PlotQuestion& question,
+                                   const std::optional<Expression>& value);
+
+}  // namespace shaderlog::daemon

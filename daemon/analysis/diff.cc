@@ -1,0 +1,128 @@
+#include <algorithm>
+
+#include "daemon/analysis/doubts.h"
+#include "daemon/analysis/site_pairing.h"
+#include "daemon/analysis/trace.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+constexpr size_t kContextRecords = 3;
+
+using Steps = std::array<std::span<TraceStep>, 2>;
+
+// Whether a key can stand for several invocations of one command, whose order is the driver's to choose.
+bool SharesKeys(Stage stage) { return stage != Stage::kCompute && stage < Stage::kRayGen; }
+
+Difference DifferenceAt(const Steps& steps, size_t index) {
+  if (index == steps[0].size() || index == steps[1].size()) return Difference::kMissing;
+  return steps[0][index].printf == steps[1][index].printf ? Difference::kValue : Difference::kBranch;
+}
+
+class Differ {
+ public:
+  Differ(RunScan& a, RunScan& b, std::array<std::vector<uint32_t>, 2> printfs, Tolerance tolerance,
+         Report& report)
+      : a_(a, std::move(printfs[0])), b_(b, std::move(printfs[1])), tolerance_(tolerance), report_(report) {}
+
+  Comparison Run() {
+    while (!a_.cursor().done() || !b_.cursor().done()) {
+      const bool a_is_next =
+          b_.cursor().done() || (!a_.cursor().done() && a_.cursor().order() <= b_.cursor().order());
+      const RecordCursor& next = (a_is_next ? a_ : b_).cursor();
+      order_ = next.order();
+      invocation_ = next.invocation();
+      Count(CompareInvocation());
+    }
+    return totals_;
+  }
+
+  bool differs_without_dispatch() const { return last_differing_dispatch_ == kAbsent; }
+
+ private:
+  std::optional<Difference> CompareInvocation() {
+    std::optional<Difference> difference;
+    for (uint64_t done = 0; a_.HasMoreOf(order_) || b_.HasMoreOf(order_); done += TraceReader::kMaxSteps) {
+      const Steps steps{a_.Read(order_), b_.Read(order_)};
+      if (!difference) difference = CompareSteps(steps, done);
+    }
+    return difference;
+  }
+
+  // `done` of the invocation's records came before these.
+  std::optional<Difference> CompareSteps(const Steps& steps, uint64_t done) {
+    if (SharesKeys(order_.stage)) std::ranges::for_each(steps, SeparateByExtraIds);
+    const size_t common = CommonSteps(steps[0], steps[1], tolerance_);
+    if (common == steps[0].size() && common == steps[1].size()) return std::nullopt;
+    if (SharesKeys(order_.stage) && HaveSameSteps(steps[0], steps[1], order_.stage, tolerance_)) {
+      return std::nullopt;
+    }
+    if (totals_.differing_dispatches == 0) report_.Add(Describe(steps, common, done));
+    return DifferenceAt(steps, common);
+  }
+
+  Divergence Describe(const Steps& steps, size_t common, uint64_t done) const {
+    const size_t context = std::min(common, kContextRecords);
+    Divergence divergence{invocation_, DifferenceAt(steps, common), done + common,
+                          static_cast<uint32_t>(context)};
+    for (const size_t run : {0, 1}) {
+      for (size_t i = common - context; i <= common && i < steps[run].size(); ++i) {
+        const TraceStep& step = steps[run][i];
+        divergence.records[run].push_back({step.site->id, {step.words.begin(), step.words.end()}});
+      }
+    }
+    if (divergence.difference == Difference::kValue) {
+      divergence.components = DifferingComponents(steps[0][common], steps[1][common], tolerance_);
+    }
+    return divergence;
+  }
+
+  void Count(std::optional<Difference> difference) {
+    ++totals_.invocations;
+    if (std::exchange(last_dispatch_, order_.dispatch) != order_.dispatch) ++totals_.dispatches;
+    if (!difference) return;
+    ++totals_.differing_invocations[static_cast<size_t>(*difference)];
+    if (std::exchange(last_differing_dispatch_, order_.dispatch) != order_.dispatch) {
+      ++totals_.differing_dispatches;
+    }
+  }
+
+  TraceReader a_, b_;
+  const Tolerance tolerance_;
+  Report& report_;
+
+  InvocationOrder order_;  // Of the invocation at hand...
+  Invocation invocation_;  // ...which is this.
+  Comparison totals_;
+  std::optional<uint64_t> last_dispatch_, last_differing_dispatch_;
+};
+
+// Runs that were captured through the same filters can still be compared.
+void ReportUnlikeFilters(const Inquiry& inquiry, RunScan& a, RunScan& b, Report& report) {
+  const std::array captures{DescribeHidingCapture(inquiry, a), DescribeHidingCapture(inquiry, b)};
+  if (captures[0] == captures[1]) return;
+  const auto describe = [](const RunScan& scan, const std::string& capture) {
+    return fmt::format("run {} captured {}", static_cast<uint64_t>(scan.run().id),
+                       capture.empty() ? "everything" : capture);
+  };
+  report.Add(Doubt{fmt::format("{}, but {}; repeat the filter here to compare what both have",
+                               describe(a, captures[0]), describe(b, captures[1]))});
+}
+
+}  // namespace
+
+void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+  Differ differ(a, b, PairSites(a.definitions(), b.definitions()), tolerance, report);
+  const Comparison totals = differ.Run();
+  if (differ.differs_without_dispatch() && a.stored().commands != 0) {
+    report.Add(
+        Doubt{"records that don't know their dispatch differ, perhaps only in how their dispatches mixed"});
+  }
+  ReportLoss(a, report);
+  ReportLoss(b, report);
+  ReportUnlikeFilters(inquiry, a, b, report);
+  ReportUnread(inquiry, report);
+  report.Add(totals);
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,118 @@
+#include "daemon/analysis/doubts.h"
+
+#include <algorithm>
+
+#include "record/selection.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+template <typename Test>
+bool AnyCommandInRange(RunScan& scan, const Test& test) {
+  for (const BlockRef& block : scan.FindCommands()) {
+    for (const Command& command : scan.ReadCommands(block)) {
+      if (MatchesOrigin(scan.filter(), command.origin) && test(command.origin)) return true;
+    }
+  }
+  return false;
+}
+
+// Whether all the work in the scan's range has been submitted and has finished.
+bool IsSettled(RunScan& scan) {
+  const Run& run = scan.run();
+  if (run.has_final_tally && run.tally.unfinished_submits.empty()) return true;
+  const auto ends_before = [](std::span<const Interval> wanted, uint64_t end) {
+    return !wanted.empty() && std::ranges::max(wanted, {}, &Interval::last).last < end;
+  };
+  const Filter& filter = scan.filter();
+  const bool is_submitted = run.has_final_tally || ends_before(filter.dispatches, run.tally.dispatches) ||
+                            ends_before(filter.submits, run.tally.submits) ||
+                            ends_before(filter.frames, run.tally.frames);
+  return is_submitted && !AnyCommandInRange(scan, [&](const Origin& origin) {
+           return !run.tally.IsFinished(*origin.submit);
+         });
+}
+
+// Whether `asked` has terms of that name, and none that `captured` lacks.
+bool Repeats(std::span<const FilterTerm> asked, std::span<const FilterTerm> captured, std::string_view name) {
+  return std::ranges::count(asked, name, &FilterTerm::name) != 0 &&
+         std::ranges::all_of(asked, [&](const FilterTerm& term) {
+           return term.name != name || std::ranges::count(captured, term) != 0;
+         });
+}
+
+// Whether the way that a period was captured may have dropped any of the scan's matches.
+bool MayHide(const Inquiry& inquiry, RunScan& scan, const CapturePeriod& period) {
+  std::vector<FilterTerm> unrepeated;
+  std::ranges::copy_if(period.filter, std::back_inserter(unrepeated), [&](const FilterTerm& term) {
+    return !Repeats(inquiry.criteria.terms(), period.filter, term.name);
+  });
+  const bool is_filtered = period.mode == FilterChange::Mode::kFilter;
+  if (is_filtered && unrepeated.empty()) return false;
+  if (scan.stored().commands == 0) return true;
+
+  const Filter capture = Filter::Parse(unrepeated);
+  const auto hides_site = [&](SiteId id) {
+    const Site& site = scan.definitions().site(id);
+    return !MatchesSite(capture, site) || !MatchesShader(capture, scan.definitions().shader(site.shader));
+  };
+  const bool hides_in_every_command =
+      !is_filtered || capture.TestsInvocations() || std::ranges::any_of(SelectedSites(scan), hides_site);
+  return AnyCommandInRange(scan, [&](const Origin& origin) {
+    return period.submits.Contains(*origin.submit) &&
+           (hides_in_every_command || !MatchesOrigin(capture, origin));
+  });
+}
+
+}  // namespace
+
+std::vector<SiteId> SelectedSites(RunScan& scan) {
+  Filter filter = scan.filter();
+  filter.shaders.clear();  // It may name a pipeline, which a site doesn't know.
+  std::vector<SiteId> ids;
+  for (const auto& site : scan.definitions().sites()) {
+    if (MatchesSite(filter, *site) && MatchesShader(filter, scan.definitions().shader(site->shader))) {
+      ids.push_back(site->id);
+    }
+  }
+  return ids;
+}
+
+void ReportLoss(RunScan& scan, Report& report) {
+  const Run& run = scan.run();
+  const auto doubt = [&](std::string_view text) {
+    report.Add(Doubt{fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text)});
+  };
+  for (const Notice& notice : run.notices) {
+    if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage") doubt(notice.text);
+  }
+  // A store knows what it has evicted itself, but not what an imported run had lost that way before.
+  const bool knows_evicted_range = scan.stored().last_evicted() != 0;
+  for (const Notice& notice : LossNotices(run)) {
+    if (notice.kind != "eviction" || !knows_evicted_range) doubt(notice.text);
+  }
+  scan.ReportEviction();
+  if (IsSettled(scan)) return;
+  doubt(fmt::format("{}; --dispatch can keep to the work that finished, which 'shaderlog dispatches' shows",
+                    scan.stored().running() ? "it is still running" : "it was cut short"));
+}
+
+void ReportUnread(const Inquiry& inquiry, Report& report) {
+  if (inquiry.viewer.has_sent_notices())
+    report.Add(Doubt{"some records in the range are evicted or damaged"});
+}
+
+std::string DescribeHidingCapture(const Inquiry& inquiry, RunScan& scan) {
+  const std::vector<CapturePeriod> periods = CapturePeriods(scan.run());
+  std::vector<std::string> parts;
+  for (const CapturePeriod& period : periods) {
+    if (!MayHide(inquiry, scan, period)) continue;
+    std::string& part = parts.emplace_back(DescribeCapture(period.mode, period.filter));
+    if (periods.size() == 1) break;
+    part += fmt::format(" in submits {}..", period.submits.first);
+    if (&period != &periods.back()) part += std::to_string(period.submits.last);
+  }
+  return Join(parts, "; ");
+}
+
+}  // namespace shaderlog::daemon

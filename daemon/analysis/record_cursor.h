@@ -1,0 +1,66 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+
+#include "daemon/query/merge.h"
+#include "record/analysis.h"
+
+namespace shaderlog::daemon {
+
+// Names an invocation within a run, and sorts as a RecordCursor meets them.
+struct InvocationOrder {
+  uint64_t dispatch = kAbsent;
+  uint64_t submit = 0;  // Tells apart only those without a dispatch.
+  Stage stage{};
+  uint64_t key = 0;
+
+  auto operator<=>(const InvocationOrder&) const = default;
+};
+
+// Steps through a scan's matches by dispatch, stage, invocation and program order. The scan must outlive it.
+class RecordCursor {
+ public:
+  explicit RecordCursor(RunScan& scan) {
+    merge_.Add(scan);
+    Settle();
+  }
+
+  bool done() const { return !stretch_; }
+
+  // The rest need a record to be there.
+  void Advance() {
+    stretch_->rows = stretch_->rows.subspan(1);
+    Settle();
+  }
+  const InvocationOrder& order() const { return order_; }
+  Invocation invocation() const {
+    return {section_->origin.dispatch, order_.stage, section_->grid, order_.key};
+  }
+  const RowIndex& index() const { return *stretch_->index; }
+  Row row() const { return stretch_->rows.front(); }
+
+ private:
+  void Settle() {
+    if (!stretch_ || stretch_->rows.empty()) {
+      section_ = nullptr;
+      stretch_ = merge_.Next();
+      if (done()) return;
+    }
+    if (section_ == nullptr || row() < section_->begin || row() >= section_->end) {
+      section_ = &index().SectionOf(row());
+      const Origin& origin = section_->origin;
+      order_ = {origin.dispatch.value_or(kAbsent), origin.dispatch ? 0 : origin.submit.value_or(kAbsent),
+                section_->stage};
+    }
+    order_.key = index().batch().invocations[row()];
+  }
+
+  Merge merge_{Order::kThread};
+  std::optional<Stretch> stretch_;  // From the present record on.
+  const Section* section_ = nullptr;
+  InvocationOrder order_;
+};
+
+}  // namespace shaderlog::daemon

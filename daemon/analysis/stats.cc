@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "daemon/analysis/analysis.h"
+#include "expression/component.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// The group's z, y and x, then the site.
+using Key = std::array<uint64_t, 4>;
+
+constexpr Key kLastKey{kAbsent, kAbsent, kAbsent, kAbsent};
+constexpr Point kNoGroup{kAbsent, kAbsent, kAbsent};
+
+// A long double holds any value exactly, and any sum without overflow.
+uint64_t BitsOf(long double value, ArgumentType type) {
+  if (type.kind == ScalarKind::kSigned) return static_cast<int64_t>(value);
+  if (type.kind != ScalarKind::kFloat) return static_cast<uint64_t>(value);
+  if (type.bits == 64) return std::bit_cast<uint64_t>(static_cast<double>(value));
+  return std::bit_cast<uint32_t>(static_cast<float>(value));
+}
+
+class ValueTotals {
+ public:
+  // `read` is WithReader's.
+  template <typename Read>
+  void Add(const RowIndex& index, std::span<const Row> rows, const Read& read) {
+    using Number = decltype(read(0));
+    using Sum = std::conditional_t<std::is_same_v<Number, float>, double, long double>;
+    Number min = std::numeric_limits<Number>::max();
+    Number max = std::numeric_limits<Number>::lowest();
+    Sum sum = 0;
+    size_t finite = rows.size();
+    for (const Row row : rows) {
+      const Number value = read(index.RankOf(row));
+      if (std::isfinite(value)) {
+        min = std::min(min, value);
+        max = std::max(max, value);
+        sum += value;
+      } else {
+        --finite;
+        ++(std::isnan(value) ? nans_ : infinities_);
+        NoteNonfinite(index.SectionOf(row), index.batch().invocations[row]);
+      }
+    }
+    if (finite == 0) return;
+    finite_ += finite;
+    min_ = std::min<long double>(min_, min);
+    max_ = std::max<long double>(max_, max);
+    sum_ += sum;
+  }
+
+  ValueSummary Finish(ArgumentType type) const {
+    if (finite_ == 0) return {0, 0, 0, nans_, infinities_, first_nonfinite_};
+    return {BitsOf(min_, type), BitsOf(max_, type), static_cast<double>(sum_ / finite_), nans_,
+            infinities_,        first_nonfinite_};
+  }
+
+ private:
+  // The first is the lowest, so that it doesn't depend on scheduling.
+  void NoteNonfinite(const Section& section, uint64_t key) {
+    const auto place = [](const Invocation& at) { return std::pair(at.dispatch.value_or(kAbsent), at.key); };
+    const Invocation invocation{section.origin.dispatch, section.stage, section.grid, key};
+    if (!first_nonfinite_ || place(invocation) < place(*first_nonfinite_)) first_nonfinite_ = invocation;
+  }
+
+  long double min_ = HUGE_VALL, max_ = -HUGE_VALL, sum_ = 0;
+  uint64_t finite_ = 0, nans_ = 0, infinities_ = 0;
+  std::optional<Invocation> first_nonfinite_;
+};
+
+struct SiteTotals {
+  uint64_t records = 0;
+  std::vector<ValueTotals> values;
+
+  size_t Memory() const { return 128 + values.size() * sizeof(ValueTotals); }
+};
+
+// A block, and once it has been read, the range of its keys.
+struct KeyedBlock {
+  BlockRef block;
+  Key first{};
+  Key last = kLastKey;
+};
+
+// Each pass totals the keys from `from_` up to `until_`, which comes down whenever memory runs short.
+class Summarizer {
+ public:
+  Summarizer(RunScan& scan, Grouping by, size_t budget) : scan_(scan), by_(by), budget_(budget) {
+    for (const BlockRef& block : scan.FindRecords()) blocks_.push_back({block});
+  }
+
+  void Run(const std::function<void(SiteSummary)>& take) {
+    for (; from_ != kLastKey; from_ = std::exchange(until_, kLastKey)) {
+      for (KeyedBlock& block : blocks_) {
+        if (block.last >= from_ && block.first < until_) AddBlock(block);
+      }
+      for (const auto& [key, totals] : totals_) take(Finish(key, totals));
+      totals_.clear();
+      held_bytes_ = 0;
+    }
+  }
+
+ private:
+  void AddBlock(KeyedBlock& block) {
+    const auto [records, rows] = scan_.Select(block.block, Detail::kValues);
+    block.first = kLastKey;
+    block.last = {};
+    if (rows.empty()) return;
+    const RowIndex index(records->batch);
+    for (const std::vector<Row>& of_site : RowsByTable(records->batch, rows)) {
+      if (!of_site.empty()) AddSite(index, of_site, block);
+    }
+  }
+
+  void AddSite(const RowIndex& index, std::span<const Row> rows, KeyedBlock& block) {
+    const Site& site = scan_.definitions().site(index.TableOf(rows.front()).site);
+    const std::vector<NamedComponent> components = ComponentsOf(site);
+    const bool is_one_group = by_ == Grouping::kSite || by_ == Grouping::kStage;
+    while (!rows.empty()) {
+      const Point group = GroupOf(site, index, rows.front());
+      size_t count = is_one_group ? rows.size() : 1;
+      while (count < rows.size() && GroupOf(site, index, rows[count]) == group) ++count;
+      const Key key{group[2], group[1], group[0], static_cast<uint64_t>(site.id)};
+      block.first = std::min(block.first, key);
+      block.last = std::max(block.last, key);
+      if (key >= from_ && key < until_) AddRows(key, components, index, rows.first(count));
+      rows = rows.subspan(count);
+    }
+  }
+
+  Point GroupOf(const Site& site, const RowIndex& index, Row row) const {
+    if (by_ == Grouping::kSite) return {static_cast<uint64_t>(site.id)};
+    if (by_ == Grouping::kStage)
+      return {static_cast<uint64_t>(scan_.definitions().shader(site.shader).stage)};
+    const Section& section = index.SectionOf(row);
+    if (by_ == Grouping::kDispatch)
+      return section.origin.dispatch ? Point{*section.origin.dispatch} : kNoGroup;
+    return ExpandKey(section.stage, section.grid, index.batch().invocations[row])
+        .workgroup.value_or(kNoGroup);
+  }
+
+  void AddRows(const Key& key, std::span<const NamedComponent> components, const RowIndex& index,
+               std::span<const Row> rows) {
+    SiteTotals& totals = totals_[key];
+    if (totals.records == 0) {
+      totals.values.resize(components.size());
+      held_bytes_ += totals.Memory();
+    }
+    totals.records += rows.size();
+    for (size_t i = 0; i < components.size(); ++i) {
+      WithReader(index.TableOf(rows.front()), components[i],
+                 [&](const auto& read) { totals.values[i].Add(index, rows, read); });
+    }
+    while (held_bytes_ > budget_ && totals_.size() > 1) {
+      const auto highest = totals_.extract(std::prev(totals_.end()));
+      until_ = highest.key();
+      held_bytes_ -= highest.mapped().Memory();
+    }
+  }
+
+  SiteSummary Finish(const Key& key, const SiteTotals& totals) const {
+    SiteSummary summary{.site = SiteId{static_cast<uint32_t>(key[3])}, .records = totals.records};
+    if (const Point group{key[2], key[1], key[0]}; group != kNoGroup) summary.group = group;
+    const std::vector<NamedComponent> components = ComponentsOf(scan_.definitions().site(summary.site));
+    for (size_t i = 0; i < components.size(); ++i) {
+      summary.values.push_back(totals.values[i].Finish(components[i].type));
+    }
+    return summary;
+  }
+
+  RunScan& scan_;
+  const Grouping by_;
+  const size_t budget_;
+  std::vector<KeyedBlock> blocks_;
+  Key from_{};
+  Key until_ = kLastKey;
+  std::map<Key, SiteTotals> totals_;
+  size_t held_bytes_ = 0;
+};
+
+}  // namespace
+
+void Summarize(RunScan& scan, Grouping by, const std::function<void(SiteSummary)>& take, size_t budget) {
+  Summarizer(scan, by, budget).Run(take);
+}
+
+}  // namespace shaderlog::daemon

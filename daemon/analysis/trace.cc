@@ -1,0 +1,147 @@
+#include "daemon/analysis/trace.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "expression/component.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// How many floats of this many bits lie above zero up to `magnitude`.
+uint64_t UlpsFromZero(double magnitude, uint8_t bits) {
+  if (bits == 64) return std::bit_cast<uint64_t>(magnitude);
+  const uint32_t single = std::bit_cast<uint32_t>(static_cast<float>(magnitude));
+  if (bits == 32) return single;
+  if (magnitude < 0x1p-14) return static_cast<uint64_t>(magnitude * 0x1p24);  // A subnormal half.
+  return (single >> 13) - ((127 - 15) << 10);
+}
+
+bool AreClose(double a, double b, uint8_t bits, Tolerance tolerance) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return true;
+  if (!std::isfinite(a) || !std::isfinite(b)) return false;
+  if (std::abs(a - b) <= tolerance.absolute) return true;
+  const uint64_t from_a = UlpsFromZero(std::abs(a), bits);
+  const uint64_t from_b = UlpsFromZero(std::abs(b), bits);
+  const uint64_t ulps = std::signbit(a) != std::signbit(b)
+                            ? from_a + from_b
+                            : std::max(from_a, from_b) - std::min(from_a, from_b);
+  return tolerance.ulps != 0 && ulps <= tolerance.ulps;
+}
+
+long double ExactValue(const Scalar& value) {
+  if (value.type().kind == ScalarKind::kFloat) return value.AsFloat();
+  return value.type().kind == ScalarKind::kSigned ? static_cast<long double>(value.AsSigned())
+                                                  : value.AsUnsigned();
+}
+
+// The types differ where a recompile has changed one.
+bool AreSame(const Scalar& a, const Scalar& b, Tolerance tolerance) {
+  const auto both_are = [&](ScalarKind kind) { return a.type().kind == kind && b.type().kind == kind; };
+  if (both_are(ScalarKind::kPointer)) return true;
+  if (!both_are(ScalarKind::kFloat)) return ExactValue(a) == ExactValue(b);
+  return AreClose(a.AsFloat(), b.AsFloat(), std::min(a.type().bits, b.type().bits), tolerance);
+}
+
+std::span<const uint32_t> ExtraIdsOf(const TraceStep& step) {
+  return step.words.first(step.site->extra_ids.words());
+}
+
+bool HaveSameTypes(const Site& a, const Site& b) {
+  return std::ranges::equal(a.format.arguments(), b.format.arguments(), {}, &PrintfFormat::Argument::type,
+                            &PrintfFormat::Argument::type);
+}
+
+// Calls `differs(index)` for each component that does, until that returns true. Returns whether it did.
+template <typename Differs>
+bool FindDiffering(const TraceStep& a, const TraceStep& b, Tolerance tolerance, const Differs& differs) {
+  const auto& arguments_a = a.site->format.arguments();
+  const auto& arguments_b = b.site->format.arguments();
+  const auto scalar = [](const TraceStep& step, const PrintfFormat::Argument& argument, uint32_t component) {
+    return Scalar(argument.type, step.words.subspan(step.site->extra_ids.words() + argument.first_word),
+                  component);
+  };
+  uint32_t index = 0;
+  for (size_t i = 0; i < arguments_a.size(); ++i) {
+    if (arguments_a[i].type.kind == ScalarKind::kOpaque) continue;
+    for (uint32_t component = 0; component < arguments_a[i].type.components; ++component, ++index) {
+      const bool is_same =
+          i < arguments_b.size() && arguments_a[i].type.components == arguments_b[i].type.components &&
+          AreSame(scalar(a, arguments_a[i], component), scalar(b, arguments_b[i], component), tolerance);
+      if (!is_same && differs(index)) return true;
+    }
+  }
+  return false;
+}
+
+bool AreSame(const TraceStep& a, const TraceStep& b, Tolerance tolerance) {
+  if (a.printf != b.printf) return false;
+  if (std::ranges::equal(a.words, b.words) && HaveSameTypes(*a.site, *b.site)) return true;
+  return a.site->format.arguments().size() == b.site->format.arguments().size() &&
+         std::ranges::equal(ExtraIdsOf(a), ExtraIdsOf(b)) &&
+         !FindDiffering(a, b, tolerance, [](uint32_t) { return true; });
+}
+
+}  // namespace
+
+TraceReader::TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site)
+    : definitions_(scan.definitions()),
+      printf_of_site_(std::move(printf_of_site)),
+      cursor_(scan),
+      words_(kMaxSteps * kMaxRecordWords) {}
+
+std::span<TraceStep> TraceReader::Read(const InvocationOrder& invocation) {
+  steps_.clear();
+  for (uint32_t* next = words_.data(); steps_.size() < kMaxSteps && HasMoreOf(invocation);
+       cursor_.Advance()) {
+    const ValueTable& table = cursor_.index().TableOf(cursor_.row());
+    const uint32_t rank = cursor_.index().RankOf(cursor_.row());
+    steps_.push_back({&definitions_.site(table.site),
+                      printf_of_site_[static_cast<size_t>(table.site) - 1],
+                      {next, table.columns.size()}});
+    for (const auto& column : table.columns) *next++ = column[rank];
+  }
+  return steps_;
+}
+
+std::vector<uint32_t> DifferingComponents(const TraceStep& a, const TraceStep& b, Tolerance tolerance) {
+  std::vector<uint32_t> components;
+  FindDiffering(a, b, tolerance, [&](uint32_t index) {
+    components.push_back(index);
+    return false;
+  });
+  return components;
+}
+
+size_t CommonSteps(std::span<const TraceStep> a, std::span<const TraceStep> b, Tolerance tolerance) {
+  size_t count = 0;
+  while (count < a.size() && count < b.size() && AreSame(a[count], b[count], tolerance)) ++count;
+  return count;
+}
+
+void SeparateByExtraIds(std::span<TraceStep> steps) {
+  if (steps.size() < 2) return;
+  std::ranges::stable_sort(steps, std::ranges::lexicographical_compare, ExtraIdsOf);
+}
+
+bool HaveSameSteps(std::span<const TraceStep> a, std::span<const TraceStep> b, Stage stage,
+                   Tolerance tolerance) {
+  // A driver may run these stages again for the same input, as often as it likes.
+  const bool may_repeat = stage <= Stage::kGeometry;
+  const auto in_order = [&](std::span<const TraceStep> steps) {
+    const auto is_before = [](const TraceStep& x, const TraceStep& y) {
+      return x.printf != y.printf ? x.printf < y.printf
+                                  : std::ranges::lexicographical_compare(x.words, y.words);
+    };
+    std::vector<TraceStep> sorted(steps.begin(), steps.end());
+    std::ranges::sort(sorted, is_before);
+    if (may_repeat)
+      sorted.erase(std::unique(sorted.begin(), sorted.end(), std::not_fn(is_before)), sorted.end());
+    return sorted;
+  };
+  const std::vector<TraceStep> sorted_a = in_order(a);
+  const std::vector<TraceStep> sorted_b = in_order(b);
+  return sorted_a.size() == sorted_b.size() && CommonSteps(sorted_a, sorted_b, tolerance) == sorted_a.size();
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,19 @@
+// Between record/analysis.h's types and their messages. FromProto checks what it reads, and throws.
+#pragma once
+
+#include "record/analysis.h"
+
+namespace shaderlog {
+
+namespace pb {
+class Analysis;
+class Finding;
+}  // namespace pb
+
+Question FromProto(const pb::Analysis& message);
+Finding FromProto(const pb::Finding& message);
+
+void ToProto(const Question& question, pb::Analysis* message);
+void ToProto(const Finding& finding, pb::Finding* message);
+
+}  // namespace shaderlog

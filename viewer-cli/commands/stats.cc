@@ -1,0 +1,175 @@
+#include <unistd.h>
+
+#include "expression/component.h"
+#include "viewer-cli/client/consultation.h"
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/findings.h"
+#include "viewer-cli/render/listing.h"
+#include "viewer-cli/render/run_notices.h"
+
+namespace shaderlog::cli {
+namespace {
+
+// One site's part of a group.
+struct Share {
+  Site site;
+  SiteSummary summary;
+
+  bool HasFinite(const ValueSummary& value) const { return value.nans + value.infinities < summary.records; }
+};
+
+struct Group {
+  RunId run{};
+  std::optional<Point> key;
+  uint64_t records = 0;
+  std::vector<Share> shares;
+};
+
+void AddShare(JsonFields& fields, const Share& share) {
+  const std::vector<NamedComponent> components = ComponentsOf(share.site);
+  std::vector<RawJson> arguments;
+  for (size_t i = 0; i < components.size(); ++i) {
+    const ArgumentType type = components[i].type;
+    const ValueSummary& value = share.summary.values.at(i);
+    JsonObject object;
+    object.Add("name", components[i].name).Add("type", type.Name());
+    if (share.HasFinite(value)) {
+      object.Add("min", ScalarOf(type, value.min)).Add("max", ScalarOf(type, value.max));
+      object.Add("mean", ScalarOf(value.mean));
+    }
+    object.Add("nan", value.nans).Add("inf", value.infinities);
+    if (value.first_nonfinite) {
+      JsonObject first;
+      AddInvocation(first, *value.first_nonfinite);
+      object.Add("first_nonfinite", first.Finish());
+    }
+    arguments.push_back(object.Finish());
+  }
+  AddSite(fields, share.site);
+  fields.Add("format", share.site.format.text()).Add("records", share.summary.records).Add("args", arguments);
+}
+
+RawJson AsJson(const Group& group, Grouping by) {
+  JsonObject object;
+  object.Add("run", group.run);
+  if (by == Grouping::kSite) {
+    AddShare(object, group.shares.front());
+    return object.Finish();
+  }
+  if (group.key && by == Grouping::kDispatch) object.Add("dispatch", (*group.key)[0]);
+  if (group.key && by == Grouping::kWorkgroup) object.Add("workgroup", *group.key);
+  if (group.key && by == Grouping::kStage)
+    object.Add("stage", kStageNames[kStageNames.FromNumber((*group.key)[0])]);
+  std::vector<RawJson> sites;
+  for (const Share& share : group.shares) {
+    JsonObject site;
+    AddShare(site, share);
+    sites.push_back(site.Finish());
+  }
+  object.Add("records", group.records).Add("sites", sites);
+  return object.Finish();
+}
+
+std::string KeyText(const Group& group, Grouping by) {
+  if (!group.key) return "?";
+  if (by == Grouping::kWorkgroup) return TextOf(*group.key);
+  if (by == Grouping::kStage) return std::string(kStageNames[kStageNames.FromNumber((*group.key)[0])]);
+  return std::to_string((*group.key)[0]);
+}
+
+std::vector<std::string> ValueCells(const Share& share, const NamedComponent& component,
+                                    const ValueSummary& value) {
+  const auto if_finite = [&](const std::string& text) { return share.HasFinite(value) ? text : ""; };
+  const auto if_float = [&](uint64_t count) {
+    return component.type.kind == ScalarKind::kFloat ? Grouped(count) : "";
+  };
+  return {component.name,
+          if_finite(TextOf(ScalarOf(component.type, value.min))),
+          if_finite(TextOf(ScalarOf(component.type, value.max))),
+          if_finite(fmt::format("{:.7g}", value.mean)),
+          if_float(value.nans),
+          if_float(value.infinities),
+          value.first_nonfinite ? Describe(*value.first_nonfinite, true) : ""};
+}
+
+// A row for each value of each site, after one with the total if there are several sites.
+void AddRows(Listing& listing, const Group& group, Grouping by) {
+  const auto add = [&](std::string place, uint64_t records, std::vector<std::string> cells) {
+    cells.resize(7);
+    cells.insert(cells.begin(), {IdText(group.run), KeyText(group, by), std::move(place), Grouped(records)});
+    listing.Add(std::move(cells));
+  };
+  if (group.shares.size() > 1) add("(all)", group.records, {});
+  for (const Share& share : group.shares) {
+    const std::vector<NamedComponent> components = ComponentsOf(share.site);
+    if (components.empty()) add(PlaceOf(share.site), share.summary.records, {});
+    for (size_t i = 0; i < components.size(); ++i) {
+      add(PlaceOf(share.site), share.summary.records,
+          ValueCells(share, components[i], share.summary.values.at(i)));
+    }
+  }
+}
+
+class StatsCommand : public Subcommand {
+ public:
+  Syntax Declare() override {
+    return {WithFilters({{"--by", "GROUP", "site (the default), dispatch, workgroup or stage",
+                          [this](const std::string& value) { by_ = kGroupingNames.Parse(value); }},
+                         ListingFormatFlag(json_)},
+                        filter_)};
+  }
+
+  int Execute(const Places& places) override {
+    static constexpr EnumNames<Grouping, 4> kTitles{{"SITE", "DISPATCH", "WORKGROUP", "STAGE"}};
+    Output out(STDOUT_FILENO);
+    Listing listing(out,
+                    {{"RUN", NamesSeveralRuns(Filter::Parse(filter_)) ? Column::kNumber : Column::kHidden},
+                     {kTitles[by_], by_ <= Grouping::kDispatch ? Column::kNumber : Column::kText},
+                     {"PLACE"},
+                     {"RECORDS", Column::kNumber},
+                     {"VALUE"},
+                     {"MIN", Column::kNumber},
+                     {"MAX", Column::kNumber},
+                     {"MEAN", Column::kNumber},
+                     {"NAN", Column::kNumber},
+                     {"INF", Column::kNumber},
+                     {"FIRST NAN OR INF"}});
+    Client client = ConnectOrLaunch(places);
+    Consultation consultation(client, {filter_, StatsQuestion{by_}});
+    Group group;
+    while (std::optional<Finding> finding = consultation.Next()) {
+      auto& summary = std::get<SiteSummary>(*finding);
+      const auto& [run, definitions] = consultation.latest();
+      if (group.run != run.id || group.key != summary.group) {
+        Print(listing, std::exchange(group, {run.id, summary.group}));
+      }
+      group.records += summary.records;
+      group.shares.push_back({definitions.site(summary.site), std::move(summary)});
+    }
+    Print(listing, group);
+    listing.Flush();
+    for (const Run& run : consultation.runs()) RunNotices().SayCaveats(run);
+    return 0;
+  }
+
+ private:
+  void Print(Listing& listing, const Group& group) const {
+    if (!group.shares.empty()) json_ ? listing.Add(AsJson(group, by_)) : AddRows(listing, group, by_);
+  }
+
+  std::vector<FilterTerm> filter_;
+  Grouping by_ = Grouping::kSite;
+  bool json_ = false;
+};
+
+}  // namespace
+
+const SubcommandInfo kStatsCommand{"stats", "Count records, and give each argument's range, mean and NaNs",
+                                   "shaderlog stats\n"
+                                   "shaderlog stats --by dispatch --site blur.comp:14\n"
+                                   "shaderlog stats --by workgroup --where 'isnan(weight)'",
+                                   Make<StatsCommand>};
+
+}  // namespace shaderlog::cli
