@@ -94,13 +94,22 @@ bool IsFound(const Source& source) { return !std::holds_alternative<std::monosta
 // A field hides an argument of the same name, but only at sites that have the field.
 Source FindName(std::string_view name, const Site& site, Stage stage) {
   if (const auto* field = std::ranges::find(kFields, name, &Field::name); field != kFields.end()) {
-    if (const Source source = field->find(site, stage); IsFound(source)) return source;
+    if (Source source = field->find(site, stage); IsFound(source)) return source;
   }
   const std::optional<Component> component = FindComponent(site, name);
   return component ? *component : Source();
 }
 
+Source FindVector(std::string_view name, const Site& site, Operation test) {
+  TestedVector vector{.test = test};
+  while (const auto component = FindComponent(site, fmt::format("{}[{}]", name, vector.components.size()))) {
+    vector.components.push_back(*component);
+  }
+  return vector.components.empty() ? Source() : vector;
+}
+
 ValueType TypeOf(const Source& source) {
+  if (std::holds_alternative<TestedVector>(source)) return kDouble;
   const auto* component = std::get_if<Component>(&source);
   if (component == nullptr) return IsFound(source) ? kInteger : kUndefined;
   return component->type.kind != ScalarKind::kFloat ? kInteger
@@ -108,10 +117,15 @@ ValueType TypeOf(const Source& source) {
                                                     : kFloat;
 }
 
-BoundStep BindLeaf(const Expression::Step& step, const Site& site, Stage stage) {
+// Binds the first of `steps`.
+BoundStep BindLeaf(std::span<const Expression::Step> steps, const Site& site, Stage stage) {
+  const Expression::Step& step = steps.front();
   if (step.operation != Operation::kName)
     return {step.operation == Operation::kReal ? kDouble : kInteger, true};
-  const Source source = FindName(step.token, site, stage);
+  Source source = FindName(step.token, site, stage);
+  if (!IsFound(source) && steps.size() > 1 && IsFloatTest(steps[1].operation)) {
+    source = FindVector(step.token, site, steps[1].operation);
+  }
   return {TypeOf(source), false, source};
 }
 
@@ -120,8 +134,7 @@ ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep
   const auto [narrower, wider] = std::minmax(left.type, right.type);
   if (operation == Operation::kAnd || operation == Operation::kOr) return std::min(wider, kInteger);
   if (narrower == kUndefined || (IsBitwise(operation) && wider != kInteger)) return kUndefined;
-  if (IsComparison(operation) || operation == Operation::kNot || operation == Operation::kIsNan ||
-      operation == Operation::kIsInf) {
+  if (IsComparison(operation) || operation == Operation::kNot || IsFloatTest(operation)) {
     return kInteger;
   }
   return narrower == kFloat && (left.is_literal || right.is_literal) ? kFloat : wider;
@@ -132,9 +145,10 @@ ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep
 std::vector<BoundStep> Bind(const Expression& expression, const Site& site, Stage stage) {
   std::vector<BoundStep> bound;
   std::vector<BoundStep> stack;
-  for (const Expression::Step& step : expression.steps) {
+  for (std::span rest = expression.steps; !rest.empty(); rest = rest.subspan(1)) {
+    const Expression::Step& step = rest.front();
     if (const int operands = OperandsOf(step.operation); operands == 0) {
-      bound.push_back(BindLeaf(step, site, stage));
+      bound.push_back(BindLeaf(rest, site, stage));
     } else {
       const BoundStep& left = stack[stack.size() - operands];
       const BoundStep& right = stack.back();

@@ -22,8 +22,15 @@ using IdField = std::optional<uint64_t> (*)(const InvocationIds&);
 // The invocation key as it is.
 struct KeyField {};
 
+// A whole vector under isnan or isinf, which holds if it does for any component.
+struct TestedVector {
+  std::vector<Component> components;
+  Operation test{};
+};
+
 // Where a name's value is. A number is the same for all the site's records.
-using Source = std::variant<std::monostate, uint64_t, OriginField, KeyField, IdField, Component>;
+using Source =
+    std::variant<std::monostate, uint64_t, OriginField, KeyField, IdField, Component, TestedVector>;
 
 struct BoundStep {
   ValueType type = ValueType::kUndefined;

@@ -1,10 +1,11 @@
 #include "expression/evaluation.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 
 #include "expression/binding.h"
 #include "expression/operand.h"
+#include "record/key_expander.h"
 
 namespace shaderlog {
 namespace {
@@ -58,7 +59,7 @@ class Machine {
   }
 
   void LoadLeaf(const Expression::Step& step, const Source& source, Operand& out) const {
-    std::fill_n(out.known.begin(), out.size, true);
+    std::fill_n(out.known.begin(), out.size, 1);
     if (step.operation == Operation::kReal) {
       std::fill_n(out.reals.begin(), out.size, step.real);
     } else if (step.operation == Operation::kInteger) {
@@ -68,7 +69,7 @@ class Machine {
     }
   }
 
-  static void Load(std::monostate, Operand& out) { std::fill_n(out.known.begin(), out.size, false); }
+  static void Load(std::monostate, Operand& out) { std::fill_n(out.known.begin(), out.size, 0); }
   static void Load(uint64_t number, Operand& out) { std::fill_n(out.integers.begin(), out.size, number); }
 
   void Load(const Component& component, Operand& out) const {
@@ -84,6 +85,19 @@ class Machine {
     });
   }
 
+  // A component that passes the test, or else 0.
+  void Load(const TestedVector& vector, Operand& out) const {
+    std::fill_n(out.reals.begin(), out.size, 0);
+    for (const Component& component : vector.components) {
+      WithReader(index_.TableOf(rows_.front()), component, [&](const auto& read) {
+        for (size_t i = 0; i < rows_.size(); ++i) {
+          const auto value = static_cast<double>(read(index_.RankOf(rows_[i])));
+          if (vector.test == Operation::kIsNan ? std::isnan(value) : std::isinf(value)) out.reals[i] = value;
+        }
+      });
+    }
+  }
+
   void Load(OriginField field, Operand& out) const {
     LoadField(out, [&](const Section& section, uint64_t) { return section.origin.*field; });
   }
@@ -93,9 +107,8 @@ class Machine {
     });
   }
   void Load(IdField field, Operand& out) const {
-    LoadField(out, [&](const Section& section, uint64_t key) {
-      return field(ExpandKey(section.stage, section.grid, key));
-    });
+    KeyExpander keys;
+    LoadField(out, [&](const Section& section, uint64_t key) { return field(keys.Expand(section, key)); });
   }
 
   template <typename Read>
@@ -121,15 +134,19 @@ class Machine {
 
 void KeepWhere(std::span<const Expression> conditions, const Definitions& definitions, const Batch& batch,
                std::vector<Row>& rows) {
-  std::vector<uint8_t> is_kept(batch.size());
+  std::vector<Row> kept;
   Machine machine(definitions, batch, rows);
   for (const Expression& condition : conditions) {
     machine.Run(condition, [&](std::span<const Row> some, const Operand& result) {
       for (size_t i = 0; i < some.size(); ++i) {
-        if (result.known[i] && result.IsTrue(i)) is_kept[some[i]] = 1;
+        if (result.IsTrue(i) && result.known[i] != 0) kept.push_back(some[i]);
       }
     });
   }
+  if (conditions.size() == 1 && batch.tables.size() == 1) return rows.swap(kept);
+  // They came by condition and by table.
+  std::vector<uint8_t> is_kept(batch.size());
+  for (const Row row : kept) is_kept[row] = 1;
   std::erase_if(rows, [&](Row row) { return is_kept[row] == 0; });
 }
 
@@ -138,7 +155,7 @@ std::vector<std::optional<double>> Evaluate(const Expression& expression, const 
   std::vector<std::optional<double>> values(batch.size());
   Machine(definitions, batch, rows).Run(expression, [&](std::span<const Row> some, const Operand& result) {
     for (size_t i = 0; i < some.size(); ++i) {
-      if (result.known[i]) values[some[i]] = result.As<double>(i);
+      if (result.known[i] != 0) values[some[i]] = result.As<double>(i);
     }
   });
   return values;

@@ -60,6 +60,9 @@ constexpr bool IsBitwise(Operation operation) {
   return operation == Operation::kComplement ||
          (operation >= Operation::kBitAnd && operation <= Operation::kShiftRight);
 }
+constexpr bool IsFloatTest(Operation operation) {
+  return operation == Operation::kIsNan || operation == Operation::kIsInf;
+}
 constexpr bool IsComparison(Operation operation) {
   return operation >= Operation::kEqual && operation <= Operation::kAtLeast;
 }

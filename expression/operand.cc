@@ -1,5 +1,6 @@
 #include "expression/operand.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -29,7 +30,10 @@ WideInteger Quotient(WideInteger dividend, WideInteger divisor) {
 // Puts an operand among the reals, rounded to `type`.
 void Convert(Operand& operand, ValueType type) {
   if (operand.type == type) return;
-  if (type == ValueType::kFloat) {
+  if (operand.is_literal) {
+    const double value = type == ValueType::kFloat ? operand.As<float>(0) : operand.As<double>(0);
+    std::fill_n(operand.reals.begin(), operand.size, value);
+  } else if (type == ValueType::kFloat) {
     Fill(operand.reals, operand.size, [&](size_t i) { return operand.As<float>(i); });
   } else {
     Fill(operand.reals, operand.size, [&](size_t i) { return operand.As<double>(i); });
@@ -78,6 +82,7 @@ void CalculateReals(Operation operation, ValueType type, Operand& left, Operand&
   Convert(left, type);
   Convert(right, type);
   left.type = ValueType::kDouble;
+  left.is_literal &= right.is_literal;
   const auto each = [&](const auto& compute) {
     Fill(left.reals, left.size, [&](size_t i) { return compute(left.reals[i], right.reals[i]); });
     Convert(left, type);
@@ -113,9 +118,11 @@ void Compare(Operand& left, Operand& right, Relation holds) {
 // One side that is `decisive` settles the result, even if the other is unknown.
 void Connect(bool decisive, Operand& left, const Operand& right) {
   for (size_t i = 0; i < left.size; ++i) {
-    const bool is_settled =
-        (left.known[i] && left.IsTrue(i) == decisive) || (right.known[i] && right.IsTrue(i) == decisive);
-    left.known[i] = is_settled || (left.known[i] && right.known[i]);
+    const bool left_decides = left.IsTrue(i) == decisive;
+    const bool right_decides = right.IsTrue(i) == decisive;
+    const auto is_settled =
+        static_cast<uint16_t>((left.known[i] & left_decides) | (right.known[i] & right_decides));
+    left.known[i] = is_settled | (left.known[i] & right.known[i]);
     left.integers[i] = is_settled == decisive;
   }
 }
@@ -148,7 +155,7 @@ void ApplyUnary(Operation operation, Operand& operand) {
 
 void ApplyBinary(Operation operation, ValueType result, Operand& left, Operand& right) {
   if (operation == kAnd || operation == kOr) return Connect(operation == kOr, left, right);
-  for (size_t i = 0; i < left.size; ++i) left.known[i] &= right.known[i];
+  for (size_t i = 0; i < Operand::kCapacity; ++i) left.known[i] &= right.known[i];
   switch (operation) {
     case kEqual:
       return Compare(left, right, std::equal_to());

@@ -26,7 +26,8 @@ struct Operand {
   bool is_literal = false;
   std::array<WideInteger, kCapacity> integers;
   std::array<double, kCapacity> reals;
-  std::array<bool, kCapacity> known;  // False for a field that the record lacks, or after a division by zero.
+  // 1, or 0 for a field that the record lacks and after a division by zero. Loops over bools don't vectorize.
+  std::array<uint16_t, kCapacity> known;
 };
 
 // Both replace the numbers of their first operand, and leave it to the caller to set its type.

@@ -17,7 +17,7 @@ bool AnyCommandInRange(RunScan& scan, const Test& test) {
   return false;
 }
 
-// Whether all the work in the scan's range has been submitted and has finished.
+// Whether an ended run had submitted all the work in the scan's range, and seen it finish.
 bool IsSettled(RunScan& scan) {
   const Run& run = scan.run();
   if (run.has_final_tally && run.tally.unfinished_submits.empty()) return true;
@@ -92,9 +92,11 @@ void ReportLoss(RunScan& scan, Report& report) {
     if (notice.kind != "eviction" || !knows_evicted_range) doubt(notice.text);
   }
   scan.ReportEviction();
+  // Even the records of work that has finished may still be on their way.
+  if (scan.stored().running()) return doubt("it is still running");
   if (IsSettled(scan)) return;
-  doubt(fmt::format("{}; --dispatch can keep to the work that finished, which 'shaderlog dispatches' shows",
-                    scan.stored().running() ? "it is still running" : "it was cut short"));
+  doubt(
+      "it was cut short; --dispatch can keep to the work that finished, which 'shaderlog dispatches' shows");
 }
 
 void ReportUnread(const Inquiry& inquiry, Report& report) {

@@ -4,6 +4,7 @@
 
 #include "daemon/analysis/analysis.h"
 #include "expression/component.h"
+#include "record/key_expander.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -118,11 +119,13 @@ class Summarizer {
   void AddSite(const RowIndex& index, std::span<const Row> rows, KeyedBlock& block) {
     const Site& site = scan_.definitions().site(index.TableOf(rows.front()).site);
     const std::vector<NamedComponent> components = ComponentsOf(site);
+    KeyExpander keys;
+    const auto group_of = [&](Row row) { return GroupOf(site, index, row, keys); };
     const bool is_one_group = by_ == Grouping::kSite || by_ == Grouping::kStage;
     while (!rows.empty()) {
-      const Point group = GroupOf(site, index, rows.front());
+      const Point group = group_of(rows.front());
       size_t count = is_one_group ? rows.size() : 1;
-      while (count < rows.size() && GroupOf(site, index, rows[count]) == group) ++count;
+      while (count < rows.size() && group_of(rows[count]) == group) ++count;
       const Key key{group[2], group[1], group[0], static_cast<uint64_t>(site.id)};
       block.first = std::min(block.first, key);
       block.last = std::max(block.last, key);
@@ -131,15 +134,14 @@ class Summarizer {
     }
   }
 
-  Point GroupOf(const Site& site, const RowIndex& index, Row row) const {
+  Point GroupOf(const Site& site, const RowIndex& index, Row row, KeyExpander& keys) const {
     if (by_ == Grouping::kSite) return {static_cast<uint64_t>(site.id)};
     if (by_ == Grouping::kStage)
       return {static_cast<uint64_t>(scan_.definitions().shader(site.shader).stage)};
     const Section& section = index.SectionOf(row);
     if (by_ == Grouping::kDispatch)
       return section.origin.dispatch ? Point{*section.origin.dispatch} : kNoGroup;
-    return ExpandKey(section.stage, section.grid, index.batch().invocations[row])
-        .workgroup.value_or(kNoGroup);
+    return keys.Expand(section, index.batch().invocations[row]).workgroup.value_or(kNoGroup);
   }
 
   void AddRows(const Key& key, std::span<const NamedComponent> components, const RowIndex& index,

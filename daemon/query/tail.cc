@@ -27,6 +27,7 @@ class Tail {
   void Follow() {
     for (std::optional<uint64_t> reported;;) {
       const bool is_last_round = finishing_;
+      CheckConditions();
       CatchUp();
       if (std::exchange(skipping_, false)) Skip();
       announcer_.AfterRecords(runs_, marks_.run);
@@ -49,6 +50,16 @@ class Tail {
     runs_ = inquiry_.criteria.ChooseRuns(snapshot);
     if (launch_.empty()) return;
     std::erase_if(runs_, [&](const RunPointer& stored) { return stored->run.identity.launch != launch_; });
+  }
+
+  // Once, as soon as there are records to go by. It only warns, since sites to come may have the names.
+  void CheckConditions() {
+    const auto has_logged = [](const RunPointer& stored) { return stored->run.records != 0; };
+    if (has_checked_conditions_ || std::ranges::none_of(runs_, has_logged)) return;
+    has_checked_conditions_ = true;
+    if (const auto problem = inquiry_.criteria.FindMeaninglessCondition(inquiry_.store, runs_)) {
+      viewer_.SendNotice({"format", "warning: " + *problem});
+    }
   }
 
   void Listen(Clock::time_point deadline) {
@@ -138,6 +149,7 @@ class Tail {
   uint64_t settled_change_ = 0;
 
   uint64_t sent_ = 0;  // Every match up to this position.
+  bool has_checked_conditions_ = false;
   bool skipping_ = false;
   bool finishing_ = false;
 };

@@ -108,10 +108,6 @@ class ViewerSession {
 
   void Tail(const pb::Tail& tail) {
     const Scope scope(store_, viewer_, tail.filter(), DefaultRuns::kAll);
-    // A run to come may have the name.
-    if (const auto problem = scope.criteria.FindMeaninglessCondition(store_, scope.runs)) {
-      viewer_.SendNotice({"format", "warning: " + *problem});
-    }
     TailOptions options{.last = tail.last(), .launch = tail.launch()};
     if (tail.has_after()) options.after = tail.after();
     AnswerTail(scope.inquiry, scope.snapshot, options);

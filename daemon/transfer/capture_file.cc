@@ -55,9 +55,8 @@ class RunParser {
 
   void Add(uint8_t kind, std::string_view payload) {
     if (kind > kEnd) Fail("there is no chunk of kind {}", kind);
-    const bool is_between_runs = previous_ == kOutcome;
-    if (is_between_runs ? kind != kIdentity && kind != kEnd
-                        : kind == kIdentity || kind == kEnd || kind < previous_) {
+    const bool is_outside_runs = kind == kIdentity || kind == kEnd;
+    if (previous_ == kOutcome ? !is_outside_runs : is_outside_runs || kind < previous_) {
       Fail("a chunk of kind {} is out of turn", kind);
     }
     if (previous_ <= kDefinitions && kind > kDefinitions) sink_.Define(definitions_);
@@ -71,6 +70,7 @@ class RunParser {
 
  private:
   void Begin(const RunIdentity& identity) {
+    if (++runs_ > kMaxCaptureRuns) Fail("it is over the limit of {} runs", kMaxCaptureRuns);
     CheckCaptureFilter(identity.filter);
     definitions_ = {};
     records_ = 0;
@@ -108,6 +108,7 @@ class RunParser {
 
   RunSink& sink_;
   uint8_t previous_ = kOutcome;
+  size_t runs_ = 0;
   Definitions definitions_;
   uint64_t records_ = 0;
 };

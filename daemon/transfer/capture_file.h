@@ -13,6 +13,8 @@
 namespace shaderlog::daemon {
 
 constexpr uint32_t kCaptureVersion = 1;
+// So that a small file can't push a store's own runs out of its list.
+constexpr size_t kMaxCaptureRuns = 10'000;
 
 // Takes runs piece by piece: for each, Begin, the definitions, commands and records, and End.
 // This one drops them.

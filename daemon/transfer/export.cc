@@ -23,6 +23,8 @@ void ExportRuns(const Inquiry& inquiry, std::span<const RunPointer> runs) {
   if (!inquiry.criteria.takes_whole_runs())
     Fail<UsageError>("only whole runs can be exported: give --run alone");
   if (runs.empty()) Fail("there is no run to export");
+  if (runs.size() > kMaxCaptureRuns)
+    Fail<UsageError>("--run: over the limit of {} runs to a file", kMaxCaptureRuns);
   CaptureWriter file([&](std::string_view bytes) { inquiry.viewer.SendFileBytes(bytes); });
   for (const RunPointer& stored : runs) {
     RunScan scan(inquiry, stored);

@@ -58,7 +58,7 @@ struct Outcome {
     if (const uint64_t known = coverage.dispatches - silent_dispatches; known != 0) {
       const std::string among =
           fmt::format("{} in {}", Counted(coverage.invocations, "invocation"), CountedDispatches(known));
-      parts.push_back(missing == 0 ? fmt::format("all of {} reached the site", among)
+      parts.push_back(missing == 0 ? fmt::format("all {} reached the site", among)
                                    : fmt::format("{} of {} never reached the site", Grouped(missing), among));
     }
     if (silent_dispatches != 0)

@@ -68,14 +68,14 @@ uint64_t Plot::YOf(uint32_t row) const {
 // Halving keeps the widest range from overflowing.
 double Plot::PlaceOf(double value) const {
   const double range = max_ / 2 - min_ / 2;
-  return range > 0 ? (value / 2 - min_ / 2) / range : 0.5;
+  return range > 0 ? (value / 2 - min_ / 2) / range : kFlatPlace;
 }
 
 std::string Plot::LabelAt(double place) const {
   // Enough digits to tell the ends apart.
   int digits = 6;
   const auto label = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
-  while (min_ != max_ && label(min_) == label(max_)) ++digits;
+  while (!is_flat() && label(min_) == label(max_)) ++digits;
   return label(std::lerp(min_, max_, place));
 }
 

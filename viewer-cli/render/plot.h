@@ -31,6 +31,8 @@ Rgb ScaleColour(double place);
 
 class Plot {
  public:
+  static constexpr double kFlatPlace = 0.5;
+
   // The map and the question must outlive it.
   Plot(RunId run, const HeatMap& map, const PlotQuestion& question);
 
@@ -43,8 +45,9 @@ class Plot {
   uint64_t XOf(uint32_t column) const { return map_.left + column * map_.cell_side; }
   uint64_t YOf(uint32_t row) const;
 
-  // Whether any cell is finite.
+  // Whether any cell is finite, and whether all those have one value.
   bool has_scale() const { return min_ <= max_; }
+  bool is_flat() const { return min_ == max_; }
   double PlaceOf(double value) const;
   std::string LabelAt(double place) const;
   // None outside the grid.

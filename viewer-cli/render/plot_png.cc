@@ -83,7 +83,14 @@ class PicturePainter {
   void PaintKey() {
     const int labels_left = key_left_ + kBarWidth + 2 * kTick;
     int top = kCellsTop;
-    if (plot_.has_scale()) {
+    const auto add_swatch = [&](Rgb colour, std::string_view label) {
+      canvas_.Fill(key_left_, top, kBarWidth, Canvas::kTextHeight, colour);
+      canvas_.Write(labels_left, top, label, kInk);
+      top += kLine;
+    };
+    if (plot_.is_flat()) {
+      add_swatch(ScaleColour(Plot::kFlatPlace), plot_.LabelAt(0));
+    } else if (plot_.has_scale()) {
       for (int y = 0; y < kBarHeight; ++y) {
         canvas_.Fill(key_left_, top + y, kBarWidth, 1, ScaleColour(1 - y / (kBarHeight - 1.0)));
       }
@@ -94,11 +101,7 @@ class PicturePainter {
       }
       top += kBarHeight + kLine;
     }
-    for (const Swatch& swatch : kSwatches) {
-      canvas_.Fill(key_left_, top, kBarWidth, Canvas::kTextHeight, swatch.colour);
-      canvas_.Write(labels_left, top, swatch.label, kInk);
-      top += kLine;
-    }
+    for (const Swatch& swatch : kSwatches) add_swatch(swatch.colour, swatch.label);
   }
 
   const Plot& plot_;

@@ -25,6 +25,8 @@ int CubeIndex(const Rgb& colour) {
   return 16 + index;
 }
 
+char ShadeAt(double place) { return kShades[std::lround(place * (kShades.size() - 1))]; }
+
 class TextPainter {
  public:
   TextPainter(Output& out, const Plot& plot, const TextScreen& screen)
@@ -93,7 +95,7 @@ class TextPainter {
       const CellState state = map_.states[cell];
       if (state == CellState::kOutside) break;
       text_.append(2, state == CellState::kFinite
-                          ? kShades[std::lround(plot_.PlaceOf(map_.values[cell]) * (kShades.size() - 1))]
+                          ? ShadeAt(plot_.PlaceOf(map_.values[cell]))
                           : std::ranges::find(kSwatches, state, &Swatch::state)->letter);
     }
     text_ += '|';
@@ -108,14 +110,16 @@ class TextPainter {
 
   void PaintKey() {
     std::vector<std::string> parts;
-    if (plot_.has_scale())
+    const auto add_swatch = [&](const Rgb& colour, char letter, std::string_view label) {
+      parts.push_back(screen_.has_colour ? fmt::format("{}  {} {}", Escape(48, colour), kNormal, label)
+                                         : fmt::format("'{}' {}", letter, label));
+    };
+    if (plot_.is_flat()) {
+      add_swatch(ScaleColour(Plot::kFlatPlace), ShadeAt(Plot::kFlatPlace), plot_.LabelAt(0));
+    } else if (plot_.has_scale()) {
       parts.push_back(fmt::format("{} {} {}", plot_.LabelAt(0), ScaleBar(), plot_.LabelAt(1)));
-    for (const Swatch& swatch : kSwatches) {
-      const std::string sample = screen_.has_colour
-                                     ? fmt::format("{}  {}", Escape(48, swatch.colour), kNormal)
-                                     : fmt::format("'{}'", swatch.letter);
-      parts.push_back(fmt::format("{} {}", sample, swatch.label));
     }
+    for (const Swatch& swatch : kSwatches) add_swatch(swatch.colour, swatch.letter, swatch.label);
     text_ += Join(parts, "  ") + '\n';
   }
 
