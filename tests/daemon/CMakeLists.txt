@@ -8,6 +8,8 @@ add_unit_test(daemon_test
           salvage_test.cc store_test.cc tail_test.cc
   LIBRARIES daemon_test_support)
 
+add_subdirectory(analysis)
+
 # Compiled in every build, so that they keep up with the store. Linking them takes libFuzzer.
 add_library(daemon_fuzzers OBJECT fuzz/block_fuzzer.cc fuzz/segment_fuzzer.cc)
 target_link_libraries(daemon_fuzzers PRIVATE daemon_test_support)
