@@ -6,7 +6,7 @@ target_link_libraries(shaderlog_store PUBLIC shaderlog_proto PRIVATE PkgConfig::
 
 add_library(shaderlog_query STATIC
   query/announcer.cc query/criteria.cc query/listings.cc query/merge.cc query/packer.cc query/query.cc
-  query/run_scan.cc query/tail.cc query/viewer.cc)
+  query/read_ahead.cc query/run_scan.cc query/tail.cc query/viewer.cc)
 target_link_libraries(shaderlog_query PUBLIC shaderlog_expression shaderlog_store PRIVATE PkgConfig::re2)
 
 add_library(shaderlog_analysis STATIC

@@ -50,16 +50,39 @@ std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   return values;
 }
 
+// A section's stage and grid start with the stage plus 1, or with this if both are as in the one before.
+constexpr uint64_t kSameShape = 0;
+
+void WriteShape(const Section& section, const Section* before, ByteWriter& out) {
+  if (before != nullptr && before->stage == section.stage && before->grid == section.grid)
+    return out.Varint(kSameShape);
+  out.Varint(static_cast<uint8_t>(section.stage) + 1);
+  for (const uint32_t groups : section.grid.groups) out.Varint(groups);
+  for (const uint32_t size : section.grid.group_size) out.Varint(size);
+}
+
+void ReadShape(ByteReader& in, const Section* before, Section& section) {
+  const uint64_t start = in.Varint();
+  if (start == kSameShape) {
+    if (before == nullptr) Fail("the first section claims to follow another");
+    section.stage = before->stage;
+    section.grid = before->grid;
+    return;
+  }
+  section.stage = kStageNames.FromNumber(start - 1);
+  for (uint32_t& groups : section.grid.groups) groups = in.Varint32();
+  for (uint32_t& size : section.grid.group_size) size = in.Varint32();
+}
+
 }  // namespace
 
 void WriteOutline(const Batch& batch, ByteWriter& out) {
   out.Varint(batch.sections.size());
   OriginWriter origins(out);
+  const Section* before = nullptr;
   for (const Section& section : batch.sections) {
     origins.Write(section.origin);
-    out.Varint(static_cast<uint8_t>(section.stage));
-    for (const uint32_t groups : section.grid.groups) out.Varint(groups);
-    for (const uint32_t size : section.grid.group_size) out.Varint(size);
+    WriteShape(section, std::exchange(before, &section), out);
     out.Varint(section.end - section.begin);
   }
   out.Varint(batch.tables.size());
@@ -77,9 +100,7 @@ Batch ReadOutline(ByteReader& in) {
   OriginReader origins(in);
   for (Row rows = 0; batch.sections.size() < sections;) {
     Section& section = batch.sections.emplace_back(Section{{origins.Read()}});
-    section.stage = kStageNames.FromNumber(in.Varint());
-    for (uint32_t& groups : section.grid.groups) groups = in.Varint32();
-    for (uint32_t& size : section.grid.group_size) size = in.Varint32();
+    ReadShape(in, rows == 0 ? nullptr : &section - 1, section);
     section.begin = rows;
     section.end = rows += in.AtMost(kMaxBatchRows - rows, "a section's number of rows");
     if (section.begin == section.end) Fail("a batch has an empty section");

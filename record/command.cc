@@ -3,18 +3,42 @@
 #include "record/limits.h"
 
 namespace shaderlog {
+namespace {
+
+// Work starts with its type plus 1, or with this if it is that of the command before.
+constexpr uint64_t kSameWork = 0;
+
+void WriteWork(ByteWriter& out, const Work& work) {
+  out.Varint(static_cast<uint8_t>(work.type) + 1);
+  out.Varint(work.indirect);
+  for (const uint32_t size : work.size) out.Varint(size);
+  for (const uint32_t first : work.first_group) out.Varint(first);
+}
+
+Work ReadWork(ByteReader& in, const Work& before) {
+  const uint64_t start = in.Varint();
+  if (start == kSameWork) return before;
+  Work work{kCommandTypeNames.FromNumber(start - 1), in.Varint() != 0};
+  for (uint32_t& size : work.size) size = in.Varint32();
+  for (uint32_t& first : work.first_group) first = in.Varint32();
+  return work;
+}
+
+}  // namespace
 
 void EncodeCommands(std::span<const Command>& commands, std::string& out) {
   const size_t full = out.size() + kMaxBatchBytes / 2;  // One more command is far less than the other half.
   ByteWriter writer(out);
   OriginWriter origins(writer);
+  Work before;
   for (uint32_t count = 0; !commands.empty() && count < kMaxBatchRows && out.size() < full; ++count) {
     const auto& [origin, work] = commands.front();
     origins.Write(origin);
-    writer.Varint(static_cast<uint8_t>(work.type));
-    writer.Varint(work.indirect);
-    for (const uint32_t size : work.size) writer.Varint(size);
-    for (const uint32_t first : work.first_group) writer.Varint(first);
+    if (work == before) {
+      writer.Varint(kSameWork);
+    } else {
+      WriteWork(writer, before = work);
+    }
     commands = commands.subspan(1);
   }
 }
@@ -23,14 +47,13 @@ std::vector<Command> DecodeCommands(std::string_view bytes) {
   ByteReader reader(bytes);
   OriginReader origins(reader);
   std::vector<Command> commands;
+  Work work;
   while (!reader.rest().empty()) {
     if (commands.size() == kMaxBatchRows) Fail("a list is over the limit of {} commands", kMaxBatchRows);
-    auto& [origin, work] = commands.emplace_back(Command{origins.Read()});
+    Origin origin = origins.Read();
     if (!origin.dispatch || !origin.submit || !origin.frame) Fail("a command lacks its numbers");
-    work.type = kCommandTypeNames.FromNumber(reader.Varint());
-    work.indirect = reader.Varint() != 0;
-    for (uint32_t& size : work.size) size = reader.Varint32();
-    for (uint32_t& first : work.first_group) first = reader.Varint32();
+    work = ReadWork(reader, work);
+    commands.push_back({std::move(origin), work});
   }
   return commands;
 }

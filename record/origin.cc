@@ -7,6 +7,8 @@ namespace {
 
 // Which of an origin's numbers follow.
 constexpr uint32_t kHasDispatch = 1, kHasSubmit = 2, kHasFrame = 4;
+// In place of those: it has all three, and differs from the origin before only in being the next dispatch.
+constexpr uint32_t kIsNextDispatch = 8;
 
 void WriteContext(ByteWriter& out, const Context& context) {
   out.String(context.pipeline);
@@ -46,29 +48,36 @@ bool Origin::operator==(const Origin& other) const {
 }
 
 void OriginWriter::Write(const Origin& origin) {
+  if (std::exchange(context_, origin.context.get()) == origin.context.get() && origin.time == time_ &&
+      origin.dispatch == dispatch_ + 1 && origin.submit == submit_ && origin.frame == frame_) {
+    ++dispatch_;
+    return out_.Varint(kIsNextDispatch);
+  }
   out_.Varint((origin.dispatch ? kHasDispatch : 0) | (origin.submit ? kHasSubmit : 0) |
               (origin.frame ? kHasFrame : 0));
   if (origin.dispatch) out_.Step(*origin.dispatch, dispatch_);
   if (origin.submit) out_.Step(*origin.submit, submit_);
   if (origin.frame) out_.Step(*origin.frame, frame_);
   out_.Step(origin.time, time_);
-  if (origin.context.get() == last_context_.first) return out_.Varint(last_context_.second);
   const auto [entry, is_new] =
       context_numbers_.try_emplace(origin.context.get(), static_cast<uint32_t>(context_numbers_.size()));
-  last_context_ = *entry;
   out_.Varint(entry->second);
   if (is_new) WriteContext(out_, *origin.context);
 }
 
 Origin OriginReader::Read() {
-  const uint32_t present = in_.AtMost(kHasDispatch | kHasSubmit | kHasFrame, "an origin's flags");
+  const uint32_t present = in_.AtMost(kIsNextDispatch, "an origin's flags");
+  if (present == kIsNextDispatch) {
+    if (contexts_.empty()) Fail("the first origin claims to follow another");
+    return {++dispatch_, submit_, frame_, time_, contexts_[context_]};
+  }
   const auto read_if = [&](uint32_t flag, uint64_t& previous) {
     return (present & flag) != 0 ? std::optional(in_.Step(previous)) : std::nullopt;
   };
   const auto read_context = [&] {
-    const size_t number = in_.AtMost(contexts_.size(), "a context's number");
-    if (number == contexts_.size()) contexts_.push_back(std::make_shared<Context>(ReadContext(in_)));
-    return contexts_[number];
+    context_ = in_.AtMost(contexts_.size(), "a context's number");
+    if (context_ == contexts_.size()) contexts_.push_back(std::make_shared<Context>(ReadContext(in_)));
+    return contexts_[context_];
   };
   // A braced list is evaluated in order.
   return {read_if(kHasDispatch, dispatch_), read_if(kHasSubmit, submit_), read_if(kHasFrame, frame_),

@@ -51,8 +51,8 @@ class OriginWriter {
  private:
   ByteWriter& out_;
   uint64_t dispatch_ = 0, submit_ = 0, frame_ = 0, time_ = 0;
+  const Context* context_ = nullptr;
   std::unordered_map<const Context*, uint32_t> context_numbers_;
-  std::pair<const Context*, uint32_t> last_context_{};  // Its entry there.
 };
 
 // Reads what OriginWriter wrote, and throws on anything else.
@@ -64,6 +64,7 @@ class OriginReader {
  private:
   ByteReader& in_;
   uint64_t dispatch_ = 0, submit_ = 0, frame_ = 0, time_ = 0;
+  size_t context_ = 0;
   std::vector<std::shared_ptr<const Context>> contexts_;
 };
 

@@ -116,9 +116,12 @@ std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions
       });
     }
     const Interval candidates = CandidateKeys(filter, section);
+    if (candidates.first > candidates.last) continue;
+    const uint64_t* keys = batch.invocations.data();
     for (Row row = section.begin; row < section.end; ++row) {
-      const uint64_t key = batch.invocations[row];
-      if (!candidates.Contains(key) || table_passes[batch.table_of_row[row]] == 0) continue;
+      const uint64_t key = keys[row];
+      const bool is_candidate = key - candidates.first <= candidates.last - candidates.first;
+      if (!is_candidate || table_passes[batch.table_of_row[row]] == 0) continue;
       if (!tests_invocations || MatchesInvocation(filter, ExpandKey(section.stage, section.grid, key))) {
         rows.push_back(row);
       }

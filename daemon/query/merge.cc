@@ -79,7 +79,8 @@ struct Merge::Slice {
 struct Merge::Source {
   RunScan* scan = nullptr;
   BlockRef block;
-  SortKey next{};  // Nothing still to come from it sorts before this.
+  SortKey next{};   // Nothing still to come from it sorts before this.
+  size_t turn = 0;  // Among its scan's blocks, in the order in which they are first opened.
   std::unique_ptr<Slice> slice;
 };
 
@@ -88,13 +89,22 @@ Merge::Merge(Order order, const SortKey& from, size_t budget) : order_(order), f
 Merge::~Merge() = default;
 
 void Merge::Add(RunScan& scan) {
-  for (const BlockRef& block : scan.FindRecords()) {
-    const SortKey last = Corner(order_, block.bounds, &Interval::last);
-    if (last < from_) continue;
-    const SortKey next =
-        backwards_ ? Inverted(last) : std::max(from_, Corner(order_, block.bounds, &Interval::first));
-    Push(std::make_unique<Source>(Source{&scan, block, next}));
-  }
+  const auto start_of = [&](const BlockRef& block) {
+    return backwards_ ? Inverted(Corner(order_, block.bounds, &Interval::last))
+                      : std::max(from_, Corner(order_, block.bounds, &Interval::first));
+  };
+  std::vector<BlockRef> blocks = scan.FindRecords();
+  std::erase_if(blocks,
+                [&](const BlockRef& block) { return Corner(order_, block.bounds, &Interval::last) < from_; });
+  std::ranges::stable_sort(blocks, {}, start_of);
+  for (size_t turn = 0; turn < blocks.size(); ++turn)
+    Push(std::make_unique<Source>(Source{&scan, blocks[turn], start_of(blocks[turn]), turn}));
+  read_ahead_.reset();
+  if (++scans_ == 1) read_ahead_.emplace(scan, std::move(blocks), detail());
+}
+
+Selection Merge::Select(const Source& source) {
+  return read_ahead_ ? read_ahead_->Take(source.turn) : source.scan->Select(source.block, detail());
 }
 
 std::optional<Stretch> Merge::Next() {
@@ -116,7 +126,7 @@ std::optional<Stretch> Merge::Next() {
 }
 
 void Merge::Open(Source& source) {
-  Selection selection = source.scan->Select(source.block, backwards_ ? Detail::kPositions : Detail::kValues);
+  Selection selection = Select(source);
   if (selection.rows.empty()) return;
   std::vector<SortKey> keys = KeysOf(order_, selection);
   SortTogether(keys, selection.rows);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/units.h"
-#include "daemon/query/run_scan.h"
+#include "daemon/query/read_ahead.h"
 
 namespace shaderlog::daemon {
 
@@ -52,6 +52,8 @@ class Merge {
   struct Slice;
   struct Source;
 
+  Selection Select(const Source& source);
+  Detail detail() const { return backwards_ ? Detail::kPositions : Detail::kValues; }
   void Open(Source& source);
   void Shrink(Source& source) const;
   void Advance(std::unique_ptr<Source> source);
@@ -63,6 +65,9 @@ class Merge {
   SortKey from_;
   size_t budget_;
   size_t held_bytes_ = 0;
+  // Only while there is one scan, since each would take memory.
+  std::optional<ReadAhead> read_ahead_;
+  size_t scans_ = 0;
   std::vector<std::unique_ptr<Source>> heap_;
   std::unique_ptr<Source> current_;
 };

@@ -41,9 +41,8 @@ void SendCount(const Inquiry& inquiry, std::span<const RunPointer> runs, uint64_
   for (const RunPointer& stored : runs) {
     inquiry.viewer.SendRun(stored->run);
     RunScan scan(inquiry, stored);
-    for (const BlockRef& block : scan.FindRecords()) {
-      if (count < limit) count += scan.Select(block, Detail::kIds).rows.size();
-    }
+    ReadAhead reader(scan, scan.FindRecords(), Detail::kIds);
+    for (size_t i = 0; i < reader.blocks().size() && count < limit; ++i) count += reader.Take(i).rows.size();
     if (count < limit) scan.ReportEviction();
   }
   inquiry.viewer.SendCount(std::min(count, limit));

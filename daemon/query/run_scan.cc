@@ -52,7 +52,7 @@ std::vector<BlockRef> RunScan::FindCommands() const {
 template <typename Read>
 auto RunScan::ReadOrReport(const BlockRef& block, std::string_view noun, const Read& read)
     -> decltype(read()) {
-  inquiry_.viewer.CheckStillThere();
+  CheckViewerIsThere();
   const auto id = static_cast<uint64_t>(run().id);
   try {
     return read();
@@ -68,15 +68,17 @@ auto RunScan::ReadOrReport(const BlockRef& block, std::string_view noun, const R
 }
 
 Selection RunScan::Select(const BlockRef& block, Detail detail) {
+  return ReadOrReport(block, "record", [&] { return SelectOrThrow(block, detail); });
+}
+
+Selection RunScan::SelectOrThrow(const BlockRef& block, Detail detail) {
   const Interval held = block.bounds[Field::kPosition];
   const bool is_clipped = held.first < positions_.first || held.last > positions_.last;
   if (is_clipped) detail = std::max(detail, Detail::kPositions);
   if (filter_.TestsValues()) detail = Detail::kValues;
 
-  Selection selection = ReadOrReport(block, "record", [&] {
-    return reader_.ReadRecords(block, detail,
-                               [&](const Batch& batch) { return SelectRows(filter_, definitions(), batch); });
-  });
+  Selection selection = reader_.ReadRecords(
+      block, detail, [&](const Batch& batch) { return SelectRows(filter_, definitions(), batch); });
   if (selection.rows.empty()) return selection;
   const PlacedBatch& records = *selection.records;
   if (is_clipped)

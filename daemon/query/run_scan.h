@@ -35,6 +35,9 @@ class RunScan {
   std::vector<BlockRef> FindCommands() const;
 
   Selection Select(const BlockRef& block, Detail detail);
+  // The same, but it tells the viewer nothing. Any thread may call it once `definitions` has been.
+  Selection SelectOrThrow(const BlockRef& block, Detail detail);
+  void CheckViewerIsThere() const { inquiry_.viewer.CheckStillThere(); }
   std::vector<Command> ReadCommands(const BlockRef& block);
 
   // Tells the viewer if matches may have been evicted. Call it after finding blocks, so none slips between.

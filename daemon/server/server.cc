@@ -50,7 +50,6 @@ class Server {
 
   void Run() {
     signals_.async_wait([this](ErrorCode, int signal) { Stop(signal == SIGINT ? "SIGINT" : "SIGTERM"); });
-    MaskStopSignals(SIG_UNBLOCK);
     Accept();
     AwaitTick();
     events_.run();
@@ -67,7 +66,9 @@ class Server {
 
   // After a failure, such as running out of descriptors, the next tick tries again.
   void Accept() {
+    MaskStopSignals(SIG_BLOCK);  // New threads inherit this, so a signal never goes to one that is ending.
     is_accepting_ = Attempt([&] { connections_.AcceptWaiting(); });
+    MaskStopSignals(SIG_UNBLOCK);
     if (is_accepting_)
       arrivals_.async_wait(asio::posix::stream_descriptor::wait_read, [this](ErrorCode) { Accept(); });
   }

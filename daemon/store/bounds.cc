@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/vectorized.h"
 #include "record/selection.h"
 
 namespace shaderlog::daemon {
@@ -20,6 +21,16 @@ void AddOrigin(Bounds& bounds, const Origin& origin) {
   Widen(bounds[Field::kSubmit], origin.submit.value_or(kAbsent));
   Widen(bounds[Field::kFrame], origin.frame.value_or(kAbsent));
   Widen(bounds[Field::kTime], origin.time);
+}
+
+SHADERLOG_VECTORIZED Interval RangeOf(std::span<const uint64_t> keys) {
+  uint64_t least = kAbsent;
+  uint64_t greatest = 0;
+  for (const uint64_t key : keys) {
+    least = key < least ? key : least;
+    greatest = key > greatest ? key : greatest;
+  }
+  return {least, greatest};
 }
 
 void AddHalves(Interval& low, Interval& high, std::span<const uint64_t> keys) {
@@ -45,8 +56,7 @@ Box GlobalBox(const Grid& grid, std::span<const uint64_t> threads) {
 }
 
 void AddInvocations(Bounds& bounds, const Section& section, std::span<const uint64_t> keys) {
-  Interval range = kEmptyInterval;
-  for (const uint64_t key : keys) Widen(range, key);
+  const Interval range = RangeOf(keys);
   Widen(bounds[Field::kInvocation], range);
   if (section.stage == Stage::kVertex) AddHalves(bounds[Field::kThread], bounds[Field::kInstance], keys);
   if (section.stage == Stage::kFragment) AddHalves(bounds[Field::kPixelX], bounds[Field::kPixelY], keys);

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/vectorized.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -35,12 +36,49 @@ T Unzigzag(T code) {
   return static_cast<T>(code >> 1 ^ -(code & 1));
 }
 
+// The step that follows each value.
 template <typename T>
-void MergePlane(std::string_view bytes, size_t plane, std::span<T> steps) {
-  if (bytes.size() != steps.size()) Fail("a plane has {} bytes for {} values", bytes.size(), steps.size());
-  for (size_t i = 0; i < steps.size(); ++i) {
-    steps[i] |= static_cast<T>(T{static_cast<uint8_t>(bytes[i])} << 8 * plane);
+T StepAt(const T* values, size_t i) {
+  return Zigzag(static_cast<T>(values[i + 1] - values[i]));
+}
+
+template <typename T>
+struct StepBits {
+  T set_in_all = std::numeric_limits<T>::max();
+  T set_in_any = 0;
+};
+
+template <typename T>
+SHADERLOG_VECTORIZED StepBits<T> BitsOfSteps(std::span<const T> values) {
+  StepBits<T> bits;
+  for (size_t i = 0; i + 1 < values.size(); ++i) {
+    bits.set_in_all &= StepAt(values.data(), i);
+    bits.set_in_any |= StepAt(values.data(), i);
   }
+  return bits;
+}
+
+template <typename T>
+SHADERLOG_VECTORIZED void SplitPlane(std::span<const T> values, int shift, char* bytes) {
+  for (size_t i = 0; i + 1 < values.size(); ++i)
+    bytes[i] = static_cast<char>(StepAt(values.data(), i) >> shift);
+}
+
+template <typename T>
+SHADERLOG_VECTORIZED void MergePlane(const char* bytes, int shift, std::span<T> steps) {
+  for (size_t i = 0; i < steps.size(); ++i)
+    steps[i] |= static_cast<T>(T{static_cast<uint8_t>(bytes[i])} << shift);
+}
+
+template <typename T>
+SHADERLOG_VECTORIZED void AddUpSteps(std::span<T> steps, T value) {
+  for (T& step : steps) step = Unzigzag(step);  // Unlike the sum, this vectorizes.
+  for (T& step : steps) step = value += step;
+}
+
+template <typename T>
+SHADERLOG_VECTORIZED void CountUp(std::span<T> values, T value, T step) {
+  for (T& place : values) place = value += step;
 }
 
 }  // namespace
@@ -73,22 +111,15 @@ void WriteColumn(std::span<const T> values, ByteWriter& out) {
   const size_t count = values.size() - 1;
   if (count == 0) return;
 
-  const auto steps = std::make_unique_for_overwrite<T[]>(count);
-  T set_in_all = std::numeric_limits<T>::max();
-  T set_in_any = 0;
-  for (size_t i = 0; i < count; ++i) {
-    steps[i] = Zigzag(static_cast<T>(values[i + 1] - values[i]));
-    set_in_all &= steps[i];
-    set_in_any |= steps[i];
-  }
+  const auto [set_in_all, set_in_any] = BitsOfSteps(values);
   const T varying = set_in_all ^ set_in_any;
   out.Varint(set_in_all);
   out.Varint(varying);
 
   const auto bytes = std::make_unique_for_overwrite<char[]>(count);
-  for (size_t plane = 0; plane < sizeof(T); ++plane) {
-    if ((varying >> 8 * plane & 0xFF) == 0) continue;
-    for (size_t i = 0; i < count; ++i) bytes[i] = static_cast<char>(steps[i] >> 8 * plane);
+  for (int shift = 0; shift < std::numeric_limits<T>::digits; shift += 8) {
+    if ((varying >> shift & 0xFF) == 0) continue;
+    SplitPlane(values, shift, bytes.get());
     WritePacked({bytes.get(), count}, out);
   }
 }
@@ -96,7 +127,7 @@ void WriteColumn(std::span<const T> values, ByteWriter& out) {
 template <typename T>
 std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   const auto read = [&] { return in.AtMost(std::numeric_limits<T>::max(), "a column's value"); };
-  T value = read();
+  const T value = read();
   if (count == 1) return {value};
 
   const T set_in_all = read();
@@ -104,16 +135,18 @@ std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   std::vector<T> values(count, set_in_all);
   values.front() = value;
   const std::span steps = std::span(values).subspan(1);
-  if (varying == 0) {  // Worth a loop of its own, which vectorizes.
-    const T step = Unzigzag(set_in_all);
-    for (T& place : steps) place = value += step;
+  if (varying == 0) {
+    CountUp(steps, value, Unzigzag(set_in_all));
     return values;
   }
   std::string scratch;
-  for (size_t plane = 0; plane < sizeof(T); ++plane) {
-    if ((varying >> 8 * plane & 0xFF) != 0) MergePlane(ReadPacked(in, steps.size(), scratch), plane, steps);
+  for (int shift = 0; shift < std::numeric_limits<T>::digits; shift += 8) {
+    if ((varying >> shift & 0xFF) == 0) continue;
+    const std::string_view plane = ReadPacked(in, steps.size(), scratch);
+    if (plane.size() != steps.size()) Fail("a plane has {} bytes for {} values", plane.size(), steps.size());
+    MergePlane(plane.data(), shift, steps);
   }
-  for (T& place : steps) place = value += Unzigzag(place);
+  AddUpSteps(steps, value);
   return values;
 }
 
