@@ -9,11 +9,12 @@ target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 add_executable(shaderlog
   flags.cc main.cc output_file.cc process.cc
   client/client.cc client/daemon_launch.cc client/messages.cc client/places.cc client/run_contents.cc
-  client/captures.cc client/consultation.cc client/subscription.cc
+  client/captures.cc client/consultation.cc client/subscription.cc client/upload.cc
   commands/daemon_stop.cc commands/delete.cc commands/dispatches.cc commands/doctor.cc commands/instrument.cc
   commands/query.cc commands/run.cc commands/runs.cc commands/set.cc commands/shaders.cc commands/sites.cc commands/status.cc
   commands/tail.cc
-  commands/diff.cc commands/export.cc commands/import.cc commands/missing.cc commands/plot.cc commands/stats.cc
+  commands/diff.cc commands/export.cc commands/import.cc commands/import_buffer.cc commands/missing.cc
+  commands/plot.cc commands/stats.cc
   launch/agent_environment.cc launch/live_view.cc launch/probe.cc launch/silence.cc launch/supervisor.cc)
 target_link_libraries(shaderlog PRIVATE shaderlog_proto shaderlog_render shaderlog_spirv CLI11::CLI11)
 # Only rendering is hot. Optimizing the rest further would just slow the build.

@@ -3,6 +3,7 @@
 #include "viewer-cli/client/captures.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/import_buffer.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/render/listing.h"
 #include "viewer-cli/render/run_notices.h"
@@ -13,14 +14,17 @@ namespace {
 class ImportCommand : public Subcommand {
  public:
   Syntax Declare() override {
-    return {{{"FILE", "FILE", "What to read, or - for stdin",
-              [this](const std::string& value) { path_ = value; }},
-             ListingFormatFlag(json_)}};
+    std::vector<Flag> flags{
+        {"FILE", "FILE", "What to read, or - for stdin", [this](const std::string& value) { path_ = value; }},
+        ListingFormatFlag(json_)};
+    std::ranges::move(buffer_.Flags(), std::back_inserter(flags));
+    return {std::move(flags)};
   }
 
   int Execute(const Places& places) override {
     Output out(STDOUT_FILENO);
-    for (const Run& run : ImportCapture(places)) {
+    for (const Run& run :
+         buffer_.IsWanted() ? std::vector{buffer_.Import(places, path_)} : ImportCapture(places)) {
       RunNotices().SayCaveats(run);
       JsonObject object;
       object.Add("run", run.id).Add("records", run.records - run.evicted);
@@ -43,13 +47,16 @@ class ImportCommand : public Subcommand {
 
   std::string path_;
   bool json_ = false;
+  BufferImport buffer_;
 };
 
 }  // namespace
 
-const SubcommandInfo kImportCommand{"import", "Add the runs in a file to the store, and print their new ids",
-                                    "shaderlog import bug.shaderlog\n"
-                                    "shaderlog diff 3 $(shaderlog import good.shaderlog)",
-                                    Make<ImportCommand>};
+const SubcommandInfo kImportCommand{
+    "import", "Add the runs in a file, or a dumped buffer, to the store, and print the new ids",
+    "shaderlog import bug.shaderlog\n"
+    "shaderlog diff 3 $(shaderlog import good.shaderlog)\n"
+    "shaderlog import --layout 'append:x=%f' --groups 10 --group-size 64 dump.bin",
+    Make<ImportCommand>};
 
 }  // namespace shaderlog::cli

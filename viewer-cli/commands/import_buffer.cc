@@ -1,0 +1,160 @@
+#include "viewer-cli/commands/import_buffer.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/units.h"
+#include "record/buffer_decoder.h"
+#include "spirv/outputs.h"
+#include "viewer-cli/client/captures.h"
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/upload.h"
+#include "viewer-cli/launch/agent_environment.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr uint64_t kMaxDumpBytes = 4 * kGiB;
+constexpr uint64_t kMaxShaderBytes = 256 * kMiB;
+constexpr ShaderId kAnyShader{1};
+
+uint32_t ParseWord(std::string_view text) {
+  const uint64_t number = ParseNumber(text);
+  if (number > UINT32_MAX) Fail<UsageError>("'{}' doesn't fit in 32 bits", text);
+  return static_cast<uint32_t>(number);
+}
+
+Extent ParseExtent(std::string_view text) {
+  const std::vector<std::string_view> parts = Split(text, ',');
+  Extent extent{1, 1, 1};
+  if (parts.size() > extent.size()) Fail<UsageError>("'{}' has more than three parts", text);
+  std::ranges::transform(parts, extent.begin(), ParseWord);
+  if (std::ranges::count(extent, 0U) != 0) Fail<UsageError>("'{}' has a part that is 0", text);
+  return extent;
+}
+
+std::string ReadDump(const std::string& path) {
+  const UniqueFd file = OpenCapture(path);
+  const uint64_t size = FileSize(file);
+  if (size > kMaxDumpBytes)
+    Fail("can't import {}: it is over the limit of {}", path, FormatSize(kMaxDumpBytes));
+  return ReadAt(file, 0, size);
+}
+
+// The run of a dump, as one dispatch. It starts only when there is something to send.
+class DumpRun {
+ public:
+  DumpRun(const Places& places, const std::string& name, const Grid& grid)
+      : socket_(places.socket()), provenance_{name, kAnyShader, {0, 0, 0, Now()}, grid} {
+    batcher_.From(provenance_);
+  }
+
+  MessageBatcher& batcher() { return batcher_; }
+
+  RunId Finish(const BufferLoss& loss) {
+    batcher_.Flush();
+    return Started().Finish(
+        {.dispatches = 1, .submits = 1, .lost_entries = loss.entries, .lost_text_bytes = loss.text_bytes});
+  }
+
+ private:
+  Upload& Started() {
+    if (upload_) return *upload_;
+    upload_.emplace(socket_, RunIdentity{.uuid = NewLaunchId(),
+                                         .pid = static_cast<uint32_t>(getpid()),
+                                         .program = provenance_.name,
+                                         .driver = "shaderlog import",
+                                         .started = Now()});
+    upload_->Send(DefinitionList{{{kAnyShader}}});
+    const Extent& groups = provenance_.grid.groups;
+    upload_->Send(Command{provenance_.origin, {.indirect = groups == Extent(), .size = groups}});
+    return *upload_;
+  }
+
+  SiteId Define(Site site) {
+    site.id = SiteId{++sites_};
+    Started().Send(DefinitionList{{}, {site}});
+    return site.id;
+  }
+
+  std::string socket_;
+  Provenance provenance_;
+  std::optional<Upload> upload_;
+  uint32_t sites_ = 0;
+  MessageBatcher batcher_{[this](Site site) { return Define(std::move(site)); },
+                          [this](const Batch& batch) { Started().Send(batch); }};
+};
+
+}  // namespace
+
+std::vector<Flag> BufferImport::Flags() {
+  const std::string group = "For a dumped buffer";
+  return {{"--layout", "LAYOUT", "append:FORMAT, text, text:N, slots or slots:FORMAT",
+           [this](const std::string& value) { layout_ = BufferLayout::Parse(value); }, group},
+          {"--cursor", "N", "Its count, if the file doesn't start with one",
+           [this](const std::string& value) { cursor_ = ParseWord(value); }, group},
+          {"--groups", "X[,Y,Z]", "The dispatch's workgroups",
+           [this](const std::string& value) { grid_.groups = ParseExtent(value); }, group},
+          {"--group-size", "X[,Y,Z]", "The size of each",
+           [this](const std::string& value) { grid_.group_size = ParseExtent(value); }, group},
+          {"--shader", "FILE.spv", "The shader that wrote it, for that size and for the fields of slots",
+           [this](const std::string& value) { shader_path_ = value; }, group},
+          {"--binding", "SET.BINDING", "Which of that shader's buffers it is",
+           [this](const std::string& value) { binding_ = value; }, group}};
+}
+
+bool BufferImport::IsWanted() const {
+  if (!layout_ && (cursor_ || grid_ != Grid() || !shader_path_.empty() || binding_)) {
+    Fail<UsageError>("the options for a dumped buffer need --layout");
+  }
+  return layout_.has_value();
+}
+
+Run BufferImport::Import(const Places& places, const std::string& path) {
+  if (!shader_path_.empty()) ReadShader();
+  if (layout_->needs_reflection())
+    Fail<UsageError>("--layout slots needs --shader, or a format as in slots:%u");
+  if (grid_.groups != Extent() && !grid_.IsKnown()) Fail<UsageError>("--groups needs --group-size");
+  const std::string name = path == "-" ? "stdin" : std::filesystem::path(path).filename().string();
+  const std::string bytes = ReadDump(path);
+  Client client = ConnectOrLaunch(places);
+  DumpRun run(places, name, grid_.IsKnown() ? grid_ : Grid());
+  RunId id{};
+  try {
+    id = run.Finish(BufferDecoder().Decode(*layout_, {bytes, cursor_}, run.batcher()));
+  } catch (const Error& error) {
+    Fail("can't import {}: {}", name, error.what());
+  }
+  return client.AskOne<Run>(
+      ListRequest{ListRequest::kRuns, {{"run", std::to_string(static_cast<uint64_t>(id))}}});
+}
+
+void BufferImport::ReadShader() {
+  const std::string bytes = ReadFile(shader_path_, kMaxShaderBytes);
+  const spirv::Words words = ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / 4));
+  const spirv::Module module(words);
+  spirv::Outputs outputs = OutputsOf(module, FindEntryPoint(module, std::nullopt, std::nullopt));
+  if (grid_.group_size == Extent()) {
+    std::ranges::transform(outputs.group_size, grid_.group_size.begin(), &spirv::GroupLength::value);
+  }
+  if (!layout_->needs_reflection()) return;
+
+  std::vector<std::string> bindings;
+  for (const auto& buffer : outputs.buffers)
+    bindings.push_back(fmt::format("{}.{}", buffer.set, buffer.binding));
+  const auto chosen =
+      binding_ || bindings.size() != 1 ? std::ranges::find(bindings, binding_) : bindings.begin();
+  if (chosen == bindings.end()) {
+    Fail<UsageError>("--binding must name a buffer that {} writes: {}", shader_path_,
+                     bindings.empty() ? "there is none" : Join(bindings, ", "));
+  }
+  spirv::WrittenBuffer& buffer = outputs.buffers[chosen - bindings.begin()];
+  if (!buffer.element) Fail("{}; give a format, as in slots:%u", buffer.problem);
+  if (buffer.element->is_cut_short)
+    Say("its elements are larger than a record, so their last fields are left out");
+  layout_->element = std::move(buffer.element->layout);
+}
+
+}  // namespace shaderlog::cli
