@@ -1,11 +1,29 @@
 # The parts that know no GPU API.
 add_library(shaderlog_agent STATIC
-  capture/capture.cc capture/crew.cc capture/drain.cc capture/ledger.cc capture/notices.cc
-  capture/shader_registry.cc capture/steering.cc
-  link/guest.cc link/link.cc link/outbox.cc link/shared_region.cc link/wire.cc)
+  capture/buffer_log.cc capture/capture.cc capture/crew.cc capture/drain.cc capture/ledger.cc capture/notices.cc
+  capture/shader_registry.cc capture/steering.cc link/guest.cc link/link.cc link/outbox.cc link/shared_region.cc
+  link/wire.cc)
 target_link_libraries(shaderlog_agent PUBLIC shaderlog_spirv shaderlog_wire)
 target_include_directories(shaderlog_agent SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 
+# link_as_guest(TARGET EXPORTS) links a library that lives in someone else's process. It exports only what the file
+# EXPORTS lists, and stays loaded for its exit and fork handlers.
+function(link_as_guest target exports)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports} LINKER:-z,nodelete)
+  if(NOT SHADERLOG_SANITIZE)
+    # A program may bring a C++ runtime older than ours.
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--no-undefined)
+  endif()
+endfunction()
+
+# The C API.
+add_library(libshaderlog SHARED api/host_agent.cc api/shaderlog.cc)
+set_target_properties(libshaderlog PROPERTIES OUTPUT_NAME shaderlog SOVERSION 1)
+target_include_directories(libshaderlog INTERFACE include)
+target_link_libraries(libshaderlog PRIVATE shaderlog_agent)
+link_as_guest(libshaderlog api/exports.map)
+
+# The layer.
 include(${PROJECT_SOURCE_DIR}/cmake/structure_sizes.cmake)
 write_structure_sizes(${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h ${CMAKE_CURRENT_BINARY_DIR}/structure_sizes.inc)
 
@@ -15,18 +33,14 @@ add_library(VkLayer_shaderlog MODULE
   layer/functions.cc layer/instance.cc layer/mapped_buffer.cc layer/pipeline_binaries.cc layer/pipeline_draft.cc
   layer/pipelines.cc layer/program.cc layer/push_constants.cc layer/push_layout.cc layer/queue.cc
   layer/render_pass.cc layer/shader_module.cc layer/shader_objects.cc layer/sieves.cc layer/slot_pool.cc
-  layer/stage_rewriter.cc
-  layer/stand_in.cc layer/submission.cc layer/trailer.cc layer/waits.cc layer/work_commands.cc)
+  layer/stage_rewriter.cc layer/stand_in.cc layer/submission.cc layer/trailer.cc layer/waits.cc
+  layer/work_commands.cc layer/watch/bindings.cc layer/watch/buffer_hooks.cc layer/watch/descriptor_hooks.cc
+  layer/watch/descriptor_set.cc layer/watch/inline_snapshots.cc layer/watch/own_commands.cc layer/watch/rules.cc
+  layer/watch/snapshot.cc layer/watch/snapshot_reader.cc layer/watch/staging.cc layer/watch/trail_hooks.cc
+  layer/watch/watched_submit.cc layer/watch/write_tracker.cc)
 target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_agent vulkan_headers)
 target_include_directories(VkLayer_shaderlog PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(VkLayer_shaderlog PRIVATE VK_NO_PROTOTYPES VK_ENABLE_BETA_EXTENSIONS)
-
-# It exports one symbol, and stays loaded for its exit and fork handlers.
-target_link_options(VkLayer_shaderlog PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/layer/exports.map LINKER:-z,nodelete)
-if(NOT SHADERLOG_SANITIZE)
-  # A program may bring a C++ runtime older than ours.
-  target_link_options(VkLayer_shaderlog PRIVATE -static-libstdc++ LINKER:--no-undefined)
-endif()
+link_as_guest(VkLayer_shaderlog layer/exports.map)
 
 configure_file(${PROJECT_SOURCE_DIR}/deploy/layer.json.in ${PROJECT_BINARY_DIR}/share/shaderlog/layer.d/shaderlog.json @ONLY)

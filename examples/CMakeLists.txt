@@ -3,3 +3,8 @@ add_shader(histogram histogram/histogram.comp ${CMAKE_CURRENT_BINARY_DIR}/histog
 target_include_directories(histogram SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(histogram PRIVATE vulkan_loader)
 set_target_properties(histogram PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+enable_language(C)
+add_executable(breadcrumbs c/breadcrumbs.c)
+target_link_libraries(breadcrumbs PRIVATE libshaderlog)
+set_target_properties(breadcrumbs PROPERTIES C_STANDARD 99 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

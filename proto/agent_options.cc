@@ -15,6 +15,13 @@ std::string VariableFor(std::string_view option) {
   return variable;
 }
 
+template <typename Option>
+std::vector<Option> ParseLines(std::string_view lines) {
+  std::vector<Option> options;
+  for (const std::string_view line : Split(lines, '\n')) options.push_back(Option::Parse(line));
+  return options;
+}
+
 }  // namespace
 
 uint64_t ParseBufferSize(std::string_view text) {
@@ -40,6 +47,13 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
   read("buffer-size", [&](const std::string& value) { options.buffer_bytes = ParseBufferSize(value); });
   read("on-full", [&](const std::string& value) { options.on_full = kOnFullNames.Parse(value); });
   read("callback", [&](const std::string& value) { options.callback = value != "0"; });
+  read("watch", [&](const std::string& lines) { options.watch.watches = ParseLines<Watch>(lines); });
+  read("cursor", [&](const std::string& lines) {
+    WatchOptions watch{options.watch.watches, ParseLines<BufferPick>(lines)};
+    CheckCursors(watch);
+    options.watch = std::move(watch);
+  });
+  read("watch-every", [&](const std::string& value) { options.watch.every = kWatchEveryNames.Parse(value); });
   for (const FilterKind& kind : FilterKinds()) {
     if (!kind.can_steer_capture) continue;
     read(kind.name, [&](const std::string& lines) {
@@ -64,6 +78,13 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   write("buffer-size", std::to_string(buffer_bytes));
   write("on-full", kOnFullNames[on_full]);
   write("callback", callback ? "1" : "");
+  std::vector<std::string> watches;
+  for (const Watch& one : watch.watches) watches.push_back(one.buffer.text + "=" + one.layout);
+  write("watch", Join(watches, "\n"));
+  std::vector<std::string> cursors;
+  for (const BufferPick& cursor : watch.cursors) cursors.push_back(cursor.text);
+  write("cursor", Join(cursors, "\n"));
+  write("watch-every", kWatchEveryNames[watch.every]);
   for (const FilterKind& kind : FilterKinds()) {
     std::vector<std::string_view> values;
     for (const FilterTerm& term : filter) {

@@ -11,6 +11,7 @@
 #include "base/enum_names.h"
 #include "base/units.h"
 #include "record/filter.h"
+#include "record/watch_options.h"
 
 namespace shaderlog {
 
@@ -36,6 +37,7 @@ struct AgentOptions {
   OnFull on_full = OnFull::kWait;
   bool callback = false;           // Also hand messages to the program's debug-utils messengers.
   std::vector<FilterTerm> filter;  // Such as SHADERLOG_THREAD=7. Repeats go on lines of their own.
+  WatchOptions watch;
 };
 
 // Throws a UsageError unless `text` is a size that log memory can have.

@@ -14,6 +14,7 @@ add_subdirectory(workloads)
 add_subdirectory(daemon)
 add_subdirectory(viewer-cli)
 add_subdirectory(fault_layer)
+add_subdirectory(api)
 add_unit_test(libraries_test
   SOURCES agent/crew_test.cc agent/link_test.cc base/base_test.cc proto/framing_test.cc record/batch_test.cc record/buffer_test.cc
           record/packet_test.cc record/printf_test.cc record/sieve_test.cc

@@ -30,6 +30,7 @@ class Capture {
   ShaderRegistry& shaders() { return shaders_; }
   Notices& notices() { return notices_; }
   Ledger& ledger() { return ledger_; }
+  Link& link() { return link_; }
 
   // Ends the run, once pending submits have finished or `grace` has passed, and returns when the daemon has
   // it all. The parts stay usable, and do nothing. Any thread may call it, any number of times.

@@ -264,9 +264,17 @@ void Ledger::CountDropped(uint64_t records) {
   ReportLocked();
 }
 
+void Ledger::CountOverflow(uint64_t entries, uint64_t text_bytes) {
+  const std::lock_guard lock(mutex_);
+  tally_.lost_entries += entries;
+  tally_.lost_text_bytes += text_bytes;
+  ReportLocked();
+}
+
 void Ledger::NoteUncountedLoss() {
   const std::lock_guard lock(mutex_);
   tally_.uncounted_loss = true;
+  ReportLocked();
 }
 
 Tally Ledger::Report() {

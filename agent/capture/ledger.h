@@ -87,6 +87,8 @@ class Ledger : public CommandSource {
   // Strikes off what `reading` has covered, if it `got_through`, and resets the log if it can.
   void EndReading(const Reading& reading, bool got_through);
   void CountDropped(uint64_t records);
+  // What found a buffer of the program's own full.
+  void CountOverflow(uint64_t entries, uint64_t text_bytes);
   void NoteUncountedLoss();
   // Sends the tally if it has changed, and returns it.
   Tally Report();

@@ -3,6 +3,7 @@
 #include "agent/layer/hook.h"
 #include "agent/layer/queue.h"
 #include "agent/layer/shader_module.h"
+#include "agent/layer/watch/watcher.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -21,6 +22,8 @@ void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
   } else if (info.objectType == VK_OBJECT_TYPE_SHADER_MODULE) {
     if (const auto module = FindNamed(device.modules, info.objectHandle))
       module->Name(name, device.capture.shaders());
+  } else if (info.objectType == VK_OBJECT_TYPE_BUFFER && device.watcher) {
+    device.watcher->rules.Name(reinterpret_cast<VkBuffer>(info.objectHandle), name);
   }
 #ifdef VK_EXT_shader_object
   const auto object = info.objectType == VK_OBJECT_TYPE_SHADER_EXT

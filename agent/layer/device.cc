@@ -4,6 +4,7 @@
 
 #include "agent/capture/crew.h"
 #include "agent/layer/command_buffer.h"
+#include "agent/layer/watch/watcher.h"
 #include "agent/link/guest.h"
 
 namespace shaderlog::agent {
@@ -18,11 +19,21 @@ void BringIn(std::span<char> memory) {
 
 }  // namespace
 
-Device::Device(const Driver& below, const Instance& instance, Capture::Setup setup)
-    : driver(below), stand_in(instance, setup.options), capture(Complete(std::move(setup))) {}
+Device::Device(const Driver& below, const Instance& instance, const Capture::Setup& setup)
+    : driver(below), stand_in(instance, setup.options), capture(Complete(setup)) {
+  const WatchOptions& watch = setup.options.watch;
+  if (watch.watches.empty() && !instance.names_objects) return;
+  watcher = std::make_unique<Watcher>(driver, capture, setup.options);
+  snapshots_every_dispatch = watch.every == WatchEvery::kDispatch;
+  if (snapshots_every_dispatch) {
+    capture.notices().Add("timing",
+                          "--watch-every dispatch serialises the dispatches and render passes that write a "
+                          "watched buffer, which can hide a race");
+  }
+}
 
 Device::~Device() {
-  capture.Finish({});
+  Finish({});
   for (const auto& pool : pools.All()) pool->FreeAll();
 }
 
@@ -49,10 +60,16 @@ LogBacking Device::AllocateLog(std::span<char> shared) {
 VkResult Device::Watch(VkResult result) {
   if (result == VK_ERROR_DEVICE_LOST) {
     capture.ledger().NoteDeviceLost();
-    capture.Finish({});
+    Finish({});
     stand_in.Deliver();
   }
   return result;
+}
+
+void Device::Finish(std::chrono::milliseconds grace) {
+  const Clock::time_point deadline = Clock::now() + grace;
+  if (watcher) watcher->Finish(deadline);
+  capture.Finish(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()));
 }
 
 void Device::StopCapture(const char* reason) noexcept try {

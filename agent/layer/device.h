@@ -20,6 +20,7 @@ struct CommandPool;
 struct Queue;
 struct MultiviewPass;
 struct ShaderModule;
+struct Watcher;
 
 // A device that is being captured: the layer's own objects on it, and its state for the program's.
 struct Device {
@@ -27,7 +28,7 @@ struct Device {
   template <typename Dispatchable>
   static Device& Of(Dispatchable handle);
 
-  Device(const Driver& below, const Instance& instance, Capture::Setup setup);
+  Device(const Driver& below, const Instance& instance, const Capture::Setup& setup);
   ~Device();
 
   // Runs `action`. If it throws, capture ends with a notice, and the program goes on without it.
@@ -44,6 +45,8 @@ struct Device {
   // Passes on the result of a call to the driver. If the device was lost, the run is ended first, since the
   // program may not live much longer.
   VkResult Watch(VkResult result);
+  // Ends the run, once pending submits have finished or `grace` has passed.
+  void Finish(std::chrono::milliseconds grace);
 
   const Driver driver;
   const DeviceFunctions& next = driver.next;
@@ -54,7 +57,9 @@ struct Device {
   StandIn stand_in;
   Capture capture;
   std::vector<std::unique_ptr<MappedBuffer>>
-      log_buffers;  // Over the capture's memory, so they must go first.
+      log_buffers;                   // Over the capture's memory, so they must go first.
+  std::unique_ptr<Watcher> watcher;  // Null if nothing could ever pick a buffer.
+  bool snapshots_every_dispatch = false;
   Completions completions;
   std::mutex submit_mutex;  // Orders submits across queues, and guards Recording::pending_in.
 

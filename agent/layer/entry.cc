@@ -47,6 +47,15 @@ const HookTable& HookedForCapture() {
   return *table;
 }
 
+PFN_vkVoidFunction HookFor(const Device& device, std::string_view name) {
+  static const auto* for_watching = new HookTable{BufferHooks(), DescriptorHooks(), TrailHooks()};
+  static const auto* for_every_dispatch = new HookTable{InlineSnapshotHooks()};
+  PFN_vkVoidFunction hook = HookedForCapture().Find(name);
+  if (hook == nullptr && device.watcher) hook = for_watching->Find(name);
+  if (hook == nullptr && device.snapshots_every_dispatch) hook = for_every_dispatch->Find(name);
+  return hook;
+}
+
 // The loader takes the debug-utils commands from here, and the other device commands from GetDeviceProcAddr.
 PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name) {
   const PFN_vkVoidFunction hook = AlwaysHooked().Find(name);
@@ -59,7 +68,7 @@ PFN_vkVoidFunction GetDeviceProcAddr(VkDevice handle, const char* name) {
   const DeviceLink& device = DeviceLink::Of(handle);
   const PFN_vkVoidFunction next = device.next.GetDeviceProcAddr(handle, name);
   PFN_vkVoidFunction hook = AlwaysHooked().Find(name);
-  if (hook == nullptr && device.captured) hook = HookedForCapture().Find(name);
+  if (hook == nullptr && device.captured) hook = HookFor(*device.captured, name);
   return next != nullptr && hook != nullptr ? hook : next;
 }
 

@@ -62,5 +62,10 @@ Hooks ShaderModuleHooks();
 Hooks ShaderObjectHooks();
 Hooks WaitHooks();
 Hooks WorkHooks();
+// These apply only to devices with a Watcher, and the last only with --watch-every dispatch.
+Hooks BufferHooks();
+Hooks DescriptorHooks();
+Hooks TrailHooks();
+Hooks InlineSnapshotHooks();
 
 }  // namespace shaderlog::agent

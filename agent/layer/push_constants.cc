@@ -2,6 +2,7 @@
 #include "agent/layer/chain.h"
 #include "agent/layer/command_buffer.h"
 #include "agent/layer/hook.h"
+#include "agent/layer/watch/watcher.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -14,13 +15,16 @@ VkResult CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreateInfo*
   widened.pushConstantRangeCount = static_cast<uint32_t>(pushes->ranges().size());
   widened.pPushConstantRanges = pushes->ranges().data();
   const VkResult result = device.next.CreatePipelineLayout(handle, &widened, allocator, layout);
-  if (result == VK_SUCCESS) device.layouts.Insert(*layout, std::move(pushes));
+  if (result != VK_SUCCESS) return result;
+  device.layouts.Insert(*layout, std::move(pushes));
+  if (device.watcher) device.watcher->descriptors.AddPipelineLayout(*layout, *info);
   return result;
 }
 
 void DestroyPipelineLayout(VkDevice handle, VkPipelineLayout layout, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
   device.layouts.Erase(layout);
+  if (device.watcher) device.watcher->descriptors.pipeline_layouts.Erase(layout);
   device.next.DestroyPipelineLayout(handle, layout, allocator);
 }
 

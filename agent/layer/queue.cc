@@ -5,6 +5,7 @@
 #include "agent/layer/command_buffer.h"
 #include "agent/layer/hook.h"
 #include "agent/layer/submission.h"
+#include "agent/layer/watch/watched_submit.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -68,17 +69,18 @@ class SubmitCall {
     const auto begin = [&] { return gathered && device_.Guard([&] { Begin(fence); }); };
     // Work that doesn't log is entered while the GPU runs it, unless a crash in it could end the program
     // first.
-    const bool begins_ahead = logs_ || device_.driver.traits.is_cpu;
+    const bool begins_ahead = logs_ || watched_ || device_.driver.traits.is_cpu;
     bool began = begins_ahead && begin();
-    const VkResult result = call_driver(device_.next);
+    const VkResult result = call_driver(device_.next, watched_ ? watched_->batches() : batches_);
     if (!begins_ahead) began = begin();
+    std::shared_ptr<const Fence> trailer;
     if (began && ticket_.awaits_launch && result != VK_ERROR_DEVICE_LOST) {
       device_.Guard([&] {
-        device_.capture.ledger().Launch(
-            ticket_.submit,
-            result == VK_SUCCESS ? device_.trailers.Submit(handle_, queue_->family, logs_) : nullptr);
+        if (result == VK_SUCCESS) trailer = device_.trailers.Submit(handle_, queue_->family, logs_);
+        device_.capture.ledger().Launch(ticket_.submit, trailer);
       });
     }
+    if (watched_) watched_->Conclude(result, ticket_, std::move(trailer));
     lock.unlock();
     device_.stand_in.DeliverUnlessBusy();
     return device_.Watch(result);
@@ -89,6 +91,8 @@ class SubmitCall {
     for (const Batch& batch : batches_) {
       for (const auto& recording : recordings_.emplace_back(RecordingsOf(batch))) logs_ |= recording->logs;
     }
+    if (device_.watcher)
+      watched_ = WatchedSubmit<Batch>::Plan(device_, queue_->family, batches_, recordings_);
   }
 
   void Begin(VkFence fence) {
@@ -114,20 +118,23 @@ class SubmitCall {
   std::shared_ptr<Queue> queue_;
   std::span<const Batch> batches_;
   std::vector<Recordings> recordings_;  // By batch.
+  std::unique_ptr<WatchedSubmit<Batch>> watched_;
   Ledger::Ticket ticket_;
   bool logs_ = false;
 };
 
 VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches, VkFence fence) {
-  return SubmitCall<VkSubmitInfo>(queue, {batches, count}).Run(fence, [&](const DeviceFunctions& next) {
-    return next.QueueSubmit(queue, count, batches, fence);
-  });
+  return SubmitCall<VkSubmitInfo>(queue, {batches, count})
+      .Run(fence, [&](const DeviceFunctions& next, auto changed) {
+        return next.QueueSubmit(queue, count, changed.data(), fence);
+      });
 }
 
 VkResult QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2* batches, VkFence fence) {
-  return SubmitCall<VkSubmitInfo2>(queue, {batches, count}).Run(fence, [&](const DeviceFunctions& next) {
-    return next.QueueSubmit2(queue, count, batches, fence);
-  });
+  return SubmitCall<VkSubmitInfo2>(queue, {batches, count})
+      .Run(fence, [&](const DeviceFunctions& next, auto changed) {
+        return next.QueueSubmit2(queue, count, changed.data(), fence);
+      });
 }
 
 VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {

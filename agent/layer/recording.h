@@ -7,6 +7,7 @@
 
 #include "agent/layer/program.h"
 #include "agent/layer/slot_pool.h"
+#include "agent/layer/watch/trail.h"
 #include "record/command.h"
 
 namespace shaderlog::agent {
@@ -39,6 +40,7 @@ struct Recording {
   bool logs = false;                                     // Some step does.
   std::vector<std::shared_ptr<const Program>> programs;  // Keeps alive those that the steps point to.
   SlotLease slots;
+  Trail trail;
   bool allows_simultaneous_use = false;
   std::vector<uint64_t> pending_in;  // With simultaneous use: the submits that may still be running it.
 };

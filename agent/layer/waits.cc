@@ -1,6 +1,7 @@
 // The calls through which a program learns that its work has finished.
 #include "agent/layer/device.h"
 #include "agent/layer/hook.h"
+#include "agent/layer/watch/watcher.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -11,6 +12,10 @@ constexpr std::chrono::seconds kLongestWaitForTrailer{1};
 void Observe(Device& device, const std::vector<uint64_t>& submits) {
   if (submits.empty()) return;
   device.Guard([&] {
+    // Snapshots aren't in shared memory, so they are read before the program can go on and crash.
+    if (device.watcher && device.watcher->is_active()) {
+      device.watcher->reader.AwaitRead(submits, Clock::now() + kLongestWaitForTrailer);
+    }
     device.capture.ledger().Observe(submits);
     if (!device.stand_in.is_active()) return;
     device.capture.ledger().AwaitDrained(submits, Clock::now() + kLongestWaitForTrailer);

@@ -1,6 +1,7 @@
 // Every command that runs shaders.
 #include "agent/layer/command_buffer.h"
 #include "agent/layer/hook.h"
+#include "agent/layer/watch/inline_snapshots.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -52,7 +53,11 @@ struct WorkCommand<void (*)(VkCommandBuffer, Args...)> {
   template <auto kNext, const auto& kDescribe>
   static void Record(VkCommandBuffer handle, Args... args) {
     CommandBuffer& commands = CommandBuffer::Of(handle);
-    commands.RecordWork(kDescribe(args...), [&] { (commands.device().next.*kNext)(handle, args...); });
+    const Work work = kDescribe(args...);
+    commands.RecordWork(work, [&] { (commands.device().next.*kNext)(handle, args...); });
+    if ((work.type == kDispatch || work.type == kTrace) && commands.device().snapshots_every_dispatch) {
+      SnapshotAfterWork(commands, handle);
+    }
   }
 };
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import time
@@ -54,7 +55,7 @@ def wait_until(condition, what):
 
 def vkplay(line):
     """The command for 'hello.spv --groups=3'. Shaders are found in the working folder."""
-    return [VKPLAY, *line.split()]
+    return [VKPLAY, *shlex.split(line)]
 
 
 def checksum(output):

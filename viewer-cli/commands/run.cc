@@ -57,8 +57,15 @@ class RunCommand : public Subcommand {
          [this](const std::string& value) { options_.buffer_bytes = ParseBufferSize(value); }},
         {"--on-full", "wait|drop", "When the daemon lags, slow the program (the default) or drop records",
          [this](const std::string& value) { options_.on_full = kOnFullNames.Parse(value); }},
-        Switch("--callback", "Also hand messages to the program's debug-utils messengers",
-               options_.callback)};
+        Switch("--callback", "Also hand messages to the program's debug-utils messengers", options_.callback),
+        {"--watch", "NAME|SET.BINDING=LAYOUT",
+         "Drain a buffer of the program's own: append:FORMAT, text, text:N, slots or slots:FORMAT",
+         [this](const std::string& value) { watch_.watches.push_back(Watch::Parse(value)); }},
+        {"--cursor", "NAME|SET.BINDING", "The buffer that holds a watched one's count",
+         [this](const std::string& value) { watch_.cursors.push_back(BufferPick::Parse(value)); }},
+        {"--watch-every", "batch|dispatch",
+         "Read watched buffers after each batch (the default), or after each dispatch, which serialises them",
+         [this](const std::string& value) { options_.watch.every = kWatchEveryNames.Parse(value); }}};
     return {WithCaptureFilters(std::move(flags), filter_), &program_};
   }
 
@@ -99,7 +106,7 @@ class RunCommand : public Subcommand {
     }
   }
 
-  // A filter flag replaces the environment's values for that filter.
+  // A flag that may be repeated replaces the environment's values for it.
   void SettleOptions(const Places& places) {
     CheckCaptureFilter(filter_);
     for (const std::string& problem : environment_problems_) Say(problem);
@@ -107,6 +114,9 @@ class RunCommand : public Subcommand {
       return std::ranges::count(filter_, term.name, &FilterTerm::name) != 0;
     });
     options_.filter.insert(options_.filter.end(), filter_.begin(), filter_.end());
+    if (!watch_.watches.empty()) options_.watch.watches = watch_.watches;
+    if (!watch_.cursors.empty()) options_.watch.cursors = watch_.cursors;
+    CheckCursors(options_.watch);
     options_.socket = places.socket();
     options_.launch = NewLaunchId();
   }
@@ -182,6 +192,7 @@ class RunCommand : public Subcommand {
   std::vector<std::string> environment_problems_;
   AgentOptions options_ = AgentOptions::FromEnvironment(environment_problems_);
   std::vector<FilterTerm> filter_;
+  WatchOptions watch_;
   bool quiet_ = false;
   std::optional<Level> fail_on_level_;
   bool fail_on_loss_ = false;
@@ -196,6 +207,7 @@ class RunCommand : public Subcommand {
 const SubcommandInfo kRunCommand{"run", "Run a program, capturing and showing what its shaders log",
                                  "shaderlog run -- ./app --its-own-flag\n"
                                  "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
+                                 "shaderlog run --watch '0.1=append:weight=%f' -- ./wgpu-app\n"
                                  "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",
                                  Make<RunCommand>};
 

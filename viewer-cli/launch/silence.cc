@@ -9,6 +9,8 @@ namespace {
 
 struct Evidence {
   std::string obstacle;  // The first reason given for not capturing.
+  std::string watch_problem;
+  bool read_a_buffer = false;
   uint64_t shaders = 0;
   uint64_t logging_shaders = 0;
   uint64_t logging_shaders_run = 0;
@@ -20,7 +22,8 @@ bool HasUnfinishedWork(const Run& run) {
 
 void Gather(const RunContents& contents, Evidence& evidence) {
   for (const auto& shader : contents.definitions.shaders()) {
-    if (shader->stage == Stage::kHost) continue;
+    evidence.read_a_buffer |= !shader->has_module() && shader->entry.empty();
+    if (!shader->has_module()) continue;
     if (evidence.obstacle.empty()) evidence.obstacle = shader->problem;
     ++evidence.shaders;
     if (shader->sites == 0) continue;
@@ -29,6 +32,7 @@ void Gather(const RunContents& contents, Evidence& evidence) {
   }
   for (const Notice& notice : contents.run.notices) {
     if (evidence.obstacle.empty() && notice.kind == "capture") evidence.obstacle = notice.text;
+    if (evidence.watch_problem.empty() && notice.kind == "watch") evidence.watch_problem = notice.text;
   }
 }
 
@@ -43,6 +47,10 @@ std::string ExplainSilence(Client& client, std::span<const Run> runs) {
   ForEachRunContents(client, FilterForRuns(runs), [&](const RunContents& run) { Gather(run, evidence); });
 
   if (!evidence.obstacle.empty()) return "capture was impossible: " + evidence.obstacle;
+  if (!evidence.watch_problem.empty()) return evidence.watch_problem;
+  if (evidence.logging_shaders == 0 && evidence.read_a_buffer) {
+    return "the debug buffers were read, but held nothing to capture";
+  }
   if (evidence.logging_shaders == 0) {
     return fmt::format("no shader has a printf ({} seen); add one, and check that the compiler keeps it",
                        Counted(evidence.shaders, "shader"));

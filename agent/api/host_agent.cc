@@ -1,0 +1,71 @@
+#include "agent/api/host_agent.h"
+
+#include "agent/link/guest.h"
+#include "record/log_memory.h"
+
+namespace shaderlog::agent {
+namespace {
+
+Capture::Setup SetupFor(std::string_view device) {
+  std::vector<std::string> problems;
+  AgentOptions options = AgentOptions::FromEnvironment(problems);
+  for (const std::string& problem : problems) SayOnce(problem);
+  options.buffer_bytes = LogLayout::kMinCapacity;  // No shader writes to log memory.
+  return {std::move(options), std::string(device.substr(0, kMaxLabelBytes)), "libshaderlog"};
+}
+
+}  // namespace
+
+HostAgent::HostAgent(std::string_view device) : capture_(SetupFor(device)) {}
+
+void HostAgent::Read(const Reading& reading) {
+  const std::lock_guard lock(mutex_);
+  Source& source = SourceOf(reading);
+  if (!reading.is_same_dispatch || !last_dispatch_.commands) {
+    const Work work{.indirect = !reading.grid.IsKnown(), .size = reading.grid.groups};
+    last_dispatch_ = capture_.ledger().Begin({{.work = work}}, false, {});
+    capture_.ledger().Launch(last_dispatch_.submit, nullptr);
+  }
+  if (reading.was_reset) source.decoder.Restart();
+  try {
+    log_.Send(
+        *last_dispatch_.filter,
+        {std::string(reading.name), log_.AnyShader(Stage::kCompute), last_dispatch_.commands->front().origin,
+         reading.grid},
+        [&](MessageBatcher& out) { return source.decoder.Decode(source.layout, reading.snapshot, out); });
+  } catch (const Error& error) {
+    const std::string problem = fmt::format("{}: can't be read: {}", reading.name, error.what());
+    capture_.ledger().NoteUncountedLoss();
+    if (!std::exchange(source.has_failed, true)) capture_.notices().Add("watch", problem);
+    Fail("{}", problem);
+  }
+}
+
+void HostAgent::Say(Level level, std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  const Ledger::Ticket ticket = capture_.ledger().Begin({}, false, {});
+  const Origin origin{.submit = ticket.submit, .frame = frame_, .time = Now()};
+  log_.Send(*ticket.filter, {"host", log_.AnyShader(Stage::kHost), origin}, [&](MessageBatcher& out) {
+    out.AddText(level, std::nullopt, text);
+    return BufferLoss();
+  });
+}
+
+void HostAgent::EndFrame() {
+  const std::lock_guard lock(mutex_);
+  capture_.ledger().EndFrame();
+  ++frame_;
+}
+
+HostAgent::Source& HostAgent::SourceOf(const Reading& reading) {
+  std::pair<std::string, std::string> key(reading.name, reading.layout);
+  if (const auto known = sources_.find(key); known != sources_.end()) return known->second;
+  BufferLayout layout = BufferLayout::Parse(reading.layout);
+  if (layout.needs_reflection()) {
+    Fail<UsageError>(
+        "bad layout 'slots': with no shader to read its fields from, it needs a format, as in 'slots:%u'");
+  }
+  return sources_[std::move(key)] = {std::move(layout)};
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,33 @@
+#include "agent/layer/watch/bindings.h"
+
+namespace shaderlog::agent {
+
+void Bindings::Apply(const Trail::BindSet& bind, const Trail& trail, const Descriptors& descriptors) {
+  if (bind.is_first) next_dynamic_offset_ = bind.first_dynamic_offset;
+  Bound& bound = sets_[{bind.point, bind.number}] = {descriptors.sets.Find(bind.set)};
+  const size_t count = bound.set ? bound.set->layout().dynamic_offsets() : 0;
+  while (bound.dynamic_offsets.size() < count && next_dynamic_offset_ < trail.dynamic_offsets.size()) {
+    bound.dynamic_offsets.push_back(trail.dynamic_offsets[next_dynamic_offset_++]);
+  }
+}
+
+void Bindings::Apply(const Trail::PushBuffer& push) {
+  Bound& bound = sets_[{push.point, push.set}];
+  bound.set.reset();
+  bound.pushed[{push.binding, push.element}] = push.info;
+}
+
+std::optional<std::vector<VkDescriptorBufferInfo>> Bindings::At(VkPipelineBindPoint point,
+                                                                BindingNumber number) const {
+  const auto found = sets_.find({point, number.set});
+  if (found == sets_.end()) return std::nullopt;
+  const Bound& bound = found->second;
+  if (bound.set) return bound.set->At(number.binding, bound.dynamic_offsets);
+  std::vector<VkDescriptorBufferInfo> infos;
+  for (const auto& [place, info] : bound.pushed) {
+    if (place.binding == number.binding) infos.push_back(info);
+  }
+  return infos;
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,75 @@
+#include "agent/layer/watch/descriptor_set.h"
+
+namespace shaderlog::agent {
+
+SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
+  for (const VkDescriptorSetLayoutBinding& binding : std::span(info.pBindings, info.bindingCount)) {
+    const VkDescriptorType type = binding.descriptorType;
+    const bool is_dynamic = type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
+                            type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
+    bindings_[binding.binding] = {binding.descriptorCount, is_dynamic};
+    matters_ |= is_dynamic || IsStorageBuffer(type) || type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
+  }
+  for (auto& [number, binding] : bindings_) {
+    binding.first_dynamic_offset = dynamic_offsets_;
+    if (binding.is_dynamic) dynamic_offsets_ += binding.count;
+  }
+}
+
+std::optional<uint32_t> SetLayout::DynamicOffsetOf(DescriptorPlace place) const {
+  const auto found = bindings_.find(place.binding);
+  if (found == bindings_.end() || !found->second.is_dynamic) return std::nullopt;
+  return found->second.first_dynamic_offset + place.element;
+}
+
+DescriptorPlace SetLayout::Advance(DescriptorPlace place, uint32_t steps) const {
+  place.element += steps;
+  for (auto binding = bindings_.lower_bound(place.binding); binding != bindings_.end(); ++binding) {
+    place.binding = binding->first;
+    if (place.element < binding->second.count) break;
+    place.element -= binding->second.count;
+  }
+  return place;
+}
+
+void DescriptorSet::Write(DescriptorPlace place, const VkDescriptorBufferInfo& info) {
+  const std::lock_guard lock(mutex_);
+  buffers_[place] = info;
+}
+
+void DescriptorSet::Copy(const DescriptorSet& source, const VkCopyDescriptorSet& copy) {
+  for (uint32_t i = 0; i < copy.descriptorCount; ++i) {
+    if (const auto info = source.Find(source.layout().Advance({copy.srcBinding, copy.srcArrayElement}, i))) {
+      Write(layout_->Advance({copy.dstBinding, copy.dstArrayElement}, i), *info);
+    }
+  }
+}
+
+std::optional<VkDescriptorBufferInfo> DescriptorSet::Find(DescriptorPlace place) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = buffers_.find(place);
+  return found == buffers_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<VkDescriptorBufferInfo> DescriptorSet::At(uint32_t binding,
+                                                      std::span<const uint32_t> dynamic_offsets) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<VkDescriptorBufferInfo> infos;
+  for (auto at = buffers_.lower_bound({binding}); at != buffers_.end() && at->first.binding == binding;
+       ++at) {
+    VkDescriptorBufferInfo& info = infos.emplace_back(at->second);
+    const std::optional<uint32_t> dynamic = layout_->DynamicOffsetOf(at->first);
+    if (dynamic && *dynamic < dynamic_offsets.size()) info.offset += dynamic_offsets[*dynamic];
+  }
+  return infos;
+}
+
+void Descriptors::AddPipelineLayout(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info) {
+  SetLayouts layouts;
+  for (VkDescriptorSetLayout layout : std::span(info.pSetLayouts, info.setLayoutCount)) {
+    layouts.push_back(set_layouts.Find(layout));
+  }
+  pipeline_layouts.Insert(handle, std::make_shared<SetLayouts>(std::move(layouts)));
+}
+
+}  // namespace shaderlog::agent

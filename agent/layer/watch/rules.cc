@@ -1,0 +1,166 @@
+#include "agent/layer/watch/rules.h"
+
+#include <algorithm>
+
+namespace shaderlog::agent {
+namespace {
+
+constexpr std::string_view kMarker = "shaderlog:";
+
+// The label that the program gave, without what Dawn puts ahead of it.
+std::string_view OwnName(std::string_view name) {
+  constexpr std::string_view kDawnPrefix = "Dawn_Buffer_";
+  return name.starts_with(kDawnPrefix) ? name.substr(kDawnPrefix.size()) : name;
+}
+
+}  // namespace
+
+WatchRules::WatchRules(const WatchOptions& options, const Buffers& buffers, Notices& notices)
+    : buffers_(buffers), notices_(notices), any_(!options.watches.empty()), cursors_(options.cursors) {
+  auto cursor = cursors_.begin();
+  for (const auto& [pick, layout] : options.watches) {
+    WatchRule& rule = from_options_.emplace_back(
+        WatchRule{pick.binding ? "binding " + pick.text : pick.text, BufferLayout::Parse(layout), pick});
+    if (rule.layout.is_counted() && cursor != cursors_.end()) rule.cursor = *cursor++;
+  }
+  if (cursor != cursors_.end()) spare_cursor_ = *cursor;
+}
+
+void WatchRules::Name(VkBuffer handle, std::string_view name) {
+  name = OwnName(name);
+  const std::shared_ptr<Buffer> buffer = buffers_.Find(handle);
+  const std::lock_guard lock(mutex_);
+  WatchRule* rule = RuleFor(name);
+  if (!buffer) return;
+  named_.erase(buffer);
+  buffer->rule = rule;
+  buffer->name.clear();
+  if (rule == nullptr && std::ranges::count(cursors_, name, &BufferPick::text) == 0) return;
+  buffer->name = name;
+  named_.insert(buffer);
+}
+
+WatchRule* WatchRules::RuleFor(std::string_view name) {
+  for (WatchRule& rule : from_options_) {
+    if (rule.pick->text == name) return &rule;
+  }
+  const size_t marker = name.find(kMarker);
+  if (marker == std::string_view::npos) return nullptr;
+  if (const auto known = from_names_.find(name); known != from_names_.end()) return &known->second;
+  const std::string_view opening = Trim(name.substr(0, std::min(marker, kMaxLabelBytes)), " _-:/");
+  WatchRule rule{opening.empty() ? "buffer" : std::string(opening)};
+  try {
+    rule.layout = BufferLayout::Parse(name.substr(marker + kMarker.size()));
+  } catch (const UsageError& error) {
+    notices_.Add("watch", fmt::format("a buffer isn't watched, since its name has a {}", error.what()));
+    return nullptr;
+  }
+  if (rule.layout.is_counted()) rule.cursor = spare_cursor_;
+  any_ = true;
+  return &from_names_.emplace(name, std::move(rule)).first->second;
+}
+
+void WatchRules::Forget(const std::shared_ptr<Buffer>& buffer) {
+  const std::lock_guard lock(mutex_);
+  named_.erase(buffer);
+}
+
+void WatchRules::ForgetMemory(VkDeviceMemory memory) {
+  if (memory == VK_NULL_HANDLE) return;
+  const std::lock_guard lock(mutex_);
+  for (const std::shared_ptr<Buffer>& buffer : named_) buffer->has_lost_memory |= buffer->memory == memory;
+}
+
+std::vector<Match> WatchRules::Find(std::span<const Writer> writers, const Bindings& bindings,
+                                    VkPipelineBindPoint point) {
+  const std::lock_guard lock(mutex_);
+  const std::vector<Candidate> written = Written(writers, bindings, point);
+  std::vector<Match> matches;
+  for (const Candidate& candidate : written) {
+    WatchRule* rule = RuleFor(candidate);
+    if (rule == nullptr) continue;
+    rule->has_matched = true;
+    Target target{rule, candidate.range};
+    if (rule->cursor) {
+      const auto cursor = std::ranges::find_if(written, [&](const Candidate& other) {
+        return Picks(*rule->cursor, other) && other.range.size >= sizeof(uint32_t);
+      });
+      if (cursor == written.end()) {
+        notices_.Add("watch",
+                     fmt::format("{}: a shader may write it but not --cursor {}, so it isn't read then",
+                                 rule->name, rule->cursor->text));
+        continue;
+      }
+      if (cursor->range == candidate.range) continue;  // One buffer may hold both, and so both have its name.
+      target.cursor = {cursor->range.buffer, cursor->range.offset, sizeof(uint32_t)};
+    }
+    matches.push_back({std::move(target), candidate.writer, candidate.declaration});
+  }
+  return matches;
+}
+
+std::vector<WatchRules::Candidate> WatchRules::Written(std::span<const Writer> writers,
+                                                       const Bindings& bindings,
+                                                       VkPipelineBindPoint point) const {
+  std::vector<Candidate> written;
+  const auto add = [&](const std::shared_ptr<Buffer>& buffer, VkDeviceSize offset, VkDeviceSize size,
+                       const Writer& writer, const spirv::WrittenBuffer* declaration) {
+    // A descriptor that no shader reaches may be out of date.
+    if (!buffer || !buffer->can_be_read() || offset >= buffer->size) return;
+    written.push_back({{buffer, offset, std::min(size, buffer->size - offset)}, &writer, declaration});
+  };
+  for (const Writer& writer : writers) {
+    const size_t first = written.size();
+    bool writes_unbound = writer.outputs->writes_unbound;
+    for (const spirv::WrittenBuffer& declaration : writer.outputs->buffers) {
+      const auto infos = bindings.At(point, {declaration.set, declaration.binding});
+      writes_unbound |= !infos;
+      if (!infos) continue;
+      for (const auto& info : *infos)
+        add(buffers_.Find(info.buffer), info.offset, info.range, writer, &declaration);
+    }
+    if (!writes_unbound) continue;
+    for (const std::shared_ptr<Buffer>& buffer : named_) {
+      const auto is_this = [&](const Candidate& bound) { return bound.range.buffer == buffer; };
+      if (buffer->is_exposed && std::ranges::none_of(std::span(written).subspan(first), is_this)) {
+        add(buffer, 0, VK_WHOLE_SIZE, writer, nullptr);
+      }
+    }
+  }
+  return written;
+}
+
+// A flag overrides the layout in a name.
+WatchRule* WatchRules::RuleFor(const Candidate& candidate) {
+  for (WatchRule& rule : from_options_) {
+    if (Picks(*rule.pick, candidate)) return &rule;
+  }
+  return candidate.range.buffer->rule;
+}
+
+bool WatchRules::Picks(const BufferPick& pick, const Candidate& candidate) {
+  const spirv::WrittenBuffer* declared = candidate.declaration;
+  return pick.text == candidate.range.buffer->name ||
+         (declared != nullptr && pick.binding == BindingNumber{declared->set, declared->binding});
+}
+
+void WatchRules::ReportUnused() {
+  const std::lock_guard lock(mutex_);
+  for (const WatchRule& rule : from_options_) {
+    if (rule.has_matched) continue;
+    notices_.Add(
+        "watch",
+        fmt::format("--watch {} matched nothing: {}", rule.pick->text,
+                    rule.pick->binding
+                        ? "no shader that ran writes a storage buffer that a descriptor set binds there"
+                        : "no shader that ran writes a buffer with that debug name; the program may pass on "
+                          "no names, which SET.BINDING doesn't need"));
+  }
+  for (const auto& [name, rule] : from_names_) {
+    if (rule.has_matched || !from_options_.empty()) continue;
+    notices_.Add("watch", fmt::format("no shader that writes the buffer '{}' ran once it had that name",
+                                      name.substr(0, kMaxLabelBytes)));
+  }
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "agent/capture/notices.h"
+#include "agent/layer/program.h"
+#include "agent/layer/watch/bindings.h"
+#include "agent/layer/watch/target.h"
+#include "spirv/outputs.h"
+
+namespace shaderlog::agent {
+
+using Buffers = ObjectMap<VkBuffer, Buffer>;
+
+// A target, and one shader that may write it.
+struct Match {
+  Target target;
+  const Writer* writer = nullptr;
+  const spirv::WrittenBuffer* declaration = nullptr;  // Null if the shader doesn't declare it.
+};
+
+// Decides which buffers are watched. Thread-safe.
+class WatchRules {
+ public:
+  WatchRules(const WatchOptions& options, const Buffers& buffers, Notices& notices);
+
+  // Whether there is any rule. Until there is, nothing else need be asked.
+  bool any() const { return any_; }
+  void Name(VkBuffer handle, std::string_view name);
+  void Forget(const std::shared_ptr<Buffer>& buffer);
+  void ForgetMemory(VkDeviceMemory memory);
+
+  // What a command with these shaders and bindings may write.
+  std::vector<Match> Find(std::span<const Writer> writers, const Bindings& bindings,
+                          VkPipelineBindPoint point);
+  // Says which rules never matched.
+  void ReportUnused();
+
+ private:
+  struct Candidate {
+    BufferRange range;
+    const Writer* writer = nullptr;
+    const spirv::WrittenBuffer* declaration = nullptr;
+  };
+
+  WatchRule* RuleFor(std::string_view name);
+  std::vector<Candidate> Written(std::span<const Writer> writers, const Bindings& bindings,
+                                 VkPipelineBindPoint point) const;
+  WatchRule* RuleFor(const Candidate& candidate);
+  static bool Picks(const BufferPick& pick, const Candidate& candidate);
+
+  const Buffers& buffers_;
+  Notices& notices_;
+  std::atomic<bool> any_;
+  std::optional<BufferPick> spare_cursor_;
+  std::vector<BufferPick> cursors_;
+
+  std::mutex mutex_;
+  std::deque<WatchRule> from_options_;
+  std::map<std::string, WatchRule, std::less<>> from_names_;
+  std::set<std::shared_ptr<Buffer>> named_;  // Those with a rule, or the name of a cursor.
+};
+
+}  // namespace shaderlog::agent

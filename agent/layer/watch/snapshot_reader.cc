@@ -1,0 +1,123 @@
+#include "agent/layer/watch/snapshot_reader.h"
+
+#include <algorithm>
+
+#include "agent/link/guest.h"
+
+namespace shaderlog::agent {
+namespace {
+
+// How often other queues' fences are looked at.
+constexpr std::chrono::milliseconds kPollInterval{2};
+constexpr size_t kMaxQueuedBytes = 256 * kMiB;
+
+Fence::State StateOf(const SnapshotJob& job) {
+  return job.fence ? job.fence->Wait({}) : Fence::State::kPending;
+}
+
+}  // namespace
+
+void SnapshotReader::AwaitRoom() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] {
+    size_t bytes = 0;
+    for (const auto& job : jobs_) bytes += job->staging.bytes();
+    return bytes <= kMaxQueuedBytes || !is_reading_;
+  });
+}
+
+void SnapshotReader::Add(std::shared_ptr<SnapshotJob> job) {
+  const std::lock_guard lock(mutex_);
+  if (!deadline_ && !thread_.joinable()) thread_ = StartThread("shaderlog-watch", [this] { Run(); });
+  jobs_.push_back(std::move(job));
+}
+
+void SnapshotReader::Launch(SnapshotJob& job, Ledger::Ticket ticket, std::shared_ptr<const Fence> fence) {
+  const std::lock_guard lock(mutex_);
+  job.ticket = std::move(ticket);
+  job.fence = std::move(fence);
+  changed_.notify_all();
+}
+
+void SnapshotReader::Remove(const std::shared_ptr<SnapshotJob>& job) {
+  const std::lock_guard lock(mutex_);
+  jobs_.remove(job);
+  changed_.notify_all();
+}
+
+void SnapshotReader::Hold(const std::shared_ptr<void>& hold, const std::function<bool(const Buffer&)>& test) {
+  const auto passes = [&](const Snapshot& snapshot) {
+    const Target& target = snapshot.writes.target;
+    return test(*target.data.buffer) || (target.cursor && test(*target.cursor->buffer));
+  };
+  const std::lock_guard lock(mutex_);
+  for (const auto& job : jobs_) {
+    if (std::ranges::any_of(job->snapshots, passes) && StateOf(*job) == Fence::State::kPending) {
+      job->holds.push_back(hold);
+    }
+  }
+}
+
+void SnapshotReader::AwaitRead(std::span<const uint64_t> submits, Clock::time_point deadline) {
+  const auto is_awaited = [&](const auto& job) {
+    return job->fence && std::ranges::count(submits, job->ticket.submit) != 0;
+  };
+  std::unique_lock lock(mutex_);
+  while (!deadline_) {
+    const auto job = std::ranges::find_if(jobs_, is_awaited);
+    if (job == jobs_.end() || (Clock::now() >= deadline && StateOf(**job) == Fence::State::kPending)) return;
+    changed_.wait_for(lock, kPollInterval);
+  }
+}
+
+void SnapshotReader::Finish(Clock::time_point deadline) {
+  {
+    const std::lock_guard lock(mutex_);
+    deadline_ = std::min(deadline, deadline_.value_or(deadline));
+  }
+  changed_.notify_all();
+  const std::lock_guard lock(finish_mutex_);
+  if (thread_.joinable()) thread_.join();
+}
+
+void SnapshotReader::Run() {
+  for (Jobs finished; !(finished = AwaitFinished()).empty();) {
+    for (; !finished.empty(); finished.pop_front()) {
+      const SnapshotJob& job = *finished.front();
+      try {
+        if (StateOf(job) != Fence::State::kFinished) Fail("the device was lost");
+        for (const Snapshot& snapshot : job.snapshots) ReadSnapshot(snapshot, job.ticket, capture_, log_);
+      } catch (const std::exception&) {
+        capture_.ledger().NoteUncountedLoss();
+      }
+      Remove(finished.front());
+    }
+  }
+  if (const std::lock_guard lock(mutex_); !jobs_.empty()) capture_.ledger().NoteUncountedLoss();
+}
+
+// In the order of their submits. Empty once it is time to stop.
+SnapshotReader::Jobs SnapshotReader::AwaitFinished() {
+  std::unique_lock lock(mutex_);
+  is_reading_ = false;
+  changed_.notify_all();
+  while (true) {
+    changed_.wait(lock, [&] { return !jobs_.empty() || deadline_; });
+    // Newest first, so that no job is found finished without those ahead of it on its queue.
+    Jobs finished;
+    for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) {
+      if (StateOf(**job) != Fence::State::kPending) finished.push_front(*job);
+    }
+    is_reading_ = !finished.empty();
+    if (is_reading_ || (deadline_ && (jobs_.empty() || Clock::now() >= *deadline_))) return finished;
+    if (const std::shared_ptr<const Fence> oldest = jobs_.front()->fence) {
+      lock.unlock();
+      oldest->Wait(kPollInterval);
+      lock.lock();
+    } else {
+      changed_.wait_for(lock, kPollInterval);
+    }
+  }
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "agent/layer/watch/own_commands.h"
+#include "agent/layer/watch/snapshot.h"
+
+namespace shaderlog::agent {
+
+// The snapshots of one submit, and all that the GPU needs until it has made them.
+struct SnapshotJob {
+  SnapshotJob(StagingPool& pool, CommandSupply& supply, uint32_t family)
+      : staging(pool), commands(supply, family) {}
+
+  Staging staging;
+  OwnCommands commands;
+  std::vector<Snapshot> snapshots;
+
+  // The reader's to set.
+  Ledger::Ticket ticket;
+  std::shared_ptr<const Fence> fence;
+  std::vector<std::shared_ptr<void>> holds;
+};
+
+// Reads each job when its submit has finished, on a thread that it starts for the first. Thread-safe.
+class SnapshotReader {
+ public:
+  explicit SnapshotReader(Capture& capture) : capture_(capture), log_(capture) {}
+  SnapshotReader(const SnapshotReader&) = delete;
+  SnapshotReader& operator=(const SnapshotReader&) = delete;
+  // The device must be idle.
+  ~SnapshotReader() { Finish(Clock::now()); }
+
+  // Waits while much is queued for reading, but never on the GPU.
+  void AwaitRoom();
+  // Launch or Remove must follow, once the job has gone to the driver or has failed to.
+  void Add(std::shared_ptr<SnapshotJob> job);
+  void Launch(SnapshotJob& job, Ledger::Ticket ticket, std::shared_ptr<const Fence> fence);
+  void Remove(const std::shared_ptr<SnapshotJob>& job);
+
+  // Keeps `hold` for as long as the GPU may be copying from a buffer that passes the test.
+  void Hold(const std::shared_ptr<void>& hold, const std::function<bool(const Buffer&)>& test);
+  // Waits until the records of these submits have been sent. Only the wait for the GPU has the deadline.
+  void AwaitRead(std::span<const uint64_t> submits, Clock::time_point deadline);
+  // Reads what finishes by the deadline, and gives up on the rest.
+  void Finish(Clock::time_point deadline);
+
+ private:
+  using Jobs = std::list<std::shared_ptr<SnapshotJob>>;
+
+  void Run();
+  Jobs AwaitFinished();
+
+  Capture& capture_;
+  BufferLog log_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Jobs jobs_;
+  bool is_reading_ = false;
+  std::optional<Clock::time_point> deadline_;
+  std::thread thread_;
+  std::mutex finish_mutex_;
+};
+
+}  // namespace shaderlog::agent

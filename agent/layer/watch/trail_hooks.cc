@@ -1,0 +1,181 @@
+// The commands that leave a recording's trail: those that bind storage buffers, and those that overwrite
+// them.
+#include "agent/layer/chain.h"
+#include "agent/layer/command_buffer.h"
+#include "agent/layer/hook.h"
+#include "agent/layer/watch/watcher.h"
+
+namespace shaderlog::agent {
+namespace {
+
+template <typename What>
+void Note(const CommandBuffer& commands, const What& what) {
+  if (Recording* recording = commands.recording().get()) {
+    recording->trail.events.push_back({recording->steps.size(), what});
+  }
+}
+
+void NoteSets(const CommandBuffer& commands, VkPipelineBindPoint point, uint32_t first,
+              std::span<const VkDescriptorSet> sets, std::span<const uint32_t> dynamic_offsets) {
+  if (!commands.recording()) return;
+  std::vector<uint32_t>& all_offsets = commands.recording()->trail.dynamic_offsets;
+  for (uint32_t i = 0; i < sets.size(); ++i) {
+    Note(commands,
+         Trail::BindSet{point, first + i, sets[i], static_cast<uint32_t>(all_offsets.size()), i == 0});
+  }
+  all_offsets.insert(all_offsets.end(), dynamic_offsets.begin(), dynamic_offsets.end());
+}
+
+// Notes the storage buffers that are pushed to one set.
+class Push {
+ public:
+  // The layout may also be described in `chain`.
+  Push(const CommandBuffer& commands, VkPipelineLayout layout, uint32_t set, const void* chain = nullptr)
+      : commands_(commands), descriptors_(commands.device().watcher->descriptors), set_(set) {
+    const auto* described =
+        FindInChain<VkPipelineLayoutCreateInfo>(chain, VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
+    if (const auto layouts = descriptors_.pipeline_layouts.Find(layout)) {
+      if (set < layouts->size()) layout_ = (*layouts)[set];
+    } else if (described != nullptr && set < described->setLayoutCount) {
+      layout_ = descriptors_.set_layouts.Find(described->pSetLayouts[set]);
+    }
+  }
+
+  void Writes(VkPipelineBindPoint point, std::span<const VkWriteDescriptorSet> writes) const {
+    if (!layout_) return;
+    for (const VkWriteDescriptorSet& write : writes) layout_->ForEachBuffer(write, Noter{*this, point});
+  }
+
+  void Template(VkDescriptorUpdateTemplate handle, const void* data) const {
+    if (const auto update = layout_ ? descriptors_.templates.Find(handle) : nullptr) {
+      for (const auto& entry : update->entries)
+        layout_->ForEachBuffer(entry, data, Noter{*this, update->bind_point});
+    }
+  }
+
+ private:
+  struct Noter {
+    void operator()(DescriptorPlace place, const VkDescriptorBufferInfo& info) const {
+      Note(push.commands_, Trail::PushBuffer{point, push.set_, place.binding, place.element, info});
+    }
+    const Push& push;
+    VkPipelineBindPoint point;
+  };
+
+  const CommandBuffer& commands_;
+  const Descriptors& descriptors_;
+  uint32_t set_;
+  std::shared_ptr<const SetLayout> layout_;
+};
+
+void CmdBindDescriptorSets(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipelineLayout layout,
+                           uint32_t first, uint32_t count, const VkDescriptorSet* sets, uint32_t offset_count,
+                           const uint32_t* offsets) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdBindDescriptorSets(handle, point, layout, first, count, sets, offset_count,
+                                               offsets);
+  NoteSets(commands, point, first, {sets, count}, {offsets, offset_count});
+}
+
+void CmdPushDescriptorSetKHR(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipelineLayout layout,
+                             uint32_t set, uint32_t count, const VkWriteDescriptorSet* writes) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdPushDescriptorSetKHR(handle, point, layout, set, count, writes);
+  Push(commands, layout, set).Writes(point, {writes, count});
+}
+
+void CmdPushDescriptorSetWithTemplateKHR(VkCommandBuffer handle, VkDescriptorUpdateTemplate update,
+                                         VkPipelineLayout layout, uint32_t set, const void* data) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdPushDescriptorSetWithTemplateKHR(handle, update, layout, set, data);
+  Push(commands, layout, set).Template(update, data);
+}
+
+#ifdef VK_KHR_maintenance6
+template <typename Visit>
+void ForEachBindPoint(VkShaderStageFlags stages, Visit visit) {
+  constexpr VkShaderStageFlags kGraphics =
+      VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+  if ((stages & kGraphics) != 0) visit(VK_PIPELINE_BIND_POINT_GRAPHICS);
+  if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) visit(VK_PIPELINE_BIND_POINT_COMPUTE);
+  if ((stages & ~kGraphics & ~VK_SHADER_STAGE_COMPUTE_BIT) != 0)
+    visit(VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR);
+}
+
+void CmdBindDescriptorSets2KHR(VkCommandBuffer handle, const VkBindDescriptorSetsInfoKHR* info) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdBindDescriptorSets2KHR(handle, info);
+  ForEachBindPoint(info->stageFlags, [&](VkPipelineBindPoint point) {
+    NoteSets(commands, point, info->firstSet, {info->pDescriptorSets, info->descriptorSetCount},
+             {info->pDynamicOffsets, info->dynamicOffsetCount});
+  });
+}
+
+void CmdPushDescriptorSet2KHR(VkCommandBuffer handle, const VkPushDescriptorSetInfoKHR* info) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdPushDescriptorSet2KHR(handle, info);
+  const Push push(commands, info->layout, info->set, info->pNext);
+  ForEachBindPoint(info->stageFlags, [&](VkPipelineBindPoint point) {
+    push.Writes(point, {info->pDescriptorWrites, info->descriptorWriteCount});
+  });
+}
+
+void CmdPushDescriptorSetWithTemplate2KHR(VkCommandBuffer handle,
+                                          const VkPushDescriptorSetWithTemplateInfoKHR* info) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdPushDescriptorSetWithTemplate2KHR(handle, info);
+  Push(commands, info->layout, info->set, info->pNext).Template(info->descriptorUpdateTemplate, info->pData);
+}
+#endif
+
+void CmdFillBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
+                   uint32_t word) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdFillBuffer(handle, buffer, offset, size, word);
+  Note(commands, Trail::Overwrite{{buffer, offset, size}});
+}
+
+void CmdUpdateBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
+                     const void* data) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdUpdateBuffer(handle, buffer, offset, size, data);
+  Note(commands, Trail::Overwrite{{buffer, offset, size}});
+}
+
+void CmdCopyBuffer(VkCommandBuffer handle, VkBuffer source, VkBuffer target, uint32_t count,
+                   const VkBufferCopy* regions) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdCopyBuffer(handle, source, target, count, regions);
+  for (const VkBufferCopy& region : std::span(regions, count)) {
+    Note(commands, Trail::Overwrite{{target, region.dstOffset, region.size}});
+  }
+}
+
+void CmdCopyBuffer2(VkCommandBuffer handle, const VkCopyBufferInfo2* info) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.device().next.CmdCopyBuffer2(handle, info);
+  for (const VkBufferCopy2& region : std::span(info->pRegions, info->regionCount)) {
+    Note(commands, Trail::Overwrite{{info->dstBuffer, region.dstOffset, region.size}});
+  }
+}
+
+}  // namespace
+
+Hooks TrailHooks() {
+  return {
+      SHADERLOG_HOOK(CmdBindDescriptorSets),
+      SHADERLOG_HOOK(CmdPushDescriptorSetKHR),
+      SHADERLOG_HOOK(CmdPushDescriptorSetWithTemplateKHR),
+#ifdef VK_KHR_maintenance6
+      SHADERLOG_HOOK(CmdBindDescriptorSets2KHR),
+      SHADERLOG_HOOK(CmdPushDescriptorSet2KHR),
+      SHADERLOG_HOOK(CmdPushDescriptorSetWithTemplate2KHR),
+#endif
+      SHADERLOG_HOOK(CmdFillBuffer),
+      SHADERLOG_HOOK(CmdUpdateBuffer),
+      SHADERLOG_HOOK(CmdCopyBuffer),
+      SHADERLOG_HOOK(CmdCopyBuffer2),
+  };
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,41 @@
+// Drains the program's own debug buffers. docs/architecture.md has the outline.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "agent/layer/watch/rules.h"
+#include "agent/layer/watch/snapshot_reader.h"
+
+namespace shaderlog::agent {
+
+// The parts that one device needs for that.
+struct Watcher {
+  Watcher(const Driver& driver, Capture& capture, const AgentOptions& options)
+      : inline_limit(options.buffer_bytes),
+        rules(options.watch, buffers, capture.notices()),
+        staging(driver),
+        commands(driver),
+        reader(capture) {}
+
+  // Until it is, the layer only keeps books.
+  bool is_active() const { return rules.any() && !is_finished; }
+
+  // Ahead of the end of the run.
+  void Finish(Clock::time_point deadline) {
+    if (!is_finished.exchange(true)) rules.ReportUnused();
+    reader.Finish(deadline);
+  }
+
+  const uint64_t inline_limit;  // The bytes of one recording's own snapshots.
+  Buffers buffers;
+  Descriptors descriptors;
+  WatchRules rules;
+  StagingPool staging;
+  CommandSupply commands;
+  SnapshotReader reader;
+  std::mutex planning_mutex;  // Held from when a submit picks its buffers until the reader has its job.
+  std::atomic<bool> is_finished = false;
+};
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,115 @@
+#include "agent/layer/watch/write_tracker.h"
+
+#include <algorithm>
+
+#include "agent/layer/watch/inline_snapshots.h"
+
+namespace shaderlog::agent {
+namespace {
+
+VkPipelineBindPoint BindPointOf(CommandType type) {
+  if (type == CommandType::kDispatch) return VK_PIPELINE_BIND_POINT_COMPUTE;
+  return type == CommandType::kTrace ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+                                     : VK_PIPELINE_BIND_POINT_GRAPHICS;
+}
+
+Grid GridOf(const Work& work, const Writer& writer) {
+  if (work.type != CommandType::kDispatch || work.indirect) return {};
+  Grid grid{work.size, writer.group_size};
+  for (size_t axis = 0; axis < 3; ++axis) grid.groups[axis] += work.first_group[axis];
+  return grid;
+}
+
+bool Clears(const VkDescriptorBufferInfo& range, const Target& target) {
+  const VkDescriptorBufferInfo word = target.first_word();
+  return range.buffer == word.buffer && range.offset <= word.offset &&
+         word.offset - range.offset < range.range;
+}
+
+}  // namespace
+
+StagedTarget StagedTarget::Of(const Target& target, Staging& staging, const StagedTarget* earlier) {
+  StagedTarget copy{target, staging.Add(earlier != nullptr ? earlier->data.range : target.data.info())};
+  if (target.cursor)
+    copy.cursor = staging.Add(earlier != nullptr ? earlier->cursor->range : target.cursor->info());
+  return copy;
+}
+
+void WriteTracker::Expect(const Recording& recording) {
+  ++runs_left_[&recording];
+  for (const Recording::Step& step : recording.steps) {
+    if (const auto* execute = std::get_if<Recording::Execute>(&step)) Expect(*execute->secondary);
+  }
+}
+
+void WriteTracker::Follow(const Recording& recording, Position& position) {
+  const std::vector<Trail::Event>& events = recording.trail.events;
+  const auto catch_up = [&] {
+    while (position.event < events.size() && events[position.event].step <= position.step) {
+      Apply(events[position.event++], recording, position.bindings);
+    }
+  };
+  --runs_left_[&recording];
+  for (catch_up(); position.step < recording.steps.size(); catch_up()) {
+    const Recording::Step& step = recording.steps[position.step++];
+    if (const auto* execute = std::get_if<Recording::Execute>(&step)) {
+      Position start;
+      Follow(*execute->secondary, start);
+    } else if (const auto* run = std::get_if<Recording::Run>(&step)) {
+      const std::span writers =
+          run->program != nullptr ? run->program->needs().writers : std::span<const Writer>();
+      for (const Match& match : rules_.Find(writers, position.bindings, BindPointOf(run->work.type))) {
+        AddWrite(match, run->work);
+      }
+      ++commands_;
+    }
+  }
+}
+
+std::vector<Writes> WriteTracker::Take() {
+  open_.clear();
+  overwrites_.clear();
+  overwrites_seen_.clear();
+  return std::exchange(found_, {});
+}
+
+void WriteTracker::Apply(const Trail::Event& event, const Recording& recording, Bindings& bindings) {
+  if (const auto* bind = std::get_if<Trail::BindSet>(&event.what)) {
+    bindings.Apply(*bind, recording.trail, descriptors_);
+  } else if (const auto* push = std::get_if<Trail::PushBuffer>(&event.what)) {
+    bindings.Apply(*push);
+  } else if (const auto* overwrite = std::get_if<Trail::Overwrite>(&event.what)) {
+    AddOverwrite(overwrite->range);
+  } else if (runs_left_[&recording] <= 0) {
+    const StagedTarget& copy = recording.trail.snapshots->copies[std::get<Trail::Snapshot>(event.what).index];
+    if (const auto open = open_.extract(copy.target)) {
+      found_[open.mapped()].inline_copy = &copy;
+      overwrites_seen_[copy.target] = overwrites_.size();
+    }
+  }
+}
+
+void WriteTracker::AddWrite(const Match& match, const Work& work) {
+  const Writer& writer = *match.writer;
+  const Grid grid = GridOf(work, writer);
+  const auto [open, is_first] = open_.try_emplace(match.target, found_.size());
+  if (is_first) {
+    const auto clears = [&](const VkDescriptorBufferInfo& range) { return Clears(range, match.target); };
+    found_.push_back({match.target, {}, writer.shader, writer.stage, grid});
+    found_.back().follows_clear =
+        std::ranges::any_of(std::span(overwrites_).subspan(overwrites_seen_[match.target]), clears);
+  }
+  Writes& writes = found_[open->second];
+  if (is_first || writes.commands.back() != commands_) writes.commands.push_back(commands_);
+  if (writes.shader != writer.shader) writes.shader.reset();
+  if (writes.stage != writer.stage) writes.stage.reset();
+  if (writes.grid != grid) writes.grid = {};
+  if (match.declaration != nullptr) writes.declaration = {writer.outputs, match.declaration};
+}
+
+void WriteTracker::AddOverwrite(const VkDescriptorBufferInfo& range) {
+  overwrites_.push_back(range);
+  for (const auto& [target, index] : open_) found_[index].was_cleared |= Clears(range, target);
+}
+
+}  // namespace shaderlog::agent

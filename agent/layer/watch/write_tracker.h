@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "agent/layer/recording.h"
+#include "agent/layer/watch/rules.h"
+#include "agent/layer/watch/staging.h"
+
+namespace shaderlog::agent {
+
+// A copy of a target.
+struct StagedTarget {
+  // Plans a copy of the target as it is then, or of an earlier copy.
+  static StagedTarget Of(const Target& target, Staging& staging, const StagedTarget* earlier = nullptr);
+
+  Target target;
+  Staged data;
+  std::optional<Staged> cursor;
+};
+
+// What may have written a target between two snapshots.
+struct Writes {
+  Target target;
+  std::vector<size_t> commands;  // By their place in the submit.
+  // Each of these three is known only if all the shaders agree on it.
+  std::optional<ShaderId> shader;
+  std::optional<Stage> stage;
+  Grid grid;
+  std::shared_ptr<const spirv::WrittenBuffer> declaration;  // The last shader's that has one.
+  bool follows_clear = false;
+  bool was_cleared = false;                   // After some of them, so that what they wrote is gone.
+  const StagedTarget* inline_copy = nullptr;  // The snapshot, if a recording takes it.
+};
+
+// Replays recordings in the order in which they run, to find what they do to watched buffers.
+class WriteTracker {
+ public:
+  // How far a recording has been followed.
+  struct Position {
+    size_t step = 0;
+    size_t event = 0;
+    Bindings bindings;
+  };
+
+  WriteTracker(WatchRules& rules, const Descriptors& descriptors)
+      : rules_(rules), descriptors_(descriptors) {}
+
+  // Announces a recording that is to be followed. One that runs twice overwrites its own snapshots, so only
+  // those of its last run count.
+  void Expect(const Recording& recording);
+  // Goes on from `position` to the recording's present end.
+  void Follow(const Recording& recording, Position& position);
+  // All that was found since the last call, each target's in order.
+  std::vector<Writes> Take();
+
+ private:
+  void Apply(const Trail::Event& event, const Recording& recording, Bindings& bindings);
+  void AddWrite(const Match& match, const Work& work);
+  void AddOverwrite(const VkDescriptorBufferInfo& range);
+
+  WatchRules& rules_;
+  const Descriptors& descriptors_;
+  std::map<const Recording*, int> runs_left_;
+  size_t commands_ = 0;
+  std::vector<Writes> found_;
+  std::map<Target, size_t> open_;  // The entries of `found_` that await their snapshot.
+  std::vector<VkDescriptorBufferInfo> overwrites_;
+  std::map<Target, size_t> overwrites_seen_;  // How many came before the target's last snapshot.
+};
+
+}  // namespace shaderlog::agent
