@@ -1,6 +1,7 @@
 // Which of a program's own buffers the agent drains, and when. docs/buffers.md has the syntax.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,7 +16,7 @@ struct BindingNumber {
   uint32_t set = 0;
   uint32_t binding = 0;
 
-  bool operator==(const BindingNumber&) const = default;
+  auto operator<=>(const BindingNumber&) const = default;
 };
 
 // A buffer's debug name, or SET.BINDING.

@@ -22,6 +22,7 @@ SAME_CRUMBS = f"breadcrumbs.spv --frames=3 --name='shaderlog:{CRUMBS_LAYOUT}'"
 LOGGER_LAYOUT = "append:command=%u workgroup=%v3u local=%v3u"
 LOGGER = "--local-size=4,2,2 --groups=3,2,2"
 LOGGER_NAME = f"--name='shaderlog:{LOGGER_LAYOUT}'"
+NAMED_LOGGER = f"logger.spv {LOGGER} {LOGGER_NAME}"
 EVERY = ("--watch-every", "dispatch")
 
 
@@ -98,7 +99,7 @@ def test_ways_to_pick_a_buffer(play_unharmed, line, flags):
 
 
 def test_what_several_dispatches_may_have_written_has_no_dispatch(play_unharmed):
-    played = play_unharmed(f"logger.spv {LOGGER} {LOGGER_NAME} --commands=2 --label=all --inner-label=odd", compare=False)
+    played = play_unharmed(f"{NAMED_LOGGER} --commands=2 --label=all --inner-label=odd", compare=False)
     assert len(played.records) == 384
     assert all("dispatch" not in record and (record["submit"], record["labels"]) == (0, ["all"])
                for record in played.records)
@@ -114,19 +115,20 @@ def test_what_is_unknown_is_left_out(play_unharmed):
 @pytest.mark.parametrize("options", ["", "--resubmit --in-flight=2", "--secondary", "--pending-twice",
                                      "--clear=fill-after"])
 def test_every_dispatch_gets_its_own_entries(play_unharmed, options):
-    played = play_unharmed(f"logger.spv {LOGGER} {LOGGER_NAME} --commands=3 --frames=3 {options}", *EVERY, compare=False)
+    played = play_unharmed(f"{NAMED_LOGGER} --commands=3 --frames=3 {options}", *EVERY, compare=False)
     assert "serialises" in played.result.stderr
-    assert Counter(record["dispatch"] for record in played.records) == dict.fromkeys(range(played.run["dispatches"]), 192)
+    dispatches = range(played.run["dispatches"])
+    assert Counter(record["dispatch"] for record in played.records) == dict.fromkeys(dispatches, 192)
     assert all(stated(record)["command"] == record["dispatch"] % 3 for record in played.records)
 
 
 def test_a_recording_that_runs_twice_in_a_batch_loses_nothing(play_unharmed):
-    played = play_unharmed(f"logger.spv {LOGGER} {LOGGER_NAME} --commands=2 --secondary-twice", *EVERY, compare=False)
+    played = play_unharmed(f"{NAMED_LOGGER} --commands=2 --secondary-twice", *EVERY, compare=False)
     assert Counter(record.get("dispatch") for record in played.records) == {None: 3 * 192, 3: 192}
 
 
 def test_snapshots_past_the_limit_share_one(box):
-    played = box.play(f"logger.spv {LOGGER} {LOGGER_NAME} --commands=4", *EVERY, "--buffer-size", "512K")
+    played = box.play(f"{NAMED_LOGGER} --commands=4", *EVERY, "--buffer-size", "512K")
     assert Counter(record.get("dispatch") for record in played.records) == {0: 192, 1: 192, None: 384}
     assert "raise --buffer-size" in notices(played)
 
@@ -141,7 +143,8 @@ def test_a_ping_pong_buffer_after_each_step(play_unharmed):
 
 def test_a_dispatch_that_only_reads_a_buffer_is_no_writer(play_unharmed):
     played = play_unharmed("reduce_max.spv --groups=2 --commands=2 --ping-pong --name=shaderlog:slots")
-    assert [(record["dispatch"], record["message"]) for record in played.records] == [(0, "target=63"), (0, "target=127")]
+    assert [(record["dispatch"], record["message"]) for record in played.records] == [
+        (0, "target=63"), (0, "target=127")]
 
 
 @pytest.mark.parametrize("options", ["", "--dynamic-rendering", "--suspend"])
@@ -206,13 +209,19 @@ def test_what_was_not_waited_for_is_read_at_exit(box):
     ("breadcrumbs.spv --words=2 --name=shaderlog:slots:%v4f", "", "8 bytes, and one element takes 16", False),
     (f"logger.address.spv {LOGGER} --push-address --name=shaderlog:slots", "", "give a format", False),
     (CRUMBS, "--cursor 0.0", "but not --cursor 0.0", True),
-    ("breadcrumbs.spv", "--watch 0.0=slots", "--watch 0.0 matched nothing", True),
+    ("breadcrumbs.spv", "--watch 0.0=slots", "may not be WGSL's; the bindings that shaders wrote were: 0.1", True),
     ("breadcrumbs.spv", "--watch log=text", "--watch log matched nothing", True),
     ("breadcrumbs.spv --source-name=shaderlog:text", "", "no shader that writes the buffer", True)])
 def test_a_buffer_that_cannot_be_read_says_why(box, line, flags, says, complete):
     played = box.play(line, *flags.split())
-    assert says in notices(played) and says in played.result.stderr.splitlines()[-1]
+    assert says in notices(played) and says in played.result.stderr
+    assert "no records: a debug buffer wasn't read" in played.result.stderr
     assert (played.records, played.run["complete"]) == ([], complete)
+
+
+@ONCE
+def test_an_empty_buffer_is_told_from_none(box):
+    assert "were read, but held nothing" in box.play(CRUMBS, "--thread", "1").result.stderr
 
 
 @ONCE
@@ -230,6 +239,7 @@ def test_the_webgpu_example(box, arguments, flags):
     records = box.json("query", "--sort", "thread")
     assert [(record["thread"], record["workgroup"][0]) for record in records] == [
         (159487, 2491), (212649, 3322), (239231, 3737)]
+    assert records[0]["file"] == ("binding 0.1" if flags else "overflows")
     for record in records:
         value = record["thread"]
         for _ in range(record["args"][0]):

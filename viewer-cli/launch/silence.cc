@@ -9,7 +9,7 @@ namespace {
 
 struct Evidence {
   std::string obstacle;  // The first reason given for not capturing.
-  std::string watch_problem;
+  bool has_watch_notice = false;
   bool read_a_buffer = false;
   uint64_t shaders = 0;
   uint64_t logging_shaders = 0;
@@ -32,7 +32,7 @@ void Gather(const RunContents& contents, Evidence& evidence) {
   }
   for (const Notice& notice : contents.run.notices) {
     if (evidence.obstacle.empty() && notice.kind == "capture") evidence.obstacle = notice.text;
-    if (evidence.watch_problem.empty() && notice.kind == "watch") evidence.watch_problem = notice.text;
+    evidence.has_watch_notice |= notice.kind == "watch";
   }
 }
 
@@ -47,13 +47,15 @@ std::string ExplainSilence(Client& client, std::span<const Run> runs) {
   ForEachRunContents(client, FilterForRuns(runs), [&](const RunContents& run) { Gather(run, evidence); });
 
   if (!evidence.obstacle.empty()) return "capture was impossible: " + evidence.obstacle;
-  if (!evidence.watch_problem.empty()) return evidence.watch_problem;
+  if (evidence.has_watch_notice) return "a debug buffer wasn't read; the notice above says why";
   if (evidence.logging_shaders == 0 && evidence.read_a_buffer) {
     return "the debug buffers were read, but held nothing to capture";
   }
   if (evidence.logging_shaders == 0) {
-    return fmt::format("no shader has a printf ({} seen); add one, and check that the compiler keeps it",
-                       Counted(evidence.shaders, "shader"));
+    return fmt::format(
+        "no shader has a printf ({} seen); add one, and check that the compiler keeps it, or --watch a debug "
+        "buffer",
+        Counted(evidence.shaders, "shader"));
   }
   if (evidence.logging_shaders_run == 0) {
     return "the shaders with a printf were never dispatched or drawn with; 'shaderlog shaders' lists them";

@@ -7,10 +7,11 @@ namespace {
 
 constexpr std::string_view kMarker = "shaderlog:";
 
-// The label that the program gave, without what Dawn puts ahead of it.
+// The label that the program gave, without what Dawn puts ahead of it: "DawnDbg=1;Dawn_Buffer_".
 std::string_view OwnName(std::string_view name) {
   constexpr std::string_view kDawnPrefix = "Dawn_Buffer_";
-  return name.starts_with(kDawnPrefix) ? name.substr(kDawnPrefix.size()) : name;
+  const size_t prefix = name.starts_with("Dawn") ? name.find(kDawnPrefix) : std::string_view::npos;
+  return prefix == std::string_view::npos ? name : name.substr(prefix + kDawnPrefix.size());
 }
 
 }  // namespace
@@ -77,6 +78,9 @@ std::vector<Match> WatchRules::Find(std::span<const Writer> writers, const Bindi
   const std::vector<Candidate> written = Written(writers, bindings, point);
   std::vector<Match> matches;
   for (const Candidate& candidate : written) {
+    if (const auto* declared = candidate.declaration)
+      written_bindings_.insert({declared->set, declared->binding});
+    if (WatchRule* own = candidate.range.buffer->rule) own->has_matched = true;
     WatchRule* rule = RuleFor(candidate);
     if (rule == nullptr) continue;
     rule->has_matched = true;
@@ -146,18 +150,19 @@ bool WatchRules::Picks(const BufferPick& pick, const Candidate& candidate) {
 
 void WatchRules::ReportUnused() {
   const std::lock_guard lock(mutex_);
+  std::vector<std::string> bindings;
+  for (const auto [set, binding] : written_bindings_) bindings.push_back(fmt::format("{}.{}", set, binding));
   for (const WatchRule& rule : from_options_) {
     if (rule.has_matched) continue;
-    notices_.Add(
-        "watch",
-        fmt::format("--watch {} matched nothing: {}", rule.pick->text,
-                    rule.pick->binding
-                        ? "no shader that ran writes a storage buffer that a descriptor set binds there"
-                        : "no shader that ran writes a buffer with that debug name; the program may pass on "
-                          "no names, which SET.BINDING doesn't need"));
+    notices_.Add("watch",
+                 fmt::format("--watch {} matched nothing: {}; the bindings that shaders wrote were: {}",
+                             rule.pick->text,
+                             rule.pick->binding ? "the numbers are Vulkan's, which may not be WGSL's"
+                                                : "the program may pass no names on to Vulkan",
+                             bindings.empty() ? "none" : Join(bindings, ", ")));
   }
   for (const auto& [name, rule] : from_names_) {
-    if (rule.has_matched || !from_options_.empty()) continue;
+    if (rule.has_matched) continue;
     notices_.Add("watch", fmt::format("no shader that writes the buffer '{}' ran once it had that name",
                                       name.substr(0, kMaxLabelBytes)));
   }

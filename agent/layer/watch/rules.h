@@ -65,7 +65,8 @@ class WatchRules {
   std::mutex mutex_;
   std::deque<WatchRule> from_options_;
   std::map<std::string, WatchRule, std::less<>> from_names_;
-  std::set<std::shared_ptr<Buffer>> named_;  // Those with a rule, or the name of a cursor.
+  std::set<std::shared_ptr<Buffer>> named_;   // Those with a rule, or the name of a cursor.
+  std::set<BindingNumber> written_bindings_;  // To suggest, if a --watch matches nothing.
 };
 
 }  // namespace shaderlog::agent
