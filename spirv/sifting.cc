@@ -64,7 +64,7 @@ class Sifter {
     std::array<Id, 3> saturated{};
     for (size_t axis = 0; axis < 3; ++axis) {
       size[axis] = Add(size[axis], one_);
-      global[axis] = Sum(Product(group[axis], size[axis]), {local[axis], zero_});
+      global[axis] = Threads(group[axis], size[axis], local[axis]);
       const Id overflows = code_.Bool(spv::OpINotEqual, {global[axis].high, zero_});
       saturated[axis] = Select(overflows, code_.Constant(~0U), global[axis].low);
     }
@@ -73,8 +73,8 @@ class Sifter {
     Test(SieveField::kGlobal, saturated);
 
     const auto first_group = slot_.LoadQuadAt(offsetof(Slot, first_group));
-    const Wide width = Product(Add(first_group[0], groups[0]), size[0]);
-    const Wide height = Product(Add(first_group[1], groups[1]), size[1]);
+    const Wide width = Threads(Add(first_group[0], groups[0]), size[0], zero_);
+    const Wide height = Threads(Add(first_group[1], groups[1]), size[1], zero_);
     TestThread(global, width, height);
   }
 
@@ -118,18 +118,21 @@ class Sifter {
             ShiftRight(word, kLocalZShift)};
   }
 
-  Wide Product(Id a, Id b) {
-    const Id uint = code_.editor().Uint();
-    const Id pair = code_.editor().Type(spv::OpTypeStruct, {uint, uint});
-    const std::vector<Id> halves = code_.Components(code_.Value(spv::OpUMulExtended, pair, {a, b}), uint, 2);
-    return {halves[0], halves[1]};
+  // groups * size + more, where the last two are within a workgroup's limits. Not OpUMulExtended, with which
+  // NVIDIA's 580 driver takes the result for an overflow when the size is the constant 1.
+  Wide Threads(Id groups, Id size, Id more) {
+    const Id lower = Add(Multiply(Masked(groups, 0xFFFF), size), more);
+    const Id upper = Multiply(ShiftRight(groups, 16), size);
+    const Id low = Add(Multiply(groups, size), more);
+    return {low, ShiftRight(Add(upper, ShiftRight(lower, 16)), 16)};
   }
 
   Wide Product(Wide a, Wide b) {
-    const Wide lows = Product(a.low, b.low);
-    const Id crossed = code_.Uint(
-        spv::OpIAdd, {code_.Uint(spv::OpIMul, {a.low, b.high}), code_.Uint(spv::OpIMul, {a.high, b.low})});
-    return {lows.low, Add(lows.high, crossed)};
+    const Id uint = code_.editor().Uint();
+    const Id pair = code_.editor().Type(spv::OpTypeStruct, {uint, uint});
+    const auto lows = code_.Components(code_.Value(spv::OpUMulExtended, pair, {a.low, b.low}), uint, 2);
+    const Id crossed = code_.Uint(spv::OpIAdd, {Multiply(a.low, b.high), Multiply(a.high, b.low)});
+    return {lows[0], Add(lows[1], crossed)};
   }
 
   Wide Sum(Wide a, Wide b) {
@@ -141,6 +144,7 @@ class Sifter {
   Id GateHas(uint32_t flag) { return code_.Bool(spv::OpINotEqual, {Masked(record_.gate, flag), zero_}); }
   Id Select(Id condition, Id yes, Id no) { return code_.Uint(spv::OpSelect, {condition, yes, no}); }
   Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
+  Id Multiply(Id a, Id b) { return code_.Uint(spv::OpIMul, {a, b}); }
   Id Masked(Id word, uint32_t mask) { return code_.Uint(spv::OpBitwiseAnd, {word, code_.Constant(mask)}); }
   Id ShiftRight(Id word, uint32_t bits) {
     return code_.Uint(spv::OpShiftRightLogical, {word, code_.Constant(bits)});

@@ -12,17 +12,17 @@ CommandBuffer::CommandBuffer(Device& device, VkCommandBuffer handle)
     : device_(device), handle_(handle), pushes_(device.driver.traits.push_constant_bytes) {}
 
 void CommandBuffer::Begin(VkCommandBufferUsageFlags usage) {
-  const size_t last_steps = recording_ ? recording_->steps.size() : 0;
   Reset();
   recording_ = std::make_shared<Recording>(device_.slots);
-  recording_->steps.reserve(last_steps);
+  recording_->steps.reserve(usual_steps_);
   recording_->allows_simultaneous_use = (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
   is_broken_ = false;
   ForgetState();
 }
 
-void CommandBuffer::Add(Recording::Step step) {
-  if (recording_) device_.Guard([&] { recording_->Add(std::move(step)); });
+void CommandBuffer::Reset() {
+  if (recording_) usual_steps_ = recording_->steps.size();
+  recording_.reset();
 }
 
 void CommandBuffer::ForgetState() {
@@ -65,12 +65,13 @@ void CommandBuffer::Bind(BindPoint point, std::shared_ptr<const Program> program
 
 bool CommandBuffer::Push(VkPipelineLayout layout, uint32_t offset, uint32_t size, const void* values) {
   const PushLayout* pushes = device_.layouts.Find(layout, layout_cache_);
-  if (pushes != nullptr) Push(*pushes, offset, size, values);
+  if (pushes != nullptr) Push(*pushes, offset, size, values, layout);
   return pushes != nullptr;
 }
 
-void CommandBuffer::Push(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values) {
-  layout.Push(handle_, offset, size, values);
+void CommandBuffer::Push(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values,
+                         VkPipelineLayout through) {
+  layout.Push(handle_, offset, size, values, through);
   pushes_.Remember(layout, offset, size, values);
 }
 
@@ -93,8 +94,7 @@ bool CommandBuffer::PrepareWork(const Work& work, const Program* program) {
   const ProgramNeeds& needs = program->needs();
   SlotRef slot;
   device_.Guard([&] {
-    slot = recording_->slots.Add(work.first_group,
-                                 needs.reads_copied_pushes ? pushes_.words() : std::span<uint32_t>());
+    slot = recording_->slots.Add(needs.reads_copied_pushes ? pushes_.words() : std::span<uint32_t>());
   });
   // With no slot a shader merely doesn't log, unless its push constants were to be there.
   if (slot.slot == nullptr && needs.reads_copied_pushes) {

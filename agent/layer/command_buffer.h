@@ -28,8 +28,11 @@ class CommandBuffer {
   bool is_broken() const { return is_broken_; }
 
   void Begin(VkCommandBufferUsageFlags usage);
-  void Reset() { recording_.reset(); }
-  void Add(Recording::Step step);
+  void Reset();
+  template <typename Step>
+  void Add(Step step) {
+    if (recording_) device_.Guard([&] { recording_->Add(std::move(step)); });
+  }
   // Bindings and pushed values are undefined after executing secondaries.
   void ForgetState();
 
@@ -38,7 +41,8 @@ class CommandBuffer {
   void BindShader(VkShaderStageFlagBits stage, std::shared_ptr<const Program> shader);
   // Returns false, having done nothing, if the layout is unknown.
   bool Push(VkPipelineLayout layout, uint32_t offset, uint32_t size, const void* values);
-  void Push(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values);
+  void Push(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values,
+            VkPipelineLayout through = VK_NULL_HANDLE);
 
   // Has `record` pass a dispatch, draw or trace on to the driver, with its slot's address pushed if it needs
   // one.
@@ -62,6 +66,7 @@ class CommandBuffer {
   Device& device_;
   VkCommandBuffer handle_;
   std::shared_ptr<Recording> recording_;
+  size_t usual_steps_ = 0;  // As many as the last recording had.
   bool is_broken_ = false;
   std::array<const Program*, 3> bound_{};
   std::map<VkShaderStageFlagBits, std::shared_ptr<const Program>>

@@ -38,14 +38,16 @@ PushLayout::PushLayout(const Driver& driver, std::span<const VkPushConstantRange
 PushLayout::~PushLayout() { driver_.next.DestroyPipelineLayout(driver_.device, handle_, nullptr); }
 
 // A push must name exactly the stages of the ranges that cover it, and those change where a range starts.
-void PushLayout::Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values) const {
+void PushLayout::Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
+                      VkPipelineLayout through) const {
+  if (through == VK_NULL_HANDLE) through = handle_;
   VkShaderStageFlags stages = 0;
   for (size_t i = 0; i < ranges_.size(); ++i) {
     stages |= ranges_[i].stageFlags;
     const uint32_t begin = std::max(offset, ranges_[i].offset);
     const uint32_t end = std::min(offset + size, i + 1 < ranges_.size() ? ranges_[i + 1].offset : ~0U);
     if (begin >= end) continue;
-    driver_.next.CmdPushConstants(commands, handle_, stages, begin, end - begin,
+    driver_.next.CmdPushConstants(commands, through, stages, begin, end - begin,
                                   static_cast<const char*>(values) + (begin - offset));
   }
 }
@@ -62,8 +64,11 @@ std::shared_ptr<const PushLayout> PushLayouts::For(std::span<const VkPushConstan
 void PushState::Remember(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values) {
   if (uint64_t{offset} + size > words_.size() * 4) return;
   if (std::exchange(layout_, &layout) != &layout) std::ranges::fill(is_written_, 0);
-  std::memcpy(&words_[offset / 4], values, size);
-  std::fill_n(&is_written_[offset / 4], size / 4, 1);
+  // Most pushes have a word or two, which a call of memcpy would take longer over.
+  for (uint32_t i = 0; i < size / 4; ++i) {
+    std::memcpy(&words_[offset / 4 + i], static_cast<const char*>(values) + i * 4, 4);
+    is_written_[offset / 4 + i] = 1;
+  }
 }
 
 void PushState::Restore(VkCommandBuffer commands, const PushLayout& disturber) const {

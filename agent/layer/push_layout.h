@@ -33,7 +33,9 @@ class PushLayout {
   bool program_uses_tail() const { return program_uses_tail_; }
 
   // Pushes with the stage flags that the widened ranges demand, in as many pieces as that takes.
-  void Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values) const;
+  // `through` is a layout of the program's with these ranges, if the push is the program's.
+  void Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
+            VkPipelineLayout through = VK_NULL_HANDLE) const;
 
  private:
   const Driver& driver_;

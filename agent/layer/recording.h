@@ -30,10 +30,11 @@ struct Recording {
 
   explicit Recording(SlotPool& pool) : slots(pool) {}
 
-  void Add(Step step) {
-    if (const auto* run = std::get_if<Run>(&step)) logs |= run->slot != nullptr;
-    if (const auto* execute = std::get_if<Execute>(&step)) logs |= execute->secondary->logs;
-    steps.push_back(std::move(step));
+  template <typename Kind>
+  void Add(Kind step) {
+    if constexpr (std::is_same_v<Kind, Run>) logs |= step.slot != nullptr;
+    if constexpr (std::is_same_v<Kind, Execute>) logs |= step.secondary->logs;
+    steps.emplace_back(std::move(step));
   }
 
   std::vector<Step> steps;

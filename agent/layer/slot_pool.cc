@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace shaderlog::agent {
 
@@ -38,15 +39,16 @@ void SlotPool::Grow() {
   }
 }
 
-SlotRef SlotLease::Add(const Extent& first_group, std::span<const uint32_t> push_constants) {
+SlotRef SlotLease::Add(std::span<const uint32_t> push_constants) {
   const size_t bytes =
       sizeof(Slot) + (push_constants.size_bytes() + alignof(Slot) - 1) / alignof(Slot) * alignof(Slot);
   if (pages_.empty() || used_ + bytes > pool_.page_bytes_) {
     pages_.push_back(pool_.Take());
+    std::memset(pages_.back().data, 0, pool_.page_bytes_);  // Far quicker across a bus than slot by slot.
     used_ = 0;
   }
   const size_t offset = std::exchange(used_, used_ + bytes);
-  Slot* slot = new (pages_.back().data + offset) Slot{.first_group = first_group};
+  auto* slot = reinterpret_cast<Slot*>(pages_.back().data + offset);
   std::ranges::copy(push_constants, reinterpret_cast<uint32_t*>(slot + 1));
   return {slot, pages_.back().address + offset};
 }

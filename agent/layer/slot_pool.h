@@ -51,7 +51,7 @@ class SlotLease {
   ~SlotLease() { pool_.Give(pages_); }
 
   // A slot that is turned off, followed by a copy of `push_constants`. Throws if there is no memory for it.
-  SlotRef Add(const Extent& first_group, std::span<const uint32_t> push_constants);
+  SlotRef Add(std::span<const uint32_t> push_constants);
 
  private:
   SlotPool& pool_;

@@ -1,6 +1,7 @@
 #include "agent/layer/submission.h"
 
 #include <atomic>
+#include <cstring>
 
 #include "record/packet_decoder.h"
 #include "record/selection.h"
@@ -8,10 +9,33 @@
 namespace shaderlog::agent {
 namespace {
 
-// An earlier submit may be reading the slot.
-template <typename Word>
-void Publish(Word& field, Word value) {
-  std::atomic_ref(field).store(value, std::memory_order_release);
+// For a slot that an earlier submit is reading: each field changes in one step, and the gate last.
+void Amend(Slot& slot, const Slot& orders) {
+  if (orders.gate != 0) {
+    const size_t turn = (orders.gate & Slot::kSecondSieve) != 0 ? 1 : 0;
+    if ((orders.gate & Slot::kSifted) != 0)
+      std::atomic_ref(slot.sieve_addresses[turn]).store(orders.sieve_addresses[turn]);
+    std::atomic_ref(slot.log_address).store(orders.log_address);
+    std::atomic_ref(slot.tag).store(orders.tag);
+  }
+  std::atomic_ref(slot.gate).store(orders.gate);
+}
+
+Slot OrdersFor(const Command& command, CommandTag tag, const Ledger::Ticket& ticket,
+               const std::optional<Sieves::Place>& sieve) {
+  Slot orders{ticket.log_address, tag.bits(), 0, {}, command.work.first_group};
+  const Filter& filter = *ticket.filter;
+  const bool is_wanted = tag.certainty() == CommandTag::Certainty::kExact
+                             ? MatchesOrigin(filter, command.origin)
+                             : MatchesOrigin(filter, VouchedFor(tag, command.origin));
+  if (ticket.log_address == 0 || !is_wanted) return orders;
+  orders.gate = Slot::kOpen;
+  if (!sieve) return orders;
+  orders.sieve_addresses[sieve->turn] = sieve->address;
+  orders.gate |= Slot::kSifted | (sieve->turn != 0 ? Slot::kSecondSieve : 0);
+  if (std::ranges::count(filter.shaders, command.origin.context->pipeline) != 0)
+    orders.gate |= Slot::kPipelineIsNamed;
+  return orders;
 }
 
 }  // namespace
@@ -20,6 +44,7 @@ void Submission::Add(Recording& recording) {
   Use& use = uses_[&recording];
   ++use.times;
   if (commands_.empty()) commands_.reserve(recording.steps.size());
+  if (slots_.empty() && recording.logs) slots_.reserve(recording.steps.size());
   for (const Recording::Step& step : recording.steps) {
     if (const auto* run = std::get_if<Recording::Run>(&step)) {
       AddRun(*run, use);
@@ -85,26 +110,12 @@ void Submission::FillSlots(const Ledger::Ticket& ticket) const {
                            : recording->times > 1          ? kSameSubmit
                                                            : kExact;
     const CommandTag tag(ticket.first_dispatch + command, certainty);
-    const Origin origin = VouchedFor(tag, (*ticket.commands)[command].origin);
-    if (ticket.log_address == 0 || !MatchesOrigin(*ticket.filter, origin)) {
-      Publish(slot->gate, 0U);
-      continue;
-    }
-    uint32_t gate = Slot::kOpen;
-    if (sieve) {
-      Publish(slot->sieve_addresses[sieve->turn], sieve->address);
-      gate |= Slot::kSifted | (sieve->turn != 0 ? Slot::kSecondSieve : 0);
-      if (std::ranges::count(ticket.filter->shaders, origin.context->pipeline) != 0)
-        gate |= Slot::kPipelineIsNamed;
-    }
-    Publish(slot->log_address, ticket.log_address);
-    Publish(slot->tag, tag.bits());
-    // Writes across a bus keep their order only around a full barrier, and a pending submit must not find the
-    // gate open ahead of the rest.
+    const Slot orders = OrdersFor((*ticket.commands)[command], tag, ticket, sieve);
     if (recording->is_pending_elsewhere) {
-      std::atomic_ref(slot->gate).store(gate);
+      Amend(*slot, orders);
     } else {
-      slot->gate = gate;
+      // Whole, and with no atomic operation in between, neighbouring slots cross the bus together.
+      std::memcpy(slot, &orders, sizeof orders);
     }
   }
 }
