@@ -112,7 +112,11 @@ void BatchBuilder::AppendFromOneTable(const RowIndex& source, std::span<const Ro
   const uint16_t table = TableFor(from.site, from.columns.size());
   for (size_t i = 0; i < from.columns.size(); ++i) {
     std::vector<uint32_t>& column = batch_.tables[table].columns[i];
-    for (const Row row : rows) column.push_back(from.columns[i][source.RankOf(row)]);
+    if (source.batch().tables.size() == 1) {
+      AppendGathered(column, from.columns[i], rows);
+    } else {
+      for (const Row row : rows) column.push_back(from.columns[i][source.RankOf(row)]);
+    }
   }
   AppendGathered(batch_.invocations, source.batch().invocations, rows);
   CountRows(table, rows.size());

@@ -54,6 +54,16 @@ Interval CandidateKeys(const Filter& filter, const Section& section) {
   return keys;
 }
 
+// Whether every key in CandidateKeys passes, as it does for one range of threads, or of workgroups in a line.
+bool CandidatesAllPass(const Filter& filter, const Section& section, Interval candidates) {
+  const Grid& grid = section.grid;
+  const bool is_line = HasWorkgroups(section.stage) && grid.IsKnown() && grid.height() == 1 &&
+                       grid.groups[2] == 1 && grid.group_size[2] == 1;
+  return IsKeyedByThread(section.stage) && !candidates.Contains(kNoInvocation) &&
+         filter.threads.size() <= 1 && filter.workgroups.size() <= (is_line ? 1 : 0) &&
+         filter.globals.empty() && filter.locals.empty() && filter.pixels.empty() && filter.instances.empty();
+}
+
 }  // namespace
 
 bool Passes(std::span<const Interval> wanted, std::optional<uint64_t> number) {
@@ -117,12 +127,13 @@ std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions
     }
     const Interval candidates = CandidateKeys(filter, section);
     if (candidates.first > candidates.last) continue;
+    const bool needs_ids = tests_invocations && !CandidatesAllPass(filter, section, candidates);
     const uint64_t* keys = batch.invocations.data();
     for (Row row = section.begin; row < section.end; ++row) {
       const uint64_t key = keys[row];
       const bool is_candidate = key - candidates.first <= candidates.last - candidates.first;
       if (!is_candidate || table_passes[batch.table_of_row[row]] == 0) continue;
-      if (!tests_invocations || MatchesInvocation(filter, ExpandKey(section.stage, section.grid, key))) {
+      if (!needs_ids || MatchesInvocation(filter, ExpandKey(section.stage, section.grid, key))) {
         rows.push_back(row);
       }
     }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "daemon/query/read_ahead.h"
 #include "record/selection.h"
 
 namespace shaderlog::daemon {
@@ -93,8 +94,9 @@ std::vector<uint64_t> CommandsByShader(RunScan& scan) {
 
 std::vector<uint64_t> RecordsBySite(RunScan& scan) {
   std::vector<uint64_t> counts(scan.definitions().sites().size());
-  for (const BlockRef& block : scan.FindRecords()) {
-    const auto [records, rows] = scan.Select(block, Detail::kIds);
+  ReadAhead reader(scan, scan.FindRecords(), Detail::kIds);
+  for (size_t i = 0; i < reader.blocks().size(); ++i) {
+    const auto [records, rows] = reader.Take(i);
     for (const Row row : rows) {
       ++counts[static_cast<size_t>(records->batch.tables[records->batch.table_of_row[row]].site) - 1];
     }

@@ -1,6 +1,7 @@
 #include "daemon/query/read_ahead.h"
 
 #include <algorithm>
+#include <numeric>
 #include <thread>
 
 namespace shaderlog::daemon {
@@ -16,6 +17,19 @@ size_t MostBytesOfBlock(const Definitions& definitions) {
   uint32_t words = 0;
   for (const auto& site : definitions.sites()) words = std::max(words, site->words());
   return kMaxBatchRows * (2 * sizeof(uint64_t) + sizeof(uint16_t) + sizeof(Row) + words * sizeof(uint32_t));
+}
+
+// Copies a few rows out of their block, while that is still in this thread's cache.
+Selection Condensed(Selection selection) {
+  const auto& [records, rows] = selection;
+  if (rows.empty() || rows.size() > records->batch.size() / 8) return selection;
+  BatchBuilder builder(static_cast<uint32_t>(rows.size()));
+  if (builder.AppendRows(RowIndex(records->batch), rows) != rows.size()) return selection;
+  auto condensed = std::make_shared<PlacedBatch>(PlacedBatch{builder.Take()});
+  for (const Row row : rows) condensed->positions.push_back(records->positions[row]);
+  selection.records = std::move(condensed);
+  std::iota(selection.rows.begin(), selection.rows.end(), 0);
+  return selection;
 }
 
 }  // namespace
@@ -59,7 +73,8 @@ ReadAhead::Group ReadAhead::ReadGroup(size_t group) const {
   Group selections(std::min(group_size_, blocks_.size() - first));
   for (size_t i = 0; i < selections.size(); ++i) {
     try {
-      selections[i] = scan_.SelectOrThrow(blocks_[first + i], detail_);
+      Selection selection = scan_.SelectOrThrow(blocks_[first + i], detail_);
+      selections[i] = detail_ == Detail::kValues ? Condensed(std::move(selection)) : std::move(selection);
     } catch (const Error&) {
       // Take tries again, on the thread that can tell the viewer.
     }

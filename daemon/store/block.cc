@@ -23,7 +23,7 @@ EncodedBlock EncodeRecordBlock(const PlacedBatch& records, const Definitions& de
   WriteOutline(batch, outline_writer);
   ByteWriter out(block.bytes);
   WritePacked(outline, out);
-  WriteColumn<uint64_t>(batch.invocations, out);
+  WriteKeys(batch.invocations, out);
   if (batch.tables.size() > 1) WriteColumn<uint16_t>(batch.table_of_row, out);
   WriteColumn<uint64_t>(positions, out);
   for (const ValueTable& table : batch.tables) {
@@ -60,7 +60,7 @@ BlockDecoder::BlockDecoder(std::string_view bytes, uint64_t base) : in_(bytes), 
   outline.ExpectEnd();
   const Row rows = OutlinedRows(batch);
   if (rows == 0) Fail("a block has no records");
-  batch.invocations = ReadColumn<uint64_t>(in_, rows);
+  batch.invocations = ReadKeys(in_, rows);
   if (batch.tables.size() == 1) {
     batch.table_of_row.resize(rows);
     return;

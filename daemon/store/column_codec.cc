@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <memory>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/vectorized.h"
@@ -148,6 +149,40 @@ std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   }
   AddUpSteps(steps, value);
   return values;
+}
+
+void WriteKeys(std::span<const uint64_t> keys, ByteWriter& out) {
+  constexpr size_t kLeastMeanRun = 8;
+  std::vector<uint64_t> firsts;
+  std::vector<uint32_t> lengths;
+  for (size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
+    if (firsts.size() == keys.size() / kLeastMeanRun) {
+      out.Varint(0);
+      return WriteColumn(keys, out);
+    }
+    while (end < keys.size() && keys[end] - keys[begin] == end - begin) ++end;
+    firsts.push_back(keys[begin]);
+    lengths.push_back(static_cast<uint32_t>(end - begin));
+  }
+  out.Varint(firsts.size());
+  WriteColumn<uint64_t>(firsts, out);
+  WriteColumn<uint32_t>(lengths, out);
+}
+
+std::vector<uint64_t> ReadKeys(ByteReader& in, uint32_t count) {
+  const uint32_t runs = in.AtMost(count, "a number of runs of keys");
+  if (runs == 0) return ReadColumn<uint64_t>(in, count);
+  const std::vector<uint64_t> firsts = ReadColumn<uint64_t>(in, runs);
+  const std::vector<uint32_t> lengths = ReadColumn<uint32_t>(in, runs);
+  if (std::accumulate(lengths.begin(), lengths.end(), uint64_t{0}) != count)
+    Fail("the runs of keys don't add up to {} rows", count);
+  std::vector<uint64_t> keys(count);
+  std::span<uint64_t> rest = keys;
+  for (uint32_t run = 0; run < runs; ++run) {
+    CountUp<uint64_t>(rest.first(lengths[run]), firsts[run] - 1, 1);
+    rest = rest.subspan(lengths[run]);
+  }
+  return keys;
 }
 
 template void WriteColumn(std::span<const uint16_t>, ByteWriter&);

@@ -24,4 +24,8 @@ void WriteColumn(std::span<const T> values, ByteWriter& out);
 template <typename T>
 std::vector<T> ReadColumn(ByteReader& in, uint32_t count);
 
+// Invocation keys mostly count up in long runs, which are then all that is stored.
+void WriteKeys(std::span<const uint64_t> keys, ByteWriter& out);
+std::vector<uint64_t> ReadKeys(ByteReader& in, uint32_t count);
+
 }  // namespace shaderlog::daemon

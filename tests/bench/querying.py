@@ -58,6 +58,11 @@ def lookups(bench):
         peer = bench.time_warm(command)
         row(f"One {name} {among}", ours, f"DuckDB: {peer}", "25 ms, and ahead", ours.median <= min(25, peer.median))
 
+    scan = [SHADERLOG, "query", "--count", "--where", "weight == 1000.25 && hash != 0"]
+    expect("--where", bench.box.count(*scan[3:]), bench.frames)
+    ours = bench.time_warm(scan, bench.repeats)
+    row(f"`--where` on two arguments {among}", ours, "", "2,000 ms", ours.median <= 2000)
+
     size = bench.box.json("status")[0]["store_bytes"] / records
     row("Disk for a record of the flood", f"{size:.2f} bytes",
         f"DuckDB: {duckdb[-1].stat().st_size / records:.2f} bytes" if duckdb else "", "5 bytes", size <= 5)

@@ -51,6 +51,23 @@ TEST(Column, ReadsBackAtEveryWidth) {
 
 TEST(Column, StoresACounterInAFewBytes) { EXPECT_LT(Encode(PositionsAfter(1ULL << 40, 8192)).size(), 10); }
 
+TEST(Keys, ReadBackInLongRunsAndShortOnes) {
+  std::mt19937_64 random(2);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<uint64_t> keys;
+    for (uint64_t runs = 1 + random() % 20; runs > 0; --runs) {
+      uint64_t key = random() % 100 - 50;  // Some wrap around.
+      for (uint64_t length = 1 + random() % (1 + round % 40); length > 0; --length) keys.push_back(key++);
+    }
+    std::string bytes;
+    ByteWriter out(bytes);
+    WriteKeys(keys, out);
+    ByteReader in(bytes);
+    ASSERT_EQ(ReadKeys(in, static_cast<uint32_t>(keys.size())), keys);
+    ASSERT_TRUE(in.rest().empty());
+  }
+}
+
 TEST(Packed, RefusesToUnpackBeyondTheLimit) {
   std::string bytes;
   ByteWriter out(bytes);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/units.h"
+#include "daemon/store/block.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {
@@ -129,6 +130,24 @@ TEST_F(DiskTest, ADamagedBlockIsReportedAndTheRestServed) {
   const Answer rebuilt = Viewer().Query();
   EXPECT_EQ(rebuilt.records, answer.records);
   EXPECT_THAT(rebuilt.runs.at(0).notices, ElementsAre(IsNotice("damage")));
+}
+
+TEST_F(DiskTest, AScanLongEnoughToReadAheadKeepsItsOrderAndReportsDamage) {
+  RunProgram("a", 90, 2000);
+  const Terms terms{{"thread", "5,1999"}};
+  std::vector<Record> wanted;
+  for (uint64_t dispatch = 0; dispatch < 90; ++dispatch) {
+    const std::vector<Record> all = ToRecords(Flood(dispatch, 2000), PositionsAfter(dispatch * 2000, 2000));
+    wanted.insert(wanted.end(), {all[5], all[1999]});
+  }
+  EXPECT_EQ(Viewer().Query(terms).records, wanted);
+  EXPECT_EQ(Viewer().Ask(QueryRequest(terms, pb::Query::THREAD, 150)).records,
+            std::vector(wanted.begin() + 30, wanted.end()));
+
+  Overwrite(Segment(), Contents(Segment()).size() / 2, "rot");
+  const Answer answer = Viewer().AskCount(terms);
+  EXPECT_THAT(answer.counts, ElementsAre(178));
+  EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "2,000 records")));
 }
 
 TEST_F(DiskTest, ADamagedCatalogIsRebuiltFromTheSegments) {
