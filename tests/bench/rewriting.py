@@ -11,8 +11,9 @@ FUNCTIONS = 900
 def large_shader():
     """Each function has arithmetic, a branch and a printf."""
     steps = "".join(f"  x = (x ^ x >> {bits}) * {2 * bits + 12345}u;\n" for bits in range(3, 12))
-    functions = "".join(f'uint f{i}(uint x) {{\n{steps}  if (x == {i}u) debugPrintfEXT("f{i} x=%u", x);\n  return x;\n}}\n'
-                        for i in range(FUNCTIONS))
+    functions = "".join(
+        f'uint f{i}(uint x) {{\n{steps}  if (x == {i}u) debugPrintfEXT("f{i} x=%u", x);\n  return x;\n}}\n'
+        for i in range(FUNCTIONS))
     calls = "".join(f"  x = f{i}(x);\n" for i in range(FUNCTIONS))
     return ("#version 450\n#extension GL_EXT_debug_printf : require\nlayout(binding = 0) buffer B { uint x; };\n"
             f"{functions}void main() {{\n{calls}}}\n")

@@ -93,8 +93,8 @@ class Program:
     def __init__(self, box, line, *flags, env=None):
         self.box = box
         self.id = str(len(box.json("runs")) + 1)
-        self.process = box.start([SHADERLOG, "run", "--quiet", *flags, "--", *vkplay(f"{line} --fps=100 --frames=99999")],
-                                 env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        command = [SHADERLOG, "run", "--quiet", *flags, "--", *vkplay(f"{line} --fps=100 --frames=99999")]
+        self.process = box.start(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         wait_until(lambda: len(box.json("runs")) == int(self.id), "the run starts")
         self.go_on()
 
