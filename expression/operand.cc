@@ -27,6 +27,10 @@ WideInteger Quotient(WideInteger dividend, WideInteger divisor) {
   return divisor == -1 ? Negated(dividend) : dividend / divisor;
 }
 
+WideBits Remainder(WideInteger dividend, WideInteger divisor) {
+  return dividend - static_cast<WideBits>(Quotient(dividend, divisor)) * divisor;
+}
+
 // Puts an operand among the reals, rounded to `type`.
 void Convert(Operand& operand, ValueType type) {
   if (operand.type == type) return;
@@ -62,8 +66,7 @@ void CalculateIntegers(Operation operation, Operand& left, const Operand& right)
     case kDivide:
       return each_where(is_divisor, Quotient);
     case kRemainder:
-      return each_where(is_divisor,
-                        [](WideInteger a, WideInteger b) { return b == -1 ? 0 : a - Quotient(a, b) * b; });
+      return each_where(is_divisor, Remainder);
     case kShiftLeft:
       return each_where(is_shift, [](WideInteger a, WideInteger b) { return a << b; });
     case kShiftRight:

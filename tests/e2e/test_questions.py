@@ -13,6 +13,7 @@ import pytest
 
 from harness import BUILD, SHADERLOG, SOURCE, WORKLOADS, vkplay
 from test_cli import Terminal
+from test_steering import Program
 
 SHADERS = SOURCE / "tests/workloads/shaders"
 HELLO = "hello.spv --groups=3,2,2 --commands=4 --frames=2"
@@ -180,6 +181,18 @@ def test_diff_needs_like_capture_filters(box):
     assert "captured only --workgroup 1" in diff(box, "1", "2", status=2)["unsure"][0]
     box.cli("diff", "1", "2", "--workgroup", "1")
     box.cli("diff", "2", "3")
+
+
+def test_a_filter_that_was_set_later_casts_doubt_only_from_then_on(box):
+    box.run(vkplay("hello.spv --frames=3"))
+    program = Program(box, "hello.spv")
+    box.cli("set", "--thread", "1")
+    program.go_on()
+    assert "run 2: it is still running" in diff(box, "1", "2", "--dispatch", "..2", status=2)["unsure"]
+    program.kill()
+    assert "unsure: run 2 captured only --thread 1 in submits" in box.cli("missing", "--site", "1").stderr
+    assert "captured" not in box.cli("missing", "--site", "1", "--dispatch", "..2").stderr
+    assert any("--thread 1" in doubt for doubt in diff(box, "1", "2", status=2)["unsure"])
 
 
 @pytest.mark.stacks("debian", "gpu")

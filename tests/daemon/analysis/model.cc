@@ -166,7 +166,7 @@ RandomRecords::Term RandomRecords::MakeReal() {
 
 Condition RandomRecords::MakeCondition(int depth) {
   const std::string relation = OneOf({"==", "!=", "<", "<=", ">", ">="});
-  const auto of_term = [](std::string text, const Term& term, auto test) {
+  const auto of_term = [](std::string text, const Term& term, const auto& test) {
     return Condition{std::move(text), [=](const Record& record) -> std::optional<bool> {
                        const auto number = term.value(record);
                        return number ? std::optional<bool>(test(*number, record)) : std::nullopt;
