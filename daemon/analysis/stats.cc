@@ -3,6 +3,7 @@
 #include <map>
 
 #include "daemon/analysis/analysis.h"
+#include "daemon/query/read_ahead.h"
 #include "expression/component.h"
 #include "record/key_expander.h"
 
@@ -95,9 +96,7 @@ class Summarizer {
 
   void Run(const std::function<void(SiteSummary)>& take) {
     for (; from_ != kLastKey; from_ = std::exchange(until_, kLastKey)) {
-      for (KeyedBlock& block : blocks_) {
-        if (block.last >= from_ && block.first < until_) AddBlock(block);
-      }
+      AddBlocks();
       for (const auto& [key, totals] : totals_) take(Finish(key, totals));
       totals_.clear();
       held_bytes_ = 0;
@@ -105,8 +104,22 @@ class Summarizer {
   }
 
  private:
-  void AddBlock(KeyedBlock& block) {
-    const auto [records, rows] = scan_.Select(block.block, Detail::kValues);
+  void AddBlocks() {
+    std::vector<BlockRef> refs;
+    std::vector<KeyedBlock*> blocks;
+    for (KeyedBlock& block : blocks_) {
+      if (block.last < from_) continue;
+      refs.push_back(block.block);
+      blocks.push_back(&block);
+    }
+    ReadAhead reader(scan_, std::move(refs), Detail::kValues);
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      if (blocks[i]->first < until_) AddBlock(reader.Take(i), *blocks[i]);
+    }
+  }
+
+  void AddBlock(const Selection& selection, KeyedBlock& block) {
+    const auto& [records, rows] = selection;
     block.first = kLastKey;
     block.last = {};
     if (rows.empty()) return;
