@@ -136,12 +136,12 @@ void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
 Tally FromProto(const pb::Tally& message) {
   CheckCount("unfinished submits", message.unfinished_submits_size(), Tally::kMaxUnfinished);
   return {
-      message.dispatches(),     message.submits(),
-      message.frames(),         {message.unfinished_submits().begin(), message.unfinished_submits().end()},
-      message.lost_gpu(),       message.lost_agent(),
-      message.uncounted_loss(), message.buffer_bytes(),
-      message.needed_bytes(),   message.lost_entries(),
-      message.lost_text_bytes()};
+      message.dispatches(),      message.submits(),
+      message.frames(),          {message.unfinished_submits().begin(), message.unfinished_submits().end()},
+      message.lost_gpu(),        message.lost_agent(),
+      message.uncounted_loss(),  message.buffer_bytes(),
+      message.needed_bytes(),    message.lost_entries(),
+      message.lost_text_bytes(), {message.overflowed_from(), message.overflowed_until() - 1}};
 }
 
 void ToProto(const Tally& tally, pb::Tally* message) {
@@ -157,6 +157,8 @@ void ToProto(const Tally& tally, pb::Tally* message) {
   message->set_needed_bytes(tally.needed_bytes);
   message->set_lost_entries(tally.lost_entries);
   message->set_lost_text_bytes(tally.lost_text_bytes);
+  message->set_overflowed_from(tally.overflowed_submits.first);
+  message->set_overflowed_until(tally.overflowed_submits.last + 1);
 }
 
 Run FromProto(const pb::Run& message) {

@@ -49,6 +49,7 @@ struct Tally {
   uint64_t needed_bytes = 0;                 // ...and one that would have lost nothing, if it lost any.
   uint64_t lost_entries = 0;                 // Records that found a buffer of the program's own full.
   uint64_t lost_text_bytes = 0;              // The same for text, whose records nobody can count.
+  Interval overflowed_submits;               // All of `lost_gpu` is within these.
 
   bool operator==(const Tally&) const = default;
 

@@ -66,6 +66,7 @@ Ledger::Ticket Ledger::Begin(std::vector<Command> commands, bool logs, std::span
 
   Submit& submit = submits_[ticket.submit] = {{ticket.commands}};
   if (logs) {
+    if (!IsHeld(current_log_)) logs_[current_log_].first_submit = OldestInFlightLocked();
     ticket.log_address = logs_[current_log_].device_address;
     submit.holds.set(current_log_);
   }
@@ -250,6 +251,9 @@ void Ledger::EndReading(const Reading& reading, bool got_through) {
 void Ledger::CountLoss(Log& log) {
   const uint64_t records = log.memory.lost_records();
   if (records == log.lost_records) return;
+  Interval& submits = tally_.overflowed_submits;
+  submits = {tally_.lost_gpu == 0 ? log.first_submit : std::min(submits.first, log.first_submit),
+             tally_.submits - 1};
   tally_.lost_gpu += records - std::exchange(log.lost_records, records);
   const uint64_t words = log.memory.lost_words();
   const uint64_t bytes =

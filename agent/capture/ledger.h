@@ -25,6 +25,7 @@ struct Log {
   uint32_t epoch = 0;
   uint64_t lost_records = 0;  // The header's counts, as last taken into the tally.
   uint64_t lost_words = 0;
+  uint64_t first_submit = 0;  // No earlier one has written it since it was last empty.
 };
 
 // The books of a run: which submits are in flight, which log memory each may write, and the tally.

@@ -102,6 +102,8 @@ void WriteTally(Writer& out, const Tally& tally) {
   out.add_uint64(9, tally.needed_bytes);
   out.add_uint64(10, tally.lost_entries);
   out.add_uint64(11, tally.lost_text_bytes);
+  out.add_uint64(12, tally.overflowed_submits.first);
+  out.add_uint64(13, tally.overflowed_submits.last + 1);
 }
 
 // Calls `read` at the field with that number and wire type, if the message has it.

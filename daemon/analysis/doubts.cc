@@ -33,6 +33,20 @@ bool IsSettled(RunScan& scan) {
          });
 }
 
+// The run, less the loss that is known to lie outside the scan's range or that ReportEviction will place.
+Run WithLossInRange(RunScan& scan) {
+  Run run = scan.run();
+  const auto overflowed = [&](const Origin& origin) {
+    return run.tally.overflowed_submits.Contains(*origin.submit);
+  };
+  if (run.tally.lost_gpu != 0 && scan.stored().commands != 0 && !AnyCommandInRange(scan, overflowed)) {
+    run.tally.lost_gpu = 0;
+  }
+  // A store knows what it has evicted itself, but not what an imported run had lost that way before.
+  if (scan.stored().last_evicted() != 0) run.evicted = 0;
+  return run;
+}
+
 // Whether `asked` has terms of that name, and none that `captured` lacks.
 bool Repeats(std::span<const FilterTerm> asked, std::span<const FilterTerm> captured, std::string_view name) {
   return std::ranges::count(asked, name, &FilterTerm::name) != 0 &&
@@ -79,17 +93,17 @@ std::vector<SiteId> SelectedSites(RunScan& scan) {
 }
 
 void ReportLoss(RunScan& scan, Report& report) {
-  const Run& run = scan.run();
+  const Run run = WithLossInRange(scan);
   const auto doubt = [&](std::string_view text) {
     report.Add(Doubt{fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text)});
   };
   for (const Notice& notice : run.notices) {
     if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage") doubt(notice.text);
   }
-  // A store knows what it has evicted itself, but not what an imported run had lost that way before.
-  const bool knows_evicted_range = scan.stored().last_evicted() != 0;
-  for (const Notice& notice : LossNotices(run)) {
-    if (notice.kind != "eviction" || !knows_evicted_range) doubt(notice.text);
+  for (const Notice& notice : LossNotices(run)) doubt(notice.text);
+  if (const Interval submits = run.tally.overflowed_submits;
+      run.tally.lost_gpu != 0 && submits != Interval()) {
+    doubt(fmt::format("log memory filled up only within --submit {}..{}", submits.first, submits.last));
   }
   scan.ReportEviction();
   // Even the records of work that has finished may still be on their way.

@@ -160,6 +160,7 @@ void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
     lost += copy.memory().lost_records();
     if (lost <= tally.lost_gpu) continue;
     tally.lost_gpu = lost;
+    tally.overflowed_submits = {};
     tally.buffer_bytes = log.capacity;
     // The words are those of all epochs, so this may be more than enough.
     if (tally.needed_bytes == 0)

@@ -32,7 +32,7 @@ pb::AgentMessage Received(const std::string& body) {
 }
 
 // No two fields are equal, so that a swap shows.
-Tally SomeTally() { return {uint64_t{1} << 40, 2, 3, {0, UINT64_MAX}, 5, 6, true, 8, 9, 10, 11}; }
+Tally SomeTally() { return {uint64_t{1} << 40, 2, 3, {0, UINT64_MAX}, 5, 6, true, 8, 9, 10, 11, {12, 13}}; }
 
 TEST(Wire, Hello) {
   const RunIdentity identity{"uuid", "launch", 7, "\xff", "device", "driver", 8, {{"thread", "1"}, {"", ""}}};

@@ -145,6 +145,18 @@ def test_loss_makes_missing_unsure_and_diff_trouble(box):
     assert "run 3: lost" in diff(box, "1", "3", status=2)["unsure"][0]
 
 
+def test_an_overflow_casts_no_doubt_on_other_submits(box):
+    body = """layout(local_size_x = 64) in;
+    void main() { if (push.frame == 1u || gl_GlobalInvocationID.x < 9u) debugPrintfEXT("%u", push.frame); }"""
+    line = vkplay(f"{compile_shader(box, body)} --groups=512 --frames=99 --fps=200")
+    box.run(line)
+    box.run(line, "--buffer-size", "64K")
+    where = diff(box, "1", "2", "--dispatch", "1", status=2)["unsure"][-1]
+    first, last = map(int, re.search(r"only within --submit (\d+)..(\d+)", where).groups())
+    assert first <= 1 <= last < 98
+    assert diff(box, "1", "2", "--submit", f"{last + 1}..", status=0)["invocations"] == 9 * (98 - last)
+
+
 @pytest.mark.stacks("swiftshader")
 @pytest.mark.parametrize("line", [HELLO, "diverge.spv --groups=3", PAINT])
 def test_diff_finds_runs_on_different_drivers_the_same(box, line):
