@@ -271,6 +271,13 @@ def test_a_saved_run_reads_the_same_elsewhere(box):
     box.cli("diff", "1", "2")
 
 
+def test_a_capture_of_version_1_still_reads(box):
+    """It is `run --save` of HELLO on lavapipe. If it no longer reads, the format needs a new version."""
+    box.cli("import", SOURCE / "tests/e2e/hello.v1.shaderlog")
+    box.run(vkplay(HELLO))
+    assert diff(box, "1", "2", status=0)["invocations"] == 8 * 192
+
+
 def test_a_saved_run_that_is_damaged_is_refused(box):
     capture = box.folder / "bug.shaderlog"
     box.run(vkplay(HELLO), "--save", capture)
