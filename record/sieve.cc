@@ -135,7 +135,8 @@ void SieveWriter::AdmitSites(const Definitions& definitions, std::span<uint32_t>
   const std::string_view named_pipeline = filter_.shaders.empty() ? std::string_view() : filter_.shaders[0];
   for (const auto& site : definitions.sites()) {
     const Shader& shader = definitions.shader(site->shader);
-    if (!MatchesSite(filter_, *site) || !HasTestedIds(filter_, shader.stage)) continue;
+    if (site->key == Site::kNoKey || !MatchesSite(filter_, *site) || !HasTestedIds(filter_, shader.stage))
+      continue;
     const uint32_t key = site->key % kSiteBits;
     if (MatchesShader(filter_, shader)) admit(header_.first_site_bits[0] + key);
     if (MatchesShader(filter_, shader, named_pipeline)) admit(header_.first_site_bits[1] + key);

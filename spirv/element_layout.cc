@@ -75,7 +75,8 @@ class Flattener {
       for (Member member{type[0], 0}; member.index + 1 < type.operand_count() && !is_full_; ++member.index) {
         std::string name = NameOf(member);
         if (name.empty()) name = fmt::format("field{}", member.index);
-        Add(module_.Definition(type[member.index + 1]), path.empty() ? name : path + "." + name,
+        Add(module_.Definition(type[member.index + 1]),
+            path.empty() ? name : fmt::format("{}.{}", path, name),
             offset + Require(member, spv::DecorationOffset), member, depth + 1);
       }
     } else if (type.op() == spv::OpTypeArray) {

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import SOURCE, assert_ids_as_stated, checksum, stated, vkplay
+from harness import SOURCE, assert_ids_as_stated, checksum, faulty, stated, vkplay
 
 # The order of entries, and with it the checksum, depends on the scheduling of workgroups.
 ONE_THREAD = {"LP_NUM_THREADS": "1"}
@@ -193,6 +193,17 @@ def test_capture_filters_apply_to_buffers(box):
 
 def test_what_was_waited_for_survives_a_kill(box):
     assert len(box.play(f"{CRUMBS} --frames=2 --die=kill", status=137).records) == 428
+
+
+def test_a_lost_device_leaves_its_snapshot_uncounted(box):
+    played = box.play(f"{CRUMBS} --frames=3", env=faulty("device-lost=1"), status=3)
+    assert (len(played.of_stage("compute")), played.run["state"], played.run["complete"]) == (214, "device-lost", False)
+
+
+def test_printfs_and_a_buffer_share_a_run(box):
+    played = box.play("hello.spv --groups=3,2,2 --frames=2", "--watch", "0.1=slots:%u", "--thread", "5")
+    assert Counter(record["file"] for record in played.records) == {"hello.comp": 2, "binding 0.1": 2}
+    assert "binding 0.1" in box.cli("sites").stdout
 
 
 def test_what_was_not_waited_for_is_read_at_exit(box):

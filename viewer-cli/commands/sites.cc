@@ -40,7 +40,7 @@ std::vector<std::string> AsCells(const RunContents& contents, const Site& site) 
   if (!site.format.problem().empty()) format += fmt::format("  ({})", site.format.problem());
   return {IdText(contents.run.id),
           IdText(site.id),
-          site.source.line == 0 ? "" : PlaceOf(site),
+          site.source == SourceLine() ? "" : PlaceOf(site),
           std::string(kStageNames[shader.stage]),
           shader.HashText().substr(0, 8),
           std::string(kLevelNames[site.level]),

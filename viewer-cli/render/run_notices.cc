@@ -1,5 +1,8 @@
 #include "viewer-cli/render/run_notices.h"
 
+#include <algorithm>
+#include <array>
+
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -38,9 +41,9 @@ void RunNotices::SayCaveats(const Run& run) {
   if (const std::string captured = DescribeCapture(run); !captured.empty())
     SayOnce(run, "captured " + captured);
   // These kinds are no reason to doubt an answer.
+  constexpr std::array<std::string_view, 4> kHarmless{"format", "durability", "filter", "timing"};
   for (const Notice& notice : run.notices) {
-    if (notice.kind != "format" && notice.kind != "durability" && notice.kind != "filter")
-      SayOnce(run, notice.text);
+    if (std::ranges::count(kHarmless, notice.kind) == 0) SayOnce(run, notice.text);
   }
   SayGaps(run);
 }

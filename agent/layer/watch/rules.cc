@@ -95,7 +95,8 @@ std::vector<Match> WatchRules::Find(std::span<const Writer> writers, const Bindi
                                  rule->name, rule->cursor->text));
         continue;
       }
-      if (cursor->range == candidate.range) continue;  // One buffer may hold both, and so both have its name.
+      // A count that is bound from the same buffer has its name too, but holds no entries.
+      if (cursor->range == candidate.range) continue;
       target.cursor = {cursor->range.buffer, cursor->range.offset, sizeof(uint32_t)};
     }
     matches.push_back({std::move(target), candidate.writer, candidate.declaration});

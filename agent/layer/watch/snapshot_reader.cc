@@ -105,9 +105,8 @@ SnapshotReader::Jobs SnapshotReader::AwaitFinished() {
     changed_.wait(lock, [&] { return !jobs_.empty() || deadline_; });
     // Newest first, so that no job is found finished without those ahead of it on its queue.
     Jobs finished;
-    for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) {
-      if (StateOf(**job) != Fence::State::kPending) finished.push_front(*job);
-    }
+    std::copy_if(jobs_.rbegin(), jobs_.rend(), std::front_inserter(finished),
+                 [](const auto& job) { return StateOf(*job) != Fence::State::kPending; });
     is_reading_ = !finished.empty();
     if (is_reading_ || (deadline_ && (jobs_.empty() || Clock::now() >= *deadline_))) return finished;
     if (const std::shared_ptr<const Fence> oldest = jobs_.front()->fence) {

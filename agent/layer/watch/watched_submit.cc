@@ -23,8 +23,8 @@ VkCommandBuffer RecordCopies(const Device& device, SnapshotJob& job, VkPipelineS
 std::pair<VkCommandBuffer, VkCommandBuffer> AddSnapshots(const Device& device, SnapshotJob& job,
                                                          std::vector<Writes> found, bool batch_waits) {
   const size_t first = job.snapshots.size();
-  // Shaders that wrote a count earlier are already ordered by their own snapshot, unless there was none or
-  // they ran on another queue. Leaving them out keeps the program's races.
+  // Shaders that wrote a count earlier are already ordered by their own snapshot, unless there was none, as
+  // when they wrote a cursor alone, or they ran on another queue. Leaving them out keeps the program's races.
   bool waits_for_shaders = batch_waits;
   std::set<Target> seen;
   for (Writes& writes : found) {
@@ -33,7 +33,7 @@ std::pair<VkCommandBuffer, VkCommandBuffer> AddSnapshots(const Device& device, S
     if (seen.insert(target).second && target.rule->layout.is_counted() && !writes.follows_clear &&
         !writes.was_cleared && target.cursor.value_or(target.data).size >= sizeof(uint32_t)) {
       count_before = job.staging.Add(target.first_word());
-      waits_for_shaders |= !target.data.buffer->was_copied.exchange(true);
+      waits_for_shaders |= target.cursor || !target.data.buffer->was_copied.exchange(true);
     }
     job.snapshots.push_back({std::move(writes), {}, count_before});
   }
