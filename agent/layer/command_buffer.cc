@@ -15,13 +15,16 @@ void CommandBuffer::Begin(VkCommandBufferUsageFlags usage) {
   Reset();
   recording_ = std::make_shared<Recording>(device_.slots);
   recording_->steps.reserve(usual_steps_);
+  recording_->trail.events.reserve(usual_events_);
   recording_->allows_simultaneous_use = (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
   is_broken_ = false;
   ForgetState();
 }
 
 void CommandBuffer::Reset() {
-  if (recording_) usual_steps_ = recording_->steps.size();
+  if (!recording_) return;
+  usual_steps_ = recording_->steps.size();
+  usual_events_ = recording_->trail.events.size();
   recording_.reset();
 }
 

@@ -67,6 +67,7 @@ class CommandBuffer {
   VkCommandBuffer handle_;
   std::shared_ptr<Recording> recording_;
   size_t usual_steps_ = 0;  // As many as the last recording had.
+  size_t usual_events_ = 0;
   bool is_broken_ = false;
   std::array<const Program*, 3> bound_{};
   std::map<VkShaderStageFlagBits, std::shared_ptr<const Program>>

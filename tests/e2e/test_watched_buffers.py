@@ -98,6 +98,12 @@ def test_ways_to_pick_a_buffer(play_unharmed, line, flags):
     assert "watch" not in {notice["kind"] for notice in played.run["notices"]}
 
 
+def test_a_buffer_may_be_destroyed_while_its_snapshot_is_pending(play_unharmed):
+    played = play_unharmed(f"logger.address.spv {LOGGER} {LOGGER_NAME} --push-address --frames=3 --wait-before-signal "
+                           "--bystander=shaderlog:text", compare=False)
+    assert len(played.records) == 3 * 192 and "no shader that writes" not in notices(played)
+
+
 def test_what_several_dispatches_may_have_written_has_no_dispatch(play_unharmed):
     played = play_unharmed(f"{NAMED_LOGGER} --commands=2 --label=all --inner-label=odd", compare=False)
     assert len(played.records) == 384

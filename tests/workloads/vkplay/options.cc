@@ -173,6 +173,8 @@ constexpr Row kRows[] = {
     {"--name=TEXT", Set<&Options::name>, "name of binding 1's buffer"},
     {"--source-name=TEXT", Set<&Options::source_name>, "name of binding 0's"},
     {"--name-at=N", Set<&Options::name_at>, "give those two just before frame N (0)"},
+    {"--bystander=TEXT", Set<&Options::bystander>,
+     "name of an unused buffer with an address, destroyed after each submit"},
     {"--pipeline-name=TEXT", Set<&Options::pipeline_name>, "name of the pipeline; modules get their file's"},
     {"--label=TEXT", Set<&Options::label>, "label around the commands"},
     {"--inner-label=TEXT", Set<&Options::inner_label>, "label around each odd-numbered command"},

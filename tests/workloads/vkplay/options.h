@@ -110,6 +110,7 @@ struct Options {
   // Debug utils.
   std::string name;
   std::string source_name;
+  std::string bystander;
   uint32_t name_at = 0;
   std::string pipeline_name;
   std::string label;

@@ -93,6 +93,11 @@ void Player::Submit(uint32_t frame) {
     device_.Name(VK_OBJECT_TYPE_BUFFER, buffers_[1], plan_.name);
   }
   if (plan_.clear == Clear::kHost) std::fill_n(buffers_[1].data<uint32_t>(), plan_.words, 0);
+  Buffer bystander;
+  if (!plan_.bystander.empty()) {
+    bystander = Buffer(device_, {1024, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | kAddressed});
+    device_.Name(VK_OBJECT_TYPE_BUFFER, bystander, plan_.bystander);
+  }
   Slot& slot = SlotOf(frame);
   if (plan_.churn && frame > 0) Equip(slot, MakeWork());
   if (frame < slots_.size() || !plan_.resubmit) {
