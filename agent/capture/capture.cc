@@ -34,7 +34,7 @@ Capture::Capture(Setup setup)
       ledger_(setup.options, shared_, link_, steering_, std::move(setup.allocate_log)),
       drain_(ledger_, shaders_, link_, steering_, std::move(setup.observer)) {
   shaders_.Connect(link_, notices_);
-  drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(); });
+  drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(before_end_); });
 }
 
 void Capture::Finish(std::chrono::milliseconds grace) {

@@ -32,6 +32,8 @@ class Capture {
   Ledger& ledger() { return ledger_; }
   Link& link() { return link_; }
 
+  // Gives another source of records its last word, however the run ends. Set it before the first submit.
+  void BeforeEnd(std::function<void()> action) { before_end_ = std::move(action); }
   // Ends the run, once pending submits have finished or `grace` has passed, and returns when the daemon has
   // it all. The parts stay usable, and do nothing. Any thread may call it, any number of times.
   void Finish(std::chrono::milliseconds grace);
@@ -44,6 +46,7 @@ class Capture {
   Notices notices_;
   Ledger ledger_;
   Drain drain_;
+  std::function<void()> before_end_;
   std::mutex finish_mutex_;
   std::thread drain_thread_;
 };

@@ -26,7 +26,7 @@ Drain::Drain(Ledger& ledger, ShaderRegistry& shaders, Link& link, const Steering
              BatchObserver observer)
     : ledger_(ledger), shaders_(shaders), link_(link), steering_(steering), observer_(std::move(observer)) {}
 
-void Drain::Run() {
+void Drain::Run(const std::function<void()>& before_end) {
   try {
     while (ledger_.AwaitWork()) ReadLogs(false);
     ReadLogs(true);
@@ -36,6 +36,7 @@ void Drain::Run() {
     link_.Notify({"capture", fmt::format("capture has stopped: {}", error.what())});
   }
   ledger_.Close(Clock::now());
+  if (before_end) before_end();
   link_.Close(ledger_.device_lost() ? RunState::kDeviceLost : RunState::kExited, ledger_.Report());
 }
 

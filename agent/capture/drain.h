@@ -19,8 +19,9 @@ class Drain {
   Drain(Ledger& ledger, ShaderRegistry& shaders, Link& link, const Steering& steering,
         BatchObserver observer);
 
-  // Reads logs as they fill, until the ledger closes or the device is lost. Then ends the run.
-  void Run();
+  // Reads logs as they fill, until the ledger closes or the device is lost. Then calls `before_end`, and
+  // ends the run.
+  void Run(const std::function<void()>& before_end);
 
  private:
   struct Progress {

@@ -30,10 +30,11 @@ Device::Device(const Driver& below, const Instance& instance, const Capture::Set
                           "--watch-every dispatch serialises the dispatches and render passes that write a "
                           "watched buffer, which can hide a race");
   }
+  capture.BeforeEnd([this] { watcher->Finish(); });
 }
 
 Device::~Device() {
-  Finish({});
+  capture.Finish({});
   for (const auto& pool : pools.All()) pool->FreeAll();
 }
 
@@ -60,16 +61,10 @@ LogBacking Device::AllocateLog(std::span<char> shared) {
 VkResult Device::Watch(VkResult result) {
   if (result == VK_ERROR_DEVICE_LOST) {
     capture.ledger().NoteDeviceLost();
-    Finish({});
+    capture.Finish({});
     stand_in.Deliver();
   }
   return result;
-}
-
-void Device::Finish(std::chrono::milliseconds grace) {
-  const Clock::time_point deadline = Clock::now() + grace;
-  if (watcher) watcher->Finish(deadline);
-  capture.Finish(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()));
 }
 
 void Device::StopCapture(const char* reason) noexcept try {

@@ -45,8 +45,6 @@ struct Device {
   // Passes on the result of a call to the driver. If the device was lost, the run is ended first, since the
   // program may not live much longer.
   VkResult Watch(VkResult result);
-  // Ends the run, once pending submits have finished or `grace` has passed.
-  void Finish(std::chrono::milliseconds grace);
 
   const Driver driver;
   const DeviceFunctions& next = driver.next;

@@ -17,7 +17,7 @@ constexpr std::chrono::seconds kGraceAtTeardown{2};
 void FinishRunsAtExit() {
   if (IsForkedChild()) return;
   for (const auto& link : DeviceLink::All().All()) {
-    if (link->captured) link->captured->Finish(kGraceAtTeardown);
+    if (link->captured) link->captured->capture.Finish(kGraceAtTeardown);
     if (link->refused) link->refused->Finish({});
   }
 }
@@ -105,7 +105,7 @@ void DestroyDevice(VkDevice handle, const VkAllocationCallbacks* allocator) {
     std::ignore = link->refused.release();
   }
   if (link->captured) {
-    link->captured->Finish(kGraceAtTeardown);
+    link->captured->capture.Finish(kGraceAtTeardown);
     link->captured->stand_in.Deliver();
     link->next.DeviceWaitIdle(handle);  // Our memory and command buffers must outlast whatever still runs.
     link->captured.reset();

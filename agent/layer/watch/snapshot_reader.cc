@@ -28,7 +28,7 @@ void SnapshotReader::AwaitRoom() {
 
 void SnapshotReader::Add(std::shared_ptr<SnapshotJob> job) {
   const std::lock_guard lock(mutex_);
-  if (!deadline_ && !thread_.joinable()) thread_ = StartThread("shaderlog-watch", [this] { Run(); });
+  if (!is_stopping_ && !thread_.joinable()) thread_ = StartThread("shaderlog-watch", [this] { Run(); });
   jobs_.push_back(std::move(job));
 }
 
@@ -63,21 +63,21 @@ void SnapshotReader::AwaitRead(std::span<const uint64_t> submits, Clock::time_po
     return job->fence && std::ranges::count(submits, job->ticket.submit) != 0;
   };
   std::unique_lock lock(mutex_);
-  while (!deadline_) {
+  while (!is_stopping_) {
     const auto job = std::ranges::find_if(jobs_, is_awaited);
     if (job == jobs_.end() || (Clock::now() >= deadline && StateOf(**job) == Fence::State::kPending)) return;
     changed_.wait_for(lock, kPollInterval);
   }
 }
 
-void SnapshotReader::Finish(Clock::time_point deadline) {
-  {
-    const std::lock_guard lock(mutex_);
-    deadline_ = std::min(deadline, deadline_.value_or(deadline));
-  }
+void SnapshotReader::Finish() {
+  std::unique_lock lock(mutex_);
+  is_stopping_ = true;
   changed_.notify_all();
-  const std::lock_guard lock(finish_mutex_);
+  lock.unlock();
   if (thread_.joinable()) thread_.join();
+  lock.lock();
+  if (!jobs_.empty()) capture_.ledger().NoteUncountedLoss();
 }
 
 void SnapshotReader::Run() {
@@ -93,7 +93,6 @@ void SnapshotReader::Run() {
       Remove(finished.front());
     }
   }
-  if (const std::lock_guard lock(mutex_); !jobs_.empty()) capture_.ledger().NoteUncountedLoss();
 }
 
 // In the order of their submits. Empty once it is time to stop.
@@ -102,13 +101,13 @@ SnapshotReader::Jobs SnapshotReader::AwaitFinished() {
   is_reading_ = false;
   changed_.notify_all();
   while (true) {
-    changed_.wait(lock, [&] { return !jobs_.empty() || deadline_; });
+    changed_.wait(lock, [&] { return !jobs_.empty() || is_stopping_; });
     // Newest first, so that no job is found finished without those ahead of it on its queue.
     Jobs finished;
     std::copy_if(jobs_.rbegin(), jobs_.rend(), std::front_inserter(finished),
                  [](const auto& job) { return StateOf(*job) != Fence::State::kPending; });
     is_reading_ = !finished.empty();
-    if (is_reading_ || (deadline_ && (jobs_.empty() || Clock::now() >= *deadline_))) return finished;
+    if (is_reading_ || is_stopping_) return finished;
     if (const std::shared_ptr<const Fence> oldest = jobs_.front()->fence) {
       lock.unlock();
       oldest->Wait(kPollInterval);

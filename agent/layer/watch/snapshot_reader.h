@@ -35,7 +35,7 @@ class SnapshotReader {
   SnapshotReader(const SnapshotReader&) = delete;
   SnapshotReader& operator=(const SnapshotReader&) = delete;
   // The device must be idle.
-  ~SnapshotReader() { Finish(Clock::now()); }
+  ~SnapshotReader() { Finish(); }
 
   // Waits while much is queued for reading, but never on the GPU.
   void AwaitRoom();
@@ -48,8 +48,8 @@ class SnapshotReader {
   void Hold(const std::shared_ptr<void>& hold, const std::function<bool(const Buffer&)>& test);
   // Waits until the records of these submits have been sent. Only the wait for the GPU has the deadline.
   void AwaitRead(std::span<const uint64_t> submits, Clock::time_point deadline);
-  // Reads what finishes by the deadline, and gives up on the rest.
-  void Finish(Clock::time_point deadline);
+  // Reads what has finished, and gives up on the rest. For one thread at a time.
+  void Finish();
 
  private:
   using Jobs = std::list<std::shared_ptr<SnapshotJob>>;
@@ -64,9 +64,8 @@ class SnapshotReader {
   std::condition_variable changed_;
   Jobs jobs_;
   bool is_reading_ = false;
-  std::optional<Clock::time_point> deadline_;
+  bool is_stopping_ = false;
   std::thread thread_;
-  std::mutex finish_mutex_;
 };
 
 }  // namespace shaderlog::agent

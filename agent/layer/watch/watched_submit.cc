@@ -97,13 +97,12 @@ std::unique_ptr<WatchedSubmit<Batch>> WatchedSubmit<Batch>::Plan(Device& device,
 template <typename Batch>
 void WatchedSubmit<Batch>::Conclude(VkResult result, const Ledger::Ticket& ticket,
                                     std::shared_ptr<const Fence> fence) const {
-  Watcher& watcher = *device_.watcher;
+  SnapshotReader& reader = device_.watcher->reader;
+  // With no fence, nothing will tell when the GPU is done with a job that it was given, so that has to stay.
   if (fence) {
-    watcher.reader.Launch(*job_, ticket, std::move(fence));
-  } else if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST) {
-    watcher.Finish(Clock::now());  // Nothing will tell when the GPU is done with the job, so it has to stay.
-  } else {
-    watcher.reader.Remove(job_);
+    reader.Launch(*job_, ticket, std::move(fence));
+  } else if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST) {
+    reader.Remove(job_);
   }
 }
 

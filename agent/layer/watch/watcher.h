@@ -21,10 +21,11 @@ struct Watcher {
   // Until it is, the layer only keeps books.
   bool is_active() const { return rules.any() && !is_finished; }
 
-  // Ahead of the end of the run.
-  void Finish(Clock::time_point deadline) {
-    if (!is_finished.exchange(true)) rules.ReportUnused();
-    reader.Finish(deadline);
+  // For the end of the run, once pending submits have had their time.
+  void Finish() {
+    is_finished = true;
+    reader.Finish();
+    rules.ReportUnused();
   }
 
   const uint64_t inline_limit;  // The bytes of one recording's own snapshots.
