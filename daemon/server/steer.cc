@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <random>
 
+#include "base/text.h"
+
 namespace shaderlog::daemon {
 namespace {
 
@@ -13,21 +15,51 @@ constexpr std::chrono::seconds kPatience{5};
 // How often to look for an agent that is still finding its way back after a restart of the daemon.
 constexpr std::chrono::milliseconds kRetryInterval{50};
 
-RunPointer AwaitChange(const Services& services, const Run& run, const FilterChange& change, bool is_posted,
-                       Clock::time_point deadline) {
-  const auto id = static_cast<uint64_t>(run.id);
+// One run's way to a change.
+class Errand {
+ public:
+  Errand(const Run& run, const FilterChange& change) : run_(run), change_(change) {}
+
+  // Returns whether there is no more to wait for.
+  bool Advance(const Services& services) {
+    if (changed_ || has_ended_) return true;
+    RunPointer now = services.store.runs().Find(run_.id);
+    if (now && std::ranges::count(now->run.filter_changes, change_.request, &FilterChange::request) != 0) {
+      changed_ = std::move(now);
+      return true;
+    }
+    has_ended_ = !now || !now->running();
+    if (!has_ended_ && !is_posted_) is_posted_ = services.claims.Post(run_.identity.uuid, change_);
+    return has_ended_;
+  }
+
+  // Null until it has taken the change.
+  const RunPointer& changed() const { return changed_; }
+
+  std::string Outcome() const {
+    const auto id = static_cast<uint64_t>(run_.id);
+    if (changed_) return fmt::format("run {} has taken the change", id);
+    if (has_ended_) return fmt::format("run {} ended before it could change what it captures", id);
+    return fmt::format("run {} (pid {}) doesn't answer, and may be stopped: {}", id, run_.identity.pid,
+                       is_posted_ ? "it will take the change when it goes on" : "it is unchanged");
+  }
+
+ private:
+  const Run& run_;
+  const FilterChange& change_;
+  RunPointer changed_;
+  bool is_posted_ = false;
+  bool has_ended_ = false;
+};
+
+void AwaitAll(const Services& services, std::span<Errand> errands) {
+  const Clock::time_point deadline = Clock::now() + kPatience;
   const RunTable::Watch watch(services.store.runs());
   while (true) {
     watch.doorbell().Clear();
-    RunPointer now = services.store.runs().Find(run.id);
-    if (now && std::ranges::count(now->run.filter_changes, change.request, &FilterChange::request) != 0)
-      return now;
-    if (!now || !now->running()) Fail("run {} ended before it could change what it captures", id);
-    is_posted = is_posted || services.claims.Post(run.identity.uuid, change);
-    if (Clock::now() >= deadline) {
-      Fail("run {} (pid {}) doesn't answer, and may be stopped; {}", id, run.identity.pid,
-           is_posted ? "it will take the change when it goes on" : "nothing has changed");
-    }
+    bool all_done = true;
+    for (Errand& errand : errands) all_done &= errand.Advance(services);
+    if (all_done || Clock::now() >= deadline) return;
     pollfd changed{watch.doorbell().fd(), POLLIN};
     poll(&changed, 1, kRetryInterval.count());
   }
@@ -40,15 +72,17 @@ std::vector<RunPointer> Steer(const Services& services, std::span<const RunPoint
   CheckCaptureFilter(change.filter);
   std::random_device random;
   change.request = PairKey(random(), random());
-  std::vector<bool> is_posted;
-  for (const RunPointer& stored : runs)
-    is_posted.push_back(services.claims.Post(stored->run.identity.uuid, change));
+  std::vector<Errand> errands;
+  for (const RunPointer& stored : runs) errands.emplace_back(stored->run, change);
+  AwaitAll(services, errands);
 
-  const Clock::time_point deadline = Clock::now() + kPatience;
   std::vector<RunPointer> changed;
-  changed.reserve(runs.size());
-  for (size_t i = 0; i < runs.size(); ++i)
-    changed.push_back(AwaitChange(services, runs[i]->run, change, is_posted[i], deadline));
+  std::vector<std::string> outcomes;
+  for (const Errand& errand : errands) {
+    if (errand.changed()) changed.push_back(errand.changed());
+    outcomes.push_back(errand.Outcome());
+  }
+  if (changed.size() != runs.size()) Fail("{}", Join(outcomes, "; "));
   return changed;
 }
 

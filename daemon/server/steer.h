@@ -7,8 +7,8 @@
 
 namespace shaderlog::daemon {
 
-// Has the agents of running runs change their capture filter, and returns the runs once all have. Throws if
-// one ends first or takes too long; the others keep the change.
+// Has the agents of running runs change their capture filter, and returns the runs once all have. If one ends
+// first or takes too long, the others keep the change, and it throws an Error that says how each has fared.
 std::vector<RunPointer> Steer(const Services& services, std::span<const RunPointer> runs,
                               FilterChange change);
 

@@ -166,11 +166,15 @@ def test_set_finds_a_program_after_the_daemon_restarts(box):
 
 
 def test_a_stopped_program_takes_the_change_when_it_goes_on(box):
-    pid = Program(box, "hello.spv", "--thread", "1").run()["pid"]
-    os.kill(pid, signal.SIGSTOP)
-    assert "doesn't answer" in box.cli("set", "--thread", "2", status=1).stderr
-    os.kill(pid, signal.SIGCONT)
-    wait_until(lambda: box.count("--thread", "2"), "the new thread logs")
+    pids = [Program(box, "hello.spv", "--thread", "1").run()["pid"] for _ in range(3)]
+    for pid in pids[:2]:
+        os.kill(pid, signal.SIGSTOP)
+    said = box.cli("set", "--run", "all", "--thread", "2", status=1).stderr
+    for run in (1, 2):
+        assert f"run {run} (pid {pids[run - 1]}) doesn't answer" in said
+    assert "run 3" in said
+    os.kill(pids[0], signal.SIGCONT)
+    wait_until(lambda: box.count("--run", "1", "--thread", "2"), "the new thread logs")
 
 
 @pytest.mark.parametrize("flags, status, complaint", [
