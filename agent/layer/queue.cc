@@ -68,8 +68,9 @@ class SubmitCall {
     const bool gathered = device_.Guard([&] { Gather(); });
     const auto begin = [&] { return gathered && device_.Guard([&] { Begin(fence); }); };
     // Work that doesn't log is entered while the GPU runs it, unless a crash in it could end the program
-    // first.
-    const bool begins_ahead = logs_ || watched_ || device_.driver.traits.is_cpu;
+    // first, or another thread's wait for it must bring the callbacks of earlier work.
+    const bool begins_ahead =
+        logs_ || watched_ || device_.driver.traits.is_cpu || device_.stand_in.is_active();
     bool began = begins_ahead && begin();
     const VkResult result = call_driver(device_.next, watched_ ? watched_->batches() : batches_);
     if (!begins_ahead) began = begin();
