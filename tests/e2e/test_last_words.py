@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from harness import SHADERLOG, STACK, faulty, vkplay, wait_until
+from harness import SHADERLOG, STACK, WORKLOADS, faulty, vkplay, wait_until
 
 CPU = pytest.mark.stacks("debian", "modern", "swiftshader")
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
@@ -76,6 +76,19 @@ def test_work_that_the_program_never_waits_for_is_captured(box, end):
     box.run(vkplay(f"flood.spv --groups=16384 --frames=2 --no-last-wait --die={end}"))
     run = box.last_run()
     assert (run["records"], run["state"], run["complete"]) == (2 * FRAME, "exited", True)
+
+
+def test_a_run_ends_ahead_of_the_exit_handler_of_a_driver_that_was_loaded_again(box):
+    played = box.play("hello.spv --cycles=2 --die=return", env=faulty("exit-handler"))
+    assert [(run["records"], run["state"], run["complete"]) for run in played.runs] == [(16, "exited", True)] * 2
+
+
+@pytest.mark.stacks("debian")  # Other drivers may be gone by then.
+def test_work_after_the_end_of_the_run_is_mentioned_once_and_takes_no_fences(box):
+    result = box.run([WORKLOADS / "awkward", "at-exit", "hello.spv"], env=faulty("few-fences"))
+    assert "played at exit" in result.stdout
+    assert result.stderr.count("submitted after the run had ended") == 1
+    assert box.count() == 16
 
 
 @CPU

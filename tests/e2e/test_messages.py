@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import SOURCE, checksum, faulty, vkplay
+from harness import SOURCE, WORKLOADS, checksum, faulty, vkplay
 
 SHADERS = SOURCE / "tests/workloads/shaders"
 PRINTF_LAYER = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1",
@@ -84,6 +84,11 @@ def test_callbacks_come_inside_the_wait_that_reports_the_work(box, wait):
     frames = re.split(r"waited: frame=\d+\n", result.stdout)
     assert [frame.count("message: DebugPrintf:\ncommand=0 thread=") for frame in frames] == [64] * 20 + [0]
     assert "messages=1280" in result.stdout and box.count() == 1280
+
+
+def test_a_submit_does_not_wait_for_another_threads_callback(box):
+    result = box.run([WORKLOADS / "awkward", "from-callback", "hello.spv", "--wait-before-signal"], "--callback")
+    assert "submitted during a callback" in result.stdout and box.count() == 16
 
 
 def test_without_the_flag_there_are_no_callbacks(box):

@@ -9,6 +9,10 @@
 //   no-subgroups      No stage has subgroup operations.
 //   picky-compiler    Compute pipelines fail if their module uses device addresses.
 //   discrete          The device claims to be a discrete GPU.
+//   few-fences        Making a device's 17th fence aborts the program.
+//   exit-handler      Making a device registers an exit handler, which ends the process if the device is
+//   left.
+#include <unistd.h>
 #include <vulkan/vk_layer.h>
 
 #include <algorithm>
@@ -34,6 +38,8 @@ PFN_vkGetPhysicalDeviceFeatures2 next_features;
 PFN_vkGetPhysicalDeviceProperties2 next_properties;
 std::atomic<int> work_submits = 0;
 std::atomic<bool> is_lost = false;
+std::atomic<int> fences_made = 0;
+bool has_device = false;
 std::set<VkShaderModule> modules_with_addresses;
 
 // Looked up ahead of time: a look-up takes the loader's lock, which is held while a device is destroyed.
@@ -72,11 +78,30 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
       reinterpret_cast<PFN_vkCreateDevice>(next_instance_proc(the_instance, "vkCreateDevice"));
   const VkResult result = create(physical_device, info, allocator, device);
   if (result != VK_SUCCESS) return result;
-  for (const char* name : {"vkAllocateMemory", "vkCreateShaderModule", "vkCreateComputePipelines",
-                           "vkQueueSubmit", "vkQueueWaitIdle", "vkWaitForFences"}) {
+  for (const char* name :
+       {"vkAllocateMemory", "vkCreateShaderModule", "vkCreateComputePipelines", "vkCreateFence",
+        "vkDestroyDevice", "vkQueueSubmit", "vkQueueWaitIdle", "vkWaitForFences"}) {
     next_functions[name] = next_device_proc(*device, name);
   }
+  fences_made = 0;
+  has_device = true;
+  if (Fault() == "exit-handler") {
+    std::atexit([] {
+      if (has_device) _exit(0);
+    });
+  }
   return result;
+}
+
+void DestroyDevice(VkDevice device, const VkAllocationCallbacks* allocator) {
+  has_device = false;
+  NEXT(vkDestroyDevice)(device, allocator);
+}
+
+VkResult CreateFence(VkDevice device, const VkFenceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                     VkFence* fence) {
+  if (++fences_made > 16 && Fault() == "few-fences") std::abort();
+  return NEXT(vkCreateFence)(device, info, allocator, fence);
 }
 
 void GetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDeviceFeatures2* features) {
@@ -153,6 +178,8 @@ PFN_vkVoidFunction FindHook(std::string_view name) {
                                                              HOOK(GetDeviceProcAddr),
                                                              HOOK(CreateInstance),
                                                              HOOK(CreateDevice),
+                                                             HOOK(DestroyDevice),
+                                                             HOOK(CreateFence),
                                                              HOOK(GetPhysicalDeviceFeatures2),
                                                              HOOK(GetPhysicalDeviceProperties2),
                                                              HOOK(AllocateMemory),
