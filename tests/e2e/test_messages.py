@@ -91,6 +91,12 @@ def test_a_submit_does_not_wait_for_another_threads_callback(box):
     assert "submitted during a callback" in result.stdout and box.count() == 16
 
 
+def test_callbacks_come_inside_a_wait_that_overtakes_its_submit(box):
+    line = "beside-submit hello.spv --wait=timeline --no-last-wait --count"
+    result = box.run([WORKLOADS / "awkward", *line.split()], "--callback", env=faulty("lingering-submit"))
+    assert "16 messages by the end of the wait" in result.stdout
+
+
 def test_without_the_flag_there_are_no_callbacks(box):
     assert "messages=0 " in box.run(vkplay("hello.spv --count")).stdout
 

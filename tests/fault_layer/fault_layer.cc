@@ -9,6 +9,7 @@
 //   no-subgroups      No stage has subgroup operations.
 //   picky-compiler    Compute pipelines fail if their module uses device addresses.
 //   discrete          The device claims to be a discrete GPU.
+//   lingering-submit  As discrete, and a submit that only signals returns only once a fence is made.
 //   few-fences        Making a device's 17th fence aborts the program.
 //   exit-handler      Making a device registers an exit handler, which ends the process if the device is
 //   left.
@@ -101,6 +102,7 @@ void DestroyDevice(VkDevice device, const VkAllocationCallbacks* allocator) {
 VkResult CreateFence(VkDevice device, const VkFenceCreateInfo* info, const VkAllocationCallbacks* allocator,
                      VkFence* fence) {
   if (++fences_made > 16 && Fault() == "few-fences") std::abort();
+  fences_made.notify_all();
   return NEXT(vkCreateFence)(device, info, allocator, fence);
 }
 
@@ -115,7 +117,8 @@ void GetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDevi
 
 void GetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties2* properties) {
   next_properties(physical_device, properties);
-  if (Fault() == "discrete") properties->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+  if (Fault() == "discrete" || Fault() == "lingering-submit")
+    properties->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   using Subgroups = VkPhysicalDeviceSubgroupProperties;
   auto* subgroups = const_cast<Subgroups*>(
       FindInChain<Subgroups>(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES));
@@ -153,7 +156,11 @@ VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t
 
 VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches, VkFence fence) {
   if (is_lost) return VK_ERROR_DEVICE_LOST;
+  const int fences_before = fences_made;
   const VkResult result = NEXT(vkQueueSubmit)(queue, count, batches, fence);
+  if (Fault() == "lingering-submit" && count != 0 && batches->signalSemaphoreCount != 0 &&
+      batches->commandBufferCount == 0)
+    fences_made.wait(fences_before);
   // The program's submits and shaderlog's trailers alternate.
   if (Fault() == "device-lost=" + std::to_string(work_submits / 2) && work_submits % 2 == 0) {
     NEXT(vkQueueWaitIdle)(queue);

@@ -5,9 +5,13 @@
 //   awkward from-callback VKPLAY_ARGUMENT...
 //     The first message's callback waits while another thread submits. Needs --wait-before-signal, so that no
 //     message comes within a submit.
+//   awkward beside-submit VKPLAY_ARGUMENT...
+//     Waits for a signal that another thread submits after the work, prints how many messages have come, and
+//     makes a fence. Needs --wait=timeline --no-last-wait --count.
+#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <string_view>
+#include <string>
 #include <thread>
 
 #include "tests/workloads/vkplay/device.h"
@@ -59,14 +63,43 @@ void SubmitFromCallback(const Plan& plan, const Instance& instance) {
   VK_CHECK(vkDeviceWaitIdle(device));
 }
 
+void WaitBesideSubmit(const Plan& plan, const Instance& instance, const std::atomic<uint64_t>& messages) {
+  Device device(instance, instance.FirstGpu(), plan);
+  Player player(device, device.queues().front());
+  const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                       VK_SEMAPHORE_TYPE_TIMELINE};
+  const auto done = VK_CREATE(device, Semaphore, {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type});
+  const uint64_t value = 1;
+  player.Play();
+  std::thread submitter([&] {
+    const VkTimelineSemaphoreSubmitInfo values{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                               .signalSemaphoreValueCount = 1,
+                                               .pSignalSemaphoreValues = &value};
+    const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                            .pNext = &values,
+                            .signalSemaphoreCount = 1,
+                            .pSignalSemaphores = done.address()};
+    VK_CHECK(vkQueueSubmit(device.queues().front().handle, 1, &info, VK_NULL_HANDLE));
+  });
+  const VkSemaphoreWaitInfo wait{
+      VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, done.address(), &value};
+  VK_CHECK(vkWaitSemaphores(device, &wait, UINT64_MAX));
+  std::printf("awkward: %" PRIu64 " messages by the end of the wait\n", messages.load());
+  const auto fence = VK_CREATE(device, Fence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  submitter.join();
+  VK_CHECK(vkDeviceWaitIdle(device));
+}
+
 void Run(std::span<char* const> arguments) {
-  const std::string_view mode = arguments.empty() ? "" : arguments.front();
-  if (mode != "at-exit" && mode != "from-callback") Reject("the first argument is at-exit or from-callback");
+  if (arguments.empty()) Reject("give at-exit, from-callback or beside-submit, and then vkplay's arguments");
+  const std::string mode = arguments.front();
   const Plan plan(ParseOptions(arguments.subspan(1)));
   std::atomic<uint64_t> messages = 0;
   const Instance instance(plan, messages);
   if (mode == "at-exit") PlayAtExit(plan, instance);
-  SubmitFromCallback(plan, instance);
+  if (mode == "from-callback") return SubmitFromCallback(plan, instance);
+  if (mode == "beside-submit") return WaitBesideSubmit(plan, instance, messages);
+  Reject("there is no mode " + mode);
 }
 
 }  // namespace
