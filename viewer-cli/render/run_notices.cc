@@ -28,8 +28,10 @@ void RunNotices::SayStored(const Run& run) {
 void RunNotices::SayLatestFilter(const Run& run) {
   if (run.filter_changes.empty()) return;
   const FilterChange& change = run.filter_changes.back();
-  SayOnce(run, fmt::format("capturing {} from submit {}", DescribeCapture(change.mode, change.filter),
-                           change.submit));
+  // By request, since a program that submits nothing can come back to a filter in the very same words.
+  if (!said_.insert(fmt::format("{} request {}", run.identity.uuid, change.request)).second) return;
+  Say(fmt::format("run {}: capturing {} from submit {}", static_cast<uint64_t>(run.id),
+                  DescribeCapture(change.mode, change.filter), change.submit));
 }
 
 void RunNotices::SayGaps(const Run& run) {
