@@ -11,6 +11,10 @@ Id Builder::Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
   return result;
 }
 
+Id Builder::HasAny(Id word, uint32_t bits) {
+  return Bool(spv::OpINotEqual, {Uint(spv::OpBitwiseAnd, {word, Constant(bits)}), Constant(0)});
+}
+
 std::vector<Id> Builder::Components(Id value, Id scalar, uint32_t count) {
   if (count == 1) return {value};
   std::vector<Id> components;

@@ -35,6 +35,8 @@ class Builder {
     return Value(op, editor_.Bool(), operands);
   }
   Id Constant(uint32_t value) { return editor_.Constant(value); }
+  // Whether a 32-bit unsigned integer has any of these bits.
+  Id HasAny(Id word, uint32_t bits);
   // The components of a scalar or vector with components of type `scalar`.
   std::vector<Id> Components(Id value, Id scalar, uint32_t count);
   // The bits of a scalar or vector of type `type`, as `count` 32-bit unsigned integers.

@@ -51,14 +51,14 @@ class PacketWriter::Function {
     const std::array<Id, 4> orders = slot.LoadQuadAt(0);
     const Id gate = orders[WordAt(offsetof(Slot, gate))];
     tag_ = orders[WordAt(offsetof(Slot, tag))];
-    code_.If(HasFlag(gate, Slot::kOpen), [&] {
+    code_.If(code_.HasAny(gate, Slot::kOpen), [&] {
       std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
       columns.insert(columns.end(), code_.parameters().begin() + 1, code_.parameters().end());
       const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
       const auto sift = [&] {
         return EmitSifting(code_, writer_.views_, slot, {gate, code_.parameters()[0], geometry, columns});
       };
-      const Id is_sifted = HasFlag(gate, Slot::kSifted);
+      const Id is_sifted = code_.HasAny(gate, Slot::kSifted);
       const Id passes = code_.Choose(is_sifted, sift, Constant(1));
       code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}), [&] {
         Log(code_.Value(spv::OpCompositeConstruct, uvec2_, {orders[0], orders[1]}), geometry, columns);
@@ -180,11 +180,6 @@ class PacketWriter::Function {
   Id Atomic(spv::Op op, size_t field, Id value) {
     const Id pointer = log_->WordPointer(Constant(WordAt(field)));
     return code_.Uint(op, {pointer, writer_.atomic_scope_, Constant(spv::MemorySemanticsMaskNone), value});
-  }
-
-  Id HasFlag(Id flags, uint32_t flag) {
-    return code_.Bool(spv::OpINotEqual,
-                      {code_.Uint(spv::OpBitwiseAnd, {flags, Constant(flag)}), Constant(0)});
   }
 
   Id IsAddress(const std::vector<Id>& halves) {

@@ -15,18 +15,19 @@ struct Wide {
 
 class Sifter {
  public:
-  Sifter(FunctionBuilder& code, const MemoryViews& views, const DeviceMemory& slot,
+  Sifter(FunctionBuilder& code, const DeviceMemory& slot, const DeviceMemory& sieve,
          const SiftedRecord& record)
       : code_(code),
         slot_(slot),
+        sieve_(sieve),
         record_(record),
         zero_(code.Constant(0)),
-        one_(code.Constant(1)),
-        sieve_(code, views, LoadSieveAddress()) {}
+        one_(code.Constant(1)) {}
 
   Id Emit() {
     const auto first_bits = sieve_.LoadQuadAt(offsetof(SieveHeader, first_site_bits));
-    const Id first_bit = Select(GateHas(Slot::kPipelineIsNamed), first_bits[1], first_bits[0]);
+    const Id first_bit =
+        Select(code_.HasAny(record_.gate, Slot::kPipelineIsNamed), first_bits[1], first_bits[0]);
     passes_ = LoadBit(Add(first_bit, record_.site_key));
 
     const Stage stage = code_.editor().entry().stage();
@@ -47,14 +48,6 @@ class Sifter {
   }
 
  private:
-  Id LoadSieveAddress() {
-    const auto halves = slot_.LoadQuadAt(offsetof(Slot, sieve_addresses));
-    const Id second = GateHas(Slot::kSecondSieve);
-    const Id uvec2 = code_.editor().Vector(code_.editor().Uint(), 2);
-    return code_.Value(spv::OpCompositeConstruct, uvec2,
-                       {Select(second, halves[2], halves[0]), Select(second, halves[3], halves[1])});
-  }
-
   void TestWorkgroupIds() {
     const std::span<const Id> group = record_.geometry.first(3);
     const std::span<const Id> groups = record_.geometry.subspan(4, 3);
@@ -141,7 +134,6 @@ class Sifter {
     return {low, Add(Add(a.high, b.high), carry)};
   }
 
-  Id GateHas(uint32_t flag) { return code_.Bool(spv::OpINotEqual, {Masked(record_.gate, flag), zero_}); }
   Id Select(Id condition, Id yes, Id no) { return code_.Uint(spv::OpSelect, {condition, yes, no}); }
   Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
   Id Multiply(Id a, Id b) { return code_.Uint(spv::OpIMul, {a, b}); }
@@ -152,9 +144,9 @@ class Sifter {
 
   FunctionBuilder& code_;
   const DeviceMemory& slot_;
+  const DeviceMemory& sieve_;
   const SiftedRecord& record_;
   Id zero_, one_;
-  DeviceMemory sieve_;
   Id passes_ = 0;
 };
 
@@ -162,7 +154,18 @@ class Sifter {
 
 Id EmitSifting(FunctionBuilder& code, const MemoryViews& views, const DeviceMemory& slot,
                const SiftedRecord& record) {
-  return Sifter(code, views, slot, record).Emit();
+  const auto halves = slot.LoadQuadAt(offsetof(Slot, sieve_addresses));
+  const Id is_second = code.HasAny(record.gate, Slot::kSecondSieve);
+  const Id low = code.Uint(spv::OpSelect, {is_second, halves[2], halves[0]});
+  const Id high = code.Uint(spv::OpSelect, {is_second, halves[3], halves[1]});
+  const auto sift = [&] {
+    const Id uvec2 = code.editor().Vector(code.editor().Uint(), 2);
+    const DeviceMemory sieve(code, views, code.Value(spv::OpCompositeConstruct, uvec2, {low, high}));
+    return Sifter(code, slot, sieve, record).Emit();
+  };
+  // A command that is pending twice may see its gate change while a cache still hides the address.
+  const Id has_address = code.HasAny(code.Uint(spv::OpBitwiseOr, {low, high}), ~0U);
+  return code.Choose(has_address, sift, code.Constant(1));
 }
 
 }  // namespace shaderlog::spirv

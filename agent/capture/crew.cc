@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <system_error>
 
 #include "agent/link/guest.h"
 
@@ -36,8 +37,7 @@ Crew::~Crew() {
 
 void Crew::Run(size_t parts, const Step& work, const Step& finish) {
   const bool wants_help = parts >= kLeastPartsWorthHelp;
-  while (wants_help && threads_.size() < size_)
-    threads_.push_back(StartThread("shaderlog-crew", [this] { Help(); }));
+  if (wants_help) Hire();
 
   Job job{work, std::vector<bool>(parts)};
   std::unique_lock lock(mutex_);
@@ -56,6 +56,13 @@ void Crew::Run(size_t parts, const Step& work, const Step& finish) {
   part_done_.wait(lock, [&] { return job.running == 0; });
   job_ = nullptr;
   if (job.failure) std::rethrow_exception(job.failure);
+}
+
+void Crew::Hire() try {
+  threads_.reserve(size_);
+  while (threads_.size() < size_) threads_.push_back(StartThread("shaderlog-crew", [this] { Help(); }));
+} catch (const std::system_error&) {
+  size_ = threads_.size();  // Fewer will do, even none.
 }
 
 void Crew::Help() {

@@ -31,12 +31,13 @@ class Crew {
  private:
   struct Job;
 
+  void Hire();
   void Help();
   bool CanStartPart() const;
   void WorkOnPart(std::unique_lock<std::mutex>& lock);
   void Attempt(std::unique_lock<std::mutex>& lock, const Step& step, size_t part);
 
-  const size_t size_;
+  size_t size_;
   std::mutex mutex_;
   std::condition_variable part_available_;
   std::condition_variable part_done_;

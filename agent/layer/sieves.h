@@ -15,14 +15,14 @@ class Sieves {
  public:
   struct Place {
     uint64_t address = 0;
-    uint32_t turn = 0;  // Which of a Slot's two addresses it goes in. Each new sieve takes the other.
+    uint32_t turn = 0;     // Which of a Slot's two addresses it goes in. Each new sieve takes the other.
+    bool applies = false;  // Not if the filter leaves shaders nothing to test, or there was no memory for it.
   };
 
   explicit Sieves(const Driver& driver) : driver_(driver) {}
 
-  // The sieve for a submit, with all the sites known by now. None if its filter leaves shaders nothing to
-  // test, or there is no memory for one.
-  std::optional<Place> For(const Ledger::Ticket& ticket, Capture& capture);
+  // The latest sieve, with all the sites known by now. It lasts until the submit has finished.
+  Place For(const Ledger::Ticket& ticket, Capture& capture);
 
  private:
   struct Sieve {
@@ -42,6 +42,7 @@ class Sieves {
   const Driver& driver_;
   std::shared_ptr<const Filter> filter_;
   std::optional<Sieve> current_;
+  bool applies_ = false;
   uint32_t turn_ = 0;
   std::deque<Retired> retired_;
 };

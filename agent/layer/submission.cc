@@ -9,30 +9,31 @@
 namespace shaderlog::agent {
 namespace {
 
-// For a slot that an earlier submit is reading: each field changes in one step, and the gate last.
-void Amend(Slot& slot, const Slot& orders) {
+// For a slot that an earlier submit is reading: each field changes in one step, and the gate after
+// those that it leads to.
+void Amend(Slot& slot, const Slot& orders, uint32_t turn, bool is_cpu) {
+  std::atomic_ref(slot.sieve_addresses[turn]).store(orders.sieve_addresses[turn]);
   if (orders.gate != 0) {
-    const size_t turn = (orders.gate & Slot::kSecondSieve) != 0 ? 1 : 0;
-    if ((orders.gate & Slot::kSifted) != 0)
-      std::atomic_ref(slot.sieve_addresses[turn]).store(orders.sieve_addresses[turn]);
     std::atomic_ref(slot.log_address).store(orders.log_address);
     std::atomic_ref(slot.tag).store(orders.tag);
   }
   std::atomic_ref(slot.gate).store(orders.gate);
+  // A GPU's cache could show an old address beside a later gate, once that sieve is gone. A CPU's can't, but
+  // its shaders may be halfway through reading it.
+  if (!is_cpu) std::atomic_ref(slot.sieve_addresses[1 - turn]).store(orders.sieve_addresses[1 - turn]);
 }
 
 Slot OrdersFor(const Command& command, CommandTag tag, const Ledger::Ticket& ticket,
-               const std::optional<Sieves::Place>& sieve) {
-  Slot orders{ticket.log_address, tag.bits(), 0, {}, command.work.first_group};
+               const Sieves::Place& sieve) {
+  Slot orders{ticket.log_address, tag.bits(), 0, {sieve.address, sieve.address}, command.work.first_group};
   const Filter& filter = *ticket.filter;
   const bool is_wanted = tag.certainty() == CommandTag::Certainty::kExact
                              ? MatchesOrigin(filter, command.origin)
                              : MatchesOrigin(filter, VouchedFor(tag, command.origin));
   if (ticket.log_address == 0 || !is_wanted) return orders;
   orders.gate = Slot::kOpen;
-  if (!sieve) return orders;
-  orders.sieve_addresses[sieve->turn] = sieve->address;
-  orders.gate |= Slot::kSifted | (sieve->turn != 0 ? Slot::kSecondSieve : 0);
+  if (!sieve.applies) return orders;
+  orders.gate |= Slot::kSifted | (sieve.turn != 0 ? Slot::kSecondSieve : 0);
   if (std::ranges::count(filter.shaders, command.origin.context->pipeline) != 0)
     orders.gate |= Slot::kPipelineIsNamed;
   return orders;
@@ -104,7 +105,7 @@ std::vector<uint64_t> Submission::FindOverlaps() {
 
 void Submission::FillSlots(const Ledger::Ticket& ticket) const {
   using enum CommandTag::Certainty;
-  const auto sieve = ticket.log_address != 0 ? device_.sieves.For(ticket, device_.capture) : std::nullopt;
+  const Sieves::Place sieve = device_.sieves.For(ticket, device_.capture);
   for (const auto& [slot, command, recording] : slots_) {
     const auto certainty = recording->is_pending_elsewhere ? kSameRecording
                            : recording->times > 1          ? kSameSubmit
@@ -112,7 +113,7 @@ void Submission::FillSlots(const Ledger::Ticket& ticket) const {
     const CommandTag tag(ticket.first_dispatch + command, certainty);
     const Slot orders = OrdersFor((*ticket.commands)[command], tag, ticket, sieve);
     if (recording->is_pending_elsewhere) {
-      Amend(*slot, orders);
+      Amend(*slot, orders, sieve.turn, device_.driver.traits.is_cpu);
     } else {
       // Whole, and with no atomic operation in between, neighbouring slots cross the bus together.
       std::memcpy(slot, &orders, sizeof orders);

@@ -143,6 +143,7 @@ def test_set_reaches_a_recording_that_is_always_pending(box):
     for thread in range(1, 5):
         box.cli("set", "--thread", thread)
         wait_until(lambda: box.count("--thread", thread), "the new thread logs")
+        box.cli("set", "--off")
     program.kill()
     assert box.count("--thread", "5..") == 0 and not any(program.run()["lost"].values())
 
