@@ -18,6 +18,8 @@ ShaderId BufferLog::AnyShader(Stage stage) {
 void BufferLog::Send(const Filter& filter, Provenance provenance,
                      const std::function<BufferLoss(MessageBatcher&)>& write) {
   filter_ = &filter;
+  // What the filter would have dropped anyway isn't lost.
+  const bool is_wanted = MatchesOrigin(filter, provenance.origin);
   batcher_.From(std::move(provenance));
   BufferLoss loss;
   try {
@@ -27,7 +29,7 @@ void BufferLog::Send(const Filter& filter, Provenance provenance,
     throw;
   }
   batcher_.Flush();
-  if (loss.entries != 0 || loss.text_bytes != 0)
+  if (is_wanted && (loss.entries != 0 || loss.text_bytes != 0))
     capture_.ledger().CountOverflow(loss.entries, loss.text_bytes);
   capture_.link().Flush();
 }

@@ -104,6 +104,31 @@ def test_a_buffer_may_be_destroyed_while_its_snapshot_is_pending(play_unharmed):
     assert len(played.records) == 3 * 192 and "no shader that writes" not in notices(played)
 
 
+def test_a_buffer_may_be_destroyed_while_a_recording_copies_it(play_unharmed):
+    played = play_unharmed(f"logger.address.spv {LOGGER} {LOGGER_NAME} --push-address --frames=3 --resubmit "
+                           "--bystander=shaderlog:text", *EVERY, compare=False)
+    assert Counter(record["dispatch"] for record in played.records) == dict.fromkeys(range(3), 192)
+
+
+def test_pending_submits_share_their_memory(box):
+    played = box.play(f"{SAME_CRUMBS} --words=256 --clear=fill --frames=100 --in-flight=100 --wait-before-signal",
+                      env=faulty("few-allocations"))
+    assert (len(played.records), played.run["complete"]) == (100 * 22, True)
+
+
+@pytest.mark.parametrize("every, dispatches", [("batch", {None: 768}), ("dispatch", dict.fromkeys(range(4), 192))])
+def test_ranges_of_two_lengths_share_their_entries(play_unharmed, every, dispatches):
+    played = play_unharmed(f"logger.address.spv --then=logger.spv {LOGGER} {LOGGER_NAME} --push-address --range=65536 "
+                           "--frames=2", "--watch-every", every, compare=False)
+    assert Counter(record.get("dispatch") for record in played.records) == dispatches
+
+
+def test_the_first_watch_of_a_buffer_wins(box):
+    played = box.play("breadcrumbs.spv --name=log", "--watch", f"log={CRUMBS_LAYOUT}", "--watch", "0.1=slots")
+    assert len(played.records) == 22
+    assert "--watch 0.1 is ignored" in notices(played) and "matched nothing" not in notices(played)
+
+
 def test_what_several_dispatches_may_have_written_has_no_dispatch(play_unharmed):
     played = play_unharmed(f"{NAMED_LOGGER} --commands=2 --label=all --inner-label=odd", compare=False)
     assert len(played.records) == 384
@@ -195,6 +220,12 @@ def test_lost_text_is_counted_in_bytes(box):
 
 def test_capture_filters_apply_to_buffers(box):
     assert threads(box.play(CRUMBS, "--workgroup", "9").records) == [t for t in CRUMB_THREADS if t >= 576]
+
+
+@pytest.mark.parametrize("frame, stored, lost", [(0, 22, 0), (2, 0, 22)])
+def test_frames_that_are_not_captured_lose_nothing(box, frame, stored, lost):
+    played = box.play(f"{SAME_CRUMBS} --words=100", "--frame", frame)
+    assert (len(played.records), played.run["lost"]["gpu"]) == (stored, lost)
 
 
 def test_what_was_waited_for_survives_a_kill(box):

@@ -4,6 +4,7 @@
 //   device-lost=N     Submit N of work, from 0, runs, and then the device is lost.
 //   no-import         Host memory can't be imported.
 //   no-large-memory   Allocations of 64 MiB and more fail.
+//   few-allocations   Allocations fail after the first 32.
 //   no-addresses      There are no buffer device addresses.
 //   no-vertex-stores  There is no vertexPipelineStoresAndAtomics.
 //   no-subgroups      No stage has subgroup operations.
@@ -131,6 +132,8 @@ VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
       FindInChain<void>(info, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT) != nullptr;
   if (Fault() == "no-import" && imports) return VK_ERROR_INVALID_EXTERNAL_HANDLE;
   if (Fault() == "no-large-memory" && info->allocationSize >= 64 << 20) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  static std::atomic<int> allocations;
+  if (Fault() == "few-allocations" && ++allocations > 32) return VK_ERROR_TOO_MANY_OBJECTS;
   return NEXT(vkAllocateMemory)(device, info, allocator, memory);
 }
 

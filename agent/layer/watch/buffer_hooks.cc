@@ -1,7 +1,10 @@
 // The life of the program's buffers. Any that a shader can write may yet be watched, and must allow copies.
+#include <algorithm>
+
 #include "agent/layer/chain.h"
 #include "agent/layer/device.h"
 #include "agent/layer/hook.h"
+#include "agent/layer/watch/inline_snapshots.h"
 #include "agent/layer/watch/watcher.h"
 
 namespace shaderlog::agent {
@@ -61,8 +64,8 @@ void GetDeviceBufferMemoryRequirements(VkDevice handle, const VkDeviceBufferMemo
 }
 
 // A batch that could have written a buffer, but didn't, leaves the program free to destroy it while the
-// layer's copy is pending. So `destroy` waits for the copies from buffers that pass the test, if there are
-// any.
+// layer's copy is pending, or recorded in a command buffer that will run again. So `destroy` waits for the
+// copies from buffers that pass the test, if there are any.
 template <typename Destroy>
 void DestroyAfterCopies(Watcher& watcher, const VkAllocationCallbacks* allocator,
                         const std::function<bool(const Buffer&)>& test, Destroy destroy) {
@@ -71,6 +74,11 @@ void DestroyAfterCopies(Watcher& watcher, const VkAllocationCallbacks* allocator
   const std::shared_ptr<void> hold(nullptr, [=](void*) { destroy(callbacks ? &*callbacks : nullptr); });
   const std::lock_guard lock(watcher.planning_mutex);
   watcher.reader.Hold(hold, test);
+  const auto passes = [&](const std::shared_ptr<Buffer>& source) { return test(*source); };
+  for (const auto& recorded : watcher.recorded) {
+    const std::shared_ptr<InlineSnapshots> snapshots = recorded.lock();
+    if (snapshots && std::ranges::any_of(snapshots->sources, passes)) snapshots->holds.push_back(hold);
+  }
 }
 
 void DestroyBuffer(VkDevice handle, VkBuffer buffer, const VkAllocationCallbacks* allocator) {

@@ -10,10 +10,13 @@ namespace {
 void TakeSnapshots(Device& device, Recording& recording, VkCommandBuffer handle) {
   Watcher& watcher = *device.watcher;
   Trail& trail = recording.trail;
+  const std::lock_guard lock(watcher.planning_mutex);
   if (!trail.snapshots) {
     trail.snapshots = std::make_shared<InlineSnapshots>(watcher.rules, watcher.descriptors, watcher.staging);
+    std::erase_if(watcher.recorded, [](const auto& snapshots) { return snapshots.expired(); });
+    watcher.recorded.push_back(trail.snapshots);
   }
-  auto& [tracker, position, staging, copies] = *trail.snapshots;
+  auto& [tracker, position, staging, copies, sources, holds] = *trail.snapshots;
   tracker.Follow(recording, position);
   for (const Writes& writes : tracker.Take()) {
     if (writes.inline_copy != nullptr) continue;  // A secondary has taken it.
@@ -25,6 +28,8 @@ void TakeSnapshots(Device& device, Recording& recording, VkCommandBuffer handle)
                       FormatSize(watcher.inline_limit)));
       continue;
     }
+    sources.insert(writes.target.data.buffer);
+    if (writes.target.cursor) sources.insert(writes.target.cursor->buffer);
     copies.push_back(StagedTarget::Of(writes.target, staging));
     trail.events.push_back({recording.steps.size(), Trail::Snapshot{copies.size() - 1}});
   }

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <memory>
+#include <set>
+#include <vector>
 
 #include "agent/layer/watch/write_tracker.h"
 
@@ -19,6 +22,10 @@ struct InlineSnapshots {
   WriteTracker::Position position;
   Staging staging;
   std::deque<StagedTarget> copies;
+  // Under the watcher's planning_mutex: the buffers that are copied, and what keeps those that the program
+  // has destroyed.
+  std::set<std::shared_ptr<Buffer>> sources;
+  std::vector<std::shared_ptr<void>> holds;
 };
 
 // Copies the watched buffers that have been written since the last call. It must come outside any render

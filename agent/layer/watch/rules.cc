@@ -137,10 +137,18 @@ std::vector<WatchRules::Candidate> WatchRules::Written(std::span<const Writer> w
 
 // A flag overrides the layout in a name.
 WatchRule* WatchRules::RuleFor(const Candidate& candidate) {
+  WatchRule* first = nullptr;
   for (WatchRule& rule : from_options_) {
-    if (Picks(*rule.pick, candidate)) return &rule;
+    if (!Picks(*rule.pick, candidate)) continue;
+    if (first == nullptr) {
+      first = &rule;
+    } else {
+      rule.has_matched = true;
+      notices_.Add("watch", fmt::format("--watch {} is ignored for a buffer that an earlier --watch {} picks",
+                                        rule.pick->text, first->pick->text));
+    }
   }
-  return candidate.range.buffer->rule;
+  return first != nullptr ? first : candidate.range.buffer->rule;
 }
 
 bool WatchRules::Picks(const BufferPick& pick, const Candidate& candidate) {

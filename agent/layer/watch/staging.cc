@@ -7,49 +7,49 @@
 namespace shaderlog::agent {
 namespace {
 
-// Devices allow few allocations, so small copies share one.
-constexpr size_t kLeastChunkBytes = 4 * kMiB;
+constexpr size_t kSharedChunkBytes = 4 * kMiB;
 constexpr size_t kMaxIdleChunks = 64;
 constexpr size_t kAlignment = 64;
 
 }  // namespace
 
-StagingPool::Chunk StagingPool::Take(size_t at_least) {
-  const size_t size = std::max(at_least, kLeastChunkBytes);
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto idle = std::ranges::find(idle_, size, &Chunk::size); idle != idle_.end()) {
-      Chunk chunk = std::move(*idle);
-      idle_.erase(idle);
-      return chunk;
-    }
-    // Sizes that are no longer asked for would pile up.
-    std::erase_if(idle_, [](const Chunk& chunk) { return chunk.size != kLeastChunkBytes; });
-    idle_.reserve(kMaxIdleChunks);  // So that giving one back can't fail.
+StagingPool::Piece StagingPool::Take(size_t bytes) {
+  if (bytes > kSharedChunkBytes) return {Lend(bytes)};
+  const std::lock_guard lock(shared_mutex_);
+  if (!shared_.chunk || shared_.offset + bytes > kSharedChunkBytes) shared_ = {Lend(kSharedChunkBytes)};
+  Piece piece = shared_;
+  shared_.offset += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return piece;
+}
+
+std::shared_ptr<const MappedBuffer> StagingPool::Lend(size_t size) {
+  std::unique_ptr<MappedBuffer> buffer = TakeIdle(size);
+  if (!buffer) buffer = MappedBuffer::ForReadback(driver_, size);
+  return {buffer.release(), [this, size](MappedBuffer* returned) {
+            Chunk chunk{std::unique_ptr<MappedBuffer>(returned), size};
+            const std::lock_guard lock(idle_mutex_);
+            if (idle_.size() < kMaxIdleChunks) idle_.push_back(std::move(chunk));
+          }};
+}
+
+std::unique_ptr<MappedBuffer> StagingPool::TakeIdle(size_t size) {
+  const std::lock_guard lock(idle_mutex_);
+  if (const auto idle = std::ranges::find(idle_, size, &Chunk::size); idle != idle_.end()) {
+    std::unique_ptr<MappedBuffer> buffer = std::move(idle->buffer);
+    idle_.erase(idle);
+    return buffer;
   }
-  return {MappedBuffer::ForReadback(driver_, size), size};
-}
-
-void StagingPool::Give(Chunk chunk) {
-  const std::lock_guard lock(mutex_);
-  if (idle_.size() < kMaxIdleChunks) idle_.push_back(std::move(chunk));
-}
-
-Staging::~Staging() {
-  for (StagingPool::Chunk& chunk : chunks_) pool_.Give(std::move(chunk));
+  // Sizes that are no longer asked for would pile up.
+  std::erase_if(idle_, [](const Chunk& chunk) { return chunk.size != kSharedChunkBytes; });
+  idle_.reserve(kMaxIdleChunks);  // So that giving one back can't fail.
+  return nullptr;
 }
 
 Staged Staging::Add(const VkDescriptorBufferInfo& source) {
-  if (chunks_.empty() || used_ + source.range > chunks_.back().size) {
-    chunks_.push_back(pool_.Take(source.range));
-    used_ = 0;
-  }
-  const MappedBuffer& chunk = *chunks_.back().buffer;
-  const Staged staged{{chunk.handle(), used_, source.range}, static_cast<const char*>(chunk.data()) + used_};
-  planned_.push_back({source.buffer, chunk.handle(), {source.offset, used_, source.range}});
-  used_ += (source.range + kAlignment - 1) / kAlignment * kAlignment;
+  const auto& [chunk, offset] = pieces_.emplace_back(pool_.Take(source.range));
+  planned_.push_back({source.buffer, chunk->handle(), {source.offset, offset, source.range}});
   bytes_ += source.range;
-  return staged;
+  return {{chunk->handle(), offset, source.range}, static_cast<const char*>(chunk->data()) + offset};
 }
 
 void Staging::Record(const DeviceFunctions& next, VkCommandBuffer commands, VkPipelineStageFlags after) {

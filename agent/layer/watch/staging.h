@@ -10,24 +10,35 @@
 
 namespace shaderlog::agent {
 
-// Keeps chunks for reuse, since drivers are slow to allocate. Thread-safe.
+// Drivers are slow to allocate and allow few allocations. So chunks are kept for reuse, and small copies
+// share one, whichever submits they belong to. Thread-safe.
 class StagingPool {
  public:
-  struct Chunk {
-    std::unique_ptr<MappedBuffer> buffer;
-    size_t size = 0;
+  // A chunk is reused once all its pieces are gone.
+  struct Piece {
+    std::shared_ptr<const MappedBuffer> chunk;
+    size_t offset = 0;
   };
 
   explicit StagingPool(const Driver& driver) : driver_(driver) {}
 
   // Throws if the driver has no memory for it.
-  Chunk Take(size_t at_least);
-  void Give(Chunk chunk);
+  Piece Take(size_t bytes);
 
  private:
+  struct Chunk {
+    std::unique_ptr<MappedBuffer> buffer;
+    size_t size = 0;
+  };
+
+  std::shared_ptr<const MappedBuffer> Lend(size_t size);
+  std::unique_ptr<MappedBuffer> TakeIdle(size_t size);
+
   const Driver& driver_;
-  std::mutex mutex_;
+  std::mutex idle_mutex_;
   std::vector<Chunk> idle_;
+  std::mutex shared_mutex_;  // Taken ahead of the other.
+  Piece shared_;             // What is left of the chunk that small copies go to.
 };
 
 // Where a copy goes, and where the host finds it once it has been made.
@@ -44,7 +55,6 @@ class Staging {
   explicit Staging(StagingPool& pool) : pool_(pool) {}
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
-  ~Staging();
 
   size_t bytes() const { return bytes_; }
   // Plans a copy of `source`.
@@ -60,8 +70,7 @@ class Staging {
   };
 
   StagingPool& pool_;
-  std::vector<StagingPool::Chunk> chunks_;
-  size_t used_ = 0;  // Of the last chunk.
+  std::vector<StagingPool::Piece> pieces_;
   size_t bytes_ = 0;
   std::vector<Copy> planned_;
 };

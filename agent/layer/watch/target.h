@@ -68,6 +68,8 @@ struct Target {
 
   auto operator<=>(const Target&) const = default;
 
+  // The same for targets that differ only in length, which share their entries.
+  Target start() const { return {rule, {data.buffer, data.offset}, cursor}; }
   // Its count, if it has one. Whoever overwrites this word is taken to have cleared it all.
   VkDescriptorBufferInfo first_word() const {
     VkDescriptorBufferInfo word = cursor.value_or(data).info();

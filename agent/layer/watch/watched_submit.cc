@@ -30,7 +30,7 @@ std::pair<VkCommandBuffer, VkCommandBuffer> AddSnapshots(const Device& device, S
   for (Writes& writes : found) {
     const Target& target = writes.target;
     std::optional<Staged> count_before;
-    if (seen.insert(target).second && target.rule->layout.is_counted() && !writes.follows_clear &&
+    if (seen.insert(target.start()).second && target.rule->layout.is_counted() && !writes.follows_clear &&
         !writes.was_cleared && target.cursor.value_or(target.data).size >= sizeof(uint32_t)) {
       count_before = job.staging.Add(target.first_word());
       waits_for_shaders |= target.cursor || !target.data.buffer->was_copied.exchange(true);

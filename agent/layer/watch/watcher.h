@@ -2,7 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
+#include <vector>
 
 #include "agent/layer/watch/rules.h"
 #include "agent/layer/watch/snapshot_reader.h"
@@ -35,7 +37,9 @@ struct Watcher {
   StagingPool staging;
   CommandSupply commands;
   SnapshotReader reader;
-  std::mutex planning_mutex;  // Held from when a submit picks its buffers until the reader has its job.
+  // Held from when buffers are picked for copying until the reader has the job, or `recorded` the copies.
+  std::mutex planning_mutex;
+  std::vector<std::weak_ptr<InlineSnapshots>> recorded;
   std::atomic<bool> is_finished = false;
 };
 

@@ -82,9 +82,9 @@ void WriteTracker::Apply(const Trail::Event& event, const Recording& recording, 
     AddOverwrite(overwrite->range);
   } else if (runs_left_[&recording] <= 0) {
     const StagedTarget& copy = recording.trail.snapshots->copies[std::get<Trail::Snapshot>(event.what).index];
-    if (const auto open = open_.extract(copy.target)) {
+    if (const auto open = open_.extract(copy.target.start())) {
       found_[open.mapped()].inline_copy = &copy;
-      overwrites_seen_[copy.target] = overwrites_.size();
+      overwrites_seen_[open.key()] = overwrites_.size();
     }
   }
 }
@@ -92,14 +92,15 @@ void WriteTracker::Apply(const Trail::Event& event, const Recording& recording, 
 void WriteTracker::AddWrite(const Match& match, const Work& work) {
   const Writer& writer = *match.writer;
   const Grid grid = GridOf(work, writer);
-  const auto [open, is_first] = open_.try_emplace(match.target, found_.size());
+  const auto [open, is_first] = open_.try_emplace(match.target.start(), found_.size());
   if (is_first) {
     const auto clears = [&](const VkDescriptorBufferInfo& range) { return Clears(range, match.target); };
     found_.push_back({match.target, {}, writer.shader, writer.stage, grid});
     found_.back().follows_clear =
-        std::ranges::any_of(std::span(overwrites_).subspan(overwrites_seen_[match.target]), clears);
+        std::ranges::any_of(std::span(overwrites_).subspan(overwrites_seen_[open->first]), clears);
   }
   Writes& writes = found_[open->second];
+  writes.target.data.size = std::max(writes.target.data.size, match.target.data.size);
   if (is_first || writes.commands.back() != commands_) writes.commands.push_back(commands_);
   if (writes.shader != writer.shader) writes.shader.reset();
   if (writes.stage != writer.stage) writes.stage.reset();

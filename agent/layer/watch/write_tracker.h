@@ -66,6 +66,7 @@ class WriteTracker {
   std::map<const Recording*, int> runs_left_;
   size_t commands_ = 0;
   std::vector<Writes> found_;
+  // These two are by the target's start.
   std::map<Target, size_t> open_;  // The entries of `found_` that await their snapshot.
   std::vector<VkDescriptorBufferInfo> overwrites_;
   std::map<Target, size_t> overwrites_seen_;  // How many came before the target's last snapshot.

@@ -110,6 +110,7 @@ constexpr Row kRows[] = {
     {"--push-address", Set<&Options::push_address>, "push the address of binding 1's buffer, at byte 8"},
     {"--dynamic-offset=N", Set<&Options::dynamic_offset>,
      "dynamic descriptors, with binding 1 starting at byte N"},
+    {"--range=N", Set<&Options::range>, "in a set, binding 1 covers only N bytes"},
     {"--copy-descriptors", Set<&Options::copy_descriptors>, "fill each set by copying from another"},
     {"--sets=N|all", Set<&Options::sets>, "descriptor sets in the layout (1)"},
     {"--push=N|all", Set<&Options::push>, "push constant bytes (16; 32 for rays); 0 for no range"},

@@ -56,6 +56,7 @@ struct Options {
   bool device_local = false;
   bool push_address = false;
   uint32_t dynamic_offset = 0;
+  uint32_t range = 0;
   bool copy_descriptors = false;
   uint32_t sets = 1;
   uint32_t push = 16;

@@ -50,6 +50,7 @@ class WrittenSets : public Descriptors {
     for (const uint32_t first : {0, 1}) {
       BufferInfos infos = Describe(buffers, first);
       if (plan.dynamic_offset != 0) infos[1].range = buffers[1].bytes() - plan.dynamic_offset;
+      if (plan.range != 0) infos[1].range = plan.range;
       if (plan.descriptors == DescriptorStyle::kTemplate) {
         const auto update = MakeTemplate(device, layout, VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_DESCRIPTOR_SET);
         vkUpdateDescriptorSetWithTemplate(device, sets_[first], update, infos.data());
