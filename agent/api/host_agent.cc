@@ -23,15 +23,15 @@ void HostAgent::Read(const Reading& reading) {
   Source& source = SourceOf(reading);
   if (!reading.is_same_dispatch || !last_dispatch_.commands) {
     const Work work{.indirect = !reading.grid.IsKnown(), .size = reading.grid.groups};
-    last_dispatch_ = capture_.ledger().Begin({{.work = work}}, false, {});
+    last_dispatch_ = capture_.ledger().Begin({{{.context = source.context}, work}}, false, {});
     capture_.ledger().Launch(last_dispatch_.submit, nullptr);
   }
   if (reading.was_reset) source.decoder.Restart();
+  const Origin& origin = last_dispatch_.commands->front().origin;
   try {
     log_.Send(
         *last_dispatch_.filter,
-        {std::string(reading.name), log_.AnyShader(Stage::kCompute), last_dispatch_.commands->front().origin,
-         reading.grid},
+        {std::string(reading.name), origin.context->shaders.front(), origin, reading.grid},
         [&](MessageBatcher& out) { return source.decoder.Decode(source.layout, reading.snapshot, out); });
   } catch (const Error& error) {
     const std::string problem = fmt::format("{}: can't be read: {}", reading.name, error.what());
@@ -65,7 +65,8 @@ HostAgent::Source& HostAgent::SourceOf(const Reading& reading) {
     Fail<UsageError>(
         "bad layout 'slots': with no shader to read its fields from, it needs a format, as in 'slots:%u'");
   }
-  return sources_[std::move(key)] = {std::move(layout)};
+  const Context context{.shaders = {capture_.shaders().DefineUnknownShader(Stage::kCompute)}};
+  return sources_[std::move(key)] = {std::move(layout), std::make_shared<Context>(context)};
 }
 
 }  // namespace shaderlog::agent

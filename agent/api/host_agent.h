@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ class HostAgent {
  private:
   struct Source {
     BufferLayout layout;
+    // Of the dispatches that its reads count. Each source has its own stand-in for a shader, so that
+    // `missing` expects its records of those dispatches alone.
+    std::shared_ptr<const Context> context;
     BufferDecoder decoder;
     bool has_failed = false;
   };

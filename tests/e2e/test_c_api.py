@@ -60,6 +60,14 @@ def test_reads_and_messages_share_a_timeline(box):
 
 
 @ONCE
+def test_missing_knows_which_dispatches_a_buffer_was_read_for(box):
+    box.run([API_USER, "timeline"])
+    assert "6 of 8 invocations in 1 dispatch" in box.cli("missing", "--site", "buffer", "--dispatch", "0").stderr
+    box.run([API_USER, "threads"])
+    assert len({gap["dispatch"] for gap in box.json("missing", "--site", "a")}) == 100
+
+
+@ONCE
 def test_capture_filters_apply_to_the_api(box):
     box.run([API_USER, "timeline"], "--thread", "6")
     assert fields(box.json("query"), "message") == [("x=60",)] * 2

@@ -20,6 +20,8 @@ def test_a_dump_becomes_a_run(box):
     assert [(record["thread"], record["workgroup"][0], record["file"], record["message"])
             for record in box.json("query")] == [(3, 0, "dump.bin", "x=0.5"), (70, 1, "dump.bin", "x=2")]
     assert (box.last_run()["lost"]["gpu"], box.last_run()["complete"]) == (3, True)
+    assert "126 of 128 invocations" in box.cli("missing", "--site", "dump.bin").stderr
+    assert box.json("dispatches")[0]["shaders"] == [] and "shader" not in box.json("sites")[0]
 
 
 def test_text_from_a_pipe_with_its_count_apart(box):

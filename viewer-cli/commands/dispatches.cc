@@ -86,7 +86,10 @@ class DispatchesCommand : public Subcommand {
   RawJson AsJson(const Command& command, uint64_t records) const {
     const auto& [origin, work] = command;
     std::vector<std::string> hashes;
-    for (const ShaderId id : origin.context->shaders) hashes.push_back(definitions_.shader(id).HashText());
+    for (const ShaderId id : origin.context->shaders) {
+      if (const Shader& shader = definitions_.shader(id); shader.has_module())
+        hashes.push_back(shader.HashText());
+    }
     JsonObject object;
     object.Add("run", run_.id)
         .Add("dispatch", origin.dispatch)
@@ -109,6 +112,7 @@ class DispatchesCommand : public Subcommand {
     std::vector<std::string> names;
     for (const ShaderId id : context.shaders) {
       const Shader& shader = definitions_.shader(id);
+      if (!shader.has_module()) continue;
       names.push_back(shader.name.empty() ? shader.HashText().substr(0, 8) : shader.name);
     }
     return Join(names, ",");

@@ -48,6 +48,7 @@ class DumpRun {
  public:
   DumpRun(const Places& places, const std::string& name, const Grid& grid)
       : socket_(places.socket()), provenance_{name, kAnyShader, {0, 0, 0, Now()}, grid} {
+    provenance_.origin.context = std::make_shared<Context>(Context{.shaders = {kAnyShader}});
     batcher_.From(provenance_);
   }
 

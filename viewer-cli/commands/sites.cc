@@ -23,7 +23,7 @@ RawJson AsJson(const RunContents& contents, const Site& site) {
       .Add("site", site.id)
       .Add("stage", kStageNames[shader.stage])
       .AddUnlessEmpty("entry", shader.entry)
-      .Add("shader", shader.HashText())
+      .AddUnlessEmpty("shader", shader.has_module() ? shader.HashText() : "")
       .Add("level", kLevelNames[site.level])
       .AddUnlessEmpty("file", site.source.file)
       .AddUnlessEmpty("line", site.source.line)
@@ -42,7 +42,7 @@ std::vector<std::string> AsCells(const RunContents& contents, const Site& site) 
           IdText(site.id),
           site.source == SourceLine() ? "" : PlaceOf(site),
           std::string(kStageNames[shader.stage]),
-          shader.HashText().substr(0, 8),
+          shader.has_module() ? shader.HashText().substr(0, 8) : "",
           std::string(kLevelNames[site.level]),
           Grouped(contents.usage.RecordsOf(site.id)),
           format};
