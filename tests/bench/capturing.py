@@ -38,7 +38,7 @@ def flood(bench):
 
 def frame_times(bench, *runs):
     """A figure for each way to run. They take turns, so that a drift in the machine's speed meets them all."""
-    rounds = [[field(run(), "median_frame_ms") for run in runs] for _ in range(bench.repeats)]
+    rounds = [[field(run(), "median_frame_ms") for run in runs] for _ in range(2 * bench.repeats + 1)]
     return [Figure(samples, "ms") for samples in zip(*rounds)]
 
 
