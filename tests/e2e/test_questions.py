@@ -11,8 +11,8 @@ import zlib
 
 import pytest
 
+from cli_support import Terminal
 from harness import BUILD, SHADERLOG, SOURCE, WORKLOADS, vkplay
-from test_cli import Terminal
 from test_steering import Program
 
 SHADERS = SOURCE / "tests/workloads/shaders"

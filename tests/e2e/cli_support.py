@@ -1,0 +1,45 @@
+"""What the tests of the CLI share."""
+
+import os
+import pty
+import subprocess
+import time
+
+HELLO = "hello.spv --groups=3,2,2 --commands=4 --frames=2"
+PAINT = "paint.vert.spv paint.frag.spv --draw=5,4 --draw-instances=2"
+PANIC = "panic.spv --groups=16"
+FLOOD, FLOOD_RECORDS = "flood.spv --groups=16384", 1 << 20
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def compile_shader(box, body):
+    source = box.folder / "own.comp"
+    source.write_text(f"#version 450\n#extension GL_EXT_debug_printf : require\nvoid main() {{ {body} }}\n")
+    box.call(["glslangValidator", "-V", "-g", source.name, "-o", "own.spv"], cwd=box.folder)
+    return box.folder / "own.spv"
+
+
+def daemon_pid(box):
+    return box.json("status")[0]["pid"]
+
+
+class Terminal:
+    """Starts a command on a pseudo-terminal that is its controlling one."""
+
+    def __init__(self, box, *command, env=None):
+        self.master, slave = pty.openpty()
+        self.process = box.start(["setsid", "--ctty", "--wait", *command], stdin=slave, stdout=slave,
+                                 stderr=slave, env={"TERM": "xterm", "NO_COLOR": ""} | (env or {}))
+        os.close(slave)
+
+    def read(self, until=None, pause=0):
+        """Reads up to some text, or else to the end."""
+        seen = bytearray()
+        while not (until and until.encode() in seen):
+            try:
+                seen += os.read(self.master, 4096)
+            except OSError:  # How a terminal with no users ends.
+                os.close(self.master)
+                break
+            time.sleep(pause)
+        return seen.decode().replace("\r\n", "\n")
