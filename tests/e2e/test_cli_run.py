@@ -150,10 +150,10 @@ def test_silence_is_explained(box, command, flags, diagnosis):
 
 
 def test_a_printf_that_is_not_reached_is_told_from_one_that_cannot_be_captured(box):
-    unreached = compile_shader(box, 'if (gl_GlobalInvocationID.x > 9) debugPrintfEXT("far");')
+    unreached = compile_shader(box, 'if (gl_GlobalInvocationID.z > 9) debugPrintfEXT("far");')
     assert "but no site was reached;" in box.run([VKPLAY, unreached]).stderr
-    held_back = [VKPLAY, unreached, "--wait-before-signal", "--no-last-wait", "--die=kill"]
-    assert "cut short" in box.run(held_back, status=137).stderr.splitlines()[-1]
+    long_work = [VKPLAY, unreached, "--groups=60000,30000", "--no-last-wait", "--die=kill"]
+    assert "cut short" in box.run(long_work, status=137).stderr.splitlines()[-1]
     for fault, reason in {"no-addresses": "device addresses", "picky-compiler": "driver refused"}.items():
         last_line = box.run(vkplay("hello.spv"), env=faulty(fault)).stderr.splitlines()[-1]
         assert "no records: capture was impossible: " in last_line and reason in last_line
