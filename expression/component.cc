@@ -1,5 +1,7 @@
 #include "expression/component.h"
 
+#include <algorithm>
+
 namespace shaderlog {
 namespace {
 
@@ -35,7 +37,11 @@ std::vector<NamedComponent> ComponentsOf(const Site& site) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const PrintfFormat::Argument& argument = arguments[i];
     if (argument.type.kind == ScalarKind::kOpaque) continue;
-    const std::string name = argument.name.empty() ? NumberedName(i) : argument.name;
+    // A name that comes twice finds the first.
+    const bool is_repeat =
+        std::any_of(arguments.data(), &argument,
+                    [&](const PrintfFormat::Argument& earlier) { return earlier.name == argument.name; });
+    const std::string name = argument.name.empty() || is_repeat ? NumberedName(i) : argument.name;
     for (uint32_t index = 0; index < argument.type.components; ++index) {
       components.push_back({ComponentOf(site, argument, index), name + SuffixOf(argument.type, index)});
     }

@@ -8,8 +8,8 @@
 
 namespace shaderlog::cli {
 
-// A file that the user named. It takes the place of an older one only once it is whole. A device, a pipe or a
-// link is written through instead, and "-" is stdout. Every failure throws, and names the file.
+// A file that the user named. It takes the place of an older one only once it is whole. A device or a pipe
+// is written through instead, and "-" is stdout. Every failure throws, and names the file.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -25,7 +25,8 @@ class OutputFile {
 
  private:
   std::string path_;
-  std::string draft_;  // Where it is until Finish, unless it is written through.
+  std::string target_;  // What the draft replaces: the path, or the file that it links to.
+  std::string draft_;   // Where it is until Finish, unless it is written through.
   UniqueFd file_;
   uint64_t bytes_ = 0;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/doubts.h"
+
 namespace shaderlog::daemon {
 namespace {
 
@@ -21,7 +23,15 @@ class Analyst {
   }
 
   void operator()(MissingQuestion) {
-    ForEachRun([&](RunScan& scan) { FindMissing(inquiry_, scan, report_); });
+    const auto has_site = [&](const RunPointer& stored) {
+      RunScan scan(inquiry_, stored);
+      return !SelectedSites(scan).empty();
+    };
+    // Runs of other programs are passed over, unless that leaves none.
+    const bool any_has_site = std::ranges::any_of(runs_, has_site);
+    ForEachRun([&](RunScan& scan) {
+      if (!any_has_site || !SelectedSites(scan).empty()) FindMissing(inquiry_, scan, report_);
+    });
   }
 
   void operator()(const DiffQuestion& question) {

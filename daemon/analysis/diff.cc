@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <set>
 
 #include "daemon/analysis/doubts.h"
 #include "daemon/analysis/site_pairing.h"
 #include "daemon/analysis/trace.h"
+#include "record/selection.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -109,9 +111,7 @@ void ReportUnlikeFilters(const Inquiry& inquiry, RunScan& a, RunScan& b, Report&
                                describe(a, captures[0]), describe(b, captures[1]))});
 }
 
-}  // namespace
-
-void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+void CompareScans(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
   Differ differ(a, b, PairSites(a.definitions(), b.definitions()), tolerance, report);
   const Comparison totals = differ.Run();
   if (differ.differs_without_dispatch() && a.stored().commands != 0) {
@@ -123,6 +123,62 @@ void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance
   ReportUnlikeFilters(inquiry, a, b, report);
   ReportUnread(inquiry, report);
   report.Add(totals);
+}
+
+// Which of PairSites' numbers --site names. A recompile moves lines and ids, so a pattern means what it does
+// in the first run, if it names anything there, and in the second adds only the printfs that are new.
+std::set<uint32_t> NamedPrintfs(RunScan& a, RunScan& b, const std::array<std::vector<uint32_t>, 2>& printfs) {
+  const std::set<uint32_t> in_a(printfs[0].begin(), printfs[0].end());
+  std::set<uint32_t> named;
+  for (const SitePattern& pattern : a.filter().sites) {
+    Filter filter;
+    filter.sites = {pattern};
+    bool names_any_in_a = false;
+    for (size_t i = 0; i < printfs[0].size(); ++i) {
+      if (!MatchesSite(filter, *a.definitions().sites()[i])) continue;
+      named.insert(printfs[0][i]);
+      names_any_in_a = true;
+    }
+    for (size_t i = 0; i < printfs[1].size(); ++i) {
+      if (names_any_in_a && in_a.contains(printfs[1][i])) continue;
+      if (MatchesSite(filter, *b.definitions().sites()[i])) named.insert(printfs[1][i]);
+    }
+  }
+  return named;
+}
+
+// The request's criteria for one run, with the sites of the `named` printfs in place of its own.
+Criteria WithSites(const Inquiry& inquiry, std::span<const uint32_t> printf_of_site,
+                   const std::set<uint32_t>& named) {
+  std::vector<FilterTerm> terms;
+  std::ranges::copy_if(inquiry.criteria.terms(), std::back_inserter(terms),
+                       [](const FilterTerm& term) { return term.name != "site" && term.name != "run"; });
+  // No site has this id. Without it, an empty list would select them all.
+  terms.push_back({"site", std::to_string(printf_of_site.size() + 1)});
+  for (size_t i = 0; i < printf_of_site.size(); ++i) {
+    const size_t first = i;
+    while (i < printf_of_site.size() && named.contains(printf_of_site[i])) ++i;
+    if (i != first) terms.push_back({"site", fmt::format("{}..{}", first + 1, i)});
+  }
+  return {terms, {}, DefaultRuns::kAll};
+}
+
+}  // namespace
+
+void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+  if (a.filter().sites.empty()) return CompareScans(inquiry, a, b, tolerance, report);
+  const auto printfs = PairSites(a.definitions(), b.definitions());
+  const std::set<uint32_t> named = NamedPrintfs(a, b, printfs);
+  if (named.empty()) {
+    Fail<UsageError>("--site: neither run has such a site; 'shaderlog sites' lists those there are");
+  }
+  const std::array criteria{WithSites(inquiry, printfs[0], named), WithSites(inquiry, printfs[1], named)};
+  const std::array inquiries{Inquiry{inquiry.store, criteria[0], inquiry.viewer},
+                             Inquiry{inquiry.store, criteria[1], inquiry.viewer}};
+  RunScan named_in_a(inquiries[0], std::make_shared<StoredRun>(a.stored()));
+  RunScan named_in_b(inquiries[1], std::make_shared<StoredRun>(b.stored()));
+  // With these terms, a capture's --site is judged by what it hid, although the request repeats its words.
+  CompareScans(inquiries[0], named_in_a, named_in_b, tolerance, report);
 }
 
 }  // namespace shaderlog::daemon

@@ -11,19 +11,31 @@ struct Place {
   std::string_view format;
   std::string_view file;  // Without its folder.
   uint32_t line = 0;
+  uint32_t turn = 0;  // Without debug information: from 1, among its shader's sites with this format.
 
   auto operator<=>(const Place&) const = default;
 };
 
-Place SourcePlace(const Site& site) {
-  const std::string_view path = site.source.file;
-  return {site.format.text(), path.substr(path.find_last_of("/\\") + 1), site.source.line};
+// For each site in order.
+std::vector<Place> PlacesOf(const Definitions& definitions) {
+  std::vector<Place> places;
+  std::map<std::pair<ShaderId, std::string_view>, uint32_t> turns;
+  for (const auto& site : definitions.sites()) {
+    const std::string_view path = site->source.file;
+    Place place{site->format.text(), path.substr(path.find_last_of("/\\") + 1), site->source.line};
+    if (path.empty() && place.line == 0 && definitions.shader(site->shader).has_module()) {
+      place.turn = ++turns[{site->shader, place.format}];
+    }
+    places.push_back(place);
+  }
+  return places;
 }
 
 class Pairing {
  public:
   void Add(size_t run, const Definitions& definitions) {
-    for (const auto& site : definitions.sites()) numbers_[run].try_emplace(SourcePlace(*site), kUnpaired);
+    places_[run] = PlacesOf(definitions);
+    for (const Place& place : places_[run]) numbers_[run].try_emplace(place, kUnpaired);
   }
 
   // Where both runs have equally many unpaired places that look alike after `blur`, pairs them in order.
@@ -40,10 +52,26 @@ class Pairing {
     }
   }
 
-  std::vector<uint32_t> NumbersOf(size_t run, const Definitions& definitions) {
+  // Turns don't follow lines, and shift when a loop is unrolled. So where one is left over, all the unpaired
+  // places with its format count as one.
+  void MergeUnpairedTurns() {
+    std::map<std::string_view, uint32_t> merged;
+    for (const auto& numbers : numbers_) {
+      for (const auto& [place, number] : numbers) {
+        if (number == kUnpaired && place.turn != 0) merged[place.format] = ++last_number_;
+      }
+    }
+    for (auto& numbers : numbers_) {
+      for (auto& [place, number] : numbers) {
+        if (number == kUnpaired && merged.contains(place.format)) number = merged.at(place.format);
+      }
+    }
+  }
+
+  std::vector<uint32_t> NumbersOf(size_t run) {
     std::vector<uint32_t> numbers;
-    for (const auto& site : definitions.sites()) {
-      uint32_t& number = numbers_[run].at(SourcePlace(*site));
+    for (const Place& place : places_[run]) {
+      uint32_t& number = numbers_[run].at(place);
       if (number == kUnpaired) number = ++last_number_;
       numbers.push_back(number);
     }
@@ -53,6 +81,7 @@ class Pairing {
  private:
   static constexpr uint32_t kUnpaired = 0;
 
+  std::array<std::vector<Place>, 2> places_;
   std::array<std::map<Place, uint32_t>, 2> numbers_;
   uint32_t last_number_ = kUnpaired;
 };
@@ -65,9 +94,10 @@ std::array<std::vector<uint32_t>, 2> PairSites(const Definitions& a, const Defin
   pairing.Add(1, b);
   // An edit moves lines, perhaps one printf onto another's, so order within the file comes before the line.
   pairing.PairAlike([](const Place& place) { return Place{place.format, place.file}; });
+  pairing.MergeUnpairedTurns();
   pairing.PairAlike([](const Place& place) { return place; });
   pairing.PairAlike([](const Place& place) { return Place{place.format}; });
-  return {pairing.NumbersOf(0, a), pairing.NumbersOf(1, b)};
+  return {pairing.NumbersOf(0), pairing.NumbersOf(1)};
 }
 
 }  // namespace shaderlog::daemon

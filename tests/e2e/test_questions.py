@@ -115,6 +115,12 @@ def test_stats_name_the_first_nan(box):
     assert re.search(r"480 +weight +0 +127.5 +\S+ +1 +2 +dispatch 0, thread 200", box.cli("stats").stdout)
 
 
+def test_stats_give_each_argument_a_name_that_finds_it(box):
+    run_flawed(box, body='void main() { debugPrintfEXT("from x=%u to x=%u", 1u, 2u); }')
+    assert [(arg["name"], arg["min"]) for arg in box.json("stats")[0]["args"]] == [("x", 1), ("arg1", 2)]
+    assert box.count("--where", "x == 1 && arg1 == 2") == 8
+
+
 def test_missing_gives_ranges_and_says_when_it_is_unsure(box):
     run_flawed(box)
     assert box.json("missing", *WEIGHT) == [
@@ -133,6 +139,14 @@ def test_missing_gives_ranges_and_says_when_it_is_unsure(box):
     run_flawed(box, "--dispatch", "1")
     assert box.json("missing", *WEIGHT)[0] == {"run": 3, "dispatch": 0, "stage": "compute", "all": True, "unsure": True}
     assert "unsure" not in box.cli("missing", *WEIGHT, "--dispatch", "last").stderr
+
+
+def test_missing_passes_over_runs_without_the_site(box):
+    box.run(vkplay(HELLO))
+    run_flawed(box)
+    assert {gap["run"] for gap in box.json("missing", *WEIGHT, "--run", "all")} == {2}
+    assert "no such site" in box.cli("missing", "--site", "9", "--run", "all", status=2).stderr
+    assert "no invocation in 2 dispatches passes" in box.cli("missing", *WEIGHT, "--thread", "999").stderr
 
 
 def test_loss_makes_missing_unsure_and_diff_trouble(box):
@@ -184,6 +198,25 @@ def test_diff_survives_a_recompile_and_allows_a_tolerance(box):
     assert verdict["differences"] == {"value": 0, "branch": 32, "missing": 32}
     assert (verdict["first"]["thread"], verdict["first"]["record"], "a" in verdict["first"]) == (64, 1, False)
     assert "no run 9" in box.cli("diff", "1", "9", status=2).stderr
+
+
+def test_diff_follows_a_site_that_has_moved(box):
+    run_flawed(box)
+    line = box.json("sites")[1]["line"]
+    # The first printf moves to the line of the second.
+    moved = "\n" * 5 + FLAWED
+    run_flawed(box, body=moved)
+    assert box.json("sites")[0]["line"] == line
+    for site in (line, line + 5):
+        assert diff(box, "1", "2", "--site", f"own.comp:{site}", status=0)["invocations"] == 480
+    run_flawed(box, body=moved.replace('"enter");', '"enter");\ndebugPrintfEXT("new");'), scale="0.25")
+    assert diff(box, "1", "3", "--site", f"own.comp:{line}", status=1)["first"]["values"] == ["weight"]
+    assert diff(box, "1", "3", "--site", "own.comp", status=1)["first"]["b"]["message"] == "new"
+    assert "neither run" in box.cli("diff", "1", "2", "--site", "other.comp:1", status=2).stderr
+    run_flawed(box, "--site", f"own.comp:{line}", body=moved)
+    assert "run 4 captured only" in diff(box, "1", "4", "--site", f"own.comp:{line}", status=2)["unsure"][0]
+    run_flawed(box, "--site", f"own.comp:{line}")
+    box.cli("diff", "1", "5", "--site", f"own.comp:{line}")
 
 
 def test_diff_needs_like_capture_filters(box):
@@ -295,6 +328,25 @@ def test_a_saved_run_that_is_damaged_is_refused(box):
     assert "no run to save" in box.run(["true"], "--save", capture, status=1).stderr
     assert capture.read_bytes() == whole and len(list(box.folder.glob("bug*"))) == 1
     assert box.run(["echo", "started"], "--save", box.folder / "no/folder", status=1).stdout == ""
+
+
+def test_an_export_through_a_link_replaces_the_file_only_when_whole(box):
+    box.run(vkplay(HELLO))
+    older, link = box.folder / "older", box.folder / "link"
+    older.write_text("older")
+    link.symlink_to("older")
+    box.cli("export", "--run", "7", link, status=1)
+    assert older.read_text() == "older"
+    box.cli("export", link)
+    assert link.is_symlink() and box.cli("import", older).stdout == "2\n"
+    box.call(["sh", "-c", '"$0" export --run 1 /dev/stdout > "$1"', SHADERLOG, box.folder / "redirected"])
+    assert (box.folder / "redirected").read_bytes() == older.read_bytes()
+
+
+def test_an_import_stops_reading_a_pipe_that_could_never_fit(box):
+    box.start_daemon("--max-size", "64M")
+    result = box.call(["sh", "-c", 'head -c 70M /dev/zero | "$0" import -', SHADERLOG], status=1)
+    assert "stdin: it is over the limit" in result.stderr and box.json("runs") == []
 
 
 def test_a_shaders_text_stays_text_in_every_answer(box):

@@ -36,8 +36,8 @@ class ImportCommand : public Subcommand {
 
  private:
   std::vector<Run> ImportCapture(const Places& places) const {
-    const UniqueFd file = OpenCapture(path_);
     Client client = ConnectOrLaunch(places);
+    const UniqueFd file = OpenCapture(path_, client.AskOne<DaemonStatus>(StatusRequest{}).max_bytes);
     try {
       return client.Ask<Run>(ImportRequest{file.get()});
     } catch (const Error& error) {

@@ -36,7 +36,7 @@ Extent ParseExtent(std::string_view text) {
 }
 
 std::string ReadDump(const std::string& path) {
-  const UniqueFd file = OpenCapture(path);
+  const UniqueFd file = OpenCapture(path, kMaxDumpBytes);
   const uint64_t size = FileSize(file);
   if (size > kMaxDumpBytes)
     Fail("can't import {}: it is over the limit of {}", path, FormatSize(kMaxDumpBytes));

@@ -55,7 +55,10 @@ struct Outcome {
 
   void Tell(RunId run) const {
     std::vector<std::string> parts;
-    if (const uint64_t known = coverage.dispatches - silent_dispatches; known != 0) {
+    if (const uint64_t known = coverage.dispatches - silent_dispatches;
+        known != 0 && coverage.invocations == 0) {
+      parts.push_back(fmt::format("no invocation in {} passes the filter", CountedDispatches(known)));
+    } else if (known != 0) {
       const std::string among =
           fmt::format("{} in {}", Counted(coverage.invocations, "invocation"), CountedDispatches(known));
       parts.push_back(missing == 0 ? fmt::format("all {} reached the site", among)

@@ -145,7 +145,7 @@ using Printfs = std::vector<std::pair<std::string, SourceLine>>;
 std::vector<int> Partners(const Printfs& a, const Printfs& b) {
   const auto define = [](const Printfs& printfs) {
     Definitions definitions;
-    definitions.Add({{{ShaderId{1}}}});
+    definitions.Add({{{.id = ShaderId{1}, .hash = 1}}});
     for (const auto& [format, source] : printfs) {
       const SiteId id{static_cast<uint32_t>(definitions.sites().size() + 1)};
       definitions.Add({{}, {{.id = id, .shader = ShaderId{1}, .source = source, .format = {format, {}}}}});
@@ -167,6 +167,13 @@ TEST(SitePairing, SurvivesARecompile) {
               ElementsAre(2, 1, 0));
   EXPECT_THAT(Partners(before, {{"x", {"C:\\a.comp", 20}}, {"z", {"a.comp", 30}}}), ElementsAre(1, -1));
   EXPECT_THAT(Partners(before, {{"y", {}}}), ElementsAre(2));
+}
+
+TEST(SitePairing, GoesByOrderWithoutDebugInformation) {
+  const Printfs bare{{"x", {}}, {"y", {}}, {"x", {}}};
+  EXPECT_THAT(Partners(bare, bare), ElementsAre(0, 1, 2));
+  EXPECT_THAT(Partners(bare, {{"x", {}}, {"x", {}}, {"x", {}}, {"y", {}}}), ElementsAre(0, 0, 0, 1));
+  EXPECT_THAT(Partners(bare, {{"x", {"a.comp", 20}}, {"x", {"a.comp", 10}}}), ElementsAre(0, 0));
 }
 
 }  // namespace
