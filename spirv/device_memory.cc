@@ -58,4 +58,13 @@ Id DeviceMemory::Element(Id view, Id type, Id index) const {
   return code_.Value(spv::OpAccessChain, pointer_type, {view, code_.Constant(0), index});
 }
 
+Id IsAddress(Builder& code, std::span<const Id> halves) {
+  return code.Bool(spv::OpINotEqual, {code.Uint(spv::OpBitwiseOr, {halves[0], halves[1]}), code.Constant(0)});
+}
+
+Id JoinAddress(Builder& code, std::span<const Id> halves) {
+  const Id uvec2 = code.editor().Vector(code.editor().Uint(), 2);
+  return code.Value(spv::OpCompositeConstruct, uvec2, {halves[0], halves[1]});
+}
+
 }  // namespace shaderlog::spirv

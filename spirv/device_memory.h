@@ -35,6 +35,10 @@ class DeviceMemory {
   Id quads_;
 };
 
+// These take an address as its low and its high half, with which `halves` starts.
+Id IsAddress(Builder& code, std::span<const Id> halves);
+Id JoinAddress(Builder& code, std::span<const Id> halves);
+
 constexpr uint32_t WordAt(size_t byte_offset) {
   return static_cast<uint32_t>(byte_offset / sizeof(uint32_t));
 }

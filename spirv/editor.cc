@@ -104,7 +104,25 @@ void Editor::KeepOnlyEntryPoint() {
   Replace(entry_.declaration(), std::move(declaration));
 }
 
+// It follows the first block's variables, which must come first.
+void Editor::PlacePrologue() {
+  std::optional<Instruction> anchor;
+  for (const std::span<const Instruction> function : functions_) {
+    if (function.front()[1] != entry_.function()) continue;
+    for (const Instruction instruction : function) {
+      const spv::Op op = instruction.op();
+      if (op == spv::OpLabel && anchor) break;
+      if (op == spv::OpLabel || op == spv::OpVariable || op == kOpUntypedVariable) anchor = instruction;
+    }
+  }
+  if (!anchor) Fail("the entry point has no body");
+  const std::span original = anchor->words();
+  Words& words = replacements_.try_emplace(original.data(), original.begin(), original.end()).first->second;
+  words.insert(words.end(), prologue_.begin(), prologue_.end());
+}
+
 Words Editor::Finish() {
+  if (!prologue_.empty()) PlacePrologue();
   KeepOnlyEntryPoint();
   const std::span header = module_.words();
   Words out{header[0], version_, header[2], bound_, header[4]};

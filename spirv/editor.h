@@ -11,6 +11,9 @@
 
 namespace shaderlog::spirv {
 
+// SPV_KHR_untyped_pointers is newer than some headers.
+constexpr uint32_t kOpUntypedVariable = 4418;
+
 // Collects changes to one entry point of a module, and writes out a module that has that entry point alone.
 // Untouched instructions are copied word for word, and the same edits always give the same result.
 class Editor {
@@ -28,6 +31,8 @@ class Editor {
   // `replacement` may be any number of instructions, and may split a block.
   void Replace(Instruction original, Words replacement);
   void Remove(Instruction original) { Replace(original, {}); }
+  // Has the entry point start with `code`, which stays within one block.
+  void RunAtEntry(const Words& code) { prologue_.insert(prologue_.end(), code.begin(), code.end()); }
 
   void RequireVersion(uint32_t version) { version_ = std::max(version_, version); }
   void RequireCapability(spv::Capability capability);
@@ -56,6 +61,7 @@ class Editor {
  private:
   Id Declare(spv::Op op, Id type, Words operands);
   void KeepOnlyEntryPoint();
+  void PlacePrologue();
 
   const Module& module_;
   EntryPoint entry_;
@@ -63,6 +69,7 @@ class Editor {
   uint32_t version_;
   Id bound_;
   Words interface_;
+  Words prologue_;
   std::array<Words, kPartCount> additions_;
   std::map<const uint32_t*, Words> replacements_;  // By the original's first word.
   std::map<Words, Id> declared_;                   // Types and constants, by opcode, type and operands.

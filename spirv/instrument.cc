@@ -14,7 +14,7 @@ Instrumented Instrument(const Module& module, EntryPoint entry, const Target& ta
                         uint32_t first_site_key) {
   Editor editor(module, entry);
   const PushBlock push_block(editor, target);
-  Logger logger(editor, target, push_block, first_site_key);
+  Logger logger(editor, target, push_block, first_site_key, CountPrintfs(module, entry));
   LogPrintfs(editor, logger);
   return {editor.Finish(), logger.TakeSites()};
 }

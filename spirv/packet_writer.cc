@@ -5,7 +5,6 @@
 
 #include "record/log_memory.h"
 #include "record/packet.h"
-#include "spirv/sifting.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -36,7 +35,7 @@ class PacketWriter::Function {
 
   Id Generate() {
     const Id slot_address = writer_.push_block_.LoadSlotAddress(code_);
-    Id logs = IsAddress(code_.Components(slot_address, editor_.Uint(), 2));
+    Id logs = IsAddress(code_, code_.Components(slot_address, editor_.Uint(), 2));
     if (stage_ == Stage::kFragment) {
       // A helper's stores are dropped, so it must not hold a lane of the packet, least of all the first.
       logs = code_.Bool(spv::OpLogicalAnd,
@@ -52,24 +51,23 @@ class PacketWriter::Function {
     const Id gate = orders[WordAt(offsetof(Slot, gate))];
     tag_ = orders[WordAt(offsetof(Slot, tag))];
     code_.If(code_.HasAny(gate, Slot::kOpen), [&] {
-      std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
-      columns.insert(columns.end(), code_.parameters().begin() + 1, code_.parameters().end());
-      const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
       const auto sift = [&] {
-        return EmitSifting(code_, writer_.views_, slot, {gate, code_.parameters()[0], geometry, columns});
+        if (!writer_.sifts_at_entry_) writer_.sifting_.EmitPreparation(code_);
+        return writer_.sifting_.EmitTest(code_, code_.parameters()[0]);
       };
       const Id is_sifted = code_.HasAny(gate, Slot::kSifted);
       const Id passes = code_.Choose(is_sifted, sift, Constant(1));
-      code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}), [&] {
-        Log(code_.Value(spv::OpCompositeConstruct, uvec2_, {orders[0], orders[1]}), geometry, columns);
-      });
+      code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}), [&] { Log(JoinAddress(code_, orders)); });
     });
   }
 
-  void Log(Id log_address, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
+  void Log(Id log_address) {
     // The host may point the slot elsewhere while a command that is pending twice runs. All lanes must agree.
     log_.emplace(code_, writer_.views_, FromFirstLane(uvec2_, log_address));
     header_ = log_->LoadQuadAt(0);
+    std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
+    columns.insert(columns.end(), code_.parameters().begin() + 1, code_.parameters().end());
+    const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
     CountLanes();
 
     const auto fixed_words = static_cast<uint32_t>(kPacketHeaderWords + geometry.size());
@@ -182,10 +180,6 @@ class PacketWriter::Function {
     return code_.Uint(op, {pointer, writer_.atomic_scope_, Constant(spv::MemorySemanticsMaskNone), value});
   }
 
-  Id IsAddress(const std::vector<Id>& halves) {
-    return code_.Bool(spv::OpINotEqual, {code_.Uint(spv::OpBitwiseOr, {halves[0], halves[1]}), Constant(0)});
-  }
-
   Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
   Id Constant(uint32_t value) { return editor_.Constant(value); }
   Id Subgroup() { return Constant(spv::ScopeSubgroup); }
@@ -204,13 +198,20 @@ class PacketWriter::Function {
   Id lanes_ = 0, rank_ = 0, is_first_ = 0;
 };
 
-PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block)
+PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t sites)
     : editor_(editor),
       target_(target),
       push_block_(push_block),
       ids_(editor, target),
       views_(editor),
+      sifting_(editor, views_, push_block, ids_),
+      sifts_at_entry_(sites > 1),
       atomic_scope_(ChooseAtomicScope(editor, target)) {
+  if (sifts_at_entry_) {
+    Builder code(editor);
+    sifting_.EmitPreparation(code);
+    editor.RunAtEntry(code.Take());
+  }
   if (!target.subgroups) return;
   editor.RequireVersion(kVersion13);
   editor.RequireCapability(spv::CapabilityGroupNonUniform);

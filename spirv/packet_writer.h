@@ -4,9 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "spirv/device_memory.h"
-#include "spirv/invocation_ids.h"
-#include "spirv/push_block.h"
+#include "spirv/sifting.h"
 
 namespace shaderlog::spirv {
 
@@ -14,7 +12,8 @@ namespace shaderlog::spirv {
 // splits.
 class PacketWriter {
  public:
-  PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block);
+  // `sites` says how many places will log.
+  PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t sites);
 
   ExtraIds extra_ids() const { return ids_.extra_ids(); }
 
@@ -29,6 +28,10 @@ class PacketWriter {
   const PushBlock& push_block_;
   InvocationIdLoader ids_;
   MemoryViews views_;
+  Sifting sifting_;
+  // Drivers inline every call, so a second copy of the test of ids costs more to compile than a look at the
+  // slot costs the invocations that never log.
+  bool sifts_at_entry_;
   Id atomic_scope_;
   std::map<std::pair<size_t, bool>, Id>
       functions_;  // By number of words, and whether it may use the reserve.

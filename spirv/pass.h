@@ -13,7 +13,9 @@ namespace shaderlog::spirv {
 // What a pass logs through. Sites get their keys in the order in which they are declared.
 class Logger {
  public:
-  Logger(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t first_site_key);
+  // `sites` says how many will be declared.
+  Logger(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t first_site_key,
+         uint32_t sites);
 
   // How many words of arguments a record can have.
   uint32_t max_argument_words() const { return kMaxRecordWords - writer_.extra_ids().words(); }

@@ -9,9 +9,6 @@
 namespace shaderlog::spirv {
 namespace {
 
-// Newer than some of the headers that this builds with.
-constexpr uint32_t kOpUntypedVariable = 4418;
-
 bool DerivesPointer(spv::Op op) {
   return op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain || op == spv::OpCopyObject;
 }

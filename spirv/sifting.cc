@@ -13,31 +13,34 @@ struct Wide {
   Id high;
 };
 
-class Sifter {
+Id LoadBit(Builder& code, const DeviceMemory& memory, Id bit) {
+  const Id word = memory.LoadWord(code.Uint(spv::OpShiftRightLogical, {bit, code.Constant(5)}));
+  const Id place = code.Uint(spv::OpBitwiseAnd, {bit, code.Constant(31)});
+  return code.Uint(spv::OpBitwiseAnd, {code.Uint(spv::OpShiftRightLogical, {word, place}), code.Constant(1)});
+}
+
+// Emits the look-ups of an invocation's ids.
+class IdTest {
  public:
-  Sifter(FunctionBuilder& code, const DeviceMemory& slot, const DeviceMemory& sieve,
-         const SiftedRecord& record)
+  IdTest(FunctionBuilder& code, const DeviceMemory& slot, const DeviceMemory& sieve, InvocationIdLoader& ids)
       : code_(code),
         slot_(slot),
         sieve_(sieve),
-        record_(record),
+        geometry_(ids.LoadGeometry(code)),
+        columns_(ids.LoadColumns(code)),
         zero_(code.Constant(0)),
-        one_(code.Constant(1)) {}
+        one_(code.Constant(1)),
+        passes_(one_) {}
 
   Id Emit() {
-    const auto first_bits = sieve_.LoadQuadAt(offsetof(SieveHeader, first_site_bits));
-    const Id first_bit =
-        Select(code_.HasAny(record_.gate, Slot::kPipelineIsNamed), first_bits[1], first_bits[0]);
-    passes_ = LoadBit(Add(first_bit, record_.site_key));
-
     const Stage stage = code_.editor().entry().stage();
-    const std::span<const Id> ids = record_.id_columns;
+    const std::span<const Id> ids = columns_;
     if (HasWorkgroups(stage)) {
       TestWorkgroupIds();
     } else if (IsRayTracing(stage)) {
       Test(SieveField::kGlobal, ids.first(3));
-      TestThread({{{ids[0], zero_}, {ids[1], zero_}, {ids[2], zero_}}}, {record_.geometry[0], zero_},
-                 {record_.geometry[1], zero_});
+      TestThread({{{ids[0], zero_}, {ids[1], zero_}, {ids[2], zero_}}}, {geometry_[0], zero_},
+                 {geometry_[1], zero_});
     } else if (stage == Stage::kVertex) {
       Test(SieveField::kThread, std::array{ids[0], zero_});
       Test(SieveField::kInstance, std::array{ids[1]});
@@ -49,10 +52,10 @@ class Sifter {
 
  private:
   void TestWorkgroupIds() {
-    const std::span<const Id> group = record_.geometry.first(3);
-    const std::span<const Id> groups = record_.geometry.subspan(4, 3);
-    const std::array<Id, 3> local = Unpack(record_.id_columns[0]);
-    std::array<Id, 3> size = Unpack(record_.geometry[3]);
+    const std::span<const Id> group = std::span(geometry_).first(3);
+    const std::span<const Id> groups = std::span(geometry_).subspan(4, 3);
+    const std::array<Id, 3> local = Unpack(columns_[0]);
+    std::array<Id, 3> size = Unpack(geometry_[3]);
     std::array<Wide, 3> global{};
     std::array<Id, 3> saturated{};
     for (size_t axis = 0; axis < 3; ++axis) {
@@ -85,7 +88,7 @@ class Sifter {
       for (size_t axis = 0; axis < ids.size(); ++axis)
         bit =
             Add(bit, OffsetOfCell(table + offsetof(SieveTable, axes) + axis * sizeof(SieveAxis), ids[axis]));
-      return code_.Uint(spv::OpBitwiseAnd, {passes_, LoadBit(bit)});
+      return code_.Uint(spv::OpBitwiseAnd, {passes_, LoadBit(code_, sieve_, bit)});
     };
     passes_ = code_.Choose(code_.Bool(spv::OpINotEqual, {first_bit, zero_}), look_up, passes_);
   }
@@ -97,11 +100,6 @@ class Sifter {
     const Id is_inside = code_.Bool(spv::OpULessThan, {steps, last_cell});
     const Id cell = Select(is_inside, Add(steps, one_), last_cell);
     return code_.Uint(spv::OpIMul, {Select(code_.Bool(spv::OpULessThan, {id, first}), zero_, cell), stride});
-  }
-
-  Id LoadBit(Id bit) {
-    const Id word = sieve_.LoadWord(ShiftRight(bit, 5));
-    return Masked(code_.Uint(spv::OpShiftRightLogical, {word, Masked(bit, 31)}), 1);
   }
 
   // UnpackLocal.
@@ -145,27 +143,69 @@ class Sifter {
   FunctionBuilder& code_;
   const DeviceMemory& slot_;
   const DeviceMemory& sieve_;
-  const SiftedRecord& record_;
+  std::vector<Id> geometry_, columns_;  // As a packet has them.
   Id zero_, one_;
-  Id passes_ = 0;
+  Id passes_;
 };
 
 }  // namespace
 
-Id EmitSifting(FunctionBuilder& code, const MemoryViews& views, const DeviceMemory& slot,
-               const SiftedRecord& record) {
+Sifting::Sifting(Editor& editor, const MemoryViews& views, const PushBlock& push_block,
+                 InvocationIdLoader& ids)
+    : editor_(editor),
+      views_(views),
+      push_block_(push_block),
+      ids_(ids),
+      prepared_(editor.AddVariable(spv::StorageClassPrivate, editor.Vector(editor.Uint(), 4))) {}
+
+void Sifting::EmitPreparation(Builder& code) {
+  if (preparation_ == 0) preparation_ = GeneratePreparation();
+  code.Value(spv::OpFunctionCall, editor_.Void(), {preparation_});
+}
+
+Id Sifting::GeneratePreparation() {
+  FunctionBuilder code(editor_, {});
+  Remember(code, std::vector(4, code.Constant(0)));
+  const Id slot_address = push_block_.LoadSlotAddress(code);
+  code.If(IsAddress(code, code.Components(slot_address, editor_.Uint(), 2)), [&] {
+    const DeviceMemory slot(code, views_, slot_address);
+    const Id gate = slot.LoadWord(code.Constant(WordAt(offsetof(Slot, gate))));
+    code.If(code.HasAny(gate, Slot::kSifted), [&] { PrepareFromSlot(code, slot, gate); });
+  });
+  return code.Finish();
+}
+
+void Sifting::PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id gate) {
   const auto halves = slot.LoadQuadAt(offsetof(Slot, sieve_addresses));
-  const Id is_second = code.HasAny(record.gate, Slot::kSecondSieve);
-  const Id low = code.Uint(spv::OpSelect, {is_second, halves[2], halves[0]});
-  const Id high = code.Uint(spv::OpSelect, {is_second, halves[3], halves[1]});
-  const auto sift = [&] {
-    const Id uvec2 = code.editor().Vector(code.editor().Uint(), 2);
-    const DeviceMemory sieve(code, views, code.Value(spv::OpCompositeConstruct, uvec2, {low, high}));
-    return Sifter(code, slot, sieve, record).Emit();
-  };
+  const Id is_second = code.HasAny(gate, Slot::kSecondSieve);
+  const std::array address{code.Uint(spv::OpSelect, {is_second, halves[2], halves[0]}),
+                           code.Uint(spv::OpSelect, {is_second, halves[3], halves[1]})};
   // A command that is pending twice may see its gate change while a cache still hides the address.
-  const Id has_address = code.HasAny(code.Uint(spv::OpBitwiseOr, {low, high}), ~0U);
-  return code.Choose(has_address, sift, code.Constant(1));
+  code.If(IsAddress(code, address), [&] {
+    const DeviceMemory sieve(code, views_, JoinAddress(code, address));
+    const auto first_bits = sieve.LoadQuadAt(offsetof(SieveHeader, first_site_bits));
+    const Id first_bit =
+        code.Uint(spv::OpSelect, {code.HasAny(gate, Slot::kPipelineIsNamed), first_bits[1], first_bits[0]});
+    Remember(code, std::array{address[0], address[1], first_bit, IdTest(code, slot, sieve, ids_).Emit()});
+  });
+}
+
+void Sifting::Remember(Builder& code, std::span<const Id> words) const {
+  const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
+  code.Statement(spv::OpStore, {prepared_, code.Value(spv::OpCompositeConstruct, uvec4, {}, words)});
+}
+
+Id Sifting::EmitTest(FunctionBuilder& code, Id site_key) const {
+  const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
+  const std::vector<Id> prepared =
+      code.Components(code.Value(spv::OpLoad, uvec4, {prepared_}), editor_.Uint(), 4);
+  const auto test_site = [&] {
+    const DeviceMemory sieve(code, views_, JoinAddress(code, prepared));
+    const Id site_passes = LoadBit(code, sieve, code.Uint(spv::OpIAdd, {prepared[2], site_key}));
+    return code.Uint(spv::OpBitwiseAnd, {prepared[3], site_passes});
+  };
+  const Id has_sieve = IsAddress(code, prepared);
+  return code.Choose(has_sieve, test_site, code.Constant(1));
 }
 
 }  // namespace shaderlog::spirv

@@ -1,22 +1,34 @@
-// Generates the shader's side of record/sieve.h.
 #pragma once
 
-#include <span>
-
 #include "spirv/device_memory.h"
+#include "spirv/invocation_ids.h"
+#include "spirv/push_block.h"
 
 namespace shaderlog::spirv {
 
-// What says whether a record is wanted.
-struct SiftedRecord {
-  Id gate;  // The Slot's, which must have it go through a sieve.
-  Id site_key;
-  std::span<const Id> geometry;  // As a packet has them.
-  std::span<const Id> id_columns;
-};
+// Generates the shader's side of record/sieve.h, in two steps. Preparing tests the invocation's ids, takes
+// much code, and keeps its result in a private variable. That leaves each record only its site to test.
+class Sifting {
+ public:
+  Sifting(Editor& editor, const MemoryViews& views, const PushBlock& push_block, InvocationIdLoader& ids);
 
-// Emits the test. Its result is a 32-bit unsigned integer: 1 if the record passes, and otherwise 0.
-Id EmitSifting(FunctionBuilder& code, const MemoryViews& views, const DeviceMemory& slot,
-               const SiftedRecord& record);
+  // A function call, which is safe with no slot or no sieve.
+  void EmitPreparation(Builder& code);
+  // After that: 1 if a record of the site passes and otherwise 0, as a 32-bit unsigned integer.
+  Id EmitTest(FunctionBuilder& code, Id site_key) const;
+
+ private:
+  Id GeneratePreparation();
+  void PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id gate);
+  void Remember(Builder& code, std::span<const Id> words) const;
+
+  Editor& editor_;
+  const MemoryViews& views_;
+  const PushBlock& push_block_;
+  InvocationIdLoader& ids_;
+  // A uvec4: the sieve's address or 0, where its bitmap of sites starts, and whether the ids pass.
+  Id prepared_;
+  Id preparation_ = 0;
+};
 
 }  // namespace shaderlog::spirv

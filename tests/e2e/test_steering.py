@@ -42,6 +42,11 @@ def test_compute_shaders_test_every_id(box):
         ("--thread " + ",".join(map(str, range(0, 7680, 97))), True), ("--pixel 1,1", False)])
 
 
+def test_a_shader_with_several_sites_tests_its_ids_once(box):
+    assert_shaders_apply(box, "diverge.spv --groups=40", [
+        ("--thread 6,1000..1003", True), ("--site 2 --workgroup 39", True), ("--local 5 --site 1,3", True)])
+
+
 def test_threads_past_32_bits_in_a_grid_with_a_base(box):
     thread = 60_000 * 64 + 5 + 60_050 * 64 * 60_001
     assert_shaders_apply(box, "flood.spv --groups=50,3 --base=60000,60000", [
