@@ -49,9 +49,9 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
   read("callback", [&](const std::string& value) { options.callback = value != "0"; });
   read("watch", [&](const std::string& lines) { options.watch.watches = ParseLines<Watch>(lines); });
   read("cursor", [&](const std::string& lines) {
-    WatchOptions watch{options.watch.watches, ParseLines<BufferPick>(lines)};
-    CheckCursors(watch);
-    options.watch = std::move(watch);
+    WatchOptions checked{options.watch.watches, ParseLines<BufferPick>(lines)};
+    CheckCursors(checked);
+    options.watch = std::move(checked);
   });
   read("watch-every", [&](const std::string& value) { options.watch.every = kWatchEveryNames.Parse(value); });
   for (const FilterKind& kind : FilterKinds()) {
