@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/vectorized.h"
+#include "record/progression.h"
 
 namespace shaderlog {
 namespace {
@@ -35,18 +36,13 @@ void WriteColumn(const std::vector<T>& values, ByteWriter& out) {
 }
 
 template <typename T>
-SHADERLOG_VECTORIZED void FillProgression(std::vector<T>& values, T value, T step) {
-  for (T& place : values) place = std::exchange(value, value + step);
-}
-
-template <typename T>
 std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   const auto form = in.Fixed<ColumnForm>();
   if (form == ColumnForm::kPlain) return in.Array<T>(count);
   if (form != ColumnForm::kProgression) Fail("a column has the unknown form {}", static_cast<int>(form));
   const auto [first, step] = in.Fixed<std::array<T, 2>>();
   std::vector<T> values(count);
-  FillProgression(values, first, step);
+  FillProgression<T>(values, first, step);
   return values;
 }
 

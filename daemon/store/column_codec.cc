@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/vectorized.h"
+#include "record/progression.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -77,11 +78,6 @@ SHADERLOG_VECTORIZED void AddUpSteps(std::span<T> steps, T value) {
   for (T& step : steps) step = value += step;
 }
 
-template <typename T>
-SHADERLOG_VECTORIZED void CountUp(std::span<T> values, T value, T step) {
-  for (T& place : values) place = value += step;
-}
-
 }  // namespace
 
 void WritePacked(std::string_view bytes, ByteWriter& out) {
@@ -137,7 +133,7 @@ std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   values.front() = value;
   const std::span steps = std::span(values).subspan(1);
   if (varying == 0) {
-    CountUp(steps, value, Unzigzag(set_in_all));
+    FillProgression<T>(values, value, Unzigzag(set_in_all));
     return values;
   }
   std::string scratch;
@@ -179,7 +175,7 @@ std::vector<uint64_t> ReadKeys(ByteReader& in, uint32_t count) {
   std::vector<uint64_t> keys(count);
   std::span<uint64_t> rest = keys;
   for (uint32_t run = 0; run < runs; ++run) {
-    CountUp<uint64_t>(rest.first(lengths[run]), firsts[run] - 1, 1);
+    FillProgression<uint64_t>(rest.first(lengths[run]), firsts[run], 1);
     rest = rest.subspan(lengths[run]);
   }
   return keys;
