@@ -18,8 +18,8 @@ add_library(shaderlog_transfer STATIC transfer/capture_file.cc transfer/export.c
 target_link_libraries(shaderlog_transfer PUBLIC shaderlog_query)
 
 add_executable(shaderlogd
-  main.cc server/agent_session.cc server/connections.cc server/intake.cc server/listener.cc server/log_salvage.cc
-  server/run_claims.cc server/salvage.cc server/server.cc server/session.cc server/steer.cc
+  main.cc server/activation.cc server/agent_session.cc server/connections.cc server/intake.cc server/listener.cc
+  server/log_salvage.cc server/run_claims.cc server/salvage.cc server/server.cc server/session.cc server/steer.cc
   server/viewer_session.cc)
 target_link_libraries(shaderlogd PRIVATE shaderlog_analysis shaderlog_transfer Boost::headers CLI11::CLI11)
 set_source_files_properties(main.cc server/server.cc PROPERTIES COMPILE_OPTIONS -O1) # Slow to compile, and cold.

@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "daemon/server/activation.h"
 #include "proto/places.h"
 #include "proto/socket.h"
 
@@ -52,11 +53,24 @@ void RemoveStaleSocket(const std::string& path) {
   if (unlink(path.c_str()) != 0) FailErrno("remove the stale socket", path);
 }
 
+std::optional<ino_t> InodeAt(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0 ? std::optional(status.st_ino) : std::nullopt;
+}
+
 }  // namespace
 
-Listener::Listener(std::string path) : path_(std::move(path)), lock_(Claim(path_)) {}
+Listener::Listener(std::string path) : path_(std::move(path)) {
+  if (std::optional<PassedSocket> passed = TakePassedSocket()) {
+    path_ = std::move(passed->path);
+    socket_ = std::move(passed->socket);
+  } else {
+    lock_ = Claim(path_);
+  }
+}
 
 void Listener::Listen() {
+  if (socket_) return;
   RemoveStaleSocket(path_);
   const sockaddr_un address = SocketAddress(path_);
   UniqueFd bound(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -64,11 +78,13 @@ void Listener::Listen() {
   if (bind(bound.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     FailErrno("bind", path_);
   socket_ = std::move(bound);
+  made_ = InodeAt(path_);
   if (listen(socket_.get(), SOMAXCONN) != 0) FailErrno("listen on", path_);
 }
 
 void Listener::Close() {
-  if (socket_) unlink(path_.c_str());
+  // A service manager that has started since will have put its own socket there.
+  if (socket_ && made_ && made_ == InodeAt(path_)) unlink(path_.c_str());
   socket_ = {};
 }
 

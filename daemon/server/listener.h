@@ -1,6 +1,9 @@
 // The daemon's socket.
 #pragma once
 
+#include <sys/types.h>
+
+#include <optional>
 #include <string>
 
 #include "base/file.h"
@@ -10,7 +13,8 @@ namespace shaderlog::daemon {
 class Listener {
  public:
   // Claims the path, by a lock on a file beside it. Throws if another daemon has it, or if another user could
-  // tamper with its folder.
+  // tamper with its folder. A socket from a service manager takes the path's place, and stays the manager's:
+  // those who connect to it after Close wait for the next daemon.
   explicit Listener(std::string path);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
@@ -18,7 +22,7 @@ class Listener {
 
   // Replaces any socket that a dead daemon left.
   void Listen();
-  // Removes the socket, but keeps the claim.
+  // Removes the socket that Listen made, but keeps the claim.
   void Close();
   // A non-blocking connection, or none if nobody is waiting.
   UniqueFd Accept() const;
@@ -30,6 +34,7 @@ class Listener {
   std::string path_;
   UniqueFd lock_;
   UniqueFd socket_;
+  std::optional<ino_t> made_;  // The file that Listen made.
 };
 
 }  // namespace shaderlog::daemon

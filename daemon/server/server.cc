@@ -121,7 +121,7 @@ void RunServer(const ServerOptions& options) {
   const StoreFolder folder(options.data_dir);
   listener.Listen();  // Before recovery, so that clients wait for it instead of finding no daemon.
   Store store(folder, options.limits);
-  LogInfo("shaderlog {} listens on {} and keeps up to {} in {}", SHADERLOG_VERSION, options.socket,
+  LogInfo("shaderlog {} listens on {} and keeps up to {} in {}", SHADERLOG_VERSION, listener.path(),
           FormatSize(options.limits.max_bytes), options.data_dir);
   Server(options, listener, store).Run();
 }

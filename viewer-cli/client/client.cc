@@ -100,7 +100,9 @@ std::optional<Reply> Client::Next() {
 
 void Client::AwaitHangUp() {
   try {
-    while (true) Next();
+    while (Next()) continue;
+    // No more checks for life: under a service manager, each would start the next daemon.
+    while (true) Receive(Clock::time_point::max());
   } catch (const DaemonGone&) {
     // As hoped.
   }
