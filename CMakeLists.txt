@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(shaderlog VERSION 0.1.0 LANGUAGES CXX)
 
+option(SHADERLOG_TOOLS "Build the CLI, the daemon and the layer, and not just the C API" ${PROJECT_IS_TOP_LEVEL})
 option(SHADERLOG_TESTS "Build the tests and their workloads" ${PROJECT_IS_TOP_LEVEL})
 option(SHADERLOG_WERROR "Treat compiler warnings as errors" OFF)
 option(SHADERLOG_FUZZ "Build the fuzzers, and instrument everything for them. Needs Clang." OFF)
@@ -9,17 +10,33 @@ set(SHADERLOG_VULKAN_HEADERS "" CACHE PATH "A folder that holds vulkan/vulkan.h,
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
-include(cmake/shaders.cmake)
+if(SHADERLOG_TOOLS)
+  include(cmake/shaders.cmake)
+endif()
 
 add_subdirectory(base)
 add_subdirectory(record)
-add_subdirectory(expression)
 add_subdirectory(spirv)
 add_subdirectory(proto)
 add_subdirectory(agent)
+
+if(NOT SHADERLOG_TOOLS)
+  if(NOT PROJECT_IS_TOP_LEVEL) # The other project builds only what it links.
+    set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  return()
+endif()
+
+add_subdirectory(expression)
+add_subdirectory(manual)
 add_subdirectory(daemon)
 add_subdirectory(viewer-cli)
-add_subdirectory(examples)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+  include(cmake/install.cmake)
+  include(cmake/packages.cmake)
+endif()
 
 if(SHADERLOG_TESTS)
   enable_testing()

@@ -19,9 +19,15 @@ endfunction()
 # The C API.
 add_library(libshaderlog SHARED api/host_agent.cc api/shaderlog.cc)
 set_target_properties(libshaderlog PROPERTIES OUTPUT_NAME shaderlog SOVERSION 1)
-target_include_directories(libshaderlog INTERFACE include)
+target_include_directories(libshaderlog INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(libshaderlog PRIVATE shaderlog_agent)
 link_as_guest(libshaderlog api/exports.map)
+add_library(shaderlog::shaderlog ALIAS libshaderlog)
+add_subdirectory(include)
+
+if(NOT SHADERLOG_TOOLS)
+  return()
+endif()
 
 # The layer.
 include(${PROJECT_SOURCE_DIR}/cmake/structure_sizes.cmake)
@@ -30,17 +36,23 @@ write_structure_sizes(${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h ${CMAKE_CURRENT
 add_library(VkLayer_shaderlog MODULE
   layer/chain.cc layer/command_buffer.cc layer/command_buffer_hooks.cc layer/completions.cc layer/debug_utils.cc
   layer/device.cc layer/device_creation.cc layer/device_request.cc layer/device_traits.cc layer/entry.cc
-  layer/functions.cc layer/instance.cc layer/mapped_buffer.cc layer/pipeline_binaries.cc layer/pipeline_draft.cc
-  layer/pipelines.cc layer/program.cc layer/push_constants.cc layer/push_layout.cc layer/queue.cc
+  layer/functions.cc layer/instance.cc layer/loader_link.cc layer/mapped_buffer.cc layer/pipeline_binaries.cc
+  layer/pipeline_draft.cc layer/pipelines.cc layer/program.cc layer/push_constants.cc layer/push_layout.cc layer/queue.cc
   layer/render_pass.cc layer/shader_module.cc layer/shader_objects.cc layer/sieves.cc layer/slot_pool.cc
   layer/stage_rewriter.cc layer/stand_in.cc layer/submission.cc layer/trailer.cc layer/waits.cc
   layer/work_commands.cc layer/watch/bindings.cc layer/watch/buffer_hooks.cc layer/watch/descriptor_hooks.cc
   layer/watch/descriptor_set.cc layer/watch/inline_snapshots.cc layer/watch/own_commands.cc layer/watch/rules.cc
   layer/watch/snapshot.cc layer/watch/snapshot_reader.cc layer/watch/staging.cc layer/watch/trail_hooks.cc
   layer/watch/watched_submit.cc layer/watch/write_tracker.cc)
-target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_agent vulkan_headers)
+target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_agent vulkan_headers ${CMAKE_DL_LIBS})
 target_include_directories(VkLayer_shaderlog PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(VkLayer_shaderlog PRIVATE VK_NO_PROTOTYPES VK_ENABLE_BETA_EXTENSIONS)
 link_as_guest(VkLayer_shaderlog layer/exports.map)
 
-configure_file(${PROJECT_SOURCE_DIR}/deploy/layer.json.in ${PROJECT_BINARY_DIR}/share/shaderlog/layer.d/shaderlog.json @ONLY)
+# One manifest for `shaderlog run`, and two where loaders search. Of two libraries with one layer name, old loaders
+# take the last, and stack it low. So an installed library has a name of its own, and ours only points to it.
+set(manifests ${PROJECT_SOURCE_DIR}/deploy/manifests)
+set(share ${PROJECT_BINARY_DIR}/share)
+configure_file(${manifests}/private.json.in ${share}/shaderlog/layer.d/shaderlog.json @ONLY)
+configure_file(${manifests}/explicit.json.in ${share}/vulkan/explicit_layer.d/shaderlog.json @ONLY)
+configure_file(${manifests}/implicit.json.in ${share}/vulkan/implicit_layer.d/shaderlog.json @ONLY)

@@ -1,20 +1,28 @@
 # Third-party libraries. deploy/setup.sh names the Debian package of each.
 
+# For the C API, which takes only headers from them.
 find_package(Threads REQUIRED)
+if(NOT TARGET fmt::fmt) # A project that includes this one may have its own.
+  find_package(fmt REQUIRED)
+endif()
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+if(NOT SHADERLOG_TOOLS)
+  return()
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
-find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
 find_path(STB_INCLUDE_DIR stb/stb_image_write.h REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # The headers are chosen apart from the loader: newer ones let the layer capture through newer extensions.
 find_library(VULKAN_LOADER vulkan REQUIRED)

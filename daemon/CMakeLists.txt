@@ -21,5 +21,5 @@ add_executable(shaderlogd
   main.cc server/activation.cc server/agent_session.cc server/connections.cc server/intake.cc server/listener.cc
   server/log_salvage.cc server/run_claims.cc server/salvage.cc server/server.cc server/session.cc server/steer.cc
   server/viewer_session.cc)
-target_link_libraries(shaderlogd PRIVATE shaderlog_analysis shaderlog_transfer Boost::headers CLI11::CLI11)
+target_link_libraries(shaderlogd PRIVATE shaderlog_analysis shaderlog_manual shaderlog_transfer Boost::headers CLI11::CLI11)
 set_source_files_properties(main.cc server/server.cc PROPERTIES COMPILE_OPTIONS -O1) # Slow to compile, and cold.

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "daemon/server/server.h"
+#include "manual/manual_flag.h"
 #include "proto/places.h"
 #include "proto/socket.h"
 
@@ -70,6 +71,7 @@ std::optional<ServerOptions> ParseArguments(int argc, char** argv) {
   AddOption(app, "--idle-exit", "DURATION", options.idle_exit, ParsePeriod,
             "Exit after this long with no connection");
   app.set_version_flag("--version", "shaderlogd " SHADERLOG_VERSION);
+  manual::AddManualFlag(app);
   app.footer("Example:\n  shaderlogd --max-size 20G --max-age 7d");
   try {
     app.parse(argc, argv);

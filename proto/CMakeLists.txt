@@ -2,6 +2,10 @@
 add_library(shaderlog_wire STATIC agent_options.cc framing.cc places.cc socket.cc)
 target_link_libraries(shaderlog_wire PUBLIC shaderlog_record)
 
+if(NOT SHADERLOG_TOOLS)
+  return()
+endif()
+
 # The generated messages, for the daemon and the viewers. Include them as "shaderlog.pb.h", in .cc files only.
 protobuf_generate_cpp(generated_sources generated_headers analysis.proto shaderlog.proto)
 set_source_files_properties(${generated_sources} PROPERTIES COMPILE_OPTIONS "-w;-O1")

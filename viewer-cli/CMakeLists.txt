@@ -16,7 +16,8 @@ add_executable(shaderlog
   commands/diff.cc commands/export.cc commands/import.cc commands/import_buffer.cc commands/missing.cc
   commands/plot.cc commands/stats.cc
   launch/agent_environment.cc launch/live_view.cc launch/probe.cc launch/silence.cc launch/supervisor.cc)
-target_link_libraries(shaderlog PRIVATE shaderlog_proto shaderlog_render shaderlog_spirv CLI11::CLI11)
+target_link_libraries(shaderlog PRIVATE shaderlog_manual shaderlog_proto shaderlog_render shaderlog_spirv CLI11::CLI11)
+add_executable(shaderlog::cli ALIAS shaderlog)
 # Only rendering is hot. Optimizing the rest further would just slow the build.
 target_compile_options(shaderlog PRIVATE $<$<CONFIG:Release>:-O1>)
 

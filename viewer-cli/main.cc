@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "manual/manual_flag.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/render/output.h"
 
@@ -76,6 +77,7 @@ class CommandLine {
     root_.footer(
         ExamplesFooter("shaderlog run -- ./app\nshaderlog query --thread 37\nshaderlog query --help"));
     AddPlaceFlags(root_);
+    manual::AddManualFlag(root_);
     for (const SubcommandInfo* info : kSubcommands) Add(*info);
   }
 

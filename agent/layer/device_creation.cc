@@ -35,7 +35,7 @@ class NextLayer {
  public:
   NextLayer(VkPhysicalDevice physical_device, const VkDeviceCreateInfo& info)
       : physical_device_(physical_device),
-        self_(*Find(info, VK_LAYER_LINK_INFO)->u.pLayerInfo),
+        self_(*LinkToNextLayer(*Find(info, VK_LAYER_LINK_INFO))),
         set_loader_data_(Find(info, VK_LOADER_DATA_CALLBACK)->u.pfnSetDeviceLoaderData) {}
 
   // May be called again after a failure.

@@ -15,7 +15,7 @@ VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCall
   auto* link = FindLoaderInfo<VkLayerInstanceCreateInfo>(
       info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
   if (link == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
-  const PFN_vkGetInstanceProcAddr get = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+  const PFN_vkGetInstanceProcAddr get = LinkToNextLayer(*link)->pfnNextGetInstanceProcAddr;
   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
   // Subgroup operations need 1.1, and some drivers have device addresses only as part of 1.2. A later version

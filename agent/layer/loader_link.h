@@ -14,4 +14,20 @@ LoaderInfo* FindLoaderInfo(const void* chain, VkStructureType type, VkLayerFunct
   return const_cast<LoaderInfo*>(info);
 }
 
+bool IsCopyOfThisLayer(PFN_vkGetInstanceProcAddr entry);
+
+// The link to the layer below, after taking any other copy of this layer out of the chain. The loader stacks
+// one for each manifest that is turned on, and only the topmost is to capture.
+template <typename LoaderInfo>
+auto* LinkToNextLayer(LoaderInfo& info) {
+  for (auto** link = &info.u.pLayerInfo; *link != nullptr;) {
+    if (IsCopyOfThisLayer((*link)->pfnNextGetInstanceProcAddr)) {
+      *link = (*link)->pNext;
+    } else {
+      link = &(*link)->pNext;
+    }
+  }
+  return info.u.pLayerInfo;
+}
+
 }  // namespace shaderlog::agent

@@ -1,0 +1,37 @@
+// Man pages and shell completion, made from what a program's argument parser knows.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace shaderlog::manual {
+
+// An option, or an operand.
+struct Parameter {
+  std::vector<std::string> names;  // "-o" and "--output", or an operand's one name.
+  std::string value;               // What it looks like, such as "FILE" or "wait|drop". Empty for a switch.
+  std::string help;
+  std::string group;  // Its heading in --help.
+};
+
+struct Command {
+  std::vector<std::string> words;  // "shaderlog", "daemon", "stop"
+  std::string description;
+  std::string footer;  // As in --help: headings end with a colon, and examples are indented.
+  std::vector<Parameter> operands;
+  std::vector<Parameter> options;
+  bool runs_program = false;  // It ends with another program's command line.
+  std::vector<Command> commands;
+};
+
+// The command itself, then all those below it.
+std::vector<const Command*> Flatten(const Command& command);
+
+std::string ManPage(const Command& command);
+std::string BashCompletion(const Command& program);
+std::string ZshCompletion(const Command& program);
+
+// Writes all of those, laid out as in an installation's share folder.
+void WriteManual(const Command& program, const std::string& share_folder);
+
+}  // namespace shaderlog::manual
