@@ -47,6 +47,12 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
   read("buffer-size", [&](const std::string& value) { options.buffer_bytes = ParseBufferSize(value); });
   read("on-full", [&](const std::string& value) { options.on_full = kOnFullNames.Parse(value); });
   read("callback", [&](const std::string& value) { options.callback = value != "0"; });
+  read("trace", [&](const std::string& value) { options.probes.trace = value != "0"; });
+  read("check", [&](const std::string& value) {
+    Checks checks;
+    checks.Add(value);
+    options.probes.checks = checks;
+  });
   read("watch", [&](const std::string& lines) { options.watch.watches = ParseLines<Watch>(lines); });
   read("cursor", [&](const std::string& lines) {
     WatchOptions checked{options.watch.watches, ParseLines<BufferPick>(lines)};
@@ -78,6 +84,8 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   write("buffer-size", std::to_string(buffer_bytes));
   write("on-full", kOnFullNames[on_full]);
   write("callback", callback ? "1" : "");
+  write("trace", probes.trace ? "1" : "");
+  write("check", probes.checks.Text());
   std::vector<std::string> watches;
   for (const Watch& one : watch.watches) watches.push_back(one.buffer.text + "=" + one.layout);
   write("watch", Join(watches, "\n"));

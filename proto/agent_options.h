@@ -11,6 +11,7 @@
 #include "base/enum_names.h"
 #include "base/units.h"
 #include "record/filter.h"
+#include "record/probes.h"
 #include "record/watch_options.h"
 
 namespace shaderlog {
@@ -38,6 +39,7 @@ struct AgentOptions {
   bool callback = false;           // Also hand messages to the program's debug-utils messengers.
   std::vector<FilterTerm> filter;  // Such as SHADERLOG_THREAD=7. Repeats go on lines of their own.
   WatchOptions watch;
+  Probes probes;
 };
 
 // Throws a UsageError unless `text` is a size that log memory can have.

@@ -18,9 +18,31 @@ void CheckCount(std::string_view what, int count, size_t limit) {
 uint8_t Saturated(uint32_t number) { return static_cast<uint8_t>(std::min(number, 255U)); }
 
 Shader ShaderFromProto(const pb::Shader& message) {
-  return {ShaderId{message.id()}, message.hash(),   kStageNames.FromNumber(message.stage()),
-          message.entry(),        message.name(),   message.compiler(),
-          message.sites(),        message.problem()};
+  return {ShaderId{message.id()}, message.hash(),    kStageNames.FromNumber(message.stage()),
+          message.entry(),        message.name(),    message.compiler(),
+          message.sites(),        message.problem(), message.skipped(),
+          message.skipped_why()};
+}
+
+BasicBlock BlockFromProto(const pb::BasicBlock& message) {
+  BasicBlock block{.label = message.label(),
+                   .function = message.function(),
+                   .function_name = message.function_name(),
+                   .lines = {message.lines().begin(), message.lines().end()},
+                   .calls = {message.calls().begin(), message.calls().end()}};
+  for (const pb::BasicBlock::Exit& exit : message.exits()) block.exits.push_back({exit.to(), exit.when()});
+  return block;
+}
+
+Step StepFromProto(const pb::Step& message) {
+  Step step{message.id(), message.op(), message.instruction(), message.type(), message.code()};
+  if (message.has_block()) step.block = BlockFromProto(message.block());
+  return step;
+}
+
+Evidence EvidenceFromProto(const pb::Evidence& message) {
+  return {Evidence::kKindNames.FromNumber(message.kind()), message.variable(), message.name(),
+          message.scalars(), message.scalars_in_element()};
 }
 
 Site SiteFromProto(const pb::Site& message) {
@@ -32,13 +54,47 @@ Site SiteFromProto(const pb::Site& message) {
                                         Saturated(argument.bits()), Saturated(argument.components())});
     if (!type.IsValid()) Fail("no type has {} components of {} bits", argument.components(), argument.bits());
   }
-  return {SiteId{message.id()},
-          ShaderId{message.shader()},
-          message.key(),
-          kLevelNames.FromNumber(message.level()),
-          {message.file(), message.line()},
-          {message.has_view(), message.has_sample(), message.has_tess_coord()},
-          PrintfFormat(Text(message.format()), types)};
+  return {
+      SiteId{message.id()},
+      ShaderId{message.shader()},
+      message.key(),
+      kLevelNames.FromNumber(message.level()),
+      {message.file(), message.line()},
+      {message.has_view(), message.has_sample(), message.has_tess_coord()},
+      PrintfFormat(Text(message.format()), types),
+      message.has_check() ? std::optional(kCheckNames.FromNumber(message.check())) : std::nullopt,
+      message.has_step() ? std::make_shared<Step>(StepFromProto(message.step())) : nullptr,
+      message.has_evidence() ? std::make_shared<Evidence>(EvidenceFromProto(message.evidence())) : nullptr};
+}
+
+void BlockToProto(const BasicBlock& block, pb::BasicBlock* message) {
+  message->set_label(block.label);
+  message->set_function(block.function);
+  message->set_function_name(block.function_name);
+  message->mutable_lines()->Assign(block.lines.begin(), block.lines.end());
+  message->mutable_calls()->Assign(block.calls.begin(), block.calls.end());
+  for (const BasicBlock::Exit& exit : block.exits) {
+    pb::BasicBlock::Exit* added = message->add_exits();
+    added->set_to(exit.to);
+    added->set_when(exit.when);
+  }
+}
+
+void StepToProto(const Step& step, pb::Step* message) {
+  message->set_id(step.id);
+  message->set_op(step.op);
+  message->set_instruction(step.instruction);
+  message->set_type(step.type);
+  message->set_code(step.code);
+  if (step.block) BlockToProto(*step.block, message->mutable_block());
+}
+
+void EvidenceToProto(const Evidence& evidence, pb::Evidence* message) {
+  message->set_kind(static_cast<uint32_t>(evidence.kind));
+  message->set_variable(evidence.variable);
+  message->set_name(evidence.name);
+  message->set_scalars(evidence.scalars);
+  message->set_scalars_in_element(evidence.scalars_in_element);
 }
 
 void ShaderToProto(const Shader& shader, pb::Shader* message) {
@@ -50,6 +106,8 @@ void ShaderToProto(const Shader& shader, pb::Shader* message) {
   message->set_compiler(shader.compiler);
   message->set_sites(shader.sites);
   message->set_problem(shader.problem);
+  message->set_skipped(shader.skipped);
+  message->set_skipped_why(shader.skipped_why);
 }
 
 void SiteToProto(const Site& site, pb::Site* message) {
@@ -69,6 +127,9 @@ void SiteToProto(const Site& site, pb::Site* message) {
     type->set_bits(argument.type.bits);
     type->set_components(argument.type.components);
   }
+  if (site.check) message->set_check(static_cast<uint32_t>(*site.check));
+  if (site.step) StepToProto(*site.step, message->mutable_step());
+  if (site.evidence) EvidenceToProto(*site.evidence, message->mutable_evidence());
 }
 
 }  // namespace
@@ -135,13 +196,17 @@ void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
 
 Tally FromProto(const pb::Tally& message) {
   CheckCount("unfinished submits", message.unfinished_submits_size(), Tally::kMaxUnfinished);
+  CheckCount("sites with repeats", message.repeats_size(), kMaxSites);
+  std::map<SiteId, uint64_t> repeats;
+  for (const pb::Repeats& counted : message.repeats()) repeats[SiteId{counted.site()}] = counted.count();
   return {
       message.dispatches(),      message.submits(),
       message.frames(),          {message.unfinished_submits().begin(), message.unfinished_submits().end()},
       message.lost_gpu(),        message.lost_agent(),
       message.uncounted_loss(),  message.buffer_bytes(),
       message.needed_bytes(),    message.lost_entries(),
-      message.lost_text_bytes(), {message.overflowed_from(), message.overflowed_until() - 1}};
+      message.lost_text_bytes(), {message.overflowed_from(), message.overflowed_until() - 1},
+      std::move(repeats)};
 }
 
 void ToProto(const Tally& tally, pb::Tally* message) {
@@ -159,6 +224,11 @@ void ToProto(const Tally& tally, pb::Tally* message) {
   message->set_lost_text_bytes(tally.lost_text_bytes);
   message->set_overflowed_from(tally.overflowed_submits.first);
   message->set_overflowed_until(tally.overflowed_submits.last + 1);
+  for (const auto& [site, count] : tally.repeats) {
+    pb::Repeats* repeats = message->add_repeats();
+    repeats->set_site(static_cast<uint32_t>(site));
+    repeats->set_count(count);
+  }
 }
 
 Run FromProto(const pb::Run& message) {

@@ -15,6 +15,35 @@ void CheckNextId(std::string_view what, size_t index, size_t known, size_t limit
   if (known == limit) Fail("the run has reached the limit of {} {}s", limit, what);
 }
 
+void CheckBlock(const BasicBlock& block) {
+  if (std::max({block.lines.size(), block.exits.size(), block.calls.size()}) > BasicBlock::kMaxListed)
+    Fail("a block lists more than {} lines, exits or calls", BasicBlock::kMaxListed);
+}
+
+// Throws unless the site has the arguments that its readers rely on.
+void CheckShape(const Site& site) {
+  if (site.words() > kMaxRecordWords) {
+    Fail("a site has {} words of values, over the limit of {}", site.words(), kMaxRecordWords);
+  }
+  if (!site.step || !site.step->block) return;
+  CheckBlock(*site.step->block);
+  if (site.format.words() != 1) Fail("a block's site has {} words of arguments", site.format.words());
+}
+
+std::vector<std::string_view> TextsOf(const Site& site) {
+  std::vector<std::string_view> texts{site.source.file, site.format.text()};
+  if (site.evidence) texts.emplace_back(site.evidence->name);
+  if (!site.step) return texts;
+  const Step& step = *site.step;
+  for (const std::string* text : {&step.op, &step.instruction, &step.type, &step.code})
+    texts.emplace_back(*text);
+  if (!step.block) return texts;
+  texts.emplace_back(step.block->function_name);
+  texts.insert(texts.end(), step.block->lines.begin(), step.block->lines.end());
+  for (const BasicBlock::Exit& exit : step.block->exits) texts.emplace_back(exit.when);
+  return texts;
+}
+
 }  // namespace
 
 std::string Shader::HashText() const { return fmt::format("{:016x}", hash); }
@@ -28,7 +57,7 @@ void Definitions::AddShader(const Shader& shader) {
   const size_t index = IndexOf(shader.id);
   if (index >= shaders_.size()) {
     CheckNextId("shader", index, shaders_.size(), kMaxShaders);
-    Charge({shader.entry, shader.name, shader.compiler, shader.problem});
+    Charge({shader.entry, shader.name, shader.compiler, shader.problem, shader.skipped_why});
     shaders_.push_back(std::make_shared<Shader>(shader));
     return;
   }
@@ -44,14 +73,12 @@ void Definitions::AddSite(const Site& site) {
   if (IndexOf(site.id) < sites_.size()) return;
   CheckNextId("site", IndexOf(site.id), sites_.size(), kMaxSites);
   shader(site.shader);
-  if (site.words() > kMaxRecordWords) {
-    Fail("a site has {} words of values, over the limit of {}", site.words(), kMaxRecordWords);
-  }
-  Charge({site.source.file, site.format.text()});
+  CheckShape(site);
+  Charge(TextsOf(site));
   sites_.push_back(std::make_shared<Site>(site));
 }
 
-void Definitions::Charge(std::initializer_list<std::string_view> texts) {
+void Definitions::Charge(std::span<const std::string_view> texts) {
   size_t total = text_bytes_;
   for (const std::string_view text : texts) {
     CheckText(text);

@@ -3,13 +3,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "record/level.h"
 #include "record/printf_format.h"
+#include "record/probes.h"
 #include "record/stage.h"
+#include "record/step.h"
 
 namespace shaderlog {
 
@@ -26,7 +29,9 @@ struct Shader {
   std::string name;  // The module's debug name.
   std::string compiler;
   uint32_t sites = 0;
-  std::string problem;  // Why its sites aren't captured. Empty if they are.
+  std::string problem;      // Why its sites aren't captured. Empty if they are.
+  uint32_t skipped = 0;     // Instructions that a trace or a check had to leave out...
+  std::string skipped_why;  // ...and the first reasons.
 
   // Not if it stands for the host, or for whichever shaders wrote a buffer.
   bool has_module() const { return hash != 0; }
@@ -45,17 +50,24 @@ struct ExtraIds {
   uint32_t words() const { return uint32_t{view} + uint32_t{sample} + 3 * uint32_t{tess_coord}; }
 };
 
-// One printf of one shader, or one form of message in a buffer, whose name then stands for the file.
+// One printf, traced instruction or checked place of one shader. Or one form of message in a buffer, whose
+// name then stands for the file.
 struct Site {
   static constexpr uint32_t kNoKey = ~0U;  // For a site that no packet comes from.
 
   SiteId id{};
   ShaderId shader{};
-  uint32_t key = 0;  // What its packets carry. Unlike the id, it doesn't depend on the order of loading.
+  // What its packets carry. Unlike the id, it doesn't depend on the order of loading. Consecutive sites with
+  // one key share their packets.
+  uint32_t key = 0;
   Level level = Level::kInfo;
   SourceLine source;
   ExtraIds extra_ids;
   PrintfFormat format;
+  // A printf has none of these, and any other site of a shader has one.
+  std::optional<Check> check;  // Its records are that check's findings.
+  std::shared_ptr<const Step> step;
+  std::shared_ptr<const Evidence> evidence;
 
   // The words of each of its records: extra ids, then arguments.
   uint32_t words() const { return extra_ids.words() + format.words(); }
@@ -87,7 +99,8 @@ class Definitions {
  private:
   void AddShader(const Shader& shader);
   void AddSite(const Site& site);
-  void Charge(std::initializer_list<std::string_view> texts);
+  void Charge(std::span<const std::string_view> texts);
+  void Charge(std::initializer_list<std::string_view> texts) { Charge(std::span(texts)); }
 
   std::vector<std::shared_ptr<const Shader>> shaders_;
   std::vector<std::shared_ptr<const Site>> sites_;

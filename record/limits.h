@@ -17,6 +17,8 @@ constexpr size_t kMaxTextBytes = 8192;
 constexpr size_t kMaxDefinitionBytes = 64 << 20;
 // The 32-bit words of one record's values.
 constexpr uint32_t kMaxRecordWords = 240;
+// The sites that share one packet. Together they have no more words than one record may.
+constexpr uint32_t kMaxSitesInPacket = 48;
 constexpr size_t kMaxLabelDepth = 32;
 constexpr size_t kMaxLabelBytes = 256;
 // The shaders listed for one command.

@@ -9,8 +9,8 @@
 //   id columns  1         compute, task, mesh: PackLocal(local id)
 //               3         ray tracing: launch id x, y, z
 //               2         other stages: the low and high halves of the invocation key
-//   values      a column for each of Site::words()
-//   padding     up to a multiple of 4 words
+//   values      a column for each of Site::words(), then for the arguments of each site that shares the
+//   packet padding     up to a multiple of 4 words
 //
 // A column has a word for each active lane. Shaders use no barrier, which could hide a race in the program,
 // so the words land in any order: a packet is complete once its two check words both match.
@@ -63,6 +63,10 @@ struct alignas(16) Slot {
   static constexpr uint32_t kSifted = 2;  // Records must pass a sieve (sieve.h).
   static constexpr uint32_t kSecondSieve = 4;
   static constexpr uint32_t kPipelineIsNamed = 8;
+  static constexpr uint32_t kTraced = 16;
+  static constexpr uint32_t kOnlyFirstTraced = 32;  // Invocation 0, or the fragment that gets `elected`.
+  static constexpr uint32_t kRaced = 64;
+  static constexpr uint32_t kOnlyFirstRaced = 128;  // kRacedWorkgroups of them.
 
   uint64_t log_address = 0;
   uint32_t tag = 0;  // A CommandTag.
@@ -70,6 +74,7 @@ struct alignas(16) Slot {
   // A shader may read an address in halves, so a new sieve goes where a pending submit isn't looking.
   std::array<uint64_t, 2> sieve_addresses{};
   Extent first_group{};
+  uint32_t elected = 0;  // The one word that shaders write.
 };
 
 struct PacketHeader {

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "base/enum_names.h"
 #include "base/time.h"
+#include "record/definitions.h"
 #include "record/filter.h"
 
 namespace shaderlog {
@@ -50,6 +52,8 @@ struct Tally {
   uint64_t lost_entries = 0;                 // Records that found a buffer of the program's own full.
   uint64_t lost_text_bytes = 0;              // The same for text, whose records nobody can count.
   Interval overflowed_submits;               // All of `lost_gpu` is within these.
+  // The findings past kMaxFindingsOfSite, which are counted in place of being kept. They aren't loss.
+  std::map<SiteId, uint64_t> repeats;
 
   bool operator==(const Tally&) const = default;
 
@@ -60,8 +64,7 @@ struct Tally {
 
 // Something that the user should know about a run, and that isn't a record.
 struct Notice {
-  std::string
-      kind;  // For scripts: "loss", "format", "capture", "filter", "durability", "eviction" or "damage".
+  std::string kind;  // For scripts, such as "loss", "capture" or "check". docs/cli.md lists them.
   std::string text;
 
   bool operator==(const Notice&) const = default;

@@ -275,6 +275,15 @@ void Ledger::CountOverflow(uint64_t entries, uint64_t text_bytes) {
   ReportLocked();
 }
 
+uint64_t Ledger::AdmitFindings(SiteId site, uint64_t count) {
+  const std::lock_guard lock(mutex_);
+  uint64_t& kept = kept_findings_[site];
+  const uint64_t admitted = std::min(count, kMaxFindingsOfSite - kept);
+  kept += admitted;
+  if (admitted != count) tally_.repeats[site] += count - admitted;
+  return admitted;
+}
+
 void Ledger::NoteUncountedLoss() {
   const std::lock_guard lock(mutex_);
   tally_.uncounted_loss = true;

@@ -90,6 +90,8 @@ class Ledger : public CommandSource {
   void CountDropped(uint64_t records);
   // What found a buffer of the program's own full.
   void CountOverflow(uint64_t entries, uint64_t text_bytes);
+  // How many of these findings of one site to keep, within kMaxFindingsOfSite. The rest count as its repeats.
+  uint64_t AdmitFindings(SiteId site, uint64_t count);
   void NoteUncountedLoss();
   // Sends the tally if it has changed, and returns it.
   Tally Report();
@@ -140,6 +142,7 @@ class Ledger : public CommandSource {
   std::map<uint64_t, Submit> submits_;
   Tally tally_;
   Tally reported_;
+  std::map<SiteId, uint64_t> kept_findings_;
   bool device_lost_ = false;
   std::optional<Clock::time_point> closing_deadline_;
 };

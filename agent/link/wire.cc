@@ -68,6 +68,39 @@ void WriteShader(Writer& out, const Shader& shader) {
   out.add_bytes(6, shader.compiler);
   out.add_uint32(7, shader.sites);
   out.add_bytes(8, shader.problem);
+  out.add_uint32(9, shader.skipped);
+  out.add_bytes(10, shader.skipped_why);
+}
+
+void WriteBlock(Writer& out, const BasicBlock& block) {
+  out.add_uint32(1, block.label);
+  out.add_uint32(2, block.function);
+  out.add_bytes(3, block.function_name);
+  for (const std::string& line : block.lines) out.add_bytes(4, line);
+  for (const BasicBlock::Exit& exit : block.exits) {
+    Nest(out, 5, [&](Writer& nested) {
+      nested.add_uint32(1, exit.to);
+      nested.add_bytes(2, exit.when);
+    });
+  }
+  out.add_packed_uint32(6, block.calls.begin(), block.calls.end());
+}
+
+void WriteStep(Writer& out, const Step& step) {
+  out.add_uint32(1, step.id);
+  out.add_bytes(2, step.op);
+  out.add_bytes(3, step.instruction);
+  out.add_bytes(4, step.type);
+  out.add_bytes(5, step.code);
+  if (step.block) Nest(out, 6, [&](Writer& block) { WriteBlock(block, *step.block); });
+}
+
+void WriteEvidence(Writer& out, const Evidence& evidence) {
+  out.add_uint32(1, static_cast<uint32_t>(evidence.kind));
+  out.add_uint32(2, evidence.variable);
+  out.add_bytes(3, evidence.name);
+  out.add_uint32(4, evidence.scalars);
+  out.add_uint32(5, evidence.scalars_in_element);
 }
 
 void WriteSite(Writer& out, const Site& site) {
@@ -88,6 +121,9 @@ void WriteSite(Writer& out, const Site& site) {
       type.add_uint32(3, argument.type.components);
     });
   }
+  if (site.check) out.add_uint32(12, static_cast<uint32_t>(*site.check));
+  if (site.step) Nest(out, 13, [&](Writer& step) { WriteStep(step, *site.step); });
+  if (site.evidence) Nest(out, 14, [&](Writer& evidence) { WriteEvidence(evidence, *site.evidence); });
 }
 
 void WriteTally(Writer& out, const Tally& tally) {
@@ -104,6 +140,12 @@ void WriteTally(Writer& out, const Tally& tally) {
   out.add_uint64(11, tally.lost_text_bytes);
   out.add_uint64(12, tally.overflowed_submits.first);
   out.add_uint64(13, tally.overflowed_submits.last + 1);
+  for (const auto& repeats : tally.repeats) {
+    Nest(out, 14, [&](Writer& nested) {
+      nested.add_uint32(1, static_cast<uint32_t>(repeats.first));
+      nested.add_uint64(2, repeats.second);
+    });
+  }
 }
 
 // Calls `read` at the field with that number and wire type, if the message has it.

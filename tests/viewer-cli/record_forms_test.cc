@@ -151,7 +151,7 @@ TEST_F(RecordForms, JsonAndCsvHaveEveryField) {
       Print({RecordFormat::kCsv}),
       EndsWith(",args\r\n"
                "000000000000f00d-42,3,2026-01-02T03:04:05.678901Z,1,2,5,compute,main,0000000000000abc,blur,"
-               R"("[""frame"",""pass \""1\""""]",37,1,3,0,0,1,0,1,1,0,,,,,,,,,,,,info,1,a.comp,11,)"
+               R"("[""frame"",""pass \""1\""""]",37,1,3,0,0,1,0,1,1,0,,,,,,,,,,,,,,,info,1,a.comp,11,)"
                "\"weight=0.500000, 9\n\",\"[0.5,9]\"\r\n"));
 }
 

@@ -58,6 +58,11 @@ class RunCommand : public Subcommand {
         {"--on-full", "wait|drop", "When the daemon lags, slow the program (the default) or drop records",
          [this](const std::string& value) { options_.on_full = kOnFullNames.Parse(value); }},
         Switch("--callback", "Also hand messages to the program's debug-utils messengers", options_.callback),
+        Switch("--trace",
+               "Record every instruction of the filtered invocations (default: each shader's first)",
+               options_.probes.trace),
+        {"--check", "bounds,nan,races,hazards|all", "Look for these bugs, and log each finding",
+         [this](const std::string& value) { checks_.Add(value); }},
         {"--watch", "NAME|SET.BINDING=LAYOUT",
          "Drain a buffer of the program's own: append:FORMAT, text, text:N, slots or slots:FORMAT",
          [this](const std::string& value) { watch_.watches.push_back(Watch::Parse(value)); }},
@@ -117,6 +122,7 @@ class RunCommand : public Subcommand {
     if (!watch_.watches.empty()) options_.watch.watches = watch_.watches;
     if (!watch_.cursors.empty()) options_.watch.cursors = watch_.cursors;
     CheckCursors(options_.watch);
+    if (!checks_.empty()) options_.probes.checks = checks_;
     options_.socket = places.socket();
     options_.launch = NewLaunchId();
   }
@@ -193,6 +199,7 @@ class RunCommand : public Subcommand {
   AgentOptions options_ = AgentOptions::FromEnvironment(environment_problems_);
   std::vector<FilterTerm> filter_;
   WatchOptions watch_;
+  Checks checks_;
   bool quiet_ = false;
   std::optional<Level> fail_on_level_;
   bool fail_on_loss_ = false;
@@ -207,6 +214,7 @@ class RunCommand : public Subcommand {
 const SubcommandInfo kRunCommand{"run", "Run a program, capturing and showing what its shaders log",
                                  "shaderlog run -- ./app --its-own-flag\n"
                                  "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
+                                 "shaderlog run --check all -- ./app\n"
                                  "shaderlog run --watch '0.1=append:weight=%f' -- ./wgpu-app\n"
                                  "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",
                                  Make<RunCommand>};

@@ -12,7 +12,7 @@ constexpr std::string_view kHeader =
     "cursor,run,time,frame,submit,dispatch,stage,entry,shader,pipeline,labels,thread,"
     "global_x,global_y,global_z,workgroup_x,workgroup_y,workgroup_z,local_x,local_y,local_z,"
     "vertex,instance,pixel_x,pixel_y,primitive,invocation,view,sample,tess_coord_x,tess_coord_y,tess_coord_z,"
-    "level,site,file,line,message,args\r\n";
+    "check,op,id,level,site,file,line,message,args\r\n";
 
 bool LooksLikeFormula(std::string_view text) {
   const size_t first = text.find_first_not_of(" \n");
@@ -83,6 +83,9 @@ class CsvForm : public RecordForm {
       AppendText(cells.shader, kStageNames[shader.stage]);
       AppendText(cells.shader, shader.entry);
       AppendText(cells.shader, shader.has_module() ? shader.HashText() : "");
+      AppendText(cells.site, site.check ? kCheckNames[*site.check] : "");
+      AppendText(cells.site, site.step ? site.step->op : "");
+      AppendText(cells.site, site.step && site.step->id != 0 ? std::to_string(site.step->id) : "");
       AppendText(cells.site, kLevelNames[site.level]);
       AppendNumbers(cells.site, {static_cast<uint32_t>(site.id)});
       AppendText(cells.site, site.source.file);

@@ -18,6 +18,13 @@ std::string DescribeEnd(const Run& run) {
   return Join(parts, "; ");
 }
 
+std::string DescribeRepeats(const Tally& tally) {
+  uint64_t repeats = 0;
+  for (const auto& [site, count] : tally.repeats) repeats += count;
+  return fmt::format("{} counted but not kept, past the first {} of a site; 'shaderlog sites' says where",
+                     Counted(repeats, "more finding"), kMaxFindingsOfSite);
+}
+
 }  // namespace
 
 void RunNotices::SayStored(const Run& run) {
@@ -36,6 +43,7 @@ void RunNotices::SayLatestFilter(const Run& run) {
 
 void RunNotices::SayGaps(const Run& run) {
   for (const Notice& notice : LossNotices(run)) SayOnce(run, notice.text);
+  if (!run.tally.repeats.empty()) SayOnce(run, DescribeRepeats(run.tally));
   if (const std::string end = DescribeEnd(run); !end.empty()) SayOnce(run, end);
 }
 
