@@ -69,12 +69,13 @@ std::string FormatSize(uint64_t bytes) {
 }
 
 std::chrono::microseconds ParseDuration(std::string_view text) {
-  static constexpr std::array<Unit, 6> kUnits{{{"ms", 1e3},
-                                               {"s sec second seconds", 1e6},
-                                               {"m min minute minutes", 60e6},
-                                               {"h hour hours", 3600e6},
+  static constexpr std::array<Unit, 7> kUnits{{{"ms", 1e3},
+                                               {"s sec secs second seconds", 1e6},
+                                               {"m min mins minute minutes", 60e6},
+                                               {"h hr hrs hour hours", 3600e6},
                                                {"d day days", 86400e6},
-                                               {"w week weeks", 604800e6}}};
+                                               {"w week weeks", 604800e6},
+                                               {"y year years", 365 * 86400e6}}};
   double total = 0;
   std::string_view rest = Trim(text);
   do {
@@ -84,6 +85,20 @@ std::chrono::microseconds ParseDuration(std::string_view text) {
       Fail<UsageError>("'{}' isn't a duration such as 30s, 5m or 7d", text);
   } while (!rest.empty());
   return std::chrono::microseconds(std::llround(total));
+}
+
+std::string FormatDuration(std::chrono::microseconds duration) {
+  using std::chrono::days, std::chrono::hours, std::chrono::minutes, std::chrono::seconds;
+  static constexpr std::array<std::pair<char, seconds>, 4> kUnits{
+      {{'d', days(1)}, {'h', hours(1)}, {'m', minutes(1)}, {'s', seconds(1)}}};
+  std::string text;
+  for (const auto& [name, length] : kUnits) {
+    if (duration >= length) text += fmt::format("{}{}", duration / length, name);
+    duration %= length;
+  }
+  if (duration.count() != 0 || text.empty())
+    text += fmt::format("{}ms", static_cast<double>(duration.count()) / 1e3);
+  return text;
 }
 
 }  // namespace shaderlog

@@ -22,5 +22,7 @@ std::string FormatSize(uint64_t bytes);
 
 // "500ms", "30s", "5m", "2h", "7d", "1w", or a sum such as "1h30m".
 std::chrono::microseconds ParseDuration(std::string_view text);
+// "7d" or "1h30m", which ParseDuration reads.
+std::string FormatDuration(std::chrono::microseconds duration);
 
 }  // namespace shaderlog

@@ -1,5 +1,5 @@
 # What both ends need, free of libprotobuf so that the agent can link it.
-add_library(shaderlog_wire STATIC agent_options.cc framing.cc places.cc socket.cc)
+add_library(shaderlog_wire STATIC agent_options.cc framing.cc places.cc route.cc socket.cc)
 target_link_libraries(shaderlog_wire PUBLIC shaderlog_record)
 
 if(NOT SHADERLOG_TOOLS)

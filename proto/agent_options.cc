@@ -2,18 +2,12 @@
 
 #include <functional>
 
+#include "proto/route.h"
 #include "proto/socket.h"
 #include "record/log_memory.h"
 
 namespace shaderlog {
 namespace {
-
-// "buffer-size" becomes "SHADERLOG_BUFFER_SIZE".
-std::string VariableFor(std::string_view option) {
-  std::string variable = "SHADERLOG_";
-  for (const char c : option) variable += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
-  return variable;
-}
 
 template <typename Option>
 std::vector<Option> ParseLines(std::string_view lines) {
@@ -23,6 +17,12 @@ std::vector<Option> ParseLines(std::string_view lines) {
 }
 
 }  // namespace
+
+std::string VariableFor(std::string_view option) {
+  std::string variable = "SHADERLOG_";
+  for (const char c : option) variable += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
+  return variable;
+}
 
 uint64_t ParseBufferSize(std::string_view text) {
   const uint64_t bytes = ParseSize(text);
@@ -44,6 +44,8 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
   };
   AgentOptions options{.socket = DefaultSocketPath()};
   read("launch", [&](const std::string& value) { options.launch = value; });
+  read("address",
+       [&](const std::string& value) { options.address = HostPort::ParseServer(value).ToString(); });
   read("buffer-size", [&](const std::string& value) { options.buffer_bytes = ParseBufferSize(value); });
   read("on-full", [&](const std::string& value) { options.on_full = kOnFullNames.Parse(value); });
   read("callback", [&](const std::string& value) { options.callback = value != "0"; });
@@ -81,6 +83,7 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   };
   write("socket", socket);
   write("launch", launch);
+  write("address", address);
   write("buffer-size", std::to_string(buffer_bytes));
   write("on-full", kOnFullNames[on_full]);
   write("callback", callback ? "1" : "");

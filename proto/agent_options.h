@@ -39,8 +39,12 @@ struct AgentOptions {
   bool callback = false;           // Also hand messages to the program's debug-utils messengers.
   std::vector<FilterTerm> filter;  // Such as SHADERLOG_THREAD=7. Repeats go on lines of their own.
   WatchOptions watch;
+  std::string address;  // Of a server to which the daemon is to relay the run.
   Probes probes;
 };
+
+// "buffer-size" becomes "SHADERLOG_BUFFER_SIZE".
+std::string VariableFor(std::string_view option);
 
 // Throws a UsageError unless `text` is a size that log memory can have.
 uint64_t ParseBufferSize(std::string_view text);

@@ -15,11 +15,12 @@ void Channel::Send(const Message& message, int attachment) {
   message.AppendToString(&outgoing_);
   for (std::string_view rest = outgoing_; !rest.empty();) {
     const std::optional<size_t> sent =
-        SendSome(socket_, rest, rest.size() == outgoing_.size() ? attachment : -1);
+        cipher_ ? cipher_->SendSome(rest)
+                : SendSome(socket_, rest, rest.size() == outgoing_.size() ? attachment : -1);
     if (!sent) throw Disconnected();
     rest.remove_prefix(*sent);
     pollfd writable{socket_.get(), POLLOUT};
-    if (!rest.empty()) poll(&writable, 1, -1);
+    if (*sent == 0) poll(&writable, 1, -1);
   }
 }
 
@@ -29,7 +30,8 @@ bool Channel::Receive(Message& message, Clock::time_point deadline, int wake) {
       if (message.ParseFromArray(bytes->data(), static_cast<int>(bytes->size()))) return true;
       Fail("a message isn't a valid {}", message.GetTypeName());
     }
-    const std::optional<size_t> received = ReceiveSome(socket_, frames_.Space(), attachment_);
+    const std::optional<size_t> received =
+        cipher_ ? cipher_->ReceiveSome(frames_.Space()) : ReceiveSome(socket_, frames_.Space(), attachment_);
     if (!received) throw Disconnected();
     frames_.Received(*received);
     if (*received != 0) continue;

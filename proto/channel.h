@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +22,16 @@ class Disconnected : public Error {
   Disconnected() : Error("the other end closed the connection") {}
 };
 
+// Stands between a channel and its socket. The methods are those of proto/socket.h, and any thread may call
+// them.
+class Cipher {
+ public:
+  virtual ~Cipher() = default;
+  // After a result of 0, the next call must offer the same bytes.
+  virtual std::optional<size_t> SendSome(std::string_view bytes) = 0;
+  virtual std::optional<size_t> ReceiveSome(std::span<char> space) = 0;
+};
+
 // Whole messages over a connected socket. One thread may send while another receives.
 // Whatever would need the peer throws Disconnected once it has gone, or once the socket is shut down.
 class Channel {
@@ -27,13 +39,18 @@ class Channel {
   using Message = google::protobuf::MessageLite;
   static constexpr Clock::time_point kNever = Clock::time_point::max();
 
-  explicit Channel(UniqueFd socket) : socket_(std::move(socket)) {}
+  // No descriptor can be sent through a cipher.
+  explicit Channel(UniqueFd socket, std::unique_ptr<Cipher> cipher = nullptr)
+      : socket_(std::move(socket)), cipher_(std::move(cipher)) {}
 
   // Waits for as long as the peer takes.
   void Send(const Message& message, int attachment = -1);
   // Returns false at the deadline, or once the descriptor `wake` is readable, unless a message is already
   // there. Throws on a frame that is too long or doesn't parse.
   bool Receive(Message& message, Clock::time_point deadline = kNever, int wake = -1);
+
+  // Sets how long a message may be that is yet to be received.
+  void Limit(size_t message_bytes) { frames_.Limit(message_bytes); }
 
   // The last descriptor that the peer sent along, if any.
   UniqueFd TakeAttachment() { return std::move(attachment_); }
@@ -43,6 +60,7 @@ class Channel {
 
  private:
   UniqueFd socket_;
+  std::unique_ptr<Cipher> cipher_;
   FrameReader frames_;
   UniqueFd attachment_;
   std::string outgoing_;

@@ -179,8 +179,9 @@ void ToProto(const Notice& notice, pb::Notice* message) {
 }
 
 RunIdentity FromProto(const pb::RunIdentity& message) {
-  return {Text(message.uuid()),   Text(message.launch()), message.pid(),     Text(message.program()),
-          Text(message.device()), Text(message.driver()), message.started(), EachFromProto(message.filter())};
+  return {Text(message.uuid()),   Text(message.launch()),  message.pid(),     Text(message.program()),
+          Text(message.device()), Text(message.driver()),  message.started(), EachFromProto(message.filter()),
+          Text(message.host()),   Text(message.relay_to())};
 }
 
 void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
@@ -192,6 +193,8 @@ void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
   message->set_driver(identity.driver);
   message->set_started(identity.started);
   EachToProto(identity.filter, message->mutable_filter());
+  message->set_host(identity.host);
+  message->set_relay_to(identity.relay_to);
 }
 
 Tally FromProto(const pb::Tally& message) {

@@ -11,23 +11,21 @@ namespace {
 
 constexpr size_t kLeastSpace = 16 << 10;
 
-void CheckSize(size_t message_bytes) {
-  if (message_bytes > kMaxMessageBytes) {
-    Fail("a message of {} bytes is over the limit of {}", message_bytes, kMaxMessageBytes);
-  }
+void CheckSize(size_t message_bytes, size_t limit) {
+  if (message_bytes > limit) Fail("a message of {} bytes is over the limit of {}", message_bytes, limit);
 }
 
 }  // namespace
 
 void AppendFrameHeader(std::string& out, size_t message_bytes) {
-  CheckSize(message_bytes);
+  CheckSize(message_bytes, kMaxMessageBytes);
   ByteWriter(out).Fixed(static_cast<uint32_t>(message_bytes));
 }
 
 size_t FrameReader::FrontFrameBytes() const {
   if (end_ - begin_ < kFrameHeaderBytes) return kFrameHeaderBytes;
   const auto message_bytes = ByteReader({&buffer_[begin_], kFrameHeaderBytes}).Fixed<uint32_t>();
-  CheckSize(message_bytes);
+  CheckSize(message_bytes, max_message_bytes_);
   return kFrameHeaderBytes + message_bytes;
 }
 

@@ -21,6 +21,8 @@ void AppendFrameHeader(std::string& out, size_t message_bytes);
 // Cuts a stream of bytes into messages.
 class FrameReader {
  public:
+  void Limit(size_t message_bytes) { max_message_bytes_ = message_bytes; }
+
   // Where to put more bytes. Invalidates the messages returned so far.
   std::span<char> Space();
   // Says how many bytes were put there.
@@ -35,6 +37,7 @@ class FrameReader {
   // The size of the frame at the front, as far as the bytes so far tell.
   size_t FrontFrameBytes() const;
 
+  size_t max_message_bytes_ = kMaxMessageBytes;
   std::unique_ptr<char[]> buffer_;
   size_t capacity_ = 0;
   size_t begin_ = 0;

@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,21 +11,29 @@
 #include "base/text.h"
 
 namespace shaderlog {
-namespace {
 
-std::string HomeFolder() {
-  if (auto home = GetEnv("HOME")) return *home;
+std::optional<std::string> HomeFolder() {
+  if (auto home = GetEnv("HOME")) return home;
   const passwd* user = getpwuid(geteuid());
-  if (user == nullptr) Fail<UsageError>("there is no home folder to keep records in; give --data-dir");
-  return user->pw_dir;
+  return user != nullptr ? std::optional<std::string>(user->pw_dir) : std::nullopt;
 }
-
-}  // namespace
 
 std::string DefaultDataDir() {
   if (auto path = GetEnv("SHADERLOG_DATA_DIR")) return *path;
   if (auto state = GetEnv("XDG_STATE_HOME")) return *state + "/shaderlog";
-  return HomeFolder() + "/.local/state/shaderlog";
+  if (auto home = HomeFolder()) return *home + "/.local/state/shaderlog";
+  Fail<UsageError>("there is no home folder to keep records in; give --data-dir");
+}
+
+std::string ConfigPath(std::string_view name) {
+  if (auto config = GetEnv("XDG_CONFIG_HOME")) return fmt::format("{}/shaderlog/{}", *config, name);
+  if (auto home = HomeFolder()) return fmt::format("{}/.config/shaderlog/{}", *home, name);
+  return fmt::format("/etc/shaderlog/{}", name);
+}
+
+std::string HostName() {
+  utsname machine{};
+  return uname(&machine) == 0 ? machine.nodename : "";
 }
 
 void MakePrivateFolder(const std::string& path) {

@@ -58,4 +58,12 @@ std::vector<Command> DecodeCommands(std::string_view bytes) {
   return commands;
 }
 
+void CheckAgainst(std::span<const Command> commands, const Definitions& definitions) {
+  const Context* checked = nullptr;
+  for (const Command& command : commands) {
+    if (std::exchange(checked, command.origin.context.get()) == command.origin.context.get()) continue;
+    for (const ShaderId shader : checked->shaders) definitions.shader(shader);
+  }
+}
+
 }  // namespace shaderlog

@@ -41,5 +41,7 @@ struct Command {
 void EncodeCommands(std::span<const Command>& commands, std::string& out);
 // Throws on malformed input.
 std::vector<Command> DecodeCommands(std::string_view bytes);
+// Throws if one of them names a shader that isn't defined.
+void CheckAgainst(std::span<const Command> commands, const Definitions& definitions);
 
 }  // namespace shaderlog

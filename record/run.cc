@@ -98,7 +98,11 @@ std::vector<Notice> LossNotices(const Run& run) {
        "program "
        "instead");
   lost(run.lost_daemon,
-       "that the daemon couldn't write; free some disk space or lower shaderlogd's --max-size");
+       run.identity.relay_to.empty()
+           ? "that the daemon couldn't write; free some disk space or lower shaderlogd's --max-size"
+           : fmt::format("that the daemon on {} couldn't write, or evicted before it could relay them; give "
+                         "it more disk space, or a larger --max-size",
+                         run.identity.host));
   if (tally.uncounted_loss) {
     notices.push_back(
         {"loss",

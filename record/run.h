@@ -27,6 +27,8 @@ struct RunIdentity {
   std::string driver;
   Timestamp started = 0;
   std::vector<FilterTerm> filter;  // What it captures.
+  std::string host;                // The name of the machine that it ran on. Empty if that isn't known.
+  std::string relay_to;            // HOST:PORT of a server to which that machine's daemon sends it on.
 
   bool operator==(const RunIdentity&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "agent/link/guest.h"
+#include "proto/places.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -19,7 +20,9 @@ RunIdentity Identify(const Capture::Setup& setup) {
           .device = setup.device,
           .driver = setup.driver,
           .started = Now(),
-          .filter = setup.options.filter};
+          .filter = setup.options.filter,
+          .host = HostName(),
+          .relay_to = setup.options.address};
 }
 
 }  // namespace

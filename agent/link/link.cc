@@ -23,6 +23,18 @@ constexpr std::chrono::milliseconds kSlowestRetry{500};
 // a program with many devices waits once.
 std::atomic<bool> daemon_is_silent = false;
 
+// `shaderlog run` gives the daemon the route itself, and keeps the token from the program.
+std::optional<Route> RouteToOffer(const AgentOptions& options) {
+  if (options.address.empty() || !options.launch.empty()) return std::nullopt;
+  try {
+    return FindRoute(options.address, Access::kWrite);
+  } catch (const UsageError& error) {
+    SayOnce(
+        fmt::format("{}; unless the daemon has a token already, the run waits there for one", error.what()));
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 // One connection's traffic: the Hello, then after the Welcome all the definitions, then the outbox.
@@ -104,7 +116,7 @@ class Link::Connection {
 
 Link::Link(const AgentOptions& options, const RunIdentity& identity, const SharedRegion& shared, Owner owner)
     : socket_path_(options.socket),
-      hello_(EncodeHello(identity)),
+      hello_(EncodeHello(identity, RouteToOffer(options))),
       on_full_(options.on_full),
       shared_(shared),
       owner_(std::move(owner)),

@@ -57,6 +57,8 @@ void WriteIdentity(Writer& out, const RunIdentity& identity) {
   out.add_bytes(6, identity.driver);
   out.add_uint64(7, identity.started);
   WriteFilter(out, 8, identity.filter);
+  out.add_bytes(9, identity.host);
+  out.add_bytes(10, identity.relay_to);
 }
 
 void WriteShader(Writer& out, const Shader& shader) {
@@ -171,12 +173,19 @@ FilterChange ReadSteering(Reader message) {
 
 }  // namespace
 
-std::string EncodeHello(const RunIdentity& identity) {
+std::string EncodeHello(const RunIdentity& identity, const std::optional<Route>& route) {
   std::string message;
   Writer hello(message);
   hello.add_uint32(1, kProtocolVersion);
   hello.add_bytes(2, SHADERLOG_VERSION);
   Nest(hello, 3, [&](Writer& run) { WriteIdentity(run, identity); });
+  if (route) {
+    Nest(hello, 4, [&](Writer& nested) {
+      nested.add_bytes(1, route->address);
+      nested.add_bytes(2, route->token);
+      nested.add_bytes(3, route->trusted);
+    });
+  }
   std::string frame;
   AppendFrameHeader(frame, message.size());
   return frame + message;

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "proto/route.h"
 #include "record/batch.h"
 #include "record/command.h"
 #include "record/run.h"
@@ -15,7 +16,7 @@
 namespace shaderlog::agent {
 
 // A whole frame.
-std::string EncodeHello(const RunIdentity& identity);
+std::string EncodeHello(const RunIdentity& identity, const std::optional<Route>& route = {});
 
 // These give the body of an AgentMessage, which makes a frame behind its NumberedHeader.
 std::string EncodeBody(const DefinitionList& definitions);

@@ -112,11 +112,7 @@ std::function<void(Update&)> Intake::ReadCommands(std::string_view bytes) {
     Fail("a list of commands of {} bytes is over the limit of {}", bytes.size(), kMaxBatchBytes);
   }
   std::vector<Command> commands = DecodeCommands(bytes);
-  const Context* checked = nullptr;
-  for (const Command& command : commands) {
-    if (std::exchange(checked, command.origin.context.get()) == command.origin.context.get()) continue;
-    for (const ShaderId shader : checked->shaders) definitions_.shader(shader);
-  }
+  CheckAgainst(commands, definitions_);
   bytes_ += commands.size() * sizeof(Command);
   return [commands = std::move(commands)](Update& update) {
     update.commands.insert(update.commands.end(), commands.begin(), commands.end());

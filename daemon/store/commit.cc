@@ -113,7 +113,8 @@ bool NeedsNewSegment(const StoredRun& stored, const StoreLimits& limits) {
 }
 
 bool ChangesDescription(const Update& update) {
-  return !update.notices.empty() || !update.filter_changes.empty() || update.follows_gap;
+  return !update.notices.empty() || !update.filter_changes.empty() || update.follows_gap ||
+         (update.relayed && update.relayed->filter_changes);
 }
 
 bool FitsJournal(const StoredRun& stored, const Update& update, const StoreLimits& limits) {

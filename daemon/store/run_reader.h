@@ -41,6 +41,8 @@ class RunReader {
   // Stops at the ids where no row is chosen.
   Selection ReadRecords(const BlockRef& block, Detail detail, const RowChooser& choose);
   std::vector<Command> ReadCommands(const BlockRef& block) const;
+  // A block that is in a segment, as it is stored there.
+  std::string ReadEncoded(const BlockRef& block) const;
 
  private:
   Entry ReadEntry(const BlockRef& block, std::string& bytes) const;

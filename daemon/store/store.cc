@@ -17,12 +17,21 @@ Store::Store(const StoreFolder& folder, const StoreLimits& limits)
 }
 
 RunPointer Store::OpenRun(const RunIdentity& identity, const ProcessId& process) {
+  return Open({.run = {.identity = identity}, .process = process}, {});
+}
+
+RunPointer Store::OpenRelayedRun(const RunIdentity& identity) {
+  return Open({.run = {.identity = identity}}, {.relayed = Relayed{}});
+}
+
+RunPointer Store::Open(Progress progress, const Update& first) {
   const std::lock_guard lock(write_mutex_);
-  if (RunPointer known = runs_.FindByUuid(identity.uuid)) return known;
-  StoredRun stored{{.run = {RunId{runs_.totals().marks.run + 1}, identity}, .process = process}};
+  if (RunPointer known = runs_.FindByUuid(progress.run.identity.uuid)) return known;
+  progress.run.id = RunId{runs_.totals().marks.run + 1};
+  StoredRun stored{std::move(progress)};
   stored.definitions = std::make_shared<Definitions>();
   retention_.MakeRoom(0);
-  return Write(std::move(stored), {});
+  return Write(std::move(stored), first);
 }
 
 RunPointer Store::Commit(RunId id, const Update& update) {
@@ -33,6 +42,8 @@ RunPointer Store::Commit(RunId id, const Update& update) {
   const RunPointer stored = runs_.Find(id);
   if (!stored || !stored->running())
     Fail("run {} has ended, and takes nothing more", static_cast<uint64_t>(id));
+  if (update.relayed && update.sequence != stored->sequence + 1)
+    Fail("another connection has taken over run {}", static_cast<uint64_t>(id));
   return Write(*stored, update);
 }
 
@@ -48,7 +59,7 @@ RunPointer Store::EndAs(RunId id, const Run& outcome) {
 
 void Store::Delete(std::span<const RunPointer> runs) {
   for (const RunPointer& stored : runs) {
-    if (stored->running()) {
+    if (stored->running() && !stored->relayed) {
       Fail("run {} is still running, as pid {}; it can be deleted once it ends",
            static_cast<uint64_t>(stored->run.id), stored->run.identity.pid);
     }
@@ -83,6 +94,7 @@ RunPointer Store::Write(StoredRun stored, const Update& update) {
     stored = WriteCommit({folder_, catalog_, limits_}, stored, *known, update, marks.position);
     if (!stored.running()) stored.definitions.reset();
   } catch (const Error& error) {
+    if (update.relayed) throw;
     if (!stored.unsaved) LogWarning("dropping records of run {} for now: {}", id, error.what());
     stored.run.lost_daemon += update.rows();
     stored.unsaved = has_unsaved_ = true;

@@ -22,12 +22,15 @@ class Store {
 
   // The run with that uuid, which is new unless the store knows it.
   RunPointer OpenRun(const RunIdentity& identity, const ProcessId& process);
+  // The same for a run that another daemon relays. Throws if the disk refuses a new one.
+  RunPointer OpenRelayedRun(const RunIdentity& identity);
   // Afterwards the update survives the daemon's death. If the disk refuses it, its records are counted as
-  // lost instead, and the rest is saved as soon as it can be.
+  // lost instead, and the rest is saved as soon as it can be. A relay can send its update again, so that
+  // one throws instead, as it does unless its sequence is the next.
   RunPointer Commit(RunId id, const Update& update);
   // Ends an imported run. All but its id and identity become those of `outcome`, which has ended.
   RunPointer EndAs(RunId id, const Run& outcome);
-  // Throws, and deletes nothing, if one of them is still running.
+  // Throws, and deletes nothing, if one of them is still running on this machine.
   void Delete(std::span<const RunPointer> runs);
   // Applies the limits, and retries what the disk refused. Call it now and then.
   void Maintain();
@@ -40,6 +43,7 @@ class Store {
   uint64_t disk_bytes() const { return retention_.disk_bytes(); }
 
  private:
+  RunPointer Open(Progress progress, const Update& first);
   RunPointer Write(StoredRun stored, const Update& update);
 
   const StoreFolder& folder_;

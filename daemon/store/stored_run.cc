@@ -44,6 +44,9 @@ std::string EncodeProgress(const Progress& progress, Form form) {
   out.Varint(progress.commands);
   out.Varint(progress.submitted);
   out.Varint(progress.last_logging_dispatch.value_or(kAbsent) + 1);
+  if (const std::optional<RelayMark>& mark = progress.relayed) {
+    for (const uint64_t number : {mark->position, mark->commands, mark->records}) out.Varint(number);
+  }
   return bytes;
 }
 
@@ -62,6 +65,7 @@ Progress DecodeProgress(std::string_view bytes, const Progress& earlier) {
                     .submitted = in.Varint()};
   if (const uint64_t dispatch = in.Varint() - 1; dispatch != kAbsent)
     progress.last_logging_dispatch = dispatch;
+  if (!in.rest().empty()) progress.relayed = {in.Varint(), in.Varint(), in.Varint()};
   in.ExpectEnd();
   if (!run.has_identity()) {
     progress.run.identity = earlier.run.identity;

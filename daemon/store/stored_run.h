@@ -19,6 +19,13 @@ struct ProcessId {
   uint64_t start_ticks = 0;
 };
 
+// How far a relay has got into a run, in the numbers of the store that it reads.
+struct RelayMark {
+  uint64_t position = 0;
+  uint64_t commands = 0;
+  uint64_t records = 0;  // With those that were gone before it got to them.
+};
+
 // What every commit restates.
 struct Progress {
   Run run;
@@ -31,6 +38,7 @@ struct Progress {
   uint64_t commands = 0;       // How many were stored.
   uint64_t submitted = 0;      // The highest dispatch number among those, plus 1.
   std::optional<uint64_t> last_logging_dispatch;
+  std::optional<RelayMark> relayed;  // If it comes from another daemon. `sequence` then counts its parts.
 
   bool running() const { return run.state == RunState::kRunning; }
 };

@@ -5,12 +5,14 @@
 #include "record/batch_codec.h"
 
 namespace shaderlog::daemon {
+namespace {
 
-PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions) {
+void Check(const Batch& batch, const Definitions& definitions) {
   if (batch.size() == 0) Fail("a batch has no records");
   CheckAgainst(batch, definitions);
-  SortByInvocation(batch);
+}
 
+PreparedBatch Prepare(Batch batch, const Definitions& definitions) {
   PreparedBatch prepared{.rows = batch.size()};
   for (const Section& section : batch.sections) {
     prepared.last_dispatch = std::max(prepared.last_dispatch, section.origin.dispatch);
@@ -22,6 +24,19 @@ PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions) {
         EncodeRecordBlock({std::move(batch), PositionsAfter(0, prepared.rows)}, definitions));
   }
   return prepared;
+}
+
+}  // namespace
+
+PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions) {
+  Check(batch, definitions);
+  SortByInvocation(batch);
+  return Prepare(std::move(batch), definitions);
+}
+
+PreparedBatch PrepareInOrder(Batch batch, const Definitions& definitions) {
+  Check(batch, definitions);
+  return Prepare(std::move(batch), definitions);
 }
 
 uint64_t Update::rows() const {
@@ -56,6 +71,11 @@ void ApplyUpdate(const Update& update, StoredRun& stored) {
   }
   for (const Notice& notice : update.notices) AddNotice(run, notice);
   for (const FilterChange& change : update.filter_changes) AddFilterChange(run, change);
+  if (const std::optional<Relayed>& relayed = update.relayed) {
+    stored.relayed = relayed->mark;
+    if (relayed->lost_daemon) run.lost_daemon = *relayed->lost_daemon;
+    if (relayed->filter_changes) run.filter_changes = *relayed->filter_changes;
+  }
   if (update.tally) run.tally = *update.tally;
   if (update.ending) run.state = *update.ending;
   // A tally can't vouch for records that another store took.

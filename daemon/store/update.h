@@ -25,6 +25,15 @@ struct PreparedBatch {
 // Checks, sorts and perhaps compresses a batch: the costly part of a commit, which any thread may do.
 // Throws if the batch is empty or contradicts the definitions.
 PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions);
+// The same without sorting, for a block of another store, whose rows are in the order to list them in.
+PreparedBatch PrepareInOrder(Batch batch, const Definitions& definitions);
+
+// What an update from a relay has besides.
+struct Relayed {
+  RelayMark mark;
+  std::optional<uint64_t> lost_daemon;
+  std::optional<std::vector<FilterChange>> filter_changes;  // All of them, if they changed.
+};
 
 struct Update {
   uint64_t sequence = 0;                           // Of the last message in it, if any.
@@ -37,6 +46,7 @@ struct Update {
   std::optional<Tally> tally;
   std::optional<RunState> ending;
   bool said_goodbye = false;
+  std::optional<Relayed> relayed;
 
   uint64_t rows() const;
 };

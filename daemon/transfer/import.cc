@@ -16,6 +16,7 @@ RunIdentity AsNewRun(RunIdentity identity) {
   std::random_device random;
   identity.uuid = fmt::format("imported-{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
   identity.launch.clear();
+  identity.relay_to.clear();
   return identity;
 }
 

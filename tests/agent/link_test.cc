@@ -35,7 +35,8 @@ pb::AgentMessage Received(const std::string& body) {
 Tally SomeTally() { return {uint64_t{1} << 40, 2, 3, {0, UINT64_MAX}, 5, 6, true, 8, 9, 10, 11, {12, 13}}; }
 
 TEST(Wire, Hello) {
-  const RunIdentity identity{"uuid", "launch", 7, "\xff", "device", "driver", 8, {{"thread", "1"}, {"", ""}}};
+  const RunIdentity identity{"uuid", "launch",  7, "\xff", "device", "driver", 8, {{"thread", "1"}, {"", ""}},
+                             "host", "server:1"};
   const auto hello = Unframe<pb::Hello>(EncodeHello(identity));
   EXPECT_EQ(hello.protocol(), kProtocolVersion);
   EXPECT_EQ(hello.software(), SHADERLOG_VERSION);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/units.h"
+#include "proto/places.h"
 #include "record/buffer_decoder.h"
 #include "spirv/outputs.h"
 #include "viewer-cli/client/captures.h"
@@ -67,7 +68,8 @@ class DumpRun {
                                          .pid = static_cast<uint32_t>(getpid()),
                                          .program = provenance_.name,
                                          .driver = "shaderlog import",
-                                         .started = Now()});
+                                         .started = Now(),
+                                         .host = HostName()});
     upload_->Send(DefinitionList{{{kAnyShader}}});
     const Extent& groups = provenance_.grid.groups;
     upload_->Send(Command{provenance_.origin, {.indirect = groups == Extent(), .size = groups}});

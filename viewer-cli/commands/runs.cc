@@ -41,6 +41,7 @@ RawJson AsJson(const Run& run) {
   lost.Add("gpu", run.lost_on_gpu()).Add("agent", run.tally.lost_agent).Add("daemon", run.lost_daemon);
   JsonObject object;
   object.Add("run", run.id)
+      .AddUnlessEmpty("host", identity.host)
       .Add("pid", identity.pid)
       .Add("program", identity.program)
       .Add("device", identity.device)
@@ -65,6 +66,7 @@ std::vector<std::string> AsCells(const Run& run) {
   const bool lost_more = run.state != RunState::kRunning && !run.complete();
   return {IdText(run.id),
           LocalTime(run.identity.started),
+          run.identity.host,
           run.identity.program,
           IdText(run.identity.pid),
           std::string(kRunStateNames[run.state]),
@@ -85,6 +87,7 @@ class RunsCommand : public Subcommand {
     Output out(STDOUT_FILENO);
     Listing listing(out, {{"RUN", Column::kNumber},
                           {"STARTED"},
+                          {"HOST"},
                           {"PROGRAM"},
                           {"PID", Column::kNumber},
                           {"STATE"},
