@@ -42,9 +42,14 @@ std::vector<BlockRef> RunReader::FindBlocks(BlockSearch search) const {
   const Interval wanted = search.positions;
   // The catalog may since have gained later blocks, and the journal's contents with them.
   search.positions.last = std::min(wanted.last, stored_->LastInSegments(search.kind));
+  // It also hears of an eviction after the run does, or on a full disk not at all.
+  if (search.kind == BlockKind::kRecords)
+    search.positions.first = std::max(wanted.first, stored_->last_evicted() + 1);
   std::vector<BlockRef> blocks;
-  if (search.positions.first <= search.positions.last)
+  if (search.positions.first <= search.positions.last && !stored_->segments.empty())
     blocks = store_.catalog().FindBlocks(stored_->run.id, search);
+  std::erase_if(blocks,
+                [&](const BlockRef& block) { return block.segment < stored_->segments.front().number; });
   if (search.kind == BlockKind::kRecords) {
     AddJournalRecords(*stored_, wanted, blocks);
   } else {

@@ -63,6 +63,24 @@ TEST_F(StoreTest, TinyCommitsOfAlternatingRunsAreMergedAndKeepTheirPositions) {
   for (uint64_t i = 0; i < kCommits; ++i) ASSERT_EQ(records[i].position, 2 * i + 2);
 }
 
+TEST_F(StoreTest, ASegmentIsGoneForReadersBeforeTheCatalogForgetsIt) {
+  store.emplace(folder, StoreLimits{.max_bytes = StoreLimits::kLeastMaxBytes});
+  const RunId id = Begin("a");
+  uint64_t dispatches = 0;
+  for (; store->runs().Find(id)->segments.size() < 2; ++dispatches)
+    Add(id, dispatches, Flood(dispatches, 8192));
+
+  const auto evicting = std::make_shared<StoredRun>(*store->runs().Find(id));
+  evicting->segments.erase(evicting->segments.begin());
+  const RunReader reader(*store, evicting);
+  const auto in_the_last_segment =
+      ElementsAre(testing::Field(&BlockRef::segment, evicting->segments[0].number));
+  EXPECT_THAT(reader.FindBlocks({}), in_the_last_segment);
+  EXPECT_THAT(reader.FindBlocks({.limit = 1}), in_the_last_segment);
+  EXPECT_THAT(reader.FindBlocks({BlockKind::kCommands}), in_the_last_segment);
+  EXPECT_EQ(BlocksFor(id, {}), dispatches);
+}
+
 TEST_F(StoreTest, TheCatalogRulesOutBlocksByEveryIndexedField) {
   const RunId run = Begin("a");
   for (uint32_t i = 0; i < 12; ++i) Add(run, i / 4, Flood(i / 4, 8192, i % 4 * 8192));
