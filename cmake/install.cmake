@@ -10,7 +10,7 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS # Whatever the umask.
 set_target_properties(shaderlog PROPERTIES EXPORT_NAME cli)
 install(TARGETS shaderlog EXPORT shaderlog RUNTIME DESTINATION bin)
 install(TARGETS shaderlogd RUNTIME DESTINATION bin)
-install(TARGETS shaderlog_probe RUNTIME DESTINATION libexec/shaderlog)
+install(TARGETS shaderlog_forward shaderlog_probe RUNTIME DESTINATION libexec/shaderlog)
 install(TARGETS VkLayer_shaderlog LIBRARY DESTINATION lib)
 install(DIRECTORY ${share}/shaderlog ${share}/vulkan DESTINATION share)
 # systemd searches share/ under ~/.local too, which it doesn't lib/.

@@ -15,12 +15,11 @@
 #include "base/text.h"
 #include "manual/manual_flag.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/exit_status.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
 namespace {
-
-constexpr int kFailure = 1, kBadUsage = 2;
 
 class HelpFormatter : public CLI::Formatter {
  public:
@@ -203,15 +202,5 @@ int main(int argc, char** argv) {
   namespace cli = shaderlog::cli;
   cli::SurviveClosedPipes();
   cli::ReserveStandardStreams();
-  try {
-    return cli::CommandLine().Execute({argv + 1, argv + argc});
-  } catch (const cli::OutputClosed&) {
-    return 0;
-  } catch (const shaderlog::UsageError& error) {
-    cli::Say(error.what());
-    return cli::kBadUsage;
-  } catch (const std::exception& error) {
-    cli::Say(error.what());
-    return cli::kFailure;
-  }
+  return cli::ExitStatusOf([&] { return cli::CommandLine().Execute({argv + 1, argv + argc}); });
 }

@@ -7,6 +7,8 @@ import pytest
 
 from harness import STACK, UNSUPPORTED, VALIDATION, Sandbox, checksum, validation_ids, vkplay
 
+pytest_plugins = ["fleet_support"]
+
 # A test runs on every stack that has its feature, and fails if one that should have it doesn't.
 STACKS = ("debian", "modern", "swiftshader", "gpu")
 

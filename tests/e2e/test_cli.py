@@ -15,7 +15,7 @@ from cli_support import PIPES, daemon_pid
 from harness import BUILD, SHADERLOG, SOURCE, TIMEOUT, WORKLOADS, faulty, wait_until
 
 COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sites",
-            "stats", "missing", "diff", "plot", "export", "import", "delete", "status",
+            "stats", "missing", "diff", "plot", "export", "import", "forward", "delete", "status",
             "daemon stop", "doctor", "instrument"]
 
 
@@ -24,7 +24,7 @@ COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sit
 def test_every_command_has_help_with_an_example(box):
     listed = re.findall(r"^  (\w+) ", box.cli("--help").stdout.split("Commands:")[1].split("\n\n")[0], re.M)
     assert listed == [command.split()[0] for command in COMMANDS]
-    reference = (SOURCE / "docs/cli.md").read_text()
+    reference = "".join((SOURCE / "docs" / page).read_text() for page in ("cli.md", "fleet.md"))
     for command in COMMANDS:
         text = box.cli(*command.split(), "--help").stdout
         assert f"Examples:\n  shaderlog {command}" in text

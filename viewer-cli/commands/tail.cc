@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/last_run.h"
 #include "viewer-cli/client/subscription.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"
@@ -16,19 +17,6 @@ namespace {
 
 // A run that loses records changes its totals with every frame.
 constexpr auto kLossInterval = std::chrono::seconds(5);
-
-// Replaces "--run last" with the run that is last now, so that it means the same after a reconnection.
-void PinLastRun(Client& client, std::vector<FilterTerm>& filter) {
-  const std::vector<FilterTerm> last =
-      FilterForRuns(client.Ask<Run>(ListRequest{ListRequest::kRuns, {{"run", "last"}}}));
-  if (last.empty()) return;
-  for (FilterTerm& term : filter) {
-    if (term.name != "run") continue;
-    std::vector<std::string_view> parts = Split(term.value, ',');
-    std::ranges::replace(parts, "last", last.front().value);
-    term.value = Join(parts, ",");
-  }
-}
 
 class TailCommand : public Subcommand {
  public:

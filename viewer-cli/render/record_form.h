@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -65,6 +66,10 @@ class RecordForm {
   virtual void BeginSection(const Section& /*section*/) {}
   virtual void Append(std::string& out, const Record& record) = 0;
 };
+
+// Appends rows for as long as `go_on`, which is asked after each, allows. Returns how many it appended.
+Row AppendRecords(std::string& out, RecordForm& form, const BatchSource& source,
+                  std::span<const uint64_t> positions, const std::function<bool()>& go_on);
 
 std::unique_ptr<RecordForm> MakeTextForm(const RecordStyle& style);
 std::unique_ptr<RecordForm> MakeMessageForm(const RecordStyle& style);

@@ -1,7 +1,5 @@
 #include "viewer-cli/render/record_printer.h"
 
-#include "viewer-cli/render/message_writer.h"
-
 namespace shaderlog::cli {
 namespace {
 
@@ -46,32 +44,8 @@ void RecordPrinter::Print(const Reply& reply) {
 }
 
 Row RecordPrinter::PrintWhile(const Records& records, const std::function<bool()>& go_on) {
-  const Batch& batch = records.batch;
-  const Definitions& definitions = definitions_[records.run];
-  CheckAgainst(batch, definitions);
-  std::vector<std::pair<const Site&, MessageWriter>> sites;
-  sites.reserve(batch.tables.size());
-  for (const ValueTable& table : batch.tables) {
-    const Site& site = definitions.site(table.site);
-    sites.emplace_back(site, MessageWriter(site.format));
-  }
-
-  form_->BeginBatch({store_, records.run, definitions, batch});
-  const RowIndex index(batch);
-  std::array<uint32_t, kMaxRecordWords> words;
-  for (const Section& section : batch.sections) {
-    form_->BeginSection(section);
-    for (Row row = section.begin; row < section.end; ++row) {
-      const size_t table = batch.table_of_row[row];
-      const auto& [site, writer] = sites[table];
-      Record record{
-          section, site, table, batch.invocations[row], records.positions[row], index.ValuesOf(row, words)};
-      record.message = writer.Write(record.arguments(), scratch_);
-      form_->Append(out_.text(), record);
-      if (!go_on()) return row + 1;
-    }
-  }
-  return batch.size();
+  const BatchSource source{store_, records.run, definitions_[records.run], records.batch};
+  return AppendRecords(out_.text(), *form_, source, records.positions, go_on);
 }
 
 }  // namespace shaderlog::cli

@@ -30,7 +30,6 @@ class RecordPrinter {
   Output& out_;
   std::unique_ptr<RecordForm> form_;
   uint64_t store_ = 0;
-  std::string scratch_;
   std::map<RunId, Definitions> definitions_;
 };
 

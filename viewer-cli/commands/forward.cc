@@ -1,0 +1,68 @@
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/last_run.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/forward/options.h"
+
+namespace shaderlog::cli {
+namespace {
+
+// A daemon that this launches outlives it, and has no business with the password.
+Client ConnectWithoutPassword(const Places& places) {
+  const std::optional<std::string> password = GetEnv(kPasswordVariable);
+  unsetenv(kPasswordVariable);
+  Client client = ConnectOrLaunch(places);
+  if (password) setenv(kPasswordVariable, password->c_str(), 1);
+  return client;
+}
+
+// Checks the command line, sees to a daemon, and becomes forward/main.cc.
+class ForwardCommand : public Subcommand {
+ public:
+  Syntax Declare() override {
+    std::vector<Flag> flags = options_.Flags();
+    for (Flag& flag : flags) {
+      flag.set = [this, plain = flag](const std::string& value) {
+        plain.set(value);
+        given_.insert(given_.end(), {std::string(Split(plain.names, ',').back()), value});
+      };
+    }
+    return {WithFilters(std::move(flags), options_.filter)};
+  }
+
+  int Execute(const Places& places) override {
+    if (options_.url.empty()) Fail<UsageError>("--clickhouse must give the server's URL");
+    const Filter filter = Filter::Parse(options_.filter);
+    if (filter.last_dispatch)
+      Fail<UsageError>("--dispatch last can't be forwarded, since it moves as a run goes on");
+    Client client = ConnectWithoutPassword(places);
+    if (filter.last_run && !PinLastRun(client, options_.filter)) Fail("--run last: there is no run yet");
+
+    std::vector<std::string> words{InstalledPath("../libexec/shaderlog/forward"), places.socket(),
+                                   options_.cursor_file.empty() ? places.data_dir() + "/forward" : ""};
+    words.insert(words.end(), given_.begin(), given_.end());
+    for (const FilterTerm& term : options_.filter) words.insert(words.end(), {"--" + term.name, term.value});
+    std::vector<char*> arguments;
+    for (std::string& word : words) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    execv(arguments.front(), arguments.data());
+    FailErrno("start", words.front());
+  }
+
+ private:
+  ForwardOptions options_;
+  std::vector<std::string> given_;  // Each flag that isn't a filter, and its value.
+};
+
+}  // namespace
+
+const SubcommandInfo kForwardCommand{"forward", "Copy the records and runs that are new to ClickHouse",
+                                     "shaderlog forward --clickhouse http://logs:8123\n"
+                                     "shaderlog forward --clickhouse https://logs:8443 --level warn --follow",
+                                     Make<ForwardCommand>};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,144 @@
+// Does the work of `shaderlog forward`. It is a program of its own, since loading libcurl would slow the
+// start of every other command.
+//
+//   forward SOCKET CURSOR_FOLDER [FLAG VALUE]...
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "base/hash.h"
+#include "viewer-cli/exit_status.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/forward/feed.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Paces the attempts during an outage, and says each thing about it once.
+class Patience {
+ public:
+  explicit Patience(std::optional<std::chrono::microseconds> limit) : limit_(limit) {}
+
+  // Returns when it is time for another attempt, or throws.
+  void Endure(const Error& failure) {
+    const Clock::time_point now = Clock::now();
+    if (!since_) since_ = now;
+    if (limit_ && std::chrono::floor<std::chrono::microseconds>(now - *since_) >= *limit_)
+      Fail("{}; giving up. The same command goes on from where this one got to", failure.what());
+    if (std::exchange(said_, failure.what()) != failure.what()) Say(said_ + "; trying again");
+    std::this_thread::sleep_for(std::clamp<Clock::duration>((now - *since_) / 2, 100ms, 10s));
+  }
+
+  void NoteProgress() {
+    if (std::exchange(since_, std::nullopt)) Say("forwarding again");
+    said_.clear();
+  }
+
+ private:
+  std::optional<std::chrono::microseconds> limit_;
+  std::optional<Clock::time_point> since_;
+  std::string said_;
+};
+
+ForwardOptions ReadOptions(std::span<const std::string> words) {
+  ForwardOptions options;
+  const std::vector<Flag> flags = WithFilters(options.Flags(), options.filter);
+  for (; !words.empty(); words = words.subspan(2)) {
+    const auto flag =
+        std::ranges::find(flags, words[0], [](const Flag& some) { return Split(some.names, ',').back(); });
+    if (flag == flags.end() || words.size() < 2) Fail<UsageError>("'shaderlog forward' starts this program");
+    flag->set(words[1]);
+  }
+  if (!options.follow && !options.give_up) options.give_up = 1min;
+  return options;
+}
+
+// An age such as "5m" must go on meaning one moment, however long an outage lasts.
+void PinTimes(std::vector<FilterTerm>& filter, std::string_view name) {
+  for (FilterTerm& term : filter) {
+    if (term.name == name) term.value = FormatTime(ParseTime(term.value, Now()));
+  }
+}
+
+uint64_t FeedId(const ForwardOptions& options) {
+  std::set<std::string> terms;
+  for (const FilterTerm& term : options.filter) terms.insert(term.name + '=' + term.value);
+  uint64_t id = Hash(options.url + options.database);
+  for (const std::string& term : terms) id = Hash(term, id);
+  return id;
+}
+
+// The same for a forwarder's successor, and for no other.
+std::string QueryId(const CursorFile& file) {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format(
+      "shaderlog-{}-{:016x}", host.data(),
+      Hash(std::filesystem::weakly_canonical(std::filesystem::absolute(file.path())).string()));
+}
+
+void Forward(const std::string& socket, const std::string& cursor_folder, ForwardOptions options) {
+  // A cursor holds for a later --since, but a later --until admits records that it has passed over.
+  PinTimes(options.filter, "until");
+  const uint64_t id = FeedId(options);
+  PinTimes(options.filter, "since");
+  if (options.cursor_file.empty()) {
+    options.cursor_file = fmt::format("{}/{:016x}.cursor", cursor_folder, Hash(socket, id));
+  }
+  CursorFile file(options.cursor_file);
+  if (options.from_start) file.Save({.open_runs = file.saved().open_runs});
+  ClickHouse server(options, QueryId(file));
+
+  FeedTotals totals;
+  Patience patience(options.give_up);
+  for (bool is_done = false; !is_done;) {
+    const uint64_t batches = totals.batches;
+    const auto endure = [&](const Error& failure) {
+      if (totals.batches != batches) patience.NoteProgress();
+      patience.Endure(failure);
+    };
+    try {
+      std::optional<Client> daemon = Client::Connect(socket);
+      if (!daemon) Fail<Outage>("no daemon answers at {}", socket);
+      for (Feed feed(options, id, *daemon, server, file, totals);;
+           std::this_thread::sleep_for(options.interval)) {
+        feed.CatchUp();
+        patience.NoteProgress();
+        if (!options.follow) break;
+      }
+      is_done = true;
+    } catch (const Outage& failure) {
+      endure(failure);
+    } catch (const DaemonGone& failure) {
+      endure(failure);
+    } catch (const Unresponsive& failure) {
+      endure(failure);
+    }
+  }
+  Say(fmt::format(
+      "forwarded {}{}", Counted(totals.inserted, "record"),
+      totals.found == 0 ? "" : fmt::format("; the server had {} more already", Grouped(totals.found))));
+}
+
+}  // namespace
+}  // namespace shaderlog::cli
+
+int main(int argc, char** argv) {
+  namespace cli = shaderlog::cli;
+  std::signal(SIGPIPE, SIG_IGN);
+  return cli::ExitStatusOf([&] {
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    if (words.size() < 2) shaderlog::Fail<shaderlog::UsageError>("'shaderlog forward' starts this program");
+    cli::Forward(words[0], words[1], cli::ReadOptions(std::span(words).subspan(2)));
+    return 0;
+  });
+}

@@ -1,0 +1,34 @@
+// The flags of `shaderlog forward`. The CLI checks them, and hands them on to the program that does the work.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "record/filter.h"
+#include "viewer-cli/subcommand.h"
+
+namespace shaderlog::cli {
+
+constexpr const char* kUserVariable = "SHADERLOG_CLICKHOUSE_USER";
+constexpr const char* kPasswordVariable = "SHADERLOG_CLICKHOUSE_PASSWORD";
+
+struct ForwardOptions {
+  // All but the filters. They refer to this object.
+  std::vector<Flag> Flags();
+
+  std::string url;                     // It ends with a slash, and has no credentials or parameters.
+  std::string database = "shaderlog";  // Safe between backquotes.
+  std::string credentials_file, ca_file, cursor_file;
+  bool follow = false;
+  bool compress = false;
+  bool from_start = false;
+  uint64_t batch_bytes = 64 * kMiB;
+  std::chrono::microseconds interval = std::chrono::seconds(5);
+  std::optional<std::chrono::microseconds> give_up;
+  std::vector<FilterTerm> filter;
+};
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,51 @@
+// Records and runs as RowBinary, with the columns of schema.h.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "viewer-cli/client/messages.h"
+#include "viewer-cli/forward/run_uuid.h"
+
+namespace shaderlog::cli {
+
+// Names one of a store's records, and leads to it by the table's key. It is laid out as its columns are.
+struct RecordKey {
+  auto operator<=>(const RecordKey&) const = default;
+
+  RunUuid run;
+  int64_t dispatch = 0;
+  uint64_t position = 0;
+};
+
+// Rows for the table `records`, in order of position.
+class RecordRows {
+ public:
+  void Add(uint64_t store, const Run& run, const Definitions& definitions, const Records& records);
+  void RemoveIf(const std::function<bool(const RecordKey&)>& is_unwanted);
+  // Keeps the memory.
+  void Clear();
+
+  std::string_view bytes() const { return bytes_; }
+  std::span<const RecordKey> keys() const { return keys_; }
+
+ private:
+  std::string bytes_;
+  std::vector<RecordKey> keys_;
+  std::vector<size_t> ends_;  // Of each row in `bytes_`.
+};
+
+// What the table `runs` says beyond what the daemon does.
+struct Forwarding {
+  uint64_t store = 0;
+  std::string filter;
+  std::optional<uint64_t> records;  // How many the table `records` holds, once the run has ended.
+};
+
+void AppendRunRow(std::string& bytes, const Run& run, const Forwarding& forwarding);
+
+}  // namespace shaderlog::cli
