@@ -3,8 +3,6 @@
 include(CMakePackageConfigHelpers)
 set(packaging ${PROJECT_SOURCE_DIR}/deploy/packaging)
 set(share ${PROJECT_BINARY_DIR}/share)
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS # Whatever the umask.
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 # The programs and the layer.
 set_target_properties(shaderlog PROPERTIES EXPORT_NAME cli)

@@ -1,7 +1,6 @@
 # shellcheck shell=bash
-# What deploy/quickstart and tests/run share: installing packages, and building. Source it from the project's root.
+# What the scripts in deploy/ and tests/ share: installing packages, and building. Source it from the project's root.
 
-# shellcheck disable=SC2034 # For the scripts that source this.
 build_packages=(
   ca-certificates ccache cmake g++ glslang-tools libboost-dev libcli11-dev libfmt-dev libprotobuf-dev
   libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libstb-dev libvulkan-dev libxxhash-dev libzstd-dev
@@ -14,6 +13,12 @@ export CCACHE_BASEDIR=${CCACHE_BASEDIR-$PWD}
 say() { printf '\n== %s\n' "$*" >&2; }
 
 has_conda() { command -v micromamba >/dev/null || command -v conda >/dev/null; }
+
+require_root() {
+  ((EUID != 0)) || return 0
+  echo "$0 needs root" >&2
+  exit 1
+}
 
 # install_packages PACKAGE... installs the Debian packages that are missing, as root or through sudo.
 install_packages() {
@@ -46,4 +51,13 @@ configure() {
       say "Using the system's Vulkan headers"
   fi
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DSHADERLOG_VULKAN_HEADERS="$headers" "${@:2}"
+}
+
+# build_product [CMAKE_OPTION]... installs what the build needs, and builds into build/.
+build_product() {
+  install_packages "${build_packages[@]}"
+  say "Building"
+  # The tests need more packages. A folder that tests/run has set up keeps them.
+  if [[ -f build/build.ninja ]]; then configure build "$@"; else configure build -DSHADERLOG_TESTS=OFF "$@"; fi
+  cmake --build build
 }

@@ -29,10 +29,11 @@ _{name}_value() {{
 
 # Completes the command line that starts at words[$1]. COMP_WORDS has the same text, split in more places.
 _{name}_program() {{
-  local IFS= offset=0
-  local before=${{words[*]:0:$1}}
-  while [[ $before ]]; do before=${{before:${{#COMP_WORDS[offset++]}}}}; done
-  IFS=$' \t\n'
+  local before offset
+  printf -v before %s "${{words[@]:0:$1}}"
+  for ((offset = 0; ${{#before}} > 0 && offset < COMP_CWORD; offset++)); do
+    before=${{before#"${{COMP_WORDS[offset]}}"}}
+  done
   _command_offset "$offset"
 }}
 

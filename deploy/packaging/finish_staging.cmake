@@ -1,4 +1,9 @@
-# CPack runs this on the staged files, to follow Debian's conventions in the .deb.
+# CPack runs this on the staged files.
+
+# Folders have the builder's umask.
+execute_process(COMMAND chmod -R u=rwX,go=rX ${CPACK_TEMPORARY_DIRECTORY} COMMAND_ERROR_IS_FATAL ANY)
+
+# The rest follows Debian's conventions.
 if(NOT CPACK_GENERATOR STREQUAL "DEB")
   return()
 endif()
