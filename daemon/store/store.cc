@@ -44,7 +44,9 @@ RunPointer Store::Commit(RunId id, const Update& update) {
     Fail("run {} has ended, and takes nothing more", static_cast<uint64_t>(id));
   if (update.relayed && update.sequence != stored->sequence + 1)
     Fail("another connection has taken over run {}", static_cast<uint64_t>(id));
-  return Write(*stored, update);
+  RunPointer written = Write(*stored, update);
+  retention_.MakeRoom(0);  // What the small entries and the catalog take is known only now.
+  return written;
 }
 
 RunPointer Store::EndAs(RunId id, const Run& outcome) {

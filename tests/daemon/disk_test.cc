@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "daemon/store/block.h"
+#include "daemon/store/entry.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {
@@ -20,6 +21,18 @@ class DiskTest : public DaemonTest {
 
   std::string Segment() const { return FilesUnder(data, ".segment").at(0); }
   std::string Catalog() const { return data + "/catalog.sqlite"; }
+
+  // Where a block lies depends on how messages fell into commits, so it is looked up.
+  void RotBlockOfRecords(size_t index) const {
+    const std::string bytes = Contents(Segment());
+    std::vector<EntryPlace> blocks;
+    for (const std::vector<Entry>& commit : ParseFile(bytes).commits) {
+      for (const Entry& entry : commit) {
+        if (entry.kind == EntryKind::kRecords) blocks.push_back(entry.place);
+      }
+    }
+    Overwrite(Segment(), blocks.at(index).offset + blocks.at(index).size / 2, "rot");
+  }
 };
 
 TEST_F(DiskTest, TheCapHoldsWithinALiveRunAndQueriesSayWhatWasEvicted) {
@@ -119,7 +132,7 @@ TEST_F(DiskTest, ARunThatLivedAndEndedOnAFullDiskIsSavedLater) {
 
 TEST_F(DiskTest, ADamagedBlockIsReportedAndTheRestServed) {
   RunProgram("a", 3, 8192);
-  Overwrite(Segment(), Contents(Segment()).size() / 2, "rot");
+  RotBlockOfRecords(1);
   const Answer answer = Viewer().Query();
   EXPECT_EQ(answer.records.size(), 2 * 8192);
   EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "8,192 records")));
@@ -144,7 +157,7 @@ TEST_F(DiskTest, AScanLongEnoughToReadAheadKeepsItsOrderAndReportsDamage) {
   EXPECT_EQ(Viewer().Ask(QueryRequest(terms, pb::Query::THREAD, 150)).records,
             std::vector(wanted.begin() + 30, wanted.end()));
 
-  Overwrite(Segment(), Contents(Segment()).size() / 2, "rot");
+  RotBlockOfRecords(45);
   const Answer answer = Viewer().AskCount(terms);
   EXPECT_THAT(answer.counts, ElementsAre(178));
   EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "2,000 records")));

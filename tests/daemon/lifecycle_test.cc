@@ -108,6 +108,7 @@ TEST_F(LifecycleTest, IdlingWithAnAgentAndATailTakesNoCpu) {
   tail.channel.Send(TailRequest({}));
   agent.Dispatch(0, 10);
   agent.Sync();
+  for (Answer answer; answer.position != 10;) tail.Receive(answer);
   const uint64_t before = CpuTicks();
   std::this_thread::sleep_for(std::chrono::milliseconds(1500));
   EXPECT_LE(CpuTicks() - before, 2);

@@ -81,7 +81,7 @@ TEST_F(ResumeTest, AHundredKillsUnderLoadKeepAllThatWasAcknowledged) {
   for (int round = 0; round < 100; ++round) {
     FakeAgent agent = Agent();
     ASSERT_GE(agent.welcome.committed(), acknowledged);
-    const std::jthread killer([pid = daemon->pid(), delay = random() % 8000] {
+    std::jthread killer([pid = daemon->pid(), delay = random() % 8000] {
       std::this_thread::sleep_for(std::chrono::microseconds(delay));
       kill(pid, SIGKILL);
     });
@@ -93,6 +93,7 @@ TEST_F(ResumeTest, AHundredKillsUnderLoadKeepAllThatWasAcknowledged) {
     };
     ASSERT_THROW(send_forever(), Disconnected);
     acknowledged = agent.acknowledged;
+    killer.join();  // Under ASan, a fork can inherit the allocator's lock from a thread that is ending.
     daemon->Wait();
     Start();
   }

@@ -81,6 +81,15 @@ TEST_F(StoreTest, ASegmentIsGoneForReadersBeforeTheCatalogForgetsIt) {
   EXPECT_EQ(BlocksFor(id, {}), dispatches);
 }
 
+TEST_F(StoreTest, ACommitLeavesNothingForUpkeepToEvict) {
+  store.emplace(folder, StoreLimits{.max_bytes = 3 * kMiB});
+  const RunId id = Begin("a");
+  for (uint64_t dispatch = 0; store->runs().Find(id)->run.evicted == 0; ++dispatch) {
+    Add(id, dispatch, Flood(dispatch, 1000));
+    ASSERT_LE(store->disk_bytes(), store->limits().max_bytes);
+  }
+}
+
 TEST_F(StoreTest, TheCatalogRulesOutBlocksByEveryIndexedField) {
   const RunId run = Begin("a");
   for (uint32_t i = 0; i < 12; ++i) Add(run, i / 4, Flood(i / 4, 8192, i % 4 * 8192));
