@@ -8,6 +8,9 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -66,6 +69,16 @@ pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options) {
   argv.push_back(nullptr);
   std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the kernel would discard the exit status.
   return SpawnPlan(options).Start(argv.data());
+}
+
+bool IsSuspended(pid_t pid) {
+  try {
+    const std::string status = ReadFile(fmt::format("/proc/{}/stat", pid), 4 * kKiB);
+    // The state follows the program's name, which ends at the last ')'. See proc(5).
+    return Lowercase(status.substr(status.rfind(')') + 1)).starts_with(" t");
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::string SignalName(int signal) {

@@ -1,4 +1,4 @@
-// Starting other programs.
+// Starting other programs, and telling how they fare.
 #pragma once
 
 #include <sys/types.h>
@@ -20,6 +20,9 @@ struct SpawnOptions {
 
 // Starts `arguments[0]`, looked up in $PATH, in this process's environment. Throws a SystemError if it can't.
 pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options);
+
+// Whether a signal or a debugger has stopped it. False if that can't be told.
+bool IsSuspended(pid_t pid);
 
 // "SIGSEGV"
 std::string SignalName(int signal);

@@ -36,6 +36,9 @@ VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"} | (
     {"VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"}
     if STACK in ("debian", "swiftshader") else
     {"VK_LAYER_VALIDATE_SYNC": "1", "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1"})
+# Debian's validation layer can deadlock over a timeline semaphore while a second thread waits, as the agent's does
+# (Vulkan-ValidationLayers #4968 and #8519). The current stack validates the programs that use them.
+VALIDATES_TIMELINES = STACK not in ("debian", "swiftshader")
 
 
 def faulty(fault):
@@ -137,6 +140,14 @@ class Sandbox:
 
     def last_run(self):
         return self.json("runs")[-1]
+
+    def ended_runs(self, count=1):
+        """Waits for that many. Only `shaderlog run` is sure to outlast the storing of its program's last words."""
+        def all_ended():
+            runs = self.json("runs")
+            return len(runs) >= count and all(run["state"] != "running" for run in runs) and runs
+
+        return wait_until(all_ended, "the runs have ended")
 
     def start_daemon(self, *flags):
         daemon = self.start([SHADERLOGD, *flags], stderr=subprocess.DEVNULL)

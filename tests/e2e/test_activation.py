@@ -36,8 +36,8 @@ def test_a_program_s_first_connection_starts_the_daemon(box):
                          SHADERLOGD], stderr=subprocess.PIPE)
     assert "Listening on" in manager.stderr.readline() and not box.data_dir.exists()
     box.call(vkplay(HELLO), env=box.layer_env())
-    wait_until(lambda: box.last_run()["complete"], "the run is stored")
-    assert box.count() == box.last_run()["records"] > 0
+    [run] = box.ended_runs()
+    assert run["complete"] and box.count() == run["records"] > 0
     status = box.json("status")[0]
     assert (status["pid"], status["socket"]) == (manager.pid, str(box.socket))
     assert not (box.data_dir / "daemon.log").exists(), "a command launched a daemon of its own"
@@ -61,6 +61,18 @@ def test_the_socket_outlasts_a_stop_and_an_idle_exit(box):
         third = activated(box, held)
         assert asker.communicate(timeout=TIMEOUT) == (f"{records}\n", "")
         assert daemon_pid(box) == third.pid
+
+
+def test_a_command_waits_longer_for_a_slow_daemon_than_for_a_suspended_one(box):
+    box.socket.parent.mkdir()
+    with listening(box.socket) as held:
+        asker = box.start([SHADERLOG, "query", "--count"], **PIPES)
+        wait_until(lambda: select.select([held], [], [], 0)[0], "the command is queued")
+        with pytest.raises(subprocess.TimeoutExpired):
+            asker.wait(4)
+        activated(box, held)
+        assert asker.communicate(timeout=TIMEOUT) == ("0\n", "")
+        box.cli("daemon", "stop")
 
 
 def test_a_daemon_leaves_the_socket_that_replaced_its_own(box):

@@ -4,6 +4,7 @@
 
 #include "proto/socket.h"
 #include "shaderlog.pb.h"
+#include "viewer-cli/process.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -11,8 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A daemon greets at once however busy it is, so one that takes this long is stopped or stuck.
-constexpr auto kGreetingTimeout = 3s;
+// A greeting is awaited this long from a daemon that is suspended...
+constexpr auto kGreetingPatience = 3s;
+// ...and this long from one that may be recovering its store, or waiting for its disk.
+constexpr auto kLongestGreeting = 120s;
 // How long a request may go unanswered before a second connection tells a slow daemon from a stuck one.
 constexpr auto kCheckInterval = 1s;
 
@@ -51,7 +54,13 @@ void Client::Greet() {
     // It may have left a refusal to read.
   }
   pb::Reply reply;
-  if (!channel_.Receive(reply, Clock::now() + kGreetingTimeout)) throw Unresponsive(socket_);
+  const Clock::time_point start = Clock::now();
+  while (!channel_.Receive(reply, Clock::now() + kGreetingPatience)) {
+    if (IsSuspended(CheckPeer(channel_.socket())) || Clock::now() - start >= kLongestGreeting)
+      throw Unresponsive(socket_);
+    ShowUntilNextOutput("waiting for the daemon");
+  }
+  EraseShownLine();
   if (reply.has_error()) Fail("the daemon at {} refuses: {}", socket_, reply.error().text());
   if (!reply.has_welcome()) Fail("what listens at {} isn't a shaderlog daemon", socket_);
   store_ = reply.welcome().store();
