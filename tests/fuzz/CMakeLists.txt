@@ -1,5 +1,6 @@
-# The fuzzers. `fuzzers` builds them, and `ctest -L fuzz` runs each for a few seconds from a fixed seed.
-# For a longer run, start one by hand: tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
+# The fuzzers. `fuzzers` builds them, and `ctest -L fuzz` gives each a fixed number of inputs from a fixed seed, so a
+# faster machine explores no further. To explore, start one by hand:
+#   tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
 
 set(names batch buffer command expression filter format framing packet spirv)
 
@@ -12,7 +13,14 @@ if(NOT SHADERLOG_FUZZ)
   return()
 endif()
 
-set(SHADERLOG_FUZZ_SECONDS 5 CACHE STRING "How long CTest runs each fuzzer")
+# Each takes a few seconds over this many inputs, or else over 20,000.
+set(batch_fuzzer_inputs 80000)
+set(block_fuzzer_inputs 50000)
+set(command_fuzzer_inputs 100000)
+set(packet_fuzzer_inputs 1500)
+set(segment_fuzzer_inputs 400)
+set(spirv_fuzzer_inputs 5000)
+
 add_custom_target(fuzzers)
 
 # add_fuzzer(NAME SOURCES file... LIBRARIES target... [SEEDS folder...])
@@ -26,9 +34,14 @@ function(add_fuzzer name)
   # libFuzzer adds what it finds to the first folder.
   set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
   file(MAKE_DIRECTORY ${corpus})
+  if(NOT ${name}_inputs)
+    set(${name}_inputs 20000)
+  endif()
+  # Reloading goes by the clock, and comparisons would feed it addresses, which differ in each run.
+  set(repeatable -seed=1 -runs=${${name}_inputs} -reload=0 -use_cmp=0)
   # Left to grow slowly, inputs would stay under 100 bytes in so short a run.
-  add_test(NAME ${name} COMMAND ${name} -seed=1 -max_total_time=${SHADERLOG_FUZZ_SECONDS} -timeout=20
-                                -max_len=8192 -len_control=0 ${corpus} ${arg_SEEDS})
+  add_test(NAME ${name} COMMAND ${name} ${repeatable} -max_total_time=30 -timeout=60 -max_len=8192 -len_control=0
+                                ${corpus} ${arg_SEEDS})
   set_tests_properties(${name} PROPERTIES LABELS fuzz)
 endfunction()
 
