@@ -1,16 +1,18 @@
 """Programs, devices and daemons die, and emitted = stored + lost still holds."""
 
 import json
-import os
 import random
+import select
 import signal
 import subprocess
 import time
 from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
-from harness import SHADERLOG, STACK, WORKLOADS, faulty, vkplay, wait_until
+from harness import SHADERLOG, STACK, TIMEOUT, WORKLOADS, faulty, vkplay, wait_until
 
 CPU = pytest.mark.stacks("debian", "modern", "swiftshader")
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
@@ -21,7 +23,8 @@ DEATHS = {"kill": 128 + signal.SIGKILL, "segv": 128 + signal.SIGSEGV, "exit": 0}
 
 
 def ended_run(box):
-    return wait_until(lambda: [run for run in box.json("runs") if run["state"] != "running"], "the run has ended")[-1]
+    [run] = box.ended_runs()
+    return run
 
 
 def start_captured(box, line, **env):
@@ -29,8 +32,12 @@ def start_captured(box, line, **env):
     return box.start(vkplay(line), env=box.layer_env() | env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
+def stored_records(box):
+    return sum(run["records"] for run in box.json("runs"))
+
+
 def wait_for_records(box):
-    wait_until(lambda: any(run["records"] for run in box.json("runs")), "records arrive")
+    wait_until(lambda: stored_records(box), "records arrive")
 
 
 @pytest.mark.parametrize("death", DEATHS)
@@ -128,11 +135,15 @@ def test_a_shader_that_scribbles_over_log_memory_crashes_nothing(box):
 
 
 def test_a_daemon_that_starts_late_gets_everything(box):
-    program = start_captured(box, "sparse.spv --frames=120 --fps=60")
+    # It prints a line a frame, so the small pipe holds it halfway until that is read.
+    program = box.start(vkplay("sparse.spv --frames=1000 --mark-waits"), env=box.layer_env(), stdout=subprocess.PIPE,
+                        stderr=subprocess.PIPE, pipesize=4096)
     assert "no daemon" in program.stderr.readline()
+    wait_until(lambda: select.select([program.stdout], [], [], 0)[0], "it has played some frames")
     box.start_daemon()
-    assert program.wait() == 0
-    assert [record["frame"] for record in box.json("query")] == list(range(120)) and box.last_run()["complete"]
+    program.communicate(timeout=TIMEOUT)
+    assert program.returncode == 0 and ended_run(box)["complete"]
+    assert [record["frame"] for record in box.json("query")] == list(range(1000))
 
 
 @CPU
@@ -141,7 +152,8 @@ def test_a_hundred_kills_of_the_daemon_lose_and_double_nothing(box):
     tail = box.start([SHADERLOG, "tail", "--thread", "9", "-n", "1000000", "-o", "json"],
                      stdout=(box.folder / "tail").open("w"), stderr=subprocess.DEVNULL)
     program = start_captured(box, "flood.spv --groups=64 --frames=100000 --fps=200", SHADERLOG_BUFFER_SIZE="16M")
-    wait_for_records(box)
+    # A tail that has yet to connect would launch a daemon of its own.
+    wait_until(lambda: (box.folder / "tail").read_text(), "the tail shows records")
     moments = random.Random(7)
     for _ in range(100):
         time.sleep(moments.uniform(0, 0.12))
@@ -191,10 +203,12 @@ def test_a_slow_daemon_slows_the_program_unless_told_otherwise(box, on_full, los
     daemon = box.start_daemon()
     program = start_captured(box, f"{BULKY} --frames=5", SHADERLOG_ON_FULL=on_full)
     while program.poll() is None:
+        # Slow, but never silent: it commits something between any two stops.
+        before = stored_records(box)
+        wait_until(lambda: stored_records(box) > before or program.poll() is not None, "the daemon stores more")
         daemon.send_signal(signal.SIGSTOP)
         time.sleep(0.6)
         daemon.send_signal(signal.SIGCONT)
-        time.sleep(0.03)
     run = ended_run(box)
     assert run["records"] + run["lost"]["agent"] == 5 * FRAME and (run["lost"]["agent"] > 0) == loses
 
@@ -216,7 +230,7 @@ def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
     programs = [start_captured(box, "hello.spv --groups=64 --frames=40") for _ in range(32)]
 
     assert [program.wait() for program in programs] == [0] * 32
-    assert [(run["records"], run["complete"]) for run in box.json("runs")] == [(40 * 1024, True)] * 32
+    assert [(run["records"], run["complete"]) for run in box.ended_runs(32)] == [(40 * 1024, True)] * 32
     wait_until(lambda: all(output.read_text().count("\n") >= 32 * 40 for output in outputs), "the tails have caught up")
     assert {output.read_text().count("\n") for output in outputs} == {32 * 40}
 
@@ -224,8 +238,10 @@ def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
 @LAVAPIPE
 def test_an_idle_agent_and_daemon_never_wake(box):
     def wakes(pid, prefix):
-        tasks = (f"/proc/{pid}/task/{task}/status" for task in os.listdir(f"/proc/{pid}/task"))
-        statuses = (dict(line.split(":\t") for line in open(path).read().splitlines()) for path in tasks)
+        statuses = []
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):  # The last viewer's thread may be ending.
+                statuses.append(dict(line.split(":\t") for line in (task / "status").read_text().splitlines()))
         return sum(int(s["voluntary_ctxt_switches"]) for s in statuses if s["Name"].startswith(prefix))
 
     def stay_asleep():

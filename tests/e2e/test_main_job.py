@@ -85,9 +85,9 @@ def test_a_small_buffer_counts_its_losses_and_names_a_size_that_holds_them(box):
 
 def test_a_tail_shows_records_while_the_program_runs(box):
     box.start_daemon()
-    tail = box.start([SHADERLOG, "tail", "--thread", "7", "-o", "json"], stdout=subprocess.PIPE)
+    tail = box.start([SHADERLOG, "tail", "--thread", "7", "-n", "100000", "-o", "json"], stdout=subprocess.PIPE)
     wait_until(lambda: box.json("status")[0]["viewers"] > 1, "the tail has connected")
-    program = box.start([SHADERLOG, "run", "--quiet", "--", *vkplay("sparse.spv --frames=600 --fps=60")],
+    program = box.start([SHADERLOG, "run", "--quiet", "--", *vkplay("sparse.spv --frames=100000 --fps=60")],
                         stdout=subprocess.DEVNULL)
 
     assert [json.loads(tail.stdout.readline())["frame"] for _ in range(30)] == list(range(30))

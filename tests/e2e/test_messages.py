@@ -129,7 +129,7 @@ def test_both_printf_layers_together_are_harmless_in_either_order(box):
     order = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation:VK_LAYER_SHADERLOG_agent"}
     below = box.call(command, env=PRINTF_LAYER | box.layer_env() | order).stdout
     assert checksum(below) == bare and "messages=32 " in below
-    assert len(box.json("runs")) == 2 and box.last_run()["complete"]
+    assert [run["complete"] for run in box.ended_runs(2)] == [True, True]
 
 
 @pytest.mark.parametrize("fault, line, reason", [

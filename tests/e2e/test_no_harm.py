@@ -7,16 +7,17 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, SHADERLOG, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay, wait_until
+from harness import (BUILD, SHADERLOG, VALIDATES_TIMELINES, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay,
+                     wait_until)
 
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
 FFMPEG = os.environ.get("SHADERLOG_FFMPEG", "ffmpeg")
 HELLO = "hello.spv --groups=3,2,2"
 
 
-def compare_with_bare(box, command, env=None):
+def compare_with_bare(box, command, env=None, uses_timelines=False):
     """Runs a program both ways under validation, checks that we saw its work, and returns both outputs."""
-    env = VALIDATION | (env or {})
+    env = (VALIDATION if VALIDATES_TIMELINES or not uses_timelines else {}) | (env or {})
     bare, captured = box.call(command, env=env), box.run(command, env=env)
     assert validation_ids(captured.stdout + captured.stderr) <= validation_ids(bare.stdout + bare.stderr)
     assert sum(run["dispatches"] for run in box.json("runs")) > 0, captured.stderr
@@ -57,7 +58,7 @@ def test_vkd3d_triangle(box, display):
 @LAVAPIPE
 def test_glmark2_on_zink(box, display):
     zink = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
-    bare, captured = compare_with_bare(box, ["glmark2", "--validate"], zink)
+    bare, captured = compare_with_bare(box, ["glmark2", "--validate"], zink, uses_timelines=True)
     verdicts = re.findall(r"Validation: (Success|Failure|Unknown)", captured)
     assert "zink" in captured and verdicts.count("Success") > 20
     assert verdicts == re.findall(r"Validation: (Success|Failure|Unknown)", bare)
@@ -68,7 +69,8 @@ def test_ffmpeg_filters(box):
     filters = "format=yuv420p,hwupload,hflip_vulkan,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p"
     command = [FFMPEG, "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "lavfi",
                "-i", "testsrc2=size=320x240:duration=0.4", "-vf", filters, "-f", "md5", "-"]
-    bare, captured = (re.findall(r"MD5=\w+", output) for output in compare_with_bare(box, command))
+    outputs = compare_with_bare(box, command, uses_timelines=True)
+    bare, captured = (re.findall(r"MD5=\w+", output) for output in outputs)
     assert len(bare) == 1 and captured == bare
     assert box.json("shaders"), "the filters ran on a device that was being captured"
 
@@ -118,6 +120,7 @@ def test_a_bad_variable_is_named_and_ignored(box):
     options = {"SHADERLOG_BUFFER_SIZE": "lots", "SHADERLOG_THREAD": "3"}
     result = box.call(vkplay("hello.spv"), env=box.layer_env() | options)
     assert "ignoring SHADERLOG_BUFFER_SIZE: 'lots'" in result.stderr
+    box.ended_runs()
     assert [record["thread"] for record in box.json("query")] == [3]
 
 
