@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import STACK, UNSUPPORTED, VALIDATION, Sandbox, checksum, validation_ids, vkplay
+from harness import STACK, UNSUPPORTED, VALIDATES_TIMELINES, VALIDATION, Sandbox, checksum, validation_ids, vkplay
 
 pytest_plugins = ["fleet_support"]
 
@@ -41,9 +41,7 @@ def play_unharmed(box):
     from the validation layer, which sits below ours."""
 
     def play(line, *flags, env=None, validate=True, compare=True):
-        # Debian's validation layer can deadlock over a timeline semaphore while a second thread waits, as the
-        # agent's does (Vulkan-ValidationLayers #4968 and #8519). The current stack validates those modes.
-        if STACK in ("debian", "swiftshader") and re.search("timeline|--pending-twice|--wait-before-signal", line):
+        if not VALIDATES_TIMELINES and re.search("timeline|--pending-twice|--wait-before-signal", line):
             validate = False
         env = (VALIDATION if validate else {}) | (env or {})
         bare = box.call(vkplay(line), env=env, status=None)
@@ -61,7 +59,8 @@ def play_unharmed(box):
 @pytest.fixture
 def display(box):
     """An X server for the test's programs."""
-    server = box.start(["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp"],
+    # By default it resets when its last client leaves, and drops a client that connects just then.
+    server = box.start(["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset"],
                        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     box.env["DISPLAY"] = ":" + server.stdout.readline().strip()
     yield

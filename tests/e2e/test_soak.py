@@ -36,16 +36,18 @@ def growth(samples, name):
 
 
 @pytest.mark.stacks("modern")
+@pytest.mark.timeout(2 * SECONDS + 900)
 def test_agent_and_daemon_stay_flat(box):
-    frames = int(60 * SECONDS)
+    frames = int(60 * (SECONDS + 5))  # So that it outlasts a late last sample.
     command = vkplay(f"flood.spv --groups=4 --commands=2 --churn --fps=60 --frames={frames}")
     # Lavapipe itself grows with every pipeline, so the same program also runs bare.
     processes = {"daemon": box.start_daemon("--max-size", MAX_STORE),
                  "program": box.start(command, env=box.layer_env(), stdout=subprocess.DEVNULL),
                  "bare": box.start(command, stdout=subprocess.DEVNULL)}
     history = {who: [] for who in processes}
-    for _ in range(SAMPLES):
-        time.sleep(SECONDS / (SAMPLES + 1))
+    start = time.monotonic()
+    for sample in range(1, SAMPLES + 1):
+        time.sleep(max(start + sample * SECONDS / SAMPLES - time.monotonic(), 0))
         for who, process in processes.items():
             history[who].append(usage(process.pid))
     for who, samples in history.items():
