@@ -12,8 +12,8 @@ from harness import TIMEOUT, vkplay, wait_until
 pytestmark = pytest.mark.stacks("debian")
 
 HELLO_RECORDS = 1536
-# In batches of over 1 MiB, which is what the server reads before it begins an insert.
-STREAM, STREAM_RECORDS, SMALL_BATCHES = "flood.spv --groups=512 --frames=2", 65536, "--batch-size=3M"
+# In batches of 8,192 records. Each is over 1 MiB, which the server may read before it begins an insert.
+STREAM, STREAM_RECORDS, SMALL_BATCHES = "flood.spv --groups=512 --frames=2", 65536, "--batch-size=1M"
 
 
 @pytest.fixture
