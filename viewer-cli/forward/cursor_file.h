@@ -1,4 +1,5 @@
-// How far a forwarder has got. docs/formats.md has the file's format.
+// How far a forwarder has got. Its file is text: "shaderlog forward cursor 1", then lines of a word and
+// decimal numbers with the fields below in order, and last "check" with the XXH3 of all that.
 #pragma once
 
 #include <cstdint>
