@@ -45,7 +45,8 @@ def arguments_of(row):
 
 def test_rows_say_what_the_json_form_does(fleet, box):
     extremes = compile_shader(box, r'debugPrintfEXT("it\'s \\ \"\t%u %d", ~0u, -2147483647 - 1);')
-    for line in (f"{HELLO} --label=blur --inner-label=odd --pipeline-name=main", "formats.spv", "small_types.spv", "levels.spv", PAINT,
+    for line in (f"{HELLO} --label=blur --inner-label=odd --pipeline-name=main",
+                 "formats.spv", "small_types.spv", "levels.spv", PAINT,
                  "paint.vert.spv paint.tesc.spv paint.tese.spv paint.frag.spv --draw=4,3", str(extremes),
                  "hello.spv --pending-twice"):
         box.run(vkplay(line))
