@@ -33,7 +33,7 @@ def libraries_loaded(box, command, env):
 
 
 def assert_captured_once(box):
-    (run,) = box.json("runs")
+    (run,) = box.ended_runs()
     assert run["records"] == box.count() > 0 and run["notices"] == []
 
 
