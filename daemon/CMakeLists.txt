@@ -17,9 +17,14 @@ target_link_libraries(shaderlog_analysis PUBLIC shaderlog_query)
 add_library(shaderlog_transfer STATIC transfer/capture_file.cc transfer/export.cc transfer/import.cc)
 target_link_libraries(shaderlog_transfer PUBLIC shaderlog_query)
 
+add_library(shaderlog_relay STATIC
+  relay/control.cc relay/deliveries.cc relay/part.cc relay/part_cutter.cc relay/relay.cc relay/relays.cc relay/uplink.cc)
+target_link_libraries(shaderlog_relay PUBLIC shaderlog_store shaderlog_remote)
+
 add_executable(shaderlogd
   main.cc server/activation.cc server/agent_session.cc server/connections.cc server/intake.cc server/listener.cc
   server/log_salvage.cc server/run_claims.cc server/salvage.cc server/server.cc server/session.cc server/steer.cc
-  server/viewer_session.cc)
-target_link_libraries(shaderlogd PRIVATE shaderlog_analysis shaderlog_manual shaderlog_transfer Boost::headers CLI11::CLI11)
-set_source_files_properties(main.cc server/server.cc PROPERTIES COMPILE_OPTIONS -O1) # Slow to compile, and cold.
+  server/viewer_session.cc server/gate.cc server/relay_session.cc server/tokens.cc settings.cc)
+target_link_libraries(shaderlogd PRIVATE
+  shaderlog_analysis shaderlog_config shaderlog_manual shaderlog_relay shaderlog_transfer Boost::headers CLI11::CLI11)
+set_source_files_properties(main.cc settings.cc server/server.cc PROPERTIES COMPILE_OPTIONS -O1) # Slow to compile, and cold.

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -10,10 +11,9 @@
 #include <cstdio>
 
 #include "base/error.h"
-#include "daemon/server/server.h"
+#include "base/file.h"
+#include "daemon/settings.h"
 #include "manual/manual_flag.h"
-#include "proto/places.h"
-#include "proto/socket.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -21,58 +21,31 @@ namespace {
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
 
-uint64_t ParseMaxSize(const std::string& text) {
-  const uint64_t bytes = ParseSize(text);
-  if (bytes < StoreLimits::kLeastMaxBytes) {
-    Fail<UsageError>("{} is under the least size, {}", text, FormatSize(StoreLimits::kLeastMaxBytes));
-  }
-  return bytes;
-}
-
-std::chrono::microseconds ParsePeriod(const std::string& text) {
-  constexpr std::chrono::years kLongest{100};
-  const std::chrono::microseconds period = ParseDuration(text);
-  if (period.count() <= 0 || period > kLongest) Fail<UsageError>("it must be over 0, and at most 100 years");
-  return period;
-}
-
-std::string ParsePath(const std::string& text) {
-  if (text.empty()) Fail<UsageError>("the path is empty");
-  return text;
-}
-
-template <typename T, typename Parse>
-void AddOption(CLI::App& app, const std::string& flag, const char* type, T& value, Parse parse,
-               const char* help) {
-  const auto store = [&value, flag, parse](const std::string& text) {
-    try {
-      value = parse(text);
-    } catch (const UsageError& error) {
-      Fail<UsageError>("{}: {}", flag, error.what());
-    }
-  };
-  app.add_option_function<std::string>(flag, store, help)->type_name(type);
-}
-
-// Returns nothing after --help or --version.
+// Returns nothing after --help, --version or --check.
 std::optional<ServerOptions> ParseArguments(int argc, char** argv) {
-  ServerOptions options;
   CLI::App app(
       "Keeps the records that shaders log, and answers the shaderlog command. Runs in the foreground.",
       "shaderlogd");
-  AddOption(app, "--socket", "PATH", options.socket, ParsePath,
-            "Where to listen. Default: $SHADERLOG_SOCKET, else under $XDG_RUNTIME_DIR/shaderlog");
-  AddOption(app, "--data-dir", "PATH", options.data_dir, ParsePath,
-            "Where to keep records. Default: $SHADERLOG_DATA_DIR, else $XDG_STATE_HOME/shaderlog");
-  AddOption(app, "--max-size", "SIZE", options.limits.max_bytes, ParseMaxSize,
-            "Evict the oldest records to stay under this. Default: 4G; at least 64M");
-  AddOption(app, "--max-age", "DURATION", options.limits.max_age, ParsePeriod,
-            "Evict records older than this");
-  AddOption(app, "--idle-exit", "DURATION", options.idle_exit, ParsePeriod,
-            "Exit after this long with no connection");
+  std::optional<std::string> file;
+  app.add_option_function<std::string>(
+         "--config", [&](const std::string& path) { file = path; },
+         "The TOML file of settings. Default: $SHADERLOG_CONFIG, else ~/.config/shaderlog/shaderlogd.toml")
+      ->type_name("FILE");
+  const CLI::Option* check =
+      app.add_flag("--check")->description("Show each setting and where it comes from, then exit");
+  std::map<std::string_view, std::string> flags;
+  for (const Setting& setting : Settings()) {
+    const auto keep = [&](const std::string& value) { flags[setting.name] = value; };
+    app.add_option_function<std::string>(fmt::format("--{}", setting.name), keep, std::string(setting.help))
+        ->type_name(std::string(setting.type))
+        ->group("Settings");
+  }
   app.set_version_flag("--version", "shaderlogd " SHADERLOG_VERSION);
   manual::AddManualFlag(app);
-  app.footer("Example:\n  shaderlogd --max-size 20G --max-age 7d");
+  app.footer(
+      "Each setting is also a key of the file, such as max-size, and a variable, such as "
+      "SHADERLOG_MAX_SIZE.\nFlags override variables, and those the file.\n\n"
+      "Examples:\n  shaderlogd --max-size 20G --max-age 7d\n  shaderlogd --listen :7243");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -81,9 +54,10 @@ std::optional<ServerOptions> ParseArguments(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     Fail<UsageError>("{}; see shaderlogd --help", error.what());
   }
-  if (options.socket.empty()) options.socket = DefaultSocketPath();
-  if (options.data_dir.empty()) options.data_dir = DefaultDataDir();
-  return options;
+  const Configuration configuration(file, flags);
+  if (check->count() == 0) return configuration.options();
+  WriteAll(STDOUT_FILENO, configuration.Describe());
+  return std::nullopt;
 }
 
 void PrepareProcess() {

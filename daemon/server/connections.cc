@@ -34,20 +34,27 @@ void Connections::AcceptWaiting() {
 
 void Connections::StartWaiting() {
   if (listener_.fd() < 0) return;
-  while (UniqueFd socket = listener_.Accept()) {
-    if (slots_.size() == kMaxConnections) {
-      Channel channel(std::move(socket));
-      SendError(channel, Error(fmt::format("the daemon is at its limit of {} connections", kMaxConnections)));
-      continue;
-    }
-    Slot& slot = slots_.try_emplace(++last_id_, std::move(socket)).first->second;
-    try {
-      slot.thread = std::thread(&Connections::Serve, this, last_id_, std::ref(slot.connection));
-    } catch (const std::system_error& error) {
-      SendError(slot.connection.channel,
-                Error(fmt::format("the daemon can't start a thread: {}", error.what())));
-      slots_.erase(last_id_);
-    }
+  while (UniqueFd socket = listener_.Accept()) Start(Channel(std::move(socket)), std::nullopt);
+}
+
+void Connections::Admit(Channel channel, Access access) {
+  const std::lock_guard lock(mutex_);
+  Start(std::move(channel), access);
+}
+
+void Connections::Start(Channel channel, std::optional<Access> access) {
+  const auto is_alike = [&](const auto& entry) { return entry.second.connection.remote == access; };
+  if (std::ranges::count_if(slots_, is_alike) == kMaxConnections) {
+    SendError(channel, Error(fmt::format("the daemon is at its limit of {} connections", kMaxConnections)));
+    return;
+  }
+  Slot& slot = slots_.try_emplace(++last_id_, std::move(channel), access).first->second;
+  try {
+    slot.thread = std::thread(&Connections::Serve, this, last_id_, std::ref(slot.connection));
+  } catch (const std::system_error& error) {
+    SendError(slot.connection.channel,
+              Error(fmt::format("the daemon can't start a thread: {}", error.what())));
+    slots_.erase(last_id_);
   }
 }
 
@@ -73,9 +80,10 @@ void Connections::Close() {
   std::unique_lock lock(mutex_);
   listener_.Close();
   for (auto& [id, slot] : slots_) {
+    Connection& connection = slot.connection;
     // A program that has already died is still salvaged.
-    if (slot.connection.role != Role::kStopper && !slot.connection.channel.PeerHungUp())
-      slot.connection.Dismiss();
+    if (connection.remote || (connection.role != Role::kStopper && !connection.channel.PeerHungUp()))
+      connection.Dismiss();
   }
   ended_.wait(lock, [&] { return slots_.empty(); });
   if (finished_.joinable()) finished_.join();

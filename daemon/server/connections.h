@@ -7,23 +7,30 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "daemon/server/listener.h"
 #include "proto/channel.h"
+#include "proto/route.h"
 
 namespace shaderlog::daemon {
 
-enum class Role { kUnknown, kAgent, kViewer, kStopper };
+enum class Role { kUnknown, kAgent, kViewer, kRelay, kStopper };
 
 struct Connection {
-  explicit Connection(UniqueFd socket) : channel(std::move(socket)) {}
+  // One from another machine is past its Hello, and has the access that its token gives.
+  Connection(Channel its_channel, std::optional<Access> access)
+      : channel(std::move(its_channel)), remote(access) {
+    if (remote) role = remote == Access::kRead ? Role::kViewer : Role::kRelay;
+  }
 
   // Ends it from this side: its thread reads what has arrived, then gets Disconnected. Any thread may call
   // it.
   void Dismiss();
 
   Channel channel;
+  const std::optional<Access> remote;
   std::atomic<Role> role = Role::kUnknown;
   std::atomic<bool> dismissed = false;
 };
@@ -39,6 +46,7 @@ class VersionMismatch : public Error {
 
 class Connections {
  public:
+  // Of each kind: this machine's, and other machines' for reading and for writing.
   static constexpr size_t kMaxConnections = 256;
 
   // Runs on the connection's thread. What it throws is sent to the peer.
@@ -50,6 +58,7 @@ class Connections {
   ~Connections() { Close(); }
 
   void AcceptWaiting();
+  void Admit(Channel channel, Access access);
   // Closes the listener, dismisses every peer that is still there, and waits for all threads.
   void Close();
 
@@ -64,12 +73,13 @@ class Connections {
 
  private:
   struct Slot {
-    explicit Slot(UniqueFd socket) : connection(std::move(socket)) {}
+    Slot(Channel channel, std::optional<Access> access) : connection(std::move(channel), access) {}
     Connection connection;
     std::thread thread;
   };
 
   void StartWaiting();
+  void Start(Channel channel, std::optional<Access> access);
   void Serve(uint64_t id, Connection& connection);
   std::vector<uint64_t> FindDeparted();
 

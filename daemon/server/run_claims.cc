@@ -59,7 +59,8 @@ bool RunClaims::Post(const std::string& uuid, const FilterChange& request) {
 void RunClaims::EndOrphans(Store& store) {
   const std::lock_guard lock(mutex_);
   for (const RunPointer& stored : store.runs().Read().runs) {
-    if (stored->running() && !holders_.contains(stored->run.identity.uuid) && !IsAlive(stored->process)) {
+    if (stored->running() && !stored->relayed && !holders_.contains(stored->run.identity.uuid) &&
+        !IsAlive(stored->process)) {
       store.Commit(stored->run.id, {.ending = RunState::kCrashed});
     }
   }

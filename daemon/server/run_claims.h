@@ -44,7 +44,8 @@ class RunClaims {
   // Hands a request to the connection that has the run. Returns false if none has.
   bool Post(const std::string& uuid, const FilterChange& request);
 
-  // Marks as crashed each running run that has neither a connection nor a process any more.
+  // Marks as crashed each running run that has neither a connection nor a process any more. Only the daemon
+  // that relays a run can know that of it.
   void EndOrphans(Store& store);
 
  private:

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "daemon/log.h"
+#include "daemon/server/gate.h"
 #include "daemon/server/session.h"
 
 namespace shaderlog::daemon {
@@ -36,17 +37,24 @@ void MaskStopSignals(int how) {
 // The main thread's work: accepting, signals and upkeep.
 class Server {
  public:
-  Server(const ServerOptions& options, Listener& listener, Store& store)
+  Server(const ServerOptions& options, Listener& listener, const std::optional<Gateway>& gateway,
+         Store& store)
       : options_(options),
+        relays_(store),
         services_{store,
                   connections_,
                   claims_,
+                  relays_,
                   [this](std::function<void()> task) { asio::post(workers_, std::move(task)); },
                   [this] { asio::post(events_, [this] { Stop("a viewer asked"); }); },
                   listener.path(),
+                  gateway ? gateway->address.ToString() : "",
+                  options.config,
                   Now()},
         connections_(listener, [this](Connection& connection) { ServeConnection(services_, connection); }),
-        arrivals_(events_, fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0)) {}
+        arrivals_(events_, fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0)) {
+    if (gateway) gate_.emplace(*gateway, std::bind_front(&Connections::Admit, &connections_));
+  }
 
   void Run() {
     signals_.async_wait([this](ErrorCode, int signal) { Stop(signal == SIGINT ? "SIGINT" : "SIGTERM"); });
@@ -54,6 +62,7 @@ class Server {
     AwaitTick();
     events_.run();
     arrivals_.close();
+    gate_.reset();
     connections_.Close();
     services_.store.Maintain();
   }
@@ -86,7 +95,13 @@ class Server {
     TrimLog(options_.data_dir + "/daemon.log");
     services_.store.Maintain();
     if (!connections_.HasDeparted()) claims_.EndOrphans(services_.store);
-    if (options_.idle_exit && connections_.idle_since() <= Clock::now() - *options_.idle_exit) Stop("idle");
+    if (IsIdle()) Stop("idle");
+  }
+
+  // Nothing would start the daemon again for another machine, or for a link that is back.
+  bool IsIdle() const {
+    return options_.idle_exit && !gate_ && connections_.idle_since() <= Clock::now() - *options_.idle_exit &&
+           !relays_.HasBacklog();
   }
 
   template <typename Work>
@@ -104,8 +119,10 @@ class Server {
   asio::io_context events_;
   asio::thread_pool workers_{WorkerCount()};
   RunClaims claims_;
+  Relays relays_;
   const Services services_;
   Connections connections_;
+  std::optional<Gate> gate_;
 
   asio::posix::stream_descriptor arrivals_;
   asio::signal_set signals_{events_, SIGINT, SIGTERM};
@@ -119,11 +136,14 @@ void RunServer(const ServerOptions& options) {
   MaskStopSignals(SIG_BLOCK);  // Until the server can stop cleanly.
   Listener listener(options.socket);
   const StoreFolder folder(options.data_dir);
+  std::optional<Gateway> gateway;
+  if (options.gate.listen) gateway.emplace(options.gate);
   listener.Listen();  // Before recovery, so that clients wait for it instead of finding no daemon.
   Store store(folder, options.limits);
   LogInfo("shaderlog {} listens on {} and keeps up to {} in {}", SHADERLOG_VERSION, listener.path(),
           FormatSize(options.limits.max_bytes), options.data_dir);
-  Server(options, listener, store).Run();
+  if (gateway) LogInfo("other machines can connect to {}", gateway->address.ToString());
+  Server(options, listener, gateway, store).Run();
 }
 
 }  // namespace shaderlog::daemon

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/server/gate_options.h"
 #include "daemon/store/limits.h"
 
 namespace shaderlog::daemon {
@@ -13,6 +14,8 @@ struct ServerOptions {
   std::string data_dir;
   StoreLimits limits;
   std::optional<std::chrono::microseconds> idle_exit;  // How long to go on without a connection.
+  GateOptions gate;
+  std::string config;  // The file that these came from, if any.
 };
 
 // Serves until a signal, a viewer or idleness stops it. Throws if it can't start.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "daemon/relay/control.h"
 #include "proto/convert.h"
 #include "proto/socket.h"
 #include "shaderlog.pb.h"
@@ -9,7 +10,6 @@
 namespace shaderlog::daemon {
 namespace {
 
-constexpr std::chrono::seconds kHelloPatience{5};
 constexpr size_t kMaxHelloBytes = 256 * kKiB;
 
 pb::Hello ReceiveHello(Channel& channel) {
@@ -17,6 +17,16 @@ pb::Hello ReceiveHello(Channel& channel) {
   if (!channel.Receive(hello, Clock::now() + kHelloPatience)) {
     Fail("no hello came within {} seconds", kHelloPatience.count());
   }
+  CheckProtocol(hello);
+  // A route may hold a system's whole bundle of certificates.
+  if (hello.ByteSizeLong() - hello.route().trusted().size() > kMaxHelloBytes)
+    Fail("a hello is over the limit of {} bytes", kMaxHelloBytes);
+  return hello;
+}
+
+}  // namespace
+
+void CheckProtocol(const pb::Hello& hello) {
   if (hello.protocol() != kProtocolVersion) {
     Fail<VersionMismatch>(
         "the daemon (shaderlog {}, pid {}) speaks protocol {}, and this client (shaderlog {}) protocol {}; "
@@ -25,13 +35,12 @@ pb::Hello ReceiveHello(Channel& channel) {
         SHADERLOG_VERSION, getpid(), kProtocolVersion, Printable(hello.software().substr(0, 64)),
         hello.protocol());
   }
-  if (hello.ByteSizeLong() > kMaxHelloBytes) Fail("a hello is over the limit of {} bytes", kMaxHelloBytes);
-  return hello;
 }
 
-}  // namespace
-
 void ServeConnection(const Services& services, Connection& connection) {
+  if (connection.remote == Access::kRead) return ServeViewer(services, connection);
+  if (connection.remote == Access::kWrite) return ServeRelay(services, connection);
+
   const pid_t peer = CheckPeer(connection.channel.socket());
   const pb::Hello hello = ReceiveHello(connection.channel);
   connection.role = hello.has_run() ? Role::kAgent : Role::kViewer;
@@ -40,6 +49,8 @@ void ServeConnection(const Services& services, Connection& connection) {
   const RunIdentity identity = FromProto(hello.run());
   if (identity.uuid.empty()) Fail("the run has no uuid");
   CheckCaptureFilter(identity.filter);
+  if (!identity.relay_to.empty()) services.relays.Expect(identity.relay_to);
+  if (hello.has_route()) services.relays.Use(RouteFromProto(hello.route()));
   // The kernel's number is right even for a program in a container.
   ServeAgent(services, connection, identity, peer);
 }

@@ -5,6 +5,7 @@
 #include "daemon/query/listings.h"
 #include "daemon/query/query.h"
 #include "daemon/query/tail.h"
+#include "daemon/relay/control.h"
 #include "daemon/server/session.h"
 #include "daemon/server/steer.h"
 #include "daemon/transfer/transfer.h"
@@ -16,6 +17,13 @@ namespace shaderlog::daemon {
 namespace {
 
 constexpr size_t kMaxRequestBytes = 1 * kMiB;
+
+// A new kind of request is closed to other machines until it is listed here.
+bool OnlyReads(const pb::Request& request) {
+  return request.has_query() || request.has_tail() || request.has_tail_control() || request.has_list_runs() ||
+         request.has_list_dispatches() || request.has_list_definitions() || request.has_status() ||
+         request.has_analysis() || request.has_export_runs();
+}
 
 // A request's filter, applied to the store as it is now.
 struct Scope {
@@ -49,6 +57,10 @@ class ViewerSession {
     for (pb::Request request; connection_.channel.Receive(request);) {
       if (request.ByteSizeLong() > kMaxRequestBytes)
         Fail("a request is over the limit of {} bytes", kMaxRequestBytes);
+      if (connection_.remote && !OnlyReads(request)) {
+        SendError(connection_.channel, Error("a token for reading can't change or stop anything"));
+        continue;
+      }
       if (request.has_stop()) return Stop();
       if (request.has_tail_control()) continue;  // It crossed with its tail's end.
       try {
@@ -91,6 +103,8 @@ class ViewerSession {
       case pb::Request::kImportFile:
         return SendRuns(
             ImportRuns(store_, connection_.channel.TakeAttachment(), IdentifyProcess(getpid()), viewer_));
+      case pb::Request::kRelay:
+        return ControlRelays(services_.relays, request.relay(), connection_.channel);
       default:
         Fail("this daemon (shaderlog {}) doesn't know that request", SHADERLOG_VERSION);
     }
@@ -139,6 +153,9 @@ class ViewerSession {
     status.set_started(services_.started);
     status.set_agents(services_.connections.Count(Role::kAgent));
     status.set_viewers(services_.connections.Count(Role::kViewer));
+    status.set_relays(services_.connections.Count(Role::kRelay));
+    status.set_listen(services_.listen);
+    status.set_config(services_.config);
     const Snapshot snapshot = store_.runs().Read();
     status.set_runs(snapshot.runs.size());
     for (const RunPointer& stored : snapshot.runs) status.set_records(status.records() + stored->kept());
@@ -161,6 +178,13 @@ class ViewerSession {
     if (!scope.criteria.filter().NamesRuns()) Fail<UsageError>("--run must say which runs to delete");
     if (!scope.criteria.takes_whole_runs())
       Fail<UsageError>("only whole runs can be deleted: give --run alone");
+    for (const RunPointer& stored : scope.runs) {
+      if (stored->running() || !services_.relays.IsOwed(*stored)) continue;
+      Fail(
+          "run {0} has yet to reach {1}; 'shaderlog relay --wait' waits for that, and 'shaderlog relay "
+          "--forget --address {1}' gives up",
+          static_cast<uint64_t>(stored->run.id), stored->run.identity.relay_to);
+    }
     store_.Delete(scope.runs);
     SendRuns(scope.runs);
   }
@@ -174,7 +198,13 @@ class ViewerSession {
       Fail("run {} has ended", static_cast<uint64_t>(scope.runs[0]->run.id));
     std::erase_if(scope.runs, [](const RunPointer& stored) { return !stored->running(); });
     if (scope.runs.empty()) Fail("no run is running{}", names_runs ? " among those" : "");
-    return names_runs ? scope.runs : std::vector{scope.runs.back()};
+    if (!names_runs) scope.runs = {scope.runs.back()};
+    for (const RunPointer& stored : scope.runs) {
+      if (!stored->relayed) continue;
+      Fail("run {} is relayed from {}; only 'shaderlog set' on that machine can change it",
+           static_cast<uint64_t>(stored->run.id), stored->run.identity.host);
+    }
+    return scope.runs;
   }
 
   void Stop() {

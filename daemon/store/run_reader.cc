@@ -80,6 +80,11 @@ std::vector<Command> RunReader::ReadCommands(const BlockRef& block) const {
   return DecodeCommandBlock(ReadEntry(block, bytes).payload);
 }
 
+std::string RunReader::ReadEncoded(const BlockRef& block) const {
+  std::string bytes;
+  return std::string(ReadEntry(block, bytes).payload);
+}
+
 Entry RunReader::ReadEntry(const BlockRef& block, std::string& bytes) const {
   const std::string path = store_.folder().SegmentPath(stored_->run.id, block.segment);
   try {

@@ -1,0 +1,104 @@
+#include <map>
+
+#include "daemon/relay/part.h"
+#include "daemon/server/session.h"
+#include "proto/convert.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+PreparedBatch ReadRecords(std::string_view block, const Definitions& definitions) {
+  BlockDecoder decoder(block, 0);
+  decoder.ReadPositions();
+  decoder.ReadValues();
+  return PrepareInOrder(std::move(decoder.records().batch), definitions);
+}
+
+void ReadCommands(std::string_view block, const Definitions& definitions, std::vector<Command>& commands) {
+  std::vector<Command> more = DecodeCommandBlock(block);
+  CheckAgainst(more, definitions);
+  std::ranges::move(more, std::back_inserter(commands));
+}
+
+// Makes the run here say what the sender's does. Records that it accepted and that never came are lost.
+void Mirror(const Run& source, const Run& here, Update& update) {
+  const uint64_t arrived = here.records + update.rows();
+  update.relayed->lost_daemon = source.lost_daemon + (source.records - std::min(source.records, arrived));
+  if (source.filter_changes.size() > Run::kMaxFilterChanges) Fail("a run has too many changes of filter");
+  if (source.filter_changes != here.filter_changes) update.relayed->filter_changes = source.filter_changes;
+  std::ranges::copy_if(source.notices, std::back_inserter(update.notices),
+                       [&](const Notice& notice) { return std::ranges::count(here.notices, notice) == 0; });
+  update.tally = source.tally;
+  if (source.state != RunState::kRunning) update.ending = source.state;
+  update.said_goodbye = source.has_final_tally;
+}
+
+class RelaySession {
+ public:
+  RelaySession(Store& store, Channel& channel) : store_(store), channel_(channel) {}
+
+  void Run() {
+    pb::Reply welcome;
+    welcome.mutable_welcome()->set_store(store_.folder().store_id());
+    channel_.Send(welcome);
+    for (pb::RelayMessage message; channel_.Receive(message);)
+      Acknowledge(message.has_open() ? Open(FromProto(message.open())) : Commit(message.part()));
+  }
+
+ private:
+  RunPointer Open(const RunIdentity& identity) {
+    if (identity.uuid.empty()) Fail("the run has no uuid");
+    CheckCaptureFilter(identity.filter);
+    return store_.OpenRelayedRun(identity);
+  }
+
+  // The store takes it only if nothing has come between, such as a newer connection of the same sender.
+  RunPointer Commit(const pb::RelayPart& part) {
+    const auto found = open_.find(RunId{part.run()});
+    if (found == open_.end()) Fail("run {} isn't open on this connection", part.run());
+    if (part.commands_size() + part.records_size() > kMaxPartBlocks)
+      Fail("a part is over the limit of {} blocks", kMaxPartBlocks);
+    const StoredRun& stored = *found->second;
+    Update update{.sequence = stored.sequence + 1, .relayed = Relayed{MarkFromProto(part.mark())}};
+    std::shared_ptr<const Definitions> definitions = store_.DefinitionsOf(stored);
+    if (part.has_definitions()) {
+      const auto extended = std::make_shared<Definitions>(*definitions);
+      extended->Add(FromProto(part.definitions()));
+      update.definitions = definitions = extended;
+    }
+    for (const std::string& block : part.commands()) ReadCommands(block, *definitions, update.commands);
+    for (const std::string& block : part.records())
+      update.batches.push_back(ReadRecords(block, *definitions));
+    if (part.has_source()) Mirror(FromProto(part.source()), stored.run, update);
+    return store_.Commit(stored.run.id, update);
+  }
+
+  void Acknowledge(const RunPointer& stored) {
+    // A run that wasn't relayed began in this very store, whose daemon was given its own address.
+    const bool is_whole = !stored->running() || !stored->relayed;
+    if (is_whole) {
+      open_.erase(stored->run.id);
+    } else {
+      open_[stored->run.id] = stored;
+    }
+    pb::Reply reply;
+    pb::Receipt& receipt = *reply.mutable_receipt();
+    receipt.set_run(static_cast<uint64_t>(stored->run.id));
+    MarkToProto(stored->relayed.value_or(RelayMark()), receipt.mutable_mark());
+    receipt.set_is_whole(is_whole);
+    channel_.Send(reply);
+  }
+
+  Store& store_;
+  Channel& channel_;
+  std::map<RunId, RunPointer> open_;  // As this connection last left them.
+};
+
+}  // namespace
+
+void ServeRelay(const Services& services, Connection& connection) {
+  RelaySession(services.store, connection.channel).Run();
+}
+
+}  // namespace shaderlog::daemon
