@@ -3,9 +3,9 @@
 
 build_packages=(
   ca-certificates ccache cmake g++ glslang-tools libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
-  libprotobuf-dev libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libstb-dev libvulkan-dev libxxhash-dev
-  libzstd-dev mesa-vulkan-drivers ninja-build nlohmann-json3-dev pkg-config protobuf-compiler spirv-headers
-  spirv-tools zlib1g-dev
+  libprotobuf-dev libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libstb-dev
+  libtomlplusplus-dev libvulkan-dev libxxhash-dev libzstd-dev mesa-vulkan-drivers ninja-build nlohmann-json3-dev
+  pkg-config protobuf-compiler spirv-headers spirv-tools zlib1g-dev
 )
 
 # Lets checkouts in different folders share compiled objects.

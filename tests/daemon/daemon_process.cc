@@ -69,6 +69,7 @@ bool Child::HasExited() const {
 }
 
 void ExecDaemon(const std::vector<std::string>& arguments, const std::string& log) {
+  setenv("SHADERLOG_CONFIG", "/dev/null", 1);  // Not the user's own.
   const UniqueFd output = OpenFile(log, O_WRONLY | O_CREAT | O_APPEND);
   dup2(output.get(), STDOUT_FILENO);
   dup2(output.get(), STDERR_FILENO);

@@ -111,6 +111,7 @@ class Sandbox:
         self.data_dir = folder / "data"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("SHADERLOG")}
         self.env.update(SHADERLOG_SOCKET=str(self.socket), SHADERLOG_DATA_DIR=str(self.data_dir))
+        self.env["SHADERLOG_CONFIG"] = os.devnull  # Not the user's own.
         self.processes = []
 
     def call(self, command, status=0, env=None, **options):
