@@ -65,21 +65,25 @@ Feed::Feed(const ForwardOptions& options, uint64_t id, Client& daemon, ClickHous
 void Feed::CatchUp() {
   const Runs before = ListRuns();
   if (before == forwarded_) return;
-  const auto last = before.find(cursor_.last_run);
-  if (last != before.end() && RunUuid::Of(last->second.identity) != cursor_.last_run_uuid) {
-    StartOver(kRewound);
-  } else if (cursor_.last_record.position != 0 && !tables_.Holds(cursor_.last_record)) {
-    StartOver("the server no longer has the last record that it took");
-  } else if (!SendRecords()) {
-    StartOver(kRewound);
-  } else {
-    ReportRemovedRuns(before);
-    SendRuns(before, ListRuns());
-    file_.Save(cursor_);
-    forwarded_ = before;
-    return;
+  AbandonRemovedRuns(before);
+  std::optional<std::string_view> doubt = DoubtCursor(before);
+  if (!doubt && !SendRecords()) doubt = kRewound;
+  if (doubt) {
+    StartOver(*doubt);
+    return CatchUp();  // A cursor at the start is beyond doubt.
   }
-  CatchUp();  // A cursor at the start passes all three tests.
+  SayMissedRuns(before);
+  SendRuns(before, ListRuns());
+  file_.Save(cursor_);
+  forwarded_ = before;
+}
+
+std::optional<std::string_view> Feed::DoubtCursor(const Runs& listed) {
+  const auto last = listed.find(cursor_.last_run);
+  if (last != listed.end() && RunUuid::Of(last->second.identity) != cursor_.last_run_uuid) return kRewound;
+  if (cursor_.last_record.position != 0 && !tables_.Holds(cursor_.last_record))
+    return "the server no longer has the last record that it took";
+  return std::nullopt;
 }
 
 void Feed::StartOver(std::string_view reason) {
@@ -141,7 +145,7 @@ void Feed::Flush() {
   ShowUntilNextOutput("forwarded " + Counted(totals_.inserted, "record"));
 }
 
-void Feed::ReportRemovedRuns(const Runs& listed) {
+void Feed::AbandonRemovedRuns(const Runs& listed) {
   std::erase_if(cursor_.open_runs, [&](const auto& open) {
     const auto found = listed.find(open.first);
     if (found != listed.end() && RunUuid::Of(found->second.identity) == open.second) return false;
@@ -150,6 +154,9 @@ void Feed::ReportRemovedRuns(const Runs& listed) {
                     open.first, open.second.Text()));
     return true;
   });
+}
+
+void Feed::SayMissedRuns(const Runs& listed) const {
   uint64_t expected = cursor_.last_run + 1;
   for (auto next = listed.lower_bound(expected); next != listed.end(); ++next) {
     SayRunsRemoved({expected, next->first - 1}, wanted_runs_);

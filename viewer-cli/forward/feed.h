@@ -3,7 +3,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "viewer-cli/client/client.h"
@@ -32,6 +35,8 @@ class Feed {
  private:
   using Runs = std::map<uint64_t, Run>;  // By id.
 
+  // Why it no longer describes the store or the server, if that shows.
+  std::optional<std::string_view> DoubtCursor(const Runs& listed);
   void StartOver(std::string_view reason);
   Runs ListRuns();
   // Returns false, having sent nothing, if the store ends before the cursor.
@@ -39,7 +44,8 @@ class Feed {
   void Flush();
   void SendRuns(const Runs& before, const Runs& after);
   void SendRunRows(std::span<const Run> runs);
-  void ReportRemovedRuns(const Runs& listed);
+  void AbandonRemovedRuns(const Runs& listed);
+  void SayMissedRuns(const Runs& listed) const;
 
   const ForwardOptions& options_;
   const std::vector<Interval> wanted_runs_;
