@@ -29,6 +29,10 @@ if(NOT SHADERLOG_TOOLS)
   return()
 endif()
 
+# Vulkan's synchronization rules, which need no device.
+add_library(shaderlog_ordering STATIC layer/hazards/ordering.cc layer/hazards/schedule.cc layer/hazards/scopes.cc)
+target_link_libraries(shaderlog_ordering PUBLIC shaderlog_record vulkan_headers)
+
 # The layer.
 include(${PROJECT_SOURCE_DIR}/cmake/structure_sizes.cmake)
 write_structure_sizes(${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h ${CMAKE_CURRENT_BINARY_DIR}/structure_sizes.inc)
@@ -40,11 +44,14 @@ add_library(VkLayer_shaderlog MODULE
   layer/pipeline_draft.cc layer/pipelines.cc layer/program.cc layer/push_constants.cc layer/push_layout.cc layer/queue.cc
   layer/render_pass.cc layer/shader_module.cc layer/shader_objects.cc layer/sieves.cc layer/slot_pool.cc
   layer/stage_rewriter.cc layer/stand_in.cc layer/submission.cc layer/trailer.cc layer/waits.cc
-  layer/work_commands.cc layer/watch/bindings.cc layer/watch/buffer_hooks.cc layer/watch/descriptor_hooks.cc
-  layer/watch/descriptor_set.cc layer/watch/inline_snapshots.cc layer/watch/own_commands.cc layer/watch/rules.cc
-  layer/watch/snapshot.cc layer/watch/snapshot_reader.cc layer/watch/staging.cc layer/watch/trail_hooks.cc
-  layer/watch/watched_submit.cc layer/watch/write_tracker.cc)
-target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_agent vulkan_headers ${CMAKE_DL_LIBS})
+  layer/work_commands.cc
+  layer/hazards/buffer_table.cc layer/hazards/checked_submit.cc layer/hazards/checker.cc layer/hazards/reporter.cc
+  layer/hazards/synchronization_hooks.cc
+  layer/resources/binding_hooks.cc layer/resources/bindings.cc layer/resources/buffer_hooks.cc
+  layer/resources/descriptor_hooks.cc layer/resources/descriptor_set.cc layer/resources/transfer_hooks.cc
+  layer/watch/inline_snapshots.cc layer/watch/own_commands.cc layer/watch/rules.cc layer/watch/snapshot.cc
+  layer/watch/snapshot_reader.cc layer/watch/staging.cc layer/watch/watched_submit.cc layer/watch/write_tracker.cc)
+target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_agent shaderlog_ordering ${CMAKE_DL_LIBS})
 target_include_directories(VkLayer_shaderlog PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(VkLayer_shaderlog PRIVATE VK_NO_PROTOTYPES VK_ENABLE_BETA_EXTENSIONS)
 link_as_guest(VkLayer_shaderlog layer/exports.map)

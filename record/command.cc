@@ -7,6 +7,8 @@ namespace {
 
 // Work starts with its type plus 1, or with this if it is that of the command before.
 constexpr uint64_t kSameWork = 0;
+// Ahead of that, this introduces a footprint.
+constexpr uint64_t kFootprint = 64;
 
 void WriteWork(ByteWriter& out, const Work& work) {
   out.Varint(static_cast<uint8_t>(work.type) + 1);
@@ -15,8 +17,7 @@ void WriteWork(ByteWriter& out, const Work& work) {
   for (const uint32_t first : work.first_group) out.Varint(first);
 }
 
-Work ReadWork(ByteReader& in, const Work& before) {
-  const uint64_t start = in.Varint();
+Work ReadWork(uint64_t start, ByteReader& in, const Work& before) {
   if (start == kSameWork) return before;
   Work work{kCommandTypeNames.FromNumber(start - 1), in.Varint() != 0};
   for (uint32_t& size : work.size) size = in.Varint32();
@@ -26,14 +27,23 @@ Work ReadWork(ByteReader& in, const Work& before) {
 
 }  // namespace
 
+bool Command::operator==(const Command& other) const {
+  return origin == other.origin && work == other.work &&
+         (footprint && other.footprint ? *footprint == *other.footprint : footprint == other.footprint);
+}
+
 void EncodeCommands(std::span<const Command>& commands, std::string& out) {
   const size_t full = out.size() + kMaxBatchBytes / 2;  // One more command is far less than the other half.
   ByteWriter writer(out);
   OriginWriter origins(writer);
   Work before;
   for (uint32_t count = 0; !commands.empty() && count < kMaxBatchRows && out.size() < full; ++count) {
-    const auto& [origin, work] = commands.front();
+    const auto& [origin, work, footprint] = commands.front();
     origins.Write(origin);
+    if (footprint) {
+      writer.Varint(kFootprint);
+      WriteFootprint(*footprint, writer);
+    }
     if (work == before) {
       writer.Varint(kSameWork);
     } else {
@@ -52,8 +62,14 @@ std::vector<Command> DecodeCommands(std::string_view bytes) {
     if (commands.size() == kMaxBatchRows) Fail("a list is over the limit of {} commands", kMaxBatchRows);
     Origin origin = origins.Read();
     if (!origin.dispatch || !origin.submit || !origin.frame) Fail("a command lacks its numbers");
-    work = ReadWork(reader, work);
-    commands.push_back({std::move(origin), work});
+    std::shared_ptr<const Footprint> footprint;
+    uint64_t start = reader.Varint();
+    if (start == kFootprint) {
+      footprint = std::make_shared<Footprint>(ReadFootprint(reader));
+      start = reader.Varint();
+    }
+    work = ReadWork(start, reader, work);
+    commands.push_back({std::move(origin), work, std::move(footprint)});
   }
   return commands;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "record/footprint.h"
 #include "record/invocation.h"
 #include "record/origin.h"
 
@@ -33,8 +35,9 @@ struct Work {
 struct Command {
   Origin origin;
   Work work;
+  std::shared_ptr<const Footprint> footprint;  // Only with --check hazards.
 
-  bool operator==(const Command&) const = default;
+  bool operator==(const Command& other) const;
 };
 
 // Appends as many leading commands as fit in the limits of a batch, and removes them from `commands`.

@@ -4,17 +4,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "spirv/types.h"
+#include "spirv/buffer_accesses.h"
 
 namespace shaderlog::spirv {
 namespace {
-
-bool IsStorageBuffer(const Module& module, Instruction variable) {
-  if (variable[2] != spv::StorageClassUniform) return variable[2] == spv::StorageClassStorageBuffer;
-  Instruction block = PointeeOf(module, variable[1]);
-  if (block.op() != spv::OpTypeStruct) block = module.Definition(block[1]);  // An array of descriptors.
-  return module.Decoration(block[0], spv::DecorationBufferBlock).has_value();
-}
 
 // The operands that an instruction may write through, or pass on to code that does.
 std::span<const Id> WrittenOperands(Instruction instruction) {
@@ -25,10 +18,7 @@ std::span<const Id> WrittenOperands(Instruction instruction) {
       op == spv::OpCooperativeMatrixStoreNV || op == kOpCooperativeMatrixStoreKhr) {
     return instruction.From(0, 1).first(1);
   }
-  const bool is_atomic_update = (op >= spv::OpAtomicExchange && op <= spv::OpAtomicXor) ||
-                                op == spv::OpAtomicFAddEXT || op == spv::OpAtomicFMinEXT ||
-                                op == spv::OpAtomicFMaxEXT;
-  if (is_atomic_update || op == spv::OpFunctionCall || op == spv::OpSelect || op == spv::OpPhi) {
+  if (IsAtomicUpdate(op) || op == spv::OpFunctionCall || op == spv::OpSelect || op == spv::OpPhi) {
     return instruction.From(2);
   }
   return {};

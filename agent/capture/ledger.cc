@@ -49,7 +49,7 @@ void Ledger::Allocate(size_t index) {
 Ledger::Ticket Ledger::Begin(std::vector<Command> commands, bool logs, std::span<const uint64_t> overlapped) {
   std::unique_lock lock(mutex_);
   if (logs && !closing_deadline_) current_log_ = ChooseLog(lock);
-  Ticket ticket{tally_.submits, tally_.dispatches};
+  Ticket ticket{tally_.submits, tally_.dispatches, tally_.frames};
   ticket.filter = steering_.BeginSubmit(ticket.submit, OldestInFlightLocked());
   ++tally_.submits;
   const Timestamp now = Now();

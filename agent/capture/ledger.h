@@ -39,6 +39,7 @@ class Ledger : public CommandSource {
   struct Ticket {
     uint64_t submit = 0;
     uint64_t first_dispatch = 0;
+    uint64_t frame = 0;
     uint64_t log_address = 0;  // 0 if the submit is not to log.
     std::shared_ptr<const std::vector<Command>> commands;
     std::shared_ptr<const Filter> filter;  // What to capture of it.

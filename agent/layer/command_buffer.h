@@ -33,6 +33,17 @@ class CommandBuffer {
   void Add(Step step) {
     if (recording_) device_.Guard([&] { recording_->Add(std::move(step)); });
   }
+  // Both add to the recording's trail.
+  template <typename What>
+  void Note(const What& what) const {
+    if (recording_) recording_->trail.events.push_back({recording_->steps.size(), what});
+  }
+  template <typename Operation>
+  void NoteOperation(Operation operation) const {
+    if (!recording_) return;
+    recording_->trail.operations.emplace_back(std::move(operation));
+    Note(Trail::Operation{recording_->trail.operations.size() - 1});
+  }
   // Bindings and pushed values are undefined after executing secondaries.
   void ForgetState();
 

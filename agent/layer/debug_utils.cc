@@ -1,5 +1,6 @@
 // Names, labels and messengers. These hooks serve every device, captured or not.
 #include "agent/layer/command_buffer.h"
+#include "agent/layer/hazards/checker.h"
 #include "agent/layer/hook.h"
 #include "agent/layer/queue.h"
 #include "agent/layer/shader_module.h"
@@ -15,6 +16,13 @@ std::shared_ptr<State> FindNamed(const ObjectMap<Handle, State>& objects, uint64
   return objects.Find(reinterpret_cast<Handle>(handle));
 }
 
+// The label that the program gave, without what Dawn puts ahead of it: "DawnDbg=1;Dawn_Buffer_".
+std::string_view OwnName(std::string_view name) {
+  constexpr std::string_view kDawnPrefix = "Dawn_Buffer_";
+  const size_t prefix = name.starts_with("Dawn") ? name.find(kDawnPrefix) : std::string_view::npos;
+  return prefix == std::string_view::npos ? name : name.substr(prefix + kDawnPrefix.size());
+}
+
 void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
   const std::string_view name = TextOf(info.pObjectName);
   if (info.objectType == VK_OBJECT_TYPE_PIPELINE) {
@@ -22,8 +30,10 @@ void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
   } else if (info.objectType == VK_OBJECT_TYPE_SHADER_MODULE) {
     if (const auto module = FindNamed(device.modules, info.objectHandle))
       module->Name(name, device.capture.shaders());
-  } else if (info.objectType == VK_OBJECT_TYPE_BUFFER && device.watcher) {
-    device.watcher->rules.Name(reinterpret_cast<VkBuffer>(info.objectHandle), name);
+  } else if (info.objectType == VK_OBJECT_TYPE_BUFFER) {
+    auto* buffer = reinterpret_cast<VkBuffer>(info.objectHandle);
+    if (device.watcher) device.watcher->rules.Name(buffer, OwnName(name));
+    if (device.hazards) device.hazards->buffers.Name(buffer, OwnName(name));
   }
 #ifdef VK_EXT_shader_object
   const auto object = info.objectType == VK_OBJECT_TYPE_SHADER_EXT

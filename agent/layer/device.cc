@@ -4,6 +4,7 @@
 
 #include "agent/capture/crew.h"
 #include "agent/layer/command_buffer.h"
+#include "agent/layer/hazards/checker.h"
 #include "agent/layer/watch/watcher.h"
 #include "agent/link/guest.h"
 
@@ -22,15 +23,22 @@ void BringIn(std::span<char> memory) {
 Device::Device(const Driver& below, const Instance& instance, const Capture::Setup& setup)
     : driver(below), stand_in(instance, setup.options), capture(Complete(setup)) {
   const WatchOptions& watch = setup.options.watch;
-  if (watch.watches.empty() && !instance.names_objects) return;
-  watcher = std::make_unique<Watcher>(driver, capture, setup.options);
-  snapshots_every_dispatch = watch.every == WatchEvery::kDispatch;
+  const bool may_watch = !watch.watches.empty() || instance.names_objects;
+  if (setup.options.probes.checks.Has(Check::kHazards)) hazards = std::make_unique<HazardChecker>(capture);
+  if (!may_watch && !hazards) return;
+  descriptors =
+      std::make_unique<Descriptors>(hazards ? Tracked::kUniformBuffersToo : Tracked::kStorageBuffers);
+  if (may_watch) watcher = std::make_unique<Watcher>(driver, capture, *descriptors, setup.options);
+  snapshots_every_dispatch = may_watch && watch.every == WatchEvery::kDispatch;
   if (snapshots_every_dispatch) {
     capture.notices().Add("timing",
                           "--watch-every dispatch serialises the dispatches and render passes that write a "
                           "watched buffer, which can hide a race");
   }
-  capture.BeforeEnd([this] { watcher->Finish(); });
+  capture.BeforeEnd([this] {
+    if (watcher) watcher->Finish();
+    if (hazards) hazards->Finish();
+  });
 }
 
 Device::~Device() {

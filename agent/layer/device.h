@@ -17,6 +17,8 @@
 namespace shaderlog::agent {
 
 struct CommandPool;
+struct Descriptors;
+class HazardChecker;
 struct Queue;
 struct MultiviewPass;
 struct ShaderModule;
@@ -55,8 +57,10 @@ struct Device {
   StandIn stand_in;
   Capture capture;
   std::vector<std::unique_ptr<MappedBuffer>>
-      log_buffers;                   // Over the capture's memory, so they must go first.
-  std::unique_ptr<Watcher> watcher;  // Null if nothing could ever pick a buffer.
+      log_buffers;                           // Over the capture's memory, so they must go first.
+  std::unique_ptr<Descriptors> descriptors;  // Null unless one of the next two needs them.
+  std::unique_ptr<HazardChecker> hazards;    // Null without --check hazards.
+  std::unique_ptr<Watcher> watcher;          // Null if nothing could ever pick a buffer.
   bool snapshots_every_dispatch = false;
   Completions completions;
   std::mutex submit_mutex;  // Orders submits across queues, and guards Recording::pending_in.

@@ -48,11 +48,15 @@ const HookTable& HookedForCapture() {
 }
 
 PFN_vkVoidFunction HookFor(const Device& device, std::string_view name) {
-  static const auto* for_watching = new HookTable{BufferHooks(), DescriptorHooks(), TrailHooks()};
-  static const auto* for_every_dispatch = new HookTable{InlineSnapshotHooks()};
+  static const auto* for_resources =
+      new HookTable{BindingHooks(), BufferHooks(), DescriptorHooks(), TransferHooks()};
+  static const auto* for_every_dispatch = new HookTable{InlineSnapshotHooks(), RenderPassEndHooks()};
+  static const auto* for_hazards =
+      new HookTable{ImageTransferHooks(), RenderPassEndHooks(), SynchronizationHooks()};
   PFN_vkVoidFunction hook = HookedForCapture().Find(name);
-  if (hook == nullptr && device.watcher) hook = for_watching->Find(name);
+  if (hook == nullptr && device.descriptors) hook = for_resources->Find(name);
   if (hook == nullptr && device.snapshots_every_dispatch) hook = for_every_dispatch->Find(name);
+  if (hook == nullptr && device.hazards) hook = for_hazards->Find(name);
   return hook;
 }
 

@@ -35,7 +35,8 @@
   X(DestroyDevice) X(DeviceWaitIdle) X(GetDeviceQueue) X(GetDeviceQueue2) \
   X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(QueuePresentKHR) \
   X(CreateFence) X(DestroyFence) X(ResetFences) X(WaitForFences) X(GetFenceStatus) \
-  X(WaitSemaphores) X(GetSemaphoreCounterValue) X(DestroySemaphore) \
+  X(CreateSemaphore) X(SignalSemaphore) X(WaitSemaphores) X(GetSemaphoreCounterValue) X(DestroySemaphore) \
+  X(GetEventStatus) X(DestroyEvent) \
   X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(GetBufferDeviceAddress) \
   X(AllocateMemory) X(FreeMemory) X(MapMemory) X(GetMemoryHostPointerPropertiesEXT) \
   X(GetDeviceBufferMemoryRequirements) X(BindBufferMemory2) X(CreateBufferView) \
@@ -50,6 +51,9 @@
   X(CmdBindPipeline) X(CmdPushConstants) X(CmdExecuteCommands) X(CmdPipelineBarrier) \
   X(CmdBindDescriptorSets) X(CmdPushDescriptorSetKHR) X(CmdPushDescriptorSetWithTemplateKHR) \
   X(CmdFillBuffer) X(CmdUpdateBuffer) X(CmdCopyBuffer) X(CmdCopyBuffer2) \
+  X(CmdCopyBufferToImage) X(CmdCopyBufferToImage2) X(CmdCopyImageToBuffer) X(CmdCopyImageToBuffer2) \
+  X(CmdPipelineBarrier2) X(CmdSetEvent) X(CmdSetEvent2) X(CmdWaitEvents) X(CmdWaitEvents2) \
+  X(CmdBeginRenderPass) X(CmdBeginRenderPass2) X(CmdNextSubpass) X(CmdNextSubpass2) \
   X(CmdEndRenderPass) X(CmdEndRenderPass2) X(CmdBeginRendering) X(CmdEndRendering) \
   X(CmdDispatch) X(CmdDispatchBase) X(CmdDispatchIndirect) \
   X(CmdDraw) X(CmdDrawIndirect) X(CmdDrawIndirectCount) X(CmdDrawIndirectByteCountEXT) X(CmdDrawMultiEXT) \

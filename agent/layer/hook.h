@@ -62,10 +62,17 @@ Hooks ShaderModuleHooks();
 Hooks ShaderObjectHooks();
 Hooks WaitHooks();
 Hooks WorkHooks();
-// These apply only to devices with a Watcher, and the last only with --watch-every dispatch.
+// Only with a Watcher or a HazardChecker.
+Hooks BindingHooks();
 Hooks BufferHooks();
 Hooks DescriptorHooks();
-Hooks TrailHooks();
+Hooks TransferHooks();
+// Only with --watch-every dispatch.
 Hooks InlineSnapshotHooks();
+// Only with a HazardChecker.
+Hooks ImageTransferHooks();
+Hooks SynchronizationHooks();
+// With either of those.
+Hooks RenderPassEndHooks();
 
 }  // namespace shaderlog::agent

@@ -14,6 +14,9 @@ void ProgramNeeds::Include(const ProgramNeeds& part) {
   for (const Writer& writer : part.writers) {
     if (std::ranges::count(writers, writer) == 0) writers.push_back(writer);
   }
+  for (const Accessor& accessor : part.accessors) {
+    if (std::ranges::count(accessors, accessor) == 0) accessors.push_back(accessor);
+  }
   logs |= part.logs;
   reads_copied_pushes |= part.reads_copied_pushes;
   if (push_layout == nullptr) push_layout = part.push_layout;

@@ -10,8 +10,9 @@
 #include "record/origin.h"
 
 namespace shaderlog::spirv {
+struct BufferAccesses;
 struct Outputs;
-}
+}  // namespace shaderlog::spirv
 
 namespace shaderlog::agent {
 
@@ -25,6 +26,16 @@ struct Writer {
   bool operator==(const Writer&) const = default;
 };
 
+// A shader, as --check hazards sees it.
+struct Accessor {
+  ShaderId shader{};
+  Stage stage{};
+  uint64_t hash = 0;
+  std::shared_ptr<const spirv::BufferAccesses> accesses;
+
+  bool operator==(const Accessor&) const = default;
+};
+
 // What a set of shaders needs from each command that runs it.
 struct ProgramNeeds {
   void Include(const ProgramNeeds& part);
@@ -35,6 +46,7 @@ struct ProgramNeeds {
   bool reads_copied_pushes = false;  // A shader reads its push constants from behind the slot.
   const PushLayout* push_layout = nullptr;
   std::vector<Writer> writers;
+  std::vector<Accessor> accessors;  // Only with --check hazards.
 };
 
 // Shaders that are bound together: a pipeline, a library, a shader object, or those bound at one draw.

@@ -2,7 +2,7 @@
 #include "agent/layer/chain.h"
 #include "agent/layer/command_buffer.h"
 #include "agent/layer/hook.h"
-#include "agent/layer/watch/watcher.h"
+#include "agent/layer/resources/descriptor_set.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -17,14 +17,14 @@ VkResult CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreateInfo*
   const VkResult result = device.next.CreatePipelineLayout(handle, &widened, allocator, layout);
   if (result != VK_SUCCESS) return result;
   device.layouts.Insert(*layout, std::move(pushes));
-  if (device.watcher) device.watcher->descriptors.AddPipelineLayout(*layout, *info);
+  if (device.descriptors) device.descriptors->AddPipelineLayout(*layout, *info);
   return result;
 }
 
 void DestroyPipelineLayout(VkDevice handle, VkPipelineLayout layout, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
   device.layouts.Erase(layout);
-  if (device.watcher) device.watcher->descriptors.pipeline_layouts.Erase(layout);
+  if (device.descriptors) device.descriptors->pipeline_layouts.Erase(layout);
   device.next.DestroyPipelineLayout(handle, layout, allocator);
 }
 

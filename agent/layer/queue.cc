@@ -3,6 +3,7 @@
 
 #include "agent/layer/chain.h"
 #include "agent/layer/command_buffer.h"
+#include "agent/layer/hazards/checked_submit.h"
 #include "agent/layer/hook.h"
 #include "agent/layer/submission.h"
 #include "agent/layer/watch/watched_submit.h"
@@ -68,9 +69,10 @@ class SubmitCall {
     const bool gathered = device_.Guard([&] { Gather(); });
     const auto begin = [&] { return gathered && device_.Guard([&] { Begin(fence); }); };
     // Work that doesn't log is entered while the GPU runs it, unless a crash in it could end the program
-    // first, or another thread's wait for it must bring the callbacks of earlier work.
+    // first, or another thread's wait for it must bring the callbacks of earlier work, or tell the hazard
+    // check.
     const bool begins_ahead =
-        logs_ || watched_ || device_.driver.traits.is_cpu || device_.stand_in.is_active();
+        logs_ || watched_ || device_.hazards || device_.driver.traits.is_cpu || device_.stand_in.is_active();
     bool began = begins_ahead && begin();
     const VkResult result = call_driver(device_.next, watched_ ? watched_->batches() : batches_);
     if (!begins_ahead) began = begin();
@@ -104,7 +106,7 @@ class SubmitCall {
       for (const auto& recording : recordings_[i]) submission.Add(*recording);
       if (submission.size() != before) last_with_work = i;
     }
-    ticket_ = submission.Begin();
+    ticket_ = device_.hazards ? BeginChecked(submission, fence) : submission.Begin();
 
     for (size_t i = 0; i < batches_.size(); ++i) {
       if (ticket_.awaits_launch && i == last_with_work)
@@ -112,6 +114,15 @@ class SubmitCall {
       device_.completions.AddSignals(handle_, SignalsOf(batches_[i]));
     }
     device_.completions.AddFence(handle_, fence);
+  }
+
+  Ledger::Ticket BeginChecked(Submission& submission, VkFence fence) {
+    CheckedSubmit checked(*device_.hazards, *device_.descriptors, handle_);
+    for (size_t i = 0; i < batches_.size(); ++i) checked.Add(batches_[i], recordings_[i]);
+    submission.Attach(checked.footprints());
+    Ledger::Ticket ticket = submission.Begin();
+    checked.Check(ticket, fence);
+    return ticket;
   }
 
   Device& device_;

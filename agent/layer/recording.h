@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "agent/layer/program.h"
+#include "agent/layer/resources/trail.h"
 #include "agent/layer/slot_pool.h"
-#include "agent/layer/watch/trail.h"
 #include "record/command.h"
 
 namespace shaderlog::agent {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "agent/layer/hazards/checker.h"
 #include "spirv/outputs.h"
 
 namespace shaderlog::agent {
@@ -46,8 +47,9 @@ uint32_t Specialized(spirv::GroupLength length, const VkSpecializationInfo* info
   return length.value;
 }
 
-ProgramNeeds NeedsOf(const Registered& shader, const StageRequest& request) {
+ProgramNeeds NeedsOf(const Device& device, const Registered& shader, const StageRequest& request) {
   ProgramNeeds needs{{shader.facts.id}, shader.facts.logs};
+  if (device.hazards) needs.accessors.push_back(device.hazards->Inspect(shader.facts.id, shader.source));
   if (const auto& outputs = shader.facts.outputs) {
     Writer& writer = needs.writers.emplace_back(Writer{shader.facts.id, shader.source.stage, {}, outputs});
     for (size_t axis = 0; axis < 3; ++axis) {
@@ -72,7 +74,8 @@ RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requ
   RewrittenStages result{{.push_layout = layout}, std::vector<std::vector<uint32_t>>(requests.size())};
   std::vector<Registered> shaders;
   device.Guard([&] { shaders = Register(device, requests); });
-  for (const Registered& shader : shaders) result.needs.Include(NeedsOf(shader, requests[shader.request]));
+  for (const Registered& shader : shaders)
+    result.needs.Include(NeedsOf(device, shader, requests[shader.request]));
   if (layout == nullptr)
     return {GiveUpOn(device, result.needs, "it has no pipeline layout"), std::move(result.code)};
 

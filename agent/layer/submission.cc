@@ -61,6 +61,10 @@ void Submission::Add(Recording& recording) {
   }
 }
 
+void Submission::Attach(std::span<const std::shared_ptr<const Footprint>> footprints) {
+  for (size_t i = 0; i < footprints.size(); ++i) commands_.at(i).footprint = footprints[i];
+}
+
 void Submission::AddRun(const Recording::Run& run, const Use& use) {
   if (context_ == nullptr || context_program_ != run.program) {
     context_ = ContextFor(run.program);

@@ -16,6 +16,8 @@ class Submission {
   Submission(Device& device, Queue& queue) : device_(device), queue_(queue) {}
 
   void Add(Recording& recording);
+  // One for each command.
+  void Attach(std::span<const std::shared_ptr<const Footprint>> footprints);
   size_t size() const { return commands_.size(); }
   bool logs() const { return !slots_.empty(); }
 

@@ -1,5 +1,6 @@
 // The calls through which a program learns that its work has finished.
 #include "agent/layer/device.h"
+#include "agent/layer/hazards/checker.h"
 #include "agent/layer/hook.h"
 #include "agent/layer/watch/watcher.h"
 
@@ -23,10 +24,20 @@ void Observe(Device& device, const std::vector<uint64_t>& submits) {
   });
 }
 
+void ObserveFence(Device& device, VkFence fence) {
+  if (device.hazards) device.Guard([&] { device.hazards->Signalled(fence); });
+  Observe(device, device.completions.FenceSignalled(fence));
+}
+
+void ObserveTimeline(Device& device, VkSemaphore semaphore, uint64_t value) {
+  if (device.hazards) device.Guard([&] { device.hazards->Reached(semaphore, value); });
+  Observe(device, device.completions.SemaphoreReached(semaphore, value));
+}
+
 VkResult GetFenceStatus(VkDevice handle, VkFence fence) {
   Device& device = Device::Of(handle);
   const VkResult result = device.next.GetFenceStatus(handle, fence);
-  if (result == VK_SUCCESS) Observe(device, device.completions.FenceSignalled(fence));
+  if (result == VK_SUCCESS) ObserveFence(device, fence);
   return device.Watch(result);
 }
 
@@ -36,7 +47,7 @@ VkResult WaitForFences(VkDevice handle, uint32_t count, const VkFence* fences, V
   const VkResult result = device.next.WaitForFences(handle, count, fences, all, timeout);
   for (VkFence fence : std::span(fences, result == VK_SUCCESS ? count : 0)) {
     if (all || count == 1) {
-      Observe(device, device.completions.FenceSignalled(fence));
+      ObserveFence(device, fence);
     } else {
       GetFenceStatus(handle, fence);
     }
@@ -47,7 +58,7 @@ VkResult WaitForFences(VkDevice handle, uint32_t count, const VkFence* fences, V
 VkResult GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, uint64_t* value) {
   Device& device = Device::Of(handle);
   const VkResult result = device.next.GetSemaphoreCounterValue(handle, semaphore, value);
-  if (result == VK_SUCCESS) Observe(device, device.completions.SemaphoreReached(semaphore, *value));
+  if (result == VK_SUCCESS) ObserveTimeline(device, semaphore, *value);
   return device.Watch(result);
 }
 
@@ -56,7 +67,7 @@ VkResult WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo* info, uint64
   const VkResult result = device.next.WaitSemaphores(handle, info, timeout);
   for (uint32_t i = 0; result == VK_SUCCESS && i < info->semaphoreCount; ++i) {
     if ((info->flags & VK_SEMAPHORE_WAIT_ANY_BIT) == 0) {
-      Observe(device, device.completions.SemaphoreReached(info->pSemaphores[i], info->pValues[i]));
+      ObserveTimeline(device, info->pSemaphores[i], info->pValues[i]);
     } else {
       uint64_t value = 0;
       GetSemaphoreCounterValue(handle, info->pSemaphores[i], &value);
@@ -68,6 +79,7 @@ VkResult WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo* info, uint64
 VkResult QueueWaitIdle(VkQueue queue) {
   Device& device = Device::Of(queue);
   const VkResult result = device.next.QueueWaitIdle(queue);
+  if (result == VK_SUCCESS && device.hazards) device.Guard([&] { device.hazards->Idle(queue); });
   if (result == VK_SUCCESS) Observe(device, device.completions.QueueIdle(queue));
   return device.Watch(result);
 }
@@ -75,6 +87,7 @@ VkResult QueueWaitIdle(VkQueue queue) {
 VkResult DeviceWaitIdle(VkDevice handle) {
   Device& device = Device::Of(handle);
   const VkResult result = device.next.DeviceWaitIdle(handle);
+  if (result == VK_SUCCESS && device.hazards) device.Guard([&] { device.hazards->DeviceIdle(); });
   if (result == VK_SUCCESS) Observe(device, device.completions.DeviceIdle());
   return device.Watch(result);
 }
@@ -82,12 +95,14 @@ VkResult DeviceWaitIdle(VkDevice handle) {
 void DestroyFence(VkDevice handle, VkFence fence, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
   device.completions.Forget(fence);
+  if (device.hazards) device.hazards->Forget(fence);
   device.next.DestroyFence(handle, fence, allocator);
 }
 
 void DestroySemaphore(VkDevice handle, VkSemaphore semaphore, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
   device.completions.Forget(semaphore);
+  if (device.hazards) device.hazards->Forget(semaphore);
   device.next.DestroySemaphore(handle, semaphore, allocator);
 }
 

@@ -45,6 +45,25 @@ constexpr auto kMulti = []<typename Draw>(uint32_t draws, const Draw* first, uin
   return Work{kType, false, {count, instances, 0}};
 };
 
+// These note what a command reads its size from: the start of its first arguments, and its count.
+void NoteArguments(const CommandBuffer& /*commands*/, auto... /*none*/) {}
+
+void NoteArguments(const CommandBuffer& commands, VkBuffer buffer, VkDeviceSize offset) {
+  commands.Note(Trail::Arguments{{buffer, offset, sizeof(VkDispatchIndirectCommand)}});
+}
+
+void NoteArguments(const CommandBuffer& commands, VkBuffer buffer, VkDeviceSize offset, uint32_t draws,
+                   uint32_t /*stride*/) {
+  // The least that any kind of draw takes.
+  if (draws != 0) commands.Note(Trail::Arguments{{buffer, offset, sizeof(VkDrawMeshTasksIndirectCommandNV)}});
+}
+
+void NoteArguments(const CommandBuffer& commands, VkBuffer buffer, VkDeviceSize offset, VkBuffer counts,
+                   VkDeviceSize count_offset, uint32_t most_draws, uint32_t stride) {
+  NoteArguments(commands, buffer, offset, most_draws, stride);
+  commands.Note(Trail::Arguments{{counts, count_offset, sizeof(uint32_t)}});
+}
+
 template <typename Pointer>
 struct WorkCommand;
 
@@ -54,6 +73,7 @@ struct WorkCommand<void (*)(VkCommandBuffer, Args...)> {
   static void Record(VkCommandBuffer handle, Args... args) {
     CommandBuffer& commands = CommandBuffer::Of(handle);
     const Work work = kDescribe(args...);
+    if (work.indirect && commands.device().hazards) NoteArguments(commands, args...);
     commands.RecordWork(work, [&] { (commands.device().next.*kNext)(handle, args...); });
     if ((work.type == kDispatch || work.type == kTrace) && commands.device().snapshots_every_dispatch) {
       SnapshotAfterWork(commands, handle);

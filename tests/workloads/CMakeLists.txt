@@ -11,7 +11,9 @@ target_include_directories(vkplay_parts SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR})
 target_link_libraries(vkplay_parts PUBLIC vulkan_loader PkgConfig::xcb Threads::Threads)
 add_executable(vkplay vkplay/main.cc)
 add_executable(awkward awkward.cc)
-foreach(program vkplay awkward)
+add_executable(vksteps vksteps.cc)
+add_dependencies(vksteps vkplay) # For its shaders.
+foreach(program vkplay awkward vksteps)
   target_link_libraries(${program} PRIVATE vkplay_parts)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${out})
 endforeach()
@@ -28,6 +30,13 @@ endforeach()
 workload(reduce_max.printf reduce_max.comp -DPRINTF)
 workload(sized.id sized.comp --target-env vulkan1.3)
 workload(small_types small_types.comp --target-env vulkan1.2)
+
+# For vksteps.
+workload(touch touch.comp)
+foreach(variant add append scale total)
+  string(TOUPPER ${variant} macro)
+  workload(touch.${variant} touch.comp -D${macro})
+endforeach()
 
 # The same greeting in every dialect.
 foreach(set 3 7 31)

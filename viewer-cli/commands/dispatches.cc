@@ -84,7 +84,7 @@ class DispatchesCommand : public Subcommand {
   }
 
   RawJson AsJson(const Command& command, uint64_t records) const {
-    const auto& [origin, work] = command;
+    const auto& [origin, work, footprint] = command;
     std::vector<std::string> hashes;
     for (const ShaderId id : origin.context->shaders) {
       if (const Shader& shader = definitions_.shader(id); shader.has_module())
@@ -119,7 +119,7 @@ class DispatchesCommand : public Subcommand {
   }
 
   std::vector<std::string> AsCells(const Command& command, uint64_t records) const {
-    const auto& [origin, work] = command;
+    const auto& [origin, work, footprint] = command;
     return {IdText(run_.id),
             IdText(origin.dispatch.value_or(0)),
             IdText(origin.submit.value_or(0)),

@@ -36,18 +36,6 @@ void TakeSnapshots(Device& device, Recording& recording, VkCommandBuffer handle)
   if (staging.has_planned()) staging.Record(device.next, handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
 }
 
-void CmdEndRenderPass(VkCommandBuffer handle) {
-  const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdEndRenderPass(handle);
-  SnapshotAfterWork(commands, handle);
-}
-
-void CmdEndRenderPass2(VkCommandBuffer handle, const VkSubpassEndInfo* info) {
-  const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdEndRenderPass2(handle, info);
-  SnapshotAfterWork(commands, handle);
-}
-
 void CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   commands.device().next.CmdBeginRendering(handle, info);
@@ -70,9 +58,6 @@ void SnapshotAfterWork(const CommandBuffer& commands, VkCommandBuffer handle) {
   }
 }
 
-Hooks InlineSnapshotHooks() {
-  return {SHADERLOG_HOOK(CmdEndRenderPass), SHADERLOG_HOOK(CmdEndRenderPass2),
-          SHADERLOG_HOOK(CmdBeginRendering), SHADERLOG_HOOK(CmdEndRendering)};
-}
+Hooks InlineSnapshotHooks() { return {SHADERLOG_HOOK(CmdBeginRendering), SHADERLOG_HOOK(CmdEndRendering)}; }
 
 }  // namespace shaderlog::agent

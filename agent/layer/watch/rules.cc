@@ -7,13 +7,6 @@ namespace {
 
 constexpr std::string_view kMarker = "shaderlog:";
 
-// The label that the program gave, without what Dawn puts ahead of it: "DawnDbg=1;Dawn_Buffer_".
-std::string_view OwnName(std::string_view name) {
-  constexpr std::string_view kDawnPrefix = "Dawn_Buffer_";
-  const size_t prefix = name.starts_with("Dawn") ? name.find(kDawnPrefix) : std::string_view::npos;
-  return prefix == std::string_view::npos ? name : name.substr(prefix + kDawnPrefix.size());
-}
-
 }  // namespace
 
 WatchRules::WatchRules(const WatchOptions& options, const Buffers& buffers, Notices& notices)
@@ -28,7 +21,6 @@ WatchRules::WatchRules(const WatchOptions& options, const Buffers& buffers, Noti
 }
 
 void WatchRules::Name(VkBuffer handle, std::string_view name) {
-  name = OwnName(name);
   const std::shared_ptr<Buffer> buffer = buffers_.Find(handle);
   const std::lock_guard lock(mutex_);
   WatchRule* rule = RuleFor(name);

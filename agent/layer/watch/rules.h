@@ -11,7 +11,7 @@
 
 #include "agent/capture/notices.h"
 #include "agent/layer/program.h"
-#include "agent/layer/watch/bindings.h"
+#include "agent/layer/resources/bindings.h"
 #include "agent/layer/watch/target.h"
 #include "spirv/outputs.h"
 

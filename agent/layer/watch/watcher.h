@@ -13,8 +13,9 @@ namespace shaderlog::agent {
 
 // The parts that one device needs for that.
 struct Watcher {
-  Watcher(const Driver& driver, Capture& capture, const AgentOptions& options)
+  Watcher(const Driver& driver, Capture& capture, const Descriptors& sets, const AgentOptions& options)
       : inline_limit(options.buffer_bytes),
+        descriptors(sets),
         rules(options.watch, buffers, capture.notices()),
         staging(driver),
         commands(driver),
@@ -32,7 +33,7 @@ struct Watcher {
 
   const uint64_t inline_limit;  // The bytes of one recording's own snapshots.
   Buffers buffers;
-  Descriptors descriptors;
+  const Descriptors& descriptors;
   WatchRules rules;
   StagingPool staging;
   CommandSupply commands;

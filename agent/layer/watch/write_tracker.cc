@@ -7,12 +7,6 @@
 namespace shaderlog::agent {
 namespace {
 
-VkPipelineBindPoint BindPointOf(CommandType type) {
-  if (type == CommandType::kDispatch) return VK_PIPELINE_BIND_POINT_COMPUTE;
-  return type == CommandType::kTrace ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
-                                     : VK_PIPELINE_BIND_POINT_GRAPHICS;
-}
-
 Grid GridOf(const Work& work, const Writer& writer) {
   if (work.type != CommandType::kDispatch || work.indirect) return {};
   Grid grid{work.size, writer.group_size};
@@ -74,14 +68,11 @@ std::vector<Writes> WriteTracker::Take() {
 }
 
 void WriteTracker::Apply(const Trail::Event& event, const Recording& recording, Bindings& bindings) {
-  if (const auto* bind = std::get_if<Trail::BindSet>(&event.what)) {
-    bindings.Apply(*bind, recording.trail, descriptors_);
-  } else if (const auto* push = std::get_if<Trail::PushBuffer>(&event.what)) {
-    bindings.Apply(*push);
-  } else if (const auto* overwrite = std::get_if<Trail::Overwrite>(&event.what)) {
-    AddOverwrite(overwrite->range);
-  } else if (runs_left_[&recording] <= 0) {
-    const StagedTarget& copy = recording.trail.snapshots->copies[std::get<Trail::Snapshot>(event.what).index];
+  bindings.Apply(event, recording.trail, descriptors_);
+  if (const auto* overwrite = std::get_if<Trail::Overwrite>(&event.what)) AddOverwrite(overwrite->range);
+  const auto* snapshot = std::get_if<Trail::Snapshot>(&event.what);
+  if (snapshot != nullptr && runs_left_[&recording] <= 0) {
+    const StagedTarget& copy = recording.trail.snapshots->copies[snapshot->index];
     if (const auto open = open_.extract(copy.target.start())) {
       found_[open.mapped()].inline_copy = &copy;
       overwrites_seen_[open.key()] = overwrites_.size();

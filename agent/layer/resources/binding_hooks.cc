@@ -1,37 +1,29 @@
-// The commands that leave a recording's trail: those that bind storage buffers, and those that overwrite
-// them.
+// The commands that bind buffers to shaders.
 #include "agent/layer/chain.h"
 #include "agent/layer/command_buffer.h"
 #include "agent/layer/hook.h"
-#include "agent/layer/watch/watcher.h"
+#include "agent/layer/resources/descriptor_set.h"
 
 namespace shaderlog::agent {
 namespace {
-
-template <typename What>
-void Note(const CommandBuffer& commands, const What& what) {
-  if (Recording* recording = commands.recording().get()) {
-    recording->trail.events.push_back({recording->steps.size(), what});
-  }
-}
 
 void NoteSets(const CommandBuffer& commands, VkPipelineBindPoint point, uint32_t first,
               std::span<const VkDescriptorSet> sets, std::span<const uint32_t> dynamic_offsets) {
   if (!commands.recording()) return;
   std::vector<uint32_t>& all_offsets = commands.recording()->trail.dynamic_offsets;
   for (uint32_t i = 0; i < sets.size(); ++i) {
-    Note(commands,
-         Trail::BindSet{point, first + i, sets[i], static_cast<uint32_t>(all_offsets.size()), i == 0});
+    commands.Note(
+        Trail::BindSet{point, first + i, sets[i], static_cast<uint32_t>(all_offsets.size()), i == 0});
   }
   all_offsets.insert(all_offsets.end(), dynamic_offsets.begin(), dynamic_offsets.end());
 }
 
-// Notes the storage buffers that are pushed to one set.
+// Notes the buffers that are pushed to one set.
 class Push {
  public:
   // The layout may also be described in `chain`.
   Push(const CommandBuffer& commands, VkPipelineLayout layout, uint32_t set, const void* chain = nullptr)
-      : commands_(commands), descriptors_(commands.device().watcher->descriptors), set_(set) {
+      : commands_(commands), descriptors_(*commands.device().descriptors), set_(set) {
     const auto* described =
         FindInChain<VkPipelineLayoutCreateInfo>(chain, VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
     if (const auto layouts = descriptors_.pipeline_layouts.Find(layout)) {
@@ -56,7 +48,7 @@ class Push {
  private:
   struct Noter {
     void operator()(DescriptorPlace place, const VkDescriptorBufferInfo& info) const {
-      Note(push.commands_, Trail::PushBuffer{point, push.set_, place.binding, place.element, info});
+      push.commands_.Note(Trail::PushBuffer{point, push.set_, place.binding, place.element, info});
     }
     const Push& push;
     VkPipelineBindPoint point;
@@ -128,40 +120,9 @@ void CmdPushDescriptorSetWithTemplate2KHR(VkCommandBuffer handle,
 }
 #endif
 
-void CmdFillBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
-                   uint32_t word) {
-  const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdFillBuffer(handle, buffer, offset, size, word);
-  Note(commands, Trail::Overwrite{{buffer, offset, size}});
-}
-
-void CmdUpdateBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
-                     const void* data) {
-  const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdUpdateBuffer(handle, buffer, offset, size, data);
-  Note(commands, Trail::Overwrite{{buffer, offset, size}});
-}
-
-void CmdCopyBuffer(VkCommandBuffer handle, VkBuffer source, VkBuffer target, uint32_t count,
-                   const VkBufferCopy* regions) {
-  const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyBuffer(handle, source, target, count, regions);
-  for (const VkBufferCopy& region : std::span(regions, count)) {
-    Note(commands, Trail::Overwrite{{target, region.dstOffset, region.size}});
-  }
-}
-
-void CmdCopyBuffer2(VkCommandBuffer handle, const VkCopyBufferInfo2* info) {
-  const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyBuffer2(handle, info);
-  for (const VkBufferCopy2& region : std::span(info->pRegions, info->regionCount)) {
-    Note(commands, Trail::Overwrite{{info->dstBuffer, region.dstOffset, region.size}});
-  }
-}
-
 }  // namespace
 
-Hooks TrailHooks() {
+Hooks BindingHooks() {
   return {
       SHADERLOG_HOOK(CmdBindDescriptorSets),
       SHADERLOG_HOOK(CmdPushDescriptorSetKHR),
@@ -171,10 +132,6 @@ Hooks TrailHooks() {
       SHADERLOG_HOOK(CmdPushDescriptorSet2KHR),
       SHADERLOG_HOOK(CmdPushDescriptorSetWithTemplate2KHR),
 #endif
-      SHADERLOG_HOOK(CmdFillBuffer),
-      SHADERLOG_HOOK(CmdUpdateBuffer),
-      SHADERLOG_HOOK(CmdCopyBuffer),
-      SHADERLOG_HOOK(CmdCopyBuffer2),
   };
 }
 

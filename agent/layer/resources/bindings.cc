@@ -1,6 +1,17 @@
-#include "agent/layer/watch/bindings.h"
+#include "agent/layer/resources/bindings.h"
 
 namespace shaderlog::agent {
+
+VkPipelineBindPoint BindPointOf(CommandType type) {
+  if (type == CommandType::kDispatch) return VK_PIPELINE_BIND_POINT_COMPUTE;
+  return type == CommandType::kTrace ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+                                     : VK_PIPELINE_BIND_POINT_GRAPHICS;
+}
+
+void Bindings::Apply(const Trail::Event& event, const Trail& trail, const Descriptors& descriptors) {
+  if (const auto* bind = std::get_if<Trail::BindSet>(&event.what)) Apply(*bind, trail, descriptors);
+  if (const auto* push = std::get_if<Trail::PushBuffer>(&event.what)) Apply(*push);
+}
 
 void Bindings::Apply(const Trail::BindSet& bind, const Trail& trail, const Descriptors& descriptors) {
   if (bind.is_first) next_dynamic_offset_ = bind.first_dynamic_offset;
@@ -28,6 +39,16 @@ std::optional<std::vector<VkDescriptorBufferInfo>> Bindings::At(VkPipelineBindPo
     if (place.binding == number.binding) infos.push_back(info);
   }
   return infos;
+}
+
+std::optional<VkDescriptorBufferInfo> Bindings::Element(VkPipelineBindPoint point, uint32_t set,
+                                                        DescriptorPlace place) const {
+  const auto found = sets_.find({point, set});
+  if (found == sets_.end()) return std::nullopt;
+  const Bound& bound = found->second;
+  if (bound.set) return bound.set->Find(place, bound.dynamic_offsets).value_or(VkDescriptorBufferInfo());
+  const auto pushed = bound.pushed.find(place);
+  return pushed != bound.pushed.end() ? pushed->second : VkDescriptorBufferInfo();
 }
 
 }  // namespace shaderlog::agent

@@ -1,8 +1,10 @@
-// The life of the program's buffers. Any that a shader can write may yet be watched, and must allow copies.
+// The life of the program's buffers. With a Watcher, any that a shader can write may yet be watched, and must
+// allow copies.
 #include <algorithm>
 
 #include "agent/layer/chain.h"
 #include "agent/layer/device.h"
+#include "agent/layer/hazards/checker.h"
 #include "agent/layer/hook.h"
 #include "agent/layer/watch/inline_snapshots.h"
 #include "agent/layer/watch/watcher.h"
@@ -13,7 +15,8 @@ namespace {
 // The program's create info, with transfer usage added if shaders can write the buffer.
 class CopyableInfo {
  public:
-  explicit CopyableInfo(const VkBufferCreateInfo& original) : info_(original) {
+  CopyableInfo(const Device& device, const VkBufferCreateInfo& original) : info_(original) {
+    if (!device.watcher) return;
 #ifdef VK_KHR_maintenance5
     constexpr VkStructureType kWiderType = VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR;
     try {
@@ -47,8 +50,9 @@ class CopyableInfo {
 VkResult CreateBuffer(VkDevice handle, const VkBufferCreateInfo* info, const VkAllocationCallbacks* allocator,
                       VkBuffer* buffer) {
   Device& device = Device::Of(handle);
-  const CopyableInfo copyable(*info);
+  const CopyableInfo copyable(device, *info);
   const VkResult result = device.next.CreateBuffer(handle, copyable.get(), allocator, buffer);
+  if (result == VK_SUCCESS && device.hazards) device.hazards->buffers.Add(*buffer, info->size);
   if (result == VK_SUCCESS && copyable.is_writable()) {
     const bool is_sparse = (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;
     device.watcher->buffers.Insert(*buffer, std::make_shared<Buffer>(*buffer, info->size, is_sparse));
@@ -58,9 +62,10 @@ VkResult CreateBuffer(VkDevice handle, const VkBufferCreateInfo* info, const VkA
 
 void GetDeviceBufferMemoryRequirements(VkDevice handle, const VkDeviceBufferMemoryRequirements* query,
                                        VkMemoryRequirements2* needs) {
-  const CopyableInfo copyable(*query->pCreateInfo);
+  const Device& device = Device::Of(handle);
+  const CopyableInfo copyable(device, *query->pCreateInfo);
   const VkDeviceBufferMemoryRequirements changed{query->sType, query->pNext, copyable.get()};
-  Device::Of(handle).next.GetDeviceBufferMemoryRequirements(handle, &changed, needs);
+  device.next.GetDeviceBufferMemoryRequirements(handle, &changed, needs);
 }
 
 // A batch that could have written a buffer, but didn't, leaves the program free to destroy it while the
@@ -83,6 +88,8 @@ void DestroyAfterCopies(Watcher& watcher, const VkAllocationCallbacks* allocator
 
 void DestroyBuffer(VkDevice handle, VkBuffer buffer, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
+  if (device.hazards) device.hazards->Forget(buffer);
+  if (!device.watcher) return device.next.DestroyBuffer(handle, buffer, allocator);
   Watcher& watcher = *device.watcher;
   const std::shared_ptr<Buffer> state = watcher.buffers.Erase(buffer);
   if (state) watcher.rules.Forget(state);
@@ -95,20 +102,26 @@ void DestroyBuffer(VkDevice handle, VkBuffer buffer, const VkAllocationCallbacks
 
 void FreeMemory(VkDevice handle, VkDeviceMemory memory, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
+  if (!device.watcher) return device.next.FreeMemory(handle, memory, allocator);
   device.watcher->rules.ForgetMemory(memory);
   DestroyAfterCopies(
       *device.watcher, allocator, [&](const Buffer& copied) { return copied.memory == memory; },
       [=, free = device.next.FreeMemory](const auto* callbacks) { free(handle, memory, callbacks); });
 }
 
-void NoteMemory(const Device& device, VkBuffer buffer, VkDeviceMemory memory) {
-  if (const auto state = device.watcher->buffers.Find(buffer)) state->memory = memory;
+std::shared_ptr<Buffer> Watchable(const Device& device, VkBuffer buffer) {
+  return device.watcher ? device.watcher->buffers.Find(buffer) : nullptr;
+}
+
+void NoteMemory(const Device& device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+  if (device.hazards) device.hazards->buffers.Bind(buffer, memory, offset);
+  if (const auto state = Watchable(device, buffer)) state->memory = memory;
 }
 
 VkResult BindBufferMemory(VkDevice handle, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
   const Device& device = Device::Of(handle);
   const VkResult result = device.next.BindBufferMemory(handle, buffer, memory, offset);
-  if (result == VK_SUCCESS) NoteMemory(device, buffer, memory);
+  if (result == VK_SUCCESS) NoteMemory(device, buffer, memory, offset);
   return result;
 }
 
@@ -116,12 +129,12 @@ VkResult BindBufferMemory2(VkDevice handle, uint32_t count, const VkBindBufferMe
   const Device& device = Device::Of(handle);
   const VkResult result = device.next.BindBufferMemory2(handle, count, infos);
   for (const auto& info : std::span(infos, result == VK_SUCCESS ? count : 0))
-    NoteMemory(device, info.buffer, info.memory);
+    NoteMemory(device, info.buffer, info.memory, info.memoryOffset);
   return result;
 }
 
 void Expose(const Device& device, VkBuffer buffer) {
-  if (const auto state = device.watcher->buffers.Find(buffer)) state->is_exposed = true;
+  if (const auto state = Watchable(device, buffer)) state->is_exposed = true;
 }
 
 VkDeviceAddress GetBufferDeviceAddress(VkDevice handle, const VkBufferDeviceAddressInfo* info) {

@@ -4,8 +4,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <variant>
 #include <vector>
+
+#include "record/footprint.h"
 
 namespace shaderlog::agent {
 
@@ -35,9 +38,35 @@ struct Trail {
   struct Snapshot {
     size_t index;
   };
+  // The rest are kept only for --check hazards. What the next indirect command reads:
+  struct Arguments {
+    VkDescriptorBufferInfo range;
+  };
+  // Indexes `operations`.
+  struct Operation {
+    size_t index;
+  };
   struct Event {
     size_t step;  // It comes ahead of this one of the recording's steps.
-    std::variant<BindSet, PushBuffer, Overwrite, Snapshot> what;
+    std::variant<BindSet, PushBuffer, Overwrite, Snapshot, Arguments, Operation> what;
+  };
+
+  struct Transfer {
+    std::string_view kind;  // "copy"
+    VkPipelineStageFlags2 stages = 0;
+    std::vector<VkDescriptorBufferInfo> reads;
+    std::vector<VkDescriptorBufferInfo> writes;
+  };
+  struct Barrier {
+    Scope source;
+    Scope target;
+    VkDescriptorBufferInfo buffer{};
+    bool is_for_image = false;
+  };
+  struct Synchronization {
+    BarrierKind kind{};
+    VkEvent event = VK_NULL_HANDLE;
+    std::vector<Barrier> barriers;
   };
 
   std::vector<Event> events;
@@ -45,6 +74,10 @@ struct Trail {
   // Only with --watch-every dispatch.
   std::shared_ptr<InlineSnapshots> snapshots;
   bool suspends = false;  // The latest render pass is to be resumed.
+  // Only with --check hazards.
+  std::vector<std::variant<Transfer, Synchronization>> operations;
+  VkRenderPass render_pass = VK_NULL_HANDLE;  // The latest.
+  uint32_t subpass = 0;
 };
 
 }  // namespace shaderlog::agent

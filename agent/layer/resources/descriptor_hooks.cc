@@ -1,12 +1,12 @@
 // The life of descriptor sets, and their updates.
 #include "agent/layer/device.h"
 #include "agent/layer/hook.h"
-#include "agent/layer/watch/watcher.h"
+#include "agent/layer/resources/descriptor_set.h"
 
 namespace shaderlog::agent {
 namespace {
 
-Descriptors& DescriptorsOf(Device& device) { return device.watcher->descriptors; }
+Descriptors& DescriptorsOf(Device& device) { return *device.descriptors; }
 
 auto WriterTo(DescriptorSet& set) {
   return [&set](DescriptorPlace place, const VkDescriptorBufferInfo& info) { set.Write(place, info); };
@@ -15,7 +15,7 @@ auto WriterTo(DescriptorSet& set) {
 VkResult CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLayoutCreateInfo* info,
                                    const VkAllocationCallbacks* allocator, VkDescriptorSetLayout* layout) {
   Device& device = Device::Of(handle);
-  auto state = std::make_shared<SetLayout>(*info);
+  auto state = std::make_shared<SetLayout>(*info, DescriptorsOf(device).tracked);
   const VkResult result = device.next.CreateDescriptorSetLayout(handle, info, allocator, layout);
   if (result == VK_SUCCESS && state->matters())
     DescriptorsOf(device).set_layouts.Insert(*layout, std::move(state));
@@ -83,7 +83,8 @@ void UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDe
   device.next.UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
   const auto& sets = DescriptorsOf(device).sets;
   for (const VkWriteDescriptorSet& write : std::span(writes, write_count)) {
-    const auto set = IsStorageBuffer(write.descriptorType) ? sets.Find(write.dstSet) : nullptr;
+    const auto set =
+        IsTracked(write.descriptorType, DescriptorsOf(device).tracked) ? sets.Find(write.dstSet) : nullptr;
     if (set) set->layout().ForEachBuffer(write, WriterTo(*set));
   }
   for (const VkCopyDescriptorSet& copy : std::span(copies, copy_count)) {
@@ -98,7 +99,7 @@ VkResult CreateDescriptorUpdateTemplate(VkDevice handle, const VkDescriptorUpdat
   Device& device = Device::Of(handle);
   UpdateTemplate state{.bind_point = info->pipelineBindPoint};
   for (const auto& entry : std::span(info->pDescriptorUpdateEntries, info->descriptorUpdateEntryCount)) {
-    if (IsStorageBuffer(entry.descriptorType)) state.entries.push_back(entry);
+    if (IsTracked(entry.descriptorType, DescriptorsOf(device).tracked)) state.entries.push_back(entry);
   }
   const VkResult result = device.next.CreateDescriptorUpdateTemplate(handle, info, allocator, update);
   if (result == VK_SUCCESS && !state.entries.empty()) {

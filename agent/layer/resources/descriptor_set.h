@@ -1,4 +1,4 @@
-// Which storage buffers the program's descriptor sets hold. Other descriptors are of no interest.
+// Which buffers the program's descriptor sets hold. Other descriptors are of no interest.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -25,15 +25,20 @@ struct DescriptorPlace {
   auto operator<=>(const DescriptorPlace&) const = default;
 };
 
-constexpr bool IsStorageBuffer(VkDescriptorType type) {
+// The descriptors that are kept track of.
+enum class Tracked : uint8_t { kStorageBuffers, kUniformBuffersToo };
+
+constexpr bool IsTracked(VkDescriptorType type, Tracked tracked) {
+  if (type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC)
+    return tracked == Tracked::kUniformBuffersToo;
   return type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
 }
 
 class SetLayout {
  public:
-  explicit SetLayout(const VkDescriptorSetLayoutCreateInfo& info);
+  SetLayout(const VkDescriptorSetLayoutCreateInfo& info, Tracked tracked);
 
-  // Whether its sets hold storage buffers, or take dynamic offsets ahead of those that do.
+  // Whether its sets hold tracked buffers, or take dynamic offsets ahead of those that do.
   bool matters() const { return matters_; }
   uint32_t dynamic_offsets() const { return dynamic_offsets_; }
   // Which of the set's dynamic offsets applies to a descriptor.
@@ -41,7 +46,7 @@ class SetLayout {
   // An update that runs past the end of one binding goes on in the next.
   DescriptorPlace Advance(DescriptorPlace place, uint32_t steps) const;
 
-  // Both call `visit(place, info)` for each storage buffer of an update.
+  // Both call `visit(place, info)` for each tracked buffer of an update.
   template <typename Visit>
   void ForEachBuffer(const VkWriteDescriptorSet& write, Visit visit) const {
     ForEachBuffer({write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType, 0,
@@ -50,7 +55,7 @@ class SetLayout {
   }
   template <typename Visit>
   void ForEachBuffer(const VkDescriptorUpdateTemplateEntry& entry, const void* data, Visit visit) const {
-    for (uint32_t i = 0; IsStorageBuffer(entry.descriptorType) && i < entry.descriptorCount; ++i) {
+    for (uint32_t i = 0; IsTracked(entry.descriptorType, tracked_) && i < entry.descriptorCount; ++i) {
       VkDescriptorBufferInfo info;
       std::memcpy(&info, static_cast<const std::byte*>(data) + entry.offset + i * entry.stride, sizeof info);
       visit(Advance({entry.dstBinding, entry.dstArrayElement}, i), info);
@@ -64,6 +69,7 @@ class SetLayout {
     uint32_t first_dynamic_offset = 0;
   };
 
+  Tracked tracked_;
   std::map<uint32_t, Binding> bindings_;
   uint32_t dynamic_offsets_ = 0;
   bool matters_ = false;
@@ -77,11 +83,14 @@ class DescriptorSet {
   const SetLayout& layout() const { return *layout_; }
   void Write(DescriptorPlace place, const VkDescriptorBufferInfo& info);
   void Copy(const DescriptorSet& source, const VkCopyDescriptorSet& copy);
-  // The buffers at one binding, with the dynamic offsets that the set was bound with.
+  // The buffers at one binding, or one of them, with the dynamic offsets that the set was bound with.
   std::vector<VkDescriptorBufferInfo> At(uint32_t binding, std::span<const uint32_t> dynamic_offsets) const;
+  std::optional<VkDescriptorBufferInfo> Find(DescriptorPlace place,
+                                             std::span<const uint32_t> dynamic_offsets) const;
 
  private:
-  std::optional<VkDescriptorBufferInfo> Find(DescriptorPlace place) const;
+  VkDescriptorBufferInfo Shifted(DescriptorPlace place, VkDescriptorBufferInfo info,
+                                 std::span<const uint32_t> dynamic_offsets) const;
 
   const std::shared_ptr<const SetLayout> layout_;
   mutable std::mutex mutex_;
@@ -98,8 +107,11 @@ struct UpdateTemplate {
 
 // The layer's state for all of those, on one device. Objects that don't matter have none.
 struct Descriptors {
+  explicit Descriptors(Tracked kinds) : tracked(kinds) {}
+
   void AddPipelineLayout(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info);
 
+  const Tracked tracked;
   ObjectMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
   ObjectMap<VkPipelineLayout, const SetLayouts> pipeline_layouts;
   ObjectMap<VkDescriptorUpdateTemplate, const UpdateTemplate> templates;

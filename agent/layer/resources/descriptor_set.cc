@@ -1,14 +1,14 @@
-#include "agent/layer/watch/descriptor_set.h"
+#include "agent/layer/resources/descriptor_set.h"
 
 namespace shaderlog::agent {
 
-SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info) {
+SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info, Tracked tracked) : tracked_(tracked) {
   for (const VkDescriptorSetLayoutBinding& binding : std::span(info.pBindings, info.bindingCount)) {
     const VkDescriptorType type = binding.descriptorType;
     const bool is_dynamic = type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
                             type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
     bindings_[binding.binding] = {binding.descriptorCount, is_dynamic};
-    matters_ |= is_dynamic || IsStorageBuffer(type) || type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
+    matters_ |= is_dynamic || IsTracked(type, tracked) || type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
   }
   for (auto& [number, binding] : bindings_) {
     binding.first_dynamic_offset = dynamic_offsets_;
@@ -39,16 +39,19 @@ void DescriptorSet::Write(DescriptorPlace place, const VkDescriptorBufferInfo& i
 
 void DescriptorSet::Copy(const DescriptorSet& source, const VkCopyDescriptorSet& copy) {
   for (uint32_t i = 0; i < copy.descriptorCount; ++i) {
-    if (const auto info = source.Find(source.layout().Advance({copy.srcBinding, copy.srcArrayElement}, i))) {
+    if (const auto info =
+            source.Find(source.layout().Advance({copy.srcBinding, copy.srcArrayElement}, i), {})) {
       Write(layout_->Advance({copy.dstBinding, copy.dstArrayElement}, i), *info);
     }
   }
 }
 
-std::optional<VkDescriptorBufferInfo> DescriptorSet::Find(DescriptorPlace place) const {
+std::optional<VkDescriptorBufferInfo> DescriptorSet::Find(DescriptorPlace place,
+                                                          std::span<const uint32_t> dynamic_offsets) const {
   const std::lock_guard lock(mutex_);
   const auto found = buffers_.find(place);
-  return found == buffers_.end() ? std::nullopt : std::optional(found->second);
+  return found == buffers_.end() ? std::nullopt
+                                 : std::optional(Shifted(place, found->second, dynamic_offsets));
 }
 
 std::vector<VkDescriptorBufferInfo> DescriptorSet::At(uint32_t binding,
@@ -57,11 +60,16 @@ std::vector<VkDescriptorBufferInfo> DescriptorSet::At(uint32_t binding,
   std::vector<VkDescriptorBufferInfo> infos;
   for (auto at = buffers_.lower_bound({binding}); at != buffers_.end() && at->first.binding == binding;
        ++at) {
-    VkDescriptorBufferInfo& info = infos.emplace_back(at->second);
-    const std::optional<uint32_t> dynamic = layout_->DynamicOffsetOf(at->first);
-    if (dynamic && *dynamic < dynamic_offsets.size()) info.offset += dynamic_offsets[*dynamic];
+    infos.push_back(Shifted(at->first, at->second, dynamic_offsets));
   }
   return infos;
+}
+
+VkDescriptorBufferInfo DescriptorSet::Shifted(DescriptorPlace place, VkDescriptorBufferInfo info,
+                                              std::span<const uint32_t> dynamic_offsets) const {
+  const std::optional<uint32_t> dynamic = layout_->DynamicOffsetOf(place);
+  if (dynamic && *dynamic < dynamic_offsets.size()) info.offset += dynamic_offsets[*dynamic];
+  return info;
 }
 
 void Descriptors::AddPipelineLayout(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info) {

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+
+#include "agent/layer/hazards/ordering.h"
+#include "record/footprint.h"
+
+namespace shaderlog::agent {
+
+// Part of a buffer, as users know it and as it lies in memory.
+struct PlacedPart {
+  BufferPart part;
+  MemoryRange range;
+};
+
+// Where each of the program's buffers lies, and what it is called. Thread-safe.
+class BufferTable {
+ public:
+  void Add(VkBuffer handle, VkDeviceSize size);
+  void Bind(VkBuffer handle, VkDeviceMemory memory, VkDeviceSize offset);
+  void Name(VkBuffer handle, std::string_view name);
+  // Returns its number, or 0 if it had none.
+  uint64_t Remove(VkBuffer handle);
+
+  // Nothing for an empty range, a null descriptor or a buffer that is gone.
+  std::optional<PlacedPart> Find(const VkDescriptorBufferInfo& info) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<VkBuffer, PlacedPart> buffers_;
+  uint64_t last_number_ = 0;
+};
+
+}  // namespace shaderlog::agent

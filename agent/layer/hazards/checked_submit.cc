@@ -1,0 +1,211 @@
+#include "agent/layer/hazards/checked_submit.h"
+
+#include <algorithm>
+
+#include "agent/layer/chain.h"
+
+namespace shaderlog::agent {
+namespace {
+
+StageMask PipelineStageOf(Stage stage) {
+  constexpr std::array kUpToCompute{VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT,
+                                    VK_PIPELINE_STAGE_2_TESSELLATION_CONTROL_SHADER_BIT,
+                                    VK_PIPELINE_STAGE_2_TESSELLATION_EVALUATION_SHADER_BIT,
+                                    VK_PIPELINE_STAGE_2_GEOMETRY_SHADER_BIT,
+                                    VK_PIPELINE_STAGE_2_TASK_SHADER_BIT_EXT,
+                                    VK_PIPELINE_STAGE_2_MESH_SHADER_BIT_EXT,
+                                    VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT,
+                                    VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT};
+  return IsRayTracing(stage) ? VK_PIPELINE_STAGE_2_RAY_TRACING_SHADER_BIT_KHR
+                             : kUpToCompute.at(static_cast<size_t>(stage));
+}
+
+VkAccessFlags2 AccessBitsOf(const spirv::BufferAccess& code) {
+  if (code.is_uniform) return VK_ACCESS_2_UNIFORM_READ_BIT;
+  if (code.use == BufferUse::kAtomicWrite)
+    return VK_ACCESS_2_SHADER_STORAGE_READ_BIT | VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT;
+  return IsWrite(code.use) ? VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT : VK_ACCESS_2_SHADER_STORAGE_READ_BIT;
+}
+
+bool RunsNothing(const Work& work) {
+  const size_t axes = work.type == CommandType::kDraw || work.type == CommandType::kDrawIndexed ? 2 : 3;
+  return !work.indirect && std::ranges::count(std::span(work.size).first(axes), 0) != 0;
+}
+
+std::vector<QueuedBatch::SemaphoreUse> UsesOf(std::span<const VkSemaphore> semaphores, const uint64_t* values,
+                                              uint32_t value_count, const VkPipelineStageFlags* stages) {
+  std::vector<QueuedBatch::SemaphoreUse> uses;
+  for (size_t i = 0; i < semaphores.size(); ++i) {
+    uses.push_back({IdOf<SemaphoreId>(semaphores[i]), values != nullptr && i < value_count ? values[i] : 0});
+    if (stages != nullptr) uses.back().stages = stages[i];
+  }
+  return uses;
+}
+
+std::vector<QueuedBatch::SemaphoreUse> UsesOf(std::span<const VkSemaphoreSubmitInfo> infos) {
+  std::vector<QueuedBatch::SemaphoreUse> uses;
+  for (const VkSemaphoreSubmitInfo& info : infos)
+    uses.push_back({IdOf<SemaphoreId>(info.semaphore), info.value, info.stageMask});
+  return uses;
+}
+
+}  // namespace
+
+void CheckedSubmit::Add(const VkSubmitInfo& batch, Recordings recordings) {
+  const auto* found = FindInChain<VkTimelineSemaphoreSubmitInfo>(
+      batch.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  const auto timeline = found != nullptr ? *found : VkTimelineSemaphoreSubmitInfo();
+  Add(
+      QueuedBatch{
+          .waits = UsesOf({batch.pWaitSemaphores, batch.waitSemaphoreCount}, timeline.pWaitSemaphoreValues,
+                          timeline.waitSemaphoreValueCount, batch.pWaitDstStageMask),
+          .signals = UsesOf({batch.pSignalSemaphores, batch.signalSemaphoreCount},
+                            timeline.pSignalSemaphoreValues, timeline.signalSemaphoreValueCount, nullptr)},
+      recordings);
+}
+
+void CheckedSubmit::Add(const VkSubmitInfo2& batch, Recordings recordings) {
+  Add(QueuedBatch{.waits = UsesOf({batch.pWaitSemaphoreInfos, batch.waitSemaphoreInfoCount}),
+                  .signals = UsesOf({batch.pSignalSemaphoreInfos, batch.signalSemaphoreInfoCount})},
+      recordings);
+}
+
+void CheckedSubmit::Add(QueuedBatch batch, Recordings recordings) {
+  for (const QueuedBatch::SemaphoreUse& wait : batch.waits)
+    next_.Add(ListedBarrier{.kind = BarrierKind::kSemaphore, .target = {wait.stages}});
+  batches_.push_back(std::move(batch));
+  for (const auto& recording : recordings) Follow(*recording);
+}
+
+void CheckedSubmit::Check(const Ledger::Ticket& ticket, VkFence fence) {
+  for (const std::shared_ptr<Actor>& actor : actors_) {
+    actor->origin = actor->is_transfer ? Origin{std::nullopt, ticket.submit, ticket.frame, Now()}
+                                       : (*ticket.commands)[actor->place].origin;
+    actor->place += ticket.first_dispatch;
+    actor->filter = ticket.filter;
+  }
+  if (fence != VK_NULL_HANDLE) batches_.push_back({.fence = IdOf<FenceId>(fence)});
+  checker_.Submit(queue_, std::move(batches_), std::move(next_));
+}
+
+void CheckedSubmit::Follow(const Recording& recording) {
+  Bindings bindings;
+  auto event = recording.trail.events.begin();
+  for (size_t index = 0;; ++index) {
+    for (; event != recording.trail.events.end() && event->step <= index; ++event)
+      Apply(*event, recording.trail, bindings);
+    if (index == recording.steps.size()) return;
+    const Recording::Step& step = recording.steps[index];
+    if (const auto* execute = std::get_if<Recording::Execute>(&step)) Follow(*execute->secondary);
+    if (const auto* run = std::get_if<Recording::Run>(&step)) AddRun(*run, bindings);
+  }
+}
+
+void CheckedSubmit::Apply(const Trail::Event& event, const Trail& trail, Bindings& bindings) {
+  bindings.Apply(event, trail, descriptors_);
+  if (const auto* arguments = std::get_if<Trail::Arguments>(&event.what)) {
+    arguments_.push_back(arguments->range);
+  } else if (const auto* noted = std::get_if<Trail::Operation>(&event.what)) {
+    const auto& operation = trail.operations[noted->index];
+    if (const auto* transfer = std::get_if<Trail::Transfer>(&operation)) return AddTransfer(*transfer);
+    AddSynchronization(std::get<Trail::Synchronization>(operation));
+  }
+}
+
+void CheckedSubmit::AddSynchronization(const Trail::Synchronization& command) {
+  std::vector<Dependency> dependencies;
+  StageMask source_stages = 0;
+  for (const Trail::Barrier& barrier : command.barriers) {
+    const std::optional<PlacedPart> buffer = checker_.buffers.Find(barrier.buffer);
+    const bool is_plain_image = barrier.is_for_image && command.kind == BarrierKind::kPipeline;
+    next_.Add(ListedBarrier{is_plain_image ? BarrierKind::kImage : command.kind, barrier.source,
+                            barrier.target, buffer ? std::optional(buffer->part) : std::nullopt});
+    source_stages |= barrier.source.stages;
+    Dependency& dependency = dependencies.emplace_back(Dependency{barrier.source, barrier.target});
+    if (buffer) dependency.range = buffer->range;
+    if (barrier.is_for_image) dependency.source.accesses = dependency.target.accesses = 0;
+  }
+  std::vector<QueuedBatch::Step>& steps = batches_.back().steps;
+  if (command.kind == BarrierKind::kSetEvent) {
+    steps.emplace_back(QueuedBatch::SetEvent{IdOf<EventId>(command.event), source_stages});
+  } else if (command.kind == BarrierKind::kWaitEvent) {
+    steps.emplace_back(QueuedBatch::WaitForEvent{IdOf<EventId>(command.event), std::move(dependencies)});
+  } else {
+    steps.emplace_back(QueuedBatch::Barrier{std::move(dependencies)});
+  }
+}
+
+void CheckedSubmit::AddTransfer(const Trail::Transfer& transfer) {
+  BeginCommand(transfer.kind, true);
+  const auto add = [&](const VkDescriptorBufferInfo& range, BufferUse use, VkAccessFlags2 bit) {
+    if (const auto placed = checker_.buffers.Find(range))
+      AddAccess({placed->range, {transfer.stages, bit}, use}, {.bound = *placed});
+  };
+  for (const auto& range : transfer.reads) add(range, BufferUse::kRead, VK_ACCESS_2_TRANSFER_READ_BIT);
+  for (const auto& range : transfer.writes) add(range, BufferUse::kWrite, VK_ACCESS_2_TRANSFER_WRITE_BIT);
+}
+
+void CheckedSubmit::AddRun(const Recording::Run& run, const Bindings& bindings) {
+  const VkPipelineBindPoint point = BindPointOf(run.work.type);
+  const bool is_draw = point == VK_PIPELINE_BIND_POINT_GRAPHICS;
+  BeginCommand(is_draw ? "draw" : kCommandTypeNames[run.work.type], false);
+  for (const VkDescriptorBufferInfo& range : std::exchange(arguments_, {})) {
+    const std::optional<PlacedPart> placed = checker_.buffers.Find(range);
+    if (!placed) continue;
+    constexpr Scope kScope{VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT};
+    ListUse(placed->part, std::nullopt, BufferUse::kRead);
+    AddAccess({placed->range, kScope, BufferUse::kRead, is_draw}, {.bound = *placed});
+  }
+  if (run.program == nullptr || run.program->needs().accessors.empty()) {
+    NoteUnchecked(nullptr, Unchecked::kUnknownCode);
+  } else if (!RunsNothing(run.work)) {
+    for (const Accessor& shader : run.program->needs().accessors) AddShader(shader, point, bindings);
+  }
+  footprints_.push_back(std::make_shared<Footprint>(std::exchange(next_, {})));
+}
+
+void CheckedSubmit::AddShader(const Accessor& shader, VkPipelineBindPoint point, const Bindings& bindings) {
+  for (const Unchecked what : shader.accesses->unchecked) NoteUnchecked(&shader, what);
+  for (const spirv::BufferAccess& code : shader.accesses->accesses) {
+    const auto [set, binding, element] = code.descriptor;
+    const std::optional<VkDescriptorBufferInfo> info = bindings.Element(point, set, {binding, element});
+    if (!info) NoteUnchecked(&shader, Unchecked::kNoSet);
+    const std::optional<PlacedPart> bound = info ? checker_.buffers.Find(*info) : std::nullopt;
+    if (!bound || code.begin >= bound->part.size) continue;
+    const MemoryRange range{bound->range.memory, bound->range.begin + code.begin,
+                            bound->range.begin + std::min(code.end, bound->part.size)};
+    ListUse(bound->part, code.descriptor, code.use);
+    AddAccess({range,
+               {PipelineStageOf(shader.stage), AccessBitsOf(code)},
+               code.use,
+               point == VK_PIPELINE_BIND_POINT_GRAPHICS},
+              {.bound = *bound, .shader = shader.shader, .code = {shader.accesses, &code}});
+  }
+}
+
+void CheckedSubmit::NoteUnchecked(const Accessor* shader, Unchecked what) {
+  checker_.NoteUnchecked(shader, what);
+  if (std::ranges::count(next_.unchecked, what) == 0) next_.unchecked.push_back(what);
+}
+
+void CheckedSubmit::ListUse(const BufferPart& part, std::optional<DescriptorNumber> descriptor,
+                            BufferUse use) {
+  const auto listed = std::ranges::find_if(next_.buffers, [&](const UsedBuffer& buffer) {
+    return buffer.descriptor == descriptor && buffer.part == part;
+  });
+  if (listed == next_.buffers.end()) return next_.Add(UsedBuffer{part, descriptor, {use}});
+  if (std::ranges::count(listed->uses, use) == 0) listed->uses.push_back(use);
+}
+
+void CheckedSubmit::BeginCommand(std::string_view kind, bool is_transfer) {
+  actors_.push_back(std::make_shared<Actor>(Actor{kind, is_transfer, footprints_.size()}));
+  batches_.back().steps.emplace_back(QueuedBatch::Command());
+}
+
+void CheckedSubmit::AddAccess(Access access, Witness witness) {
+  witness.actor = actors_.back();
+  access.witness = std::make_shared<Witness>(std::move(witness));
+  std::get<QueuedBatch::Command>(batches_.back().steps.back()).push_back(std::move(access));
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,134 @@
+#include "agent/layer/hazards/reporter.h"
+
+#include <algorithm>
+
+#include "record/selection.h"
+
+namespace shaderlog::agent {
+namespace {
+
+enum class Names : uint8_t { kShown, kLeftOut };
+
+// A message as a format and its arguments, so that those which differ only in numbers share a site.
+class Message {
+ public:
+  explicit Message(Names names) : names_(names) {}
+
+  Message& operator<<(std::string_view text) {
+    format_ += Join(Split(text, '%'), "%%");
+    return *this;
+  }
+  Message& operator<<(uint64_t number) {
+    format_ += "%lu";
+    words_.insert(words_.end(), {static_cast<uint32_t>(number), static_cast<uint32_t>(number >> 32)});
+    return *this;
+  }
+  Message& operator<<(const BufferPart& buffer) {
+    if (buffer.name.empty() || names_ == Names::kLeftOut) return *this << "buffer " << buffer.number;
+    return *this << "'" << buffer.name << "'";
+  }
+
+  const std::string& format() const { return format_; }
+  std::span<const uint32_t> words() const { return words_; }
+
+ private:
+  Names names_;
+  std::string format_;
+  std::vector<uint32_t> words_;
+};
+
+std::string_view KindOf(const Hazard& hazard) {
+  if (!IsWrite(hazard.later.use)) return "read after write";
+  return IsWrite(hazard.earlier.use) ? "write after write" : "write after read";
+}
+
+// "blur.comp:14", or empty.
+std::string LineOf(const Witness& witness) {
+  if (!witness.code || witness.code->source.line == 0) return "";
+  const auto& [file, line] = witness.code->source;
+  return fmt::format("{}:{}", std::string_view(file).substr(0, kMaxLabelBytes), line);
+}
+
+Message& operator<<(Message& message, const Actor& actor) {
+  if (!actor.is_transfer) return message << actor.kind << " " << actor.place;
+  message << "the " << actor.kind << " in submit " << actor.origin.submit.value_or(0);
+  return actor.place == 0 ? message : message << " (after dispatch " << actor.place - 1 << ")";
+}
+
+Message& operator<<(Message& message, const Witness& witness) {
+  message << witness.bound.part;
+  return witness.code ? message << " (" << witness.code->descriptor.Text() << ")" : message;
+}
+
+Message Describe(const Hazard& hazard, Names names) {
+  constexpr EnumNames<BufferUse, 5> kDoes{
+      {"reads", "writes", "atomically reads", "atomically writes", "appends to"}};
+  constexpr EnumNames<BufferUse, 5> kDid{
+      {"read", "wrote", "atomically read", "atomically wrote", "appended to"}};
+  constexpr EnumNames<Hazard::Lack, 3> kLacks{
+      {"nothing orders them", "they are ordered, but no barrier has the write among its source accesses",
+       "they are ordered, but no barrier has this one among its destination accesses"}};
+  const Witness& earlier = *hazard.earlier.witness;
+  const Witness& later = *hazard.later.witness;
+  const uint64_t start = later.bound.range.begin - later.bound.part.offset;
+  const uint64_t begin = std::max(hazard.earlier.range.begin, hazard.later.range.begin) - start;
+  const uint64_t end = std::min(hazard.earlier.range.end, hazard.later.range.end) - start;
+
+  Message message(names);
+  message << KindOf(hazard) << ": " << *later.actor << " " << kDoes[hazard.later.use] << " " << later
+          << " within bytes " << begin << ".." << end - 1 << ", which " << *earlier.actor << " "
+          << kDid[hazard.earlier.use];
+  if (earlier.bound.part.number != later.bound.part.number) {
+    message << " through " << earlier;
+  } else if (earlier.code && !later.code) {
+    message << " through " << earlier.code->descriptor.Text();
+  }
+  if (const std::string line = LineOf(earlier); !line.empty()) message << " at " << line;
+  message << "; " << kLacks[hazard.lack];
+  return message;
+}
+
+}  // namespace
+
+void HazardReporter::Report(std::span<const Hazard> hazards) {
+  std::vector<const BufferPart*> reported;
+  for (const Hazard& hazard : hazards) {
+    const BufferPart& part = hazard.later.witness->bound.part;
+    if (std::ranges::any_of(reported, [&](const BufferPart* other) { return *other == part; })) continue;
+    reported.push_back(&part);
+    Report(hazard);
+  }
+}
+
+void HazardReporter::Report(const Hazard& hazard) {
+  const Witness& later = *hazard.later.witness;
+  const Actor& actor = *later.actor;
+  if (!MatchesOrigin(*actor.filter, actor.origin)) return;
+  if (actor.filter->TestsInvocations()) {
+    return capture_.notices().Add("check",
+                                  "hazards: some were found but not captured, since they belong to no "
+                                  "invocation and the filter names some");
+  }
+  const ShaderId shader = later.shader ? *later.shader : log_.AnyShader(Stage::kHost);
+  std::map<std::string, SiteId>& sites = sites_[later.code.get()];
+  Message message = Describe(hazard, Names::kShown);
+  if (sites.size() >= kMaxNamedSites && !sites.contains(message.format()))
+    message = Describe(hazard, Names::kLeftOut);
+  SiteId& site = sites[message.format()];
+  if (site == SiteId()) {
+    Site defined{.shader = shader,
+                 .key = Site::kNoKey,
+                 .level = Level::kWarn,
+                 .format = PrintfFormat(message.format(), TypesImpliedBy(message.format()))};
+    if (later.code) defined.source = later.code->source;
+    defined.check = Check::kHazards;
+    site = capture_.shaders().DefineSite(std::move(defined));
+  }
+  if (capture_.ledger().AdmitFindings(site, 1) == 0) return;
+  log_.Send(*actor.filter, {.shader = shader, .origin = actor.origin}, [&](MessageBatcher& out) {
+    out.Add(site, std::nullopt, message.words());
+    return BufferLoss();
+  });
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,34 @@
+// What a report says about one side of a hazard.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "agent/layer/hazards/buffer_table.h"
+#include "record/filter.h"
+#include "record/origin.h"
+#include "spirv/buffer_accesses.h"
+
+namespace shaderlog::agent {
+
+// A command that touches buffers, as submitted once.
+struct Actor {
+  std::string_view kind;  // "dispatch", "copy"
+  bool is_transfer = false;
+  // How many dispatches, draws and traces come ahead of it: in its submit, and once that is numbered, in the
+  // run.
+  uint64_t place = 0;
+  Origin origin;
+  std::shared_ptr<const Filter> filter;  // What to capture of it.
+};
+
+struct Witness {
+  std::shared_ptr<const Actor> actor;
+  PlacedPart bound;
+  // Neither is set unless a shader makes the access.
+  std::optional<ShaderId> shader;
+  std::shared_ptr<const spirv::BufferAccess> code;
+};
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "agent/layer/resources/descriptor_set.h"
+#include "agent/layer/resources/trail.h"
+#include "record/command.h"
+#include "record/watch_options.h"
+
+namespace shaderlog::agent {
+
+VkPipelineBindPoint BindPointOf(CommandType type);
+
+// The buffers that are bound at some point of a recording.
+class Bindings {
+ public:
+  // Ignores the events that bind nothing.
+  void Apply(const Trail::Event& event, const Trail& trail, const Descriptors& descriptors);
+
+  // Both give nothing if no set is bound there, as with a descriptor buffer.
+  std::optional<std::vector<VkDescriptorBufferInfo>> At(VkPipelineBindPoint point,
+                                                        BindingNumber number) const;
+  // Zeros if the descriptor holds no buffer.
+  std::optional<VkDescriptorBufferInfo> Element(VkPipelineBindPoint point, uint32_t set,
+                                                DescriptorPlace place) const;
+
+ private:
+  struct Bound {
+    std::shared_ptr<const DescriptorSet> set;
+    std::vector<uint32_t> dynamic_offsets;
+    std::map<DescriptorPlace, VkDescriptorBufferInfo> pushed;  // In place of a set.
+  };
+
+  void Apply(const Trail::BindSet& bind, const Trail& trail, const Descriptors& descriptors);
+  void Apply(const Trail::PushBuffer& push);
+
+  std::map<std::pair<VkPipelineBindPoint, uint32_t>, Bound> sets_;
+  size_t next_dynamic_offset_ = 0;
+};
+
+}  // namespace shaderlog::agent
