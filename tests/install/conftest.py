@@ -6,10 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from machine import HOME, Machine, call
-
-SOURCE = Path(__file__).resolve().parents[2]
-BUILD = SOURCE / "build"
+from machine import BUILD, CONSUMER, HOME, SOURCE, Machine, call
 
 
 @dataclass
@@ -58,7 +55,7 @@ def new_machine(tmp_path_factory):
     def make():
         machine = Machine(hidden=[BUILD.resolve(), SOURCE, tmp_path_factory.getbasetemp()])
         machine.user_env["VK_DRIVER_FILES"] = f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"
-        for path in (BUILD / "examples/histogram", BUILD / "workloads/vkplay", SOURCE / "tests/install/consumer"):
+        for path in (BUILD / "examples/histogram", BUILD / "workloads/vkplay", CONSUMER):
             machine.copy_in(path, HOME)
         return machine
 

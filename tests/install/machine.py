@@ -4,6 +4,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = SOURCE / "build"
+CONSUMER = SOURCE / "tests/install/consumer"
+
 # Only ever reached when something is stuck. A build with a cold compiler cache must fit.
 TIMEOUT = 3600
 

@@ -1,10 +1,6 @@
 """shaderlog inside another project's build."""
 
-from pathlib import Path
-
-from machine import call
-
-CONSUMER = Path(__file__).parent / "consumer"
+from machine import CONSUMER, call
 
 # What only the CLI and the daemon need.
 NO_TOOL_DEPENDENCIES = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in (

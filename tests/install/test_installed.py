@@ -8,9 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from machine import HOME, RUNTIME, TIMEOUT
-
-SOURCE = Path(__file__).resolve().parents[2]
+from machine import BUILD, HOME, RUNTIME, SOURCE, TIMEOUT
 
 PIXELS = 4096
 
@@ -36,6 +34,13 @@ def test_the_main_job(machine):
     assert count(machine) == PIXELS
     found = machine.user("shaderlog", "query", "--where", "bin >= 8", "--sort", "thread").stdout
     assert re.findall(r"thread (\d+) .* histogram.comp:17", found) == ["1320", "1383", "1384", "1385", "1448"]
+
+
+def test_every_program_and_header_is_there(machine, installation):
+    programs = [path.relative_to(BUILD) for path in [*BUILD.glob("bin/*"), *BUILD.glob("libexec/*/*")]]
+    headers = [Path("include", path.name) for path in SOURCE.glob("agent/include/shaderlog*")]
+    assert programs and headers
+    machine.user("ls", *programs, *headers, cwd=installation.prefix)
 
 
 def test_only_a_variable_turns_the_layer_on(machine):
