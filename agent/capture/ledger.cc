@@ -129,6 +129,7 @@ void Ledger::Observe(std::span<const uint64_t> submits) {
   for (const uint64_t number : submits) {
     const auto found = submits_.find(number);
     if (found != submits_.end()) is_news = found->second.observed = true;
+    is_news |= std::ranges::count(reported_.unfinished_submits, number) != 0;  // Drained a moment ago.
   }
   // Only then is the drain thread sure to wake and flush the link, which would otherwise blame the daemon.
   if (is_news) ReportLocked();

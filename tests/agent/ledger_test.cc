@@ -52,5 +52,16 @@ TEST_F(LedgerTest, SeeingOnlyDrainedSubmitsFinishSendsNoTally) {
   EXPECT_GT(OutboxBytes(), before);
 }
 
+// The program may die right after its wait, before the drain thread has got round to its report.
+TEST_F(LedgerTest, SeeingASubmitFinishThatIsDrainedButNotYetReportedSendsATally) {
+  const uint64_t submit = Submit().submit;
+  ledger_.Launch(submit, nullptr);
+  for (const Ledger::Reading& reading : ledger_.BeginReading(false)) ledger_.EndReading(reading, true);
+
+  const uint32_t before = OutboxBytes();
+  ledger_.Observe(std::array{submit});
+  EXPECT_GT(OutboxBytes(), before);
+}
+
 }  // namespace
 }  // namespace shaderlog::agent
