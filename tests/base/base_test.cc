@@ -46,8 +46,9 @@ TEST(Units, ParsesDurations) {
   EXPECT_EQ(ParseDuration("500ms"), 500ms);
   EXPECT_EQ(ParseDuration("1h30m"), 90min);
   EXPECT_EQ(ParseDuration("1 week 2 Days"), 9 * 24h);
+  EXPECT_EQ(ParseDuration("1y"), 365 * 24h);
   EXPECT_EQ(ParseDuration("4.1s"), 4100ms) << "4.1 * 1e6 falls just short in binary";
-  for (const char* text : {"", "5", "s", "-5s", "5s3", "5y", "infs", "99999999999w"}) {
+  for (const char* text : {"", "5", "s", "-5s", "5s3", "5x", "infs", "99999999999w"}) {
     EXPECT_THROW(ParseDuration(text), UsageError) << text;
   }
 }

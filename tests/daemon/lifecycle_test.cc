@@ -32,7 +32,7 @@ class LifecycleTest : public DaemonTest {
 };
 
 TEST_F(LifecycleTest, HelpVersionAndBadUsage) {
-  EXPECT_THAT(RunToEnd({"--help"}), Pair(0, HasSubstr("Example:")));
+  EXPECT_THAT(RunToEnd({"--help"}), Pair(0, HasSubstr("Examples:")));
   EXPECT_THAT(RunToEnd({"--version"}), Pair(0, HasSubstr(SHADERLOG_VERSION)));
   EXPECT_THAT(RunToEnd(Arguments({"--frobnicate"})), Pair(2, HasSubstr("--frobnicate")));
   EXPECT_THAT(RunToEnd(Arguments({"--max-size", "1M"})), Pair(2, HasSubstr("--max-size: 1M is under")));
