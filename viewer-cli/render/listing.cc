@@ -10,18 +10,25 @@ namespace {
 
 constexpr size_t kPageRows = 1024;
 
+std::string Indented(std::span<const std::string> lines) {
+  std::string text;
+  for (const std::string& line : lines) text += "          " + Printable(line) + '\n';
+  return text;
+}
+
 }  // namespace
 
 Listing::Listing(Output& out, std::vector<Column> columns) : out_(out), columns_(std::move(columns)) {
   for (const Column& column : columns_) widths_.push_back(column.title.size());
 }
 
-void Listing::Add(std::vector<std::string> cells) {
+void Listing::Add(std::vector<std::string> cells, std::span<const std::string> above,
+                  std::span<const std::string> below) {
   for (size_t i = 0; i < cells.size(); ++i) {
     cells[i] = cells[i].empty() ? "-" : Printable(cells[i]);
     widths_[i] = std::max(widths_[i], WidthOf(cells[i]));
   }
-  page_.push_back(std::move(cells));
+  page_.push_back({Indented(above), std::move(cells), Indented(below)});
   if (page_.size() == kPageRows) WritePage();
 }
 
@@ -46,9 +53,10 @@ void Listing::WritePage() {
     if (out_.has_colour()) out_.text() += kNormal;
     out_.text() += '\n';
   }
-  for (const std::vector<std::string>& cells : page_) {
+  for (const auto& [above, cells, below] : page_) {
+    out_.text() += above;
     WriteRow(cells);
-    out_.text() += '\n';
+    out_.text() += '\n' + below;
     out_.FlushIfFull();
   }
   page_.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,18 +26,26 @@ class Listing {
   Listing(Output& out, std::vector<Column> columns);
 
   // A cell for each column. Any bytes will do.
-  void Add(std::vector<std::string> cells);
+  // `above` and `below` are lines of their own, which are indented.
+  void Add(std::vector<std::string> cells, std::span<const std::string> above = {},
+           std::span<const std::string> below = {});
   void Add(const RawJson& object);
   void Flush();
 
  private:
+  struct Entry {
+    std::string above;
+    std::vector<std::string> cells;
+    std::string below;
+  };
+
   void WritePage();
   void WriteRow(const std::vector<std::string>& cells);
 
   Output& out_;
   std::vector<Column> columns_;
   std::vector<size_t> widths_;
-  std::vector<std::vector<std::string>> page_;
+  std::vector<Entry> page_;
   bool has_header_ = false;
 };
 

@@ -60,13 +60,11 @@ bool Ordering::Entry::IsReplacedBy(const Access& later, QueueIndex later_queue) 
 std::vector<Hazard> Ordering::Run(QueueIndex queue, std::span<const Access> accesses) {
   std::vector<Hazard> hazards;
   for (const Access& access : accesses) {
-    for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-      if (const auto lack =
-              Conflict(entry->access, access) ? entry->LackBefore(access, queue) : std::nullopt) {
-        hazards.push_back({entry->access, access, *lack});
-        break;
-      }
-    }
+    const auto unsafe = std::find_if(entries_.rbegin(), entries_.rend(), [&](Entry& entry) {
+      return Conflict(entry.access, access) && entry.LackBefore(access, queue);
+    });
+    if (unsafe != entries_.rend())
+      hazards.push_back({unsafe->access, access, *unsafe->LackBefore(access, queue)});
   }
   std::erase_if(entries_, [&](Entry& entry) {
     return std::ranges::any_of(accesses,
