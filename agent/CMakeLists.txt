@@ -1,8 +1,8 @@
 # The parts that know no GPU API.
 add_library(shaderlog_agent STATIC
   capture/buffer_log.cc capture/capture.cc capture/crew.cc capture/drain.cc capture/ledger.cc capture/notices.cc
-  capture/shader_registry.cc capture/steering.cc link/guest.cc link/link.cc link/outbox.cc link/shared_region.cc
-  link/wire.cc)
+  capture/probe_scope.cc capture/reviewer.cc capture/shader_registry.cc capture/steering.cc
+  link/guest.cc link/link.cc link/outbox.cc link/shared_region.cc link/wire.cc)
 target_link_libraries(shaderlog_agent PUBLIC shaderlog_spirv shaderlog_wire)
 target_include_directories(shaderlog_agent SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 

@@ -91,11 +91,10 @@ void Definitions::Charge(std::span<const std::string_view> texts) {
 }
 
 std::vector<DefinitionList> Definitions::Since(const Definitions& known) const {
-  constexpr size_t kEntriesPerList = 128;
   std::vector<DefinitionList> lists;
   size_t entries = 0;
   const auto with_room = [&]() -> DefinitionList& {
-    return entries++ % kEntriesPerList == 0 ? lists.emplace_back() : lists.back();
+    return entries++ % DefinitionList::kMaxEntries == 0 ? lists.emplace_back() : lists.back();
   };
   for (size_t i = 0; i < shaders_.size(); ++i) {
     if (i >= known.shaders_.size() || shaders_[i] != known.shaders_[i])
@@ -103,6 +102,14 @@ std::vector<DefinitionList> Definitions::Since(const Definitions& known) const {
   }
   for (size_t i = known.sites_.size(); i < sites_.size(); ++i) with_room().sites.push_back(*sites_[i]);
   return lists;
+}
+
+bool Definitions::HasRoomFor(std::span<const Site> sites) const {
+  size_t bytes = text_bytes_;
+  for (const Site& site : sites) {
+    for (const std::string_view text : TextsOf(site)) bytes += text.size();
+  }
+  return sites_.size() + sites.size() <= kMaxSites / 16 * 15 && bytes <= kMaxDefinitionBytes / 16 * 15;
 }
 
 const Shader& Definitions::shader(ShaderId id) const {

@@ -69,12 +69,16 @@ struct Site {
   std::shared_ptr<const Step> step;
   std::shared_ptr<const Evidence> evidence;
 
+  bool is_introduction() const { return evidence && evidence->kind == Evidence::Kind::kIntroduction; }
+  bool has_brief_packets() const { return (check || step || evidence) && !is_introduction(); }
   // The words of each of its records: extra ids, then arguments.
   uint32_t words() const { return extra_ids.words() + format.words(); }
 };
 
 // Shaders and sites that are announced together.
 struct DefinitionList {
+  static constexpr size_t kMaxEntries = 128;  // So many fit a message with room to spare.
+
   std::vector<Shader> shaders;
   std::vector<Site> sites;
 };
@@ -85,9 +89,11 @@ class Definitions {
   // New ids must follow on from the known ones. A known shader takes its new name and problem; a known site
   // stays as it is. Throws if an entry is inconsistent or passes a limit, and keeps those before it.
   void Add(const DefinitionList& list);
-  // What was added or changed since the snapshot `known`, in lists that each fit a message with room to
-  // spare.
+  // What was added or changed since the snapshot `known`, in lists that each fit a message.
   std::vector<DefinitionList> Since(const Definitions& known) const;
+
+  // Whether adding these would leave a sixteenth of the limits, for the sites that are defined one by one.
+  bool HasRoomFor(std::span<const Site> sites) const;
 
   // Both throw for an unknown id.
   const Shader& shader(ShaderId id) const;

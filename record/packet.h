@@ -9,11 +9,15 @@
 //   id columns  1         compute, task, mesh: PackLocal(local id)
 //               3         ray tracing: launch id x, y, z
 //               2         other stages: the low and high halves of the invocation key
-//   values      a column for each of Site::words(), then for the arguments of each site that shares the
-//   packet padding     up to a multiple of 4 words
+//   values      a column for each of Site::words()
+//   padding     up to a multiple of 4 words
 //
 // A column has a word for each active lane. Shaders use no barrier, which could hide a race in the program,
 // so the words land in any order: a packet is complete once its two check words both match.
+//
+// Traces and checks write brief packets, which have one lane: a header, the arguments of each site that
+// shares the key, and padding. In place of a tag, the header has the offset of the invocation's introduction.
+// That is a full packet of one lane and no arguments, which is no record itself.
 #pragma once
 
 #include <array>
@@ -97,6 +101,10 @@ constexpr uint32_t IdColumns(Stage stage) { return HasWorkgroups(stage) ? 1 : Is
 constexpr uint32_t PacketWords(Stage stage, uint32_t value_words, uint32_t lanes) {
   const uint32_t words = kPacketHeaderWords + GeometryWords(stage) + (IdColumns(stage) + value_words) * lanes;
   return (words + kPacketAlignment - 1) / kPacketAlignment * kPacketAlignment;
+}
+
+constexpr uint32_t BriefPacketWords(uint32_t argument_words) {
+  return (kPacketHeaderWords + argument_words + kPacketAlignment - 1) / kPacketAlignment * kPacketAlignment;
 }
 
 constexpr uint32_t kMaxPacketWords = PacketWords(Stage::kRayGen, kMaxRecordWords, kMaxLanes);

@@ -9,7 +9,7 @@ namespace shaderlog {
 namespace {
 
 const uint32_t* GeometryOf(const LogMemory& memory, const Packet& packet) {
-  return memory.words() + packet.offset + kPacketHeaderWords;
+  return memory.words() + packet.ids_offset + kPacketHeaderWords;
 }
 
 Command Attribute(CommandTag tag, CommandSource& commands) {
@@ -54,6 +54,19 @@ void ReadInvocations(Stage stage, const Grid& grid, const uint32_t* geometry, st
   }
 }
 
+void AppendBrief(const Packet& packet, const LogMemory& memory, const Definitions& definitions,
+                 uint64_t invocation, const uint32_t* extra_ids, BatchBuilder& builder) {
+  const uint32_t* arguments = memory.words() + packet.offset + kPacketHeaderWords;
+  std::array<uint32_t, kMaxRecordWords> values;
+  for (uint32_t i = 0; i < packet.shape.sites; ++i) {
+    const Site& site = definitions.site(SiteId{static_cast<uint32_t>(packet.shape.site) + i});
+    std::copy_n(arguments, site.format.words(),
+                std::copy_n(extra_ids, site.extra_ids.words(), values.data()));
+    arguments += site.format.words();
+    builder.Append(site.id, site.words(), {&invocation, 1}, values.data());
+  }
+}
+
 }  // namespace
 
 Origin VouchedFor(CommandTag tag, Origin origin) {
@@ -89,7 +102,7 @@ std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packet
   std::vector<std::span<const Packet>> parts;
   while (!packets.empty()) {
     size_t count = 0;
-    for (uint32_t rows = 0; count < packets.size() && (rows += packets[count].lanes) <= kMaxBatchRows;)
+    for (uint32_t rows = 0; count < packets.size() && (rows += packets[count].rows()) <= kMaxBatchRows;)
       ++count;
     parts.push_back(packets.first(count));
     packets = packets.subspan(count);
@@ -97,10 +110,10 @@ std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packet
   return parts;
 }
 
-void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, CommandSource& commands,
-                   const BatchSink& sink) {
+void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, const Definitions& definitions,
+                   CommandSource& commands, const BatchSink& sink) {
   uint32_t rows = 0;
-  for (const Packet& packet : packets) rows += packet.lanes;
+  for (const Packet& packet : packets) rows += packet.rows();
   BatchBuilder builder(std::min(rows, kMaxBatchRows));
   auto batch_start = packets.begin();
   Work work;
@@ -108,7 +121,7 @@ void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, Com
   std::array<uint64_t, kMaxLanes> keys;
 
   for (auto packet = packets.begin(); packet != packets.end(); ++packet) {
-    if (!builder.HasRoom(packet->lanes)) sink(builder.Take(), {std::exchange(batch_start, packet), packet});
+    if (!builder.HasRoom(packet->rows())) sink(builder.Take(), {std::exchange(batch_start, packet), packet});
 
     const bool new_command = packet == packets.begin() || packet->tag.bits() != packet[-1].tag.bits();
     if (new_command) {
@@ -127,8 +140,12 @@ void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, Com
 
     const std::span invocations = std::span(keys).first(packet->lanes);
     ReadInvocations(stage, grid, geometry, invocations);
-    builder.Append(packet->shape.site, packet->shape.value_words, invocations,
-                   geometry + GeometryWords(stage) + IdColumns(stage) * packet->lanes);
+    const uint32_t* columns = geometry + GeometryWords(stage) + IdColumns(stage) * packet->lanes;
+    if (packet->shape.form == PacketShape::Form::kBrief) {
+      AppendBrief(*packet, memory, definitions, invocations[0], columns, builder);
+    } else {
+      builder.Append(packet->shape.site, packet->shape.value_words, invocations, columns);
+    }
   }
   if (builder.size() != 0) sink(builder.Take(), {batch_start, packets.end()});
 }

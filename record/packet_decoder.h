@@ -34,7 +34,7 @@ void SortPackets(const LogMemory& memory, std::vector<Packet>& packets, uint64_t
 std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packets);
 
 // Turns packets into batches, in the order given.
-void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, CommandSource& commands,
-                   const BatchSink& sink);
+void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, const Definitions& definitions,
+                   CommandSource& commands, const BatchSink& sink);
 
 }  // namespace shaderlog

@@ -9,10 +9,37 @@
 
 namespace shaderlog {
 
+namespace {
+
+// Definitions may come from anywhere, so the limits are tested too.
+bool CanJoin(const PacketShape& shape, const Site& first, const Site& site) {
+  return first.has_brief_packets() && site.has_brief_packets() &&
+         static_cast<uint32_t>(site.id) == static_cast<uint32_t>(first.id) + shape.sites &&
+         site.shader == first.shader && site.extra_ids == first.extra_ids &&
+         shape.sites < kMaxSitesInPacket && shape.value_words + site.format.words() <= kMaxRecordWords;
+}
+
+PacketShape ShapeOf(const Site& site, Stage stage) {
+  using enum PacketShape::Form;
+  static_assert(kMaxRecordWords <= UINT8_MAX);
+  if (site.has_brief_packets()) return {site.id, static_cast<uint8_t>(site.format.words()), stage, kBrief};
+  return {site.id, static_cast<uint8_t>(site.words()), stage, site.is_introduction() ? kIntroduction : kFull};
+}
+
+bool IsBrief(const PacketShape& shape) { return shape.form == PacketShape::Form::kBrief; }
+
+}  // namespace
+
 void PacketShapes::Update(const Definitions& definitions) {
   for (const auto& site : definitions.sites().subspan(known_sites_)) {
-    shapes_[site->key] = {site->id, static_cast<uint16_t>(site->words()),
-                          definitions.shader(site->shader).stage};
+    const auto [entry, is_new] = shapes_.try_emplace(site->key);
+    PacketShape& shape = entry->second;
+    if (!is_new && CanJoin(shape, definitions.site(shape.site), *site)) {
+      shape.value_words += static_cast<uint8_t>(site->format.words());
+      ++shape.sites;
+    } else {
+      shape = ShapeOf(*site, definitions.shader(site->shader).stage);
+    }
   }
   known_sites_ = definitions.sites().size();
 }
@@ -67,15 +94,18 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
     const bool taken = header.header_check == ~check;
     const bool is_header = (taken || header.header_check == check) && lanes != 0 && lanes <= kMaxLanes;
     if (is_header && (std::exchange(shape_key, key) != key || shape == nullptr)) shape = shapes.Find(key);
-    if (!is_header || shape == nullptr) {
+    Packet packet{position, lanes, CommandTag(header.tag), shape != nullptr ? *shape : PacketShape(),
+                  position};
+    if (!is_header || shape == nullptr || (IsBrief(*shape) && !FindIntroduction(shapes, packet))) {
       if (gaps == Gaps::kWait) break;
       position += kPacketAlignment;
       skipped_gaps_ = true;
       continue;
     }
     const bool delivered = taken && static_cast<int32_t>(header.payload_check - last_delivered_) <= 0;
-    if (!delivered) packets.push_back({position, lanes, CommandTag(header.tag), *shape});
-    const uint32_t words = PacketWords(shape->stage, shape->value_words, lanes);
+    if (!delivered && shape->form != PacketShape::Form::kIntroduction) packets.push_back(packet);
+    const uint32_t words = IsBrief(*shape) ? BriefPacketWords(shape->value_words)
+                                           : PacketWords(shape->stage, shape->value_words, lanes);
     __builtin_prefetch(memory_.words() + std::min(position + kPacketsToPrefetch * words, end));
     position += words;
   }
@@ -100,6 +130,21 @@ void PacketScanner::KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32
     skipped_gaps_ = true;
     std::erase_if(packets, [](const Packet& packet) { return packet.lanes == 0; });
   }
+}
+
+// Gives a brief packet the tag and the ids of its introduction, if that is complete.
+bool PacketScanner::FindIntroduction(const PacketShapes& shapes, Packet& brief) const {
+  const uint32_t offset = brief.tag.bits();
+  if (brief.lanes != 1 || offset >= brief.offset) return false;
+  const PacketHeader header = HeaderAt(offset);
+  const PacketShape* shape = shapes.Find(header.site_and_lanes >> 8);
+  if (shape == nullptr || shape->form != PacketShape::Form::kIntroduction ||
+      header.header_check != HeaderCheck(epoch_, offset, header.site_and_lanes, header.tag)) {
+    return false;
+  }
+  brief.tag = CommandTag(header.tag);
+  brief.ids_offset = offset;
+  return IsComplete({offset, 1, brief.tag, *shape});
 }
 
 PacketHeader PacketScanner::HeaderAt(uint32_t offset) const {
@@ -128,12 +173,13 @@ void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_
 
 SHADERLOG_VECTORIZED uint32_t PayloadCheck(const uint32_t* payload, const PacketShape& shape, uint32_t lanes,
                                            uint32_t header_check) {
-  const uint32_t* columns = payload + GeometryWords(shape.stage);
+  const uint32_t* columns = payload + (IsBrief(shape) ? 0 : GeometryWords(shape.stage));
   const uint32_t geometry = std::accumulate(payload, columns, header_check, Mix);
 
   std::array<uint32_t, kMaxLanes> chains;
   std::iota(chains.begin(), chains.begin() + lanes, header_check);
-  for (uint32_t left = IdColumns(shape.stage) + shape.value_words; left > 0; --left, columns += lanes) {
+  for (uint32_t left = (IsBrief(shape) ? 0 : IdColumns(shape.stage)) + shape.value_words; left > 0;
+       --left, columns += lanes) {
     for (uint32_t lane = 0; lane < lanes; ++lane) chains[lane] = Mix(chains[lane], columns[lane]);
   }
   return std::accumulate(chains.begin(), chains.begin() + lanes, geometry);

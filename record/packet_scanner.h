@@ -16,11 +16,15 @@
 
 namespace shaderlog {
 
-// What it takes to read one site's packets.
+// What it takes to read the packets of one key.
 struct PacketShape {
+  enum class Form : uint8_t { kFull, kIntroduction, kBrief };
+
   SiteId site{};
-  uint16_t value_words = 0;
+  uint8_t value_words = 0;  // Of one lane.
   Stage stage = Stage::kCompute;
+  Form form = Form::kFull;
+  uint8_t sites = 1;  // `site`, and those after it that share a brief packet.
 };
 
 // Packet shapes by site key.
@@ -41,6 +45,9 @@ struct Packet {
   uint32_t lanes = 0;
   CommandTag tag{0};
   PacketShape shape;
+  uint32_t ids_offset = 0;  // Of the packet with its geometry and ids: itself, or its introduction.
+
+  uint32_t rows() const { return lanes * shape.sites; }
 };
 
 // What to do at words that were reserved but hold no complete packet.
@@ -78,6 +85,7 @@ class PacketScanner {
  private:
   std::vector<Packet> FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position, uint32_t end);
   void KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position, const Spread& spread);
+  bool FindIntroduction(const PacketShapes& shapes, Packet& brief) const;
   PacketHeader HeaderAt(uint32_t offset) const;
   bool IsComplete(const Packet& packet) const;
 

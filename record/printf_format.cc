@@ -39,7 +39,7 @@ class SpecifierScanner {
       if (Take(".")) conversion.precision = TakeSize();
     }
     for (int lengths = 0; lengths < 2 && Take("hlLjzt");) ++lengths;
-    conversion.letter = Take("diuoxXcpfFeEgGaAsn");
+    conversion.letter = Take("diuoxXcpfFeEgGaArsn");
     if (conversion.letter == '\0') return std::nullopt;
     specifier_.text = text_.substr(0, at_);
     return specifier_;
@@ -86,7 +86,8 @@ std::string TrailingName(std::string_view text) {
 
 ArgumentType TypeImpliedBy(const Specifier& specifier) {
   const char letter = specifier.conversion.letter;
-  if (letter == 's' || letter == 'n') Fail<UsageError>("'{}' is no kind of number", specifier.text);
+  if (letter == 'r' || letter == 's' || letter == 'n')
+    Fail<UsageError>("'{}' is no kind of number", specifier.text);
   if (specifier.components < 1 || specifier.components > ArgumentType::kMaxComponents) {
     Fail<UsageError>("'{}' must have 1 to {} components", specifier.text, ArgumentType::kMaxComponents);
   }
@@ -155,6 +156,10 @@ class PrintfFormat::Parser {
     if (specifier.too_wide) {
       Complain(fmt::format("'{}' is over the limit of {}", specifier.text, Conversion::kMaxWidth));
     }
+    if (conversion.letter == 'r' && type.kind != ScalarKind::kOpaque) {
+      conversion.letter = Conversion::kByType;
+      return conversion;
+    }
     const bool suits = conversion.letter != 's' && conversion.letter != 'n' &&
                        type.kind != ScalarKind::kOpaque &&
                        conversion.IsForFloats() == (type.kind == ScalarKind::kFloat);
@@ -209,6 +214,8 @@ void PrintfFormat::AppendMessage(std::string& out, std::span<const uint32_t> wor
   }
   out += text_after_;
 }
+
+std::string AsFormat(std::string_view text) { return Join(Split(text, '%'), "%%"); }
 
 std::vector<ArgumentType> TypesImpliedBy(std::string_view format) {
   std::vector<ArgumentType> types;

@@ -50,6 +50,9 @@ class PrintfFormat {
   std::string problem_;
 };
 
+// The format that prints `text` as it is.
+std::string AsFormat(std::string_view text);
+
 // The argument types that a format's own conversions ask for, where no shader declares them: 32 bits, or 64
 // after `l` and for `%p`. Throws a UsageError for a conversion that names no type.
 std::vector<ArgumentType> TypesImpliedBy(std::string_view format);

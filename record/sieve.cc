@@ -134,9 +134,12 @@ void SieveWriter::AdmitSites(const Definitions& definitions, std::span<uint32_t>
   };
   const std::string_view named_pipeline = filter_.shaders.empty() ? std::string_view() : filter_.shaders[0];
   for (const auto& site : definitions.sites()) {
+    if (site->key == Site::kNoKey || site->has_brief_packets()) continue;
     const Shader& shader = definitions.shader(site->shader);
-    if (site->key == Site::kNoKey || !MatchesSite(filter_, *site) || !HasTestedIds(filter_, shader.stage))
-      continue;
+    // An introduction stands for many sites, among which the drain chooses.
+    const bool is_wanted =
+        site->is_introduction() ? site->level >= filter_.level : MatchesSite(filter_, *site);
+    if (!is_wanted || !HasTestedIds(filter_, shader.stage)) continue;
     const uint32_t key = site->key % kSiteBits;
     if (MatchesShader(filter_, shader)) admit(header_.first_site_bits[0] + key);
     if (MatchesShader(filter_, shader, named_pipeline)) admit(header_.first_site_bits[1] + key);

@@ -48,7 +48,7 @@ struct Step {
   std::string Opening() const { return type.empty() ? instruction : instruction + ": " + type + " "; }
 };
 
-// Records from which the agent works out races. They are never stored.
+// What the agent works records out from, races above all. It is never stored.
 struct Evidence {
   // The numbers are stored.
   enum class Kind : uint8_t {
@@ -62,9 +62,10 @@ struct Evidence {
     kAtomicWrite,
     kBarrier,  // It is about to wait at a workgroup barrier.
     kEnd,
+    kIntroduction,  // See packet.h.
   };
-  static constexpr EnumNames<Kind, 7> kKindNames{
-      {"moment", "reads", "writes", "atomically reads", "atomically writes", "barrier", "end"}};
+  static constexpr EnumNames<Kind, 8> kKindNames{{"moment", "reads", "writes", "atomically reads",
+                                                  "atomically writes", "barrier", "end", "introduction"}};
   static constexpr uint32_t kNowhere = ~0U;
   static constexpr uint32_t kSubgroupShift = 24;
 

@@ -11,11 +11,6 @@
 namespace shaderlog::spirv {
 namespace {
 
-// Newer than some headers.
-constexpr uint32_t kOpUntypedVariableKhr = 4418;
-constexpr uint32_t kOpCooperativeMatrixLoadKhr = 4457;
-constexpr uint32_t kOpCooperativeMatrixStoreKhr = 4458;
-
 // Where in a buffer a pointer leads.
 struct Pointer {
   BufferAccess place;
@@ -135,7 +130,7 @@ class AccessFinder {
       : module_(module), reserved_(std::move(reserved)), lines_(module) {
     for (const Instruction global : module.part(Part::kGlobals)) {
       if (global.op() == spv::OpVariable) AddVariable(global);
-      if (global.op() == kOpUntypedVariableKhr && global[2] != spv::StorageClassWorkgroup)
+      if (global.op() == kOpUntypedVariable && global[2] != spv::StorageClassWorkgroup)
         unchecked_.insert(Unchecked::kPointer);
     }
   }

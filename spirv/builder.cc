@@ -11,8 +11,21 @@ Id Builder::Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
   return result;
 }
 
+void Builder::Call(Id function, std::initializer_list<Id> arguments, std::span<const Id> more) {
+  Words all(arguments);
+  all.insert(all.end(), more.begin(), more.end());
+  Value(spv::OpFunctionCall, editor_.Void(), {function}, all);
+}
+
 Id Builder::HasAny(Id word, uint32_t bits) {
   return Bool(spv::OpINotEqual, {Uint(spv::OpBitwiseAnd, {word, Constant(bits)}), Constant(0)});
+}
+
+Id Builder::Fold(spv::Op op, std::span<const Id> conditions, Id of_none) {
+  if (conditions.empty()) return of_none;
+  Id folded = conditions.front();
+  for (const Id condition : conditions.subspan(1)) folded = Bool(op, {folded, condition});
+  return folded;
 }
 
 std::vector<Id> Builder::Components(Id value, Id scalar, uint32_t count) {
@@ -29,10 +42,10 @@ std::vector<Id> Builder::BitsOf(Id value, Id type, uint32_t count) {
   return Components(type == words ? value : Value(spv::OpBitcast, words, {value}), uint, count);
 }
 
-FunctionBuilder::FunctionBuilder(Editor& editor, std::span<const Id> parameter_types) : Builder(editor) {
-  const Id nothing = editor.Void();
-  const Id type = editor.Type(spv::OpTypeFunction, {nothing}, parameter_types);
-  id_ = Value(spv::OpFunction, nothing, {spv::FunctionControlMaskNone, type});
+FunctionBuilder::FunctionBuilder(Editor& editor, std::span<const Id> parameter_types, Id result_type)
+    : Builder(editor) {
+  const Id type = editor.Type(spv::OpTypeFunction, {result_type}, parameter_types);
+  id_ = Value(spv::OpFunction, result_type, {spv::FunctionControlMaskNone, type});
   for (const Id parameter : parameter_types)
     parameters_.push_back(Value(spv::OpFunctionParameter, parameter, {}));
   BeginBlock(editor.NewId());
@@ -49,7 +62,8 @@ void FunctionBuilder::If(Id condition, const std::function<void()>& then) {
   BeginBlock(merge);
 }
 
-Id FunctionBuilder::Choose(Id condition, const std::function<Id()>& then, Id otherwise) {
+Id FunctionBuilder::Choose(Id condition, const std::function<Id()>& then, Id otherwise,
+                           std::optional<Id> type) {
   const Id before = block_;
   Id chosen = 0;
   Id chosen_in = 0;
@@ -57,11 +71,11 @@ Id FunctionBuilder::Choose(Id condition, const std::function<Id()>& then, Id oth
     chosen = then();
     chosen_in = block_;
   });
-  return Uint(spv::OpPhi, {chosen, chosen_in, otherwise, before});
+  return Value(spv::OpPhi, type ? *type : editor().Uint(), {chosen, chosen_in, otherwise, before});
 }
 
-Id FunctionBuilder::Finish() {
-  Statement(spv::OpReturn, {});
+Id FunctionBuilder::Finish(std::optional<Id> result) {
+  result ? Statement(spv::OpReturnValue, {*result}) : Statement(spv::OpReturn, {});
   Statement(spv::OpFunctionEnd, {});
   const Words words = Take();
   Words& functions = editor().additions(Part::kFunctions);

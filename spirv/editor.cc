@@ -17,6 +17,11 @@ Words KeyOf(spv::Op op, Id type, std::span<const uint32_t> operands) {
 
 }  // namespace
 
+bool EndsInvocation(spv::Op op) {
+  return op == spv::OpKill || op == spv::OpTerminateInvocation || op == spv::OpDemoteToHelperInvocation ||
+         op == spv::OpIgnoreIntersectionKHR || op == spv::OpTerminateRayKHR || op == spv::OpEmitMeshTasksEXT;
+}
+
 Editor::Editor(const Module& module, EntryPoint entry)
     : module_(module),
       entry_(entry),
@@ -30,7 +35,14 @@ Editor::Editor(const Module& module, EntryPoint entry)
 }
 
 void Editor::Replace(Instruction original, Words replacement) {
-  replacements_[original.words().data()] = std::move(replacement);
+  EditOf(original).replacement = std::move(replacement);
+}
+
+void Editor::ReplaceLastOperands(Instruction original, std::span<const uint32_t> operands) {
+  std::optional<Words>& words = EditOf(original).replacement;
+  if (!words) words.emplace(original.words().begin(), original.words().end());
+  if (operands.size() >= words->size()) Fail("malformed SPIR-V: an instruction has too few operands");
+  std::ranges::copy_backward(operands, words->end());
 }
 
 void Editor::RequireCapability(spv::Capability capability) {
@@ -77,10 +89,11 @@ Id Editor::Constant(uint32_t value) { return Declare(spv::OpConstant, Uint(), {v
 
 Id Editor::True() { return Declare(spv::OpConstantTrue, Bool(), {}); }
 
-Id Editor::AddVariable(spv::StorageClass storage, Id pointee) {
+Id Editor::AddVariable(spv::StorageClass storage, Id pointee, std::optional<Id> initializer) {
   const Id pointer = Pointer(storage, pointee);
   const Id variable = NewId();
-  Emit(additions(Part::kGlobals), spv::OpVariable, {pointer, variable, storage});
+  Emit(additions(Part::kGlobals), spv::OpVariable, {pointer, variable, storage},
+       initializer ? Words{*initializer} : Words());
   if (storage == spv::StorageClassInput || module_.version() >= kVersion14) interface_.push_back(variable);
   return variable;
 }
@@ -89,18 +102,22 @@ void Editor::Decorate(Id target, spv::Decoration decoration, std::initializer_li
   Emit(additions(Part::kAnnotations), spv::OpDecorate, {target, decoration}, operands);
 }
 
-void Editor::KeepOnlyEntryPoint() {
+void Editor::KeepOnlyEntryPoint(Id function) {
   for (const Instruction instruction : module_.part(Part::kEntryPoints)) {
     const bool is_mode =
         instruction.op() == spv::OpExecutionMode || instruction.op() == spv::OpExecutionModeId;
     if (instruction.op() == spv::OpEntryPoint || (is_mode && instruction[0] != entry_.function())) {
       Remove(instruction);
+    } else if (is_mode) {
+      Words mode;
+      Emit(mode, instruction.op(), {function}, instruction.From(1));
+      Replace(instruction, std::move(mode));
     }
   }
   Words operands = EncodeString(entry_.name());
   operands.insert(operands.end(), interface_.begin(), interface_.end());
   Words declaration;
-  Emit(declaration, spv::OpEntryPoint, {entry_.model(), entry_.function()}, operands);
+  Emit(declaration, spv::OpEntryPoint, {entry_.model(), function}, operands);
   Replace(entry_.declaration(), std::move(declaration));
 }
 
@@ -116,27 +133,56 @@ void Editor::PlacePrologue() {
     }
   }
   if (!anchor) Fail("the entry point has no body");
-  const std::span original = anchor->words();
-  Words& words = replacements_.try_emplace(original.data(), original.begin(), original.end()).first->second;
-  words.insert(words.end(), prologue_.begin(), prologue_.end());
+  InsertAfter(*anchor, prologue_);
+}
+
+// Returns a new entry point that calls the old one, since drivers would copy the calls to each of its
+// returns.
+Id Editor::PlaceExitCalls() {
+  for (const std::span<const Instruction> function : functions_) {
+    for (const Instruction instruction : function) {
+      if (EndsInvocation(instruction.op())) InsertBefore(instruction, EmitCalls(exit_functions_));
+    }
+  }
+  const Instruction old_entry = module_.Definition(entry_.function());
+  const Id wrapper = NewId();
+  Words code;
+  Emit(code, spv::OpFunction, {old_entry[0], wrapper, spv::FunctionControlMaskNone, old_entry[3]});
+  Emit(code, spv::OpLabel, {NewId()});
+  Append(code, EmitCalls(std::array{entry_.function()}));
+  Append(code, EmitCalls(exit_functions_));
+  Emit(code, spv::OpReturn, {});
+  Emit(code, spv::OpFunctionEnd, {});
+  Append(additions(Part::kFunctions), code);
+  return wrapper;
+}
+
+Words Editor::EmitCalls(std::span<const Id> functions) {
+  Words code;
+  for (const Id function : functions) Emit(code, spv::OpFunctionCall, {Void(), NewId(), function});
+  return code;
 }
 
 Words Editor::Finish() {
   if (!prologue_.empty()) PlacePrologue();
-  KeepOnlyEntryPoint();
+  KeepOnlyEntryPoint(exit_functions_.empty() ? entry_.function() : PlaceExitCalls());
   const std::span header = module_.words();
   Words out{header[0], version_, header[2], bound_, header[4]};
   out.reserve(module_.words().size() + 4096);
 
-  auto replacement = replacements_.begin();
+  auto next_edit = edits_.begin();
   for (size_t part = 0; part < kPartCount; ++part) {
     for (const Instruction instruction : module_.part(static_cast<Part>(part))) {
-      std::span words = instruction.words();
-      if (replacement != replacements_.end() && replacement->first == words.data())
-        words = replacement++->second;
-      out.insert(out.end(), words.begin(), words.end());
+      if (next_edit == edits_.end() || next_edit->first != instruction.words().data()) {
+        Append(out, instruction.words());
+        continue;
+      }
+      const Edit& edit = next_edit++->second;
+      Append(out, edit.before);
+      Append(out, edit.replacement ? *edit.replacement : instruction.words());
+      Append(out, edit.after);
     }
-    out.insert(out.end(), additions_[part].begin(), additions_[part].end());
+    Append(out, additions_[part]);
   }
   return out;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -11,8 +12,8 @@
 
 namespace shaderlog::spirv {
 
-// SPV_KHR_untyped_pointers is newer than some headers.
-constexpr uint32_t kOpUntypedVariable = 4418;
+// Whether the invocation does nothing more after this, wherever it is, or nothing that leaves a trace.
+bool EndsInvocation(spv::Op op);
 
 // Collects changes to one entry point of a module, and writes out a module that has that entry point alone.
 // Untouched instructions are copied word for word, and the same edits always give the same result.
@@ -28,11 +29,18 @@ class Editor {
   Id NewId() { return bound_++; }
   // Where to emit new instructions at the end of a part.
   Words& additions(Part part) { return additions_[static_cast<size_t>(part)]; }
-  // `replacement` may be any number of instructions, and may split a block.
+  // `replacement` may be any number of instructions.
   void Replace(Instruction original, Words replacement);
   void Remove(Instruction original) { Replace(original, {}); }
+  // Overwrites the last words of an instruction, or of what has replaced it.
+  void ReplaceLastOperands(Instruction original, std::span<const uint32_t> operands);
+  // These add to what is there already, whether or not the instruction is replaced.
+  void InsertBefore(Instruction original, const Words& code) { Append(EditOf(original).before, code); }
+  void InsertAfter(Instruction original, const Words& code) { Append(EditOf(original).after, code); }
   // Has the entry point start with `code`, which stays within one block.
-  void RunAtEntry(const Words& code) { prologue_.insert(prologue_.end(), code.begin(), code.end()); }
+  void RunAtEntry(const Words& code) { Append(prologue_, code); }
+  // Has each invocation call `function`, which takes and returns nothing, just before it ends.
+  void RunAtExit(Id function) { exit_functions_.push_back(function); }
 
   void RequireVersion(uint32_t version) { version_ = std::max(version_, version); }
   void RequireCapability(spv::Capability capability);
@@ -50,18 +58,33 @@ class Editor {
   Id Pointer(spv::StorageClass storage, Id pointee) { return Type(spv::OpTypePointer, {storage, pointee}); }
   Id Constant(uint32_t value);
   Id True();
+  Id Null(Id type) { return Declare(spv::OpConstantNull, type, {}); }
 
   // A new global variable, listed in the entry point's interface where the version asks for that.
-  Id AddVariable(spv::StorageClass storage, Id pointee);
+  Id AddVariable(spv::StorageClass storage, Id pointee, std::optional<Id> initializer = {});
+  // One for each invocation, which starts as zero.
+  Id AddPrivate(Id pointee) { return AddVariable(spv::StorageClassPrivate, pointee, Null(pointee)); }
   void RemoveFromInterface(Id variable) { std::erase(interface_, variable); }
   void Decorate(Id target, spv::Decoration decoration, std::initializer_list<uint32_t> operands = {});
 
   Words Finish();
 
  private:
+  struct Edit {
+    Words before;
+    std::optional<Words> replacement;
+    Words after;
+  };
+
+  static void Append(Words& out, std::span<const uint32_t> code) {
+    out.insert(out.end(), code.begin(), code.end());
+  }
+  Edit& EditOf(Instruction original) { return edits_[original.words().data()]; }
   Id Declare(spv::Op op, Id type, Words operands);
-  void KeepOnlyEntryPoint();
+  void KeepOnlyEntryPoint(Id function);
   void PlacePrologue();
+  Id PlaceExitCalls();
+  Words EmitCalls(std::span<const Id> functions);
 
   const Module& module_;
   EntryPoint entry_;
@@ -70,9 +93,10 @@ class Editor {
   Id bound_;
   Words interface_;
   Words prologue_;
+  std::vector<Id> exit_functions_;
   std::array<Words, kPartCount> additions_;
-  std::map<const uint32_t*, Words> replacements_;  // By the original's first word.
-  std::map<Words, Id> declared_;                   // Types and constants, by opcode, type and operands.
+  std::map<const uint32_t*, Edit> edits_;  // By the original's first word.
+  std::map<Words, Id> declared_;           // Types and constants, by opcode, type and operands.
   std::set<spv::Capability> added_capabilities_;
   std::set<std::string> added_extensions_;
 };

@@ -12,6 +12,11 @@ namespace shaderlog::spirv {
 using Id = uint32_t;
 using Words = std::vector<uint32_t>;
 
+// Opcodes that are newer than some headers.
+constexpr uint32_t kOpUntypedVariable = 4418;
+constexpr uint32_t kOpCooperativeMatrixLoadKhr = 4457;
+constexpr uint32_t kOpCooperativeMatrixStoreKhr = 4458;
+
 // A view of one instruction's words. Operands count from 0 after the opcode word, result type and id
 // included.
 class Instruction {

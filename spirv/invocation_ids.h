@@ -19,6 +19,7 @@ class InvocationIdLoader {
   std::vector<Id> LoadGeometry(Builder& code);
   // The id columns, then the extra ids.
   std::vector<Id> LoadColumns(Builder& code);
+  BuiltIns& built_ins() { return built_ins_; }
   Id LoadIsHelper(Builder& code) { return built_ins_.LoadIsHelper(code); }
 
  private:

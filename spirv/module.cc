@@ -146,6 +146,10 @@ std::optional<Instruction> Module::FindDefinition(Id id) const {
   return instructions_[definitions_[id] - 1];
 }
 
+bool Module::IsGlobal(Id id) const {
+  return FindDefinition(id) && definitions_[id] <= part_starts_[static_cast<size_t>(Part::kFunctions)];
+}
+
 std::string_view Module::String(Id id) const {
   const Instruction string = Definition(id);
   if (string.op() != spv::OpString) Fail("malformed SPIR-V: id {} isn't a string", id);

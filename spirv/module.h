@@ -54,6 +54,8 @@ class Module {
   std::optional<Instruction> FindDefinition(Id id) const;
   // The definition of the type of the value `id`.
   Instruction TypeOf(Id id) const { return Definition(Definition(id)[0]); }
+  // Whether `id` is defined outside functions, so that any of them may use it.
+  bool IsGlobal(Id id) const;
   // The text of an OpString.
   std::string_view String(Id id) const;
   // The value of an integer OpConstant, which a specialization constant is not.

@@ -11,7 +11,6 @@ namespace {
 
 // The operands that an instruction may write through, or pass on to code that does.
 std::span<const Id> WrittenOperands(Instruction instruction) {
-  constexpr uint32_t kOpCooperativeMatrixStoreKhr = 4458;  // Newer than some headers.
   const spv::Op op = instruction.op();
   if (op == spv::OpStore) return instruction.From(0, 2).first(2);
   if (op == spv::OpCopyMemory || op == spv::OpAtomicStore || op == spv::OpReturnValue ||

@@ -7,19 +7,11 @@
 #include "record/packet.h"
 
 namespace shaderlog::spirv {
-namespace {
 
-// The offset of a packet that got no room. Offset 0 is the header's.
-constexpr uint32_t kNoRoom = 0;
-
-Id ChooseAtomicScope(Editor& editor, const Target& target) {
-  if (editor.module().MemoryModel()[1] != spv::MemoryModelVulkan) return editor.Constant(spv::ScopeDevice);
-  if (!target.device_scope) return editor.Constant(spv::ScopeQueueFamily);
-  editor.RequireCapability(spv::CapabilityVulkanMemoryModelDeviceScope);
-  return editor.Constant(spv::ScopeDevice);
-}
-
-}  // namespace
+Introduced::Introduced(Editor& editor)
+    : log_address(editor.AddPrivate(editor.Vector(editor.Uint(), 2))),
+      header(editor.AddPrivate(editor.Vector(editor.Uint(), 4))),
+      offset(editor.AddPrivate(editor.Uint())) {}
 
 // Generates `void Log(uint site_key, uint words...)`.
 class PacketWriter::Function {
@@ -30,8 +22,17 @@ class PacketWriter::Function {
         code_(editor_, std::vector<Id>(1 + argument_words, editor_.Uint())),
         stage_(editor_.entry().stage()),
         may_use_reserve_(may_use_reserve),
+        uses_subgroups_(writer.target_.subgroups),
         uvec2_(editor_.Vector(editor_.Uint(), 2)),
         uvec4_(editor_.Vector(editor_.Uint(), 4)) {}
+
+  // An introduction has one lane, and is no record.
+  Id GenerateIntroduction(Sieved sieved, const Introduced& introduced) {
+    sieved_ = sieved;
+    introduced_ = &introduced;
+    uses_subgroups_ = false;
+    return Generate();
+  }
 
   Id Generate() {
     const Id slot_address = writer_.push_block_.LoadSlotAddress(code_);
@@ -51,6 +52,7 @@ class PacketWriter::Function {
     const Id gate = orders[WordAt(offsetof(Slot, gate))];
     tag_ = orders[WordAt(offsetof(Slot, tag))];
     code_.If(code_.HasAny(gate, Slot::kOpen), [&] {
+      if (sieved_ == Sieved::kNo) return Log(JoinAddress(code_, orders));
       const auto sift = [&] {
         if (!writer_.sifts_at_entry_) writer_.sifting_.EmitPreparation(code_);
         return writer_.sifting_.EmitTest(code_, code_.parameters()[0]);
@@ -63,10 +65,10 @@ class PacketWriter::Function {
 
   void Log(Id log_address) {
     // The host may point the slot elsewhere while a command that is pending twice runs. All lanes must agree.
-    log_.emplace(code_, writer_.views_, FromFirstLane(uvec2_, log_address));
+    log_.emplace(code_, writer_.views_, FromFirstLane(uvec2_, log_address), writer_.atomic_scope_);
     header_ = log_->LoadQuadAt(0);
     std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
-    columns.insert(columns.end(), code_.parameters().begin() + 1, code_.parameters().end());
+    for (const Id word : code_.parameters().subspan(1)) columns.push_back(log_->Pinned(header_, word));
     const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
     CountLanes();
 
@@ -82,10 +84,15 @@ class PacketWriter::Function {
                                           is_first_, [&] { return ReserveOrCountLoss(size); }, no_room));
     code_.If(code_.Bool(spv::OpINotEqual, {offset, no_room}),
              [&] { WritePacket(offset, geometry, columns); });
+    if (introduced_ == nullptr) return;
+    code_.Statement(spv::OpStore, {introduced_->log_address, log_address});
+    code_.Statement(spv::OpStore,
+                    {introduced_->header, code_.Value(spv::OpCompositeConstruct, uvec4_, {}, header_)});
+    code_.Statement(spv::OpStore, {introduced_->offset, offset});
   }
 
   void CountLanes() {
-    if (writer_.target_.subgroups) {
+    if (uses_subgroups_) {
       const Id active = code_.Value(spv::OpGroupNonUniformBallot, uvec4_, {Subgroup(), editor_.True()});
       lanes_ =
           code_.Uint(spv::OpGroupNonUniformBallotBitCount, {Subgroup(), spv::GroupOperationReduce, active});
@@ -107,28 +114,19 @@ class PacketWriter::Function {
       };
       offset = code_.Choose(failed(offset), in_reserve, offset);
     }
-    code_.If(failed(offset), [&] {
-      AddWithCarry(offsetof(LogHeader, lost_records), lanes_);
-      AddWithCarry(offsetof(LogHeader, lost_words), size);
-    });
+    code_.If(failed(offset), [&] { log_->CountLoss(introduced_ != nullptr ? Constant(0) : lanes_, size); });
     return offset;
   }
 
   Id Reserve(size_t cursor_field, size_t end_field, Id size) {
     const Id end = header_[WordAt(end_field)];
-    const Id offset = Atomic(spv::OpAtomicIAdd, cursor_field, size);
+    const Id offset = log_->Atomic(spv::OpAtomicIAdd, cursor_field, size);
     const auto saturate = [&] {
       // An exchange rather than a minimum, which PCIe's atomics lack.
-      Atomic(spv::OpAtomicExchange, cursor_field, end);
+      log_->Atomic(spv::OpAtomicExchange, cursor_field, end);
       return Constant(kNoRoom);
     };
     return code_.Choose(code_.Bool(spv::OpUGreaterThanEqual, {offset, end}), saturate, offset);
-  }
-
-  void AddWithCarry(size_t field, Id amount) {
-    const Id sum = Add(Atomic(spv::OpAtomicIAdd, field, amount), amount);
-    code_.If(code_.Bool(spv::OpULessThan, {sum, amount}),
-             [&] { Atomic(spv::OpAtomicIAdd, field + sizeof(uint32_t), Constant(1)); });
   }
 
   void WritePacket(Id offset, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
@@ -136,9 +134,9 @@ class PacketWriter::Function {
         code_.Uint(spv::OpBitwiseOr,
                    {code_.Uint(spv::OpShiftLeftLogical, {code_.parameters()[0], Constant(8)}), lanes_});
     const Id epoch = header_[WordAt(offsetof(LogHeader, epoch))];
-    const Id header_check = MixAll(epoch, {offset, site_and_lanes, tag_});
-    Id lanes_check = MixAll(Add(header_check, rank_), columns);
-    if (writer_.target_.subgroups) {
+    const Id header_check = EmitMix(code_, epoch, std::array{offset, site_and_lanes, tag_});
+    Id lanes_check = EmitMix(code_, Add(header_check, rank_), columns);
+    if (uses_subgroups_) {
       lanes_check =
           code_.Uint(spv::OpGroupNonUniformIAdd, {Subgroup(), spv::GroupOperationReduce, lanes_check});
     }
@@ -151,7 +149,7 @@ class PacketWriter::Function {
     }
     code_.If(is_first_, [&] {
       std::vector<Id> fixed{site_and_lanes, tag_, header_check,
-                            Add(MixAll(header_check, geometry), lanes_check)};
+                            Add(EmitMix(code_, header_check, geometry), lanes_check)};
       fixed.insert(fixed.end(), geometry.begin(), geometry.end());
       const Id first_quad = code_.Uint(spv::OpShiftRightLogical, {offset, Constant(2)});
       for (uint32_t quad = 0; quad < fixed.size() / 4; ++quad)
@@ -159,25 +157,9 @@ class PacketWriter::Function {
     });
   }
 
-  Id MixAll(Id state, const std::vector<Id>& words) {
-    for (const Id word : words) {
-      const Id product =
-          code_.Uint(spv::OpIMul, {code_.Uint(spv::OpBitwiseXor, {state, word}), Constant(kMixMultiplier)});
-      state = code_.Uint(spv::OpBitwiseXor,
-                         {product, code_.Uint(spv::OpShiftRightLogical, {product, Constant(kMixShift)})});
-    }
-    return state;
-  }
-
   Id FromFirstLane(Id type, Id value) {
-    if (!writer_.target_.subgroups) return value;
+    if (!uses_subgroups_) return value;
     return code_.Value(spv::OpGroupNonUniformBroadcastFirst, type, {Subgroup(), value});
-  }
-
-  // Relaxed: it must order nothing in the program.
-  Id Atomic(spv::Op op, size_t field, Id value) {
-    const Id pointer = log_->WordPointer(Constant(WordAt(field)));
-    return code_.Uint(op, {pointer, writer_.atomic_scope_, Constant(spv::MemorySemanticsMaskNone), value});
   }
 
   Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
@@ -189,23 +171,27 @@ class PacketWriter::Function {
   FunctionBuilder code_;
   Stage stage_;
   bool may_use_reserve_;
+  bool uses_subgroups_;
+  Sieved sieved_ = Sieved::kYes;
+  const Introduced* introduced_ = nullptr;
   Id uvec2_, uvec4_;
 
   // Values that the generated code has computed so far.
   Id tag_ = 0;
-  std::optional<DeviceMemory> log_;
-  std::array<Id, 4> header_{};  // The first four words of the LogHeader.
+  std::optional<LogAccess> log_;
+  LogAccess::Header header_{};
   Id lanes_ = 0, rank_ = 0, is_first_ = 0;
 };
 
-PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t sites)
+PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block,
+                           bool logs_in_one_place)
     : editor_(editor),
       target_(target),
       push_block_(push_block),
       ids_(editor, target),
       views_(editor),
       sifting_(editor, views_, push_block, ids_),
-      sifts_at_entry_(sites > 1),
+      sifts_at_entry_(!logs_in_one_place),
       atomic_scope_(ChooseAtomicScope(editor, target)) {
   if (sifts_at_entry_) {
     Builder code(editor);
@@ -223,8 +209,14 @@ void PacketWriter::EmitRecord(Builder& code, const Site& site, std::span<const I
   const bool may_use_reserve = site.level >= Level::kError;
   Id& function = functions_[{arguments.size(), may_use_reserve}];
   if (function == 0) function = Function(*this, arguments.size(), may_use_reserve).Generate();
-  const Id nothing = editor_.Void();
-  code.Value(spv::OpFunctionCall, nothing, {function, code.Constant(site.key)}, arguments);
+  code.Call(function, {code.Constant(site.key)}, arguments);
+}
+
+void PacketWriter::EmitIntroduction(Builder& code, const Site& site, Sieved sieved,
+                                    const Introduced& introduced) {
+  const Id function =
+      Function(*this, 0, site.level >= Level::kError).GenerateIntroduction(sieved, introduced);
+  code.Call(function, {code.Constant(site.key)});
 }
 
 }  // namespace shaderlog::spirv

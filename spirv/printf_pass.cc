@@ -6,6 +6,7 @@
 
 #include "spirv/source_lines.h"
 #include "spirv/types.h"
+#include "spirv/value_words.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -54,34 +55,6 @@ ArgumentType TypeOfArgument(const Module& module, Id argument) {
   return type ? ArgumentTypeOf(module, *type) : ArgumentType{ScalarKind::kOpaque};
 }
 
-// The argument as record/argument.h says that it travels.
-std::vector<Id> EmitWords(Builder& code, Id value, ArgumentType type) {
-  if (type.kind == ScalarKind::kOpaque) return {};
-  Editor& editor = code.editor();
-  const Instruction declared = editor.module().TypeOf(value);
-  Id scalar = type.components == 1 ? declared[0] : declared[1];
-  if (type.bits < 32) {
-    // Widened as a whole: where such types are only for storage, conversion is all that they allow.
-    const bool is_float = type.kind == ScalarKind::kFloat;
-    scalar = is_float ? editor.Float() : editor.Uint();
-    const spv::Op widen = is_float                           ? spv::OpFConvert
-                          : type.kind == ScalarKind::kSigned ? spv::OpSConvert
-                                                             : spv::OpUConvert;
-    value = code.Value(widen, editor.Vector(scalar, type.components), {value});
-  }
-
-  std::vector<Id> words;
-  for (const Id component : code.Components(value, scalar, type.components)) {
-    if (type.kind == ScalarKind::kBool) {
-      words.push_back(code.Uint(spv::OpSelect, {component, code.Constant(1), code.Constant(0)}));
-    } else {
-      std::ranges::copy(code.BitsOf(component, scalar, type.words_per_component()),
-                        std::back_inserter(words));
-    }
-  }
-  return words;
-}
-
 void LogPrintf(Editor& editor, Logger& logger, const Printf& message) {
   const Instruction call = message.call;
   const Module& module = editor.module();
@@ -92,14 +65,14 @@ void LogPrintf(Editor& editor, Logger& logger, const Printf& message) {
     ArgumentType type = TypeOfArgument(module, argument);
     if (words.size() + type.words() > logger.max_argument_words()) type = {ScalarKind::kOpaque};
     types.push_back(type);
-    std::ranges::copy(EmitWords(code, argument, type), std::back_inserter(words));
+    if (type.kind == ScalarKind::kOpaque) continue;
+    std::ranges::copy(EmitWords(code, argument, module.TypeOf(argument)), std::back_inserter(words));
   }
 
   const std::string_view format = std::string_view(message.format).substr(0, kMaxTextBytes);
   Site site{.level = LevelOfMessage(format),
             .source = PanicLocation(format).value_or(message.source),
             .format = PrintfFormat(std::string(format), types)};
-  site.source.file.resize(std::min(site.source.file.size(), kMaxTextBytes));
   logger.Log(code, std::move(site), words);
   editor.Replace(call, code.Take());
 }
@@ -134,6 +107,10 @@ void RemoveInstructionSet(Editor& editor, std::span<const Id> imports) {
 }
 
 }  // namespace
+
+bool IsPrintf(const Module& module, Instruction instruction) {
+  return instruction.op() == spv::OpExtInst && IsPrintf(instruction, module.Imports(kInstructionSet));
+}
 
 uint32_t CountPrintfs(const Module& module, EntryPoint entry) {
   const std::vector<Id> imports = module.Imports(kInstructionSet);

@@ -6,6 +6,7 @@
 
 namespace shaderlog::spirv {
 
+bool IsPrintf(const Module& module, Instruction instruction);
 // How many NonSemantic.DebugPrintf calls the entry point can reach.
 uint32_t CountPrintfs(const Module& module, EntryPoint entry);
 

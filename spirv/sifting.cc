@@ -7,6 +7,8 @@
 namespace shaderlog::spirv {
 namespace {
 
+constexpr uint32_t kWorkgroupPasses = 2;  // The flag below it is for all the ids.
+
 // A 64-bit number, since the type is optional.
 struct Wide {
   Id low;
@@ -36,8 +38,12 @@ class IdTest {
     const Stage stage = code_.editor().entry().stage();
     const std::span<const Id> ids = columns_;
     if (HasWorkgroups(stage)) {
-      TestWorkgroupIds();
-    } else if (IsRayTracing(stage)) {
+      Test(SieveField::kWorkgroup, std::span(geometry_).first(3));
+      const Id workgroup_flag = Multiply(passes_, code_.Constant(kWorkgroupPasses));
+      TestIdsInWorkgroups();
+      return Add(passes_, workgroup_flag);
+    }
+    if (IsRayTracing(stage)) {
       Test(SieveField::kGlobal, ids.first(3));
       TestThread({{{ids[0], zero_}, {ids[1], zero_}, {ids[2], zero_}}}, {geometry_[0], zero_},
                  {geometry_[1], zero_});
@@ -51,7 +57,7 @@ class IdTest {
   }
 
  private:
-  void TestWorkgroupIds() {
+  void TestIdsInWorkgroups() {
     const std::span<const Id> group = std::span(geometry_).first(3);
     const std::span<const Id> groups = std::span(geometry_).subspan(4, 3);
     const std::array<Id, 3> local = Unpack(columns_[0]);
@@ -64,7 +70,6 @@ class IdTest {
       const Id overflows = code_.Bool(spv::OpINotEqual, {global[axis].high, zero_});
       saturated[axis] = Select(overflows, code_.Constant(~0U), global[axis].low);
     }
-    Test(SieveField::kWorkgroup, group);
     Test(SieveField::kLocal, local);
     Test(SieveField::kGlobal, saturated);
 
@@ -160,7 +165,7 @@ Sifting::Sifting(Editor& editor, const MemoryViews& views, const PushBlock& push
 
 void Sifting::EmitPreparation(Builder& code) {
   if (preparation_ == 0) preparation_ = GeneratePreparation();
-  code.Value(spv::OpFunctionCall, editor_.Void(), {preparation_});
+  code.Call(preparation_);
 }
 
 Id Sifting::GeneratePreparation() {
@@ -195,10 +200,19 @@ void Sifting::Remember(Builder& code, std::span<const Id> words) const {
   code.Statement(spv::OpStore, {prepared_, code.Value(spv::OpCompositeConstruct, uvec4, {}, words)});
 }
 
-Id Sifting::EmitTest(FunctionBuilder& code, Id site_key) const {
+std::vector<Id> Sifting::Recall(Builder& code) const {
   const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
-  const std::vector<Id> prepared =
-      code.Components(code.Value(spv::OpLoad, uvec4, {prepared_}), editor_.Uint(), 4);
+  return code.Components(code.Value(spv::OpLoad, uvec4, {prepared_}), editor_.Uint(), 4);
+}
+
+Id Sifting::EmitWorkgroupTest(Builder& code) const {
+  const std::vector<Id> prepared = Recall(code);
+  return code.Any(
+      std::array{code.Not(IsAddress(code, prepared)), code.HasAny(prepared[3], kWorkgroupPasses)});
+}
+
+Id Sifting::EmitTest(FunctionBuilder& code, Id site_key) const {
+  const std::vector<Id> prepared = Recall(code);
   const auto test_site = [&] {
     const DeviceMemory sieve(code, views_, JoinAddress(code, prepared));
     const Id site_passes = LoadBit(code, sieve, code.Uint(spv::OpIAdd, {prepared[2], site_key}));

@@ -16,17 +16,20 @@ class Sifting {
   void EmitPreparation(Builder& code);
   // After that: 1 if a record of the site passes and otherwise 0, as a 32-bit unsigned integer.
   Id EmitTest(FunctionBuilder& code, Id site_key) const;
+  // Whether its workgroup passes the filter's --workgroup, as a boolean.
+  Id EmitWorkgroupTest(Builder& code) const;
 
  private:
   Id GeneratePreparation();
   void PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id gate);
   void Remember(Builder& code, std::span<const Id> words) const;
+  std::vector<Id> Recall(Builder& code) const;
 
   Editor& editor_;
   const MemoryViews& views_;
   const PushBlock& push_block_;
   InvocationIdLoader& ids_;
-  // A uvec4: the sieve's address or 0, where its bitmap of sites starts, and whether the ids pass.
+  // A uvec4: the sieve's address or 0, where its bitmap of sites starts, and flags for which ids pass.
   Id prepared_;
   Id preparation_ = 0;
 };

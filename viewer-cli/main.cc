@@ -56,8 +56,8 @@ void AddFlag(CLI::App& app, const Flag& flag) {
       std::ranges::for_each(values, set);
       return true;
     };
-    option = app.add_option(flag.names, set_each, flag.help)->type_name(flag.syntax);
-    option->take_all()->required(option->get_positional());
+    option = app.add_option(std::string(Trim(flag.names, "[]")), set_each, flag.help)->type_name(flag.syntax);
+    option->take_all()->required(option->get_positional() && !flag.names.starts_with('['));
   }
   option->group(flag.group);
 }

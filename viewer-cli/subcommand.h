@@ -13,7 +13,7 @@
 namespace shaderlog::cli {
 
 struct Flag {
-  std::string names;   // "-o,--output", or an upper-case word for a required operand.
+  std::string names;   // "-o,--output", or an upper-case word for an operand, in brackets if it is optional.
   std::string syntax;  // What its value looks like. Empty for a switch.
   std::string help;
   // Called for each occurrence. A UsageError from it gets the flag's name put in front.

@@ -30,10 +30,12 @@ RunIdentity Identify(const Capture::Setup& setup) {
 Capture::Capture(Setup setup)
     : steering_(setup.options.filter),
       shared_(LogLayout(setup.options.buffer_bytes).words * sizeof(uint32_t)),
+      shaders_(setup.options),
       link_(setup.options, Identify(setup), shared_,
             {[this] { return shaders_.Snapshot(); },
              [this](FilterChange request) { steering_.Change(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
+      probe_scope_(setup.options.probes, notices_),
       ledger_(setup.options, shared_, link_, steering_, std::move(setup.allocate_log)),
       drain_(ledger_, shaders_, link_, steering_, std::move(setup.observer)) {
   shaders_.Connect(link_, notices_);

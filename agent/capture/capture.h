@@ -7,6 +7,7 @@
 #include "agent/capture/drain.h"
 #include "agent/capture/ledger.h"
 #include "agent/capture/notices.h"
+#include "agent/capture/probe_scope.h"
 #include "agent/capture/shader_registry.h"
 #include "agent/capture/steering.h"
 #include "agent/link/link.h"
@@ -29,6 +30,7 @@ class Capture {
 
   ShaderRegistry& shaders() { return shaders_; }
   Notices& notices() { return notices_; }
+  ProbeScope& probe_scope() { return probe_scope_; }
   Ledger& ledger() { return ledger_; }
   Link& link() { return link_; }
 
@@ -44,6 +46,7 @@ class Capture {
   ShaderRegistry shaders_;
   Link link_;
   Notices notices_;
+  ProbeScope probe_scope_;
   Ledger ledger_;
   Drain drain_;
   std::function<void()> before_end_;

@@ -1,5 +1,7 @@
 #include "agent/capture/drain.h"
 
+#include "record/finding_caps.h"
+
 namespace shaderlog::agent {
 namespace {
 
@@ -42,6 +44,7 @@ void Drain::Run(const std::function<void()>& before_end) {
 
 void Drain::ReadLogs(bool is_last) {
   for (const Ledger::Reading& reading : ledger_.BeginReading(is_last)) Read(reading);
+  reviewer_.ForgetFinishedWork();
   ledger_.Report();
   link_.Flush();
 }
@@ -71,25 +74,42 @@ void Drain::Deliver(const LogMemory& memory, std::vector<Packet>& packets) {
   crew_.Run(
       parts.size(), [&](size_t part) { packed[part] = Pack(memory, parts[part], *filters); },
       [&](size_t part) {
-        for (const Parcel& parcel : std::exchange(packed[part], {})) Send(memory, parcel);
+        for (Parcel& parcel : std::exchange(packed[part], {}))
+          parcel.message.empty() ? Review(memory, std::move(parcel), *filters)
+                                 : Send(memory, parcel, definitions_);
       });
 }
 
 std::vector<Drain::Parcel> Drain::Pack(const LogMemory& memory, std::span<const Packet> packets,
                                        const FilterHistory& filters) const {
   std::vector<Parcel> parcels;
-  DecodePackets(memory, packets, ledger_, [&](Batch decoded, std::span<const Packet> taken) {
+  DecodePackets(memory, packets, definitions_, ledger_, [&](Batch decoded, std::span<const Packet> taken) {
+    if (IsFromChecks(decoded, definitions_))
+      return parcels.push_back({.batch = std::move(decoded), .packets = taken});
     Batch batch = filters.Apply(definitions_, std::move(decoded));
-    if (batch.size() == 0) return;
-    SortByInvocation(batch);  // Thread numbers that count up take no room in a message.
-    Parcel& parcel = parcels.emplace_back(Parcel{{}, batch.size(), EncodeBody(batch), taken});
-    if (observer_) parcel.batch = std::move(batch);
+    if (batch.size() != 0) parcels.push_back(Wrap(std::move(batch), taken));
   });
   return parcels;
 }
 
-void Drain::Send(const LogMemory& memory, const Parcel& parcel) {
-  if (observer_) observer_(parcel.batch, definitions_);
+Drain::Parcel Drain::Wrap(Batch batch, std::span<const Packet> packets) const {
+  SortByInvocation(batch);  // Thread numbers that count up take no room in a message.
+  Parcel parcel{{}, batch.size(), EncodeBody(batch), packets};
+  if (observer_) parcel.batch = std::move(batch);
+  return parcel;
+}
+
+void Drain::Review(const LogMemory& memory, Parcel parcel, const FilterHistory& filters) {
+  std::vector<Batch> kept = reviewer_.Review(std::move(parcel.batch), filters);
+  if (kept.empty()) MarkTaken(memory, parcel.packets, 0);  // Or the daemon would salvage them.
+  for (Batch& batch : kept) {
+    const std::span packets = &batch == &kept.back() ? parcel.packets : std::span<const Packet>();
+    Send(memory, Wrap(std::move(batch), packets), reviewer_.definitions());
+  }
+}
+
+void Drain::Send(const LogMemory& memory, const Parcel& parcel, const Definitions& definitions) {
+  if (observer_) observer_(parcel.batch, definitions);
   const auto mark_taken = [&](uint64_t message) { MarkTaken(memory, parcel.packets, message); };
   if (!link_.SendRecords(parcel.message, mark_taken)) ledger_.CountDropped(parcel.rows);
   link_.Flush();

@@ -6,6 +6,7 @@
 
 #include "agent/capture/crew.h"
 #include "agent/capture/ledger.h"
+#include "agent/capture/reviewer.h"
 #include "agent/capture/shader_registry.h"
 
 namespace shaderlog::agent {
@@ -31,9 +32,9 @@ class Drain {
 
   // A batch that is ready to send, and the packets that it came from.
   struct Parcel {
-    Batch batch;  // Only if there is an observer.
+    Batch batch;  // Only if there is an observer, or no message.
     Row rows = 0;
-    std::string message;
+    std::string message;  // Empty for a batch that awaits review.
     std::span<const Packet> packets;
   };
 
@@ -42,7 +43,9 @@ class Drain {
   void Deliver(const LogMemory& memory, std::vector<Packet>& packets);
   std::vector<Parcel> Pack(const LogMemory& memory, std::span<const Packet> packets,
                            const FilterHistory& filters) const;
-  void Send(const LogMemory& memory, const Parcel& parcel);
+  Parcel Wrap(Batch batch, std::span<const Packet> packets) const;
+  void Review(const LogMemory& memory, Parcel parcel, const FilterHistory& filters);
+  void Send(const LogMemory& memory, const Parcel& parcel, const Definitions& definitions);
   void LogDeviceLoss();
 
   Ledger& ledger_;
@@ -53,6 +56,7 @@ class Drain {
   Definitions definitions_;
   uint64_t definitions_version_ = 0;
   PacketShapes shapes_;
+  Reviewer reviewer_{ledger_, shaders_};
   Crew crew_;
   std::array<std::optional<Progress>, kLogMemoryCount> progress_;
 };

@@ -1,6 +1,9 @@
 #include "agent/capture/shader_registry.h"
 
+#include <algorithm>
+
 #include "record/packet.h"
+#include "record/selection.h"
 #include "spirv/instrument.h"
 #include "spirv/outputs.h"
 #include "spirv/printf_pass.h"
@@ -12,6 +15,10 @@ namespace {
 constexpr uint32_t kSiteKeyCount = 1U << kSiteKeyBits;
 
 std::string Clipped(std::string_view text) { return std::string(text.substr(0, kMaxLabelBytes)); }
+
+std::string Describe(const Shader& shader) {
+  return fmt::format("the {} shader {} ('{}')", kStageNames[shader.stage], shader.HashText(), shader.entry);
+}
 
 // Good enough to decide whether a module that can't be parsed is worth a notice.
 bool MentionsPrintf(std::span<const uint32_t> code) {
@@ -27,6 +34,9 @@ std::shared_ptr<const spirv::Outputs> OutputsIfAny(const spirv::Module& module, 
 }
 
 }  // namespace
+
+ShaderRegistry::ShaderRegistry(const AgentOptions& options)
+    : probes_(options.probes), first_filter_(Filter::Parse(options.filter)) {}
 
 void ShaderRegistry::Connect(Link& link, Notices& notices) {
   link_ = &link;
@@ -45,7 +55,7 @@ ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
   try {
     Inspect(source, shader, facts, sites);
   } catch (const Error& error) {
-    if (MentionsPrintf(source.code))
+    if (MentionsPrintf(source.code) || ProbesFor(shader).RewriteShaders())
       shader.problem = std::string_view(error.what()).substr(0, kMaxTextBytes / 2);
   }
   facts.logs = !sites.empty();
@@ -62,22 +72,62 @@ void ShaderRegistry::Inspect(const ShaderSource& source, Shader& shader, ShaderF
   facts.outputs = OutputsIfAny(module, entry);
   shader.sites = CountPrintfs(module, entry);
   facts.reads_push_tail = ReadsPushTail(module, entry, source.target);
-  if (shader.sites == 0) return;
+  facts.probes = ProbesFor(shader);
+  if (shader.sites == 0 && !facts.probes.RewriteShaders()) return;
   if (!source.obstacle.empty()) Fail("{}", source.obstacle);
-  facts.first_site_key = ReserveSiteKeys(PreferredSiteKey(source.hash, entry), shader.sites);
-  sites = Instrument(module, entry, source.target, facts.first_site_key).sites;
+  // A trace is the likeliest to pass a limit, and the shader's own printfs matter most.
+  while (true) {
+    try {
+      sites = PlanSites(source, module, entry, shader, facts);
+      return;
+    } catch (const Error& error) {
+      const std::string_view left_out = facts.probes.trace ? "traced" : "checked";
+      if (!facts.probes.RewriteShaders()) throw;
+      if (!std::exchange(facts.probes.trace, false)) facts.probes = {};
+      if (shader.sites == 0 && !facts.probes.RewriteShaders()) throw;
+      notices_->Add("capture",
+                    fmt::format("{} isn't {}: {}", Describe(shader), left_out, Clipped(error.what())));
+    }
+  }
+}
+
+// Probes make a shader slow to compile, so those that the capture filter surely rules out go without.
+Probes ShaderRegistry::ProbesFor(const Shader& shader) const {
+  const auto may_be_name = [](const std::string& text) {
+    return text.size() < 8 || Lowercase(text).find_first_not_of("0123456789abcdef") != std::string::npos;
+  };
+  Filter filter = first_filter_;
+  if (std::ranges::any_of(filter.shaders, may_be_name)) filter.shaders.clear();  // Names come later.
+  return MatchesShader(filter, shader) ? probes_ : Probes();
+}
+
+std::vector<Site> ShaderRegistry::PlanSites(const ShaderSource& source, const spirv::Module& module,
+                                            spirv::EntryPoint entry, Shader& shader, ShaderFacts& facts) {
+  const uint32_t preferred = PreferredSiteKey(source.hash, entry);
+  spirv::Instrumented planned = Instrument(module, entry, source.target, preferred, facts.probes);
+  if (!definitions_.HasRoomFor(planned.sites))
+    Fail("the run has no room for {} more sites; choose fewer shaders", planned.sites.size());
+  facts.first_site_key = ReserveSiteKeys(preferred, planned.keys);
+  for (Site& site : planned.sites) site.key = (site.key - preferred + facts.first_site_key) % kSiteKeyCount;
+  shader.sites = static_cast<uint32_t>(planned.sites.size());
+  shader.skipped = planned.skipped;
+  shader.skipped_why = std::move(planned.skipped_why);
+  if (shader.skipped != 0)
+    notices_->Add(
+        "scope",
+        "some instructions can't be traced or checked; 'shaderlog shaders' counts them and says why");
+  return std::move(planned.sites);
 }
 
 std::vector<uint32_t> ShaderRegistry::Rewrite(const ShaderSource& source, const ShaderFacts& facts) {
   const spirv::Module module(source.code);
   const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
   if (!facts.logs) return MovePushConstants(module, entry, source.target);
-  return Instrument(module, entry, source.target, facts.first_site_key).code;
+  return Instrument(module, entry, source.target, facts.first_site_key, facts.probes).code;
 }
 
 // Two shaders rarely prefer the same keys. The later one then moves on, and may miss the pipeline cache.
 uint32_t ShaderRegistry::ReserveSiteKeys(uint32_t preferred, uint32_t count) {
-  if (site_keys_.size() + count > kMaxSites) Fail("the run has reached the limit of {} sites", kMaxSites);
   uint32_t first = preferred;
   for (uint32_t free = 0; free < count;) {
     if (!site_keys_.contains((first + free++) % kSiteKeyCount)) continue;
@@ -106,13 +156,12 @@ void ShaderRegistry::ReportProblem(ShaderId id, std::string_view problem) {
 }
 
 SiteId ShaderRegistry::DefineHostMessage(Level level, std::string_view message) {
-  std::string format = Join(Split(message, '%'), "%%");
   const std::lock_guard lock(mutex_);
   Announce({.id = static_cast<ShaderId>(definitions_.shaders().size() + 1),
             .stage = Stage::kHost,
             .entry = "shaderlog",
             .sites = 1},
-           {{.key = ReserveSiteKeys(0, 1), .level = level, .format = PrintfFormat(std::move(format), {})}});
+           {{.key = ReserveSiteKeys(0, 1), .level = level, .format = PrintfFormat(AsFormat(message), {})}});
   return definitions_.sites().back()->id;
 }
 
@@ -140,10 +189,13 @@ void ShaderRegistry::Announce(Shader shader, std::vector<Site> sites) {
   version_ += shader.sites != 0 ? 1 : 0;
   const ShaderId shader_id = shader.id;
   Announce({{std::move(shader)}});
+  DefinitionList list;
   for (Site& site : sites) {
-    site.id = static_cast<SiteId>(definitions_.sites().size() + 1);
+    site.id = static_cast<SiteId>(definitions_.sites().size() + list.sites.size() + 1);
     site.shader = shader_id;
-    Announce({{}, {site}});
+    list.sites.push_back(site);
+    if (list.sites.size() == DefinitionList::kMaxEntries || &site == &sites.back())
+      Announce(std::exchange(list, {}));
     if (site.format.problem().empty()) continue;
     notices_->Add("format", fmt::format("{}: in the format \"{}\", {}; its values are shown as they are",
                                         PlaceOf(site), Clipped(site.format.text()), site.format.problem()));
@@ -153,8 +205,7 @@ void ShaderRegistry::Announce(Shader shader, std::vector<Site> sites) {
 void ShaderRegistry::WarnOfProblem(const Shader& shader) {
   if (shader.problem.empty()) return;
   notices_->Add("capture",
-                fmt::format("can't capture the {} shader {} ('{}'), which runs unchanged: {}",
-                            kStageNames[shader.stage], shader.HashText(), shader.entry, shader.problem));
+                fmt::format("can't capture {}, which runs unchanged: {}", Describe(shader), shader.problem));
 }
 
 void ShaderRegistry::Refresh(Definitions& definitions, uint64_t& version) const {

@@ -11,11 +11,14 @@
 
 #include "agent/capture/notices.h"
 #include "record/definitions.h"
+#include "record/filter.h"
 #include "spirv/target.h"
 
 namespace shaderlog::spirv {
+class EntryPoint;
+class Module;
 struct Outputs;
-}
+}  // namespace shaderlog::spirv
 
 namespace shaderlog::agent {
 
@@ -34,6 +37,7 @@ struct ShaderFacts {
   bool logs = false;
   bool reads_push_tail = false;  // Or it may: its module couldn't be read.
   uint32_t first_site_key = 0;
+  Probes probes;                                  // Those that it gets.
   std::shared_ptr<const spirv::Outputs> outputs;  // Null if it writes no buffer.
 };
 
@@ -41,6 +45,8 @@ struct ShaderFacts {
 // Thread-safe.
 class ShaderRegistry {
  public:
+  explicit ShaderRegistry(const AgentOptions& options);
+
   // Must be called before anything else.
   void Connect(Link& link, Notices& notices);
 
@@ -68,11 +74,16 @@ class ShaderRegistry {
       std::tuple<uint64_t, std::string, Stage, bool, bool>;  // Hash, entry, stage, multiview, per-sample.
 
   void Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts, std::vector<Site>& sites);
+  Probes ProbesFor(const Shader& shader) const;
+  std::vector<Site> PlanSites(const ShaderSource& source, const spirv::Module& module,
+                              spirv::EntryPoint entry, Shader& shader, ShaderFacts& facts);
   uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count);
   void Announce(Shader shader, std::vector<Site> sites);
   void Announce(const DefinitionList& list);
   void WarnOfProblem(const Shader& shader);
 
+  const Probes probes_;
+  const Filter first_filter_;
   Link* link_ = nullptr;
   Notices* notices_ = nullptr;
   mutable std::mutex mutex_;

@@ -115,7 +115,10 @@ void Submission::FillSlots(const Ledger::Ticket& ticket) const {
                            : recording->times > 1          ? kSameSubmit
                                                            : kExact;
     const CommandTag tag(ticket.first_dispatch + command, certainty);
-    const Slot orders = OrdersFor((*ticket.commands)[command], tag, ticket, sieve);
+    Slot orders = OrdersFor((*ticket.commands)[command], tag, ticket, sieve);
+    if (orders.gate != 0)
+      orders.gate |=
+          device_.capture.probe_scope().GateFor((*ticket.commands)[command], tag, slot, ticket.filter);
     if (recording->is_pending_elsewhere) {
       Amend(*slot, orders, sieve.turn, device_.driver.traits.is_cpu);
     } else {

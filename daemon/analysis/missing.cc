@@ -186,6 +186,11 @@ void FindMissing(const Inquiry& inquiry, RunScan& scan, Report& report) {
   if (const std::string capture = DescribeHidingCapture(inquiry, scan); !capture.empty()) {
     report.Add(Doubt{fmt::format("run {} captured {}", static_cast<uint64_t>(scan.run().id), capture)});
   }
+  const auto is_sampled = [&](const auto& site) {
+    return (site->step || site->check) && MatchesSite(scan.filter(), *site);
+  };
+  if (std::ranges::any_of(scan.definitions().sites(), is_sampled))
+    report.Add(Doubt{"a trace or a check has a site there, and those may leave invocations out"});
   finder.Run();
   ReportUnread(inquiry, report);
 }

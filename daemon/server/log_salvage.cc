@@ -8,6 +8,7 @@
 
 #include "daemon/store/run_reader.h"
 #include "record/filter_history.h"
+#include "record/finding_caps.h"
 #include "record/packet_decoder.h"
 
 namespace shaderlog::daemon {
@@ -98,12 +99,18 @@ class StoredCommands : public CommandSource {
 // Commits what the run's capture filters let through, a few batches at a time.
 class CaptureSink {
  public:
-  CaptureSink(Store& store, const Run& run, const Definitions& definitions)
-      : store_(store), run_(run.id), filters_(run), definitions_(definitions) {}
+  CaptureSink(Store& store, const Run& run, const Definitions& definitions, Tally& tally)
+      : store_(store), run_(run.id), filters_(run), definitions_(definitions), tally_(tally) {}
 
   void Add(Batch batch) {
     constexpr size_t kBatchesPerCommit = 16;
+    // Only the agent works races out, so there may be findings that nobody will see.
+    for (const ValueTable& table : batch.tables)
+      tally_.uncounted_loss |= definitions_.site(table.site).evidence != nullptr;
     batch = filters_.Apply(definitions_, std::move(batch));
+    if (IsFromChecks(batch, definitions_))
+      batch =
+          WithinCaps(batch, definitions_, [this](SiteId site, uint64_t count) { return Admit(site, count); });
     if (batch.size() != 0) update_.batches.push_back(PrepareBatch(std::move(batch), definitions_));
     if (update_.batches.size() >= kBatchesPerCommit) Commit();
   }
@@ -113,28 +120,38 @@ class CaptureSink {
   }
 
  private:
+  // The agent has kept some too, but says so only once it has reached the cap.
+  uint64_t Admit(SiteId site, uint64_t count) {
+    const uint64_t admitted =
+        tally_.repeats.contains(site) ? 0 : std::min(count, kMaxFindingsOfSite - kept_[site]);
+    kept_[site] += admitted;
+    if (admitted != count) tally_.repeats[site] += count - admitted;
+    return admitted;
+  }
+
   Store& store_;
   RunId run_;
   FilterHistory filters_;
   const Definitions& definitions_;
+  Tally& tally_;
+  std::map<SiteId, uint64_t> kept_;
   Update update_;
 };
 
-// Returns whether any words had to be skipped.
-bool StorePackets(Store& store, const RunPointer& stored, const LogMemory& memory) {
+void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memory, Tally& tally) {
   const std::shared_ptr<const Definitions> definitions = store.DefinitionsOf(*stored);
   PacketShapes shapes;
   shapes.Update(*definitions);
   StoredCommands commands(store, stored);
-  CaptureSink sink(store, stored->run, *definitions);
+  CaptureSink sink(store, stored->run, *definitions, tally);
   PacketScanner scanner(memory, memory.header().epoch, stored->sequence);
   for (std::vector<Packet> packets; !(packets = scanner.Next(shapes, Gaps::kSkip)).empty();) {
     SortPackets(memory, packets, commands.submitted());
-    DecodePackets(memory, packets, commands,
+    DecodePackets(memory, packets, *definitions, commands,
                   [&](Batch batch, std::span<const Packet>) { sink.Add(std::move(batch)); });
   }
   sink.Commit();
-  return scanner.skipped_gaps();
+  tally.uncounted_loss |= scanner.skipped_gaps();
 }
 
 std::vector<SharedLogMemory> OldestFirst(const UniqueFd& memory, std::span<const SharedLogMemory> logs) {
@@ -156,7 +173,7 @@ void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
   uint64_t lost = 0;
   for (const SharedLogMemory& log : OldestFirst(memory, logs)) {
     const LogCopy copy(memory, log);
-    tally.uncounted_loss |= StorePackets(store, stored, copy.memory());
+    StorePackets(store, stored, copy.memory(), tally);
     lost += copy.memory().lost_records();
     if (lost <= tally.lost_gpu) continue;
     tally.lost_gpu = lost;

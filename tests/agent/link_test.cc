@@ -55,11 +55,16 @@ TEST(Wire, AChangeOfFilterBothWays) {
 
 TEST(Wire, Definitions) {
   const std::vector<ArgumentType> types{{ScalarKind::kFloat, 16, 3}, {}};
-  DefinitionList list{{{ShaderId{2}, UINT64_MAX, Stage::kMesh, "entry", "name", "compiler", 4, "problem"}}};
+  DefinitionList list{
+      {{ShaderId{2}, UINT64_MAX, Stage::kMesh, "entry", "name", "compiler", 4, "problem", 5, "why"}}};
   for (const ExtraIds ids :
        {ExtraIds{.view = true}, ExtraIds{.sample = true}, ExtraIds{.tess_coord = true}}) {
     list.sites.push_back({SiteId{1}, ShaderId{2}, 5, Level::kError, {"file", 6}, ids, {"%v3f %u", types}});
   }
+  const BasicBlock block{1, 2, "main", {"a", ""}, {{3, "true"}, {4, ""}}, {5, 6}};
+  list.sites[0].check = Check::kBounds;
+  list.sites[1].step = std::make_shared<Step>(Step{7, "op", "instruction", "type", "code", block});
+  list.sites[2].evidence = std::make_shared<Evidence>(Evidence{Evidence::Kind::kWrite, 8, "tile", 9, 10});
   const auto serialized = [](const DefinitionList& definitions) {
     pb::Definitions message;
     ToProto(definitions, &message);
@@ -68,6 +73,7 @@ TEST(Wire, Definitions) {
   const pb::Definitions received = Received(EncodeBody(list)).definitions();
   EXPECT_EQ(received.SerializeAsString(), serialized(list));
   EXPECT_EQ(serialized(FromProto(received)), serialized(list));
+  EXPECT_EQ(*FromProto(received).sites[1].step, *list.sites[1].step);
 }
 
 TEST(Wire, ATypeIsCheckedBeforeItIsNarrowed) {

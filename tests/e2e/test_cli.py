@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from cli_support import PIPES, daemon_pid
 from harness import BUILD, SHADERLOG, SOURCE, TIMEOUT, WORKLOADS, faulty, wait_until
 
 COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sites",
-            "stats", "missing", "diff", "plot", "export", "import", "forward", "delete", "status",
+            "stats", "missing", "diff", "plot", "trace", "cfg", "export", "import", "forward", "delete", "status",
             "daemon stop", "doctor", "instrument"]
 
 
@@ -24,7 +25,7 @@ COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sit
 def test_every_command_has_help_with_an_example(box):
     listed = re.findall(r"^  (\w+) ", box.cli("--help").stdout.split("Commands:")[1].split("\n\n")[0], re.M)
     assert listed == [command.split()[0] for command in COMMANDS]
-    reference = "".join((SOURCE / "docs" / page).read_text() for page in ("cli.md", "fleet.md"))
+    reference = "".join((SOURCE / "docs" / page).read_text() for page in ("cli.md", "checks.md", "fleet.md"))
     for command in COMMANDS:
         text = box.cli(*command.split(), "--help").stdout
         assert f"Examples:\n  shaderlog {command}" in text
@@ -42,7 +43,8 @@ def test_every_command_has_help_with_an_example(box):
     ("sites --stage pixel", "--stage: 'pixel'"), ("runs -o csv", "--output: 'csv'"), ("delete", "--run"),
     ("run", "program is missing"), ("run --fast -- true", "'--fast'"), ("run -g x -- true", "--grep"),
     ("run --dispatch last -- true", "--dispatch last"), ("run --buffer-size 1 -- true", "--buffer-size"),
-    ("run --fail-on oops -- true", "--fail-on: 'oops'"), ("instrument a.spv", "OUT.spv")])
+    ("run --fail-on oops -- true", "--fail-on: 'oops'"), ("run --check typos -- true", "--check: 'typos'"),
+    ("instrument a.spv", "OUT.spv")])
 def test_bad_usage_is_named_before_any_daemon_starts(box, line, named):
     result = box.cli(*line.split(), status=2)
     assert named in result.stderr and result.stderr.count("\n") == 1 and result.stdout == ""
@@ -72,7 +74,10 @@ def test_a_launched_daemon_is_detached(box):
     assert (process / "cmdline").read_text().split("\0")[1:-1] == [
         "--socket", str(box.socket), "--data-dir", str(box.data_dir), "--idle-exit", "10m"]
     assert os.getsid(int(process.name)) == int(process.name) and os.readlink(process / "cwd") == "/"
-    files = {fd.name: os.path.realpath(fd) for fd in (process / "fd").iterdir()}
+    files = {}
+    for fd in (process / "fd").iterdir():
+        with suppress(FileNotFoundError):  # The last command's connection may be closing.
+            files[fd.name] = os.readlink(fd)
     assert [files[fd] for fd in "012"] == ["/dev/null", "/dev/null", str(box.data_dir / "daemon.log")]
     assert inherited.name not in files.values()
     assert "ignoring --data-dir" in box.cli("runs", "--data-dir", box.folder).stderr

@@ -67,7 +67,7 @@ void Fuzz(std::string_view input) {
   for (const Gaps gaps : {Gaps::kWait, Gaps::kSkip}) {
     for (std::vector<Packet> packets; !(packets = scanner.Next(shapes, gaps)).empty();) {
       SortPackets(memory, packets, commands.submitted());
-      DecodePackets(memory, packets, commands, check);
+      DecodePackets(memory, packets, SomeSites(), commands, check);
     }
   }
   Require(scanner.HasPassed(memory.Used()));

@@ -9,10 +9,11 @@
 namespace shaderlog {
 namespace {
 
-void Rewrite(const spirv::Module& module, spirv::EntryPoint entry, const spirv::Target& target) {
+void Rewrite(const spirv::Module& module, spirv::EntryPoint entry, const spirv::Target& target,
+             const Probes& probes = {}) {
   Throws([&] { spirv::ReadsPushTail(module, entry, target); });
   spirv::Instrumented result;
-  if (Throws([&] { result = spirv::Instrument(module, entry, target, 0); })) return;
+  if (Throws([&] { result = spirv::Instrument(module, entry, target, 0, probes); })) return;
   for (const Site& site : result.sites) {
     Require(site.words() <= kMaxRecordWords && site.format.text().size() <= kMaxTextBytes);
   }
@@ -42,6 +43,9 @@ void Fuzz(std::string_view input) {
     Reflect(*module, entry);
     Rewrite(*module, entry, {});
     Rewrite(*module, entry, {.push_constant_bytes = 16, .subgroups = false, .multiview = true});
+    Probes probes{.trace = true};
+    probes.checks.Add("all");
+    Rewrite(*module, entry, {}, probes);
   }
 }
 

@@ -38,14 +38,15 @@ class Packets : public testing::Test {
     std::vector<Batch> batches;
     const auto keep = [&](Batch batch, std::span<const Packet> packets) {
       uint32_t lanes = 0;
-      for (const Packet& packet : packets) lanes += packet.lanes;
+      for (const Packet& packet : packets) lanes += packet.rows();
       EXPECT_EQ(batch.size(), lanes);
       CheckAgainst(batch, definitions_);
       batches.push_back(std::move(batch));
     };
     std::vector<Packet> packets = scanner.Next(shapes_, Gaps::kWait);
     SortPackets(log_.memory(), packets, commands.submitted());
-    for (const auto part : CutIntoParts(packets)) DecodePackets(log_.memory(), part, commands, keep);
+    for (const auto part : CutIntoParts(packets))
+      DecodePackets(log_.memory(), part, definitions_, commands, keep);
     return batches;
   }
 

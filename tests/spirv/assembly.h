@@ -3,9 +3,12 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <spirv-tools/libspirv.hpp>
 #include <string>
 
+#include "base/bytes.h"
+#include "base/file.h"
 #include "spirv/instrument.h"
 
 namespace shaderlog::spirv {
@@ -38,10 +41,15 @@ inline std::string Disassemble(const Words& code) {
   return text;
 }
 
+inline Words Workload(const std::string& name) {
+  const std::string bytes = ReadFile(std::filesystem::path(WORKLOADS) / name, 1 << 20);
+  return ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / 4));
+}
+
 // Rewrites the first entry point.
-inline Instrumented Rewrite(const Words& code, const Target& target = {}) {
+inline Instrumented Rewrite(const Words& code, const Target& target = {}, const Probes& probes = {}) {
   const Module module(code);
-  Instrumented result = Instrument(module, FindEntryPoint(module, {}, {}), target, 0);
+  Instrumented result = Instrument(module, FindEntryPoint(module, {}, {}), target, 0, probes);
   EXPECT_EQ(Complaints(result.code), "");
   return result;
 }

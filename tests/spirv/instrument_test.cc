@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include "base/bytes.h"
-#include "base/file.h"
 #include "record/packet.h"
 #include "spirv/printf_pass.h"
 #include "spirv/push_block.h"
@@ -19,11 +17,6 @@ using testing::ThrowsMessage;
 
 constexpr const char* kFragment =
     "OpEntryPoint Fragment %main \"main\"\n OpExecutionMode %main OriginUpperLeft";
-
-Words Workload(const std::string& name) {
-  const std::string bytes = ReadFile(std::filesystem::path(WORKLOADS) / name, 1 << 20);
-  return ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / 4));
-}
 
 void ExpectValidAndRepeatable(const Module& module, EntryPoint entry, const Target& target) {
   const Instrumented result = Instrument(module, entry, target, 7);

@@ -24,7 +24,7 @@ function(workload name source)
 endfunction()
 
 # Compute.
-foreach(name flood formats hello long_loop no_push panic push_tail reduce_max sized slow sparse)
+foreach(name buggy flood formats hello long_loop no_push panic push_tail reduce_max sized slow sparse)
   workload(${name} ${name}.comp)
 endforeach()
 workload(reduce_max.printf reduce_max.comp -DPRINTF)

@@ -7,12 +7,12 @@
 #include "spirv/instrument.h"
 #include "spirv/printf_pass.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/module_file.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
 namespace {
-
-constexpr size_t kMaxModuleBytes = 256 * kMiB;
 
 uint32_t ParsePushBytes(std::string_view text) {
   constexpr uint64_t kLeast = 128, kMost = 64 * kKiB;
@@ -44,6 +44,9 @@ class InstrumentCommand : public Subcommand {
           [this](const std::string& value) { entry_ = value; }},
          {"--stage", "STAGE", "Its stage, where several share the name",
           [this](const std::string& value) { stage_ = kStageNames.Parse(value); }},
+         Switch("--trace", "As for 'run --trace'", probes_.trace),
+         {"--check", "LIST|all", "As for 'run --check'",
+          [this](const std::string& value) { probes_.checks.Add(value); }},
          {"--push-bytes", "N", "maxPushConstantsSize (default: 128)",
           [this](const std::string& value) { target_.push_constant_bytes = ParsePushBytes(value); }, device},
          {"--no-subgroups", "", "The stage has no subgroup operations",
@@ -57,29 +60,30 @@ class InstrumentCommand : public Subcommand {
   }
 
   int Execute(const Places& /*places*/) override {
-    const std::string original = ReadFile(in_, kMaxModuleBytes);
+    const spirv::Words original = ReadModuleFile(in_);
     std::optional<spirv::Words> rewritten;
     try {
       rewritten = Rewrite(original);
     } catch (const Error& error) {
       Fail("{}: {}", in_, error.what());
     }
-    WriteFile(out_, rewritten ? AsBytes(*rewritten) : original);
+    WriteFile(out_, AsBytes(rewritten ? *rewritten : original));
     if (!rewritten)
-      Say(fmt::format("{}: the entry point reaches no printf, so the module is unchanged", in_));
+      Say(fmt::format("{}: the entry point reaches no printf{}, so the module is unchanged", in_,
+                      probes_.RewriteShaders() ? " and nothing to check" : ""));
     return 0;
   }
 
  private:
-  std::optional<spirv::Words> Rewrite(std::string_view bytes) const {
-    if (bytes.size() % sizeof(uint32_t) != 0) Fail("it isn't SPIR-V: its size isn't a multiple of 4 bytes");
-    const auto words =
-        ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / sizeof(uint32_t)));
+  std::optional<spirv::Words> Rewrite(const spirv::Words& words) const {
     const spirv::Module module(words);
     const spirv::EntryPoint entry = spirv::FindEntryPoint(module, entry_, stage_);
-    if (spirv::CountPrintfs(module, entry) == 0) return std::nullopt;
-    spirv::Instrumented result =
-        spirv::Instrument(module, entry, target_, spirv::PreferredSiteKey(Hash(bytes), entry));
+    if (spirv::CountPrintfs(module, entry) == 0 && !probes_.RewriteShaders()) return std::nullopt;
+    spirv::Instrumented result = spirv::Instrument(
+        module, entry, target_, spirv::PreferredSiteKey(Hash(AsBytes(words)), entry), probes_);
+    if (result.skipped != 0)
+      Say(fmt::format("{}: skipped {}: {}", in_, Counted(result.skipped, "instruction"), result.skipped_why));
+    if (result.sites.empty()) return std::nullopt;
     for (const Site& site : result.sites) {
       if (site.format.problem().empty()) continue;
       Say(fmt::format("{}: in \"{}\", {}", in_, site.format.text(), site.format.problem()));
@@ -91,6 +95,7 @@ class InstrumentCommand : public Subcommand {
   std::optional<std::string> entry_;
   std::optional<Stage> stage_;
   spirv::Target target_;
+  Probes probes_;
 };
 
 }  // namespace

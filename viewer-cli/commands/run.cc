@@ -166,7 +166,7 @@ class RunCommand : public Subcommand {
                       static_cast<uint64_t>(run.id), run.identity.pid));
     }
     if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
-      Say("no records: " + ExplainSilence(client, runs));
+      Say("no records: " + ExplainSilence(client, runs, options_.probes));
     }
   }
 

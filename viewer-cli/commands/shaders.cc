@@ -23,7 +23,9 @@ RawJson AsJson(const RunContents& contents, const Shader& shader, uint64_t recor
       .Add("sites", shader.sites)
       .Add("dispatches", contents.usage.CommandsOf(shader.id))
       .Add("records", records)
-      .AddUnlessEmpty("problem", shader.problem);
+      .AddUnlessEmpty("problem", shader.problem)
+      .AddUnlessEmpty("skipped", shader.skipped)
+      .AddUnlessEmpty("skipped_why", shader.skipped_why);
   return object.Finish();
 }
 
@@ -37,7 +39,9 @@ std::vector<std::string> AsCells(const RunContents& contents, const Shader& shad
           Grouped(shader.sites),
           Grouped(contents.usage.CommandsOf(shader.id)),
           Grouped(records),
-          shader.problem};
+          shader.problem.empty() && shader.skipped != 0
+              ? fmt::format("skipped {}: {}", Counted(shader.skipped, "instruction"), shader.skipped_why)
+              : shader.problem};
 }
 
 class ShadersCommand : public Subcommand {

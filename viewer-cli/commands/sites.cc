@@ -10,6 +10,11 @@
 namespace shaderlog::cli {
 namespace {
 
+uint64_t RepeatsOf(const RunContents& contents, const Site& site) {
+  const auto repeats = contents.run.tally.repeats.find(site.id);
+  return repeats == contents.run.tally.repeats.end() ? 0 : repeats->second;
+}
+
 RawJson AsJson(const RunContents& contents, const Site& site) {
   const Shader& shader = contents.definitions.shader(site.shader);
   std::vector<RawJson> arguments;
@@ -25,12 +30,15 @@ RawJson AsJson(const RunContents& contents, const Site& site) {
       .AddUnlessEmpty("entry", shader.entry)
       .AddUnlessEmpty("shader", shader.has_module() ? shader.HashText() : "")
       .Add("level", kLevelNames[site.level])
+      .Add("check", site.check ? std::optional(kCheckNames[*site.check]) : std::nullopt)
+      .AddUnlessEmpty("op", site.step ? site.step->op : "")
       .AddUnlessEmpty("file", site.source.file)
       .AddUnlessEmpty("line", site.source.line)
       .Add("format", site.format.text())
       .Add("arguments", arguments)
       .AddUnlessEmpty("problem", site.format.problem())
-      .Add("records", contents.usage.RecordsOf(site.id));
+      .Add("records", contents.usage.RecordsOf(site.id))
+      .AddUnlessEmpty("repeats", RepeatsOf(contents, site));
   return object.Finish();
 }
 
@@ -38,20 +46,24 @@ std::vector<std::string> AsCells(const RunContents& contents, const Site& site) 
   const Shader& shader = contents.definitions.shader(site.shader);
   std::string format(Trim(site.format.text(), "\r\n"));
   if (!site.format.problem().empty()) format += fmt::format("  ({})", site.format.problem());
+  std::string records = Grouped(contents.usage.RecordsOf(site.id));
+  if (const uint64_t repeats = RepeatsOf(contents, site)) records += " + " + Grouped(repeats);
   return {IdText(contents.run.id),
           IdText(site.id),
           site.source == SourceLine() ? "" : PlaceOf(site),
           std::string(kStageNames[shader.stage]),
           shader.has_module() ? shader.HashText().substr(0, 8) : "",
           std::string(kLevelNames[site.level]),
-          Grouped(contents.usage.RecordsOf(site.id)),
+          records,
           format};
 }
 
-// A site's records can match --shader by a pipeline's name, which the site itself doesn't know.
+// A site's records can match --shader by a pipeline's name, which the site itself doesn't know. Those
+// of a trace or a check are too many to list, unless they have records.
 bool IsWanted(const Filter& filter, const RunContents& contents, const Site& site) {
   return contents.usage.RecordsOf(site.id) != 0 ||
-         (MatchesSite(filter, site) && MatchesShader(filter, contents.definitions.shader(site.shader)));
+         (!site.step && !site.check && !site.evidence && MatchesSite(filter, site) &&
+          MatchesShader(filter, contents.definitions.shader(site.shader)));
 }
 
 class SitesCommand : public Subcommand {

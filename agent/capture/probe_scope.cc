@@ -1,0 +1,59 @@
+#include "agent/capture/probe_scope.h"
+
+namespace shaderlog::agent {
+namespace {
+
+bool ChoosesCommands(const Filter& filter) {
+  return !filter.dispatches.empty() || !filter.submits.empty() || !filter.frames.empty() ||
+         !filter.labels.empty();
+}
+
+}  // namespace
+
+uint32_t ProbeScope::GateFor(const Command& command, CommandTag tag, const Slot* slot,
+                             const std::shared_ptr<const Filter>& filter) {
+  if (!probes_.RewriteShaders()) return 0;
+  if (filter != filter_) {
+    filter_ = filter;
+    first_uses_.clear();
+    ExplainScope();
+  }
+  return TraceGateFor(command, slot) | RaceGateFor(command, tag);
+}
+
+void ProbeScope::ExplainScope() {
+  if (probes_.trace && !filter_->TestsInvocations())
+    notices_.Add("scope",
+                 "the trace has only invocation 0, or one fragment, of a command; run --thread or --pixel "
+                 "chooses others");
+  if (probes_.trace && !ChoosesCommands(*filter_))
+    notices_.Add("scope",
+                 "the trace has only each shader's first command; run --dispatch or --frame chooses others");
+  if (probes_.checks.Has(Check::kRaces) && filter_->workgroups.empty()) {
+    notices_.Add("scope", fmt::format("races are looked for in the first {} workgroups of each dispatch; run "
+                                      "--workgroup chooses others",
+                                      kRacedWorkgroups));
+  }
+}
+
+uint32_t ProbeScope::TraceGateFor(const Command& command, const Slot* slot) {
+  if (!probes_.trace) return 0;
+  bool is_traced = ChoosesCommands(*filter_);
+  const Use use(*command.origin.submit, slot);
+  for (const ShaderId shader : command.origin.context->shaders)
+    is_traced |= first_uses_.try_emplace(shader, use).first->second == use;
+  if (!is_traced) return 0;
+  return Slot::kTraced | (filter_->TestsInvocations() ? 0 : Slot::kOnlyFirstTraced);
+}
+
+uint32_t ProbeScope::RaceGateFor(const Command& command, CommandTag tag) {
+  if (!probes_.checks.Has(Check::kRaces) || command.work.type != CommandType::kDispatch) return 0;
+  if (tag.certainty() == CommandTag::Certainty::kExact)
+    return Slot::kRaced | (filter_->workgroups.empty() ? Slot::kOnlyFirstRaced : 0);
+  notices_.Add(
+      "scope",
+      "races aren't looked for in a command buffer that is pending twice, whose runs can't be told apart");
+  return 0;
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "agent/capture/notices.h"
+#include "record/command.h"
+#include "record/packet.h"
+
+namespace shaderlog::agent {
+
+// Decides which commands are traced and checked for races, and tells the user where that is less than the
+// capture filter lets through. For one submit at a time.
+class ProbeScope {
+ public:
+  ProbeScope(const Probes& probes, Notices& notices) : probes_(probes), notices_(notices) {}
+
+  // Slot's flags for a command that passes `filter`.
+  uint32_t GateFor(const Command& command, CommandTag tag, const Slot* slot,
+                   const std::shared_ptr<const Filter>& filter);
+
+ private:
+  // A recording that runs twice in a submit has one slot for both times.
+  using Use = std::pair<uint64_t, const Slot*>;
+
+  void ExplainScope();
+  uint32_t TraceGateFor(const Command& command, const Slot* slot);
+  uint32_t RaceGateFor(const Command& command, CommandTag tag);
+
+  const Probes probes_;
+  Notices& notices_;
+  std::shared_ptr<const Filter> filter_;
+  std::map<ShaderId, Use> first_uses_;  // Under that filter.
+};
+
+}  // namespace shaderlog::agent

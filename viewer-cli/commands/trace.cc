@@ -1,0 +1,68 @@
+#include <unistd.h>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/traces.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/record_printer.h"
+#include "viewer-cli/render/run_notices.h"
+#include "viewer-cli/render/trace_table.h"
+
+namespace shaderlog::cli {
+namespace {
+
+class TraceCommand : public Subcommand {
+ public:
+  Syntax Declare() override { return {WithFilters({RecordFormatFlag(format_)}, filter_)}; }
+
+  int Execute(const Places& places) override {
+    Filter::Parse(filter_);
+    Client client = ConnectOrLaunch(places);
+    const RunContents traced = FindTracedRun(client, filter_);
+    const bool found_any =
+        format_ == RecordFormat::kText ? PrintTables(client, traced) : PrintRecords(client, traced);
+    out_.Flush();
+    if (!found_any) Say("no traced invocation matches");
+    RunNotices().SayCaveats(traced.run);
+    return 0;
+  }
+
+ private:
+  bool PrintTables(Client& client, const RunContents& traced) {
+    bool found_any = false;
+    TraceTable table(out_, traced.definitions);
+    ForEachStep(client, traced, filter_, [&](const TracedStep& step) {
+      found_any = true;
+      table.Add(step);
+    });
+    table.Flush();
+    return found_any;
+  }
+
+  bool PrintRecords(Client& client, const RunContents& traced) {
+    bool found_any = false;
+    RecordPrinter printer(out_, {format_});
+    printer.UseStore(client.store());
+    client.Send(TraceRequest(traced, filter_));
+    while (const std::optional<Reply> reply = client.Next()) {
+      found_any |= std::holds_alternative<Records>(*reply);
+      printer.Print(*reply);
+    }
+    return found_any;
+  }
+
+  std::vector<FilterTerm> filter_;
+  RecordFormat format_ = RecordFormat::kText;
+  Output out_{STDOUT_FILENO};
+};
+
+}  // namespace
+
+const SubcommandInfo kTraceCommand{"trace",
+                                   "Print the instructions that 'run --trace' recorded, threads side by side",
+                                   "shaderlog run --trace --thread 5,6 --dispatch 0 -- ./app\n"
+                                   "shaderlog trace --thread 5\n"
+                                   "shaderlog trace --site blur.comp:14..20",
+                                   Make<TraceCommand>};
+
+}  // namespace shaderlog::cli

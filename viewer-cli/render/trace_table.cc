@@ -1,0 +1,140 @@
+#include "viewer-cli/render/trace_table.h"
+
+#include <algorithm>
+
+#include "viewer-cli/render/findings.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr size_t kMaxPaddedWidth = 48;  // Anything wider pushes the rest of its own line along.
+
+void Widen(size_t& width, std::string_view text) {
+  width = std::max(width, std::min(text.size(), kMaxPaddedWidth));
+}
+
+std::string PlaceIfAny(const Site& site) {
+  if (site.source.line == 0) return "";
+  const std::string place = PlaceOf(site);
+  return Printable(place.substr(site.source.file.find_last_of("/\\") + 1));
+}
+
+// "thread 5", "pixel 3,4"
+std::string TitleOf(const Invocation& invocation) {
+  const std::string text = Describe(invocation, true);
+  return text.substr(std::min(text.find(", "), text.size() - 2) + 2);
+}
+
+}  // namespace
+
+TraceTable::TraceTable(Output& out, const Definitions& definitions) : out_(out), definitions_(definitions) {
+  SiteId function{};
+  for (const auto& site : definitions.sites()) {
+    const Step* step = site->step.get();
+    if (step != nullptr && step->block && step->block->label == step->block->function) function = site->id;
+    function_of_.push_back(function);
+    if (step == nullptr) continue;
+    Widths& widths = widths_[site->shader];
+    Widen(widths.place, PlaceIfAny(*site));
+    Widen(widths.instruction, step->instruction);
+    Widen(widths.type, step->type);
+  }
+}
+
+void TraceTable::Add(const TracedStep& step) {
+  const Invocation invocation{step.section.origin.dispatch, step.section.stage, step.section.grid,
+                              step.invocation};
+  const bool same_command = !columns_.empty() && columns_[0].invocation.dispatch == invocation.dispatch &&
+                            columns_[0].invocation.stage == invocation.stage;
+  if (!same_command || columns_.back().invocation.key != invocation.key) {
+    if (!same_command || columns_.size() == kMaxColumns) Flush();
+    columns_.push_back({.invocation = invocation, .width = TitleOf(invocation).size()});
+  }
+  std::string value;
+  if (!step.site.step->type.empty()) {
+    step.site.format.AppendMessage(value, step.arguments);
+    value = Printable(value.erase(0, step.site.step->Opening().size()));
+  }
+  Widen(columns_.back().width, value);
+  columns_.back().cells.push_back({&step.site, std::move(value)});
+}
+
+// Rows are put in order as a GPU would run them: of the invocations, those that are furthest behind in the
+// code go next. So they part at a branch, and meet again after it.
+void TraceTable::Flush() {
+  if (columns_.empty()) return;
+  PrintHeading();
+  for (Column& column : columns_) LookAhead(column);
+  while (true) {
+    const auto behind = std::ranges::min_element(columns_, {}, [](const Column& column) {
+      return std::pair<bool, const std::vector<SiteId>&>(column.stack.empty(), column.stack);
+    });
+    if (behind->stack.empty()) break;
+    PrintRow(std::vector(behind->stack));
+  }
+  columns_.clear();
+}
+
+void TraceTable::LookAhead(Column& column) const {
+  if (column.next == column.cells.size()) return column.stack.clear();
+  const auto function_of = [&](SiteId site) { return function_of_[static_cast<size_t>(site) - 1]; };
+  const SiteId next = column.cells[column.next].site->id;
+  column.stack.erase(std::ranges::find(column.stack, function_of(next), function_of), column.stack.end());
+  column.stack.push_back(next);
+}
+
+void TraceTable::PrintHeading() {
+  if (!std::exchange(is_first_table_, false)) PrintLine("");
+  shown_line_ = {};
+  const Site& first = *columns_[0].cells[0].site;
+  const Shader& shader = definitions_.shader(first.shader);
+  const Invocation& invocation = columns_[0].invocation;
+  const std::string what = fmt::format("{} shader {}", kStageNames[shader.stage], Printable(shader.entry));
+  if (columns_.size() == 1) return PrintLine(Describe(invocation) + ": " + what);
+
+  PrintLine(
+      fmt::format("dispatch {}: {}", invocation.dispatch ? std::to_string(*invocation.dispatch) : "?", what));
+  std::string line(Lead(first, "", "").size(), ' ');
+  for (const Column& column : columns_)
+    line += fmt::format("{:{}}  ", TitleOf(column.invocation), column.width);
+  PrintLine(line);
+}
+
+void TraceTable::PrintRow(const std::vector<SiteId>& stack) {
+  const Site& site = definitions_.site(stack.back());
+  const Step& step = *site.step;
+  if (!step.code.empty() && std::exchange(shown_line_, site.source) != site.source)
+    PrintLine(Lead(site, "// " + step.code, ""));
+
+  std::string line = Lead(site, step.instruction, step.type);
+  for (Column& column : columns_) {
+    std::string_view value;
+    if (column.stack == stack) {
+      value = column.cells[column.next++].value;
+      if (value.empty() && columns_.size() > 1) value = "*";
+      LookAhead(column);
+    }
+    line += fmt::format("{:{}}  ", value, column.width);
+  }
+  PrintLine(line);
+}
+
+std::string TraceTable::Lead(const Site& site, std::string_view instruction, std::string_view type) const {
+  const Widths& widths = widths_.at(site.shader);
+  std::string lead = PlaceIfAny(site);
+  const auto add = [&](size_t column, std::string_view text) {
+    lead.resize(std::max(lead.size(), column) + 2, ' ');
+    AppendPrintable(lead, text);
+  };
+  add(widths.place, instruction);
+  add(widths.place + 2 + widths.instruction, type);
+  add(widths.place + 2 + widths.instruction + 2 + widths.type, "");
+  return lead;
+}
+
+void TraceTable::PrintLine(std::string_view line) {
+  out_.text().append(line.substr(0, line.find_last_not_of(' ') + 1)).push_back('\n');
+  out_.FlushIfFull();
+}
+
+}  // namespace shaderlog::cli
