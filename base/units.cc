@@ -15,6 +15,9 @@ namespace {
 // Sizes and durations stay far below this, so sums of a few can't overflow.
 constexpr double kLargestQuantity = 1e18;
 
+// Word processors put it between a number and its unit.
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+
 struct Unit {
   std::string_view spellings;  // Separated by spaces.
   double scale;
@@ -26,6 +29,7 @@ std::optional<double> TakeQuantity(std::string_view& text, std::span<const Unit>
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
   if (error != std::errc() || !(number >= 0)) return std::nullopt;
   text = Trim(text.substr(end - text.begin()));
+  if (text.starts_with(kNoBreakSpace)) text.remove_prefix(kNoBreakSpace.size());
   const std::string name = Lowercase(text.substr(0, text.find_first_of("0123456789 ")));
   text = Trim(text.substr(name.size()));
   for (const Unit& unit : units) {

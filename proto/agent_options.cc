@@ -44,8 +44,9 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
   };
   AgentOptions options{.socket = DefaultSocketPath()};
   read("launch", [&](const std::string& value) { options.launch = value; });
-  read("address",
-       [&](const std::string& value) { options.address = HostPort::ParseServer(value).ToString(); });
+  read("address", [&](const std::string& value) {
+    if (value != kLocalAddress) options.address = HostPort::ParseServer(value).ToString();
+  });
   read("buffer-size", [&](const std::string& value) { options.buffer_bytes = ParseBufferSize(value); });
   read("on-full", [&](const std::string& value) { options.on_full = kOnFullNames.Parse(value); });
   read("callback", [&](const std::string& value) { options.callback = value != "0"; });

@@ -39,6 +39,9 @@ constexpr std::string_view TokenFile(Access access) {
   return access == Access::kRead ? "read.token" : "write.token";
 }
 
+// In place of an address, it means no server.
+constexpr std::string_view kLocalAddress = "local";
+
 constexpr const char* kTokenVariable = "SHADERLOG_TOKEN";
 
 // One to a line, and at least one. Throws a UsageError that never quotes the file.

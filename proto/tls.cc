@@ -19,10 +19,11 @@ Context NewContext(const SSL_METHOD* method) {
   if (!context) Fail("can't set up TLS: {}", TakeTlsError());
   SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
   SSL_CTX_set_mode(context.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+  // Otherwise a stream of TLS's own messages could keep one read going for good.
+  SSL_CTX_clear_mode(context.get(), SSL_MODE_AUTO_RETRY);
   // Framing already shows a message that is cut short.
   SSL_CTX_set_options(context.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);
   SSL_CTX_set_num_tickets(context.get(), 0);
-  SSL_CTX_set_read_ahead(context.get(), 1);
   return context;
 }
 

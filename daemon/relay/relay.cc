@@ -37,7 +37,7 @@ Relay::~Relay() {
 void Relay::Retry() {
   const std::lock_guard lock(mutex_);
   must_retry_ = true;
-  link_.state = RelayState::kConnecting;
+  if (link_.state != RelayState::kConnected) link_.state = RelayState::kConnecting;
   link_.problem.clear();
   hurried_.notify_all();
   watch_.doorbell().Ring();
@@ -70,7 +70,7 @@ bool Relay::AwaitWork() {
       const std::lock_guard lock(mutex_);
       if (stopping_) return false;
       if (std::exchange(must_retry_, false) || !owed_.empty()) {
-        if (link_.state == RelayState::kIdle) link_.state = RelayState::kConnecting;
+        if (link_.state != RelayState::kDown) link_.state = RelayState::kConnecting;
         return true;
       }
     }

@@ -8,6 +8,10 @@
 namespace shaderlog::daemon {
 namespace {
 
+// More than any daemon keeps, and little enough that the run still fits a reply.
+constexpr size_t kMaxIdentityBytes = 512 * kKiB;
+constexpr size_t kMaxSourceBytes = 6 * kMiB;
+
 PreparedBatch ReadRecords(std::string_view block, const Definitions& definitions) {
   BlockDecoder decoder(block, 0);
   decoder.ReadPositions();
@@ -43,11 +47,14 @@ class RelaySession {
     welcome.mutable_welcome()->set_store(store_.folder().store_id());
     channel_.Send(welcome);
     for (pb::RelayMessage message; channel_.Receive(message);)
-      Acknowledge(message.has_open() ? Open(FromProto(message.open())) : Commit(message.part()));
+      Acknowledge(message.has_open() ? Open(message.open()) : Commit(message.part()));
   }
 
  private:
-  RunPointer Open(const RunIdentity& identity) {
+  RunPointer Open(const pb::RunIdentity& message) {
+    if (message.ByteSizeLong() > kMaxIdentityBytes)
+      Fail("a run's identity is over the limit of {} bytes", kMaxIdentityBytes);
+    const RunIdentity identity = FromProto(message);
     if (identity.uuid.empty()) Fail("the run has no uuid");
     CheckCaptureFilter(identity.filter);
     return store_.OpenRelayedRun(identity);
@@ -59,6 +66,8 @@ class RelaySession {
     if (found == open_.end()) Fail("run {} isn't open on this connection", part.run());
     if (part.commands_size() + part.records_size() > kMaxPartBlocks)
       Fail("a part is over the limit of {} blocks", kMaxPartBlocks);
+    if (part.source().ByteSizeLong() > kMaxSourceBytes)
+      Fail("a run's state is over the limit of {} bytes", kMaxSourceBytes);
     const StoredRun& stored = *found->second;
     Update update{.sequence = stored.sequence + 1, .relayed = Relayed{MarkFromProto(part.mark())}};
     std::shared_ptr<const Definitions> definitions = store_.DefinitionsOf(stored);

@@ -29,7 +29,16 @@ bool IsOneOf(const Request& request) {
 Unresponsive::Unresponsive(const std::string& socket)
     : Error(fmt::format("the daemon at {} doesn't answer; is it suspended?", socket)) {}
 
-std::optional<Client> Client::Connect(const std::string& socket) {
+std::optional<Client> Client::Connect(const Endpoint& endpoint) {
+  if (const auto* socket = std::get_if<std::string>(&endpoint)) return ConnectLocally(*socket);
+  try {
+    return Client(Dial(std::get<Route>(endpoint), Access::kRead));
+  } catch (const Unreachable& cause) {
+    throw Unresponsive(cause);
+  }
+}
+
+std::optional<Client> Client::ConnectLocally(const std::string& socket) {
   try {
     UniqueFd connection = ConnectToDaemon(socket);
     if (!connection) return std::nullopt;
@@ -118,8 +127,9 @@ void Client::AwaitHangUp() {
 }
 
 void Client::CheckDaemonLives() const {
+  if (socket_.empty()) return;  // TCP's keepalive watches over a server.
   try {
-    Connect(socket_);
+    ConnectLocally(socket_);
   } catch (const Unresponsive&) {
     throw;
   } catch (const Error&) {

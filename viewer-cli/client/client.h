@@ -6,15 +6,18 @@
 #include <vector>
 
 #include "proto/channel.h"
+#include "proto/dial.h"
+#include "viewer-cli/client/endpoint.h"
 #include "viewer-cli/client/messages.h"
 #include "viewer-cli/render/progress.h"
 
 namespace shaderlog::cli {
 
-// A daemon holds the socket, but doesn't even greet a new connection.
+// A daemon holds the socket, but doesn't even greet a new connection, or a server is out of reach.
 class Unresponsive : public Error {
  public:
   explicit Unresponsive(const std::string& socket);
+  explicit Unresponsive(const Unreachable& cause) : Error(cause.what()) {}
 };
 
 // The daemon hung up with a request unanswered.
@@ -27,8 +30,8 @@ class DaemonGone : public Error {
 // stderr.
 class Client {
  public:
-  // None if nothing listens there. Throws Unresponsive, or the daemon's refusal.
-  static std::optional<Client> Connect(const std::string& socket);
+  // None if nothing listens at a socket. Throws Unresponsive, or the daemon's refusal.
+  static std::optional<Client> Connect(const Endpoint& endpoint);
 
   uint64_t store() const { return store_; }
 
@@ -62,11 +65,13 @@ class Client {
  private:
   Client(std::string socket, UniqueFd connection)
       : socket_(std::move(socket)), channel_(std::move(connection)) {}
+  explicit Client(Dialled server) : channel_(std::move(server.channel)), store_(server.store) {}
 
+  static std::optional<Client> ConnectLocally(const std::string& socket);
   void Greet();
   void CheckDaemonLives() const;
 
-  std::string socket_;
+  std::string socket_;  // Empty for a server.
   Channel channel_;
   uint64_t store_ = 0;
   std::optional<Progress> progress_;  // While a query or a listing is being answered.

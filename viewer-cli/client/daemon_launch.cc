@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "proto/config_file.h"
 #include "proto/places.h"
 #include "viewer-cli/process.h"
 #include "viewer-cli/render/output.h"
@@ -25,6 +26,21 @@ constexpr int kAttempts = 3;
 constexpr auto kWaitForRival = 600ms;
 constexpr auto kPollInterval = 5ms;
 
+std::vector<std::string> DaemonCommand(const Places& places) {
+  std::vector<std::string> words{InstalledPath("shaderlogd"),
+                                 "--socket",
+                                 places.socket(),
+                                 "--data-dir",
+                                 places.data_dir(),
+                                 "--idle-exit",
+                                 "10m"};
+  if (const std::optional<std::string> file = ConfigFile::Find())
+    words.insert(words.end(), {"--config", *file});
+  // A scratch store is neither to be served to other machines, nor to take the real one's port.
+  if (places.has_own_store()) words.insert(words.end(), {"--listen", "off"});
+  return words;
+}
+
 // One try at starting a daemon, which outlives this object and this process.
 class Attempt {
  public:
@@ -33,11 +49,9 @@ class Attempt {
         log_path_(fs::path(places.data_dir()) / "daemon.log"),
         log_(OpenFile(log_path_, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW)),
         log_start_(FileSize(log_)),
-        pid_(Spawn({InstalledPath("shaderlogd"), "--socket", socket_, "--data-dir", places.data_dir(),
-                    "--idle-exit", "10m"},
-                   {.stdout_fd = OpenFile("/dev/null", O_WRONLY).get(),
-                    .stderr_fd = log_.get(),
-                    .detached = true})) {}
+        pid_(Spawn(DaemonCommand(places), {.stdout_fd = OpenFile("/dev/null", O_WRONLY).get(),
+                                           .stderr_fd = log_.get(),
+                                           .detached = true})) {}
 
   // None if the daemon exited, and no other took its place.
   std::optional<Client> AwaitSocket() {
@@ -83,6 +97,7 @@ void WarnOfOtherStore(Client& client, const Places& places) {
 }  // namespace
 
 Client ConnectOrLaunch(const Places& places) {
+  if (places.reads_server()) return Client::Connect(places.endpoint()).value();
   if (std::optional<Client> client = Client::Connect(places.socket())) {
     if (places.data_dir_was_given()) WarnOfOtherStore(*client, places);
     return std::move(*client);

@@ -5,8 +5,8 @@
 
 namespace shaderlog::cli {
 
-// Connects to the daemon, first starting one if there is none. Throws the daemon's own reason if it won't
-// start.
+// Connects to the server, or else to the daemon, first starting one if there is none. Throws the daemon's own
+// reason if it won't start.
 Client ConnectOrLaunch(const Places& places);
 
 }  // namespace shaderlog::cli

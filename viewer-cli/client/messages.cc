@@ -51,6 +51,18 @@ void Encode(const ExportRequest& request, pb::Request& message) {
   EachToProto(request.filter, message.mutable_export_runs()->mutable_filter());
 }
 
+void Encode(const RelayRequest& request, pb::Request& message) {
+  pb::RelayControl& control = *message.mutable_relay();
+  if (request.route) {
+    control.mutable_route()->set_address(request.route->address);
+    control.mutable_route()->set_token(request.route->token);
+    control.mutable_route()->set_trusted(request.route->trusted);
+  }
+  control.set_retry(request.retry);
+  control.set_forget(request.forget);
+  control.set_launch(request.launch);
+}
+
 void Encode(ImportRequest, pb::Request& message) { message.mutable_import_file(); }
 void Encode(const Question& question, pb::Request& message) { ToProto(question, message.mutable_analysis()); }
 void Encode(const SettleRequest& request, pb::Request& message) { message.set_settle(request.launch); }
@@ -83,9 +95,20 @@ Findings Decode(const pb::Findings& message) {
 }
 
 DaemonStatus Decode(const pb::Status& message) {
-  return {message.pid(),     message.software(),    message.socket(),   message.data_dir(),
-          message.started(), message.agents(),      message.viewers(),  message.runs(),
-          message.records(), message.store_bytes(), message.max_bytes()};
+  return {message.pid(),     message.software(),    message.socket(),    message.data_dir(),
+          message.started(), message.agents(),      message.viewers(),   message.runs(),
+          message.records(), message.store_bytes(), message.max_bytes(), message.listen(),
+          message.config(),  message.relays()};
+}
+
+RelayStatus Decode(const pb::RelayStatus& message) {
+  RelayStatus status{message.address(), kRelayStateNames.FromNumber(message.state()),
+                     message.problem(), message.runs(),
+                     message.records(), message.ended_runs(),
+                     message.receipts()};
+  for (int i = 0; i < std::min(message.local_ids_size(), message.server_ids_size()); ++i)
+    status.server_ids[RunId{message.local_ids(i)}] = message.server_ids(i);
+  return status;
 }
 
 template <typename Id>
@@ -131,6 +154,8 @@ Reply DecodeReply(const pb::Reply& message) {
       return FilePart{message.file_part()};
     case pb::Reply::kStatus:
       return Decode(message.status());
+    case pb::Reply::kRelay:
+      return Decode(message.relay());
     case pb::Reply::kNotice:
       return FromProto(message.notice());
     default:

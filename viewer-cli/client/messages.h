@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "proto/route.h"
 #include "record/analysis.h"
 #include "record/batch.h"
 #include "record/command.h"
@@ -64,12 +66,17 @@ struct ImportRequest {
   int file;  // A descriptor.
 };
 
+struct RelayRequest {
+  std::optional<Route> route;
+  std::string retry, forget, launch;
+};
+
 struct StatusRequest {};
 struct StopRequest {};
 
-using Request =
-    std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest, SteerRequest,
-                 SettleRequest, Question, ExportRequest, ImportRequest, StatusRequest, StopRequest>;
+using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest, SteerRequest,
+                             SettleRequest, Question, ExportRequest, ImportRequest, RelayRequest,
+                             StatusRequest, StopRequest>;
 
 struct End {};
 
@@ -118,10 +125,20 @@ struct DaemonStatus {
   Timestamp started;
   uint32_t agents, viewers;
   uint64_t runs, records, store_bytes, max_bytes;
+  std::string listen, config;
+  uint32_t relays;
+};
+
+struct RelayStatus {
+  std::string address;
+  RelayState state{};
+  std::string problem;
+  uint64_t runs = 0, records = 0, ended_runs = 0, receipts = 0;
+  std::map<RunId, uint64_t> server_ids;
 };
 
 using Reply = std::variant<End, Run, RunDefinitions, Records, Count, Position, Dispatches, Usage, Findings,
-                           FilePart, DaemonStatus, Notice>;
+                           FilePart, DaemonStatus, RelayStatus, Notice>;
 
 void EncodeRequest(const Request& request, pb::Request& message);
 // Throws the daemon's error if the message is one, as a UsageError where the request was at fault.

@@ -10,11 +10,12 @@ namespace shaderlog::cli {
 namespace {
 
 constexpr auto kReconnectInterval = std::chrono::milliseconds(100);
+constexpr auto kRedialInterval = std::chrono::milliseconds(1000);
 
 }  // namespace
 
-Subscription::Subscription(std::string socket, TailRequest request, std::optional<Client> client)
-    : socket_(std::move(socket)), request_(std::move(request)), client_(std::move(client)) {
+Subscription::Subscription(Endpoint endpoint, TailRequest request, std::optional<Client> client)
+    : endpoint_(std::move(endpoint)), request_(std::move(request)), client_(std::move(client)) {
   if (client_) Subscribe();
 }
 
@@ -31,7 +32,8 @@ std::optional<Reply> Subscription::Receive(Clock::time_point deadline, int wake)
       Say("lost the daemon; waiting for it to come back");
     }
     pollfd woken{wake, POLLIN};
-    const Clock::time_point retry = Clock::now() + kReconnectInterval;
+    const Clock::time_point retry =
+        Clock::now() + (std::holds_alternative<Route>(endpoint_) ? kRedialInterval : kReconnectInterval);
     if (poll(&woken, 1, PollTimeout(std::min(retry, deadline))) > 0 || deadline < retry) return std::nullopt;
     Reconnect();
   }
@@ -63,7 +65,7 @@ void Subscription::Subscribe() {
 
 void Subscription::Reconnect() {
   try {
-    client_ = Client::Connect(socket_);
+    client_ = Client::Connect(endpoint_);
   } catch (const Unresponsive&) {
     return;
   }

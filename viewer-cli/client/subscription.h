@@ -12,7 +12,7 @@ namespace shaderlog::cli {
 class Subscription {
  public:
   // Without a client, it starts out waiting for a daemon.
-  Subscription(std::string socket, TailRequest request, std::optional<Client> client);
+  Subscription(Endpoint endpoint, TailRequest request, std::optional<Client> client);
 
   // The store that the latest reply came from. If it changes, so does the meaning of run ids.
   uint64_t store() const { return store_.value_or(0); }
@@ -34,7 +34,7 @@ class Subscription {
   void Reconnect();
   void Track(const Reply& reply);
 
-  std::string socket_;
+  Endpoint endpoint_;
   TailRequest request_;  // Its `after` follows what has been received.
   std::optional<Client> client_;
   std::optional<uint64_t> store_;

@@ -8,6 +8,7 @@ namespace {
 class DaemonStopCommand : public Subcommand {
  public:
   int Execute(const Places& places) override {
+    places.RequireLocal("daemon stop");
     if (std::optional<Client> client = Client::Connect(places.socket())) {
       client->Send(StopRequest{});
       client->AwaitHangUp();

@@ -11,6 +11,7 @@ class DeleteCommand : public Subcommand {
   Syntax Declare() override { return {{FilterFlag("run", filter_)}}; }
 
   int Execute(const Places& places) override {
+    places.RequireLocal("delete");
     if (!Filter::Parse(filter_).NamesRuns()) {
       Fail<UsageError>("--run must say which runs to delete, as in '--run 3' or '--run all'");
     }

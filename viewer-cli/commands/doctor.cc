@@ -1,7 +1,10 @@
 #include <unistd.h>
 
 #include <functional>
+#include <map>
+#include <set>
 
+#include "proto/dial.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/launch/agent_environment.h"
@@ -29,6 +32,34 @@ constexpr std::string_view kDaemonRemedy =
     "run shaderlogd in a terminal to see its messages, or choose other places with --socket and --data-dir";
 constexpr std::string_view kDeviceRemedy =
     "update the driver or use another device; capture needs Vulkan 1.1 and buffer device addresses";
+constexpr std::string_view kServerRemedy =
+    "check SHADERLOG_ADDRESS, that shaderlogd has --listen there, and the files that 'shaderlog credentials' "
+    "made";
+
+// Each token that this machine has must be welcome. One that a variable gives can be for either use.
+std::string TryServer(const std::string& address) {
+  std::map<std::string, std::string> refusals;  // By token.
+  std::vector<std::string_view> uses;
+  std::set<std::string> welcome;
+  for (const Access access : {Access::kWrite, Access::kRead}) {
+    std::optional<Route> route;
+    try {
+      route = FindRoute(address, access);
+      Dial(*route, access);
+      uses.push_back(kAccessNames[access]);
+      welcome.insert(route->token);
+    } catch (const NoToken&) {
+      if (access == Access::kRead && uses.empty() && refusals.empty()) throw;
+    } catch (const Error& error) {
+      if (!route) throw;
+      refusals.emplace(route->token, error.what());
+    }
+  }
+  for (const auto& [token, refusal] : refusals) {
+    if (!welcome.contains(token)) throw Error(refusal);
+  }
+  return fmt::format("{} admits this machine for {}", address, Join(uses, " and "));
+}
 
 // Runs the probe's shader on a device, and checks what reached the store. Leaves no run behind.
 std::string LogOnDevice(const Places& places, Client& client, size_t device) {
@@ -58,7 +89,8 @@ std::string LogOnDevice(const Places& places, Client& client, size_t device) {
 
 class DoctorCommand : public Subcommand {
  public:
-  int Execute(const Places& places) override {
+  int Execute(const Places& all_places) override {
+    const Places places = all_places.Local();
     std::vector<std::string> devices;
     std::optional<Client> client;
     const bool has_devices =
@@ -77,6 +109,8 @@ class DoctorCommand : public Subcommand {
     for (size_t i = 0; has_layer && client && i < devices.size(); ++i) {
       Check("device", devices[i] + ": ", kDeviceRemedy, [&] { return LogOnDevice(places, *client, i); });
     }
+    if (const auto& address = all_places.address())
+      Check("server", "", kServerRemedy, [&] { return TryServer(*address); });
     return failed_ ? 1 : 0;
   }
 

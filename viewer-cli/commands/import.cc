@@ -22,6 +22,7 @@ class ImportCommand : public Subcommand {
   }
 
   int Execute(const Places& places) override {
+    places.RequireLocal("import");
     Output out(STDOUT_FILENO);
     for (const Run& run :
          buffer_.IsWanted() ? std::vector{buffer_.Import(places, path_)} : ImportCapture(places)) {

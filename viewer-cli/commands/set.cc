@@ -19,6 +19,7 @@ class SetCommand : public Subcommand {
   }
 
   int Execute(const Places& places) override {
+    places.RequireLocal("set");
     if (int{off_} + int{all_} + int{!filter_.empty()} != 1)
       Fail<UsageError>("say what to capture with exactly one of: filters such as --thread 7, --all, --off");
     CheckCaptureFilter(filter_);

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "viewer-cli/client/client.h"
+#include "viewer-cli/client/relaying.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/render/listing.h"
@@ -9,7 +9,7 @@
 namespace shaderlog::cli {
 namespace {
 
-std::string AsJson(const DaemonStatus& status) {
+std::string AsJson(const DaemonStatus& status, const std::vector<RelayStatus>& relays) {
   JsonObject object;
   object.Add("running", true)
       .Add("pid", status.pid)
@@ -22,12 +22,19 @@ std::string AsJson(const DaemonStatus& status) {
       .Add("runs", status.runs)
       .Add("records", status.records)
       .Add("store_bytes", status.store_bytes)
-      .Add("max_bytes", status.max_bytes);
+      .Add("max_bytes", status.max_bytes)
+      .AddUnlessEmpty("config", status.config)
+      .AddUnlessEmpty("listen", status.listen)
+      .AddUnlessEmpty("senders", status.relays);
+  std::vector<RawJson> objects;
+  objects.reserve(relays.size());
+  for (const RelayStatus& relay : relays) objects.push_back(cli::AsJson(relay));
+  if (!objects.empty()) object.Add("relays", objects);
   return object.Finish().text;
 }
 
-std::string AsText(const DaemonStatus& status) {
-  return fmt::format(
+std::string AsText(const DaemonStatus& status, const std::vector<RelayStatus>& relays) {
+  std::string text = fmt::format(
       "daemon   running since {}, pid {}, version {}\n"
       "socket   {}\n"
       "clients  {}, {}\n"
@@ -37,6 +44,16 @@ std::string AsText(const DaemonStatus& status) {
       Counted(status.agents, "agent"), Counted(status.viewers, "viewer"), Printable(status.data_dir),
       Counted(status.runs, "run"), Counted(status.records, "record"), FormatSize(status.store_bytes),
       FormatSize(status.max_bytes));
+  if (!status.config.empty()) text += "\nconfig   " + Printable(status.config);
+  if (!status.listen.empty())
+    text +=
+        fmt::format("\nlistens  on {}, to {}", Printable(status.listen), Counted(status.relays, "sender"));
+  for (const RelayStatus& relay : relays) {
+    text += fmt::format("\nrelays   to {}: {}, {} to send", relay.address, kRelayStateNames[relay.state],
+                        DescribeBacklog(relay));
+    if (!relay.problem.empty()) text += "\n         " + Printable(relay.problem);
+  }
+  return text;
 }
 
 class StatusCommand : public Subcommand {
@@ -44,11 +61,34 @@ class StatusCommand : public Subcommand {
   Syntax Declare() override { return {{ListingFormatFlag(json_)}}; }
 
   int Execute(const Places& places) override {
-    std::optional<Client> client = Client::Connect(places.socket());
+    if (!places.reads_server()) return Describe(places);
+    // A machine that only sends has no token for reading, and one whose link is down has a backlog to show.
+    try {
+      return Describe(places);
+    } catch (const NoToken&) {
+      Say(fmt::format("there is no token for reading at {}, so this is this machine's own daemon",
+                      places.address().value()));
+      return Describe(places.Local());
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      std::optional<Client> client = Client::Connect(places.socket());
+      if (!client || client->Ask<RelayStatus>(RelayRequest{}).empty()) throw;
+      Say(fmt::format("{}. This is this machine's own daemon", error.what()));
+      Describe(places.Local());
+      return 1;
+    }
+  }
+
+ private:
+  int Describe(const Places& places) const {
+    std::optional<Client> client = Client::Connect(places.endpoint());
     Output out(STDOUT_FILENO);
     if (client) {
       const auto status = client->AskOne<DaemonStatus>(StatusRequest{});
-      out.text() = json_ ? AsJson(status) : AsText(status);
+      std::vector<RelayStatus> relays;
+      if (!places.reads_server()) relays = client->Ask<RelayStatus>(RelayRequest{});
+      out.text() = json_ ? AsJson(status, relays) : AsText(status, relays);
     } else if (json_) {
       JsonObject object;
       object.Add("running", false).Add("socket", places.socket());
@@ -61,7 +101,6 @@ class StatusCommand : public Subcommand {
     return client ? 0 : 1;
   }
 
- private:
   bool json_ = false;
 };
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "proto/route.h"
+
+namespace shaderlog::cli {
+
+// Where a viewer connects: the path of this machine's socket, or a server with a token for reading.
+using Endpoint = std::variant<std::string, Route>;
+
+}  // namespace shaderlog::cli

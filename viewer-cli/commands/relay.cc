@@ -1,0 +1,86 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/relaying.h"
+#include "viewer-cli/commands/commands.h"
+#include "viewer-cli/flags.h"
+#include "viewer-cli/render/listing.h"
+
+namespace shaderlog::cli {
+namespace {
+
+class RelayCommand : public Subcommand {
+ public:
+  Syntax Declare() override {
+    return {{Switch("--wait", "Wait, through any outage, until every run that has ended has arrived", wait_),
+             Switch("--forget", "Give up on the server at --address: drop its token, and send it no more",
+                    forget_),
+             ListingFormatFlag(json_)}};
+  }
+
+  int Execute(const Places& places) override {
+    address_ = places.address();
+    if (forget_ && wait_) Fail<UsageError>("--forget leaves nothing to --wait for");
+    if (forget_ && !address_) Fail<UsageError>("--forget needs the server's --address");
+    std::optional<Handover> handover;
+    if (address_ && !forget_) handover.emplace(*address_);
+    RemoveTokenFromEnvironment();
+    Client client = ConnectOrLaunch(places.Local());
+    if (forget_) {
+      client.Ask<RelayStatus>(RelayRequest{.forget = *address_});
+      Say(fmt::format("forgot {}; the runs that hadn't reached it stay on this machine", *address_));
+      return 0;
+    }
+    const RelayRequest request = handover ? handover->Opening(client) : RelayRequest{.retry = "*"};
+    return List(WatchRelays(client, request, [this](const auto& relays) { return AreSettled(relays); }));
+  }
+
+ private:
+  bool IsChosen(const RelayStatus& relay) const { return !address_ || relay.address == address_; }
+
+  bool AreSettled(const std::vector<RelayStatus>& relays) {
+    bool are_settled = true;
+    for (const RelayStatus& relay : relays) {
+      if (!IsChosen(relay)) continue;
+      if (!relay.problem.empty() && said_.insert(relay.problem).second) Say(relay.problem);
+      are_settled &= wait_ ? relay.ended_runs == 0 : relay.state != RelayState::kConnecting;
+    }
+    return are_settled;
+  }
+
+  int List(const std::vector<RelayStatus>& relays) const {
+    if (relays.empty()) Say("this machine relays to no server; 'shaderlog run --address HOST:PORT' does");
+    Output out(STDOUT_FILENO);
+    Listing listing(out, {{"SERVER"}, {"LINK"}, {"TO SEND"}});
+    bool is_down = false;
+    for (const RelayStatus& relay : relays) {
+      if (!IsChosen(relay)) continue;
+      is_down |= relay.state == RelayState::kDown;
+      json_
+          ? listing.Add(AsJson(relay))
+          : listing.Add({relay.address, std::string(kRelayStateNames[relay.state]), DescribeBacklog(relay)});
+    }
+    listing.Flush();
+    return is_down && !wait_ ? 1 : 0;
+  }
+
+  std::optional<std::string> address_;
+  bool wait_ = false;
+  bool forget_ = false;
+  bool json_ = false;
+  std::set<std::string> said_;
+};
+
+}  // namespace
+
+const SubcommandInfo kRelayCommand{"relay",
+                                   "Try the links to servers now, and show what has yet to reach them",
+                                   "shaderlog relay\n"
+                                   "shaderlog relay --wait\n"
+                                   "shaderlog relay --forget --address logs.example:7243",
+                                   Make<RelayCommand>};
+
+}  // namespace shaderlog::cli
