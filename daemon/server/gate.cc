@@ -18,7 +18,8 @@ constexpr int kArrivalsInATurn = 8;
 constexpr std::chrono::seconds kLogInterval{10};
 constexpr std::chrono::milliseconds kPauseAfterFailure{100};
 
-const GateOptions& Complete(const GateOptions& options) {
+// A first set-up lacks all four files, so it hears of the command that makes them.
+TlsIdentity LoadIdentity(const GateOptions& options) {
   for (const std::string* path :
        {&options.certificate, &options.key, &options.read_tokens, &options.write_tokens}) {
     if (access(path->c_str(), F_OK) != 0) {
@@ -28,13 +29,13 @@ const GateOptions& Complete(const GateOptions& options) {
           *path);
     }
   }
-  return options;
+  return {options.certificate, options.key};
 }
 
 }  // namespace
 
 Gateway::Gateway(const GateOptions& options)
-    : identity(Complete(options).certificate, options.key),
+    : identity(LoadIdentity(options)),
       tokens(options.read_tokens, options.write_tokens),
       address(options.listen.value()),
       sockets(ListenOn(address)) {
