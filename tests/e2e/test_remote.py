@@ -127,6 +127,12 @@ def test_changes_of_filter_are_relayed_and_made_only_at_the_source(linked, serve
     assert contents(server.json, 1) == contents(gpu.local, 1)
 
 
+def test_a_server_s_runs_can_be_forwarded_from_afar(linked, gpu, laptop, fleet):
+    gpu.run(vkplay(HELLO), "--fail-on", "loss")
+    laptop.cli("forward", "--clickhouse", fleet.server.url, env={"no_proxy": "*"})
+    fleet.assert_each_once(HELLO_RECORDS)
+
+
 # ---- Outages ----
 
 def test_the_backlog_shows_and_survives_both_daemons(linked, server, gpu):
