@@ -8,19 +8,19 @@ target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
 # What the CLI shares with the program behind `shaderlog forward`.
 add_library(shaderlog_client STATIC exit_status.cc flags.cc client/client.cc client/messages.cc forward/options.cc)
-target_link_libraries(shaderlog_client PUBLIC shaderlog_proto shaderlog_render)
+target_link_libraries(shaderlog_client PUBLIC shaderlog_remote shaderlog_render)
 
 add_executable(shaderlog
-  main.cc module_file.cc output_file.cc process.cc
-  client/daemon_launch.cc client/last_run.cc client/places.cc client/run_contents.cc
+  main.cc module_file.cc output_file.cc process.cc secrets.cc
+  client/daemon_launch.cc client/last_run.cc client/places.cc client/relaying.cc client/run_contents.cc
   client/captures.cc client/consultation.cc client/subscription.cc client/traces.cc client/upload.cc
   commands/daemon_stop.cc commands/delete.cc commands/dispatches.cc commands/doctor.cc commands/instrument.cc
   commands/query.cc commands/run.cc commands/runs.cc commands/set.cc commands/shaders.cc commands/sites.cc commands/status.cc
   commands/forward.cc commands/tail.cc
   commands/diff.cc commands/export.cc commands/import.cc commands/import_buffer.cc commands/missing.cc
-  commands/cfg.cc commands/plot.cc commands/stats.cc commands/trace.cc
+  commands/cfg.cc commands/credentials.cc commands/relay.cc commands/plot.cc commands/stats.cc commands/trace.cc
   launch/agent_environment.cc launch/live_view.cc launch/probe.cc launch/silence.cc launch/supervisor.cc)
-target_link_libraries(shaderlog PRIVATE shaderlog_client shaderlog_manual shaderlog_spirv CLI11::CLI11)
+target_link_libraries(shaderlog PRIVATE shaderlog_client shaderlog_config shaderlog_manual shaderlog_spirv CLI11::CLI11)
 add_executable(shaderlog::cli ALIAS shaderlog)
 # Only rendering is hot. Optimizing the rest further would just slow the build.
 target_compile_options(shaderlog PRIVATE $<$<CONFIG:Release>:-O1>)

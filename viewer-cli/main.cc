@@ -108,7 +108,7 @@ class CommandLine {
       RefuseLeftovers(rest);
     }
     if (entry == nullptr) Fail<UsageError>("a command is missing; '{} --help' lists them", Typed());
-    return entry->command->Execute(Places(socket_, data_dir_));
+    return entry->command->Execute(Places(places_));
   }
 
  private:
@@ -125,9 +125,12 @@ class CommandLine {
         path = value;
       };
     };
-    AddFlag(app, {"--socket", "PATH", "The daemon's socket [$SHADERLOG_SOCKET]", path_into(socket_)});
+    AddFlag(app, {"--socket", "PATH", "The daemon's socket [$SHADERLOG_SOCKET]", path_into(places_.socket)});
     AddFlag(app, {"--data-dir", "DIR", "The store of a daemon that this starts [$SHADERLOG_DATA_DIR]",
-                  path_into(data_dir_)});
+                  path_into(places_.data_dir)});
+    AddFlag(app,
+            {"--address", "HOST:PORT|local", "A server to read from, or to send runs to [$SHADERLOG_ADDRESS]",
+             [this](const std::string& value) { places_.address = value; }});
   }
 
   void Add(const SubcommandInfo& info) {
@@ -179,7 +182,7 @@ class CommandLine {
 
   CLI::App root_{"shaderlog: capture, follow and search the printf output of Vulkan shaders", "shaderlog"};
   std::list<Entry> entries_;
-  std::optional<std::string> socket_, data_dir_;
+  GivenPlaces places_;
 };
 
 // Makes a closed pipe an error from write(). A handler, unlike SIG_IGN, isn't passed on to programs we start.

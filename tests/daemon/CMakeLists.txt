@@ -4,9 +4,9 @@ target_compile_definitions(daemon_test_support PRIVATE SHADERLOGD="$<TARGET_FILE
 add_dependencies(daemon_test_support shaderlogd)
 
 add_unit_test(daemon_test
-  SOURCES codec_test.cc disk_test.cc lifecycle_test.cc model_test.cc refusal_test.cc request_test.cc resume_test.cc
-          salvage_test.cc store_test.cc tail_test.cc
-  LIBRARIES daemon_test_support)
+  SOURCES codec_test.cc disk_test.cc lifecycle_test.cc model_test.cc refusal_test.cc relay_test.cc request_test.cc
+          resume_test.cc salvage_test.cc store_test.cc tail_test.cc
+  LIBRARIES daemon_test_support shaderlog_relay)
 
 add_subdirectory(analysis)
 

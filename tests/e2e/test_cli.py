@@ -16,8 +16,8 @@ from cli_support import PIPES, daemon_pid
 from harness import BUILD, SHADERLOG, SOURCE, TIMEOUT, WORKLOADS, faulty, wait_until
 
 COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sites",
-            "stats", "missing", "diff", "plot", "trace", "cfg", "export", "import", "forward", "delete", "status",
-            "daemon stop", "doctor", "instrument"]
+            "stats", "missing", "diff", "plot", "trace", "cfg", "export", "import", "forward", "delete", "relay",
+            "credentials", "status", "daemon stop", "doctor", "instrument"]
 
 
 # ---- Usage ----
@@ -25,7 +25,8 @@ COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sit
 def test_every_command_has_help_with_an_example(box):
     listed = re.findall(r"^  (\w+) ", box.cli("--help").stdout.split("Commands:")[1].split("\n\n")[0], re.M)
     assert listed == [command.split()[0] for command in COMMANDS]
-    reference = "".join((SOURCE / "docs" / page).read_text() for page in ("cli.md", "checks.md", "fleet.md"))
+    pages = ("cli.md", "checks.md", "remote.md", "fleet.md")
+    reference = "".join((SOURCE / "docs" / page).read_text() for page in pages)
     for command in COMMANDS:
         text = box.cli(*command.split(), "--help").stdout
         assert f"Examples:\n  shaderlog {command}" in text
@@ -72,7 +73,8 @@ def test_a_launched_daemon_is_detached(box):
                 env={"SHADERLOG_SOCKET": "unused", "SHADERLOG_DATA_DIR": "unused"})
     process = Path(f"/proc/{daemon_pid(box)}")
     assert (process / "cmdline").read_text().split("\0")[1:-1] == [
-        "--socket", str(box.socket), "--data-dir", str(box.data_dir), "--idle-exit", "10m"]
+        "--socket", str(box.socket), "--data-dir", str(box.data_dir), "--idle-exit", "10m",
+        "--config", os.devnull, "--listen", "off"]
     assert os.getsid(int(process.name)) == int(process.name) and os.readlink(process / "cwd") == "/"
     files = {}
     for fd in (process / "fd").iterdir():

@@ -42,7 +42,8 @@ class ForwardCommand : public Subcommand {
     Client client = ConnectWithoutPassword(places);
     if (filter.last_run && !PinLastRun(client, options_.filter)) Fail("--run last: there is no run yet");
 
-    std::vector<std::string> words{InstalledPath("../libexec/shaderlog/forward"), places.socket(),
+    std::vector<std::string> words{InstalledPath("../libexec/shaderlog/forward"),
+                                   places.reads_server() ? places.address().value() : places.socket(),
                                    options_.cursor_file.empty() ? places.data_dir() + "/forward" : ""};
     words.insert(words.end(), given_.begin(), given_.end());
     for (const FilterTerm& term : options_.filter) words.insert(words.end(), {"--" + term.name, term.value});

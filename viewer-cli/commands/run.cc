@@ -5,6 +5,7 @@
 
 #include "viewer-cli/client/captures.h"
 #include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/client/relaying.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/launch/agent_environment.h"
@@ -80,7 +81,10 @@ class RunCommand : public Subcommand {
     LayerFolder();  // Fails before a daemon is launched for nothing.
     if (save_path_ == "-") Fail<UsageError>("--save: stdout is the program's; name a file");
     if (save_path_) capture_.emplace(*save_path_);
-    std::optional<Client> client = ConnectUnlessStuck(places);
+    if (places.address()) handover_.emplace(*places.address());
+    RemoveTokenFromEnvironment();
+    std::optional<Client> client = ConnectUnlessStuck(places.Local());
+    if (client && handover_) handover_->Begin(*client);
     EnableAgent(options_);
     LiveView view(places.socket(), std::move(client), options_.launch, quiet_, notices_);
 
@@ -124,6 +128,7 @@ class RunCommand : public Subcommand {
     CheckCursors(options_.watch);
     if (!checks_.empty()) options_.probes.checks = checks_;
     options_.socket = places.socket();
+    options_.address = places.address().value_or("");
     options_.launch = NewLaunchId();
   }
 
@@ -141,7 +146,8 @@ class RunCommand : public Subcommand {
       if (levels_pass && view.has_skipped())
         PointOut("in case it was skipped:", *client, runs, Level::kError);
       const bool is_saved = Save(*client, runs);
-      return CheckLoss(runs) && levels_pass && is_saved;
+      const bool is_delivered = Deliver(*client);
+      return CheckLoss(runs) && levels_pass && is_saved && is_delivered;
     } catch (const Error& error) {
       const bool must_know = fail_on_level_ || fail_on_loss_;
       Say(fmt::format("records may be missing{}: {}", must_know ? ", so --fail-on fails" : "", error.what()));
@@ -182,6 +188,12 @@ class RunCommand : public Subcommand {
     }
   }
 
+  bool Deliver(Client& client) {
+    if (!handover_ || handover_->Finish(client, options_.launch) || !fail_on_loss_) return true;
+    Say("--fail-on loss: the server doesn't have every record yet");
+    return false;
+  }
+
   bool CheckLevels(Client& client, std::span<const Run> runs) const {
     return !fail_on_level_ || !PointOut("--fail-on:", client, runs, *fail_on_level_);
   }
@@ -205,6 +217,7 @@ class RunCommand : public Subcommand {
   bool fail_on_loss_ = false;
   std::optional<std::string> save_path_;
   std::optional<OutputFile> capture_;
+  std::optional<Handover> handover_;
   std::vector<std::string> program_;
   RunNotices notices_;
 };

@@ -37,7 +37,7 @@ class TailCommand : public Subcommand {
       if (cursor_->store != client.store()) Fail<UsageError>("--after-cursor: it comes from another store");
       request_.after = cursor_->position;
     }
-    Subscription subscription(places.socket(), request_, std::move(client));
+    Subscription subscription(places.endpoint(), request_, std::move(client));
     const bool one_run = filter.NamesRuns() && !NamesSeveralRuns(filter);
     Follow(subscription, one_run ? RunColumn::kNever : RunColumn::kAlways);
     return 0;

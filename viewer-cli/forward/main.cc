@@ -1,7 +1,7 @@
 // Does the work of `shaderlog forward`. It is a program of its own, since loading libcurl would slow the
 // start of every other command.
 //
-//   forward SOCKET CURSOR_FOLDER [FLAG VALUE]...
+//   forward SOCKET|ADDRESS CURSOR_FOLDER [FLAG VALUE]...
 
 #include <unistd.h>
 
@@ -86,18 +86,19 @@ std::string QueryId(const CursorFile& file) {
       Hash(std::filesystem::weakly_canonical(std::filesystem::absolute(file.path())).string()));
 }
 
-void Forward(const std::string& socket, const std::string& cursor_folder, ForwardOptions options) {
+void Forward(const std::string& source, const std::string& cursor_folder, ForwardOptions options) {
   // A cursor holds for a later --since, but a later --until admits records that it has passed over.
   PinTimes(options.filter, "until");
   const uint64_t id = FeedId(options);
   PinTimes(options.filter, "since");
   if (options.cursor_file.empty()) {
-    options.cursor_file = fmt::format("{}/{:016x}.cursor", cursor_folder, Hash(socket, id));
+    options.cursor_file = fmt::format("{}/{:016x}.cursor", cursor_folder, Hash(source, id));
   }
   CursorFile file(options.cursor_file);
   if (options.from_start) file.Save({.open_runs = file.saved().open_runs});
   ClickHouse server(options, QueryId(file));
 
+  const Endpoint endpoint = source.starts_with('/') ? Endpoint(source) : FindRoute(source, Access::kRead);
   FeedTotals totals;
   Patience patience(options.give_up);
   for (bool is_done = false; !is_done;) {
@@ -107,8 +108,8 @@ void Forward(const std::string& socket, const std::string& cursor_folder, Forwar
       patience.Endure(failure);
     };
     try {
-      std::optional<Client> daemon = Client::Connect(socket);
-      if (!daemon) Fail<Outage>("no daemon answers at {}", socket);
+      std::optional<Client> daemon = Client::Connect(endpoint);
+      if (!daemon) Fail<Outage>("no daemon answers at {}", source);
       for (Feed feed(options, id, *daemon, server, file, totals);;
            std::this_thread::sleep_for(options.interval)) {
         feed.CatchUp();
