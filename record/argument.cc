@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
 
 namespace shaderlog {
 namespace {
@@ -46,6 +47,8 @@ void Scalar::AppendTo(std::string& out) const {
     case ScalarKind::kSigned:
       return AppendShortest(out, AsSigned());
     case ScalarKind::kFloat:
+      // Devices differ in the sign that they give a NaN.
+      if (std::isnan(AsFloat())) return AppendShortest(out, std::fabs(AsFloat()));
       if (type_.bits == 64) return AppendShortest(out, AsFloat());
       return AppendShortest(out, static_cast<float>(AsFloat()));
     case ScalarKind::kOpaque:

@@ -13,6 +13,7 @@ namespace shaderlog::agent {
 namespace {
 
 constexpr uint32_t kSiteKeyCount = 1U << kSiteKeyBits;
+constexpr size_t kSlowTraceSites = 1000;
 
 std::string Clipped(std::string_view text) { return std::string(text.substr(0, kMaxLabelBytes)); }
 
@@ -116,6 +117,11 @@ std::vector<Site> ShaderRegistry::PlanSites(const ShaderSource& source, const sp
     notices_->Add(
         "scope",
         "some instructions can't be traced or checked; 'shaderlog shaders' counts them and says why");
+  if (facts.probes.trace && planned.sites.size() > kSlowTraceSites) {
+    notices_->Add("timing", fmt::format("{} has {} to trace, which a driver on the CPU may take minutes to "
+                                        "compile; run --shader chooses among shaders",
+                                        Describe(shader), Counted(planned.sites.size(), "instruction")));
+  }
   return std::move(planned.sites);
 }
 

@@ -2,6 +2,7 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
+#include <set>
 
 #include "spirv/probes/findings.h"
 #include "spirv/probes/passes.h"
@@ -84,8 +85,36 @@ Reach ReachOf(const Module& module, Instruction instruction) {
   }
 }
 
-// Adds a value to the message, and returns whether each of its floats is finite.
-std::vector<Id> AddAndTest(Builder& code, Message& message, std::string_view name, Id value) {
+// Compilers that start from lowered code, as Zink does, spell pow(x, y) as exp2(y * log2(x)). Where x is 0,
+// that passes through an infinity on its way to the right answer.
+std::set<Id> LogarithmsOfPowers(const Editor& editor) {
+  const Module& module = editor.module();
+  const std::vector<Id> glsl = module.Imports("GLSL.std.450");
+  const auto is_call = [&](std::optional<Instruction> instruction, GLSLstd450 function) {
+    return instruction && instruction->op() == spv::OpExtInst && instruction->operand_count() > 4 &&
+           std::ranges::count(glsl, (*instruction)[2]) != 0 && (*instruction)[3] == function;
+  };
+  const auto maker_of = [&](Id value) {
+    std::optional<Instruction> maker = module.FindDefinition(value);
+    for (int casts = 0; casts < 4 && maker && maker->op() == spv::OpBitcast; ++casts)
+      maker = module.FindDefinition((*maker)[2]);
+    return maker;
+  };
+  std::set<Id> logarithms;
+  for (const Instruction instruction : module.part(Part::kFunctions)) {
+    const auto product = is_call(instruction, GLSLstd450Exp2) ? maker_of(instruction[4]) : std::nullopt;
+    if (!product || product->op() != spv::OpFMul) continue;
+    for (const Id factor : product->From(2)) {
+      if (const auto maker = maker_of(factor); is_call(maker, GLSLstd450Log2)) logarithms.insert((*maker)[1]);
+    }
+  }
+  return logarithms;
+}
+
+// Adds a value to the message, and returns whether each of its floats is finite. With `but_not_zero`, zero
+// doesn't count as such.
+std::vector<Id> AddAndTest(Builder& code, Message& message, std::string_view name, Id value,
+                           bool but_not_zero = false) {
   constexpr uint32_t kFloatExponent = 0x7F800000, kDoubleExponent = 0x7FF00000;
   const size_t first_type = message.types().size();
   size_t word = message.words().size();
@@ -98,6 +127,7 @@ std::vector<Id> AddAndTest(Builder& code, Message& message, std::string_view nam
       const Id exponent = code.Constant(type.bits == 64 ? kDoubleExponent : kFloatExponent);
       const Id bits = code.Uint(spv::OpBitwiseAnd, {message.words()[word - 1], exponent});
       tests.push_back(code.Bool(spv::OpINotEqual, {bits, exponent}));
+      if (but_not_zero) tests.back() = code.All(std::array{tests.back(), code.Not(code.IsZero(bits))});
     }
   }
   return tests;
@@ -125,6 +155,7 @@ void CheckNans(Editor& editor, Logger& logger) {
   constexpr std::array<std::string_view, 3> kInputNames{"a", "b", "c"};
   const Module& module = editor.module();
   const Names names(module);
+  const std::set<Id> logarithms = LogarithmsOfPowers(editor);
   Findings findings(editor, logger, Check::kNan, Level::kWarn);
   Walk(editor, logger, "nan", [&](Instruction instruction, const SourceLines& lines) {
     const Reach reach = ReachOf(module, instruction);
@@ -141,7 +172,8 @@ void CheckNans(Editor& editor, Logger& logger) {
     const std::vector<Id> result = AddAndTest(code, message, "result", instruction[1]);
     std::vector<std::vector<Id>> inputs;
     for (const Id operand : operands)
-      inputs.push_back(AddAndTest(code, message, kInputNames[inputs.size()], operand));
+      inputs.push_back(AddAndTest(code, message, kInputNames[inputs.size()], operand,
+                                  logarithms.contains(instruction[1])));
     findings.Note(code, EmitIsFound(code, reach, result, inputs), instruction, lines.Current(), message);
     editor.InsertAfter(instruction, code.Take());
   });

@@ -19,7 +19,8 @@ def places(records):
 def test_the_three_planted_bugs_are_found_at_their_lines(box):
     played = box.play("buggy.spv --words=64", "--check", "all", "--fail-on", "error", status=1)
     assert places(played.records) == {("bounds", 9), ("races", 10), ("nan", 12)}
-    (bounds,), (nan,), races = ([r for r in played.records if r["check"] == name] for name in ("bounds", "nan", "races"))
+    (bounds,), (nan,), races = (
+        [record for record in played.records if record["check"] == name] for name in ("bounds", "nan", "races"))
     assert (bounds["level"], bounds["thread"], bounds["file"]) == ("error", 63, "buggy.comp")
     assert bounds["message"] == "out-of-bounds read of source: index=64 length=64 times=1"
     assert (nan["level"], nan["thread"], nan["args"]) == ("warn", 5, ["nan", 0, 0, 1])
@@ -36,7 +37,7 @@ def test_the_three_planted_bugs_are_found_at_their_lines(box):
 
 @pytest.mark.parametrize("check", ["bounds", "nan", "races"])
 def test_each_check_finds_only_its_own(box, check):
-    records = box.play("buggy.spv --words=128" if check != "bounds" else "buggy.spv --words=64", "--check", check).records
+    records = box.play(f"buggy.spv --words={64 if check == 'bounds' else 128}", "--check", check).records
     assert {record["check"] for record in records} == {check}
 
 
@@ -148,12 +149,18 @@ def test_only_the_instruction_that_leaves_the_finite_numbers_is_named(box):
     assert records[0]["args"] == ["nan", -1, 1] and records[1]["args"][0][0] == "inf"
 
 
+def test_a_power_of_zero_that_is_spelled_out_is_no_finding(box):
+    shader = compile_shader(box, "void main() { target[lane] = uint(exp2(3.0 * log2(float(source[lane]) - 1.0))); }")
+    (record,) = box.play(str(shader), "--check", "nan").records
+    assert record["message"] == "Log2 made a NaN or infinity: result=nan a=-1 times=1"
+
+
 @pytest.mark.stacks("debian", "modern", "gpu")
 def test_doubles_and_halves(box):
     shader = compile_shader(box, """
         void main() {
           double d = 1.0lf / double(source[lane]);  // double
-          float16_t h = float16_t(float(source[lane]) * 4500.0);  // half
+          float16_t h = 1.0hf / float16_t(15 - source[lane]);  // half
           target[lane] = unpackDouble2x32(d).y + floatBitsToUint(float(h));
         }""")
     records = box.play(str(shader), "--check", "nan").records
@@ -165,7 +172,8 @@ def test_a_finding_arrives_from_a_fragment_that_is_discarded(box):
         layout(binding = 1) buffer Target { float target[]; };
         void main() { target[0] = 1.0 / (gl_FragCoord.x - 2.5); if (gl_FragCoord.y > 1.0) discard; }""")
     box.call(["glslangValidator", "-V", "it.frag", "-o", "it.spv"], cwd=box.folder)
-    records = box.play(f"triangle.vert.spv {box.folder}/it.spv --draw=4,3", "--check", "nan", "--stage", "fragment").records
+    line = f"triangle.vert.spv {box.folder}/it.spv --draw=4,3"
+    records = box.play(line, "--check", "nan", "--stage", "fragment").records
     assert sorted(record["pixel"] for record in records) == [[2, 0], [2, 1], [2, 2]]
     assert re.search(r"\(at %\d+\)$", records[0]["message"]), "with no line, it names the instruction"
 
@@ -177,7 +185,8 @@ RACY = {
     "a write after a read": "target[lane] = tile[(lane + 1) % 16]; tile[lane] = 1;",
     "an atomic beside a read": "atomicAdd(tile[0], 1); target[lane] = tile[0];",
     "a memory barrier alone": "tile[lane] = 1; memoryBarrierShared(); target[lane] = tile[15 - lane];",
-    "a loop with one barrier too few": "for (uint i = 0; i < 2; ++i) { tile[lane] = i; barrier(); target[lane] += tile[15 - lane]; }",
+    "a loop with one barrier too few":
+        "for (uint i = 0; i < 2; ++i) { tile[lane] = i; barrier(); target[lane] += tile[15 - lane]; }",
     "a part of a vector": "if (lane == 3) quads[1].z = 1; if (lane == 9) target[0] = uint(length(quads[1]));",
     "in a function": "Put(); target[lane] = tile[lane ^ 1];",
 }
@@ -210,7 +219,8 @@ def test_a_race_is_found_whatever_the_schedule(box, name):
 
 @pytest.mark.parametrize("name", SOUND)
 def test_sound_use_of_workgroup_memory_raises_no_alarm(play_unharmed, box, name):
-    assert play_unharmed(f"{workgroup_shader(box, SOUND[name])} --groups=3", "--check", "races", compare=False).records == []
+    line = f"{workgroup_shader(box, SOUND[name])} --groups=3"
+    assert play_unharmed(line, "--check", "races", compare=False).records == []
 
 
 @pytest.mark.stacks("debian", "modern", "swiftshader")  # A GPU may hang on it.
@@ -246,6 +256,7 @@ def test_lost_evidence_is_reported_and_invents_nothing(box):
 def test_the_loader_s_variables_turn_checks_on_too(box):
     box.start_daemon()
     command = vkplay(REDUCE)
-    assert checksum(box.call(command, env=box.layer_env() | {"SHADERLOG_CHECK": "all"}).stdout) == checksum(box.call(command).stdout)
+    checked = box.call(command, env=box.layer_env() | {"SHADERLOG_CHECK": "all"})
+    assert checksum(checked.stdout) == checksum(box.call(command).stdout) and box.count() == 0
     box.call(vkplay("buggy.spv --words=64"), env=box.layer_env() | {"SHADERLOG_CHECK": "nan"})
     assert places(box.json("query")) == {("nan", 12)}

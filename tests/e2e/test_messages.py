@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import SOURCE, WORKLOADS, checksum, faulty, vkplay
+from probe_support import compile_shader
 
 SHADERS = SOURCE / "tests/workloads/shaders"
 PRINTF_LAYER = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1",
@@ -15,6 +16,18 @@ def messages_in_comments(shader):
     """Line numbers, each with the message that its comment says."""
     lines = enumerate((SHADERS / shader).read_text().splitlines(), 1)
     return [(number, line.split(";  // ")[1]) for number, line in lines if ";  // " in line]
+
+
+def test_a_variable_that_was_never_set_costs_no_record(box):
+    shader = compile_shader(box, """void main() {
+        uint never;
+        vec2 part;
+        part.x = float(source[1]) / 8.0;
+        debugPrintfEXT("%u %r", never + source[2], part);
+    }""")
+    played = box.play(str(shader))
+    assert played.run["complete"] and len(played.records) == 16 and not played.run["notices"]
+    assert all(re.match(r"\d+ 0.125, ", record["message"]) for record in played.records)
 
 
 @pytest.mark.stacks("debian", "modern", "gpu")

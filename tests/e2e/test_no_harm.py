@@ -12,13 +12,14 @@ from harness import (BUILD, SHADERLOG, VALIDATES_TIMELINES, VALIDATION, WORKLOAD
 
 LAVAPIPE = pytest.mark.stacks("debian", "modern")
 FFMPEG = os.environ.get("SHADERLOG_FFMPEG", "ffmpeg")
+PROBES = pytest.mark.parametrize("flags", [(), ("--trace", "--check", "all", "--fail-on", "warn")], ids=["", "probed"])
 HELLO = "hello.spv --groups=3,2,2"
 
 
-def compare_with_bare(box, command, env=None, uses_timelines=False):
+def compare_with_bare(box, command, env=None, uses_timelines=False, flags=()):
     """Runs a program both ways under validation, checks that we saw its work, and returns both outputs."""
     env = (VALIDATION if VALIDATES_TIMELINES or not uses_timelines else {}) | (env or {})
-    bare, captured = box.call(command, env=env), box.run(command, env=env)
+    bare, captured = box.call(command, env=env), box.run(command, *flags, env=env)
     assert validation_ids(captured.stdout + captured.stderr) <= validation_ids(bare.stdout + bare.stderr)
     assert sum(run["dispatches"] for run in box.json("runs")) > 0, captured.stderr
     return bare.stdout, captured.stdout
@@ -42,15 +43,18 @@ def window_picture(box, command):
 
 
 @LAVAPIPE
-def test_vkcube(box, display):
-    compare_with_bare(box, ["vkcube", "--c", "30"])
+@PROBES
+def test_vkcube(box, display, flags):
+    compare_with_bare(box, ["vkcube", "--c", "30"], flags=flags)
+    assert (box.count() > 0) == bool(flags)
     assert (box.last_run()["frames"], box.last_run()["dispatches"]) == (30, 30)
 
 
 @LAVAPIPE
-def test_vkd3d_triangle(box, display):
+@PROBES
+def test_vkd3d_triangle(box, display, flags):
     bare_picture, bare_ids = window_picture(box, ["vkd3d-triangle"])
-    picture, ids = window_picture(box, [SHADERLOG, "run", "--", "vkd3d-triangle"])
+    picture, ids = window_picture(box, [SHADERLOG, "run", "--quiet", *flags, "--", "vkd3d-triangle"])
     assert picture == bare_picture and ids <= bare_ids
     assert box.last_run()["dispatches"] > 0
 

@@ -19,12 +19,16 @@ def steps(records):
     return [record for record in records if record["level"] == "trace"]
 
 
+def without_ids(text):
+    """They are the compiler's to choose."""
+    return re.sub(r"%\d+", "%", text).split()
+
+
 def test_the_trace_of_a_reduction_is_the_same_text_everywhere(box, play_unharmed):
     for _ in range(2):
         play_unharmed(REDUCE, "--trace", "--thread", "5", "--dispatch", "0")
-        # Ids are the compiler's to choose.
         text = box.cli("trace", "--thread", "5").stdout
-        assert re.sub(r"%\d+", "%", " ".join(text.split())) == re.sub(r"%\d+", "%", " ".join(EXPECTED.read_text().split()))
+        assert without_ids(text) == without_ids(EXPECTED.read_text())
     assert box.cli("trace", "--run", "1").stdout == text
     assert "no difference" in box.cli("diff", "1", "2").stdout
     stores = [r["args"] for r in box.json("trace") if r["message"].startswith("OpStore partial")]
@@ -38,7 +42,8 @@ def test_by_default_it_is_invocation_0_of_each_shader_s_first_command(box):
     assert "only invocation 0" in played.result.stderr and "first command" in played.result.stderr
 
     def traced(line, *filters):
-        return {(r.get("dispatch"), r["thread"]) for r in steps(box.play(f"{REDUCE} {line}", "--trace", *filters).records)}
+        records = box.play(f"{REDUCE} {line}", "--trace", *filters).records
+        return {(record.get("dispatch"), record["thread"]) for record in steps(records)}
 
     assert traced("", "--thread", "70,71") == {(0, 70), (0, 71)}
     assert traced("--frames=2", "--frame", "1") == {(2, 0), (3, 0)}

@@ -60,8 +60,8 @@ class TraceCommand : public Subcommand {
 
 const SubcommandInfo kTraceCommand{"trace",
                                    "Print the instructions that 'run --trace' recorded, threads side by side",
-                                   "shaderlog run --trace --thread 5,6 --dispatch 0 -- ./app\n"
                                    "shaderlog trace --thread 5\n"
+                                   "shaderlog trace --thread 5,6 --dispatch 0\n"
                                    "shaderlog trace --site blur.comp:14..20",
                                    Make<TraceCommand>};
 
