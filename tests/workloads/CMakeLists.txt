@@ -11,7 +11,7 @@ target_include_directories(vkplay_parts SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR})
 target_link_libraries(vkplay_parts PUBLIC vulkan_loader PkgConfig::xcb Threads::Threads)
 add_executable(vkplay vkplay/main.cc)
 add_executable(awkward awkward.cc)
-add_executable(vksteps vksteps.cc)
+add_executable(vksteps vksteps/main.cc vksteps/props.cc vksteps/words.cc)
 add_dependencies(vksteps vkplay) # For its shaders.
 foreach(program vkplay awkward vksteps)
   target_link_libraries(${program} PRIVATE vkplay_parts)

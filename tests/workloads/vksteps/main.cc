@@ -1,23 +1,20 @@
 // Records and submits the commands that its arguments spell out, safe or not, and then waits for them.
 //
 // The buffers are a, b, c and d, and a2, which lies in a's memory. `a.lo` and `a.hi` are a's halves.
+// MASKS is STAGE,ACCESS,STAGE,ACCESS.
 //
-//   touch:FROM,TO           Dispatches touch.spv, or with touch.add and so on, a variant. FROM is also the
-//   uniforms. indirect:FROM,TO,SIZE   The same, with its size in a buffer. fill:TO  update:TO  copy:FROM,TO
-//   upload:FROM  download:TO     Transfers; the last two with an image. barrier:MASKS[,BUFFER]
-//   wait-event:MASKS[,BUFFER]              MASKS is STAGE,ACCESS,STAGE,ACCESS. set-event:MASKS[,BUFFER]
-//   pass-in:MASKS  pass-out:MASKS     An empty render pass with that external dependency.
-//   second-api              From here on, uses the second API for barriers, events and submits.
-//   secondary  primary      Goes into a secondary command buffer, and back.
-//   wait:VALUE,STAGE  signal:VALUE    For the next submit, a timeline; or with value 0, a binary semaphore.
-//   submit  fence  idle     Submits; the last two then wait.
-//   host-signal:VALUE  host-wait:VALUE  poll-event
-#include <algorithm>
+//   touch:FROM,TO                   Dispatches touch.spv; touch.add and so on, a variant
+//   indirect:FROM,TO,SIZE           The same, with its size in a buffer. For both, FROM is also the uniforms
+//   fill:TO update:TO copy:FROM,TO  Transfers
+//   upload:FROM download:TO         Transfers with an image
+//   barrier:MASKS[,BUFFER]          A barrier; set-event and wait-event take the same
+//   pass-in:MASKS pass-out:MASKS    An empty render pass with that external dependency
+//   second-api                      From here on, uses the second API for barriers, events and submits
+//   secondary primary               Goes into a secondary command buffer, and back
+//   wait:VALUE,STAGE signal:VALUE   For the next submit, a timeline; or with value 0, a binary semaphore
+//   submit fence idle               Submits; the last two then wait
+//   host-signal:VALUE host-wait:VALUE poll-event
 #include <array>
-#include <cstring>
-#include <map>
-#include <memory>
-#include <ranges>
 #include <string>
 #include <thread>
 #include <vector>
@@ -26,188 +23,10 @@
 #include "tests/workloads/vkplay/files.h"
 #include "tests/workloads/vkplay/instance.h"
 #include "tests/workloads/vkplay/plan.h"
+#include "tests/workloads/vksteps/props.h"
 
 namespace vkplay {
 namespace {
-
-using Words = std::vector<std::string>;
-
-constexpr VkDeviceSize kBufferBytes = 512;
-constexpr std::array kBufferNames{"a", "b", "c", "d"};
-
-Words Split(const std::string& text, char separator) {
-  Words parts;
-  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
-  return parts;
-}
-
-// Such as "compute+transfer" or "shader-write".
-uint32_t MaskOf(const std::string& text) {
-  static const std::map<std::string, uint32_t> bits{{"none", 0},
-                                                    {"top", VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT},
-                                                    {"indirect", VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT},
-                                                    {"fragment", VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT},
-                                                    {"compute", VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT},
-                                                    {"transfer", VK_PIPELINE_STAGE_TRANSFER_BIT},
-                                                    {"all", VK_PIPELINE_STAGE_ALL_COMMANDS_BIT},
-                                                    {"indirect-read", VK_ACCESS_INDIRECT_COMMAND_READ_BIT},
-                                                    {"uniform-read", VK_ACCESS_UNIFORM_READ_BIT},
-                                                    {"shader-read", VK_ACCESS_SHADER_READ_BIT},
-                                                    {"shader-write", VK_ACCESS_SHADER_WRITE_BIT},
-                                                    {"transfer-read", VK_ACCESS_TRANSFER_READ_BIT},
-                                                    {"transfer-write", VK_ACCESS_TRANSFER_WRITE_BIT}};
-  uint32_t mask = 0;
-  for (const std::string& name : Split(text, '+')) mask |= bits.at(name);
-  return mask;
-}
-
-// The objects that the steps use, which it destroys last first.
-class Props {
- public:
-  explicit Props(const Device& device) : device_(device) {
-    for (const char* name : kBufferNames) {
-      VkDeviceMemory memory = AddBuffer(name, VK_NULL_HANDLE);
-      if (name == kBufferNames.front()) AddBuffer("a2", memory);
-    }
-    const VkDescriptorSetLayoutBinding bindings[] = {
-        {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, 1, VK_SHADER_STAGE_COMPUTE_BIT},
-        {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, 1, VK_SHADER_STAGE_COMPUTE_BIT},
-        {2, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
-    set_layout_ =
-        Keep(VK_CREATE(device, DescriptorSetLayout,
-                       {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 3, bindings}));
-    layout_ = Keep(VK_CREATE(device, PipelineLayout,
-                             {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 1, &set_layout_}));
-  }
-  Props(const Props&) = delete;
-  ~Props() {
-    while (!kept_.empty()) kept_.pop_back();
-  }
-
-  template <typename Handle>
-  Handle Keep(Owned<Handle> owned) {
-    const Handle handle = owned;
-    kept_.push_back(std::make_shared<Owned<Handle>>(std::move(owned)));
-    return handle;
-  }
-
-  VkDescriptorBufferInfo Range(const std::string& name) const {
-    const Words parts = Split(name, '.');
-    VkBuffer buffer = buffers_.at(parts.front());
-    if (parts.size() == 1) return {buffer, 0, kBufferBytes};
-    return {buffer, parts[1] == "hi" ? kBufferBytes / 2 : 0, kBufferBytes / 2};
-  }
-
-  // Halves are bound by dynamic offsets.
-  void Bind(VkCommandBuffer commands, const std::string& shader, const Words& buffers) {
-    const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, 2},
-                                          {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1}};
-    VkDescriptorPool pool = Keep(VK_CREATE(
-        device_, DescriptorPool, {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, 2, sizes}));
-    const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
-                                                 pool, 1, &set_layout_};
-    VkDescriptorSet set{};
-    VK_CHECK(vkAllocateDescriptorSets(device_, &allocation, &set));
-    std::array<uint32_t, 3> offsets{};
-    for (uint32_t binding = 0; binding < 3; ++binding) {
-      VkDescriptorBufferInfo info = Range(buffers.at(binding % 2));
-      offsets[binding] = static_cast<uint32_t>(std::exchange(info.offset, 0));
-      const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                       nullptr,
-                                       set,
-                                       binding,
-                                       0,
-                                       1,
-                                       sizes[binding / 2].type,
-                                       nullptr,
-                                       &info};
-      vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
-    }
-    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, MakePipeline(shader));
-    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, 1, &set, 3, offsets.data());
-  }
-
-  // One texel, in the general layout.
-  VkImage MakeImage(VkCommandBuffer commands) {
-    VkImage image = Keep(VK_CREATE(device_, Image,
-                                   {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                    nullptr,
-                                    0,
-                                    VK_IMAGE_TYPE_2D,
-                                    VK_FORMAT_R32_UINT,
-                                    {1, 1, 1},
-                                    1,
-                                    1,
-                                    VK_SAMPLE_COUNT_1_BIT,
-                                    VK_IMAGE_TILING_OPTIMAL,
-                                    VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT}));
-    VkMemoryRequirements needs;
-    vkGetImageMemoryRequirements(device_, image, &needs);
-    VK_CHECK(vkBindImageMemory(device_, image, Allocate(needs, 0), 0));
-    const VkImageMemoryBarrier transition{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                          .dstAccessMask = MaskOf("transfer-read+transfer-write"),
-                                          .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                          .image = image,
-                                          .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
-    vkCmdPipelineBarrier(commands, MaskOf("top"), MaskOf("transfer"), 0, 0, nullptr, 0, nullptr, 1,
-                         &transition);
-    return image;
-  }
-
- private:
-  VkDeviceMemory Allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted) {
-    VkPhysicalDeviceMemoryProperties types;
-    vkGetPhysicalDeviceMemoryProperties(device_.gpu(), &types);
-    uint32_t type = 0;
-    while ((needs.memoryTypeBits >> type & 1) == 0 ||
-           (types.memoryTypes[type].propertyFlags & wanted) != wanted)
-      ++type;
-    return Keep(Create(device_, "vkAllocateMemory", vkAllocateMemory, vkFreeMemory,
-                       {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type}));
-  }
-
-  // With no memory given, it gets its own, of zeros.
-  VkDeviceMemory AddBuffer(const std::string& name, VkDeviceMemory memory) {
-    constexpr VkBufferUsageFlags kUsage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                                          VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                                          VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                                          VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-    VkBuffer buffer = buffers_[name] = Keep(
-        VK_CREATE(device_, Buffer, {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, nullptr, 0, kBufferBytes, kUsage}));
-    device_.Name(VK_OBJECT_TYPE_BUFFER, buffer, name);
-    VkMemoryRequirements needs;
-    vkGetBufferMemoryRequirements(device_, buffer, &needs);
-    if (memory == VK_NULL_HANDLE) {
-      memory = Allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
-      void* bytes = nullptr;
-      VK_CHECK(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &bytes));
-      std::memset(bytes, 0, kBufferBytes);
-    }
-    VK_CHECK(vkBindBufferMemory(device_, buffer, memory, 0));
-    return memory;
-  }
-
-  VkPipeline MakePipeline(const std::string& shader) {
-    const Bytes code = ReadFile(shader + ".spv");
-    if (code.empty()) Reject("there is no step or shader " + shader);
-    const auto module = VK_CREATE(device_, ShaderModule,
-                                  {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size(),
-                                   reinterpret_cast<const uint32_t*>(code.data())});
-    const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                           .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                                     nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT, module, "main"},
-                                           .layout = layout_};
-    VkPipeline pipeline{};
-    VK_CHECK(vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
-    return Keep(Own(device_, pipeline, vkDestroyPipeline));
-  }
-
-  const Device& device_;
-  std::vector<std::shared_ptr<void>> kept_;
-  std::map<std::string, VkBuffer> buffers_;
-  VkDescriptorSetLayout set_layout_{};
-  VkPipelineLayout layout_{};
-};
 
 class Stepper {
  public:
