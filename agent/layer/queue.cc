@@ -99,7 +99,7 @@ class SubmitCall {
   }
 
   void Begin(VkFence fence) {
-    Submission submission(device_, *queue_);
+    Submission submission(device_, *queue_, logs_);
     size_t last_with_work = 0;
     for (size_t i = 0; i < batches_.size(); ++i) {
       const size_t before = submission.size();

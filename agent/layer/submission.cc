@@ -86,11 +86,11 @@ std::shared_ptr<const Context> Submission::ContextFor(const Program* program) co
 Ledger::Ticket Submission::Begin() {
   const std::lock_guard lock(device_.submit_mutex);
   const std::vector<uint64_t> overlapped = FindOverlaps();
-  Ledger::Ticket ticket = device_.capture.ledger().Begin(std::move(commands_), logs(), overlapped);
+  Ledger::Ticket ticket = device_.capture.ledger().Begin(std::move(commands_), logs_, overlapped);
   if (!device_.driver.traits.presents) device_.capture.ledger().EndFrame();
-  if (logs()) FillSlots(ticket);
+  if (logs_) FillSlots(ticket);
   for (const auto& [recording, use] : uses_) {
-    if (logs() && recording->allows_simultaneous_use) recording->pending_in.push_back(ticket.submit);
+    if (logs_ && recording->allows_simultaneous_use) recording->pending_in.push_back(ticket.submit);
   }
   return ticket;
 }

@@ -13,13 +13,13 @@ namespace shaderlog::agent {
 // One call's command buffers, unrolled into the commands that they will run.
 class Submission {
  public:
-  Submission(Device& device, Queue& queue) : device_(device), queue_(queue) {}
+  // `logs` is whether any recording that will be added does.
+  Submission(Device& device, Queue& queue, bool logs) : device_(device), queue_(queue), logs_(logs) {}
 
   void Add(Recording& recording);
   // One for each command.
   void Attach(std::span<const std::shared_ptr<const Footprint>> footprints);
   size_t size() const { return commands_.size(); }
-  bool logs() const { return !slots_.empty(); }
 
   // Enters it in the ledger and fills its slots, ahead of the call to the driver.
   Ledger::Ticket Begin();
@@ -42,6 +42,7 @@ class Submission {
 
   Device& device_;
   Queue& queue_;
+  bool logs_;
   std::vector<Command> commands_;
   std::vector<SlotUse> slots_;
   std::map<Recording*, Use> uses_;
