@@ -1,5 +1,6 @@
 add_library(shaderlog_render STATIC
-  render/canvas.cc render/csv_form.cc render/cursor.cc render/findings.cc render/flow_graph.cc render/json.cc
+  render/canvas.cc render/csv_form.cc render/cursor.cc render/findings.cc render/flow_graph.cc
+  render/footprints.cc render/json.cc
   render/json_form.cc render/listing.cc render/message_writer.cc render/output.cc render/plot.cc render/plot_png.cc render/plot_text.cc
   render/progress.cc render/record_form.cc render/record_printer.cc render/run_notices.cc render/text_form.cc
   render/trace_table.cc render/verdict.cc)
@@ -16,7 +17,7 @@ add_executable(shaderlog
   client/captures.cc client/consultation.cc client/subscription.cc client/traces.cc client/upload.cc
   commands/daemon_stop.cc commands/delete.cc commands/dispatches.cc commands/doctor.cc commands/instrument.cc
   commands/query.cc commands/run.cc commands/runs.cc commands/set.cc commands/shaders.cc commands/sites.cc commands/status.cc
-  commands/forward.cc commands/tail.cc
+  commands/forward.cc commands/listing_command.cc commands/tail.cc
   commands/diff.cc commands/export.cc commands/import.cc commands/import_buffer.cc commands/missing.cc
   commands/cfg.cc commands/credentials.cc commands/relay.cc commands/plot.cc commands/stats.cc commands/trace.cc
   launch/agent_environment.cc launch/live_view.cc launch/probe.cc launch/silence.cc launch/supervisor.cc)

@@ -85,6 +85,10 @@ class CommandLine {
     const auto dashes = std::ranges::find(words, "--");
     std::vector<std::string> rest(dashes, words.end());
     words.erase(dashes, words.end());
+    if (!words.empty() && words.front() == "help") {  // As in `git help log`.
+      words.erase(words.begin());
+      words.emplace_back("--help");
+    }
     std::ranges::reverse(words);
     try {
       root_.parse(words);

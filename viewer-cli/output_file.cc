@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <random>
 
 #include "viewer-cli/render/output.h"
 
@@ -16,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxLinks = 40;
+constexpr mode_t kMode = 0666;  // Less the umask.
 
 // It stops at links such as /dev/stdout, which stand for a descriptor that is open already.
 std::string FollowLinks(fs::path path) {
@@ -30,6 +32,15 @@ std::string FollowLinks(fs::path path) {
   return path;
 }
 
+std::string FolderOf(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
+
+// Its length doesn't depend on the target's, which may be at the limit.
+std::string DraftBeside(const std::string& target) {
+  return fmt::format("{}/shaderlog-{:08x}.part", FolderOf(target), std::random_device()());
+}
+
+std::string LinkTo(const UniqueFd& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
@@ -40,13 +51,24 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     file_ = UniqueFd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else {
     struct stat status {};
-    target_ = FollowLinks(path_);
-    const bool is_special = lstat(target_.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
-    if (!is_special) draft_ = fmt::format("{}.part{}", target_, getpid());
-    const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (is_special ? O_TRUNC : O_EXCL);
-    file_ = UniqueFd(open((is_special ? path_ : draft_).c_str(), flags, 0666));
+    const std::string target = FollowLinks(path_);
+    const bool exists = lstat(target.c_str(), &status) == 0;
+    if (!exists && errno != ENOENT) FailErrno("write", path_);
+    if (exists && !S_ISREG(status.st_mode)) {
+      file_ = UniqueFd(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kMode));
+    } else {
+      target_ = target;
+      OpenDraft();
+    }
   }
   if (!file_) FailErrno("write", path_);
+}
+
+void OutputFile::OpenDraft() {
+  file_ = UniqueFd(open(FolderOf(target_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, kMode));
+  if (file_ && access(LinkTo(file_).c_str(), F_OK) == 0) return;
+  draft_ = DraftBeside(target_);
+  file_ = UniqueFd(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kMode));
 }
 
 OutputFile::~OutputFile() {
@@ -64,7 +86,14 @@ void OutputFile::Write(std::string_view bytes) {
 }
 
 void OutputFile::Finish() {
-  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) FailErrno("write", path_);
+  if (target_.empty()) return;
+  if (draft_.empty()) {  // A link can't replace a file, so it goes by way of another name.
+    std::string draft = DraftBeside(target_);
+    if (linkat(AT_FDCWD, LinkTo(file_).c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      FailErrno("write", path_);
+    draft_ = std::move(draft);
+  }
+  if (std::rename(draft_.c_str(), target_.c_str()) != 0) FailErrno("write", path_);
   draft_.clear();
 }
 

@@ -12,13 +12,13 @@
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/upload.h"
 #include "viewer-cli/launch/agent_environment.h"
+#include "viewer-cli/module_file.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
 namespace {
 
 constexpr uint64_t kMaxDumpBytes = 4 * kGiB;
-constexpr uint64_t kMaxShaderBytes = 256 * kMiB;
 constexpr ShaderId kAnyShader{1};
 
 uint32_t ParseWord(std::string_view text) {
@@ -135,8 +135,7 @@ Run BufferImport::Import(const Places& places, const std::string& path) {
 }
 
 void BufferImport::ReadShader() {
-  const std::string bytes = ReadFile(shader_path_, kMaxShaderBytes);
-  const spirv::Words words = ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / 4));
+  const spirv::Words words = ReadModuleFile(shader_path_);
   const spirv::Module module(words);
   spirv::Outputs outputs = OutputsOf(module, FindEntryPoint(module, std::nullopt, std::nullopt));
   if (grid_.group_size == Extent()) {

@@ -1,14 +1,12 @@
-#include <fcntl.h>
-
+#include "spirv/instrument.h"
 #include "base/bytes.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
-#include "spirv/instrument.h"
 #include "spirv/printf_pass.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/module_file.h"
+#include "viewer-cli/output_file.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -23,23 +21,14 @@ uint32_t ParsePushBytes(std::string_view text) {
   return static_cast<uint32_t>(bytes);
 }
 
-void WriteFile(const std::string& path, std::string_view bytes) {
-  const UniqueFd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file) FailErrno("create", path);
-  try {
-    WriteAll(file.get(), bytes);
-  } catch (const SystemError& error) {
-    throw SystemError(error.code(), "write " + path);
-  }
-}
-
 class InstrumentCommand : public Subcommand {
  public:
   Syntax Declare() override {
     const std::string device = "The device and pipeline to rewrite for";
     return {
         {{"IN.spv", "PATH", "A SPIR-V module", [this](const std::string& value) { in_ = value; }},
-         {"OUT.spv", "PATH", "Where to write", [this](const std::string& value) { out_ = value; }},
+         {"OUT.spv", "PATH", "Where to write, or - for stdout",
+          [this](const std::string& value) { out_ = value; }},
          {"--entry", "NAME", "The entry point (default: the first)",
           [this](const std::string& value) { entry_ = value; }},
          {"--stage", "STAGE", "Its stage, where several share the name",
@@ -67,7 +56,9 @@ class InstrumentCommand : public Subcommand {
     } catch (const Error& error) {
       Fail("{}: {}", in_, error.what());
     }
-    WriteFile(out_, AsBytes(rewritten ? *rewritten : original));
+    OutputFile file(out_);
+    file.Write(AsBytes(rewritten ? *rewritten : original));
+    file.Finish();
     if (!rewritten)
       Say(fmt::format("{}: the entry point reaches no printf{}, so the module is unchanged", in_,
                       probes_.RewriteShaders() ? " and nothing to check" : ""));

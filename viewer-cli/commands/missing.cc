@@ -5,6 +5,7 @@
 #include "viewer-cli/client/consultation.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/listing_command.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/render/findings.h"
 #include "viewer-cli/render/listing.h"
@@ -83,7 +84,7 @@ class MissingCommand : public Subcommand {
           "--site must say which printf, as in '--site blur.comp:14'; 'shaderlog sites' lists them");
     }
     Output out(STDOUT_FILENO);
-    Listing listing(out, {{"RUN", NamesSeveralRuns(filter) ? Column::kNumber : Column::kHidden},
+    Listing listing(out, {RunIdColumn(filter),
                           {"DISPATCH", Column::kNumber},
                           {"STAGE"},
                           {"THREADS"},

@@ -1,9 +1,6 @@
-#include <unistd.h>
-
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/listing_command.h"
 #include "viewer-cli/flags.h"
-#include "viewer-cli/render/listing.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -77,37 +74,32 @@ std::vector<std::string> AsCells(const Run& run) {
           run.identity.device};
 }
 
-class RunsCommand : public Subcommand {
+class RunsCommand : public ListingCommand {
  public:
-  Syntax Declare() override { return {{ListingFormatFlag(json_), FilterFlag("run", filter_)}}; }
+  Syntax Declare() override { return {{ListingFormatFlag(json_), FilterFlag("run", terms_)}}; }
 
-  int Execute(const Places& places) override {
-    Filter::Parse(filter_);
-    Client client = ConnectOrLaunch(places);
-    Output out(STDOUT_FILENO);
-    Listing listing(out, {{"RUN", Column::kNumber},
-                          {"STARTED"},
-                          {"HOST"},
-                          {"PROGRAM"},
-                          {"PID", Column::kNumber},
-                          {"STATE"},
-                          {"DISPATCHES", Column::kNumber},
-                          {"RECORDS", Column::kNumber},
-                          {"LOST", Column::kNumber},
-                          {"EVICTED", Column::kNumber},
-                          {"DEVICE"}});
-    client.Send(ListRequest{ListRequest::kRuns, filter_});
+ private:
+  std::vector<Column> Columns() const override {
+    return {{"RUN", Column::kNumber},
+            {"STARTED"},
+            {"HOST"},
+            {"PROGRAM"},
+            {"PID", Column::kNumber},
+            {"STATE"},
+            {"DISPATCHES", Column::kNumber},
+            {"RECORDS", Column::kNumber},
+            {"LOST", Column::kNumber},
+            {"EVICTED", Column::kNumber},
+            {"DEVICE"}};
+  }
+
+  void List(Client& client, Listing& listing) override {
+    client.Send(ListRequest{ListRequest::kRuns, terms_});
     while (const std::optional<Reply> reply = client.Next()) {
       if (const auto* run = std::get_if<Run>(&*reply))
         json_ ? listing.Add(AsJson(*run)) : listing.Add(AsCells(*run));
     }
-    listing.Flush();
-    return 0;
   }
-
- private:
-  std::vector<FilterTerm> filter_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -1,13 +1,9 @@
-#include <unistd.h>
-
 #include <map>
 
 #include "record/selection.h"
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/run_contents.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/render/listing.h"
+#include "viewer-cli/commands/listing_command.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -44,45 +40,36 @@ std::vector<std::string> AsCells(const RunContents& contents, const Shader& shad
               : shader.problem};
 }
 
-class ShadersCommand : public Subcommand {
- public:
-  Syntax Declare() override { return {WithFilters({ListingFormatFlag(json_)}, filter_)}; }
-
-  int Execute(const Places& places) override {
-    const Filter filter = Filter::Parse(filter_);
-    Client client = ConnectOrLaunch(places);
-    Output out(STDOUT_FILENO);
-    Listing listing(out, {{"RUN", NamesSeveralRuns(filter) ? Column::kNumber : Column::kHidden},
-                          {"SHADER"},
-                          {"STAGE"},
-                          {"ENTRY"},
-                          {"NAME"},
-                          {"COMPILER"},
-                          {"SITES", Column::kNumber},
-                          {"DISPATCHES", Column::kNumber},
-                          {"RECORDS", Column::kNumber},
-                          {"PROBLEM"}});
-    ForEachRunContents(client, filter_, [&](const RunContents& contents) { Add(filter, contents, listing); });
-    listing.Flush();
-    return 0;
+class ShadersCommand : public ListingCommand {
+  std::vector<Column> Columns() const override {
+    return {RunIdColumn(filter_),
+            {"SHADER"},
+            {"STAGE"},
+            {"ENTRY"},
+            {"NAME"},
+            {"COMPILER"},
+            {"SITES", Column::kNumber},
+            {"DISPATCHES", Column::kNumber},
+            {"RECORDS", Column::kNumber},
+            {"PROBLEM"}};
   }
 
- private:
-  void Add(const Filter& filter, const RunContents& contents, Listing& listing) const {
+  void List(Client& client, Listing& listing) override {
+    ForEachRunContents(client, terms_, [&](const RunContents& contents) { Add(contents, listing); });
+  }
+
+  void Add(const RunContents& contents, Listing& listing) const {
     std::map<ShaderId, uint64_t> records_by_shader;
     for (const auto& site : contents.definitions.sites()) {
       records_by_shader[site->shader] += contents.usage.RecordsOf(site->id);
     }
     for (const auto& shader : contents.definitions.shaders()) {
       const uint64_t records = records_by_shader[shader->id];
-      if (!shader->has_module() || (records == 0 && !MatchesShader(filter, *shader))) continue;
+      if (!shader->has_module() || (records == 0 && !MatchesShader(filter_, *shader))) continue;
       json_ ? listing.Add(AsJson(contents, *shader, records))
             : listing.Add(AsCells(contents, *shader, records));
     }
   }
-
-  std::vector<FilterTerm> filter_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -1,11 +1,7 @@
-#include <unistd.h>
-
 #include "record/selection.h"
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/run_contents.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/render/listing.h"
+#include "viewer-cli/commands/listing_command.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -66,35 +62,26 @@ bool IsWanted(const Filter& filter, const RunContents& contents, const Site& sit
           MatchesShader(filter, contents.definitions.shader(site.shader)));
 }
 
-class SitesCommand : public Subcommand {
- public:
-  Syntax Declare() override { return {WithFilters({ListingFormatFlag(json_)}, filter_)}; }
+class SitesCommand : public ListingCommand {
+  std::vector<Column> Columns() const override {
+    return {RunIdColumn(filter_),
+            {"SITE", Column::kNumber},
+            {"PLACE"},
+            {"STAGE"},
+            {"SHADER"},
+            {"LEVEL"},
+            {"RECORDS", Column::kNumber},
+            {"FORMAT"}};
+  }
 
-  int Execute(const Places& places) override {
-    const Filter filter = Filter::Parse(filter_);
-    Client client = ConnectOrLaunch(places);
-    Output out(STDOUT_FILENO);
-    Listing listing(out, {{"RUN", NamesSeveralRuns(filter) ? Column::kNumber : Column::kHidden},
-                          {"SITE", Column::kNumber},
-                          {"PLACE"},
-                          {"STAGE"},
-                          {"SHADER"},
-                          {"LEVEL"},
-                          {"RECORDS", Column::kNumber},
-                          {"FORMAT"}});
-    ForEachRunContents(client, filter_, [&](const RunContents& contents) {
+  void List(Client& client, Listing& listing) override {
+    ForEachRunContents(client, terms_, [&](const RunContents& contents) {
       for (const auto& site : contents.definitions.sites()) {
-        if (!IsWanted(filter, contents, *site)) continue;
+        if (!IsWanted(filter_, contents, *site)) continue;
         json_ ? listing.Add(AsJson(contents, *site)) : listing.Add(AsCells(contents, *site));
       }
     });
-    listing.Flush();
-    return 0;
   }
-
- private:
-  std::vector<FilterTerm> filter_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "viewer-cli/client/consultation.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/listing_command.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/render/findings.h"
 #include "viewer-cli/render/listing.h"
@@ -124,18 +125,17 @@ class StatsCommand : public Subcommand {
   int Execute(const Places& places) override {
     static constexpr EnumNames<Grouping, 4> kTitles{{"SITE", "DISPATCH", "WORKGROUP", "STAGE"}};
     Output out(STDOUT_FILENO);
-    Listing listing(out,
-                    {{"RUN", NamesSeveralRuns(Filter::Parse(filter_)) ? Column::kNumber : Column::kHidden},
-                     {kTitles[by_], by_ <= Grouping::kDispatch ? Column::kNumber : Column::kText},
-                     {"PLACE"},
-                     {"RECORDS", Column::kNumber},
-                     {"VALUE"},
-                     {"MIN", Column::kNumber},
-                     {"MAX", Column::kNumber},
-                     {"MEAN", Column::kNumber},
-                     {"NAN", Column::kNumber},
-                     {"INF", Column::kNumber},
-                     {"FIRST NAN OR INF"}});
+    Listing listing(out, {RunIdColumn(Filter::Parse(filter_)),
+                          {kTitles[by_], by_ <= Grouping::kDispatch ? Column::kNumber : Column::kText},
+                          {"PLACE"},
+                          {"RECORDS", Column::kNumber},
+                          {"VALUE"},
+                          {"MIN", Column::kNumber},
+                          {"MAX", Column::kNumber},
+                          {"MEAN", Column::kNumber},
+                          {"NAN", Column::kNumber},
+                          {"INF", Column::kNumber},
+                          {"FIRST NAN OR INF"}});
     Client client = ConnectOrLaunch(places);
     Consultation consultation(client, {filter_, StatsQuestion{by_}});
     Group group;
