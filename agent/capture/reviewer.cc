@@ -6,6 +6,8 @@ namespace shaderlog::agent {
 namespace {
 
 constexpr ArgumentType kThreadType{ScalarKind::kUnsigned, 64};
+// The pairs of places grow with the square of a shader's size, and a run has room for only so many sites.
+constexpr size_t kMaxNamedPairs = 4096;
 
 // Its line, or failing that its instruction.
 std::string Where(const Site& site) {
@@ -19,14 +21,14 @@ bool IsAboutBarriers(const Conflict& conflict) {
 }
 
 // Its arguments are the element, where it names one, and the two threads.
-PrintfFormat FormatFor(const Conflict& conflict) {
+PrintfFormat FormatFor(const Conflict& conflict, std::string_view second_place) {
   const Site& first = *conflict.first.site;
   const Site& second = *conflict.second.site;
   if (IsAboutBarriers(conflict)) {
     const bool ends = second.evidence->kind == Evidence::Kind::kEnd;
     return {
         fmt::format("only part of the workgroup reaches a barrier: thread %lu waits at {}, but thread %lu {}",
-                    Where(first), ends ? "ends without it" : "at " + Where(second)),
+                    Where(first), ends ? "ends without it" : fmt::format("at {}", second_place)),
         std::array{kThreadType, kThreadType}};
   }
   const bool is_array = first.evidence->scalars_in_element != 0;
@@ -36,7 +38,7 @@ PrintfFormat FormatFor(const Conflict& conflict) {
       fmt::format("race on {}{}: thread %lu {} it at {} and thread %lu {} it at {}, with no barrier between",
                   AsFormat(first.evidence->name), is_array ? "[%u]" : "",
                   Evidence::kKindNames[first.evidence->kind], Where(first),
-                  Evidence::kKindNames[second.evidence->kind], Where(second)),
+                  Evidence::kKindNames[second.evidence->kind], second_place),
       types};
 }
 
@@ -64,14 +66,7 @@ std::vector<Batch> Reviewer::Review(Batch batch, const FilterHistory& filters) {
 void Reviewer::Append(const SectionHeader& section, const Conflict& conflict, BatchBuilder& findings) {
   const Site& first = *conflict.first.site;
   SiteId& site = finding_sites_[{first.id, conflict.second.site->id}];
-  if (site == SiteId{}) {
-    site = shaders_.DefineSite({.shader = first.shader,
-                                .key = Site::kNoKey,
-                                .level = Level::kError,
-                                .source = first.source,
-                                .format = FormatFor(conflict),
-                                .check = Check::kRaces});
-  }
+  if (site == SiteId{}) site = SiteFor(conflict);
   std::vector<uint32_t> words;
   if (const uint32_t scalars = first.evidence->scalars_in_element) words.push_back(conflict.scalar / scalars);
   for (const uint64_t thread : {conflict.first.thread, conflict.second.thread}) {
@@ -80,6 +75,24 @@ void Reviewer::Append(const SectionHeader& section, const Conflict& conflict, Ba
   }
   findings.BeginSection(section);
   findings.Append(site, static_cast<uint32_t>(words.size()), std::array{conflict.first.thread}, words.data());
+}
+
+SiteId Reviewer::SiteFor(const Conflict& conflict) {
+  const Site& first = *conflict.first.site;
+  PrintfFormat format = FormatFor(conflict, Where(*conflict.second.site));
+  if (sites_by_format_.size() >= kMaxNamedPairs &&
+      !sites_by_format_.contains({first.shader, std::string(format.text())}))
+    format = FormatFor(conflict, "one of many places");
+  SiteId& site = sites_by_format_[{first.shader, std::string(format.text())}];
+  if (site == SiteId{}) {
+    site = shaders_.DefineSite({.shader = first.shader,
+                                .key = Site::kNoKey,
+                                .level = Level::kError,
+                                .source = first.source,
+                                .format = std::move(format),
+                                .check = Check::kRaces});
+  }
+  return site;
 }
 
 void Reviewer::ForgetFinishedWork() {

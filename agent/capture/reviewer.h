@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,7 @@ class Reviewer {
 
  private:
   void Append(const SectionHeader& section, const Conflict& conflict, BatchBuilder& findings);
+  SiteId SiteFor(const Conflict& conflict);
 
   Ledger& ledger_;
   ShaderRegistry& shaders_;
@@ -33,6 +35,8 @@ class Reviewer {
   uint64_t definitions_version_ = 0;
   RaceDetector detector_;
   std::map<std::pair<SiteId, SiteId>, SiteId> finding_sites_;  // By the sites of the two parties.
+  // Inlining and unrolling make many sites of one line, and those share their findings' site.
+  std::map<std::pair<ShaderId, std::string>, SiteId> sites_by_format_;
 };
 
 }  // namespace shaderlog::agent

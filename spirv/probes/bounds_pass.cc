@@ -18,6 +18,7 @@ struct Limit {
   Id index = 0;
   Id length = 0;
   Id is_inside = 0;
+  bool is_signed = false;
 };
 
 struct TestedPointer {
@@ -38,6 +39,8 @@ class BoundsPass {
     Walk(editor_, logger_, "bounds", [&](Instruction instruction, const SourceLines& lines) {
       if (instruction.op() == spv::OpPtrAccessChain) Fail("pointer arithmetic has no known length");
       if (IsAccessChain(instruction.op())) return TestChain(instruction);
+      if (instruction.op() == spv::OpVectorExtractDynamic || instruction.op() == spv::OpVectorInsertDynamic)
+        return TestComponent(instruction, lines);
       ReportAccesses(instruction, lines);
     });
     findings_.LogAtExit();
@@ -71,13 +74,48 @@ class BoundsPass {
                                          : EmitLength(code, container);
     if (!length) return index;
 
-    Limit& limit = pointer.limits.emplace_back(Limit{turn, EmitIndex(code, index), *length});
-    limit.is_inside = code.Bool(spv::OpULessThan, {limit.index, limit.length});
-    const Id type = module_.Definition(index)[0];
-    const Id safe = code.Value(spv::OpSelect, type, {limit.is_inside, index, editor_.Null(type)});
+    const Limit& limit = pointer.limits.emplace_back(EmitLimit(code, index, *length, turn));
+    const Id safe = EmitOrZero(code, limit, index);
     if (module_.Decoration(index, spv::DecorationNonUniform))
       editor_.Decorate(safe, spv::DecorationNonUniform);
     return safe;
+  }
+
+  Limit EmitLimit(Builder& code, Id index, Id length, size_t turn = 0) const {
+    const Id word = EmitIndex(code, index);
+    const bool is_signed = module_.TypeOf(index)[2] != 0;
+    return {turn, word, length, code.Bool(spv::OpULessThan, {word, length}), is_signed};
+  }
+
+  Id EmitOrZero(Builder& code, const Limit& limit, Id index) const {
+    const Id type = module_.Definition(index)[0];
+    return code.Value(spv::OpSelect, type, {limit.is_inside, index, editor_.Null(type)});
+  }
+
+  // A vector that is a value, rather than in memory, is indexed with no access chain.
+  void TestComponent(Instruction instruction, const SourceLines& lines) {
+    const bool is_read = instruction.op() == spv::OpVectorExtractDynamic;
+    const Id vector = instruction[2];
+    const Id index = instruction[is_read ? 3 : 4];
+    const Instruction type = module_.TypeOf(vector);
+    if (type.op() != spv::OpTypeVector) Fail("a vector of a type that it doesn't know");
+    if (module_.Constant(index).value_or(type[2]) < type[2]) return;
+
+    Builder code(editor_);
+    const Limit limit = EmitLimit(code, index, code.Constant(type[2]));
+    const Id is_outside = code.Not(limit.is_inside);
+    findings_.Note(code, is_outside, instruction, lines.Current(),
+                   Describe(code, is_read ? Access::kRead : Access::kWrite, names_.Of(vector), limit));
+    const Id safe = EmitOrZero(code, limit, index);
+    const Id scalar = type[1];
+    const Id old = code.Value(spv::OpVectorExtractDynamic, scalar, {vector, safe});
+    if (is_read) {
+      code.Statement(spv::OpSelect, {scalar, instruction[1], limit.is_inside, old, editor_.Null(scalar)});
+    } else {
+      const Id written = code.Value(spv::OpSelect, scalar, {limit.is_inside, instruction[3], old});
+      code.Statement(spv::OpVectorInsertDynamic, {type[0], instruction[1], vector, written, safe});
+    }
+    editor_.Replace(instruction, code.Take());
   }
 
   // Of the array that `indices` lead to.
@@ -88,6 +126,11 @@ class BoundsPass {
       return std::nullopt;
     }
     const PointerPath::Turn& member = path.turns[indices.size() - 1];
+    if (path.storage == spv::StorageClassUniform &&
+        module_.Decoration(member.container[0], spv::DecorationBlock)) {
+      logger_.Skip("bounds: an unsized array in a uniform buffer has no known length");
+      return std::nullopt;
+    }
     Id block = path.root;
     if (indices.size() > 1) {
       const Id type = editor_.Pointer(path.storage, member.container[0]);
@@ -106,7 +149,9 @@ class BoundsPass {
       for (const Limit& limit : pointer->second.limits) {
         conditions.push_back(limit.is_inside);
         const Id is_outside = code.Not(limit.is_inside);
-        findings_.Note(code, is_outside, instruction, lines.Current(), Describe(code, access, limit));
+        const std::string name = names_.OfPath(PointerPath(module_, access.pointer), limit.turn);
+        findings_.Note(code, is_outside, instruction, lines.Current(),
+                       Describe(code, access.kind, name, limit));
       }
     }
     if (conditions.empty()) return;
@@ -115,13 +160,10 @@ class BoundsPass {
     Guard(editor_, instruction, is_allowed);
   }
 
-  Message Describe(Builder& code, const Access& access, const Limit& limit) const {
-    const PointerPath path(module_, access.pointer);
-    const bool is_signed = module_.TypeOf(path.turns[limit.turn].index)[2] != 0;
+  Message Describe(Builder& code, Access::Kind kind, std::string_view name, const Limit& limit) const {
     Message message(code, names_);
-    message.Text(fmt::format("out-of-bounds {} of {}: index=", kAccessNames[access.kind],
-                             names_.OfPath(path, limit.turn)));
-    message.Word(limit.index, is_signed ? ScalarKind::kSigned : ScalarKind::kUnsigned);
+    message.Text(fmt::format("out-of-bounds {} of {}: index=", kAccessNames[kind], name));
+    message.Word(limit.index, limit.is_signed ? ScalarKind::kSigned : ScalarKind::kUnsigned);
     return message.Text(" length=").Word(limit.length);
   }
 

@@ -6,6 +6,7 @@
 
 #include "spirv/probes/findings.h"
 #include "spirv/probes/passes.h"
+#include "spirv/probes/undefined_lanes.h"
 #include "spirv/probes/walk.h"
 #include "spirv/types.h"
 
@@ -157,7 +158,9 @@ void CheckNans(Editor& editor, Logger& logger) {
   const Names names(module);
   const std::set<Id> logarithms = LogarithmsOfPowers(editor);
   Findings findings(editor, logger, Check::kNan, Level::kWarn);
+  UndefinedLanes undefined(module);
   Walk(editor, logger, "nan", [&](Instruction instruction, const SourceLines& lines) {
+    undefined.Visit(instruction);
     const Reach reach = ReachOf(module, instruction);
     if (reach == Reach::kHarmless) return;
     const std::span operands = instruction.From(instruction.op() == spv::OpExtInst ? 4 : 2);
@@ -169,11 +172,19 @@ void CheckNans(Editor& editor, Logger& logger) {
     Builder code(editor);
     Message message(code, names);
     message.Text(fmt::format("{} made a NaN or infinity:", names.OfOperation(instruction)));
-    const std::vector<Id> result = AddAndTest(code, message, "result", instruction[1]);
+    std::vector<Id> result = AddAndTest(code, message, "result", instruction[1]);
+    for (size_t lane = 0; lane < result.size(); ++lane) {
+      if (undefined.Has(instruction[1], lane)) result[lane] = editor.True();
+    }
     std::vector<std::vector<Id>> inputs;
     for (const Id operand : operands)
       inputs.push_back(AddAndTest(code, message, kInputNames[inputs.size()], operand,
                                   logarithms.contains(instruction[1])));
+    if (!operands.empty() &&
+        message.words().size() >= Message::kMaxWords) {  // It may have cut the last input off.
+      Message whole(code, names);
+      inputs.back() = AddAndTest(code, whole, "", operands.back());
+    }
     findings.Note(code, EmitIsFound(code, reach, result, inputs), instruction, lines.Current(), message);
     editor.InsertAfter(instruction, code.Take());
   });

@@ -122,9 +122,10 @@ class RacePass {
     if (!module_.IsGlobal(path.root))
       Fail("workgroup memory is reached through a parameter or a computed pointer");
     const Instruction variable = PointeeOf(module_, path.root);
-    if (access.kind == Access::kOther || !IsPlainData(module_, variable))
+    const Instruction part = PointeeOf(module_, access.pointer);
+    if (access.kind == Access::kOther || !IsPlainData(module_, variable) || !IsPlainData(module_, part))
       Fail("workgroup memory is used in a way that it doesn't know");
-    const std::optional<uint32_t> scalars = FixedScalars(module_, PointeeOf(module_, access.pointer));
+    const std::optional<uint32_t> scalars = FixedScalars(module_, part);
     if (!scalars) Fail("a whole array whose length is specialized");
 
     Evidence evidence{kKinds[access.kind], path.root, names_.Of(path.root), *scalars};

@@ -102,6 +102,14 @@ def test_a_stray_read_gives_zero_and_a_stray_write_does_nothing(box):
     assert {r["check"] for r in records if "check" in r} == {"bounds"}
 
 
+def test_a_vector_that_is_in_no_variable_is_checked(box):
+    shader = compile_shader(box, """
+        void main() { debugPrintfEXT("%u", (uvec3(source[4], 5, 6) + 1)[lane]); }""", size="local_size_x = 4")
+    *printed, finding = box.play(str(shader), "--check", "bounds").records
+    assert [record["message"] for record in printed] == ["5", "6", "7", "0"]
+    assert (finding["check"], finding["thread"], finding["args"]) == ("bounds", 3, [3, 3, 1])
+
+
 def test_a_specialized_length_is_the_one_that_counts(box):
     shader = compile_shader(box, """
         shared uint tile[2][gl_WorkGroupSize.x];
@@ -153,6 +161,30 @@ def test_a_power_of_zero_that_is_spelled_out_is_no_finding(box):
     shader = compile_shader(box, "void main() { target[lane] = uint(exp2(3.0 * log2(float(source[lane]) - 1.0))); }")
     (record,) = box.play(str(shader), "--check", "nan").records
     assert record["message"] == "Log2 made a NaN or infinity: result=nan a=-1 times=1"
+
+
+def test_lanes_that_an_optimizer_leaves_undefined_are_no_finding(box):
+    shader = compile_shader(box, """
+        void main() {
+          vec4 all = vec4(float(source[lane]), float(source[3]), float(source[4]), float(source[5]));
+          vec4 logarithm = log(abs(all.wzyy));
+          vec4 ratio = vec4(float(source[1])) / (all * 2.0);  // ratio
+          target[lane] = floatBitsToUint(logarithm.z) ^ floatBitsToUint(ratio.x);
+        }""")
+    box.call(["spirv-opt", "-O", shader.path, "-o", shader.path])
+    assert "OpUndef" in box.call(["spirv-dis", shader.path]).stdout
+    records = box.play(str(shader), "--check", "nan").records
+    assert [(r["thread"], r["line"]) for r in records] == [(0, shader.line("ratio"))]
+
+
+@pytest.mark.stacks("debian", "modern", "gpu")
+def test_an_input_counts_even_where_the_message_cuts_it_off(box):
+    shader = compile_shader(box, """
+        void main() {
+          dmat4 given = dmat4(double(uintBitsToFloat(0x7F800000u + source[0])));
+          target[lane] = unpackDouble2x32((dmat4(double(source[1])) * given)[1][1]).y;
+        }""", size="local_size_x = 1")
+    assert box.play(str(shader), "--check", "nan").records == []
 
 
 @pytest.mark.stacks("debian", "modern", "gpu")
@@ -234,6 +266,20 @@ def test_a_barrier_that_part_of_a_workgroup_misses(box):
     (record,) = box.play(str(shader), "--check", "races").records
     assert record["line"] == shader.line("barrier") and record["args"][0] < 12 <= record["args"][1]
     assert record["message"].startswith("only part of the workgroup") and record["message"].endswith("ends without it")
+
+
+def test_the_copies_of_one_line_share_their_cap(box):
+    box.play(str(workgroup_shader(box, "tile[0] = lane; " * 6)), "--check", "races")
+    assert [site["records"] for site in box.json("sites") if site["check"] == "races"] == [CAP]
+
+
+@pytest.mark.stacks("debian")
+def test_past_a_limit_a_race_names_one_place(box):
+    code = "shared uint word;\nvoid main() {\n" + "word = lane;\n" * 100 + "}"
+    shader = compile_shader(box, code, size="local_size_x = 2")
+    messages = [record["message"] for record in box.play(str(shader), "--check", "races").records]
+    assert any("at one of many places" in message for message in messages)
+    assert 4096 < len(box.json("sites")) <= 4096 + 100
 
 
 def test_the_first_workgroups_are_checked_unless_others_are_named(box):

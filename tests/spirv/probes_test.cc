@@ -48,30 +48,28 @@ TEST(Probes, KeepEveryWorkloadValid) {
   EXPECT_GE(entries, 50);
 }
 
-const Source kBuffer{.annotations = R"(OpName %buffer "data"
-                                       OpDecorate %buffer DescriptorSet 0
-                                       OpDecorate %buffer Binding 0
-                                       OpDecorate %list ArrayStride 4
-                                       OpDecorate %block BufferBlock
+Source WithBuffer(std::string body) {
+  return {.annotations = R"(OpName %buffer "data"
+                            OpDecorate %buffer DescriptorSet 0
+                            OpDecorate %buffer Binding 0
+                            OpDecorate %list ArrayStride 4
+                            OpDecorate %block BufferBlock
                                        OpMemberDecorate %block 0 Offset 0)",
-                     .globals = R"(%list = OpTypeRuntimeArray %uint
-                                   %block = OpTypeStruct %list
-                                   %to_block = OpTypePointer Uniform %block
-                                   %to_list = OpTypePointer Uniform %list
-                                   %to_uint = OpTypePointer Uniform %uint
-                                   %buffer = OpVariable %to_block Uniform)"};
-
-Source With(Source source, std::string body) {
-  source.body = std::move(body);
-  return source;
+          .globals = R"(%list = OpTypeRuntimeArray %uint
+                        %block = OpTypeStruct %list
+                        %to_block = OpTypePointer Uniform %block
+                        %to_list = OpTypePointer Uniform %list
+                        %to_uint = OpTypePointer Uniform %uint
+                                   %buffer = OpVariable %to_block Uniform)",
+          .body = std::move(body)};
 }
 
 TEST(Probes, APointerIsReportedWhereItIsUsedAndNotWhereItIsMade) {
   const std::string chains = R"(%whole = OpAccessChain %to_list %buffer %u0
                                 %one = OpInBoundsAccessChain %to_uint %whole %u2
                                 %same = OpCopyObject %to_uint %one )";
-  EXPECT_THAT(Findings(With(kBuffer, chains), Check::kBounds), IsEmpty());
-  EXPECT_THAT(Findings(With(kBuffer, chains + "OpStore %same %u1\n OpCopyMemory %one %same"), Check::kBounds),
+  EXPECT_THAT(Findings(WithBuffer(chains), Check::kBounds), IsEmpty());
+  EXPECT_THAT(Findings(WithBuffer(chains + "OpStore %same %u1\n OpCopyMemory %one %same"), Check::kBounds),
               ElementsAre(HasSubstr("write of data.m0"), HasSubstr("read of data.m0"),
                           HasSubstr("write of data.m0")));
 }
@@ -80,7 +78,7 @@ TEST(Probes, APointerIsReportedWhereItIsUsedAndNotWhereItIsMade) {
 TEST(Probes, ALoopOfOneBlockWithManyPhis) {
   std::string phis;
   for (int i = 0; i < 100; ++i) phis += fmt::format("%phi{} = OpPhi %uint %u0 %start %next %loop\n", i);
-  const Source source = With(kBuffer, "OpBranch %loop\n %loop = OpLabel\n" + phis + R"(
+  const Source source = WithBuffer("OpBranch %loop\n %loop = OpLabel\n" + phis + R"(
       %at = OpAccessChain %to_uint %buffer %u0 %phi0
       %old = OpAtomicIAdd %uint %at %u1 %u0 %phi1
       %next = OpIAdd %uint %old %u1
@@ -98,9 +96,9 @@ TEST(Probes, ALoopOfOneBlockWithManyPhis) {
 }
 
 TEST(Probes, TypesThatAreOnlyForStorageNeverPassThroughAFunction) {
-  Source source = With(kBuffer, R"(%at = OpAccessChain %to_half %buffer %u0 %u2
-                                   %got = OpLoad %half %at
-                                   OpStore %at %got)");
+  Source source = WithBuffer(R"(%at = OpAccessChain %to_half %buffer %u0 %u2
+                                %got = OpLoad %half %at
+                                OpStore %at %got)");
   source.capabilities = "OpCapability StorageBuffer16BitAccess\n OpExtension \"SPV_KHR_16bit_storage\"";
   source.globals = R"(%half = OpTypeFloat 16
                       %list = OpTypeRuntimeArray %half
@@ -134,6 +132,47 @@ TEST(Probes, WhatTheyDoNotUnderstandIsSkippedAndCounted) {
   for (const Site& site : Instrument(module, EntryPoints(module)[0], {}, 0, {.trace = true}).sites)
     if (site.step) ops.push_back(site.step->op);
   EXPECT_THAT(ops, Contains("Op60000"));
+}
+
+TEST(Probes, AVectorIsCheckedWhereItIsAValue) {
+  const Source source{.annotations = "OpName %ones \"ones\"",
+                      .globals = "%ones = OpConstantComposite %vec4 %f1 %f1 %f1 %f1",
+                      .body = R"(%index = OpIAdd %uint %u2 %u2
+                                 %fixed = OpVectorExtractDynamic %float %ones %u2
+                                 %read = OpVectorExtractDynamic %float %ones %index
+                                 %written = OpVectorInsertDynamic %vec4 %ones %read %index)"};
+  EXPECT_THAT(Findings(source, Check::kBounds),
+              ElementsAre(HasSubstr("read of ones"), HasSubstr("write of ones")));
+}
+
+// Vulkan allows OpArrayLength only on a storage buffer.
+TEST(Probes, AnUnsizedArrayInAUniformBufferIsSkipped) {
+  Words code = WithBuffer("%at = OpAccessChain %to_uint %buffer %u0 %u2\n %got = OpLoad %uint %at").Code();
+  const auto is_buffer_block = [](Instruction note) {
+    return note.op() == spv::OpDecorate && note[1] == spv::DecorationBufferBlock;
+  };
+  const Module storage(code);
+  const Instruction note = *std::ranges::find_if(storage.part(Part::kAnnotations), is_buffer_block);
+  code[note.words().data() - storage.words().data() + 2] = spv::DecorationBlock;
+  const Module uniform(code);
+  const Instrumented result = Instrument(uniform, EntryPoints(uniform)[0], {}, 0, Checking("bounds"));
+  EXPECT_THAT(result.skipped_why, HasSubstr("uniform buffer"));
+  EXPECT_THAT(result.sites, IsEmpty());
+}
+
+TEST(Probes, AMalformedPointerToATypeThatHoldsItselfIsSkipped) {
+  Words code = Source{.globals = R"(%ring = OpTypeStruct %uint
+                                    %to_ring = OpTypePointer Workgroup %ring
+                                    %to_word = OpTypePointer Workgroup %uint
+                                    %word = OpVariable %to_word Workgroup)",
+                      .body = "%at = OpCopyObject %to_word %word\n OpStore %at %u1"}
+                   .Code();
+  const auto ring = std::ranges::find(code, 3U << spv::WordCountShift | spv::OpTypeStruct);
+  const auto copy = std::ranges::find(code, 4U << spv::WordCountShift | spv::OpCopyObject);
+  ring[2] = ring[1];
+  copy[1] = ring[4];  // The pointer type that follows it.
+  const Module module(code);
+  EXPECT_EQ(Instrument(module, EntryPoints(module)[0], {}, 0, Checking("races")).skipped, 1);
 }
 
 TEST(Probes, AShaderWithNothingToCheckGetsNoSites) {
