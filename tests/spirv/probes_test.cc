@@ -54,13 +54,13 @@ Source WithBuffer(std::string body) {
                             OpDecorate %buffer Binding 0
                             OpDecorate %list ArrayStride 4
                             OpDecorate %block BufferBlock
-                                       OpMemberDecorate %block 0 Offset 0)",
+                            OpMemberDecorate %block 0 Offset 0)",
           .globals = R"(%list = OpTypeRuntimeArray %uint
                         %block = OpTypeStruct %list
                         %to_block = OpTypePointer Uniform %block
                         %to_list = OpTypePointer Uniform %list
                         %to_uint = OpTypePointer Uniform %uint
-                                   %buffer = OpVariable %to_block Uniform)",
+                        %buffer = OpVariable %to_block Uniform)",
           .body = std::move(body)};
 }
 
