@@ -80,6 +80,64 @@ TEST_F(Packets, AWideSubgroupFarIntoAHugeGrid) {
   }
 }
 
+// A fragment shader's introduction, and two traced sites of one and two words that share a key.
+class BriefPackets : public Packets {
+ protected:
+  static constexpr uint32_t kIntroduction = 100, kSteps = 101;
+
+  BriefPackets() {
+    Site site{.id = SiteId{2}, .shader = ShaderId{2}, .key = kIntroduction, .extra_ids = {.sample = true}};
+    site.evidence = std::make_shared<Evidence>(Evidence{Evidence::Kind::kIntroduction});
+    definitions_.Add({{{.id = ShaderId{2}, .stage = Stage::kFragment}}, {site}});
+    for (const uint32_t words : {1, 2}) {
+      site = {SiteId{2 + words},
+              site.shader,
+              kSteps,
+              Level::kTrace,
+              {},
+              site.extra_ids,
+              PrintfFormat("", std::vector<ArgumentType>(words)),
+              {},
+              std::make_shared<Step>()};
+      definitions_.Add({{}, {site}});
+    }
+    shapes_.Update(definitions_);
+  }
+
+  // Of pixel 3,4 and sample 5 in dispatch 1.
+  uint32_t Introduce() { return *log_.Write({kIntroduction, 1, {}, {{3, 4, 5}}}); }
+  void WriteSteps(uint32_t introduction) { log_.Write({kSteps, introduction, {}, {{7, 8, 9}}}); }
+};
+
+TEST_F(BriefPackets, BecomeARecordForEachSiteWithTheIdsOfTheirIntroduction) {
+  WriteSteps(Introduce());
+  const Batch batch = Decode(ModelCommands(2)).at(0);
+  EXPECT_EQ(batch.sections.at(0).origin.dispatch, 1);
+  EXPECT_THAT(batch.invocations, ElementsAre(PairKey(3, 4), PairKey(3, 4)));
+  EXPECT_THAT(batch.tables,
+              ElementsAre(ValueTable{SiteId{3}, 1, {{5}, {7}}}, ValueTable{SiteId{4}, 1, {{5}, {8}, {9}}}));
+}
+
+TEST_F(BriefPackets, WaitForTheirIntroduction) {
+  const uint32_t introduction = Introduce();
+  WriteSteps(introduction);
+  uint32_t& pixel = log_.memory().words()[introduction + kPacketHeaderWords];
+  PacketScanner scanner(log_.memory(), 1);
+  --pixel;
+  EXPECT_THAT(Next(scanner, Gaps::kWait), IsEmpty());
+  ++pixel;
+  EXPECT_THAT(Next(scanner, Gaps::kWait), ElementsAre(7));
+}
+
+TEST_F(BriefPackets, AreSkippedUnlessTheyPointToAnIntroduction) {
+  const uint32_t introduction = Introduce();
+  const uint32_t other = *log_.Write(Small(1));
+  for (const uint32_t offset : {0U, other, introduction + 1, ~0U, introduction}) WriteSteps(offset);
+  PacketScanner scanner(log_.memory(), 1);
+  EXPECT_THAT(Next(scanner, Gaps::kSkip), ElementsAre(1, 7));
+  EXPECT_TRUE(scanner.skipped_gaps());
+}
+
 TEST_F(Packets, ABaseWorkgroupWidensTheGrid) {
   log_.Write({Define(Stage::kCompute, 0), 0, {5, 1, 0, PackLocal({7, 0, 0}), 2, 1, 1, 0}, {{3}}});
   const Batch batch = Decode(ModelCommands(1, {.first_group = {4, 1, 0}})).at(0);
