@@ -5,15 +5,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "proto/route.h"
+#include "viewer-cli/forward/options.h"
 
 namespace shaderlog::cli {
 namespace {
+
+std::vector<char*> EnvironmentWithoutSecrets() {
+  constexpr std::array<std::string_view, 3> kSecrets{kTokenVariable, "SHADERLOG_TOKEN_FILE",
+                                                     kPasswordVariable};
+  std::vector<char*> kept;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "="));
+    if (std::ranges::count(kSecrets, name) == 0) kept.push_back(*entry);
+  }
+  kept.push_back(nullptr);
+  return kept;
+}
 
 class SpawnPlan {
  public:
@@ -37,7 +53,8 @@ class SpawnPlan {
 
   pid_t Start(char* const* argv) const {
     pid_t pid = 0;
-    const int error = posix_spawnp(&pid, argv[0], &actions_, &attributes_, argv, environ);
+    const int error =
+        posix_spawnp(&pid, argv[0], &actions_, &attributes_, argv, EnvironmentWithoutSecrets().data());
     if (error != 0) throw SystemError(error, fmt::format("run {}", argv[0]));
     return pid;
   }

@@ -18,7 +18,8 @@ struct SpawnOptions {
   std::optional<sigset_t> signal_mask;
 };
 
-// Starts `arguments[0]`, looked up in $PATH, in this process's environment. Throws a SystemError if it can't.
+// Starts `arguments[0]`, looked up in $PATH, in this process's environment less shaderlog's tokens and
+// passwords. Throws a SystemError if it can't.
 pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options);
 
 // Whether a signal or a debugger has stopped it. False if that can't be told.

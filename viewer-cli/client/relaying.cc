@@ -1,7 +1,6 @@
 #include "viewer-cli/client/relaying.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 
 #include "viewer-cli/render/output.h"
@@ -99,11 +98,6 @@ RelayStatus Handover::Await(Client& client, const std::string& launch, Clock::du
     return is_over(status) || status.state == RelayState::kDown || Clock::now() >= deadline;
   });
   return status;
-}
-
-void RemoveTokenFromEnvironment() {
-  unsetenv(kTokenVariable);
-  unsetenv("SHADERLOG_TOKEN_FILE");
 }
 
 }  // namespace shaderlog::cli

@@ -46,7 +46,4 @@ class Handover {
   std::string said_;
 };
 
-// Keeps tokens from the programs that this process starts.
-void RemoveTokenFromEnvironment();
-
 }  // namespace shaderlog::cli

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/last_run.h"
 #include "viewer-cli/commands/commands.h"
@@ -10,15 +8,6 @@
 
 namespace shaderlog::cli {
 namespace {
-
-// A daemon that this launches outlives it, and has no business with the password.
-Client ConnectWithoutPassword(const Places& places) {
-  const std::optional<std::string> password = GetEnv(kPasswordVariable);
-  unsetenv(kPasswordVariable);
-  Client client = ConnectOrLaunch(places);
-  if (password) setenv(kPasswordVariable, password->c_str(), 1);
-  return client;
-}
 
 // Checks the command line, sees to a daemon, and becomes forward/main.cc.
 class ForwardCommand : public Subcommand {
@@ -39,7 +28,7 @@ class ForwardCommand : public Subcommand {
     const Filter filter = Filter::Parse(options_.filter);
     if (filter.last_dispatch)
       Fail<UsageError>("--dispatch last can't be forwarded, since it moves as a run goes on");
-    Client client = ConnectWithoutPassword(places);
+    Client client = ConnectOrLaunch(places);
     if (filter.last_run && !PinLastRun(client, options_.filter)) Fail("--run last: there is no run yet");
 
     std::vector<std::string> words{InstalledPath("../libexec/shaderlog/forward"),

@@ -27,7 +27,6 @@ class RelayCommand : public Subcommand {
     if (forget_ && !address_) Fail<UsageError>("--forget needs the server's --address");
     std::optional<Handover> handover;
     if (address_ && !forget_) handover.emplace(*address_);
-    RemoveTokenFromEnvironment();
     Client client = ConnectOrLaunch(places.Local());
     if (forget_) {
       client.Ask<RelayStatus>(RelayRequest{.forget = *address_});

@@ -82,7 +82,6 @@ class RunCommand : public Subcommand {
     if (save_path_ == "-") Fail<UsageError>("--save: stdout is the program's; name a file");
     if (save_path_) capture_.emplace(*save_path_);
     if (places.address()) handover_.emplace(*places.address());
-    RemoveTokenFromEnvironment();
     std::optional<Client> client = ConnectUnlessStuck(places.Local());
     if (client && handover_) handover_->Begin(*client);
     EnableAgent(options_);
