@@ -58,7 +58,8 @@ void Deliveries::Save(const std::string& sql, std::initializer_list<SqlValue> va
   try {
     Open().Run(sql, values);
   } catch (const Error& error) {
-    if (!std::exchange(has_warned_, true)) LogWarning("can't write {}: {}", path_, error.what());
+    if (!std::exchange(has_warned_, true))
+      LogWarning("{}; relaying goes on, but may need the token again after a restart", error.what());
   }
 }
 
@@ -84,7 +85,10 @@ void Deliveries::Set(const Route& route) {
 
 void Deliveries::ForgetRoute(const std::string& address) {
   const std::lock_guard lock(mutex_);
-  if (routes_.erase(address) != 0) Save("DELETE FROM routes WHERE address = ?", {address});
+  if (routes_.erase(address) == 0) return;
+  Save("DELETE FROM routes WHERE address = ?", {address});
+  // Until then the file, or its write-ahead log, still holds the token.
+  if (database_) database_->RunScript("PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
 Delivery Deliveries::Of(RunId run) const {

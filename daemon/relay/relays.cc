@@ -38,11 +38,11 @@ void Relays::Retry(const std::string& address) {
 void Relays::Forget(const std::string& address) {
   const std::lock_guard lock(mutex_);
   if (relays_.erase(address) == 0) Fail("nothing is relayed to {}", address);
-  deliveries_.ForgetRoute(address);
   for (const RunPointer& stored : store_.runs().Read().runs) {
     if (stored->run.identity.relay_to == address && IsOwed(*stored))
       deliveries_.Set(stored->run.id, {.is_over = true});
   }
+  deliveries_.ForgetRoute(address);
 }
 
 std::vector<RelayReport> Relays::Report(const std::string& launch) const {

@@ -104,7 +104,7 @@ class ViewerSession {
         return SendRuns(
             ImportRuns(store_, connection_.channel.TakeAttachment(), IdentifyProcess(getpid()), viewer_));
       case pb::Request::kRelay:
-        return ControlRelays(services_.relays, request.relay(), connection_.channel);
+        return DirectRelays(request.relay());
       default:
         Fail("this daemon (shaderlog {}) doesn't know that request", SHADERLOG_VERSION);
     }
@@ -164,9 +164,20 @@ class ViewerSession {
     connection_.channel.Send(reply);
   }
 
-  void Settle(const std::string& launch) {
+  // Afterwards, no run whose program had gone by now counts as running.
+  void EndDepartedRuns() {
     services_.connections.AwaitDeparted();
     services_.claims.EndOrphans(store_);
+  }
+
+  void DirectRelays(const pb::RelayControl& request) {
+    // Whoever has a link tried may go on to wait for the runs that have ended.
+    if (request.has_route() || !request.retry().empty()) EndDepartedRuns();
+    ControlRelays(services_.relays, request, connection_.channel);
+  }
+
+  void Settle(const std::string& launch) {
+    EndDepartedRuns();
     for (const RunPointer& stored : store_.runs().Read().runs) {
       if (stored->run.identity.launch == launch) viewer_.SendRun(stored->run);
     }

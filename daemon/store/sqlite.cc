@@ -9,27 +9,29 @@
 namespace shaderlog::daemon {
 namespace {
 
-int Check(sqlite3* database, int result) {
+[[noreturn]] void FailOn(std::string_view path, sqlite3* database, int result) {
+  const std::string_view file = path.substr(path.rfind('/') + 1);
   switch (result) {
-    case SQLITE_OK:
-    case SQLITE_ROW:
-    case SQLITE_DONE:
-      return result;
     case SQLITE_FULL:
-      throw SystemError(ENOSPC, "write the catalog");
+      throw SystemError(ENOSPC, fmt::format("write {}", file));
     case SQLITE_BUSY:
-      throw SystemError(EBUSY, "lock the catalog");
+      throw SystemError(EBUSY, fmt::format("lock {}", file));
     case SQLITE_NOMEM:
-      throw SystemError(ENOMEM, "use the catalog");
+      throw SystemError(ENOMEM, fmt::format("use {}", file));
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
     case SQLITE_READONLY: {
       const int code = sqlite3_system_errno(database);
-      throw SystemError(code != 0 ? code : EIO, "use the catalog");
+      throw SystemError(code != 0 ? code : EIO, fmt::format("use {}", file));
     }
     default:
-      Fail("the catalog is damaged ({}); the daemon rebuilds it when it starts", sqlite3_errmsg(database));
+      Fail("{} is damaged ({}); the daemon rebuilds it when it starts", file, sqlite3_errmsg(database));
   }
+}
+
+int Check(sqlite3* database, int result) {
+  if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return result;
+  FailOn(sqlite3_db_filename(database, "main"), database, result);
 }
 
 }  // namespace
@@ -75,7 +77,7 @@ Database::Database(const std::string& path) {
   const int result = sqlite3_open_v2(
       path.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, "unix-excl");
   database_.reset(database);
-  Check(database, result);
+  if (result != SQLITE_OK) FailOn(path, database, result);
   sqlite3_busy_timeout(database, 1000);
 }
 

@@ -169,6 +169,25 @@ def test_a_damaged_memory_of_deliveries_doubles_nothing(linked, server, gpu):
     assert server.count("--run", "all") == HELLO_RECORDS
 
 
+def test_relaying_goes_on_when_deliveries_can_t_be_saved(linked, gpu):
+    gpu.data_dir.mkdir(mode=0o700)
+    (gpu.data_dir / "relay.sqlite").mkdir()
+    gpu.run(vkplay(HELLO), "--fail-on", "loss")
+    assert "can't use relay.sqlite: Is a directory; relaying goes on" in (gpu.data_dir / "daemon.log").read_text()
+
+
+def test_waiting_covers_a_run_whose_end_the_daemon_has_yet_to_notice(linked, server, gpu):
+    gpu.start_daemon()
+    program = gpu.start(vkplay(ENDLESS), env=gpu.layer_env(), **PIPES)
+    wait_until(lambda: (runs := gpu.local("runs")) and runs[0]["records"], "the program logs")
+    gpu.cli("daemon", "stop", "--address", "local")
+    program.kill()
+    program.wait()
+    gpu.cli("relay", "--wait")
+    assert [(run["state"], run["records"]) for run in server.json("runs")] == [
+        ("crashed", gpu.local("runs")[0]["records"])]
+
+
 def test_a_backlog_keeps_the_daemon_alive_until_it_is_given_up(linked, server, gpu):
     server.kill()
     gpu.run(vkplay(HELLO))
@@ -302,6 +321,24 @@ def test_the_program_gets_neither_the_token_nor_tls(linked, server, gpu):
     assert libraries
     for library in libraries:
         assert not any(name in library.read_bytes() for name in (b"libssl", b"libcrypto", b"OpenSSL"))
+
+
+@pytest.mark.parametrize("words", [["runs"], ["run", "--", "env"]])
+def test_nothing_that_a_command_starts_gets_a_secret(gpu, words):
+    secrets = dict.fromkeys(["SHADERLOG_TOKEN", "SHADERLOG_TOKEN_FILE", "SHADERLOG_CLICKHOUSE_PASSWORD"], "hunter2" * 3)
+    shown = gpu.cli(*words, env=secrets | {"SHADERLOG_TOKENS": "kept"}).stdout
+    environment = Path(f"/proc/{gpu.json('status')[0]['pid']}/environ").read_text(errors="replace")
+    assert "hunter2" not in shown + environment and "SHADERLOG_TOKENS=kept" in environment
+
+
+def test_a_forgotten_token_leaves_the_disk(linked, server, gpu):
+    def is_on_disk():
+        return any(server.token("write").encode() in path.read_bytes() for path in gpu.data_dir.glob("relay.sqlite*"))
+
+    gpu.run(vkplay(HELLO), "--fail-on", "loss")
+    assert is_on_disk()
+    gpu.cli("relay", "--forget")
+    assert not is_on_disk()
 
 
 def test_no_token_changes_or_stops_the_server(linked, server, gpu, laptop):
