@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 import yaml
@@ -19,6 +20,14 @@ def count(machine, *filters):
 
 def runs(machine):
     return [json.loads(line) for line in machine.user("shaderlog", "runs", "-o", "json").stdout.splitlines()]
+
+
+def await_ended_run(machine):
+    """A program that is started without `shaderlog run` waits only so long for a daemon that is still starting."""
+    deadline = time.monotonic() + 60
+    while [run["state"] for run in runs(machine)] != ["exited"]:
+        assert time.monotonic() < deadline, runs(machine)
+        time.sleep(0.02)
 
 
 def build_consumer(machine):
@@ -74,6 +83,7 @@ def test_the_units_commands_serve_a_program(machine, installation):
     manager = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     assert "Listening on" in manager.stderr.readline()
     machine.user("env", "SHADERLOG=1", "./histogram")
+    await_ended_run(machine)
     assert count(machine) == PIXELS
     machine.user("shaderlog", "daemon", "stop")
     assert "a viewer asked" in manager.communicate(timeout=TIMEOUT)[1] and manager.returncode == 0
