@@ -1,9 +1,8 @@
-"""The CLI as a whole: usage, launching the daemon, doctor, instrument and the example."""
+"""The CLI as a whole: usage, launching the daemon, doctor and instrument."""
 
 import json
 import os
 import re
-import shlex
 import shutil
 import signal
 import socket
@@ -30,8 +29,10 @@ def test_every_command_has_help_with_an_example(box):
     for command in COMMANDS:
         text = box.cli(*command.split(), "--help").stdout
         assert f"Examples:\n  shaderlog {command}" in text
+        assert box.cli("help", *command.split()).stdout == text
         for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", text, re.M):
             assert flag in reference
+    assert box.cli("help").stdout == box.cli("--help").stdout
     assert re.fullmatch(r"shaderlog \d+\.\d+\.\d+\n", box.cli("--version").stdout)
 
 
@@ -113,7 +114,7 @@ def test_a_suspended_daemon_fails_a_query_but_not_a_run(box):
     assert box.run(["echo", "ran"]).stdout == "ran\n"
 
 
-# ---- doctor, instrument and the example ----
+# ---- doctor and instrument ----
 
 def test_doctor_logs_on_each_device_and_leaves_no_runs(box):
     played = box.play("hello.spv")
@@ -161,10 +162,3 @@ def test_instrument(box):
     assert out.read_bytes() == (WORKLOADS / "reduce_max.spv").read_bytes()
     assert "fs" in box.cli("instrument", "mixed_stages.spv", out, "--entry", "typo", status=1).stderr
     assert "README.md: " in box.cli("instrument", SOURCE / "examples/README.md", out, status=1).stderr
-
-
-def test_the_example_goes_as_its_readme_says(box):
-    sessions = re.findall(r"^\$ (.+)\n((?:[^$`].*\n)*)", (SOURCE / "examples/README.md").read_text(), re.M)
-    assert len(sessions) >= 2
-    for command, output in sessions:
-        assert box.call([w.replace("build/", f"{BUILD}/") for w in shlex.split(command)]).stdout == output

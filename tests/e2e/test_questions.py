@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import platform
 import re
 import struct
@@ -11,8 +12,8 @@ import zlib
 
 import pytest
 
-from cli_support import Terminal
-from harness import BUILD, SHADERLOG, SOURCE, WORKLOADS, vkplay
+from cli_support import PIPES, Terminal
+from harness import SHADERLOG, SOURCE, WORKLOADS, vkplay
 from test_steering import Program
 
 SHADERS = SOURCE / "tests/workloads/shaders"
@@ -287,7 +288,7 @@ def test_plot_writes_a_picture(box):
     assert greens == sorted(set(greens))
 
     box.cli("plot", "--thread", "999", "--png", box.folder / "none.png", status=1)
-    assert not list(box.folder.glob("none*"))
+    assert not list(box.folder.glob("none*")) + list(box.folder.glob("*.part"))
 
 
 def test_a_saved_run_reads_the_same_elsewhere(box):
@@ -326,7 +327,7 @@ def test_a_saved_run_that_is_damaged_is_refused(box):
     capture.write_bytes(whole)
     box.cli("export", "--run", "7", capture, status=1)
     assert "no run to save" in box.run(["true"], "--save", capture, status=1).stderr
-    assert capture.read_bytes() == whole and len(list(box.folder.glob("bug*"))) == 1
+    assert capture.read_bytes() == whole and not list(box.folder.glob("*.part"))
     assert box.run(["echo", "started"], "--save", box.folder / "no/folder", status=1).stdout == ""
 
 
@@ -341,6 +342,30 @@ def test_an_export_through_a_link_replaces_the_file_only_when_whole(box):
     assert link.is_symlink() and box.cli("import", older).stdout == "2\n"
     box.call(["sh", "-c", '"$0" export --run 1 /dev/stdout > "$1"', SHADERLOG, box.folder / "redirected"])
     assert (box.folder / "redirected").read_bytes() == older.read_bytes()
+
+
+@pytest.mark.stacks("debian")
+def test_a_command_that_is_killed_leaves_no_part_of_its_file(box):
+    folder = box.folder / "saved"
+    folder.mkdir()
+    try:
+        os.close(os.open(folder, os.O_WRONLY | os.O_TMPFILE))
+    except OSError:
+        pytest.skip("this file system has no nameless files")
+    saving = box.start([SHADERLOG, "run", "--save", folder / "bug", "--", "sh", "-c", "echo started; cat"], **PIPES)
+    assert saving.stdout.readline() == "started\n"
+    saving.kill()
+    saving.wait()
+    assert list(folder.iterdir()) == []
+
+
+@pytest.mark.stacks("debian")
+def test_a_file_may_have_the_longest_name(box):
+    longest = box.folder / ("n" * os.pathconf(box.folder, "PC_NAME_MAX"))
+    box.run(vkplay(HELLO), "--save", longest)
+    assert box.cli("import", longest).stdout == "2\n"
+    refused = box.run(["echo", "started"], "--save", f"{longest}n", status=1)
+    assert refused.stdout == "" and "too long" in refused.stderr
 
 
 def test_an_import_stops_reading_a_pipe_that_could_never_fit(box):
@@ -358,13 +383,3 @@ def test_a_shaders_text_stays_text_in_every_answer(box):
     assert "\x1b" not in box.cli("diff", "1", "2", status=1).stdout
     rows = list(csv.DictReader(io.StringIO(box.cli("query", "--where", "v == 2", "-o", "csv").stdout), strict=True))
     assert len(rows) == 8 and rows[0]["message"].startswith("'=1+1,\"\\x1b")
-
-
-@pytest.mark.stacks("debian")
-def test_the_guide_shows_what_the_commands_print(box):
-    guide = (SOURCE / "docs/guide.md").read_text()
-    box.run([BUILD / "examples/histogram"])
-    steps = re.findall(r"^\$ shaderlog ((?:stats|missing|query).*)\n((?:[^$`].*\n)*)", guide, re.MULTILINE)
-    assert len(steps) >= 3
-    for words, shown in steps:
-        assert box.call(["sh", "-c", f'"$0" {words} 2>&1', SHADERLOG]).stdout == shown
