@@ -93,6 +93,7 @@ class CommandLine {
     try {
       root_.parse(words);
     } catch (const CLI::Success& request) {
+      if (Chosen() == nullptr) RefuseLeftovers(root_.remaining());
       return Answer(request);
     } catch (const CLI::ArgumentMismatch& error) {
       Fail<UsageError>("{} needs a value; see '{} --help'", Split(error.what(), ':').front(), Typed());

@@ -157,6 +157,7 @@ def test_only_the_instruction_that_leaves_the_finite_numbers_is_named(box):
     assert records[0]["args"] == ["nan", -1, 1] and records[1]["args"][0][0] == "inf"
 
 
+@pytest.mark.stacks("debian", "modern", "gpu")  # SwiftShader gives a negative number a finite logarithm.
 def test_a_power_of_zero_that_is_spelled_out_is_no_finding(box):
     shader = compile_shader(box, "void main() { target[lane] = uint(exp2(3.0 * log2(float(source[lane]) - 1.0))); }")
     (record,) = box.play(str(shader), "--check", "nan").records

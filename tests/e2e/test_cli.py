@@ -37,7 +37,8 @@ def test_every_command_has_help_with_an_example(box):
 
 
 @pytest.mark.parametrize("line, named", [
-    ("", "command is missing"), ("quary", "'quary'"), ("daemon", "shaderlog daemon --help"),
+    ("", "command is missing"), ("quary", "'quary'"), ("help quary", "'quary'"),
+    ("daemon", "shaderlog daemon --help"),
     ("query --threads 1", "'--threads'"), ("query 7", "'7'"), ("query -n", "--lines needs a value"),
     ("query --thread x", "--thread: 'x'"), ("query -n -1", "--lines: '-1'"),
     ("query --sort up", "--sort: 'up'"), ("tail --pixel 1,2,3", "--pixel"),

@@ -50,6 +50,7 @@ def test_rows_say_what_the_json_form_does(fleet, box):
                  "paint.vert.spv paint.tesc.spv paint.tese.spv paint.frag.spv --draw=4,3", str(extremes),
                  "hello.spv --pending-twice"):
         box.run(vkplay(line))
+    box.run(vkplay("buggy.spv --words=64"), "--trace", "--check", "bounds,races")
     records = box.json("query", "--run", "all")
     assert fleet.forward() == f"shaderlog: forwarded {len(records):,} records\n"
 
@@ -68,6 +69,7 @@ def test_rows_say_what_the_json_form_does(fleet, box):
         assert list(arguments_of(row)) == [struct.pack("f", value) if kind in ("f16", "f32") else value
                                            for kind, value in zip(row["arg_types"], flat, strict=True)]
     assert {"labels", "pixel", "instance", "primitive", "invocation", "tess_coord"} <= set().union(*records)
+    assert {"check", "op", "id"} <= set().union(*records)
     assert any("dispatch" not in record for record in records)
     assert rows[records[0]["cursor"]]["arg_names"][:5] == ["command", "thread", "global.x", "global.y", "global.z"]
 
