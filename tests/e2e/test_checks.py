@@ -118,6 +118,14 @@ def test_a_specialized_length_is_the_one_that_counts(box):
     assert (record["thread"], record["args"]) == (11, [12, 12, 1])
 
 
+@pytest.mark.stacks("debian", "modern", "gpu")
+def test_what_cannot_be_checked_is_counted_and_said(box):
+    played = box.play("logger.address.spv --push-address", "--check", "bounds")
+    (shader,) = box.json("shaders")
+    assert shader["skipped"] > 0 and "reached by address" in shader["skipped_why"]
+    assert "some instructions can't be traced or checked" in played.result.stderr
+
+
 def test_repeats_are_capped_and_counted(box):
     shader = compile_shader(box, "void main() { for (uint i = 0; i < 3; ++i) target[64 + i] = 1; }")
     played = box.play(f"{shader} --words=64 --groups=100 --frames=3", "--check", "bounds", "--fail-on", "loss")

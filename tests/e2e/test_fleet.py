@@ -50,7 +50,7 @@ def test_rows_say_what_the_json_form_does(fleet, box):
                  "paint.vert.spv paint.tesc.spv paint.tese.spv paint.frag.spv --draw=4,3", str(extremes),
                  "hello.spv --pending-twice"):
         box.run(vkplay(line))
-    box.run(vkplay("buggy.spv --words=64"), "--trace", "--check", "bounds,races")
+    box.run(vkplay("buggy.spv --words=64"), "--trace", "--check", "bounds")
     records = box.json("query", "--run", "all")
     assert fleet.forward() == f"shaderlog: forwarded {len(records):,} records\n"
 

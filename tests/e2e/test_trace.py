@@ -60,6 +60,17 @@ def test_every_stage_is_traced_and_runs_as_before(box, play_unharmed, line, expe
     assert box.cli("trace").stdout and box.cli("cfg").stdout.startswith("digraph")
 
 
+def test_shaders_that_the_filter_rules_out_are_left_alone(box):
+    def rewritten(*filters):
+        box.play("reduce_max.spv --then=slots.spv", "--trace", *filters)
+        return [shader["sites"] > 0 for shader in box.json("shaders")]
+
+    assert rewritten() == [True, True]
+    assert rewritten("--shader", box.json("shaders")[1]["shader"][:8]) == [False, True]
+    assert {record["dispatch"] for record in box.json("trace")} == {1}
+    assert rewritten("--stage", "vertex") == [False, False]
+
+
 def test_values_of_every_shape(box):
     shader = compile_shader(box, """
         struct Light { vec2 at; bool on; int weights[2]; };
