@@ -79,7 +79,7 @@ def test_rows_say_what_the_json_form_does(fleet, box):
             assert run[name] == listed[name]
         assert (run["host"], run["forwarded"]) == (socket.gethostname(), listed["records"])
         assert run["started"] == listed["started"][:19].replace("T", " ")
-    assert len({run["run_uuid"] for run in runs.values()}) == 8
+    assert len({run["run_uuid"] for run in runs.values()}) == 9
 
 
 def test_only_news_is_sent(fleet, box, proxy):
