@@ -11,6 +11,10 @@ Id Builder::Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
   return result;
 }
 
+void Builder::AddTo(Id counter, Id amount) {
+  Statement(spv::OpStore, {counter, Uint(spv::OpIAdd, {Uint(spv::OpLoad, {counter}), amount})});
+}
+
 void Builder::Call(Id function, std::initializer_list<Id> arguments, std::span<const Id> more) {
   Words all(arguments);
   all.insert(all.end(), more.begin(), more.end());

@@ -28,6 +28,8 @@ class Builder {
     Emit(words_, op, operands, more);
   }
 
+  // Adds to a variable that holds a 32-bit unsigned integer.
+  void AddTo(Id counter, Id amount);
   // Calls a function that returns nothing.
   void Call(Id function, std::initializer_list<Id> arguments = {}, std::span<const Id> more = {});
   void Append(const Words& code) { words_.insert(words_.end(), code.begin(), code.end()); }

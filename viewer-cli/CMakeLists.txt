@@ -8,11 +8,12 @@ target_link_libraries(shaderlog_render PUBLIC shaderlog_expression)
 target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
 # What the CLI shares with the program behind `shaderlog forward`.
-add_library(shaderlog_client STATIC exit_status.cc flags.cc client/client.cc client/messages.cc forward/options.cc)
+add_library(shaderlog_client STATIC
+  exit_status.cc flags.cc process.cc client/client.cc client/messages.cc forward/options.cc)
 target_link_libraries(shaderlog_client PUBLIC shaderlog_remote shaderlog_render)
 
 add_executable(shaderlog
-  main.cc module_file.cc output_file.cc process.cc secrets.cc
+  main.cc module_file.cc output_file.cc secrets.cc
   client/daemon_launch.cc client/last_run.cc client/places.cc client/relaying.cc client/run_contents.cc
   client/captures.cc client/consultation.cc client/subscription.cc client/traces.cc client/upload.cc
   commands/daemon_stop.cc commands/delete.cc commands/dispatches.cc commands/doctor.cc commands/instrument.cc

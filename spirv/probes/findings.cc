@@ -8,8 +8,7 @@ namespace {
 Id Load(Builder& code, Id variable) { return code.Uint(spv::OpLoad, {variable}); }
 
 void CountIf(Builder& code, Id condition, Id counter) {
-  const Id step = code.Uint(spv::OpSelect, {condition, code.Constant(1), code.Constant(0)});
-  code.Statement(spv::OpStore, {counter, code.Uint(spv::OpIAdd, {Load(code, counter), step})});
+  code.AddTo(counter, code.Uint(spv::OpSelect, {condition, code.Constant(1), code.Constant(0)}));
 }
 
 }  // namespace

@@ -7,14 +7,6 @@
 #include "spirv/probes/chosen.h"
 
 namespace shaderlog::spirv {
-namespace {
-
-void AddTo(Builder& code, Id counter, Id amount) {
-  code.Statement(spv::OpStore,
-                 {counter, code.Uint(spv::OpIAdd, {code.Uint(spv::OpLoad, {counter}), amount})});
-}
-
-}  // namespace
 
 Journal::Journal(PacketWriter& writer, Site introduction)
     : writer_(writer),
@@ -77,8 +69,8 @@ Id Journal::GenerateWriter(size_t argument_words) {
     code.If(code.IsZero(offset), [&] {
       // It tries no more, so the cursor passes the end by no more than a packet for each running invocation.
       code.Statement(spv::OpStore, {introduced_.offset, no_room});
-      AddTo(code, lost_records_, code.parameters()[1]);
-      AddTo(code, lost_words_, size);
+      code.AddTo(lost_records_, code.parameters()[1]);
+      code.AddTo(lost_words_, size);
     });
     code.If(code.Not(code.IsZero(offset)), [&] {
       std::vector<Id> values;

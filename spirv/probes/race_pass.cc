@@ -164,8 +164,7 @@ class RacePass {
   void CountBarrier(Instruction barrier, bool of_workgroup) {
     Builder code(editor_);
     const Id counter = Counter(of_workgroup ? barriers_ : subgroup_barriers_);
-    const Id count = code.Uint(spv::OpIAdd, {code.Uint(spv::OpLoad, {counter}), code.Constant(1)});
-    code.Statement(spv::OpStore, {counter, count});
+    code.AddTo(counter, code.Constant(1));
     editor_.InsertAfter(barrier, code.Take());
   }
 

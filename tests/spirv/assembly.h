@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <functional>
 #include <spirv-tools/libspirv.hpp>
 #include <string>
 
@@ -44,6 +45,22 @@ inline std::string Disassemble(const Words& code) {
 inline Words Workload(const std::string& name) {
   const std::string bytes = ReadFile(std::filesystem::path(WORKLOADS) / name, 1 << 20);
   return ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / 4));
+}
+
+// Visits every entry point of every workload, and checks that there are as many as there should be.
+inline void ForEachWorkload(const std::function<void(const Module&, EntryPoint)>& visit) {
+  int entries = 0;
+  for (const auto& file : std::filesystem::directory_iterator(WORKLOADS)) {
+    if (file.path().extension() != ".spv") continue;
+    SCOPED_TRACE(file.path().filename());
+    const Words code = Workload(file.path());
+    const Module module(code);
+    for (const EntryPoint entry : EntryPoints(module)) {
+      ++entries;
+      visit(module, entry);
+    }
+  }
+  EXPECT_GE(entries, 50);
 }
 
 // Rewrites the first entry point.

@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <filesystem>
-
 #include "record/packet.h"
 #include "spirv/printf_pass.h"
 #include "spirv/push_block.h"
@@ -30,21 +28,12 @@ void ExpectValidAndRepeatable(const Module& module, EntryPoint entry, const Targ
 }
 
 TEST(Instrument, KeepsEveryWorkloadValid) {
-  int entries = 0;
-  for (const auto& file : std::filesystem::directory_iterator(WORKLOADS)) {
-    if (file.path().extension() != ".spv") continue;
-    SCOPED_TRACE(file.path().filename());
-    const Words code = Workload(file.path());
-    const Module module(code);
-    for (const EntryPoint entry : EntryPoints(module)) {
-      ++entries;
-      ExpectValidAndRepeatable(module, entry, {});
-      ExpectValidAndRepeatable(module, entry, {.subgroups = false, .device_scope = false});
-      ExpectValidAndRepeatable(module, entry, {.push_constant_bytes = 16, .per_sample = true});
-      EXPECT_EQ(Complaints(MovePushConstants(module, entry, {.push_constant_bytes = 16})), "");
-    }
-  }
-  EXPECT_GE(entries, 50);
+  ForEachWorkload([](const Module& module, EntryPoint entry) {
+    ExpectValidAndRepeatable(module, entry, {});
+    ExpectValidAndRepeatable(module, entry, {.subgroups = false, .device_scope = false});
+    ExpectValidAndRepeatable(module, entry, {.push_constant_bytes = 16, .per_sample = true});
+    EXPECT_EQ(Complaints(MovePushConstants(module, entry, {.push_constant_bytes = 16})), "");
+  });
 }
 
 TEST(Instrument, DescribesSites) {

@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <filesystem>
-
 #include "record/limits.h"
 #include "tests/spirv/assembly.h"
 
@@ -30,22 +28,15 @@ std::vector<std::string> Findings(const Source& source, Check check) {
 
 TEST(Probes, KeepEveryWorkloadValid) {
   int entries = 0;
-  for (const auto& file : std::filesystem::directory_iterator(WORKLOADS)) {
-    if (file.path().extension() != ".spv") continue;
-    SCOPED_TRACE(file.path().filename());
-    const Words code = Workload(file.path());
-    const Module module(code);
-    for (const EntryPoint entry : EntryPoints(module)) {
-      const Target target =
-          ++entries % 2 == 0 ? Target() : Target{.push_constant_bytes = 16, .subgroups = false};
-      const Instrumented result = Instrument(module, entry, target, 7, Checking("all", true));
-      EXPECT_EQ(Complaints(result.code), "");
-      EXPECT_EQ(result.code, Instrument(module, entry, target, 7, Checking("all", true)).code);
-      for (const Site& site : result.sites)
-        EXPECT_TRUE(!site.step || site.format.problem().empty()) << site.format.text();
-    }
-  }
-  EXPECT_GE(entries, 50);
+  ForEachWorkload([&](const Module& module, EntryPoint entry) {
+    const Target target =
+        ++entries % 2 == 0 ? Target() : Target{.push_constant_bytes = 16, .subgroups = false};
+    const Instrumented result = Instrument(module, entry, target, 7, Checking("all", true));
+    EXPECT_EQ(Complaints(result.code), "");
+    EXPECT_EQ(result.code, Instrument(module, entry, target, 7, Checking("all", true)).code);
+    for (const Site& site : result.sites)
+      EXPECT_TRUE(!site.step || site.format.problem().empty()) << site.format.text();
+  });
 }
 
 Source WithBuffer(std::string body) {

@@ -15,7 +15,7 @@ class Message {
   explicit Message(Names names) : names_(names) {}
 
   Message& operator<<(std::string_view text) {
-    format_ += Join(Split(text, '%'), "%%");
+    format_ += AsFormat(text);
     return *this;
   }
   Message& operator<<(uint64_t number) {
