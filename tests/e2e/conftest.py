@@ -6,24 +6,28 @@ from pathlib import Path
 import pytest
 
 from harness import STACK, UNSUPPORTED, VALIDATES_TIMELINES, VALIDATION, Sandbox, checksum, validation_ids, vkplay
+from stacks import STACKS, stacks_of
 
 pytest_plugins = ["fleet_support"]
 
-# A test runs on every stack that has its feature, and fails if one that should have it doesn't.
-STACKS = ("debian", "modern", "swiftshader", "gpu")
 
-
-def pytest_configure(config):
-    assert STACK in STACKS, f"SHADERLOG_STACK must be one of {STACKS}"
-    config.addinivalue_line("markers", "stacks(*names): the Vulkan stacks that the test is for; all by default")
+def pytest_configure():
+    if STACK not in STACKS:
+        raise pytest.UsageError(f"SHADERLOG_STACK must be one of {', '.join(STACKS)}")
 
 
 def pytest_collection_modifyitems(config, items):
-    def is_for_this_stack(item):
-        return all(STACK in marker.args for marker in item.iter_markers("stacks"))
+    """Nothing is skipped for want of a feature: a test fails on a stack that should have one and doesn't."""
+    def runs_elsewhere(item):
+        return stacks_of(item) and STACK not in stacks_of(item)
 
-    config.hook.pytest_deselected(items=[item for item in items if not is_for_this_stack(item)])
-    items[:] = filter(is_for_this_stack, items)
+    config.hook.pytest_deselected(items=[item for item in items if runs_elsewhere(item)])
+    items[:] = [item for item in items if not runs_elsewhere(item)]
+
+
+def pytest_runtest_setup(item):
+    if not stacks_of(item):
+        pytest.fail("no stack runs this test; see its `stacks` and `driver` markers", pytrace=False)
 
 
 @pytest.fixture

@@ -10,8 +10,6 @@ import pytest
 from cli_support import HELLO, PIPES, daemon_pid
 from harness import SHADERLOG, SHADERLOGD, TIMEOUT, vkplay, wait_until
 
-pytestmark = pytest.mark.stacks("debian")
-
 
 def listening(path, kind=socket.SOCK_STREAM):
     listener = socket.socket(socket.AF_UNIX, kind)

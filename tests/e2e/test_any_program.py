@@ -6,6 +6,8 @@ import pytest
 
 from harness import STACK, assert_ids_as_stated, stated, vkplay
 
+pytestmark = [pytest.mark.driver, pytest.mark.asan]
+
 HELLO = "hello.spv --groups=3,2,2"
 PAINT = "paint.vert.spv paint.frag.spv --draw=4,3"
 MESH = "paint.task.spv paint.mesh.spv paint.frag.spv --draw=4,3 --groups=2"
@@ -25,8 +27,8 @@ ALL = ("debian", "modern", "swiftshader", "gpu")
 FULL = ("debian", "modern", "gpu")
 CURRENT = ("modern", "gpu")
 
-PUSH_BYTES = {"debian": 128, "modern": 256, "swiftshader": 128, "gpu": 256}[STACK]
-LAST_SET = {"debian": 7, "modern": 7, "swiftshader": 3, "gpu": 31}[STACK]
+PUSH_BYTES = 256 if STACK in CURRENT else 128
+LAST_SET = {"swiftshader": 3, "gpu": 31}.get(STACK, 7)
 # NVIDIA runs a vertex shader's side effects once for all views, as the last.
 VERTEX_VIEWS = [1] if STACK == "gpu" else [0, 1]
 
@@ -156,12 +158,14 @@ def test_a_secondary_executed_twice_keeps_all_but_its_dispatch(play_unharmed):
     assert not any("dispatch" in record for record in records)
 
 
+@pytest.mark.tsan
 def test_a_recording_pending_twice_keeps_all_its_records_and_guesses_nothing(play_unharmed):
     records = play_unharmed(f"{HELLO} --pending-twice --frames=3").records
     assert Counter(r["thread"] for r in records) == {thread: 6 for thread in range(192)}
     assert not any("dispatch" in record or "submit" in record for record in records)
 
 
+@pytest.mark.tsan
 def test_a_recording_that_is_always_pending_twice_moves_between_log_memories(box):
     box.run(vkplay("flood.spv --groups=64 --simultaneous --resubmit --in-flight=2 --frames=400"), "--buffer-size", "4M")
     run = box.last_run()
@@ -176,6 +180,7 @@ def test_a_recording_can_be_pending_a_thousand_times(box):
     assert box.count() == 16000 and box.last_run()["complete"]
 
 
+@pytest.mark.tsan
 @pytest.mark.parametrize("options, runs, copies", [
     ("--threads=4", 1, 4), ("--devices=3", 3, 1), ("--instances=2", 2, 1),
     pytest.param("--queues=3 --threads=2", 1, 6, marks=pytest.mark.stacks("gpu"))])

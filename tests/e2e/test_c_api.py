@@ -7,8 +7,8 @@ import pytest
 
 from harness import BUILD, SOURCE
 
-# It needs no Vulkan, so one stack is enough.
-ONCE = pytest.mark.stacks("debian")
+pytestmark = pytest.mark.asan
+
 API_USER = BUILD / "tests/api_user"
 
 
@@ -16,7 +16,7 @@ def fields(records, *names):
     return [tuple(record.get(name) for name in names) for record in records]
 
 
-@ONCE
+@pytest.mark.driver
 def test_the_c_example(box):
     box.run([BUILD / "examples/breadcrumbs"])
     records = box.json("query")
@@ -30,7 +30,8 @@ def test_the_c_example(box):
     assert box.last_run()["complete"]
 
 
-@pytest.mark.stacks("gpu")
+@pytest.mark.driver
+@pytest.mark.stacks("cuda")
 def test_the_cuda_example(box):
     program = box.folder / "escape"
     box.call(["nvcc", "-arch=native", "-I", SOURCE / "agent/include", SOURCE / "examples/cuda/escape.cu",
@@ -44,7 +45,6 @@ def test_the_cuda_example(box):
         assert record["workgroup"] == [column // 16, row // 8, 0]
 
 
-@ONCE
 def test_reads_and_messages_share_a_timeline(box):
     result = box.run([API_USER, "timeline"], "--fail-on", "loss", status=1)
     assert "lost 2 bytes of text" in result.stderr
@@ -59,7 +59,6 @@ def test_reads_and_messages_share_a_timeline(box):
     assert fields(box.json("runs"), "device", "state", "dispatches", "lost_text_bytes") == [("abacus", "exited", 3, 2)]
 
 
-@ONCE
 def test_missing_knows_which_dispatches_a_buffer_was_read_for(box):
     box.run([API_USER, "timeline"])
     assert "6 of 8 invocations in 1 dispatch" in box.cli("missing", "--site", "buffer", "--dispatch", "0").stderr
@@ -67,13 +66,11 @@ def test_missing_knows_which_dispatches_a_buffer_was_read_for(box):
     assert len({gap["dispatch"] for gap in box.json("missing", "--site", "a")}) == 100
 
 
-@ONCE
 def test_capture_filters_apply_to_the_api(box):
     box.run([API_USER, "timeline"], "--thread", "6")
     assert fields(box.json("query"), "message") == [("x=60",)] * 2
 
 
-@ONCE
 def test_each_mistake_gets_a_status_and_a_reason(box):
     lines = box.run([API_USER, "mistakes"]).stdout.splitlines()
     expected = ["1 agent is null", "1 agent is null", "1 struct_size is 0", "1 6 is no level", "1 data is null",
@@ -83,7 +80,7 @@ def test_each_mistake_gets_a_status_and_a_reason(box):
     assert box.count("--run", "1") == 2 and not box.json("runs")[0]["complete"]
 
 
-@ONCE
+@pytest.mark.tsan
 def test_threads_share_an_agent(box):
     box.run([API_USER, "threads"])
     records = box.json("query", "--stage", "compute")
@@ -92,7 +89,6 @@ def test_threads_share_an_agent(box):
     assert box.last_run()["frames"] == 400
 
 
-@ONCE
 @pytest.mark.parametrize("end, status, state", [("exit", 0, "exited"), ("kill", 137, "crashed"), ("fork", 0, "exited")])
 def test_records_outlast_an_agent_left_open(box, end, status, state):
     result = box.run([API_USER, end], status=status)
@@ -100,12 +96,10 @@ def test_records_outlast_an_agent_left_open(box, end, status, state):
     assert ("4 this process is a fork" in result.stdout) == (end == "fork")
 
 
-@ONCE
 def test_the_api_works_with_no_daemon(box):
     assert "no daemon" in box.call([API_USER, "timeline"]).stderr
 
 
-@ONCE
 def test_the_library_exports_the_api_alone(box):
     symbols = box.call(["nm", "-D", "--defined-only", "-j", BUILD / "lib/libshaderlog.so.1"]).stdout.split()
     names = {"open", "read", "message", "end_frame", "close", "last_error"}

@@ -4,9 +4,12 @@ import re
 
 import pytest
 
-from harness import checksum, vkplay
+from harness import STACK, checksum, vkplay
 from probe_support import compile_shader
+from stacks import CPU, FULL, ONCE
 from test_any_program import STAGES, assert_counts
+
+pytestmark = pytest.mark.driver
 
 REDUCE = "reduce_max.spv --groups=64 --commands=3 --frames=2 --ping-pong"
 CAP = 16
@@ -16,6 +19,9 @@ def places(records):
     return {(record["check"], record.get("line")) for record in records}
 
 
+@pytest.mark.main_job
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_the_three_planted_bugs_are_found_at_their_lines(box):
     played = box.play("buggy.spv --words=64", "--check", "all", "--fail-on", "error", status=1)
     assert places(played.records) == {("bounds", 9), ("races", 10), ("nan", 12)}
@@ -87,13 +93,14 @@ def test_every_kind_of_array_is_checked(box):
 
 
 def test_a_stray_read_gives_zero_and_a_stray_write_does_nothing(box):
-    shader = compile_shader(box, """
+    far = 64 if STACK == "gpu" else 100_000_000  # Should the check fail, a wild address could fault a GPU.
+    shader = compile_shader(box, f"#define FAR {far}" """
         shared uint tile[16];
         void main() {
           tile[lane] = 7;
           barrier();
           tile[lane + 16] = 9;
-          target[lane + 100000000] = 9;
+          target[lane + FAR] = 9;
           barrier();
           debugPrintfEXT("%u %u %u %u", tile[lane], tile[lane + 16], target[lane], atomicAdd(source[lane + 64], 1));
         }""")
@@ -118,7 +125,7 @@ def test_a_specialized_length_is_the_one_that_counts(box):
     assert (record["thread"], record["args"]) == (11, [12, 12, 1])
 
 
-@pytest.mark.stacks("debian", "modern", "gpu")
+@FULL
 def test_what_cannot_be_checked_is_counted_and_said(box):
     played = box.play("logger.address.spv --push-address", "--check", "bounds")
     (shader,) = box.json("shaders")
@@ -126,6 +133,7 @@ def test_what_cannot_be_checked_is_counted_and_said(box):
     assert "some instructions can't be traced or checked" in played.result.stderr
 
 
+@pytest.mark.tsan
 def test_repeats_are_capped_and_counted(box):
     shader = compile_shader(box, "void main() { for (uint i = 0; i < 3; ++i) target[64 + i] = 1; }")
     played = box.play(f"{shader} --words=64 --groups=100 --frames=3", "--check", "bounds", "--fail-on", "loss")
@@ -140,6 +148,7 @@ def test_findings_that_share_a_latch_are_counted(box):
     assert [record["args"][0] for record in kept] == [64, 65, 66, 67] and rest["args"] == [3]
 
 
+@pytest.mark.asan
 def test_findings_outlive_a_killed_program(box):
     played = box.play("buggy.spv --words=64 --die=kill", "--check", "bounds,nan", status=137)
     assert places(played.records) == {("bounds", 9), ("nan", 12)} and len(played.records) == 2
@@ -165,7 +174,7 @@ def test_only_the_instruction_that_leaves_the_finite_numbers_is_named(box):
     assert records[0]["args"] == ["nan", -1, 1] and records[1]["args"][0][0] == "inf"
 
 
-@pytest.mark.stacks("debian", "modern", "gpu")  # SwiftShader gives a negative number a finite logarithm.
+@FULL  # SwiftShader gives a negative number a finite logarithm.
 def test_a_power_of_zero_that_is_spelled_out_is_no_finding(box):
     shader = compile_shader(box, "void main() { target[lane] = uint(exp2(3.0 * log2(float(source[lane]) - 1.0))); }")
     (record,) = box.play(str(shader), "--check", "nan").records
@@ -186,7 +195,7 @@ def test_lanes_that_an_optimizer_leaves_undefined_are_no_finding(box):
     assert [(r["thread"], r["line"]) for r in records] == [(0, shader.line("ratio"))]
 
 
-@pytest.mark.stacks("debian", "modern", "gpu")
+@FULL
 def test_an_input_counts_even_where_the_message_cuts_it_off(box):
     shader = compile_shader(box, """
         void main() {
@@ -196,7 +205,7 @@ def test_an_input_counts_even_where_the_message_cuts_it_off(box):
     assert box.play(str(shader), "--check", "nan").records == []
 
 
-@pytest.mark.stacks("debian", "modern", "gpu")
+@FULL
 def test_doubles_and_halves(box):
     shader = compile_shader(box, """
         void main() {
@@ -264,7 +273,7 @@ def test_sound_use_of_workgroup_memory_raises_no_alarm(play_unharmed, box, name)
     assert play_unharmed(line, "--check", "races", compare=False).records == []
 
 
-@pytest.mark.stacks("debian", "modern", "swiftshader")  # A GPU may hang on it.
+@CPU  # A GPU may hang on it.
 def test_a_barrier_that_part_of_a_workgroup_misses(box):
     shader = compile_shader(box, """
         void main() {
@@ -282,7 +291,7 @@ def test_the_copies_of_one_line_share_their_cap(box):
     assert [site["records"] for site in box.json("sites") if site["check"] == "races"] == [CAP]
 
 
-@pytest.mark.stacks("debian")
+@ONCE
 def test_past_a_limit_a_race_names_one_place(box):
     code = "shared uint word;\nvoid main() {\n" + "word = lane;\n" * 100 + "}"
     shader = compile_shader(box, code, size="local_size_x = 2")
@@ -313,5 +322,5 @@ def test_the_loader_s_variables_turn_checks_on_too(box):
     command = vkplay(REDUCE)
     checked = box.call(command, env=box.layer_env() | {"SHADERLOG_CHECK": "all"})
     assert checksum(checked.stdout) == checksum(box.call(command).stdout) and box.count() == 0
-    box.call(vkplay("buggy.spv --words=64"), env=box.layer_env() | {"SHADERLOG_CHECK": "nan"})
+    box.call(vkplay("buggy.spv --words=128"), env=box.layer_env() | {"SHADERLOG_CHECK": "nan"})
     assert places(box.json("query")) == {("nan", 12)}

@@ -1,9 +1,8 @@
-"""The CLI as a whole: usage, launching the daemon, doctor and instrument."""
+"""The CLI as a whole: usage, launching the daemon, and instrument."""
 
 import json
 import os
 import re
-import shutil
 import signal
 import socket
 from contextlib import suppress
@@ -12,7 +11,9 @@ from pathlib import Path
 import pytest
 
 from cli_support import PIPES, daemon_pid
-from harness import BUILD, SHADERLOG, SOURCE, TIMEOUT, WORKLOADS, faulty, wait_until
+from harness import SHADERLOG, SOURCE, TIMEOUT, WORKLOADS, wait_until
+
+pytestmark = pytest.mark.asan
 
 COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sites",
             "stats", "missing", "diff", "plot", "trace", "cfg", "export", "import", "forward", "delete", "relay",
@@ -115,37 +116,9 @@ def test_a_suspended_daemon_fails_a_query_but_not_a_run(box):
     assert box.run(["echo", "ran"]).stdout == "ran\n"
 
 
-# ---- doctor and instrument ----
+# ---- instrument ----
 
-def test_doctor_logs_on_each_device_and_leaves_no_runs(box):
-    played = box.play("hello.spv")
-    lines = box.cli("doctor", env={"SHADERLOG_LEVEL": "fatal"}).stdout.splitlines()
-    assert [line.split()[:2] for line in lines[:5]] == [
-        ["ok", check] for check in ("loader", "drivers", "layer", "daemon", "device")]
-    assert any(f"{played.run['device']}: logged 64 records" in line for line in lines)
-    assert box.json("runs") == played.runs and box.json("query") == played.records
-
-
-def test_doctor_gives_a_remedy_for_each_failure(box):
-    def failure(program=SHADERLOG, **env):
-        output = box.call([program, "doctor"], env=env, status=1).stdout
-        return re.search(r"^FAIL +(\w+) .+\n +remedy +\w", output, re.M).group(1)
-
-    (box.folder / "libvulkan.so.1").write_text("not a library")
-    assert failure(SHADERLOG_DATA_DIR=str(box.folder / "libvulkan.so.1")) == "daemon"
-    assert failure(LD_LIBRARY_PATH=str(box.folder)) == "loader"
-    assert failure(VK_DRIVER_FILES="none.json", VK_ICD_FILENAMES="none.json") == "drivers"
-    assert failure(**faulty("no-addresses")) == "device" and box.json("runs") == []
-
-    partial = box.folder / "partial"
-    for folder in ("bin", "libexec"):
-        shutil.copytree(BUILD / folder, partial / folder)
-    assert failure(partial / "bin/shaderlog") == "layer"
-    assert "manifest is missing" in box.call([partial / "bin/shaderlog", "run", "true"], status=1).stderr
-    shutil.copytree(BUILD / "share", partial / "share")  # Now just the library is missing.
-    assert failure(partial / "bin/shaderlog") == "layer"
-
-
+@pytest.mark.driver
 def test_instrument(box):
     out = box.folder / "out.spv"
 
@@ -162,4 +135,5 @@ def test_instrument(box):
     assert "unchanged" in box.cli("instrument", "reduce_max.spv", out).stderr
     assert out.read_bytes() == (WORKLOADS / "reduce_max.spv").read_bytes()
     assert "fs" in box.cli("instrument", "mixed_stages.spv", out, "--entry", "typo", status=1).stderr
-    assert "README.md: " in box.cli("instrument", SOURCE / "examples/README.md", out, status=1).stderr
+    (box.folder / "notes.md").write_text("# This is no shader\n" * 4)
+    assert "notes.md: " in box.cli("instrument", box.folder / "notes.md", out, status=1).stderr

@@ -12,7 +12,10 @@ import pytest
 from cli_support import FLOOD, HELLO, PAINT, PANIC, PIPES, Terminal, compile_shader
 from harness import SHADERLOG, TIMEOUT, VKPLAY, vkplay
 
+pytestmark = pytest.mark.asan
 
+
+@pytest.mark.main_job
 def test_each_filter_selects_what_its_field_says(box):
     box.run(vkplay(f"{HELLO} --label=outer --inner-label=odd --pipeline-name=greeter"))
     box.run(vkplay(PAINT))
@@ -52,6 +55,7 @@ def test_each_filter_selects_what_its_field_says(box):
         assert box.json("query", *flags.split()) == [record for record in records if record["run"] in runs]
 
 
+@pytest.mark.main_job
 def test_sorting_and_keeping_the_last(box):
     records = box.play(HELLO).records
     assert [r["submit"] for r in records] == sorted(r["submit"] for r in records)
@@ -62,6 +66,7 @@ def test_sorting_and_keeping_the_last(box):
     assert box.json("query", "-n", "0") == []
 
 
+@pytest.mark.main_job
 def test_the_text_form(box):
     box.run(vkplay(HELLO))
     line = ("dispatch 5  thread 37   wg 0,1,0  hello.comp:11  "
@@ -107,6 +112,7 @@ def test_colour_is_for_terminals_that_want_it(box):
     assert Terminal(box, *query, env={"NO_COLOR": "1"}).read() == box.call(query).stdout
 
 
+@pytest.mark.main_job
 def test_listings(box):
     played = box.play(f"{HELLO} --label=outer --pipeline-name=greeter", "--thread", "..9")
     shader = played.records[0]["shader"]
@@ -167,6 +173,7 @@ def read_records(process, count):
     return [json.loads(process.stdout.readline()) for _ in range(count)]
 
 
+@pytest.mark.main_job
 def test_tail_starts_with_the_last_matches_or_after_a_cursor(box):
     records = box.play(HELLO).records
     starts = {(): 10, ("-n", "3"): 3, ("--after-cursor", records[-501]["cursor"]): 500}
@@ -179,6 +186,7 @@ def test_tail_starts_with_the_last_matches_or_after_a_cursor(box):
     assert "another store" in box.cli("tail", "--after-cursor", "0123456789abcdef-1", status=2).stderr
 
 
+@pytest.mark.main_job
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_tail_resumes_across_a_restart_with_no_gap_or_repeat(box, ending):
     daemon = box.start_daemon()

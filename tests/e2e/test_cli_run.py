@@ -1,16 +1,17 @@
 """`shaderlog run`: what it shows, passes on and exits with."""
 
 import os
-import re
 import signal
-import subprocess
 
 import pytest
 
 from cli_support import FLOOD, FLOOD_RECORDS, HELLO, PANIC, PIPES, Terminal, compile_shader
 from harness import BUILD, SHADERLOG, TIMEOUT, VKPLAY, WORKLOADS, faulty, vkplay
 
+pytestmark = pytest.mark.asan
 
+
+@pytest.mark.main_job
 def test_run_shows_every_record_live_and_leaves_the_other_streams_alone(box):
     result = box.cli("run", "--", "sh", "-c", f'cat; "$0" {HELLO}', VKPLAY, input="from stdin\n")
     assert result.stdout.startswith("from stdin\n") and "checksum=" in result.stdout
@@ -98,24 +99,6 @@ def test_ctrl_c_reaches_the_program_once(box):
     os.kill(run, signal.SIGCONT)
     assert "got 2" not in terminal.read()
     assert terminal.process.wait(TIMEOUT) == 7
-
-
-def test_a_file_gets_every_line_of_a_flood(box):
-    with open(box.folder / "live", "w+") as live:
-        run = box.start([SHADERLOG, "run", "--", *vkplay(f"{FLOOD} --frames=2")], stderr=live,
-                        stdout=subprocess.DEVNULL)
-        assert run.wait(TIMEOUT) == 0
-        live.seek(0)
-        assert sum("flood.comp" in line for line in live) == 2 * FLOOD_RECORDS
-
-
-def test_a_slow_terminal_skips_lines_and_counts_them(box):
-    terminal = Terminal(box, SHADERLOG, "run", "--", *vkplay("panic.spv --groups=16384 --words=1048576"))
-    text = terminal.read(pause=0.01)
-    assert terminal.process.wait(TIMEOUT) == 0
-    skipped = sum(int(count.replace(",", "")) for count in re.findall(r"skipped ([\d,]+) line", text))
-    assert skipped > 0 and skipped + text.count("dispatch 0") == FLOOD_RECORDS + 1 == box.count()
-    assert "1 record at level error or above" in text.splitlines()[-1]
 
 
 def test_capture_goes_on_when_stderr_is_closed(box):

@@ -12,10 +12,8 @@ import pytest
 from harness import BUILD, SOURCE, VKPLAY, WORKLOADS, vkplay
 from test_steering import Program
 
-pytestmark = pytest.mark.stacks("debian")
-
 README = SOURCE / "README.md"
-MANUAL = sorted((SOURCE / "docs").glob("*.md"))
+MANUAL = sorted((SOURCE / "docs").rglob("*.md"))
 PAGES = [README, *MANUAL, SOURCE / "examples/README.md", SOURCE / "tests/workloads/README.md"]
 FENCED = re.compile(r"^```(\w*)[^\n]*\n(.*?)^```$", re.M | re.S)
 

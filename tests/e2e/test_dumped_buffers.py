@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-pytestmark = pytest.mark.stacks("debian")
+pytestmark = pytest.mark.asan
 
 
 def dump(box, data):

@@ -14,10 +14,7 @@ from cli_support import HELLO, PAINT, compile_shader, daemon_pid
 from clickhouse import PASSWORD, Proxy, Server
 from harness import SHADERLOG, SOURCE, vkplay
 
-pytestmark = pytest.mark.stacks("debian")
-
 HELLO_RECORDS = 1536
-TABLES, *QUERIES, CLUSTER = re.findall(r"```sql\n(.*?)```", (SOURCE / "docs/fleet.md").read_text(), re.S)
 
 # For each JSON field, its column and what that holds where the field is absent.
 COLUMNS = {"global": ("global_id", []), "local": ("local_id", []), "view": ("view_index", -1),
@@ -26,6 +23,11 @@ COLUMNS = {"global": ("global_id", []), "local": ("local_id", []), "view": ("vie
 COLUMNS |= {name: (name, -1) for name in "frame submit dispatch thread instance primitive invocation".split()}
 COLUMNS |= {name: (name, "") for name in "pipeline stage entry shader level op file message".split()}
 COLUMNS |= {name: (name, []) for name in "labels workgroup pixel tess_coord".split()}
+
+
+def documented_sql():
+    """The blocks of docs/fleet.md: the tables, each query, and the cluster's tables."""
+    return re.findall(r"```sql\n(.*?)```", (SOURCE / "docs/fleet.md").read_text(), re.S)
 
 
 def statements(script):
@@ -43,6 +45,7 @@ def arguments_of(row):
             yield integer
 
 
+@pytest.mark.asan
 def test_rows_say_what_the_json_form_does(fleet, box):
     extremes = compile_shader(box, r'debugPrintfEXT("it\'s \\ \"\t%u %d", ~0u, -2147483647 - 1);')
     for line in (f"{HELLO} --label=blur --inner-label=odd --pipeline-name=main",
@@ -205,12 +208,13 @@ def test_the_page_has_the_tables_that_are_made(fleet):
     fleet.make_tables()
     made = definitions()
     fleet.server.execute("DROP DATABASE shaderlog")
-    for statement in statements(TABLES):
+    for statement in statements(documented_sql()[0]):
         fleet.server.execute(statement)
     assert definitions() == made
 
 
 def test_the_page_s_queries_on_a_shard_and_on_a_cluster(fleet, box):
+    _, *shard_queries, cluster = documented_sql()
     weights = compile_shader(box, 'debugPrintfEXT("weight=%f", gl_WorkGroupID.x == 0 ? '
                                   'uintBitsToFloat(0x7FC00000u) : float(gl_WorkGroupID.x));')
     box.run(vkplay("flood.spv --groups=1024"), "--buffer-size=64K", "--thread=0..60000")
@@ -236,12 +240,12 @@ def test_the_page_s_queries_on_a_shard_and_on_a_cluster(fleet, box):
     with contextlib.closing(Server(box.folder / "second")) as second:
         second.start(shards=[fleet.server, second])
         fleet.forward("--run=4", to=second)
-        for statement in statements(CLUSTER):
+        for statement in statements(cluster):
             second.execute(statement)
         check(second, [query.replace("shaderlog.", "shaderlog.all_").replace(" IN ", " GLOBAL IN ")
-                       for query in QUERIES])
+                       for query in shard_queries])
     fleet.forward()
-    check(fleet.server, QUERIES)
+    check(fleet.server, shard_queries)
 
 
 def test_a_lookup_by_run_dispatch_and_thread_reads_little(fleet, box):

@@ -9,8 +9,6 @@ import pytest
 from cli_support import HELLO, PIPES
 from harness import TIMEOUT, vkplay, wait_until
 
-pytestmark = pytest.mark.stacks("debian")
-
 HELLO_RECORDS = 1536
 # In batches of 8,192 records. Each is over 1 MiB, which the server may read before it begins an insert.
 STREAM, STREAM_RECORDS, SMALL_BATCHES = "flood.spv --groups=512 --frames=2", 65536, "--batch-size=1M"
@@ -54,6 +52,7 @@ def test_a_server_killed_around_a_batch_doubles_nothing(fleet, proxy, stream, mo
     assert fleet.runs()[0]["forwarded"] == STREAM_RECORDS
 
 
+@pytest.mark.asan
 def test_lost_answers_and_batches_taken_in_part_double_nothing(fleet, proxy, stream):
     def take_half(exchange):
         uuid = exchange.body[:16]  # Each row starts with it.
@@ -134,6 +133,7 @@ def test_one_cursor_has_one_forwarder(fleet, box):
     fleet.forward()
 
 
+@pytest.mark.asan
 def test_a_lost_cursor_doubles_nothing_and_a_bad_one_is_left_alone(fleet, box, stream):
     file = box.folder / "cursor"
     fleet.forward("--cursor-file", file)

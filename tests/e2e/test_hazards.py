@@ -5,10 +5,12 @@ import re
 import pytest
 
 from harness import WORKLOADS, vkplay
+from stacks import CURRENT, ONCE
+
+pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
 CHECK = ("--check", "hazards")
 REDUCE = "reduce_max.spv --groups=64 --commands=3 --frames=2 --ping-pong"
-ONE_STACK = pytest.mark.stacks("debian")
 
 SHOW = "compute,shader-write,compute,shader-read"
 ORDER = "compute,none,compute,none"
@@ -108,11 +110,11 @@ def test_a_reduction_is_clean_until_its_barriers_go(box, play_unharmed):
 
 
 @pytest.mark.parametrize("options", [
-    *(pytest.param(options, marks=ONE_STACK) for options in (
+    *(pytest.param(options, marks=ONCE) for options in (
         "--secondary-twice", "--descriptors=template", "--descriptors=push", "--copy-descriptors", "--indirect",
         "--simultaneous --resubmit --in-flight=2", "--wait=timeline-poll", "--wait=queue --churn", "--threads=4",
         "--wait=timeline --wait-before-signal --in-flight=2", "--watch-every")),
-    *(pytest.param(options, marks=pytest.mark.stacks("modern", "gpu")) for options in (
+    *(pytest.param(options, marks=CURRENT) for options in (
         "--objects=unlinked", "--maintenance6 --submit2", "--inline-modules"))])
 def test_each_way_of_running_is_judged_alike(box, options):
     flags = (*CHECK, "--watch-every", "dispatch") if options == "--watch-every" else CHECK
@@ -121,14 +123,15 @@ def test_each_way_of_running_is_judged_alike(box, options):
     assert {r["line"] for r in box.play(f"{line} --no-barriers", *flags).records} == {9, 14}
 
 
-@ONE_STACK
+@ONCE
 def test_a_draws_buffers_are_known_and_its_barriers_count(box):
     line = "triangle.vert.spv breadcrumbs.frag.spv --draw=4,3 --commands=2 --clear=fill"
     assert not any("check" in record for record in box.play(line, *CHECK).records)
     assert [buffer["access"] for buffer in box.json("dispatches", "-v")[0]["buffers"]] == [["atomic-write", "append"]]
 
 
-@ONE_STACK
+@pytest.mark.tsan
+@ONCE
 def test_repeats_are_capped_and_counted(box):
     played = box.play("reduce_max.spv --ping-pong --no-barriers --commands=101 --name=100%s", *CHECK)
     assert len(played.records) == 4 * 16  # The read and the write, of a buffer with a name and one without.
@@ -136,7 +139,7 @@ def test_repeats_are_capped_and_counted(box):
     assert "reads '100%s' (set 0" in played.records[0]["message"]
 
 
-@ONE_STACK
+@ONCE
 def test_capture_filters_choose_among_findings(box):
     line = "reduce_max.spv --ping-pong --no-barriers --commands=101"
     assert [r["dispatch"] for r in box.play(line, *CHECK, "--dispatch", "90").records] == [90, 90]
@@ -145,9 +148,9 @@ def test_capture_filters_choose_among_findings(box):
 
 
 @pytest.mark.parametrize("line, kind, words", [
-    pytest.param("logger.address.spv --push-address", "device-address", "by device address", marks=ONE_STACK),
+    pytest.param("logger.address.spv --push-address", "device-address", "by device address", marks=ONCE),
     pytest.param("reduce_max.spv --ping-pong --descriptors=buffer", "descriptor-buffer", "through descriptor buffers",
-                 marks=pytest.mark.stacks("modern", "gpu"))])
+                 marks=CURRENT)])
 def test_what_cannot_be_followed_is_called_unchecked(box, line, kind, words):
     played = box.play(f"{line} --commands=2 --no-barriers", *CHECK)
     assert not played.records
@@ -155,7 +158,7 @@ def test_what_cannot_be_followed_is_called_unchecked(box, line, kind, words):
     assert [command["unchecked"] for command in box.json("dispatches", "-v")] == [[kind]] * 2
 
 
-@ONE_STACK
+@ONCE
 def test_buffers_and_barriers_are_listed_and_kept(box):
     box.run(vksteps(f"touch:a,b.hi barrier:{SHOW},b touch.append:b,c fence indirect:a,b,d"), *CHECK)
     listed, text = box.json("dispatches", "-v"), box.cli("dispatches", "-v").stdout
@@ -181,7 +184,7 @@ def test_buffers_and_barriers_are_listed_and_kept(box):
     assert box.json("dispatches", "-v") == [command | {"run": 2} for command in listed]
 
 
-@ONE_STACK
+@ONCE
 def test_nothing_is_checked_or_listed_unless_asked(box):
     box.run(vkplay(f"{REDUCE} --no-barriers"), "--fail-on", "warn")
     assert "known only for a run with --check hazards" in box.cli("dispatches", "-v").stderr

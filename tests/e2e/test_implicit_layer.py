@@ -7,8 +7,9 @@ import pytest
 
 from cli_support import HELLO
 from harness import BUILD, VALIDATION, vkplay
+from stacks import LAVAPIPE
 
-pytestmark = pytest.mark.stacks("debian", "modern")
+pytestmark = [pytest.mark.driver, LAVAPIPE]
 
 AGENT = "VK_LAYER_SHADERLOG_agent"
 # What LD_DEBUG=libs says as the layer is loaded.

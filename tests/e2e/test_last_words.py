@@ -13,9 +13,8 @@ from pathlib import Path
 import pytest
 
 from harness import SHADERLOG, STACK, TIMEOUT, WORKLOADS, faulty, vkplay, wait_until
+from stacks import CPU, LAVAPIPE
 
-CPU = pytest.mark.stacks("debian", "modern", "swiftshader")
-LAVAPIPE = pytest.mark.stacks("debian", "modern")
 FRAME = 1 << 20
 # As many records as a frame of the flood, in five times the bytes: two frames overfill the outbox.
 BULKY = "hello.spv --groups=64,8,8 --commands=16"
@@ -40,6 +39,9 @@ def wait_for_records(box):
     wait_until(lambda: stored_records(box), "records arrive")
 
 
+@pytest.mark.driver
+@pytest.mark.main_job
+@pytest.mark.asan
 @pytest.mark.parametrize("death", DEATHS)
 def test_finished_submits_survive_the_program(box, death):
     played = box.play(f"hello.spv --groups=64 --frames=5 --die={death}", status=DEATHS[death])
@@ -49,6 +51,7 @@ def test_finished_submits_survive_the_program(box, death):
     assert all(dispatch["finished"] for dispatch in box.json("dispatches"))
 
 
+@pytest.mark.driver
 @pytest.mark.parametrize("death", DEATHS)
 def test_a_flood_survives_without_shaderlog_run(box, death):
     box.start_daemon()
@@ -57,12 +60,14 @@ def test_a_flood_survives_without_shaderlog_run(box, death):
     assert [dispatch["records"] for dispatch in box.json("dispatches")] == [FRAME] * 4
 
 
+@pytest.mark.driver
 def test_loss_is_still_counted_when_the_program_is_killed(box):
     box.run(vkplay("flood.spv --groups=16384 --frames=3 --die=kill"), "--buffer-size", "1M", status=DEATHS["kill"])
     run = box.last_run()
     assert run["records"] + run["lost"]["gpu"] == 3 * FRAME
 
 
+@pytest.mark.driver
 @CPU
 def test_a_program_killed_at_any_moment_leaves_no_record_twice(box):
     box.start_daemon()
@@ -77,6 +82,7 @@ def test_a_program_killed_at_any_moment_leaves_no_record_twice(box):
             assert dispatch["records"] == 131072 if dispatch["finished"] else dispatch["records"] <= 131072
 
 
+@pytest.mark.driver
 @LAVAPIPE
 @pytest.mark.parametrize("end", ["return", "destroy"])
 def test_work_that_the_program_never_waits_for_is_captured(box, end):
@@ -85,11 +91,13 @@ def test_work_that_the_program_never_waits_for_is_captured(box, end):
     assert (run["records"], run["state"], run["complete"]) == (2 * FRAME, "exited", True)
 
 
+@pytest.mark.driver
 def test_a_run_ends_ahead_of_the_exit_handler_of_a_driver_that_was_loaded_again(box):
     played = box.play("hello.spv --cycles=2 --die=return", env=faulty("exit-handler"))
     assert [(run["records"], run["state"], run["complete"]) for run in played.runs] == [(16, "exited", True)] * 2
 
 
+@pytest.mark.driver
 @pytest.mark.stacks("debian")  # Other drivers may be gone by then.
 def test_work_after_the_end_of_the_run_is_mentioned_once_and_takes_no_fences(box):
     result = box.run([WORKLOADS / "awkward", "at-exit", "hello.spv"], env=faulty("few-fences"))
@@ -98,6 +106,8 @@ def test_work_after_the_end_of_the_run_is_mentioned_once_and_takes_no_fences(box
     assert box.count() == 16
 
 
+@pytest.mark.driver
+@pytest.mark.asan
 @CPU
 def test_a_hung_dispatch_speaks_while_it_runs_and_after_it_is_killed(box):
     box.start_daemon()
@@ -112,6 +122,10 @@ def test_a_hung_dispatch_speaks_while_it_runs_and_after_it_is_killed(box):
     assert [(d["dispatch"], d["finished"]) for d in box.json("dispatches")] == [(0, False)]
 
 
+@pytest.mark.driver
+@pytest.mark.main_job
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_lost_device_is_drained_and_names_what_was_in_flight(box):
     played = box.play("hello.spv --groups=4 --commands=3 --frames=5", env=faulty("device-lost=2"), status=3)
 
@@ -123,6 +137,8 @@ def test_a_lost_device_is_drained_and_names_what_was_in_flight(box):
     assert [dispatch["finished"] for dispatch in box.json("dispatches")] == [True] * 6 + [False] * 3
 
 
+@pytest.mark.driver
+@pytest.mark.asan
 @LAVAPIPE
 def test_a_shader_that_scribbles_over_log_memory_crashes_nothing(box):
     push_words = 64 if STACK == "modern" else 32
@@ -134,6 +150,8 @@ def test_a_shader_that_scribbles_over_log_memory_crashes_nothing(box):
         assert box.count("--frame", "0") == 4096
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_a_daemon_that_starts_late_gets_everything(box):
     # It prints a line a frame, so the small pipe holds it halfway until that is read.
     program = box.start(vkplay("sparse.spv --frames=1000 --mark-waits"), env=box.layer_env(), stdout=subprocess.PIPE,
@@ -146,7 +164,6 @@ def test_a_daemon_that_starts_late_gets_everything(box):
     assert [record["frame"] for record in box.json("query")] == list(range(1000))
 
 
-@CPU
 def test_a_hundred_kills_of_the_daemon_lose_and_double_nothing(box):
     daemon = box.start_daemon()
     tail = box.start([SHADERLOG, "tail", "--thread", "9", "-n", "1000000", "-o", "json"],
@@ -213,7 +230,6 @@ def test_a_slow_daemon_slows_the_program_unless_told_otherwise(box, on_full, los
     assert run["records"] + run["lost"]["agent"] == 5 * FRAME and (run["lost"]["agent"] > 0) == loses
 
 
-@CPU
 def test_a_viewer_that_never_reads_does_not_hold_up_ingest(box):
     box.start_daemon()
     box.start([SHADERLOG, "tail"], stdout=subprocess.PIPE)
@@ -221,7 +237,6 @@ def test_a_viewer_that_never_reads_does_not_hold_up_ingest(box):
     assert box.count() == 3 * FRAME
 
 
-@CPU
 def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
     box.start_daemon()
     outputs = [box.folder / f"tail{n}" for n in range(32)]
@@ -235,6 +250,7 @@ def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
     assert {output.read_text().count("\n") for output in outputs} == {32 * 40}
 
 
+@pytest.mark.driver
 @LAVAPIPE
 def test_an_idle_agent_and_daemon_never_wake(box):
     def wakes(pid, prefix):

@@ -1,7 +1,6 @@
 """Run an unmodified program, tail its shader logs, and query them by thread."""
 
 import json
-import re
 import subprocess
 from collections import Counter
 
@@ -9,12 +8,15 @@ import pytest
 
 from harness import (SHADERLOG, VALIDATION, assert_ids_as_stated, checksum, faulty, stated, validation_ids, vkplay,
                      wait_until)
+from stacks import CPU
 
 HELLO = "hello.spv --groups=3,2,2 --commands=4 --frames=2"
-FLOOD = "flood.spv --groups=16384 --frames=10"
-FLOOD_RECORDS = 10_485_760
 
 
+@pytest.mark.driver
+@pytest.mark.main_job
+@pytest.mark.asan
+@pytest.mark.tsan
 @pytest.mark.parametrize("way", ["", "--resubmit", "--secondary", "--indirect", "--api=0", "--no-barriers"])
 def test_every_record_knows_its_invocation_and_dispatch(box, play_unharmed, way):
     played = play_unharmed(f"{HELLO} {way}", compare=way != "--no-barriers")
@@ -31,6 +33,8 @@ def test_every_record_knows_its_invocation_and_dispatch(box, play_unharmed, way)
     assert {"state": "exited", "dispatches": 8, "records": 1536}.items() <= played.run.items()
 
 
+@pytest.mark.driver
+@pytest.mark.main_job
 def test_each_pixel_logs_once_and_helpers_never(play_unharmed):
     played = play_unharmed("triangle.vert.spv triangle.frag.spv --draw=33,17 --commands=2")
 
@@ -41,12 +45,16 @@ def test_each_pixel_logs_once_and_helpers_never(play_unharmed):
     assert_ids_as_stated(played.records)
 
 
+@pytest.mark.driver
+@pytest.mark.main_job
 def test_a_mixed_module_logs_as_its_compute_entry(play_unharmed):
     played = play_unharmed("mixed_stages.spv --entry=cs")
     assert [(r["stage"], r["entry"], r["thread"], r["message"]) for r in played.records] == [
         ("compute", "cs", thread, "caller 3") for thread in range(4)]
 
 
+@pytest.mark.driver
+@pytest.mark.main_job
 def test_a_mixed_module_logs_as_its_graphics_entries(play_unharmed):
     played = play_unharmed("mixed_stages.spv --entry=vs,fs --draw=33,17")
     assert {(r["entry"], r["vertex"], r["message"]) for r in played.of_stage("vertex")} == {
@@ -55,34 +63,7 @@ def test_a_mixed_module_logs_as_its_graphics_entries(play_unharmed):
         ("fs", x, y, "caller 2") for x in range(33) for y in range(17)]
 
 
-def test_a_flood_arrives_whole_with_no_setting_changed(box):
-    result = box.run(vkplay(FLOOD))
-
-    assert checksum(result.stdout) == checksum(box.call(vkplay(FLOOD)).stdout)
-    assert box.count() == FLOOD_RECORDS
-    assert [d["records"] for d in box.json("dispatches")] == [FLOOD_RECORDS // 10] * 10
-    assert [(r["frame"], r["args"][1]) for r in box.json("query", "--thread", "1000003")] == [
-        (frame, 250000.75) for frame in range(10)]
-    assert box.last_run()["complete"] and not any(box.last_run()["lost"].values())
-
-
-def test_one_submit_holds_four_million_records(box):
-    box.run(vkplay("flood.spv --groups=16384 --commands=4"))
-    assert box.count() == 4 << 20
-
-
-def test_a_small_buffer_counts_its_losses_and_names_a_size_that_holds_them(box):
-    result = box.run(vkplay(FLOOD), "--buffer-size", "1M")
-
-    run = box.last_run()
-    assert run["complete"] and 0 < run["records"] == box.count() < FLOOD_RECORDS
-    assert run["records"] + run["lost"]["gpu"] == FLOOD_RECORDS
-    assert f"lost {run['lost']['gpu']:,} records" in result.stderr
-    enough = re.search(r"--buffer-size (\S+) would have held", result.stderr).group(1)
-    assert "lost" not in box.run(vkplay(FLOOD), "--buffer-size", enough).stderr
-    assert box.count() == FLOOD_RECORDS
-
-
+@pytest.mark.main_job
 def test_a_tail_shows_records_while_the_program_runs(box):
     box.start_daemon()
     tail = box.start([SHADERLOG, "tail", "--thread", "7", "-n", "100000", "-o", "json"], stdout=subprocess.PIPE)
@@ -94,6 +75,7 @@ def test_a_tail_shows_records_while_the_program_runs(box):
     assert program.poll() is None and box.last_run()["state"] == "running"
 
 
+@pytest.mark.main_job
 def test_records_outlive_the_daemon(box):
     played = box.play(HELLO)
     box.cli("daemon", "stop")
@@ -101,13 +83,15 @@ def test_records_outlive_the_daemon(box):
     assert box.json("query") == played.records and box.json("runs") == played.runs
 
 
-@pytest.mark.stacks("debian", "modern", "swiftshader")
+@pytest.mark.driver
+@CPU
 def test_frames_end_at_presents(display, play_unharmed):
     played = play_unharmed("hello.spv --present --frames=3")
     assert Counter(r["frame"] for r in played.records) == {0: 32, 1: 32, 2: 32}
     assert all(len({r["submit"] for r in played.records if r["frame"] == frame}) == 2 for frame in range(3))
 
 
+@pytest.mark.driver
 def test_the_validation_layer_is_below_ours_and_awake(box):
     """The other tests' claim that it has nothing to say rests on this."""
     result = box.run(vkplay("hello.spv --die=destroy"), env=VALIDATION | {"VK_LOADER_DEBUG": "layer"})
@@ -116,6 +100,7 @@ def test_the_validation_layer_is_below_ours_and_awake(box):
     assert any("vkDestroyDevice" in name for name in validation_ids(result.stdout))
 
 
+@pytest.mark.main_job
 def test_without_a_daemon_the_program_runs_and_says_so_once(box):
     command = vkplay(f"{HELLO} --cycles=3")
     result = box.call(command, env=box.layer_env())
@@ -126,6 +111,7 @@ def test_without_a_daemon_the_program_runs_and_says_so_once(box):
     assert not box.socket.exists()
 
 
+@pytest.mark.driver
 def test_log_memory_waits_for_a_shader_that_can_log(box):
     def asks_for_log_memory(shader):
         return "can't provide" in box.run(vkplay(shader), env=faulty("no-large-memory")).stderr
@@ -133,6 +119,7 @@ def test_log_memory_waits_for_a_shader_that_can_log(box):
     assert asks_for_log_memory("hello.spv") and not asks_for_log_memory("reduce_max.spv")
 
 
+@pytest.mark.driver
 def test_each_invocations_records_keep_their_program_order(box, play_unharmed):
     by_time = play_unharmed("diverge.spv --groups=300").records
     by_thread = box.json("query", "--sort", "thread")
@@ -143,6 +130,7 @@ def test_each_invocations_records_keep_their_program_order(box, play_unharmed):
     assert_ids_as_stated(by_time)
 
 
+@pytest.mark.driver
 @pytest.mark.stacks("gpu")
 def test_logging_does_not_hide_a_race(box):
     racing = "--groups=4096 --words=262144 --commands=3 --ping-pong --no-barriers"

@@ -9,8 +9,6 @@ import pytest
 from cli_support import Terminal
 from harness import BUILD, SHADERLOG, SHADERLOGD
 
-pytestmark = pytest.mark.stacks("debian")
-
 SHARE = BUILD / "share"
 
 SHELLS = {

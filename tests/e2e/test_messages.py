@@ -6,6 +6,9 @@ import pytest
 
 from harness import SOURCE, WORKLOADS, checksum, faulty, vkplay
 from probe_support import compile_shader
+from stacks import CURRENT, FULL
+
+pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
 SHADERS = SOURCE / "tests/workloads/shaders"
 PRINTF_LAYER = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1",
@@ -30,7 +33,8 @@ def test_a_variable_that_was_never_set_costs_no_record(box):
     assert all(re.match(r"\d+ 0.125, ", record["message"]) for record in played.records)
 
 
-@pytest.mark.stacks("debian", "modern", "gpu")
+@pytest.mark.main_job
+@FULL
 def test_every_format_prints_as_c_would(play_unharmed):
     played = play_unharmed("formats.spv")
     assert [(r["line"], r["message"]) for r in played.records] == messages_in_comments("formats.comp")
@@ -38,7 +42,7 @@ def test_every_format_prints_as_c_would(play_unharmed):
     assert played.records[4]["args"] == [-5000000000, 171]
 
 
-@pytest.mark.stacks("debian", "modern", "gpu")
+@FULL
 def test_narrow_types_and_pointers(play_unharmed):
     records = play_unharmed("small_types.spv").records
     assert [(r["line"], r["message"].removeprefix("command=0 ")) for r in records] == messages_in_comments(
@@ -91,6 +95,7 @@ def test_capture_filters_choose_what_is_stored_and_are_not_loss(box):
     assert played.run["complete"] and not any(played.run["lost"].values())
 
 
+@pytest.mark.tsan
 @pytest.mark.parametrize("wait", ["fence", "poll", "timeline", "timeline-poll", "queue"])
 def test_callbacks_come_inside_the_wait_that_reports_the_work(box, wait):
     result = box.run(vkplay(f"hello.spv --groups=4 --frames=20 --messages --mark-waits --wait={wait}"), "--callback")
@@ -104,6 +109,7 @@ def test_a_submit_does_not_wait_for_another_threads_callback(box):
     assert "submitted during a callback" in result.stdout and box.count() == 16
 
 
+@pytest.mark.tsan
 def test_callbacks_come_inside_a_wait_that_overtakes_its_submit(box):
     line = "beside-submit hello.spv --wait=timeline --no-last-wait --count"
     result = box.run([WORKLOADS / "awkward", *line.split()], "--callback", env=faulty("lingering-submit"))
@@ -114,7 +120,7 @@ def test_without_the_flag_there_are_no_callbacks(box):
     assert "messages=0 " in box.run(vkplay("hello.spv --count")).stdout
 
 
-@pytest.mark.stacks("modern", "gpu")
+@CURRENT
 def test_callbacks_end_as_the_validation_layers_do(box):
     def texts(output):
         return sorted(re.findall(r"DebugPrintf:\n(.*)", output))
@@ -131,7 +137,7 @@ def test_the_validation_layers_variables_are_honoured(box):
     assert box.count() == 65536
 
 
-@pytest.mark.stacks("modern", "gpu")
+@CURRENT
 def test_both_printf_layers_together_are_harmless_in_either_order(box):
     command = vkplay("hello.spv --groups=2 --count")
     bare = checksum(box.call(command).stdout)
@@ -158,10 +164,3 @@ def test_a_stage_that_cannot_store_leaves_the_others_captured(play_unharmed):
     played = play_unharmed("paint.vert.spv paint.frag.spv --draw=4,3", env=faulty("no-vertex-stores"), validate=False)
     assert len(played.records) == len(played.of_stage("fragment")) == 12
     assert "vertexPipelineStoresAndAtomics" in played.result.stderr
-
-
-@pytest.mark.parametrize("fault", ["no-subgroups", "no-import"])
-def test_lesser_drivers_still_hold_four_million_records_in_one_submit(box, fault):
-    box.run(vkplay("flood.spv --groups=62500"), env=faulty(fault))
-    assert box.count() == 4_000_000
-    assert [r["args"][1] for r in box.json("query", "--thread", "3999999")] == [999999.75]

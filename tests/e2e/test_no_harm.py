@@ -9,8 +9,8 @@ import pytest
 
 from harness import (BUILD, SHADERLOG, VALIDATES_TIMELINES, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay,
                      wait_until)
+from stacks import LAVAPIPE
 
-LAVAPIPE = pytest.mark.stacks("debian", "modern")
 FFMPEG = os.environ.get("SHADERLOG_FFMPEG", "ffmpeg")
 PROBES = pytest.mark.parametrize("flags", [(), ("--trace", "--check", "all", "--fail-on", "warn")], ids=["", "probed"])
 HELLO = "hello.spv --groups=3,2,2"
@@ -42,6 +42,7 @@ def window_picture(box, command):
     return pictures[-1], validation_ids(program.communicate()[0])
 
 
+@pytest.mark.driver
 @LAVAPIPE
 @PROBES
 def test_vkcube(box, display, flags):
@@ -50,6 +51,7 @@ def test_vkcube(box, display, flags):
     assert (box.last_run()["frames"], box.last_run()["dispatches"]) == (30, 30)
 
 
+@pytest.mark.driver
 @LAVAPIPE
 @PROBES
 def test_vkd3d_triangle(box, display, flags):
@@ -59,6 +61,7 @@ def test_vkd3d_triangle(box, display, flags):
     assert box.last_run()["dispatches"] > 0
 
 
+@pytest.mark.driver
 @LAVAPIPE
 def test_glmark2_on_zink(box, display):
     zink = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
@@ -68,6 +71,7 @@ def test_glmark2_on_zink(box, display):
     assert verdicts == re.findall(r"Validation: (Success|Failure|Unknown)", bare)
 
 
+@pytest.mark.driver
 @LAVAPIPE
 def test_ffmpeg_filters(box):
     filters = "format=yuv420p,hwupload,hflip_vulkan,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p"
@@ -87,6 +91,7 @@ def test_the_layer_exports_one_symbol_and_needs_only_the_c_library(box):
     assert needed and all(re.match(r"libc\.|libm\.|libgcc_s\.|ld-linux", name) for name in needed), needed
 
 
+@pytest.mark.driver
 @LAVAPIPE
 def test_a_host_with_its_own_protobuf_and_spdlog(box):
     result = box.run(["env", f"LD_PRELOAD={WORKLOADS}/libown_libraries.so", *vkplay(HELLO)])
@@ -94,18 +99,21 @@ def test_a_host_with_its_own_protobuf_and_spdlog(box):
     assert box.count() == 192
 
 
+@pytest.mark.driver
 def test_a_hundred_instances_come_and_go(box):
     # Few descriptors, so that leaking one for each would show.
-    box.run(["prlimit", "--nofile=90", *vkplay("hello.spv --cycles=100")])
+    box.run(["sh", "-c", 'ulimit -n 90 && exec "$@"', "sh", *vkplay("hello.spv --cycles=100")])
     assert [(run["records"], run["complete"]) for run in box.json("runs")] == [(16, True)] * 100
 
 
+@pytest.mark.driver
 @LAVAPIPE
 def test_a_forked_child_leaves_the_run_alone(play_unharmed):
     played = play_unharmed(f"{HELLO} --frames=3 --fork", validate=False)
     assert len(played.records) == 3 * 192 and played.run["state"] == "exited"
 
 
+@pytest.mark.driver
 @LAVAPIPE
 def test_malformed_spirv_reaches_the_driver_untouched(box):
     # An id bound past the specification's limit, which drivers put up with.

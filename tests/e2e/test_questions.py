@@ -16,6 +16,8 @@ from cli_support import PIPES, Terminal
 from harness import SHADERLOG, SOURCE, WORKLOADS, vkplay
 from test_steering import Program
 
+pytestmark = pytest.mark.asan
+
 SHADERS = SOURCE / "tests/workloads/shaders"
 HELLO = "hello.spv --groups=3,2,2 --commands=4 --frames=2"
 PAINT = "paint.vert.spv paint.frag.spv --draw=5,4"
@@ -70,6 +72,7 @@ def read_png(path):
     return rows
 
 
+@pytest.mark.main_job
 def test_where_selects_by_value_in_every_command(box):
     run_flawed(box)
     assert [(r["dispatch"], r["thread"]) for r in box.json("query", "--where", "isnan(weight)")] == [(1, 37)]
@@ -100,6 +103,7 @@ def test_where_in_a_tail_warns_of_a_name_and_waits_for_it(box):
     assert (record["run"], record["thread"], record["args"][0]) == (2, 37, "nan")
 
 
+@pytest.mark.main_job
 def test_stats_name_the_first_nan(box):
     run_flawed(box)
     enter, weights = box.json("stats")
@@ -172,6 +176,7 @@ def test_an_overflow_casts_no_doubt_on_other_submits(box):
     assert diff(box, "1", "2", "--submit", f"{last + 1}..", status=0)["invocations"] == 9 * (98 - last)
 
 
+@pytest.mark.driver
 @pytest.mark.stacks("swiftshader")
 @pytest.mark.parametrize("line", [HELLO, "diverge.spv --groups=3", PAINT])
 def test_diff_finds_runs_on_different_drivers_the_same(box, line):
@@ -239,19 +244,6 @@ def test_a_filter_that_was_set_later_casts_doubt_only_from_then_on(box):
     assert "unsure: run 2 captured only --thread 1 in submits" in box.cli("missing", "--site", "1").stderr
     assert "captured" not in box.cli("missing", "--site", "1", "--dispatch", "..2").stderr
     assert any("--thread 1" in doubt for doubt in diff(box, "1", "2", status=2)["unsure"])
-
-
-@pytest.mark.stacks("debian", "gpu")
-def test_diff_pinpoints_one_thread_among_ten_million(box):
-    flood = (SHADERS / "flood.comp").read_text().split('"common.glsl"')[1]
-    planted = flood.replace("debugPrintf", "if (thread == 654321u && push.frame == 7u) noise ^= 4u;\n debugPrintf")
-    for body in (flood, planted):
-        box.run(vkplay(f"{compile_shader(box, body)} --groups=16384 --frames=10"))
-    verdict = diff(box, "1", "2", status=1)
-    assert (verdict["invocations"], verdict["differing_invocations"]) == (10 << 20, 1)
-    first = verdict["first"]
-    assert (first["dispatch"], first["thread"], first["values"]) == (7, 654321, ["hash"])
-    assert first["a"]["args"][2] ^ first["b"]["args"][2] == 4
 
 
 def test_plot_puts_each_value_in_its_place(box):
@@ -344,7 +336,6 @@ def test_an_export_through_a_link_replaces_the_file_only_when_whole(box):
     assert (box.folder / "redirected").read_bytes() == older.read_bytes()
 
 
-@pytest.mark.stacks("debian")
 def test_a_command_that_is_killed_leaves_no_part_of_its_file(box):
     folder = box.folder / "saved"
     folder.mkdir()
@@ -359,7 +350,6 @@ def test_a_command_that_is_killed_leaves_no_part_of_its_file(box):
     assert list(folder.iterdir()) == []
 
 
-@pytest.mark.stacks("debian")
 def test_a_file_may_have_the_longest_name(box):
     longest = box.folder / ("n" * os.pathconf(box.folder, "PC_NAME_MAX"))
     box.run(vkplay(HELLO), "--save", longest)

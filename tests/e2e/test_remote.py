@@ -16,8 +16,6 @@ from cli_support import FLOOD, FLOOD_RECORDS, HELLO, PAINT, PIPES
 from harness import BUILD, SHADERLOG, SHADERLOGD, TIMEOUT, vkplay, wait_until
 from remote_support import Machine, Server, Wire, wire_up
 
-pytestmark = pytest.mark.stacks("debian")
-
 HELLO_RECORDS = 12 * 16 * 4 * 2
 ENDLESS = "hello.spv --groups=2 --fps=100 --frames=999999"
 READ, WRITE = 0, 1
@@ -70,6 +68,8 @@ def end_endless(gpu, process):
 
 # ---- The main job ----
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_runs_arrive_whole_and_can_be_read_from_afar(linked, server, gpu, laptop):
     gpu.run(vkplay("hello.spv"), "--address", "local")
     assert f"run 2 is run 1 at {server.address}" in gpu.run(vkplay(HELLO), "--fail-on", "loss").stderr
@@ -91,6 +91,7 @@ def test_runs_arrive_whole_and_can_be_read_from_afar(linked, server, gpu, laptop
     assert contents(laptop.local, 1)["query"] == contents(server.json, 1)["query"]
 
 
+@pytest.mark.tsan
 def test_a_remote_tail_outlives_the_server(linked, server, gpu, laptop):
     gpu.run(vkplay("hello.spv --groups=1"))
     tail = laptop.start([SHADERLOG, "tail", "-n", "99", "-o", "json"], **PIPES)
@@ -106,6 +107,7 @@ def test_a_remote_tail_outlives_the_server(linked, server, gpu, laptop):
     assert next_run() == [(2, thread) for thread in range(16)]
 
 
+@pytest.mark.tsan
 def test_a_program_started_without_run_is_relayed(linked, server, gpu):
     gpu.start_daemon()
     gpu.call(vkplay(HELLO), env=gpu.layer_env())
@@ -113,11 +115,13 @@ def test_a_program_started_without_run_is_relayed(linked, server, gpu):
     assert server.count() == HELLO_RECORDS
 
 
+@pytest.mark.tsan
 def test_a_server_may_be_given_its_own_address(linked, server):
     server.run(vkplay(HELLO), "--address", server.address, "--fail-on", "loss")
     assert server.count("--run", "all") == HELLO_RECORDS
 
 
+@pytest.mark.tsan
 def test_changes_of_filter_are_relayed_and_made_only_at_the_source(linked, server, gpu):
     program = start_endless(gpu)
     gpu.cli("set", "--address", "local", "--thread", "3")
@@ -135,6 +139,7 @@ def test_a_server_s_runs_can_be_forwarded_from_afar(linked, gpu, laptop, fleet):
 
 # ---- Outages ----
 
+@pytest.mark.tsan
 def test_the_backlog_shows_and_survives_both_daemons(linked, server, gpu):
     server.kill()
     said = gpu.run(vkplay(HELLO)).stderr
@@ -161,6 +166,7 @@ def test_the_backlog_shows_and_survives_both_daemons(linked, server, gpu):
     assert [run["run"] for run in server.json("runs")] == [2]
 
 
+@pytest.mark.tsan
 def test_a_damaged_memory_of_deliveries_doubles_nothing(linked, server, gpu):
     gpu.run(vkplay(HELLO), "--fail-on", "loss")
     gpu.cli("daemon", "stop", "--address", "local")
@@ -169,6 +175,7 @@ def test_a_damaged_memory_of_deliveries_doubles_nothing(linked, server, gpu):
     assert server.count("--run", "all") == HELLO_RECORDS
 
 
+@pytest.mark.tsan
 def test_relaying_goes_on_when_deliveries_can_t_be_saved(linked, gpu):
     gpu.data_dir.mkdir(mode=0o700)
     (gpu.data_dir / "relay.sqlite").mkdir()
@@ -176,6 +183,7 @@ def test_relaying_goes_on_when_deliveries_can_t_be_saved(linked, gpu):
     assert "can't use relay.sqlite: Is a directory; relaying goes on" in (gpu.data_dir / "daemon.log").read_text()
 
 
+@pytest.mark.tsan
 def test_waiting_covers_a_run_whose_end_the_daemon_has_yet_to_notice(linked, server, gpu):
     gpu.start_daemon()
     program = gpu.start(vkplay(ENDLESS), env=gpu.layer_env(), **PIPES)
@@ -188,6 +196,7 @@ def test_waiting_covers_a_run_whose_end_the_daemon_has_yet_to_notice(linked, ser
         ("crashed", gpu.local("runs")[0]["records"])]
 
 
+@pytest.mark.tsan
 def test_a_backlog_keeps_the_daemon_alive_until_it_is_given_up(linked, server, gpu):
     server.kill()
     gpu.run(vkplay(HELLO))
@@ -211,6 +220,7 @@ def test_what_is_evicted_before_its_turn_counts_as_lost(linked, server, gpu):
     assert "evicted before it could relay them" in str(there["notices"])
 
 
+@pytest.mark.tsan
 def test_cutting_the_cable_between_namespaces_loses_and_doubles_nothing(server, gpu):
     wire_up(server, gpu)
     server.certify("--valid-for", "1d")  # It finds the cable's address by itself.
@@ -258,6 +268,7 @@ def test_cutting_the_cable_between_namespaces_loses_and_doubles_nothing(server, 
 
 # ---- Trust ----
 
+@pytest.mark.tsan
 def test_wrong_tokens_are_named_and_the_records_wait_for_a_right_one(linked, server, gpu, laptop):
     wrong = {"SHADERLOG_TOKEN": "x" * 64}
     assert "the token is wrong" in laptop.cli("runs", env=wrong, status=1).stderr
@@ -331,6 +342,7 @@ def test_nothing_that_a_command_starts_gets_a_secret(gpu, words):
     assert "hunter2" not in shown + environment and "SHADERLOG_TOKENS=kept" in environment
 
 
+@pytest.mark.tsan
 def test_a_forgotten_token_leaves_the_disk(linked, server, gpu):
     def is_on_disk():
         return any(server.token("write").encode() in path.read_bytes() for path in gpu.data_dir.glob("relay.sqlite*"))
@@ -341,6 +353,7 @@ def test_a_forgotten_token_leaves_the_disk(linked, server, gpu):
     assert not is_on_disk()
 
 
+@pytest.mark.tsan
 def test_no_token_changes_or_stops_the_server(linked, server, gpu, laptop):
     gpu.run(vkplay(HELLO), "--fail-on", "loss")
     for line in ("daemon stop", "delete --run 1", "set --off", "import /dev/null"):
@@ -375,6 +388,7 @@ def is_closed(connection):
         return True
 
 
+@pytest.mark.tsan
 def test_silent_connections_crowd_nobody_out_and_time_out(linked, server, gpu, laptop):
     with contextlib.ExitStack() as stack:
         wire = stack.enter_context(server.secured())
@@ -384,6 +398,8 @@ def test_silent_connections_crowd_nobody_out_and_time_out(linked, server, gpu, l
         assert all(map(is_closed, [wire.connection, *silent]))
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
 def test_what_a_stranger_may_send_is_small_and_hardly_logged(linked, server, laptop):
     with server.secured() as wire:
         wire.connection.sendall(struct.pack("<I", 5000))

@@ -8,8 +8,6 @@ import pytest
 from harness import SHADERLOGD
 from remote_support import Server
 
-pytestmark = pytest.mark.stacks("debian")
-
 
 @pytest.fixture
 def machine(box):

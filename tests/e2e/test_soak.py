@@ -35,6 +35,7 @@ def growth(samples, name):
         sample[name] for sample in samples[quarter:2 * quarter])
 
 
+@pytest.mark.driver
 @pytest.mark.stacks("modern")
 @pytest.mark.timeout(2 * SECONDS + 900)
 def test_agent_and_daemon_stay_flat(box):

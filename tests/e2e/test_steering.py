@@ -8,6 +8,9 @@ from collections import Counter
 import pytest
 
 from harness import SHADERLOG, VALIDATION, faulty, validation_ids, vkplay, wait_until
+from stacks import CURRENT
+
+pytestmark = pytest.mark.asan
 
 GRID = "hello.spv --groups=20,6,4 --commands=2"
 PAINT = "paint.vert.spv paint.frag.spv --draw=96,64 --draw-instances=3"
@@ -35,6 +38,7 @@ def assert_shaders_apply(box, line, filters):
         assert identities(played.records) == identities(wanted), flags
 
 
+@pytest.mark.driver
 def test_compute_shaders_test_every_id(box):
     assert_shaders_apply(box, GRID, [
         ("--thread 7,100..103,7679..", True), ("--global 3..5,2,* --global 79,11,7", True),
@@ -42,11 +46,13 @@ def test_compute_shaders_test_every_id(box):
         ("--thread " + ",".join(map(str, range(0, 7680, 97))), True), ("--pixel 1,1", False)])
 
 
+@pytest.mark.driver
 def test_a_shader_with_several_sites_tests_its_ids_once(box):
     assert_shaders_apply(box, "diverge.spv --groups=40", [
         ("--thread 6,1000..1003", True), ("--site 2 --workgroup 39", True), ("--local 5 --site 1,3", True)])
 
 
+@pytest.mark.driver
 def test_threads_past_32_bits_in_a_grid_with_a_base(box):
     thread = 60_000 * 64 + 5 + 60_050 * 64 * 60_001
     assert_shaders_apply(box, "flood.spv --groups=50,3 --base=60000,60000", [
@@ -54,10 +60,12 @@ def test_threads_past_32_bits_in_a_grid_with_a_base(box):
         ("--global 3840007,60002", True)])
 
 
+@pytest.mark.driver
 def test_a_grid_that_only_the_gpu_knows(box):
     assert_shaders_apply(box, f"{GRID} --indirect", [("--thread 1234,4321", True)])
 
 
+@pytest.mark.driver
 def test_graphics_shaders_test_their_ids_and_sites(box):
     assert_shaders_apply(box, f"{PAINT} --pipeline-name=paint", [
         ("--pixel 10..12,20 --pixel 95,63", True), ("--thread 1 --instance 2", True), ("--stage vertex", True),
@@ -65,25 +73,30 @@ def test_graphics_shaders_test_their_ids_and_sites(box):
         ("--shader other", False), ("--level warn", False)])
 
 
-@pytest.mark.stacks("modern", "gpu")
+@pytest.mark.driver
+@CURRENT
 def test_ray_shaders_test_their_launch_ids(box):
     assert_shaders_apply(box, RAYS, [("--thread 5,1241", True), ("--global 3,29,1", True), ("--workgroup 0", False)])
 
 
+@pytest.mark.driver
 def test_a_filter_too_fine_for_a_shader_is_still_exact(box):
     played = box.play("flood.spv --groups=1024", "--thread", "5,6,4000000000")
     assert [record["thread"] for record in played.records] == [5, 6]
 
 
+@pytest.mark.driver
 def test_a_filter_harms_nothing(play_unharmed):
     assert len(play_unharmed(f"{GRID} --frames=2", "--thread", "7").records) == 4
 
 
+@pytest.mark.driver
 def test_a_long_loop_with_a_printf_runs_to_its_end(play_unharmed):
     """Lavapipe allows a shader 65,535 iterations in all its loops together, so the test must take none."""
     assert len(play_unharmed("long_loop.spv", "--thread", "1").records) == 1
 
 
+@pytest.mark.driver
 def test_an_agent_for_a_gpu_lists_work_that_does_not_log(box):
     """There the agent enters it after the driver has it."""
     box.play("reduce_max.spv --commands=3 --frames=2 --label=sum --die=kill", "--buffer-size", "4M",
@@ -115,6 +128,8 @@ class Program:
         return self.process.communicate()
 
 
+@pytest.mark.driver
+@pytest.mark.tsan
 @pytest.mark.parametrize("mode", ["", "--resubmit", "--in-flight=3 --secondary"])
 def test_set_takes_hold_at_exactly_the_submit_that_it_names(box, mode):
     program = Program(box, f"hello.spv --groups=2 {mode}", "--thread", "1", env=VALIDATION)
@@ -143,6 +158,7 @@ def test_set_takes_hold_at_exactly_the_submit_that_it_names(box, mode):
     assert f"nothing in submits {starts[2]}..{starts[3] - 1}" in said
 
 
+@pytest.mark.driver
 def test_set_reaches_a_recording_that_is_always_pending(box):
     program = Program(box, "flood.spv --groups=64 --simultaneous --resubmit --in-flight=2", *SMALL_LOG, "--thread", "0")
     for thread in range(1, 5):

@@ -8,7 +8,10 @@ import pytest
 
 from harness import WORKLOADS, vkplay
 from probe_support import compile_shader
+from stacks import ONCE
 from test_any_program import STAGES, assert_counts
+
+pytestmark = pytest.mark.driver
 
 REDUCE = "reduce_max.spv --groups=4 --commands=2 --ping-pong"
 # What every driver must print for thread 5. Its values follow from source[i] = i.
@@ -71,6 +74,7 @@ def test_shaders_that_the_filter_rules_out_are_left_alone(box):
     assert rewritten("--stage", "vertex") == [False, False]
 
 
+@pytest.mark.asan
 def test_values_of_every_shape(box):
     shader = compile_shader(box, """
         struct Light { vec2 at; bool on; int weights[2]; };
@@ -108,6 +112,7 @@ BRANCHES = """
     }"""
 
 
+@pytest.mark.asan
 def test_threads_part_and_meet_side_by_side(box):
     box.play(str(compile_shader(box, BRANCHES)), "--trace", "--thread", "1,2")
     heading, titles, *rows = box.cli("trace").stdout.splitlines()
@@ -135,6 +140,7 @@ def test_a_full_log_counts_each_lost_instruction(box):
     assert 0 < cut["lost"]["gpu"] == whole["records"] - cut["records"]
 
 
+@pytest.mark.asan
 def test_a_trace_outlives_a_killed_program_and_an_export(box):
     box.run(vkplay(REDUCE), "--trace")
     box.run(vkplay(f"{REDUCE} --die=kill"), "--trace", "--save", box.folder / "saved", status=137)
@@ -145,6 +151,7 @@ def test_a_trace_outlives_a_killed_program_and_an_export(box):
 
 # ---- The graph ----
 
+@pytest.mark.asan
 def test_the_graph_counts_visits_and_greys_what_was_never_reached(box):
     shader = compile_shader(box, BRANCHES)
     box.play(str(shader), "--trace", "--thread", "0..")
@@ -162,6 +169,8 @@ def test_the_graph_counts_visits_and_greys_what_was_never_reached(box):
     assert "never &quot;this&quot; &amp; \\that" in box.call(["dot", "-Tsvg"], input=dot).stdout
 
 
+@pytest.mark.asan
+@ONCE
 def test_the_graph_of_a_file_needs_no_run(box):
     dot = box.cli("cfg", WORKLOADS / "mixed_stages.spv").stdout
     assert dot.count("subgraph") >= 2 and "visit" not in dot and not box.data_dir.exists()
@@ -171,6 +180,7 @@ def test_the_graph_of_a_file_needs_no_run(box):
     assert "vkplay" in box.cli("cfg", "vkplay", status=1).stderr
 
 
+@ONCE
 @pytest.mark.parametrize("command", ["trace", "cfg"])
 def test_a_run_that_was_not_traced_says_how_to(box, command):
     assert "run --trace" in box.cli(command, status=1).stderr

@@ -6,13 +6,12 @@ from collections import Counter
 import pytest
 
 from harness import SOURCE, assert_ids_as_stated, checksum, faulty, stated, vkplay
+from stacks import CURRENT, FULL, LAVAPIPE, ONCE
+
+pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
 # The order of entries, and with it the checksum, depends on the scheduling of workgroups.
 ONE_THREAD = {"LP_NUM_THREADS": "1"}
-LAVAPIPE = pytest.mark.stacks("debian", "modern")
-FULL = pytest.mark.stacks("debian", "modern", "gpu")
-CURRENT = pytest.mark.stacks("modern", "gpu")
-ONCE = pytest.mark.stacks("debian")
 
 CRUMBS_LAYOUT = "append:value=%u half=%f"
 CRUMBS = f"breadcrumbs.spv --groups=10 --name='shaderlog:{CRUMBS_LAYOUT}'"
@@ -78,6 +77,7 @@ def test_a_name_may_come_after_first_use(play_unharmed):
     assert all(("submit" in record) == ("dispatch" in record) for record in played.records)
 
 
+@pytest.mark.tsan
 def test_several_threads_and_devices_watch_at_once(play_unharmed):
     played = play_unharmed(f"{SAME_CRUMBS} --threads=3 --devices=2 --in-flight=2", validate=False, compare=False)
     assert [run["records"] for run in played.runs] == [3 * 66] * 2
@@ -143,6 +143,7 @@ def test_what_is_unknown_is_left_out(play_unharmed):
     assert not {"workgroup", "shader", "entry", "dispatch"} & set().union(*played.records)
 
 
+@pytest.mark.tsan
 @pytest.mark.parametrize("options", ["", "--resubmit --in-flight=2", "--secondary", "--pending-twice",
                                      "--clear=fill-after"])
 def test_every_dispatch_gets_its_own_entries(play_unharmed, options):
@@ -232,6 +233,7 @@ def test_what_was_waited_for_survives_a_kill(box):
     assert len(box.play(f"{CRUMBS} --frames=2 --die=kill", status=137).records) == 428
 
 
+@pytest.mark.tsan
 def test_a_lost_device_leaves_its_snapshot_uncounted(box):
     played = box.play(f"{CRUMBS} --frames=3", env=faulty("device-lost=1"), status=3)
     assert (len(played.of_stage("compute")), played.run["state"], played.run["complete"]) == (214, "device-lost", False)
