@@ -1,14 +1,14 @@
 # The parts that know no GPU API.
 add_library(shaderlog_agent STATIC
-  capture/buffer_log.cc capture/capture.cc capture/crew.cc capture/drain.cc capture/ledger.cc capture/notices.cc
-  capture/probe_scope.cc capture/reviewer.cc capture/shader_registry.cc capture/steering.cc
-  link/guest.cc link/link.cc link/outbox.cc link/shared_region.cc link/wire.cc)
-target_link_libraries(shaderlog_agent PUBLIC shaderlog_spirv shaderlog_wire)
+  capture/buffer_log.cc capture/capture.cc capture/worker_pool.cc capture/drain.cc capture/submit_tracker.cc capture/notices.cc
+  capture/probe_scope.cc capture/findings_processor.cc capture/race_detector.cc capture/shader_registry.cc capture/capture_filter.cc
+  link/process_safety.cc link/link.cc link/outbox.cc link/shared_region.cc link/wire.cc)
+target_link_libraries(shaderlog_agent PUBLIC shaderlog_spirv shaderlog_config)
 target_include_directories(shaderlog_agent SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 
-# link_as_guest(TARGET EXPORTS) links a library that lives in someone else's process. It exports only what the file
+# link_for_injection(TARGET EXPORTS) links a library that lives in someone else's process. It exports only what the file
 # EXPORTS lists, and stays loaded for its exit and fork handlers.
-function(link_as_guest target exports)
+function(link_for_injection target exports)
   target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports} LINKER:-z,nodelete)
   if(NOT SHADERLOG_SANITIZE)
     # A program may bring a C++ runtime older than ours.
@@ -21,7 +21,7 @@ add_library(libshaderlog SHARED api/host_agent.cc api/shaderlog.cc)
 set_target_properties(libshaderlog PROPERTIES OUTPUT_NAME shaderlog SOVERSION 1)
 target_include_directories(libshaderlog INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(libshaderlog PRIVATE shaderlog_agent)
-link_as_guest(libshaderlog api/exports.map)
+link_for_injection(libshaderlog api/exports.map)
 add_library(shaderlog::shaderlog ALIAS libshaderlog)
 add_subdirectory(include)
 
@@ -54,7 +54,7 @@ add_library(VkLayer_shaderlog MODULE
 target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_agent shaderlog_ordering ${CMAKE_DL_LIBS})
 target_include_directories(VkLayer_shaderlog PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(VkLayer_shaderlog PRIVATE VK_NO_PROTOTYPES VK_ENABLE_BETA_EXTENSIONS)
-link_as_guest(VkLayer_shaderlog layer/exports.map)
+link_for_injection(VkLayer_shaderlog layer/exports.map)
 
 # One manifest for `shaderlog run`, and two where loaders search. Of two libraries with one layer name, old loaders
 # take the last, and stack it low. So an installed library has a name of its own, and ours only points to it.

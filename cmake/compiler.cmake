@@ -22,8 +22,25 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+# Most of a file's compile time goes to the standard headers and their templates. One unit for each target
+# shares that work, so names that are private to a file must still be unique within its target.
+set(CMAKE_UNITY_BUILD ${SHADERLOG_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# optimize_lightly(TARGET...) is for code that is never hot, where more would only slow the build.
+function(optimize_lightly)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(SHADERLOG_VERSION="${PROJECT_VERSION}")
+if(SHADERLOG_ASSERTS)
+  add_compile_definitions(SHADERLOG_ASSERTS)
+endif()
+# Keeps the checkout's path out of the programs, and out of ccache's keys.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # Designated initializers leave fields out on purpose, Vulkan's above all.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

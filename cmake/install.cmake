@@ -8,7 +8,7 @@ set(share ${PROJECT_BINARY_DIR}/share)
 set_target_properties(shaderlog PROPERTIES EXPORT_NAME cli)
 install(TARGETS shaderlog EXPORT shaderlog RUNTIME DESTINATION bin)
 install(TARGETS shaderlogd RUNTIME DESTINATION bin)
-install(TARGETS shaderlog_forward shaderlog_probe RUNTIME DESTINATION libexec/shaderlog)
+install(TARGETS shaderlog_forward shaderlog_selftest RUNTIME DESTINATION libexec/shaderlog)
 install(TARGETS VkLayer_shaderlog LIBRARY DESTINATION lib)
 install(DIRECTORY ${share}/shaderlog ${share}/vulkan DESTINATION share)
 # systemd searches share/ under ~/.local too, which it doesn't lib/.

@@ -10,10 +10,10 @@
 #include <csignal>
 #include <cstdio>
 
-#include "base/error.h"
-#include "base/file.h"
 #include "daemon/settings.h"
-#include "manual/manual_flag.h"
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/manual/manual_flag.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "proto/agent_options.h"
-#include "proto/config_file.h"
-#include "proto/places.h"
-#include "proto/socket.h"
+#include "lib/config/agent_options.h"
+#include "lib/config/config_file.h"
+#include "lib/config/places.h"
+#include "lib/ipc/socket.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "proto/socket.h"
+#include "lib/ipc/socket.h"
 
 namespace shaderlog {
 

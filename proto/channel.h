@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
-#include "base/file.h"
-#include "base/time.h"
-#include "proto/framing.h"
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/time.h"
+#include "lib/ipc/framing.h"
 
 namespace google::protobuf {
 class MessageLite;
@@ -22,7 +22,7 @@ class Disconnected : public Error {
   Disconnected() : Error("the other end closed the connection") {}
 };
 
-// Stands between a channel and its socket. The methods are those of proto/socket.h, and any thread may call
+// Stands between a channel and its socket. The methods are those of lib/ipc/socket.h, and any thread may call
 // them.
 class Cipher {
  public:

@@ -1,6 +1,6 @@
 #include "proto/convert.h"
 
-#include "record/limits.h"
+#include "lib/record/limits.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "record/definitions.h"
-#include "record/run.h"
+#include "lib/record/definitions.h"
+#include "lib/record/run.h"
 
 namespace shaderlog {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 

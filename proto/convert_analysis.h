@@ -1,7 +1,7 @@
-// Between record/analysis.h's types and their messages. FromProto checks what it reads, and throws.
+// Between lib/record/analysis.h's types and their messages. FromProto checks what it reads, and throws.
 #pragma once
 
-#include "record/analysis.h"
+#include "lib/record/analysis.h"
 
 namespace shaderlog {
 

@@ -15,11 +15,6 @@ add_subdirectory(daemon)
 add_subdirectory(viewer-cli)
 add_subdirectory(fault_layer)
 add_subdirectory(api)
-add_unit_test(libraries_test
-  SOURCES agent/crew_test.cc agent/ledger_test.cc agent/link_test.cc base/base_test.cc proto/framing_test.cc
-          record/batch_test.cc record/buffer_test.cc record/packet_test.cc record/printf_test.cc record/race_test.cc
-          record/sieve_test.cc
-  LIBRARIES shaderlog_agent shaderlog_proto)
-add_unit_test(hazards_test SOURCES agent/ordering_test.cc record/footprint_test.cc LIBRARIES shaderlog_ordering)
-add_subdirectory(spirv)
+add_subdirectory(agent)
+add_subdirectory(lib)
 add_subdirectory(fuzz)

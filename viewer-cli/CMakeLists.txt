@@ -4,13 +4,13 @@ add_library(shaderlog_render STATIC
   render/json_form.cc render/listing.cc render/message_writer.cc render/output.cc render/plot.cc render/plot_png.cc render/plot_text.cc
   render/progress.cc render/record_form.cc render/record_printer.cc render/run_notices.cc render/text_form.cc
   render/trace_table.cc render/verdict.cc)
-target_link_libraries(shaderlog_render PUBLIC shaderlog_expression)
+target_link_libraries(shaderlog_render PUBLIC shaderlog_expression shaderlog_filter)
 target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
 # What the CLI shares with the program behind `shaderlog forward`.
 add_library(shaderlog_client STATIC
-  exit_status.cc flags.cc process.cc client/client.cc client/messages.cc forward/options.cc)
-target_link_libraries(shaderlog_client PUBLIC shaderlog_remote shaderlog_render)
+  exit_status.cc flags.cc client/client.cc forward/options.cc)
+target_link_libraries(shaderlog_client PUBLIC shaderlog_net shaderlog_render)
 
 add_executable(shaderlog
   main.cc module_file.cc output_file.cc secrets.cc
@@ -21,12 +21,10 @@ add_executable(shaderlog
   commands/forward.cc commands/listing_command.cc commands/tail.cc
   commands/diff.cc commands/export.cc commands/import.cc commands/import_buffer.cc commands/missing.cc
   commands/cfg.cc commands/credentials.cc commands/relay.cc commands/plot.cc commands/stats.cc commands/trace.cc
-  launch/agent_environment.cc launch/live_view.cc launch/probe.cc launch/silence.cc launch/supervisor.cc)
-target_link_libraries(shaderlog PRIVATE shaderlog_client shaderlog_config shaderlog_manual shaderlog_spirv CLI11::CLI11)
+  launch/agent_environment.cc launch/live_view.cc launch/selftest.cc launch/silence.cc launch/supervisor.cc)
+target_link_libraries(shaderlog PRIVATE shaderlog_client shaderlog_config_file shaderlog_manual shaderlog_spirv CLI11::CLI11)
 add_executable(shaderlog::cli ALIAS shaderlog)
-# Only rendering is hot. Optimizing the rest further would just slow the build.
-target_compile_options(shaderlog PRIVATE $<$<CONFIG:Release>:-O1>)
-target_compile_options(shaderlog_client PRIVATE $<$<CONFIG:Release>:-O1>)
+optimize_lightly(shaderlog shaderlog_client) # Only rendering is hot.
 
 add_subdirectory(forward)
-add_subdirectory(probe)
+add_subdirectory(selftest)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expression/expression.h"
+#include "lib/expression/expression.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "record/filter.h"
+#include "lib/record/filter.h"
 #include "viewer-cli/render/record_form.h"
 #include "viewer-cli/subcommand.h"
 

@@ -11,9 +11,9 @@
 #include <list>
 #include <optional>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "manual/manual_flag.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
+#include "lib/manual/manual_flag.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/exit_status.h"
 #include "viewer-cli/render/output.h"

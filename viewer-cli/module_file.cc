@@ -1,9 +1,9 @@
 #include "viewer-cli/module_file.h"
 
-#include "base/bytes.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/units.h"
+#include "lib/base/bytes.h"
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::cli {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.h"
+#include "lib/base/file.h"
 
 namespace shaderlog::cli {
 

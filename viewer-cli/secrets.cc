@@ -7,7 +7,7 @@
 #include <array>
 #include <memory>
 
-#include "proto/tls.h"
+#include "lib/net/tls.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "agent/api/host_agent.h"
 
-#include "agent/link/guest.h"
-#include "record/log_memory.h"
+#include "agent/link/process_safety.h"
+#include "lib/packet/log_memory.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -10,7 +10,7 @@ Capture::Setup SetupFor(std::string_view device) {
   std::vector<std::string> problems;
   AgentOptions options = AgentOptions::FromEnvironment(problems);
   for (const std::string& problem : problems) SayOnce(problem);
-  options.buffer_bytes = LogLayout::kMinCapacity;  // No shader writes to log memory.
+  options.buffer_bytes = kMinLogCapacity;  // No shader writes to log memory.
   return {std::move(options), std::string(device.substr(0, kMaxLabelBytes)), "libshaderlog"};
 }
 

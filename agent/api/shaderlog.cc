@@ -7,7 +7,7 @@
 #include <set>
 
 #include "agent/api/host_agent.h"
-#include "agent/link/guest.h"
+#include "agent/link/process_safety.h"
 
 struct shaderlog_agent : shaderlog::agent::HostAgent {  // NOLINT: as declared.
   using HostAgent::HostAgent;

@@ -1,6 +1,6 @@
 #include "agent/capture/buffer_log.h"
 
-#include "record/selection.h"
+#include "lib/filter/selection.h"
 
 namespace shaderlog::agent {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "agent/capture/capture.h"
-#include "record/buffer_decoder.h"
+#include "lib/debug_buffer/buffer_decoder.h"
 
 namespace shaderlog::agent {
 

@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <random>
 
-#include "agent/link/guest.h"
-#include "proto/places.h"
+#include "agent/link/process_safety.h"
+#include "lib/config/places.h"
 
 namespace shaderlog::agent {
 namespace {

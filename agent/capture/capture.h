@@ -4,12 +4,12 @@
 #include <string>
 #include <thread>
 
+#include "agent/capture/capture_filter.h"
 #include "agent/capture/drain.h"
-#include "agent/capture/ledger.h"
 #include "agent/capture/notices.h"
 #include "agent/capture/probe_scope.h"
 #include "agent/capture/shader_registry.h"
-#include "agent/capture/steering.h"
+#include "agent/capture/submit_tracker.h"
 #include "agent/link/link.h"
 
 namespace shaderlog::agent {

@@ -1,6 +1,6 @@
 #include "agent/capture/drain.h"
 
-#include "record/finding_caps.h"
+#include "lib/filter/finding_caps.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -4,10 +4,10 @@
 #include <functional>
 #include <optional>
 
-#include "agent/capture/crew.h"
-#include "agent/capture/ledger.h"
-#include "agent/capture/reviewer.h"
+#include "agent/capture/findings_processor.h"
 #include "agent/capture/shader_registry.h"
+#include "agent/capture/submit_tracker.h"
+#include "agent/capture/worker_pool.h"
 
 namespace shaderlog::agent {
 

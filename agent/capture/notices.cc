@@ -1,6 +1,6 @@
 #include "agent/capture/notices.h"
 
-#include "agent/link/guest.h"
+#include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "agent/capture/notices.h"
-#include "record/command.h"
-#include "record/packet.h"
+#include "lib/packet/packet.h"
+#include "lib/record/command.h"
 
 namespace shaderlog::agent {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "record/packet.h"
-#include "record/selection.h"
-#include "spirv/instrument.h"
-#include "spirv/outputs.h"
-#include "spirv/printf_pass.h"
-#include "spirv/push_block.h"
+#include "lib/filter/selection.h"
+#include "lib/packet/packet.h"
+#include "lib/spirv/instrument.h"
+#include "lib/spirv/outputs.h"
+#include "lib/spirv/printf_pass.h"
+#include "lib/spirv/push_block.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "agent/capture/notices.h"
-#include "record/definitions.h"
-#include "record/filter.h"
-#include "spirv/target.h"
+#include "lib/record/definitions.h"
+#include "lib/record/filter.h"
+#include "lib/spirv/target.h"
 
 namespace shaderlog::spirv {
 class EntryPoint;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <sys/mman.h>
 
-#include "agent/capture/crew.h"
+#include "agent/capture/worker_pool.h"
 #include "agent/layer/command_buffer.h"
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/watch/watcher.h"
-#include "agent/link/guest.h"
+#include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -6,7 +6,7 @@
 #include "agent/layer/device_request.h"
 #include "agent/layer/hook.h"
 #include "agent/layer/loader_link.h"
-#include "agent/link/guest.h"
+#include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/layer/instance.h"
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "record/stage.h"
-#include "spirv/target.h"
+#include "lib/record/stage.h"
+#include "lib/spirv/target.h"
 
 namespace shaderlog::agent {
 

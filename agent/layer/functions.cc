@@ -3,7 +3,7 @@
 #include <string>
 
 #include "agent/layer/hook.h"
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "agent/layer/hook.h"
 #include "agent/layer/loader_link.h"
-#include "proto/agent_options.h"
+#include "lib/config/agent_options.h"
 
 namespace shaderlog::agent {
 namespace {

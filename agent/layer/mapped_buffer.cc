@@ -1,7 +1,7 @@
 #include "agent/layer/mapped_buffer.h"
 
-#include "base/error.h"
-#include "base/units.h"
+#include "lib/base/error.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::agent {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "record/limits.h"
+#include "lib/record/limits.h"
 
 namespace shaderlog::agent {
 

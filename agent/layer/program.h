@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "agent/layer/push_layout.h"
-#include "record/invocation.h"
-#include "record/origin.h"
+#include "lib/record/invocation.h"
+#include "lib/record/origin.h"
 
 namespace shaderlog::spirv {
 struct BufferAccesses;

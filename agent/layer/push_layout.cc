@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
 
 namespace shaderlog::agent {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "record/limits.h"
+#include "lib/record/limits.h"
 
 namespace shaderlog::agent {
 

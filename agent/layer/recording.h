@@ -8,7 +8,7 @@
 #include "agent/layer/program.h"
 #include "agent/layer/resources/trail.h"
 #include "agent/layer/slot_pool.h"
-#include "record/command.h"
+#include "lib/record/command.h"
 
 namespace shaderlog::agent {
 

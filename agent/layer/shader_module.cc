@@ -2,7 +2,7 @@
 
 #include "agent/layer/device.h"
 #include "agent/layer/hook.h"
-#include "base/hash.h"
+#include "lib/base/hash.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "record/definitions.h"
+#include "lib/record/definitions.h"
 
 namespace shaderlog::agent {
 

@@ -6,7 +6,7 @@
 
 #include "agent/capture/capture.h"
 #include "agent/layer/mapped_buffer.h"
-#include "record/sieve.h"
+#include "lib/packet/gpu_filter.h"
 
 namespace shaderlog::agent {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/layer/mapped_buffer.h"
-#include "record/packet.h"
+#include "lib/packet/packet.h"
 
 namespace shaderlog::agent {
 

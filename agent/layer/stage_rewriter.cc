@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "agent/layer/hazards/checker.h"
-#include "spirv/outputs.h"
+#include "lib/spirv/outputs.h"
 
 namespace shaderlog::agent {
 namespace {

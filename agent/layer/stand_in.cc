@@ -87,7 +87,7 @@ void HonourValidationLayerSettings(AgentOptions& options, std::vector<std::strin
   const std::string variable = "VK_LAYER_PRINTF_BUFFER_SIZE";
   try {
     const uint64_t bytes = ParseSize(GetEnv(variable).value_or("0"));
-    options.buffer_bytes = std::clamp(bytes, options.buffer_bytes, LogLayout::kMaxCapacity);
+    options.buffer_bytes = std::clamp(bytes, options.buffer_bytes, kMaxLogCapacity);
   } catch (const UsageError& error) {
     problems.push_back(fmt::format("ignoring {}: {}", variable, error.what()));
   }

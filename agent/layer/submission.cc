@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstring>
 
-#include "record/packet_decoder.h"
-#include "record/selection.h"
+#include "lib/filter/selection.h"
+#include "lib/packet/packet_decoder.h"
 
 namespace shaderlog::agent {
 namespace {

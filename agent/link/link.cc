@@ -5,9 +5,9 @@
 #include <array>
 #include <atomic>
 
-#include "agent/link/guest.h"
-#include "proto/framing.h"
-#include "proto/socket.h"
+#include "agent/link/process_safety.h"
+#include "lib/ipc/framing.h"
+#include "lib/ipc/socket.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -11,7 +11,7 @@
 #include "agent/link/outbox.h"
 #include "agent/link/shared_region.h"
 #include "agent/link/wire.h"
-#include "proto/agent_options.h"
+#include "lib/config/agent_options.h"
 
 namespace shaderlog::agent {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "proto/shared_memory.h"
+#include "lib/ipc/shared_memory.h"
 
 namespace shaderlog::agent {
 

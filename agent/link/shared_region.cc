@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::agent {
 namespace {

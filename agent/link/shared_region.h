@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <span>
 
-#include "base/file.h"
-#include "proto/shared_memory.h"
+#include "lib/base/file.h"
+#include "lib/ipc/shared_memory.h"
 
 namespace shaderlog::agent {
 
-// The agent's mapping of proto/shared_memory.h. Pages cost nothing until they are touched.
+// The agent's mapping of lib/ipc/shared_memory.h. Pages cost nothing until they are touched.
 class SharedRegion {
  public:
   // Each log memory gets at least `log_bytes`.

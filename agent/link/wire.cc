@@ -3,8 +3,8 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
-#include "proto/framing.h"
-#include "record/batch_codec.h"
+#include "lib/ipc/framing.h"
+#include "lib/record/batch_codec.h"
 
 // Field numbers are those of proto/shaderlog.proto, and a test holds each message against the generated code.
 namespace shaderlog::agent {

@@ -8,10 +8,10 @@
 #include <string>
 #include <string_view>
 
-#include "proto/route.h"
-#include "record/batch.h"
-#include "record/command.h"
-#include "record/run.h"
+#include "lib/config/route.h"
+#include "lib/record/batch.h"
+#include "lib/record/command.h"
+#include "lib/record/run.h"
 
 namespace shaderlog::agent {
 

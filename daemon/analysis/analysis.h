@@ -1,4 +1,4 @@
-// Answers the questions of record/analysis.h. Each run is introduced ahead of its findings.
+// Answers the questions of lib/record/analysis.h. Each run is introduced ahead of its findings.
 #pragma once
 
 #include <functional>
@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "base/units.h"
 #include "daemon/query/run_scan.h"
-#include "record/analysis.h"
+#include "lib/base/units.h"
+#include "lib/record/analysis.h"
 
 namespace shaderlog::daemon {
 

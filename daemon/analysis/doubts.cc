@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "record/selection.h"
+#include "lib/filter/selection.h"
 
 namespace shaderlog::daemon {
 namespace {

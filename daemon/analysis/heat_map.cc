@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "daemon/analysis/analysis.h"
-#include "expression/evaluation.h"
+#include "lib/expression/evaluation.h"
 
 namespace shaderlog::daemon {
 namespace {

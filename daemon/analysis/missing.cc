@@ -4,7 +4,7 @@
 
 #include "daemon/analysis/doubts.h"
 #include "daemon/analysis/record_cursor.h"
-#include "record/selection.h"
+#include "lib/filter/selection.h"
 
 namespace shaderlog::daemon {
 namespace {

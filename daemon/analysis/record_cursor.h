@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "daemon/query/merge.h"
-#include "record/analysis.h"
+#include "lib/record/analysis.h"
 
 namespace shaderlog::daemon {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "record/definitions.h"
+#include "lib/record/definitions.h"
 
 namespace shaderlog::daemon {
 

@@ -4,8 +4,8 @@
 
 #include "daemon/analysis/analysis.h"
 #include "daemon/query/read_ahead.h"
-#include "expression/component.h"
-#include "record/key_expander.h"
+#include "lib/expression/component.h"
+#include "lib/record/key_expander.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "expression/component.h"
+#include "lib/expression/component.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/units.h"
-#include "expression/binding.h"
-#include "expression/evaluation.h"
-#include "record/selection.h"
+#include "lib/base/units.h"
+#include "lib/expression/binding.h"
+#include "lib/expression/evaluation.h"
+#include "lib/filter/selection.h"
 
 namespace shaderlog::daemon {
 namespace {

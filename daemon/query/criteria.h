@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "daemon/store/store.h"
-#include "expression/expression.h"
-#include "record/batch.h"
-#include "record/filter.h"
+#include "lib/expression/expression.h"
+#include "lib/record/batch.h"
+#include "lib/record/filter.h"
 
 namespace re2 {
 class RE2;

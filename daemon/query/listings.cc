@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "daemon/query/read_ahead.h"
-#include "record/selection.h"
+#include "lib/filter/selection.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "base/units.h"
 #include "daemon/query/read_ahead.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::daemon {
 

@@ -1,8 +1,8 @@
 #include "daemon/query/viewer.h"
 
+#include "lib/record/batch_codec.h"
 #include "proto/convert.h"
 #include "proto/convert_analysis.h"
-#include "record/batch_codec.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {

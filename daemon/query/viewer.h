@@ -7,11 +7,11 @@
 #include <span>
 #include <string>
 
+#include "lib/record/analysis.h"
+#include "lib/record/batch.h"
+#include "lib/record/command.h"
+#include "lib/record/run.h"
 #include "proto/channel.h"
-#include "record/analysis.h"
-#include "record/batch.h"
-#include "record/command.h"
-#include "record/run.h"
 
 namespace shaderlog::daemon {
 

@@ -11,7 +11,7 @@
 
 #include "daemon/store/sqlite.h"
 #include "daemon/store/store.h"
-#include "proto/route.h"
+#include "lib/config/route.h"
 
 namespace shaderlog::daemon {
 

@@ -5,8 +5,8 @@
 
 #include "daemon/log.h"
 #include "daemon/relay/uplink.h"
-#include "proto/dial.h"
-#include "proto/tcp.h"
+#include "lib/net/dial.h"
+#include "lib/net/tcp.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <cstring>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 
 namespace shaderlog::daemon {
 namespace {

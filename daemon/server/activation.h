@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/file.h"
+#include "lib/base/file.h"
 
 namespace shaderlog::daemon {
 

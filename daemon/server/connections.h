@@ -11,8 +11,8 @@
 #include <thread>
 
 #include "daemon/server/listener.h"
+#include "lib/config/route.h"
 #include "proto/channel.h"
-#include "proto/route.h"
 
 namespace shaderlog::daemon {
 

@@ -10,8 +10,8 @@
 
 #include "daemon/server/gate_options.h"
 #include "daemon/server/tokens.h"
-#include "proto/tcp.h"
-#include "proto/tls.h"
+#include "lib/net/tcp.h"
+#include "lib/net/tls.h"
 
 namespace shaderlog::daemon {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "proto/route.h"
+#include "lib/config/route.h"
 
 namespace shaderlog::daemon {
 

@@ -2,8 +2,8 @@
 
 #include <future>
 
+#include "lib/record/batch_codec.h"
 #include "proto/convert.h"
-#include "record/batch_codec.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {

@@ -8,10 +8,10 @@
 
 #include <cerrno>
 
-#include "base/error.h"
 #include "daemon/server/activation.h"
-#include "proto/places.h"
-#include "proto/socket.h"
+#include "lib/base/error.h"
+#include "lib/config/places.h"
+#include "lib/ipc/socket.h"
 
 namespace shaderlog::daemon {
 namespace {

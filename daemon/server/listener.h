@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "base/file.h"
+#include "lib/base/file.h"
 
 namespace shaderlog::daemon {
 

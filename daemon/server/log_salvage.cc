@@ -7,9 +7,9 @@
 #include <map>
 
 #include "daemon/store/run_reader.h"
-#include "record/filter_history.h"
-#include "record/finding_caps.h"
-#include "record/packet_decoder.h"
+#include "lib/filter/filter_history.h"
+#include "lib/filter/finding_caps.h"
+#include "lib/packet/packet_decoder.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -33,8 +33,7 @@ class LogCopy {
   using Mapping = std::unique_ptr<uint32_t, Unmapper>;
 
   static LogLayout CheckedLayout(const UniqueFd& file, const SharedLogMemory& log) {
-    if (log.capacity < LogLayout::kMinCapacity || log.capacity > LogLayout::kMaxCapacity ||
-        log.offset > FileSize(file)) {
+    if (log.capacity < kMinLogCapacity || log.capacity > kMaxLogCapacity || log.offset > FileSize(file)) {
       Fail("there can be no log memory of {} bytes at offset {}", log.capacity, log.offset);
     }
     return LogLayout(log.capacity);

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "base/file.h"
 #include "daemon/store/store.h"
-#include "proto/shared_memory.h"
+#include "lib/base/file.h"
+#include "lib/ipc/shared_memory.h"
 
 namespace shaderlog::daemon {
 

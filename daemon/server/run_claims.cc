@@ -1,7 +1,7 @@
 #include "daemon/server/run_claims.h"
 
-#include "base/text.h"
-#include "base/units.h"
+#include "lib/base/text.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "daemon/server/intake.h"
 #include "daemon/server/log_salvage.h"
-#include "proto/shared_memory.h"
+#include "lib/ipc/shared_memory.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {

@@ -1,8 +1,8 @@
-// Collects a dead program's last words from the memory that its agent shared. See proto/shared_memory.h.
+// Collects a dead program's last words from the memory that its agent shared. See lib/ipc/shared_memory.h.
 #pragma once
 
-#include "base/file.h"
 #include "daemon/server/services.h"
+#include "lib/base/file.h"
 
 namespace shaderlog::daemon {
 

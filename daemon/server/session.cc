@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "daemon/relay/control.h"
+#include "lib/ipc/socket.h"
 #include "proto/convert.h"
-#include "proto/socket.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {

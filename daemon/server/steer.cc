@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 namespace shaderlog::daemon {
 namespace {

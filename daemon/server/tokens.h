@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "proto/route.h"
+#include "lib/config/route.h"
 
 namespace shaderlog::daemon {
 

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "daemon/store/column_codec.h"
-#include "record/batch_codec.h"
+#include "lib/record/batch_codec.h"
 
 namespace shaderlog::daemon {
 

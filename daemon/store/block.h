@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "daemon/store/bounds.h"
-#include "record/batch.h"
-#include "record/command.h"
+#include "lib/record/batch.h"
+#include "lib/record/command.h"
 
 namespace shaderlog::daemon {
 

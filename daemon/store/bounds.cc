@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/vectorized.h"
-#include "record/selection.h"
+#include "lib/base/vectorized.h"
+#include "lib/filter/selection.h"
 
 namespace shaderlog::daemon {
 namespace {

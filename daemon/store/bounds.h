@@ -7,10 +7,10 @@
 #include <span>
 #include <vector>
 
-#include "base/enum_names.h"
-#include "record/batch.h"
-#include "record/command.h"
-#include "record/filter.h"
+#include "lib/base/enum_names.h"
+#include "lib/record/batch.h"
+#include "lib/record/command.h"
+#include "lib/record/filter.h"
 
 namespace shaderlog::daemon {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "base/units.h"
 #include "daemon/log.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <numeric>
 
-#include "base/error.h"
-#include "base/vectorized.h"
-#include "record/progression.h"
+#include "lib/base/error.h"
+#include "lib/base/vectorized.h"
+#include "lib/record/progression.h"
 
 namespace shaderlog::daemon {
 namespace {

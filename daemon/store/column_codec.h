@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
 
 namespace shaderlog::daemon {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
-#include "base/bytes.h"
-#include "base/hash.h"
+#include "lib/base/bytes.h"
+#include "lib/base/hash.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/time.h"
-#include "base/units.h"
+#include "lib/base/time.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::daemon {
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "base/error.h"
 #include "daemon/store/store.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::daemon {
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/file.h"
 #include "daemon/store/store_folder.h"
 #include "daemon/store/stored_run.h"
+#include "lib/base/file.h"
 
 namespace shaderlog::daemon {
 

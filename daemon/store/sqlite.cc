@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -10,9 +10,9 @@
 #include <filesystem>
 #include <random>
 
-#include "base/bytes.h"
 #include "daemon/store/entry.h"
-#include "proto/places.h"
+#include "lib/base/bytes.h"
+#include "lib/config/places.h"
 
 namespace shaderlog::daemon {
 namespace {

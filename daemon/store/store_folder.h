@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "base/file.h"
-#include "record/run.h"
+#include "lib/base/file.h"
+#include "lib/record/run.h"
 
 namespace shaderlog::daemon {
 

@@ -1,6 +1,6 @@
 #include "daemon/store/stored_run.h"
 
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "daemon/store/block.h"
-#include "record/run.h"
+#include "lib/record/run.h"
 
 namespace shaderlog::daemon {
 

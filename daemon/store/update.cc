@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "record/batch_codec.h"
+#include "lib/record/batch_codec.h"
 
 namespace shaderlog::daemon {
 namespace {

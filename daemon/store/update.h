@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/units.h"
 #include "daemon/store/stored_run.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::daemon {
 

@@ -1,9 +1,9 @@
 #include "daemon/transfer/capture_file.h"
 
-#include "base/hash.h"
-#include "base/units.h"
 #include "daemon/store/column_codec.h"
 #include "daemon/store/stored_run.h"
+#include "lib/base/hash.h"
+#include "lib/base/units.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "daemon/store/block.h"
-#include "record/run.h"
+#include "lib/record/run.h"
 
 namespace shaderlog::daemon {
 

@@ -5,9 +5,9 @@
 
 #include "agent/link/outbox.h"
 #include "agent/link/wire.h"
+#include "lib/ipc/framing.h"
+#include "lib/record/batch_codec.h"
 #include "proto/convert.h"
-#include "proto/framing.h"
-#include "record/batch_codec.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::agent {

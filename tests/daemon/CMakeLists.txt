@@ -1,5 +1,5 @@
 add_library(daemon_test_support STATIC clients.cc daemon_process.cc samples.cc)
-target_link_libraries(daemon_test_support PUBLIC shaderlog_query)
+target_link_libraries(daemon_test_support PUBLIC shaderlog_packet shaderlog_query)
 target_compile_definitions(daemon_test_support PRIVATE SHADERLOGD="$<TARGET_FILE:shaderlogd>")
 add_dependencies(daemon_test_support shaderlogd)
 
@@ -13,3 +13,4 @@ add_subdirectory(analysis)
 # Compiled in every build, so that they keep up with the store. Linking them takes libFuzzer.
 add_library(daemon_fuzzers OBJECT fuzz/block_fuzzer.cc fuzz/segment_fuzzer.cc)
 target_link_libraries(daemon_fuzzers PRIVATE daemon_test_support)
+set_target_properties(daemon_fuzzers PROPERTIES UNITY_BUILD OFF) # Each defines the same function.

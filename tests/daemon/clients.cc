@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "lib/ipc/socket.h"
+#include "lib/record/batch_codec.h"
 #include "proto/convert.h"
-#include "proto/socket.h"
-#include "record/batch_codec.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/record/run.h"
 #include "proto/channel.h"
-#include "record/run.h"
 #include "shaderlog.pb.h"
 #include "tests/daemon/samples.h"
 

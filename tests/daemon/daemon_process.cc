@@ -10,10 +10,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "base/error.h"
-#include "base/file.h"
-#include "base/time.h"
-#include "base/units.h"
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/time.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::daemon {
 

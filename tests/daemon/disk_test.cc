@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "base/units.h"
 #include "daemon/store/block.h"
 #include "daemon/store/entry.h"
+#include "lib/base/units.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <optional>
 
-#include "proto/socket.h"
+#include "lib/ipc/socket.h"
 #include "tests/daemon/clients.h"
 #include "tests/daemon/daemon_process.h"
 

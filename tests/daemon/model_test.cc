@@ -1,7 +1,7 @@
 // Random runs and random requests, against a plain list of records.
 #include <random>
 
-#include "record/selection.h"
+#include "lib/filter/selection.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {

@@ -1,5 +1,5 @@
 // A client breaks the protocol or a limit.
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {

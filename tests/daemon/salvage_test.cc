@@ -5,10 +5,10 @@
 
 #include <random>
 
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
+#include "lib/ipc/shared_memory.h"
+#include "lib/packet/packet_scanner.h"
 #include "proto/convert.h"
-#include "proto/shared_memory.h"
-#include "record/packet_scanner.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-#include "record/packet.h"
+#include "lib/packet/packet.h"
 
 namespace shaderlog::daemon {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "record/batch.h"
-#include "record/command.h"
+#include "lib/record/batch.h"
+#include "lib/record/command.h"
 
 namespace shaderlog::daemon {
 

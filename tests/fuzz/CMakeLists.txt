@@ -10,6 +10,7 @@ if(NOT SHADERLOG_FUZZ)
   add_library(fuzz_entry_points OBJECT entry.cc capture_fuzzer.cc ${sources})
   target_link_libraries(fuzz_entry_points PRIVATE shaderlog_spirv)
   target_compile_options(fuzz_entry_points PRIVATE -O0)
+  set_target_properties(fuzz_entry_points PROPERTIES UNITY_BUILD OFF) # Each defines the same function.
   return()
 endif()
 
@@ -58,7 +59,7 @@ add_shader(spirv_seeds ../workloads/shaders/mixed_stages.spvasm ${spirv_seeds}/m
 
 add_library(fuzz_entry OBJECT entry.cc)
 foreach(name ${names})
-  add_fuzzer(${name}_fuzzer SOURCES ${name}_fuzzer.cc LIBRARIES fuzz_entry shaderlog_expression shaderlog_spirv shaderlog_wire
+  add_fuzzer(${name}_fuzzer SOURCES ${name}_fuzzer.cc LIBRARIES fuzz_entry shaderlog_expression shaderlog_spirv shaderlog_config
              SEEDS ${${name}_seeds})
 endforeach()
 add_dependencies(spirv_fuzzer spirv_seeds)

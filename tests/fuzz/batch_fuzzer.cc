@@ -1,6 +1,6 @@
 // Any bytes either are refused, or decode to a batch that can be encoded again, sorted, filtered and copied.
-#include "record/batch_codec.h"
-#include "record/selection.h"
+#include "lib/filter/selection.h"
+#include "lib/record/batch_codec.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {

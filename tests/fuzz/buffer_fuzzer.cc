@@ -2,7 +2,7 @@
 // picks the kind, the rest of the layout up to a null, and the buffer, whose halves are read as two
 // snapshots.
 #include "tests/fuzz/fuzz.h"
-#include "tests/record/buffer_model.h"
+#include "tests/lib/buffer_model.h"
 
 namespace shaderlog {
 

@@ -1,7 +1,7 @@
 // A capture file is either refused, or read as runs that can be written and read again. Checksums would keep
 // the fuzzer out, so the input is also taken as edits to a good file's chunks, which are then sealed anew.
-#include "base/hash.h"
 #include "daemon/transfer/capture_file.h"
+#include "lib/base/hash.h"
 #include "tests/daemon/samples.h"
 #include "tests/fuzz/fuzz.h"
 

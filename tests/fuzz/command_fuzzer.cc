@@ -1,5 +1,5 @@
 // Any bytes either are refused, or decode to commands that encode and decode to the same again.
-#include "record/command.h"
+#include "lib/record/command.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {

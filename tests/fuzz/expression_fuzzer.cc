@@ -1,8 +1,8 @@
 // Any text either parses or is a SyntaxError within it. What parses can be worked out on extreme values.
 #include <numeric>
 
-#include "expression/binding.h"
-#include "expression/evaluation.h"
+#include "lib/expression/binding.h"
+#include "lib/expression/evaluation.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {

@@ -1,6 +1,6 @@
 // Any filter either parses or is a UsageError. Each line of the input is a byte for the kind, then a value.
-#include "base/units.h"
-#include "record/filter.h"
+#include "lib/base/units.h"
+#include "lib/record/filter.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {

@@ -1,8 +1,8 @@
 // Any format is accepted with any arguments, places each of them once, and prints as one inert line.
 // The input is a count, a byte for each argument's type, and the format, which doubles as the values.
-#include "base/bytes.h"
-#include "record/level.h"
-#include "record/printf_format.h"
+#include "lib/base/bytes.h"
+#include "lib/printf/printf_format.h"
+#include "lib/record/level.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {

@@ -1,6 +1,6 @@
 // However a stream is cut into pieces, it gives the messages that a plain reading of the whole does.
-#include "base/bytes.h"
-#include "proto/framing.h"
+#include "lib/base/bytes.h"
+#include "lib/ipc/framing.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {

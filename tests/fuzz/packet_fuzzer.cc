@@ -1,8 +1,8 @@
 // Whatever log memory holds, scanning and decoding stay inside it and give batches that survive the wire.
 // Where nothing was overwritten, every record is found or counted as lost.
-#include "record/batch_codec.h"
+#include "lib/record/batch_codec.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/record/log_model.h"
+#include "tests/lib/log_model.h"
 
 namespace shaderlog {
 namespace {

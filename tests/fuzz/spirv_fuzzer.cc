@@ -1,9 +1,9 @@
 // Any words are either refused, or rewritten to a well-formed module whose sites are within the limits.
-#include "base/bytes.h"
-#include "record/limits.h"
-#include "spirv/instrument.h"
-#include "spirv/outputs.h"
-#include "spirv/push_block.h"
+#include "lib/base/bytes.h"
+#include "lib/record/limits.h"
+#include "lib/spirv/instrument.h"
+#include "lib/spirv/outputs.h"
+#include "lib/spirv/push_block.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {

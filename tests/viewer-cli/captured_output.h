@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "base/file.h"
+#include "lib/base/file.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {

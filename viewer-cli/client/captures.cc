@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {

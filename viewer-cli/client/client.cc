@@ -2,9 +2,9 @@
 
 #include <cerrno>
 
-#include "proto/socket.h"
+#include "lib/base/process.h"
+#include "lib/ipc/socket.h"
 #include "shaderlog.pb.h"
-#include "viewer-cli/process.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {

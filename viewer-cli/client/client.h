@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "lib/net/dial.h"
 #include "proto/channel.h"
-#include "proto/dial.h"
+#include "proto/messages.h"
 #include "viewer-cli/client/endpoint.h"
-#include "viewer-cli/client/messages.h"
 #include "viewer-cli/render/progress.h"
 
 namespace shaderlog::cli {

@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "base/text.h"
-#include "proto/config_file.h"
-#include "proto/places.h"
-#include "viewer-cli/process.h"
+#include "lib/base/process.h"
+#include "lib/base/text.h"
+#include "lib/config/config_file.h"
+#include "lib/config/places.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {

@@ -3,7 +3,7 @@
 #include <string>
 #include <variant>
 
-#include "proto/route.h"
+#include "lib/config/route.h"
 
 namespace shaderlog::cli {
 

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "proto/config_file.h"
-#include "proto/places.h"
-#include "proto/socket.h"
+#include "lib/config/config_file.h"
+#include "lib/config/places.h"
+#include "lib/ipc/socket.h"
 
 namespace shaderlog::cli {
 

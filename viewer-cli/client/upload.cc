@@ -1,8 +1,8 @@
 #include "viewer-cli/client/upload.h"
 
+#include "lib/ipc/socket.h"
+#include "lib/record/batch_codec.h"
 #include "proto/convert.h"
-#include "proto/socket.h"
-#include "record/batch_codec.h"
 #include "shaderlog.pb.h"
 #include "viewer-cli/client/client.h"
 

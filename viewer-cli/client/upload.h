@@ -4,10 +4,10 @@
 #include <span>
 #include <string>
 
+#include "lib/record/batch.h"
+#include "lib/record/command.h"
+#include "lib/record/run.h"
 #include "proto/channel.h"
-#include "record/batch.h"
-#include "record/command.h"
-#include "record/run.h"
 
 namespace shaderlog::pb {
 class AgentMessage;

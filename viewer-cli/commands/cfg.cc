@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/bytes.h"
-#include "base/hash.h"
-#include "record/selection.h"
-#include "spirv/entry_point.h"
-#include "spirv/probes/flow.h"
+#include "lib/base/bytes.h"
+#include "lib/base/hash.h"
+#include "lib/filter/selection.h"
+#include "lib/spirv/entry_point.h"
+#include "lib/spirv/probes/flow.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/traces.h"
 #include "viewer-cli/commands/commands.h"

@@ -7,9 +7,9 @@
 #include <array>
 #include <filesystem>
 
-#include "base/units.h"
-#include "proto/places.h"
-#include "proto/route.h"
+#include "lib/base/units.h"
+#include "lib/config/places.h"
+#include "lib/config/route.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/output_file.h"

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "viewer-cli/client/consultation.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"

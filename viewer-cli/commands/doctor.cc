@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
-#include "proto/dial.h"
+#include "lib/net/dial.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/launch/agent_environment.h"
-#include "viewer-cli/launch/probe.h"
+#include "viewer-cli/launch/selftest.h"
 #include "viewer-cli/launch/silence.h"
 #include "viewer-cli/render/output.h"
 #include "viewer-cli/render/terminal.h"
@@ -16,9 +16,9 @@
 namespace shaderlog::cli {
 namespace {
 
-// What probe.comp logs: one such record from each invocation.
-constexpr std::string_view kProbeMessage = R"(^probe \d+ half=\d+\.[05]$)";
-constexpr uint64_t kProbeRecords = 64;
+// What selftest.comp logs: one such record from each invocation.
+constexpr std::string_view kSelftestMessage = R"(^probe \d+ half=\d+\.[05]$)";
+constexpr uint64_t kSelftestRecords = 64;
 
 constexpr std::string_view kLoaderRemedy = "install the Vulkan loader (libvulkan1 on Debian and Ubuntu)";
 constexpr std::string_view kDriverRemedy =
@@ -61,13 +61,13 @@ std::string TryServer(const std::string& address) {
   return fmt::format("{} admits this machine for {}", address, Join(uses, " and "));
 }
 
-// Runs the probe's shader on a device, and checks what reached the store. Leaves no run behind.
+// Runs the self-test's shader on a device, and checks what reached the store. Leaves no run behind.
 std::string LogOnDevice(const Places& places, Client& client, size_t device) {
   const AgentOptions options{.socket = places.socket(), .launch = NewLaunchId()};
   EnableAgent(options);
   std::string problem;
   try {
-    RunProbe({"log", std::to_string(device)});
+    RunSelftest({"log", std::to_string(device)});
   } catch (const Error& error) {
     problem = error.what();
   }
@@ -75,12 +75,12 @@ std::string LogOnDevice(const Places& places, Client& client, size_t device) {
   if (runs.empty()) throw Error(problem.empty() ? "the layer never reported to the daemon" : problem);
 
   QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
-  query.filter.push_back({"grep", std::string(kProbeMessage)});
+  query.filter.push_back({"grep", std::string(kSelftestMessage)});
   const uint64_t records = client.AskOne<Count>(query).records;
-  if (problem.empty() && records != kProbeRecords) {
+  if (problem.empty() && records != kSelftestRecords) {
     problem = runs.front().records == 0
                   ? ExplainSilence(client, runs)
-                  : fmt::format("{} of {} records arrived intact", records, kProbeRecords);
+                  : fmt::format("{} of {} records arrived intact", records, kSelftestRecords);
   }
   client.Ask<Run>(DeleteRequest{FilterForRuns(runs)});
   if (!problem.empty()) throw Error(problem);
@@ -94,12 +94,12 @@ class DoctorCommand : public Subcommand {
     std::vector<std::string> devices;
     std::optional<Client> client;
     const bool has_devices =
-        Check("loader", "", kLoaderRemedy, [] { return Join(RunProbe({"loader"}), " "); }) &&
+        Check("loader", "", kLoaderRemedy, [] { return Join(RunSelftest({"loader"}), " "); }) &&
         Check("drivers", "", kDriverRemedy,
-              [&] { return Counted((devices = RunProbe({"devices"})).size(), "device"); });
+              [&] { return Counted((devices = RunSelftest({"devices"})).size(), "device"); });
     const bool has_layer = has_devices && Check("layer", "", kLayerRemedy, [&] {
                              EnableAgent({.socket = places.socket()});
-                             RunProbe({"layer", std::string(kLayerName)});
+                             RunSelftest({"layer", std::string(kLayerName)});
                              return fmt::format("{} from {}", kLayerName, LayerFolder());
                            });
     Check("daemon", "", kDaemonRemedy, [&] {

@@ -4,10 +4,10 @@
 
 #include <filesystem>
 
-#include "base/units.h"
-#include "proto/places.h"
-#include "record/buffer_decoder.h"
-#include "spirv/outputs.h"
+#include "lib/base/units.h"
+#include "lib/config/places.h"
+#include "lib/debug_buffer/buffer_decoder.h"
+#include "lib/spirv/outputs.h"
 #include "viewer-cli/client/captures.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/upload.h"

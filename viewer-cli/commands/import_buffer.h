@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "record/buffer_layout.h"
-#include "record/invocation.h"
-#include "record/run.h"
+#include "lib/debug_buffer/buffer_layout.h"
+#include "lib/record/invocation.h"
+#include "lib/record/run.h"
 #include "viewer-cli/subcommand.h"
 
 namespace shaderlog::cli {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "record/filter.h"
+#include "lib/record/filter.h"
 #include "viewer-cli/client/client.h"
 #include "viewer-cli/render/listing.h"
 #include "viewer-cli/subcommand.h"

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "lib/base/process.h"
 #include "viewer-cli/client/captures.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/relaying.h"
@@ -12,7 +13,6 @@
 #include "viewer-cli/launch/live_view.h"
 #include "viewer-cli/launch/silence.h"
 #include "viewer-cli/launch/supervisor.h"
-#include "viewer-cli/process.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "record/selection.h"
+#include "lib/filter/selection.h"
 #include "viewer-cli/client/run_contents.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "expression/component.h"
+#include "lib/expression/component.h"
 #include "viewer-cli/client/consultation.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/units.h"
+#include "lib/base/units.h"
 #include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/client/last_run.h"
 #include "viewer-cli/client/subscription.h"

@@ -4,8 +4,8 @@
 #include <array>
 #include <charconv>
 
-#include "base/file.h"
-#include "base/text.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
 #include "viewer-cli/forward/http.h"
 #include "viewer-cli/forward/options.h"
 

@@ -10,10 +10,10 @@
 #include <filesystem>
 #include <sstream>
 
-#include "base/error.h"
-#include "base/hash.h"
-#include "base/units.h"
-#include "proto/places.h"
+#include "lib/base/error.h"
+#include "lib/base/hash.h"
+#include "lib/base/units.h"
+#include "lib/config/places.h"
 
 namespace shaderlog::cli {
 namespace {

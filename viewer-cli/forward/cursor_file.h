@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "base/file.h"
+#include "lib/base/file.h"
 #include "viewer-cli/forward/rows.h"
 
 namespace shaderlog::cli {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "record/selection.h"
+#include "lib/filter/selection.h"
 #include "viewer-cli/render/output.h"
 #include "viewer-cli/render/run_notices.h"
 

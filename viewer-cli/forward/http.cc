@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-#include "base/units.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -12,7 +12,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "base/hash.h"
+#include "lib/base/hash.h"
 #include "viewer-cli/exit_status.h"
 #include "viewer-cli/flags.h"
 #include "viewer-cli/forward/feed.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "viewer-cli/flags.h"
 
 namespace shaderlog::cli {

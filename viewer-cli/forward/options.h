@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "base/units.h"
-#include "record/filter.h"
+#include "lib/base/secret_variables.h"
+#include "lib/base/units.h"
+#include "lib/record/filter.h"
 #include "viewer-cli/subcommand.h"
 
 namespace shaderlog::cli {
 
 constexpr const char* kUserVariable = "SHADERLOG_CLICKHOUSE_USER";
-constexpr const char* kPasswordVariable = "SHADERLOG_CLICKHOUSE_PASSWORD";
 
 struct ForwardOptions {
   // All but the filters. They refer to this object.

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
 #include "viewer-cli/forward/schema.h"
 #include "viewer-cli/render/record_form.h"
 

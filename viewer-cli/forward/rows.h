@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "viewer-cli/client/messages.h"
+#include "proto/messages.h"
 #include "viewer-cli/forward/run_uuid.h"
 
 namespace shaderlog::cli {

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "base/hash.h"
+#include "lib/base/hash.h"
 
 namespace shaderlog::cli {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "record/run.h"
+#include "lib/record/run.h"
 
 namespace shaderlog::cli {
 

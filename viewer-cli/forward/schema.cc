@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "viewer-cli/forward/schema.h"
 
 namespace shaderlog::cli {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "proto/agent_options.h"
+#include "lib/config/agent_options.h"
 
 namespace shaderlog::cli {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "base/file.h"
+#include "lib/base/file.h"
 #include "viewer-cli/client/subscription.h"
 #include "viewer-cli/render/record_printer.h"
 #include "viewer-cli/render/run_notices.h"

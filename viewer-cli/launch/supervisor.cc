@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "viewer-cli/process.h"
+#include "lib/base/process.h"
 
 namespace shaderlog::cli {
 namespace {

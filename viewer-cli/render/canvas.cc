@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::cli {
 

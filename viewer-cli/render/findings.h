@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "record/analysis.h"
+#include "lib/record/analysis.h"
 #include "viewer-cli/render/json.h"
 
 namespace shaderlog::cli {

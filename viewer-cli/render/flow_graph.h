@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "record/step.h"
+#include "lib/record/step.h"
 
 namespace shaderlog::cli {
 

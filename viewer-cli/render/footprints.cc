@@ -1,6 +1,6 @@
 #include "viewer-cli/render/footprints.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 namespace shaderlog::cli {
 namespace {

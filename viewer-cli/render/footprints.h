@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "record/footprint.h"
+#include "lib/record/footprint.h"
 #include "viewer-cli/render/json.h"
 
 namespace shaderlog::cli {

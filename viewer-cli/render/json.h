@@ -10,9 +10,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include "base/text.h"
-#include "record/invocation.h"
-#include "record/printf_format.h"
+#include "lib/base/text.h"
+#include "lib/printf/printf_format.h"
+#include "lib/record/invocation.h"
 
 namespace shaderlog::cli {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/time.h"
+#include "lib/base/time.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/output.h"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "record/printf_format.h"
+#include "lib/printf/printf_format.h"
 
 namespace shaderlog::cli {
 

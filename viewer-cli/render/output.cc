@@ -6,8 +6,8 @@
 #include <atomic>
 #include <cerrno>
 
-#include "base/file.h"
-#include "base/text.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::cli {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "record/argument.h"
-#include "record/invocation.h"
+#include "lib/printf/argument.h"
+#include "lib/record/invocation.h"
 
 namespace shaderlog::cli {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "record/analysis.h"
+#include "lib/record/analysis.h"
 #include "viewer-cli/render/canvas.h"
 #include "viewer-cli/render/output.h"
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {

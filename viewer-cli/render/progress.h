@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "base/time.h"
+#include "lib/base/time.h"
 
 namespace shaderlog::cli {
 

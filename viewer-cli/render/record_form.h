@@ -9,8 +9,8 @@
 #include <span>
 #include <string>
 
-#include "record/batch.h"
-#include "record/run.h"
+#include "lib/record/batch.h"
+#include "lib/record/run.h"
 
 namespace shaderlog::cli {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "viewer-cli/client/messages.h"
+#include "proto/messages.h"
 #include "viewer-cli/render/output.h"
 #include "viewer-cli/render/record_form.h"
 

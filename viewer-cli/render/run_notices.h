@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "record/run.h"
+#include "lib/record/run.h"
 
 namespace shaderlog::cli {
 

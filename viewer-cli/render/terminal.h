@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "record/level.h"
+#include "lib/record/level.h"
 
 namespace shaderlog::cli {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "record/analysis.h"
+#include "lib/record/analysis.h"
 #include "viewer-cli/client/traces.h"
 #include "viewer-cli/render/output.h"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "expression/component.h"
+#include "lib/expression/component.h"
 #include "viewer-cli/render/findings.h"
 #include "viewer-cli/render/listing.h"
 

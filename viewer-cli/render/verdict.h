@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "record/analysis.h"
+#include "lib/record/analysis.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/output.h"
 

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "agent/layer/hazards/ordering.h"
-#include "record/footprint.h"
+#include "lib/record/footprint.h"
 
 namespace shaderlog::agent {
 

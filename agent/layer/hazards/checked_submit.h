@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "agent/capture/ledger.h"
+#include "agent/capture/submit_tracker.h"
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/hazards/witness.h"
 #include "agent/layer/recording.h"

@@ -4,7 +4,7 @@
 
 #include <vulkan/vulkan_core.h>
 
-#include "record/footprint.h"
+#include "lib/record/footprint.h"
 
 namespace shaderlog::agent {
 

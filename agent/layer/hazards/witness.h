@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "agent/layer/hazards/buffer_table.h"
-#include "record/filter.h"
-#include "record/origin.h"
-#include "spirv/buffer_accesses.h"
+#include "lib/record/filter.h"
+#include "lib/record/origin.h"
+#include "lib/spirv/buffer_accesses.h"
 
 namespace shaderlog::agent {
 

@@ -8,8 +8,8 @@
 
 #include "agent/layer/resources/descriptor_set.h"
 #include "agent/layer/resources/trail.h"
-#include "record/command.h"
-#include "record/watch_options.h"
+#include "lib/debug_buffer/watch_options.h"
+#include "lib/record/command.h"
 
 namespace shaderlog::agent {
 

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "record/footprint.h"
+#include "lib/record/footprint.h"
 
 namespace shaderlog::agent {
 

@@ -13,7 +13,7 @@
 #include "agent/layer/program.h"
 #include "agent/layer/resources/bindings.h"
 #include "agent/layer/watch/target.h"
-#include "spirv/outputs.h"
+#include "lib/spirv/outputs.h"
 
 namespace shaderlog::agent {
 

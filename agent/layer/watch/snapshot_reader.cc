@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/link/guest.h"
+#include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
 namespace {

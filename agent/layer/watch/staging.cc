@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/units.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::agent {
 namespace {

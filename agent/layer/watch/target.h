@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
-#include "record/buffer_decoder.h"
-#include "record/watch_options.h"
+#include "lib/debug_buffer/buffer_decoder.h"
+#include "lib/debug_buffer/watch_options.h"
 
 namespace shaderlog::agent {
 

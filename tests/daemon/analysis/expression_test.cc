@@ -1,12 +1,12 @@
-#include "expression/expression.h"
+#include "lib/expression/expression.h"
 
 #include <gmock/gmock.h>
 
 #include <bit>
 #include <cmath>
 
-#include "expression/binding.h"
-#include "expression/evaluation.h"
+#include "lib/expression/binding.h"
+#include "lib/expression/evaluation.h"
 
 namespace shaderlog {
 namespace {

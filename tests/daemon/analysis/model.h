@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "record/analysis.h"
+#include "lib/record/analysis.h"
 #include "tests/daemon/clients.h"
 
 namespace shaderlog::daemon {

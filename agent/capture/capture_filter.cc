@@ -1,0 +1,28 @@
+#include "agent/capture/capture_filter.h"
+
+namespace shaderlog::agent {
+
+void Steering::Change(FilterChange request, Link& link) {
+  const std::lock_guard lock(mutex_);
+  request.submit = next_submit_;
+  request.time = Now();
+  auto history = std::make_shared<FilterHistory>(*history_);
+  history->Add(request);
+  history->ForgetBefore(oldest_in_flight_);
+  history_ = std::move(history);
+  link.Report(request);  // Under the lock, so that it precedes the submit's commands.
+}
+
+std::shared_ptr<const Filter> Steering::BeginSubmit(uint64_t submit, uint64_t oldest_in_flight) {
+  const std::lock_guard lock(mutex_);
+  next_submit_ = submit + 1;
+  oldest_in_flight_ = oldest_in_flight;
+  return history_->At(submit);
+}
+
+std::shared_ptr<const FilterHistory> Steering::history() const {
+  const std::lock_guard lock(mutex_);
+  return history_;
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,102 @@
+#include "agent/capture/findings_processor.h"
+
+#include "lib/filter/finding_caps.h"
+
+namespace shaderlog::agent {
+namespace {
+
+constexpr ArgumentType kThreadType{ScalarKind::kUnsigned, 64};
+// The pairs of places grow with the square of a shader's size, and a run has room for only so many sites.
+constexpr size_t kMaxNamedPairs = 4096;
+
+// Its line, or failing that its instruction.
+std::string Where(const Site& site) {
+  const PrintfFormat& format = site.format;
+  if (site.source.line != 0) return AsFormat(PlaceOf(site).substr(0, kMaxTextBytes / 8));
+  return AsFormat(Trim(format.arguments().empty() ? format.text_after() : format.arguments()[0].text_before));
+}
+
+bool IsAboutBarriers(const Conflict& conflict) {
+  return conflict.first.site->evidence->kind == Evidence::Kind::kBarrier;
+}
+
+// Its arguments are the element, where it names one, and the two threads.
+PrintfFormat FormatFor(const Conflict& conflict, std::string_view second_place) {
+  const Site& first = *conflict.first.site;
+  const Site& second = *conflict.second.site;
+  if (IsAboutBarriers(conflict)) {
+    const bool ends = second.evidence->kind == Evidence::Kind::kEnd;
+    return {
+        fmt::format("only part of the workgroup reaches a barrier: thread %lu waits at {}, but thread %lu {}",
+                    Where(first), ends ? "ends without it" : fmt::format("at {}", second_place)),
+        std::array{kThreadType, kThreadType}};
+  }
+  const bool is_array = first.evidence->scalars_in_element != 0;
+  std::vector types{kThreadType, kThreadType};
+  if (is_array) types.insert(types.begin(), ArgumentType{});
+  return {
+      fmt::format("race on {}{}: thread %lu {} it at {} and thread %lu {} it at {}, with no barrier between",
+                  AsFormat(first.evidence->name), is_array ? "[%u]" : "",
+                  Evidence::kKindNames[first.evidence->kind], Where(first),
+                  Evidence::kKindNames[second.evidence->kind], second_place),
+      types};
+}
+
+}  // namespace
+
+std::vector<Batch> Reviewer::Review(Batch batch, const FilterHistory& filters) {
+  shaders_.Refresh(definitions_, definitions_version_);
+  std::vector<Batch> batches;
+  BatchBuilder findings;
+  detector_.Read(batch, definitions_, [&](const SectionHeader& section, const Conflict& conflict) {
+    if (!findings.HasRoom(1)) batches.push_back(findings.Take());
+    Append(section, conflict, findings);
+  });
+  batches.push_back(findings.Take());
+  batches.push_back(std::move(batch));
+
+  shaders_.Refresh(definitions_, definitions_version_);
+  const AdmitFindings admit = [&](SiteId site, uint64_t count) { return ledger_.AdmitFindings(site, count); };
+  for (Batch& each : batches)
+    each = WithinCaps(filters.Apply(definitions_, std::move(each)), definitions_, admit);
+  std::erase_if(batches, [](const Batch& each) { return each.size() == 0; });
+  return batches;
+}
+
+void Reviewer::Append(const SectionHeader& section, const Conflict& conflict, BatchBuilder& findings) {
+  const Site& first = *conflict.first.site;
+  SiteId& site = finding_sites_[{first.id, conflict.second.site->id}];
+  if (site == SiteId{}) site = SiteFor(conflict);
+  std::vector<uint32_t> words;
+  if (const uint32_t scalars = first.evidence->scalars_in_element) words.push_back(conflict.scalar / scalars);
+  for (const uint64_t thread : {conflict.first.thread, conflict.second.thread}) {
+    words.push_back(static_cast<uint32_t>(thread));
+    words.push_back(static_cast<uint32_t>(thread >> 32));
+  }
+  findings.BeginSection(section);
+  findings.Append(site, static_cast<uint32_t>(words.size()), std::array{conflict.first.thread}, words.data());
+}
+
+SiteId Reviewer::SiteFor(const Conflict& conflict) {
+  const Site& first = *conflict.first.site;
+  PrintfFormat format = FormatFor(conflict, Where(*conflict.second.site));
+  if (sites_by_format_.size() >= kMaxNamedPairs &&
+      !sites_by_format_.contains({first.shader, std::string(format.text())}))
+    format = FormatFor(conflict, "one of many places");
+  SiteId& site = sites_by_format_[{first.shader, std::string(format.text())}];
+  if (site == SiteId{}) {
+    site = shaders_.DefineSite({.shader = first.shader,
+                                .key = Site::kNoKey,
+                                .level = Level::kError,
+                                .source = first.source,
+                                .format = std::move(format),
+                                .check = Check::kRaces});
+  }
+  return site;
+}
+
+void Reviewer::ForgetFinishedWork() {
+  if (!detector_.is_idle()) detector_.ForgetBefore(ledger_.OldestInFlight());
+}
+
+}  // namespace shaderlog::agent

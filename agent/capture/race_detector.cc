@@ -1,0 +1,108 @@
+#include "agent/capture/race_detector.h"
+
+#include <algorithm>
+
+namespace shaderlog {
+namespace {
+
+using Kind = Evidence::Kind;
+
+// Two would do, but for subgroup barriers, which order some pairs.
+constexpr size_t kMaxTouchers = 64;
+
+bool Writes(Kind kind) { return kind == Kind::kWrite || kind == Kind::kAtomicWrite; }
+bool IsAtomic(Kind kind) { return kind == Kind::kAtomicRead || kind == Kind::kAtomicWrite; }
+bool CanRace(Kind a, Kind b) { return (Writes(a) || Writes(b)) && !(IsAtomic(a) && IsAtomic(b)); }
+
+bool HasSubgroupBarrierBetween(uint32_t a, uint32_t b) {
+  return a != b && a >> Evidence::kSubgroupShift == b >> Evidence::kSubgroupShift;
+}
+
+// Names the two alike, whichever was seen first.
+Conflict InOrder(Conflict::Party a, Conflict::Party b, uint32_t scalar = 0) {
+  const auto rank = [](const Conflict::Party& party) {
+    const Kind kind = party.site->evidence->kind;
+    return std::tuple(Writes(kind) || kind == Kind::kEnd, party.site->id, party.thread);
+  };
+  return rank(a) < rank(b) ? Conflict{a, b, scalar} : Conflict{b, a, scalar};
+}
+
+}  // namespace
+
+void RaceDetector::Read(const Batch& batch, const Definitions& definitions, const Sink& sink) {
+  const RowIndex index(batch);
+  std::array<uint32_t, kMaxRecordWords> buffer{};
+  for (const Section& section : batch.sections) {
+    const Grid& grid = section.grid;
+    if (!section.origin.dispatch || !grid.IsKnown()) continue;
+    const uint64_t size = uint64_t{grid.group_size[0]} * grid.group_size[1] * grid.group_size[2];
+    const Report report = [&](const Conflict& conflict) { sink(section, conflict); };
+    for (Row row = section.begin; row < section.end; ++row) {
+      const Site& site = definitions.site(index.TableOf(row).site);
+      if (!site.evidence) continue;
+      const uint64_t thread = batch.invocations[row];
+      const std::pair key(*section.origin.dispatch, grid.WorkgroupOf(grid.GlobalOf(thread)));
+      Workgroup& workgroup = workgroups_[key];
+      workgroup.submit = section.origin.submit.value_or(0);
+      Moment& moment = workgroup.moments[thread];
+      const uint32_t* arguments = index.ValuesOf(row, buffer).data() + site.extra_ids.words();
+
+      const Kind kind = site.evidence->kind;
+      if (kind == Kind::kMoment) {
+        moment = {arguments[0], arguments[1]};
+      } else if (moment.phase > workgroup.parted_in.value_or(moment.phase)) {
+        // Nothing can be said of it.
+      } else if (kind == Kind::kBarrier || kind == Kind::kEnd) {
+        Leave(workgroup, size, {&site, thread}, report);
+      } else if (arguments[0] != Evidence::kNowhere) {
+        Touch(workgroup.phases[moment.phase], site, {thread, moment.in_subgroup}, arguments[0], report);
+      }
+      if (kind == Kind::kEnd && ++workgroup.ended == size) workgroups_.erase(key);
+    }
+  }
+}
+
+void RaceDetector::Touch(Phase& phase, const Site& site, Toucher toucher, uint32_t first_scalar,
+                         const Report& report) {
+  const Evidence& access = *site.evidence;
+  const auto is_unordered = [&](const Toucher& other) {
+    return other.thread != toucher.thread &&
+           !HasSubgroupBarrierBetween(other.in_subgroup, toucher.in_subgroup);
+  };
+  std::vector<const Site*> reported;  // A vector races once, not once for each component.
+  for (uint32_t scalar = first_scalar; scalar - first_scalar < access.scalars; ++scalar) {
+    std::vector<Touches>& cell = phase.cells[PairKey(scalar, access.variable)];
+    for (const Touches& earlier : cell) {
+      if (!CanRace(access.kind, earlier.site->evidence->kind) ||
+          std::ranges::count(reported, earlier.site) != 0)
+        continue;
+      const auto other = std::ranges::find_if(earlier.by, is_unordered);
+      if (other == earlier.by.end()) continue;
+      reported.push_back(earlier.site);
+      report(InOrder({&site, toucher.thread}, {earlier.site, other->thread}, scalar));
+    }
+    const auto own = std::ranges::find(cell, &site, &Touches::site);
+    if (own == cell.end()) {
+      cell.push_back({&site, {toucher}});
+    } else if (own->by.size() < kMaxTouchers && own->by.back() != toucher) {
+      own->by.push_back(toucher);
+    }
+  }
+}
+
+void RaceDetector::Leave(Workgroup& workgroup, uint64_t size, Conflict::Party party, const Report& report) {
+  const uint32_t number = workgroup.moments[party.thread].phase;
+  Phase& phase = workgroup.phases[number];
+  if (!phase.first_to_leave) phase.first_to_leave = party;
+  if (phase.first_to_leave->site != party.site && workgroup.parted_in != number) {
+    workgroup.parted_in = number;
+    report(InOrder(*phase.first_to_leave, party));
+  }
+  if (++phase.left == size) workgroup.phases.erase(number);
+}
+
+void RaceDetector::ForgetBefore(uint64_t submit) {
+  std::erase_if(workgroups_, [&](const auto& entry) { return entry.second.submit < submit; });
+}
+
+}  // namespace shaderlog

@@ -1,0 +1,103 @@
+#include "agent/link/process_safety.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "lib/base/text.h"
+
+namespace shaderlog::agent {
+namespace {
+
+struct Process {
+  std::mutex mutex;  // Held across a fork.
+  std::set<std::string> said;
+  std::set<int> private_fds;
+  bool is_forked_child = false;
+};
+
+// Never destroyed: the program may still call in from its own static destructors.
+Process& TheProcess() {
+  static Process* const process = [] {
+    const auto in_child = [] {
+      TheProcess().is_forked_child = true;
+      for (const int fd : TheProcess().private_fds) close(fd);
+      TheProcess().private_fds.clear();
+      TheProcess().mutex.unlock();
+    };
+    auto* created = new Process;
+    pthread_atfork([] { TheProcess().mutex.lock(); }, [] { TheProcess().mutex.unlock(); }, in_child);
+    return created;
+  }();
+  return *process;
+}
+
+// Blocks every signal in this thread while it lives.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+// Takes back the SIGPIPE that a failed write has just left pending.
+void DiscardSigpipe() {
+  sigset_t pipe;
+  sigemptyset(&pipe);
+  sigaddset(&pipe, SIGPIPE);
+  const timespec no_wait{};
+  sigtimedwait(&pipe, nullptr, &no_wait);
+}
+
+}  // namespace
+
+void SayOnce(std::string_view text) noexcept try {
+  constexpr size_t kMaxLines = 200;
+  const std::string line = fmt::format("shaderlog: {}\n", Printable(text));
+  {
+    Process& process = TheProcess();
+    const std::lock_guard lock(process.mutex);
+    if (process.said.size() == kMaxLines || !process.said.insert(line).second) return;
+  }
+  const SignalsBlocked blocked;
+  if (write(STDERR_FILENO, line.data(), line.size()) < 0 && errno == EPIPE) DiscardSigpipe();
+} catch (const std::exception&) {
+  // Out of memory, with no way left to say so.
+}
+
+std::thread StartThread(const char* name, std::function<void()> body) {
+  const SignalsBlocked inherited;
+  return std::thread([name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    try {
+      body();
+    } catch (const std::exception& error) {
+      SayOnce(fmt::format("capture has stopped: {}", error.what()));
+    }
+  });
+}
+
+bool IsForkedChild() { return TheProcess().is_forked_child; }
+
+ClosedInChildren::ClosedInChildren(int fd) : fd_(fd) {
+  const std::lock_guard lock(TheProcess().mutex);
+  TheProcess().private_fds.insert(fd);
+}
+
+ClosedInChildren::~ClosedInChildren() {
+  const std::lock_guard lock(TheProcess().mutex);
+  TheProcess().private_fds.erase(fd_);
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,16 @@
+# What the C API is made of.
+add_subdirectory(base)
+add_subdirectory(config)
+add_subdirectory(debug_buffer)
+add_subdirectory(filter)
+add_subdirectory(ipc)
+add_subdirectory(packet)
+add_subdirectory(printf)
+add_subdirectory(record)
+add_subdirectory(spirv)
+
+if(SHADERLOG_TOOLS)
+  add_subdirectory(expression)
+  add_subdirectory(manual)
+  add_subdirectory(net)
+endif()

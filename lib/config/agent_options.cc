@@ -1,0 +1,110 @@
+#include "lib/config/agent_options.h"
+
+#include <functional>
+
+#include "lib/config/route.h"
+#include "lib/ipc/socket.h"
+#include "lib/record/limits.h"
+
+namespace shaderlog {
+namespace {
+
+template <typename Option>
+std::vector<Option> ParseLines(std::string_view lines) {
+  std::vector<Option> options;
+  for (const std::string_view line : Split(lines, '\n')) options.push_back(Option::Parse(line));
+  return options;
+}
+
+}  // namespace
+
+std::string VariableFor(std::string_view option) {
+  std::string variable = "SHADERLOG_";
+  for (const char c : option) variable += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
+  return variable;
+}
+
+uint64_t ParseBufferSize(std::string_view text) {
+  const uint64_t bytes = ParseSize(text);
+  if (bytes < kMinLogCapacity || bytes > kMaxLogCapacity) {
+    Fail<UsageError>("'{}' isn't between {} and {}", text, FormatSize(kMinLogCapacity),
+                     FormatSize(kMaxLogCapacity));
+  }
+  return bytes;
+}
+
+AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
+  const auto read = [&](std::string_view option, const std::function<void(const std::string&)>& parse) {
+    const std::string variable = VariableFor(option);
+    try {
+      if (const std::optional<std::string> value = GetEnv(variable)) parse(*value);
+    } catch (const UsageError& error) {
+      problems.push_back(fmt::format("ignoring {}: {}", variable, error.what()));
+    }
+  };
+  AgentOptions options{.socket = DefaultSocketPath()};
+  read("launch", [&](const std::string& value) { options.launch = value; });
+  read("address", [&](const std::string& value) {
+    if (value != kLocalAddress) options.address = HostPort::ParseServer(value).ToString();
+  });
+  read("buffer-size", [&](const std::string& value) { options.buffer_bytes = ParseBufferSize(value); });
+  read("on-full", [&](const std::string& value) { options.on_full = kOnFullNames.Parse(value); });
+  read("callback", [&](const std::string& value) { options.callback = value != "0"; });
+  read("trace", [&](const std::string& value) { options.probes.trace = value != "0"; });
+  read("check", [&](const std::string& value) {
+    Checks checks;
+    checks.Add(value);
+    options.probes.checks = checks;
+  });
+  read("watch", [&](const std::string& lines) { options.watch.watches = ParseLines<Watch>(lines); });
+  read("cursor", [&](const std::string& lines) {
+    WatchOptions checked{options.watch.watches, ParseLines<BufferPick>(lines)};
+    CheckCursors(checked);
+    options.watch = std::move(checked);
+  });
+  read("watch-every", [&](const std::string& value) { options.watch.every = kWatchEveryNames.Parse(value); });
+  for (const FilterKind& kind : FilterKinds()) {
+    if (!kind.can_steer_capture) continue;
+    read(kind.name, [&](const std::string& lines) {
+      std::vector<FilterTerm> terms = options.filter;
+      for (const std::string_view line : Split(lines, '\n'))
+        terms.push_back({std::string(kind.name), std::string(line)});
+      CheckCaptureFilter(terms);
+      options.filter = std::move(terms);
+    });
+  }
+  return options;
+}
+
+std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::ToEnvironment() const {
+  std::vector<std::pair<std::string, std::optional<std::string>>> variables;
+  const auto write = [&](std::string_view option, std::string_view value) {
+    variables.emplace_back(VariableFor(option),
+                           value.empty() ? std::nullopt : std::optional<std::string>(value));
+  };
+  write("socket", socket);
+  write("launch", launch);
+  write("address", address);
+  write("buffer-size", std::to_string(buffer_bytes));
+  write("on-full", kOnFullNames[on_full]);
+  write("callback", callback ? "1" : "");
+  write("trace", probes.trace ? "1" : "");
+  write("check", probes.checks.Text());
+  std::vector<std::string> watches;
+  for (const Watch& one : watch.watches) watches.push_back(one.buffer.text + "=" + one.layout);
+  write("watch", Join(watches, "\n"));
+  std::vector<std::string> cursors;
+  for (const BufferPick& cursor : watch.cursors) cursors.push_back(cursor.text);
+  write("cursor", Join(cursors, "\n"));
+  write("watch-every", kWatchEveryNames[watch.every]);
+  for (const FilterKind& kind : FilterKinds()) {
+    std::vector<std::string_view> values;
+    for (const FilterTerm& term : filter) {
+      if (term.name == kind.name) values.push_back(term.value);
+    }
+    if (kind.can_steer_capture) write(kind.name, Join(values, "\n"));
+  }
+  return variables;
+}
+
+}  // namespace shaderlog

@@ -1,0 +1,202 @@
+#include "lib/expression/expression.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "lib/base/text.h"
+
+namespace shaderlog {
+namespace {
+
+using enum Operation;
+
+struct Symbol {
+  std::string_view token;
+  Operation operation;
+  int precedence = 0;
+};
+
+// Unlike C's, the bit operators bind tighter than comparisons, so that "flags & 1 == 0" means what it says.
+constexpr auto kInfixes = std::to_array<Symbol>({{"||", kOr, 1},
+                                                 {"&&", kAnd, 2},
+                                                 {"==", kEqual, 3},
+                                                 {"!=", kUnequal, 3},
+                                                 {"<", kLess, 3},
+                                                 {"<=", kAtMost, 3},
+                                                 {">", kGreater, 3},
+                                                 {">=", kAtLeast, 3},
+                                                 {"|", kBitOr, 4},
+                                                 {"^", kBitXor, 5},
+                                                 {"&", kBitAnd, 6},
+                                                 {"<<", kShiftLeft, 7},
+                                                 {">>", kShiftRight, 7},
+                                                 {"+", kAdd, 8},
+                                                 {"-", kSubtract, 8},
+                                                 {"*", kMultiply, 9},
+                                                 {"/", kDivide, 9},
+                                                 {"%", kRemainder, 9}});
+constexpr auto kPrefixes = std::to_array<Symbol>({{"!", kNot}, {"-", kNegate}, {"~", kComplement}});
+constexpr auto kFunctions = std::to_array<Symbol>({{"abs", kAbs}, {"isnan", kIsNan}, {"isinf", kIsInf}});
+
+const Symbol* Find(std::span<const Symbol> symbols, std::string_view token) {
+  const auto found = std::ranges::find(symbols, token, &Symbol::token);
+  return found == symbols.end() ? nullptr : &*found;
+}
+
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+bool IsLetter(char c) { return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
+bool IsHexadecimal(std::string_view text) { return text.starts_with("0x") || text.starts_with("0X"); }
+
+bool StartsName(std::string_view text) { return !text.empty() && IsLetter(text[0]); }
+bool StartsNumber(std::string_view text) {
+  if (text.starts_with('.')) text.remove_prefix(1);
+  return !text.empty() && IsDigit(text[0]);
+}
+
+// A name takes its members and indexes along, and a number whatever is stuck to it.
+size_t TokenLength(std::string_view text) {
+  const bool is_name = StartsName(text);
+  if (!is_name && !StartsNumber(text)) {
+    return Find(kInfixes, text.substr(0, 2)) != nullptr ? 2 : std::max<size_t>(Utf8Length(text), 1);
+  }
+  size_t length = 1;
+  for (; length < text.size(); ++length) {
+    const char c = text[length];
+    const bool signs_exponent = (c == '+' || c == '-') && (text[length - 1] | 0x20) == 'e';
+    const bool is_special = is_name ? c == '[' || c == ']' : signs_exponent && !IsHexadecimal(text);
+    if (!IsLetter(c) && !IsDigit(c) && c != '.' && !is_special) break;
+  }
+  return length;
+}
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : text_(text) { Advance(); }
+
+  Expression Parse() {
+    ParseInfixes(0);
+    if (token_ == ")") Refuse("this ')' closes nothing");
+    if (!token_.empty()) RefuseAfterOperand("an operator");
+    return std::move(expression_);
+  }
+
+ private:
+  void Advance() {
+    start_ = std::min(text_.find_first_not_of(" \t\r\n", start_ + token_.size()), text_.size());
+    const std::string_view rest = text_.substr(start_);
+    token_ = rest.substr(0, rest.empty() ? 0 : TokenLength(rest));
+  }
+
+  Expression::Step Take(Operation operation) {
+    Expression::Step step{operation, std::string(token_), start_ + 1};
+    Advance();
+    return step;
+  }
+
+  [[noreturn]] void Refuse(std::string_view cause) const { throw SyntaxError(start_ + 1, cause); }
+
+  [[noreturn]] void RefuseToken(std::string_view expected) const {
+    Refuse(token_.empty() ? fmt::format("it ends where {} should be", expected)
+                          : fmt::format("'{}' stands where {} should be", token_, expected));
+  }
+
+  [[noreturn]] void RefuseAfterOperand(std::string_view expected) const {
+    if (token_ == "=") Refuse("'=' isn't an operator; '==' compares");
+    RefuseToken(expected);
+  }
+
+  // An operand, and all that follows with operators of a higher precedence than `floor`.
+  void ParseInfixes(int floor) {
+    ParseOperand();
+    bool has_compared = false;
+    for (const Symbol* infix = nullptr; (infix = Find(kInfixes, token_)) && infix->precedence > floor;) {
+      if (IsComparison(infix->operation) && std::exchange(has_compared, true)) {
+        Refuse("comparisons can't be chained; join them with '&&'");
+      }
+      Expression::Step step = Take(infix->operation);
+      ParseInfixes(infix->precedence);
+      expression_.steps.push_back(std::move(step));
+    }
+  }
+
+  void ParseOperand() {
+    if (++depth_ > Expression::kMaxDepth) {
+      Refuse(fmt::format("it is nested beyond the limit of {} levels", Expression::kMaxDepth));
+    }
+    if (const Symbol* prefix = Find(kPrefixes, token_)) {
+      Expression::Step step = Take(prefix->operation);
+      ParseOperand();
+      expression_.steps.push_back(std::move(step));
+    } else if (token_ == "(") {
+      ParseBrackets();
+    } else if (StartsName(token_)) {
+      ParseNameOrCall();
+    } else if (StartsNumber(token_)) {
+      ParseNumber();
+    } else {
+      RefuseToken("a value");
+    }
+    --depth_;
+  }
+
+  void ParseBrackets() {
+    Advance();
+    ParseInfixes(0);
+    if (token_ != ")") RefuseAfterOperand("')'");
+    Advance();
+  }
+
+  void ParseNameOrCall() {
+    Expression::Step step = Take(kName);
+    if (token_ == "(") {
+      const Symbol* function = Find(kFunctions, step.token);
+      if (function == nullptr) {
+        throw SyntaxError(step.column, fmt::format("'{}' isn't one of: abs, isnan, isinf", step.token));
+      }
+      step.operation = function->operation;
+      ParseBrackets();
+    } else if (step.token == "true" || step.token == "false") {
+      step.operation = kInteger;
+      step.integer = step.token == "true" ? 1 : 0;
+    }
+    expression_.steps.push_back(std::move(step));
+  }
+
+  void ParseNumber() {
+    const bool is_hexadecimal = IsHexadecimal(token_);
+    const bool is_real = !is_hexadecimal && token_.find_first_of(".eEfF") != std::string_view::npos;
+    std::string_view digits = token_.substr(is_hexadecimal ? 2 : 0);
+    if (!digits.empty() && (digits.back() | 0x20) == (is_real ? 'f' : 'u')) digits.remove_suffix(1);
+
+    Expression::Step step{is_real ? kReal : kInteger, std::string(token_), start_ + 1};
+    const char* end = digits.data() + digits.size();
+    const auto [stop, error] =
+        is_real ? std::from_chars(digits.data(), end, step.real)
+                : std::from_chars(digits.data(), end, step.integer, is_hexadecimal ? 16 : 10);
+    if (error == std::errc::result_out_of_range) Refuse(fmt::format("{} doesn't fit in 64 bits", token_));
+    if (error != std::errc() || stop != end) Refuse(fmt::format("'{}' isn't a number", token_));
+    expression_.steps.push_back(std::move(step));
+    Advance();
+  }
+
+  std::string_view text_;
+  std::string_view token_;  // Empty at the end.
+  size_t start_ = 0;        // Of the token.
+  int depth_ = 0;
+  Expression expression_;
+};
+
+}  // namespace
+
+SyntaxError::SyntaxError(size_t column, std::string_view cause)
+    : UsageError(fmt::format("column {}: {}", column, cause)), column_(column) {}
+
+Expression Expression::Parse(std::string_view text) {
+  if (text.size() > kMaxBytes) {
+    throw SyntaxError(kMaxBytes + 1, fmt::format("it is longer than the limit of {} bytes", kMaxBytes));
+  }
+  return Parser(text).Parse();
+}
+
+}  // namespace shaderlog

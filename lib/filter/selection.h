@@ -1,0 +1,31 @@
+// Applies a Filter to records. Its runs and its patterns are the caller's to apply.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lib/record/batch.h"
+#include "lib/record/filter.h"
+
+namespace shaderlog {
+
+// Whether `number` passes one field of a filter.
+bool Passes(std::span<const Interval> wanted, std::optional<uint64_t> number);
+
+// Tests dispatch, submit, frame, time and labels.
+bool MatchesOrigin(const Filter& filter, const Origin& origin);
+
+// Tests stage, entry and shader. `pipeline` is the debug name of the pipeline that ran it, if any.
+bool MatchesShader(const Filter& filter, const Shader& shader, std::string_view pipeline = {});
+
+// Tests level and site.
+bool MatchesSite(const Filter& filter, const Site& site);
+
+// Tests the invocation's ids.
+bool MatchesInvocation(const Filter& filter, const InvocationIds& ids);
+
+// The rows that pass, in order. It reads no values, so the batch's columns of them may be empty.
+std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions, const Batch& batch);
+
+}  // namespace shaderlog

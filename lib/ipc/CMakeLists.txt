@@ -1,0 +1,2 @@
+add_library(shaderlog_ipc STATIC framing.cc socket.cc)
+target_link_libraries(shaderlog_ipc PUBLIC shaderlog_base)

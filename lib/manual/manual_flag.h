@@ -1,0 +1,46 @@
+// Has a CLI11 program write its own manual. CLI11 is slow to compile, so include this only where it is
+// anyway.
+#pragma once
+
+#include <CLI/App.hpp>
+
+#include "lib/manual/manual.h"
+
+namespace shaderlog::manual {
+
+inline Parameter Describe(const CLI::Option& option) {
+  Parameter parameter{.help = option.get_description(), .group = option.get_group()};
+  for (const std::string& name : option.get_snames()) parameter.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) parameter.names.push_back("--" + name);
+  if (parameter.names.empty()) parameter.names.push_back(option.get_single_name());
+  if (option.get_items_expected_max() != 0) parameter.value = option.get_type_name();
+  return parameter;
+}
+
+// Leaves out what --help hides. `words` are those of the command above.
+inline Command Describe(const CLI::App& app, std::vector<std::string> words = {}) {
+  words.push_back(app.get_name());
+  Command command{.words = std::move(words),
+                  .description = app.get_description(),
+                  .footer = app.get_footer(),
+                  .runs_program = app.get_prefix_command()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    (option->nonpositional() ? command.options : command.operands).push_back(Describe(*option));
+  }
+  for (const CLI::App* member : app.get_subcommands(nullptr)) {
+    if (!member->get_group().empty()) command.commands.push_back(Describe(*member, command.words));
+  }
+  return command;
+}
+
+// Adds the hidden option `--write-manual FOLDER`, which the build uses. Like --help, it ends the parse.
+inline void AddManualFlag(CLI::App& app) {
+  const auto write = [&app](const std::string& folder) {
+    WriteManual(Describe(app), folder);
+    throw CLI::Success();
+  };
+  app.add_option_function<std::string>("--write-manual", write)->group("");
+}
+
+}  // namespace shaderlog::manual

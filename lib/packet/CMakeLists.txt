@@ -1,0 +1,2 @@
+add_library(shaderlog_packet STATIC gpu_filter.cc log_memory.cc packet_decoder.cc packet_scanner.cc)
+target_link_libraries(shaderlog_packet PUBLIC shaderlog_filter)

@@ -1,0 +1,139 @@
+// The contract between a rewritten shader and the host. Sizes and offsets count 32-bit words.
+//
+// Before a logging command, the agent pushes the address of the command's Slot, which leads to log memory
+// (log_memory.h). The active lanes of a subgroup reserve one packet there with one atomic, and write:
+//
+//   header      4 words   see PacketHeader
+//   geometry    8 words   compute, task, mesh: workgroup x y z, PackLocal(group size - 1), groups x y z, 0
+//               4 words   ray tracing: launch size x y z, 0
+//   id columns  1         compute, task, mesh: PackLocal(local id)
+//               3         ray tracing: launch id x, y, z
+//               2         other stages: the low and high halves of the invocation key
+//   values      a column for each of Site::words()
+//   padding     up to a multiple of 4 words
+//
+// A column has a word for each active lane. Shaders use no barrier, which could hide a race in the program,
+// so the words land in any order: a packet is complete once its two check words both match.
+//
+// Traces and checks write brief packets, which have one lane: a header, the arguments of each site that
+// shares the key, and padding. In place of a tag, the header has the offset of the invocation's introduction.
+// That is a full packet of one lane and no arguments, which is no record itself.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "lib/record/invocation.h"
+#include "lib/record/limits.h"
+
+namespace shaderlog {
+
+// Says which command wrote a packet: the low bits of its dispatch number, and how far to trust them.
+class CommandTag {
+ public:
+  static constexpr uint32_t kNumberBits = 30;
+
+  enum class Certainty : uint32_t {
+    kExact,
+    kSameSubmit,     // The submit runs this recorded command more than once.
+    kSameRecording,  // Several pending submits run it.
+  };
+
+  explicit constexpr CommandTag(uint32_t bits) : bits_(bits) {}
+  constexpr CommandTag(uint64_t dispatch, Certainty certainty)
+      : bits_((static_cast<uint32_t>(dispatch) & kNumberMask) | static_cast<uint32_t>(certainty)
+                                                                    << kNumberBits) {}
+
+  constexpr uint32_t bits() const { return bits_; }
+  constexpr Certainty certainty() const { return static_cast<Certainty>(bits_ >> kNumberBits); }
+  // The highest dispatch number below `submitted` that has this tag's low bits; at least `submitted` if none
+  // has.
+  constexpr uint64_t Dispatch(uint64_t submitted) const {
+    return submitted - 1 - ((submitted - 1 - bits_) & kNumberMask);
+  }
+
+ private:
+  static constexpr uint32_t kNumberMask = (1U << kNumberBits) - 1;
+
+  uint32_t bits_;
+};
+
+// What the host tells one recorded command before each submit. Where a shader reads the last pushed words, a
+// copy of the program's push constants follows it.
+struct alignas(16) Slot {
+  // The flags of `gate`.
+  static constexpr uint32_t kOpen = 1;    // Without it, nothing is logged.
+  static constexpr uint32_t kSifted = 2;  // Records must pass a sieve (sieve.h).
+  static constexpr uint32_t kSecondSieve = 4;
+  static constexpr uint32_t kPipelineIsNamed = 8;
+  static constexpr uint32_t kTraced = 16;
+  static constexpr uint32_t kOnlyFirstTraced = 32;  // Invocation 0, or the fragment that gets `elected`.
+  static constexpr uint32_t kRaced = 64;
+  static constexpr uint32_t kOnlyFirstRaced = 128;  // kRacedWorkgroups of them.
+
+  uint64_t log_address = 0;
+  uint32_t tag = 0;  // A CommandTag.
+  uint32_t gate = 0;
+  // A shader may read an address in halves, so a new sieve goes where a pending submit isn't looking.
+  std::array<uint64_t, 2> sieve_addresses{};
+  Extent first_group{};
+  uint32_t elected = 0;  // The one word that shaders write.
+};
+
+struct PacketHeader {
+  uint32_t site_and_lanes;  // The site's key << 8 | the number of lanes.
+  uint32_t tag;
+  uint32_t header_check;   // HeaderCheck. The agent inverts it when it takes the packet...
+  uint32_t payload_check;  // ...and replaces this with the number of the message that carries its records.
+};
+
+constexpr uint32_t kSiteKeyBits = 24;
+constexpr uint32_t kMaxLanes = 128;
+constexpr uint32_t kPacketHeaderWords = 4;
+constexpr uint32_t kPacketAlignment = 4;
+
+constexpr uint32_t GeometryWords(Stage stage) {
+  return HasWorkgroups(stage) ? 8 : IsRayTracing(stage) ? 4 : 0;
+}
+constexpr uint32_t IdColumns(Stage stage) { return HasWorkgroups(stage) ? 1 : IsRayTracing(stage) ? 3 : 2; }
+
+constexpr uint32_t PacketWords(Stage stage, uint32_t value_words, uint32_t lanes) {
+  const uint32_t words = kPacketHeaderWords + GeometryWords(stage) + (IdColumns(stage) + value_words) * lanes;
+  return (words + kPacketAlignment - 1) / kPacketAlignment * kPacketAlignment;
+}
+
+constexpr uint32_t BriefPacketWords(uint32_t argument_words) {
+  return (kPacketHeaderWords + argument_words + kPacketAlignment - 1) / kPacketAlignment * kPacketAlignment;
+}
+
+constexpr uint32_t kMaxPacketWords = PacketWords(Stage::kRayGen, kMaxRecordWords, kMaxLanes);
+
+// A position within a workgroup in one word: 11 bits of x, 11 of y and 10 of z.
+constexpr uint32_t kLocalYShift = 11;
+constexpr uint32_t kLocalZShift = 22;
+constexpr uint32_t PackLocal(const Extent& id) {
+  return id[0] | id[1] << kLocalYShift | id[2] << kLocalZShift;
+}
+constexpr Extent UnpackLocal(uint32_t word) {
+  constexpr uint32_t kMask = (1U << kLocalYShift) - 1;
+  return {word & kMask, word >> kLocalYShift & kMask, word >> kLocalZShift};
+}
+
+// One step of both checks.
+constexpr uint32_t kMixMultiplier = 0x9E3779B1;
+constexpr uint32_t kMixShift = 15;
+constexpr uint32_t Mix(uint32_t state, uint32_t word) {
+  const uint32_t product = (state ^ word) * kMixMultiplier;
+  return product ^ product >> kMixShift;
+}
+
+// Ties a header to its place and to the current use of the log memory, so that a stale one never passes.
+constexpr uint32_t HeaderCheck(uint32_t epoch, uint32_t offset, uint32_t site_and_lanes, uint32_t tag) {
+  return Mix(Mix(Mix(epoch, offset), site_and_lanes), tag);
+}
+
+// The payload check is a sum of chains of Mix: one over the geometry, which starts from the header check, and
+// one down each lane's columns, which starts from the header check plus the lane's rank.
+
+}  // namespace shaderlog

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lib/packet/packet_scanner.h"
+#include "lib/record/batch.h"
+#include "lib/record/command.h"
+
+namespace shaderlog {
+
+// The commands of a run, as far as they are known.
+class CommandSource {
+ public:
+  virtual ~CommandSource() = default;
+  // How many commands the run has submitted.
+  virtual uint64_t submitted() const = 0;
+  virtual std::optional<Command> Find(uint64_t dispatch) = 0;
+};
+
+// An origin, less whatever the tag can't vouch for.
+Origin VouchedFor(CommandTag tag, Origin origin);
+
+// Receives a batch, and the packets whose records it holds.
+using BatchSink = std::function<void(Batch, std::span<const Packet>)>;
+
+// Orders packets by command, stage and workgroup, so that each batch of them covers a narrow range. Every
+// invocation's stay in program order.
+void SortPackets(const LogMemory& memory, std::vector<Packet>& packets, uint64_t submitted);
+
+// Cuts packets into parts of a batch's worth each, which can be decoded side by side.
+std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packets);
+
+// Turns packets into batches, in the order given.
+void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, const Definitions& definitions,
+                   CommandSource& commands, const BatchSink& sink);
+
+}  // namespace shaderlog

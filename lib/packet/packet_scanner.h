@@ -1,0 +1,106 @@
+// Finds the complete packets in log memory. Shaders may still be writing to it, and may have written
+// anything.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "lib/packet/log_memory.h"
+#include "lib/packet/packet.h"
+#include "lib/record/definitions.h"
+
+namespace shaderlog {
+
+// What it takes to read the packets of one key.
+struct PacketShape {
+  enum class Form : uint8_t { kFull, kIntroduction, kBrief };
+
+  SiteId site{};
+  uint8_t value_words = 0;  // Of one lane.
+  Stage stage = Stage::kCompute;
+  Form form = Form::kFull;
+  uint8_t sites = 1;  // `site`, and those after it that share a brief packet.
+};
+
+// Packet shapes by site key.
+class PacketShapes {
+ public:
+  // Learns the sites that `definitions` has gained since the last call.
+  void Update(const Definitions& definitions);
+  const PacketShape* Find(uint32_t site_key) const;
+
+ private:
+  std::unordered_map<uint32_t, PacketShape> shapes_;
+  size_t known_sites_ = 0;
+};
+
+// A packet that passed its checks, and lies wholly inside the memory.
+struct Packet {
+  uint32_t offset = 0;
+  uint32_t lanes = 0;
+  CommandTag tag{0};
+  PacketShape shape;
+  uint32_t ids_offset = 0;  // Of the packet with its geometry and ids: itself, or its introduction.
+
+  uint32_t rows() const { return lanes * shape.sites; }
+};
+
+// What to do at words that were reserved but hold no complete packet.
+enum class Gaps {
+  kWait,  // A shader is still writing there. Reading on could overtake an invocation's earlier record.
+  kSkip,  // Nothing will be written any more.
+};
+
+// Calls `work` for each of so many parts, in any order and on any thread, and returns when all are done.
+using Spread = std::function<void(size_t parts, const std::function<void(size_t)>& work)>;
+void OnThisThread(size_t parts, const std::function<void(size_t)>& work);
+
+// Reads one epoch of a log memory from start to end, over as many calls as it takes.
+class PacketScanner {
+ public:
+  // Bounds the memory that one call's result takes.
+  static constexpr size_t kMaxPackets = 1 << 19;
+
+  // `last_delivered` matters only when reading what a dead agent left: packets that it took for later
+  // messages never arrived, and are found again.
+  PacketScanner(const LogMemory& memory, uint32_t epoch, uint64_t last_delivered = 0);
+
+  // The next packets, in the order of their reservation. Empty when there are none for now.
+  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps) {
+    return Next(shapes, gaps, memory_.Used());
+  }
+  // The same within `used`, an earlier result of LogMemory::Used.
+  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used,
+                           const Spread& spread = OnThisThread);
+  // Whether the scan has passed all that `used` covers.
+  bool HasPassed(const std::array<WordRange, 2>& used) const;
+  // Whether words were skipped, and with them an unknown number of records.
+  bool skipped_gaps() const { return skipped_gaps_; }
+
+ private:
+  std::vector<Packet> FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position, uint32_t end);
+  void KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position, const Spread& spread);
+  bool FindIntroduction(const PacketShapes& shapes, Packet& brief) const;
+  PacketHeader HeaderAt(uint32_t offset) const;
+  bool IsComplete(const Packet& packet) const;
+
+  LogMemory memory_;
+  uint32_t epoch_;
+  uint32_t last_delivered_;
+  std::array<uint32_t, 2> positions_;  // By region.
+  bool skipped_gaps_ = false;
+};
+
+// Notes in each packet that message number `message` carries its records. Call it once for a packet.
+void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_t message);
+
+// The check over a packet's geometry and columns, which start at `payload`.
+uint32_t PayloadCheck(const uint32_t* payload, const PacketShape& shape, uint32_t lanes,
+                      uint32_t header_check);
+
+}  // namespace shaderlog

@@ -1,0 +1,157 @@
+// Questions about many records at once, and what the daemon finds. docs/questions.md describes each.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lib/record/definitions.h"
+#include "lib/record/invocation.h"
+#include "lib/record/run.h"
+
+namespace shaderlog {
+
+// One invocation of a run.
+struct Invocation {
+  std::optional<uint64_t> dispatch;
+  Stage stage = Stage::kHost;
+  Grid grid;
+  uint64_t key = kNoInvocation;
+
+  InvocationIds ids() const { return ExpandKey(stage, grid, key); }
+};
+
+// A reason why an answer may be wrong.
+struct Doubt {
+  std::string text;
+};
+
+// ---- stats: finds a SiteSummary for each group and site, in that order ----
+
+enum class Grouping : uint8_t { kSite, kDispatch, kWorkgroup, kStage };
+
+inline constexpr EnumNames<Grouping, 4> kGroupingNames{{"site", "dispatch", "workgroup", "stage"}};
+
+struct StatsQuestion {
+  Grouping by = Grouping::kSite;
+};
+
+struct ValueSummary {
+  uint64_t min = 0, max = 0;  // Their bits. These and the mean are of the finite values, if there are any.
+  double mean = 0;
+  uint64_t nans = 0, infinities = 0;
+  std::optional<Invocation> first_nonfinite;
+};
+
+struct SiteSummary {
+  std::optional<Point> group;  // The workgroup, or else a number in x. Absent for records that lack it.
+  SiteId site{};
+  uint64_t records = 0;
+  std::vector<ValueSummary> values;  // One for each of ComponentsOf(site).
+};
+
+// ---- missing: finds Gaps in order, Doubts and a Coverage ----
+
+struct MissingQuestion {};
+
+// Consecutive threads without a matching record. In a dispatch that logged nothing the grid is unknown, and
+// one gap with no key and no count stands for all of it.
+struct Gap {
+  Invocation first;
+  uint64_t count = 0;
+};
+
+struct Coverage {
+  uint64_t dispatches = 0;
+  uint64_t invocations = 0;  // In those of them whose grid is known.
+};
+
+// ---- diff: finds the first Divergence if there is one, Doubts and a Comparison ----
+
+// Two floats are the same if they are within either.
+struct Tolerance {
+  double absolute = 0;
+  uint64_t ulps = 0;
+};
+
+struct DiffQuestion {
+  std::array<RunId, 2> runs{};
+  Tolerance tolerance;
+};
+
+enum class Difference : uint8_t { kValue, kBranch, kMissing };
+
+inline constexpr EnumNames<Difference, 3> kDifferenceNames{{"value", "branch", "missing"}};
+
+struct LoggedRecord {
+  SiteId site{};
+  std::vector<uint32_t> words;
+};
+
+struct Divergence {
+  Invocation invocation;
+  Difference difference{};
+  uint64_t index = 0;    // How many of the invocation's records agree ahead of it...
+  uint32_t context = 0;  // ...and how many of those are in `records`.
+  // For each run, the context, then the record that differs if the run has one.
+  std::array<std::vector<LoggedRecord>, 2> records;
+  std::vector<uint32_t> components;  // Those of ComponentsOf(site) whose values differ.
+};
+
+struct Comparison {
+  uint64_t dispatches = 0, differing_dispatches = 0;
+  uint64_t invocations = 0;
+  std::array<uint64_t, 3> differing_invocations{};  // By their first Difference.
+};
+
+// ---- plot: finds a HeatMap, unless no record has the value ----
+
+enum class Pooling : uint8_t { kMean, kMin, kMax };
+
+inline constexpr EnumNames<Pooling, 3> kPoolingNames{{"mean", "min", "max"}};
+
+struct PlotQuestion {
+  static constexpr uint32_t kMaxSide = 1024;
+
+  std::string value;  // An expression. If it is empty, records are counted.
+  Pooling pooling = Pooling::kMean;
+  uint32_t max_width = kMaxSide, max_height = kMaxSide;  // In cells.
+};
+
+// What x and y are.
+enum class Plane : uint8_t {
+  kGlobal,   // The global id. Slices of z lie one below another.
+  kThreads,  // A line of threads, broken into rows of `row_length`.
+  kPixel,
+  kPair,  // The two halves of any other invocation key.
+};
+
+inline constexpr EnumNames<Plane, 4> kPlaneNames{{"global", "threads", "pixel", "pair"}};
+
+// A cell shows the last of these that applies to it.
+enum class CellState : uint8_t { kOutside, kNeverLogged, kFinite, kInfinite, kNan };
+
+struct HeatMap {
+  Invocation subject;  // The dispatch and stage, with no key.
+  Plane plane{};
+  uint64_t row_length = 0;
+  uint64_t left = 0, top = 0;  // Where the first cell starts.
+  uint64_t cell_side = 1;      // In invocations.
+  uint32_t width = 0;          // In cells.
+  std::vector<CellState> states;
+  std::vector<double> values;  // Both row by row.
+
+  uint32_t height() const { return static_cast<uint32_t>(states.size() / width); }
+};
+
+struct Question {
+  std::vector<FilterTerm> filter;
+  std::variant<StatsQuestion, MissingQuestion, DiffQuestion, PlotQuestion> body;
+};
+
+using Finding = std::variant<Doubt, SiteSummary, Gap, Coverage, Divergence, Comparison, HeatMap>;
+
+}  // namespace shaderlog

@@ -1,0 +1,26 @@
+// A batch as bytes: its outline, then its columns. See docs/formats.md.
+// Decoding trusts nothing, and throws on input that isn't a consistent batch within the limits.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lib/record/batch.h"
+
+namespace shaderlog {
+
+void EncodeBatch(const Batch& batch, std::string& out);
+Batch DecodeBatch(std::string_view bytes);
+
+// The outline is a batch without its columns: the sections, and each table's site and shape.
+// The store uses these to code the columns in its own way.
+void WriteOutline(const Batch& batch, ByteWriter& out);
+Batch ReadOutline(ByteReader& in);
+// How many rows an outline describes.
+inline Row OutlinedRows(const Batch& batch) { return batch.sections.empty() ? 0 : batch.sections.back().end; }
+// How much its ids and values take in memory.
+size_t OutlinedBytes(const Batch& batch);
+// Throws unless `table_of_row` gives each table the rows that the outline says.
+void CheckTableOfRow(const Batch& batch);
+
+}  // namespace shaderlog

@@ -1,0 +1,119 @@
+// What a run's records refer to: its shaders, and the places in them that log.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/printf/printf_format.h"
+#include "lib/record/level.h"
+#include "lib/record/probes.h"
+#include "lib/record/stage.h"
+#include "lib/record/step.h"
+
+namespace shaderlog {
+
+// Both count from 1 within a run.
+enum class ShaderId : uint32_t {};
+enum class SiteId : uint32_t {};
+
+// One entry point of one SPIR-V module.
+struct Shader {
+  ShaderId id{};
+  uint64_t hash = 0;  // Of the whole module, as the program supplied it.
+  Stage stage = Stage::kCompute;
+  std::string entry;
+  std::string name;  // The module's debug name.
+  std::string compiler;
+  uint32_t sites = 0;
+  std::string problem;      // Why its sites aren't captured. Empty if they are.
+  uint32_t skipped = 0;     // Instructions that a trace or a check had to leave out...
+  std::string skipped_why;  // ...and the first reasons.
+
+  // Not if it stands for the host, or for whichever shaders wrote a buffer.
+  bool has_module() const { return hash != 0; }
+  // Sixteen hexadecimal digits.
+  std::string HashText() const;
+};
+
+// Ids that only some sites have. Each that is present takes words ahead of the arguments, in this order.
+struct ExtraIds {
+  bool view = false;
+  bool sample = false;
+  bool tess_coord = false;  // Three floats.
+
+  bool operator==(const ExtraIds&) const = default;
+
+  uint32_t words() const { return uint32_t{view} + uint32_t{sample} + 3 * uint32_t{tess_coord}; }
+};
+
+// One printf, traced instruction or checked place of one shader. Or one form of message in a buffer, whose
+// name then stands for the file.
+struct Site {
+  static constexpr uint32_t kNoKey = ~0U;  // For a site that no packet comes from.
+
+  SiteId id{};
+  ShaderId shader{};
+  // What its packets carry. Unlike the id, it doesn't depend on the order of loading. Consecutive sites with
+  // one key share their packets.
+  uint32_t key = 0;
+  Level level = Level::kInfo;
+  SourceLine source;
+  ExtraIds extra_ids;
+  PrintfFormat format;
+  // A printf has none of these, and any other site of a shader has one.
+  std::optional<Check> check;  // Its records are that check's findings.
+  std::shared_ptr<const Step> step;
+  std::shared_ptr<const Evidence> evidence;
+
+  bool is_introduction() const { return evidence && evidence->kind == Evidence::Kind::kIntroduction; }
+  bool has_brief_packets() const { return (check || step || evidence) && !is_introduction(); }
+  // The words of each of its records: extra ids, then arguments.
+  uint32_t words() const { return extra_ids.words() + format.words(); }
+};
+
+// Shaders and sites that are announced together.
+struct DefinitionList {
+  static constexpr size_t kMaxEntries = 128;  // So many fit a message with room to spare.
+
+  std::vector<Shader> shaders;
+  std::vector<Site> sites;
+};
+
+// All the shaders and sites of a run. Copies share the entries, so threads can work from snapshots.
+class Definitions {
+ public:
+  // New ids must follow on from the known ones. A known shader takes its new name and problem; a known site
+  // stays as it is. Throws if an entry is inconsistent or passes a limit, and keeps those before it.
+  void Add(const DefinitionList& list);
+  // What was added or changed since the snapshot `known`, in lists that each fit a message.
+  std::vector<DefinitionList> Since(const Definitions& known) const;
+
+  // Whether adding these would leave a sixteenth of the limits, for the sites that are defined one by one.
+  bool HasRoomFor(std::span<const Site> sites) const;
+
+  // Both throw for an unknown id.
+  const Shader& shader(ShaderId id) const;
+  const Site& site(SiteId id) const;
+
+  std::span<const std::shared_ptr<const Shader>> shaders() const { return shaders_; }
+  std::span<const std::shared_ptr<const Site>> sites() const { return sites_; }
+
+ private:
+  void AddShader(const Shader& shader);
+  void AddSite(const Site& site);
+  void Charge(std::span<const std::string_view> texts);
+  void Charge(std::initializer_list<std::string_view> texts) { Charge(std::span(texts)); }
+
+  std::vector<std::shared_ptr<const Shader>> shaders_;
+  std::vector<std::shared_ptr<const Site>> sites_;
+  size_t text_bytes_ = 0;
+};
+
+// "blur.comp:14", a buffer's name, or "site 3" where the shader has no line information.
+std::string PlaceOf(const Site& site);
+
+}  // namespace shaderlog

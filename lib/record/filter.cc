@@ -1,0 +1,169 @@
+#include "lib/record/filter.h"
+
+#include <algorithm>
+
+#include "lib/base/units.h"
+
+namespace shaderlog {
+namespace {
+
+// "N", "A..B", "A..", "..B" or "*".
+Interval ParseInterval(std::string_view text) {
+  text = Trim(text);
+  if (text == "*") return {};
+  const size_t dots = text.find("..");
+  if (dots == std::string_view::npos) return {ParseNumber(text), ParseNumber(text)};
+  Interval interval;
+  if (dots != 0) interval.first = ParseNumber(text.substr(0, dots));
+  if (dots + 2 != text.size()) interval.last = ParseNumber(text.substr(dots + 2));
+  if (interval.first > interval.last) Fail<UsageError>("the range '{}' ends before it starts", text);
+  return interval;
+}
+
+template <typename T>
+void AddEntry(std::vector<T>& entries, T entry) {
+  if (entries.size() == Filter::kMaxEntries) {
+    Fail<UsageError>("over the limit of {} values; a range such as 0..99 counts as one", Filter::kMaxEntries);
+  }
+  entries.push_back(std::move(entry));
+}
+
+template <auto kField>
+void AddNumbers(Filter& filter, std::string_view text) {
+  for (const std::string_view part : Split(text, ',')) AddEntry(filter.*kField, ParseInterval(part));
+}
+
+template <auto kField, auto kLast>
+void AddNumbersOrLast(Filter& filter, std::string_view text) {
+  for (const std::string_view part : Split(text, ',')) {
+    if (part == "last") {
+      filter.*kLast = true;
+    } else {
+      AddEntry(filter.*kField, part == "all" ? Interval{} : ParseInterval(part));
+    }
+  }
+}
+
+template <auto kField, size_t kAxes>
+void AddBox(Filter& filter, std::string_view text) {
+  const auto parts = Split(text, ',');
+  if (parts.size() > kAxes) Fail<UsageError>("'{}' has more than {} coordinates", text, kAxes);
+  Box box;
+  std::ranges::transform(parts, box.begin(), ParseInterval);
+  AddEntry(filter.*kField, box);
+}
+
+template <auto kField>
+void AddText(Filter& filter, std::string_view text) {
+  if (text.empty()) Fail<UsageError>("the value is empty");
+  AddEntry(filter.*kField, std::string(text));
+}
+
+void AddStages(Filter& filter, std::string_view text) {
+  for (const std::string_view part : Split(text, ',')) AddEntry(filter.stages, kStageNames.Parse(part));
+}
+
+void AddSites(Filter& filter, std::string_view text) {
+  const bool is_ids = text.find_first_not_of("0123456789,.") == std::string_view::npos;
+  const size_t colon = text.rfind(':');
+  if (!is_ids && colon == std::string_view::npos) return AddEntry(filter.sites, {std::string(text)});
+  if (colon == 0) Fail<UsageError>("'{}' names no file", text);
+  const std::string file(is_ids ? "" : text.substr(0, colon));
+  for (const std::string_view part : Split(text.substr(is_ids ? 0 : colon + 1), ',')) {
+    AddEntry(filter.sites, {file, ParseInterval(part)});
+  }
+}
+
+void AddLevel(Filter& filter, std::string_view text) {
+  filter.level = std::min(filter.level.value_or(Level::kFatal), kLevelNames.Parse(text));
+}
+
+void AddSince(Filter& filter, std::string_view text) {
+  const Timestamp time = ParseTime(text, Now());
+  filter.since = std::min(filter.since.value_or(time), time);
+}
+
+void AddUntil(Filter& filter, std::string_view text) {
+  filter.until = std::max(filter.until.value_or(0), ParseTime(text, Now()));
+}
+
+constexpr auto kKinds = std::to_array<FilterKind>({
+    {"run", "ID|last|all", "One process's use of one device", false,
+     AddNumbersOrLast<&Filter::runs, &Filter::last_run>},
+    {"dispatch", "N|last", "Dispatch, draw or trace, from 0; last is the last that logged", true,
+     AddNumbersOrLast<&Filter::dispatches, &Filter::last_dispatch>},
+    {"submit", "N", "Queue submission, from 0", true, AddNumbers<&Filter::submits>},
+    {"frame", "N", "Frame, from 0", true, AddNumbers<&Filter::frames>},
+    {"thread", "N", "Global id as one number, or vertex index", true, AddNumbers<&Filter::threads>},
+    {"global", "X,Y,Z", "Global invocation id, or ray launch id", true, AddBox<&Filter::globals, 3>},
+    {"workgroup", "X,Y,Z", "Workgroup id", true, AddBox<&Filter::workgroups, 3>},
+    {"local", "X,Y,Z", "Id within the workgroup", true, AddBox<&Filter::locals, 3>},
+    {"pixel", "X,Y", "Fragment position, rounded down", true, AddBox<&Filter::pixels, 2>},
+    {"instance", "N", "Instance index", true, AddNumbers<&Filter::instances>},
+    {"stage", "STAGE", "compute, vertex, fragment, ...", true, AddStages},
+    {"entry", "NAME", "Entry point", true, AddText<&Filter::entries>},
+    {"shader", "HASH|NAME", "Start of the hash, or debug name of the module or pipeline", true,
+     AddText<&Filter::shaders>},
+    {"label", "TEXT", "Debug label around the command", true, AddText<&Filter::labels>},
+    {"site", "FILE:LINE|ID", "The printf that wrote the record", true, AddSites},
+    {"level", "LEVEL", "This level and above: trace, debug, info, warn, error, fatal", true, AddLevel},
+    {"grep", "REGEX", "Message text, in RE2 syntax", false, AddText<&Filter::patterns>},
+    {"where", "EXPR", "A condition on arguments and ids, such as 'isnan(weight) && local.x < 4'", false,
+     AddText<&Filter::conditions>},
+    {"since", "TIME", "Submitted at or after: an age such as 5m, or RFC 3339", false, AddSince},
+    {"until", "TIME", "Submitted at or before", false, AddUntil},
+});
+
+const FilterKind& KindOf(const FilterTerm& term) {
+  const auto* kind = std::ranges::find(kKinds, term.name, &FilterKind::name);
+  if (kind == kKinds.end()) Fail<UsageError>("--{} isn't a filter", term.name);
+  return *kind;
+}
+
+}  // namespace
+
+Filter Filter::Parse(std::span<const FilterTerm> terms) {
+  Filter filter;
+  for (const FilterTerm& term : terms) {
+    const FilterKind& kind = KindOf(term);
+    try {
+      if (term.value.size() > kMaxTermBytes) Fail<UsageError>("over the limit of {} bytes", kMaxTermBytes);
+      kind.add(filter, term.value);
+    } catch (const UsageError& error) {
+      Fail<UsageError>("--{}: {}", term.name, error.what());
+    }
+  }
+  return filter;
+}
+
+bool Filter::TestsInvocations() const {
+  return !(threads.empty() && instances.empty() && globals.empty() && workgroups.empty() && locals.empty() &&
+           pixels.empty());
+}
+
+bool Filter::TestsSites() const {
+  return !(stages.empty() && entries.empty() && shaders.empty() && sites.empty() && !level);
+}
+
+std::span<const FilterKind> FilterKinds() { return kKinds; }
+
+void CheckCaptureFilter(std::span<const FilterTerm> terms) {
+  for (const FilterTerm& term : terms) {
+    if (!KindOf(term).can_steer_capture) {
+      Fail<UsageError>("--{} can't choose what is captured; give it to 'shaderlog query' afterwards",
+                       term.name);
+    }
+  }
+  if (Filter::Parse(terms).last_dispatch) {
+    Fail<UsageError>(
+        "--dispatch last can't be known while capturing; give it to 'shaderlog query' afterwards");
+  }
+}
+
+std::string DescribeFilter(std::span<const FilterTerm> terms) {
+  std::vector<std::string> flags;
+  for (const FilterTerm& term : terms) flags.push_back(fmt::format("--{} {}", term.name, term.value));
+  return Join(flags, " ");
+}
+
+}  // namespace shaderlog

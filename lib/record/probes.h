@@ -1,0 +1,53 @@
+// What shaderlog can be asked to look at in shaders that have no printf.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "lib/base/enum_names.h"
+
+namespace shaderlog {
+
+// The numbers are stored.
+enum class Check : uint8_t { kBounds, kNan, kRaces, kHazards };
+
+inline constexpr EnumNames<Check, 4> kCheckNames{{"bounds", "nan", "races", "hazards"}};
+
+// A run keeps this many findings of one site, and counts the rest.
+constexpr uint64_t kMaxFindingsOfSite = 16;
+// Races are looked for in this many workgroups of each command, unless the capture filter names workgroups.
+constexpr uint32_t kRacedWorkgroups = 4;
+
+class Checks {
+ public:
+  bool operator==(const Checks&) const = default;
+
+  // Adds those in a comma list of names, or "all". Throws a UsageError for anything else.
+  void Add(std::string_view list);
+  void Add(Check check) { bits_ |= BitOf(check); }
+  void Remove(Check check) { bits_ &= ~BitOf(check); }
+
+  bool Has(Check check) const { return (bits_ & BitOf(check)) != 0; }
+  bool empty() const { return bits_ == 0; }
+  // "bounds,nan"
+  std::string Text() const;
+
+ private:
+  static constexpr uint32_t BitOf(Check check) { return 1U << static_cast<uint32_t>(check); }
+
+  uint32_t bits_ = 0;
+};
+
+struct Probes {
+  bool trace = false;
+  Checks checks;
+
+  bool operator==(const Probes&) const = default;
+
+  bool RewriteShaders() const {
+    return trace || checks.Has(Check::kBounds) || checks.Has(Check::kNan) || checks.Has(Check::kRaces);
+  }
+};
+
+}  // namespace shaderlog

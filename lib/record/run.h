@@ -1,0 +1,144 @@
+// A run: one process's use of one device.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/base/enum_names.h"
+#include "lib/base/time.h"
+#include "lib/record/definitions.h"
+#include "lib/record/filter.h"
+
+namespace shaderlog {
+
+// Counts from 1 within a store.
+enum class RunId : uint64_t {};
+
+// What an agent says about itself when it connects.
+struct RunIdentity {
+  std::string uuid;    // Made by the agent, which resumes the run by it.
+  std::string launch;  // Shared by all the runs under one `shaderlog run`.
+  uint32_t pid = 0;
+  std::string program;
+  std::string device;
+  std::string driver;
+  Timestamp started = 0;
+  std::vector<FilterTerm> filter;  // What it captures.
+  std::string host;                // The name of the machine that it ran on. Empty if that isn't known.
+  std::string relay_to;            // HOST:PORT of a server to which that machine's daemon sends it on.
+
+  bool operator==(const RunIdentity&) const = default;
+};
+
+// The numbers are stored.
+enum class RunState : uint8_t { kRunning, kExited, kCrashed, kDeviceLost };
+
+inline constexpr EnumNames<RunState, 4> kRunStateNames{{"running", "exited", "crashed", "device-lost"}};
+
+// The agent's running totals. Each tally replaces the one before.
+struct Tally {
+  static constexpr size_t kMaxUnfinished = 4096;
+
+  uint64_t dispatches = 0;
+  uint64_t submits = 0;
+  uint64_t frames = 0;
+  std::vector<uint64_t> unfinished_submits;  // Those below `submits` not yet seen to finish.
+  uint64_t lost_gpu = 0;                     // Records that found log memory full.
+  uint64_t lost_agent = 0;                   // Records that the daemon didn't take in time.
+  bool uncounted_loss = false;               // More are missing, and nobody can say how many.
+  uint64_t buffer_bytes = 0;                 // The capacity of log memory...
+  uint64_t needed_bytes = 0;                 // ...and one that would have lost nothing, if it lost any.
+  uint64_t lost_entries = 0;                 // Records that found a buffer of the program's own full.
+  uint64_t lost_text_bytes = 0;              // The same for text, whose records nobody can count.
+  Interval overflowed_submits;               // All of `lost_gpu` is within these.
+  // The findings past kMaxFindingsOfSite, which are counted in place of being kept. They aren't loss.
+  std::map<SiteId, uint64_t> repeats;
+
+  bool operator==(const Tally&) const = default;
+
+  bool IsFinished(uint64_t submit) const {
+    return submit < submits && std::ranges::count(unfinished_submits, submit) == 0;
+  }
+};
+
+// Something that the user should know about a run, and that isn't a record.
+struct Notice {
+  std::string kind;  // For scripts, such as "loss", "capture" or "check". docs/cli.md lists them.
+  std::string text;
+
+  bool operator==(const Notice&) const = default;
+};
+
+// What `shaderlog set` asks a run to capture, and once its agent has answered, since when it does.
+struct FilterChange {
+  static constexpr size_t kMaxBytes = 256 << 10;  // Of its terms.
+
+  // The numbers are stored.
+  enum class Mode : uint8_t {
+    kFilter,  // With no terms, everything.
+    kOff,
+    kForgotten,  // It stands for several, which the run had too many to keep.
+  };
+
+  uint64_t request = 0;  // Random, so that the daemon knows the answer to it.
+  uint64_t submit = 0;   // The first that it holds for.
+  Timestamp time = 0;
+  Mode mode = Mode::kFilter;
+  std::vector<FilterTerm> filter;
+
+  bool operator==(const FilterChange&) const = default;
+
+  size_t bytes() const;
+};
+
+// All that the daemon knows about a run, short of its contents.
+struct Run {
+  static constexpr size_t kMaxNotices = 200;
+  static constexpr size_t kMaxFilterChanges = 256;
+
+  RunId id{};
+  RunIdentity identity;
+  RunState state = RunState::kRunning;
+  Tally tally;
+  bool has_final_tally = false;
+  uint64_t records = 0;      // All that the daemon accepted...
+  uint64_t evicted = 0;      // ...and how many of those are gone again.
+  uint64_t lost_daemon = 0;  // Records that it couldn't store.
+  std::vector<Notice> notices;
+  std::vector<FilterChange> filter_changes;  // Those after identity.filter, oldest first.
+
+  bool operator==(const Run&) const = default;
+
+  uint64_t lost_on_gpu() const { return tally.lost_gpu + tally.lost_entries; }
+  uint64_t lost() const { return lost_on_gpu() + tally.lost_agent + lost_daemon; }
+  // Whether the run is over, and emitted = records + lost() is known to hold.
+  bool complete() const { return has_final_tally && !tally.uncounted_loss && tally.lost_text_bytes == 0; }
+};
+
+// Past Run::kMaxFilterChanges, or 1 MiB of them, the oldest become one that is kForgotten.
+void AddFilterChange(Run& run, const FilterChange& change);
+
+// Submits that were all captured in the same way.
+struct CapturePeriod {
+  Interval submits;
+  FilterChange::Mode mode{};
+  std::vector<FilterTerm> filter;
+
+  bool captures_everything() const { return mode == FilterChange::Mode::kFilter && filter.empty(); }
+};
+
+// They cover all submits, in order.
+std::vector<CapturePeriod> CapturePeriods(const Run& run);
+
+// "only --thread 7", "everything" or "nothing".
+std::string DescribeCapture(FilterChange::Mode mode, std::span<const FilterTerm> filter);
+// "only --thread 7 in submits 0..9; everything from submit 10". Empty if everything was always captured.
+std::string DescribeCapture(const Run& run);
+
+// What a run's counters say about missing records, with the remedy for each cause.
+std::vector<Notice> LossNotices(const Run& run);
+
+}  // namespace shaderlog

@@ -1,0 +1,81 @@
+// What the sites of a trace, and of the race check, say beyond their format.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/base/enum_names.h"
+
+namespace shaderlog {
+
+// A basic block of a shader, as a node of its control-flow graph.
+struct BasicBlock {
+  static constexpr size_t kMaxListed = 128;  // Of each list.
+  static constexpr size_t kMaxTextBytes = 160;
+
+  struct Exit {
+    uint32_t to = 0;
+    std::string when;  // Such as "true" or "case 3". Empty if always.
+
+    bool operator==(const Exit&) const = default;
+  };
+
+  uint32_t label = 0;
+  uint32_t function = 0;  // The label of its function's first block.
+  std::string function_name;
+  std::vector<std::string> lines;  // What it does: its source lines, or else its opcodes.
+  std::vector<Exit> exits;
+  std::vector<uint32_t> calls;  // Functions.
+
+  bool operator==(const BasicBlock&) const = default;
+};
+
+// A traced instruction. Its records' messages are Opening(), then the value.
+struct Step {
+  uint32_t id = 0;  // Of its result. 0 if it has none.
+  std::string op;
+  std::string instruction;  // "%28 = OpIAdd %26 1"
+  std::string type;         // Of the value, if there is one.
+  std::string code;         // Its source line, if the module has the text.
+  // For an OpLabel, whose record's one argument is the label of the block before it, or 0 at a function's
+  // start.
+  std::optional<BasicBlock> block;
+
+  bool operator==(const Step&) const = default;
+
+  std::string Opening() const { return type.empty() ? instruction : instruction + ": " + type + " "; }
+};
+
+// What the agent works records out from, races above all. It is never stored.
+struct Evidence {
+  // The numbers are stored.
+  enum class Kind : uint8_t {
+    // Leads the others in a packet. Its arguments are how many workgroup barriers the invocation has passed,
+    // and its subgroup << 24 | how many subgroup barriers it has.
+    kMoment,
+    // The argument of these is the first scalar that they touch within their variable, or kNowhere.
+    kRead,
+    kWrite,
+    kAtomicRead,
+    kAtomicWrite,
+    kBarrier,  // It is about to wait at a workgroup barrier.
+    kEnd,
+    kIntroduction,  // See packet.h.
+  };
+  static constexpr EnumNames<Kind, 8> kKindNames{{"moment", "reads", "writes", "atomically reads",
+                                                  "atomically writes", "barrier", "end", "introduction"}};
+  static constexpr uint32_t kNowhere = ~0U;
+  static constexpr uint32_t kSubgroupShift = 24;
+
+  Kind kind = Kind::kMoment;
+  uint32_t variable = 0;
+  std::string name;
+  uint32_t scalars = 0;             // How many it touches...
+  uint32_t scalars_in_element = 0;  // ...and how many make up an element, if the variable is an array.
+
+  bool operator==(const Evidence&) const = default;
+};
+
+}  // namespace shaderlog

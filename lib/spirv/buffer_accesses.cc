@@ -1,0 +1,288 @@
+#include "lib/spirv/buffer_accesses.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "lib/spirv/source_lines.h"
+#include "lib/spirv/types.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+// Where in a buffer a pointer leads.
+struct Pointer {
+  BufferAccess place;
+  Id type = 0;                  // What it points to. 0 once further indices can't narrow `place`.
+  bool awaits_element = false;  // It points to an array of descriptors.
+  bool has_unknown_element = false;
+  bool is_reserved = false;  // An index came from an atomic.
+};
+
+std::optional<uint64_t> SizeOf(const Module& module, Instruction type) {
+  if (type.op() == spv::OpTypeStruct) return ExtentOfStruct(module, type[0]);
+  if (type.op() == spv::OpTypeArray) {
+    const auto length = module.Constant(type[2]);
+    const auto stride = module.Decoration(type[0], spv::DecorationArrayStride);
+    return length && stride ? std::optional(uint64_t{*length} * *stride) : std::nullopt;
+  }
+  const ArgumentType simple = ArgumentTypeOf(module, type);
+  if (simple.kind == ScalarKind::kOpaque) return std::nullopt;
+  return simple.bits / 8 * simple.components;
+}
+
+// Where one part of a composite lies within it.
+struct Member {
+  Id type = 0;
+  uint64_t offset = 0;
+  uint64_t room = BufferAccess::kNoEnd;  // Up to the next one.
+};
+
+std::optional<Member> MemberOf(const Module& module, Instruction type, uint32_t index) {
+  if (type.op() == spv::OpTypeStruct) {
+    const auto offset = module.MemberDecoration(type[0], index, spv::DecorationOffset);
+    if (!offset) return std::nullopt;
+    const auto next = module.MemberDecoration(type[0], index + 1, spv::DecorationOffset);
+    return Member{type[size_t{index} + 1], *offset, next > offset ? *next - *offset : BufferAccess::kNoEnd};
+  }
+  std::optional<uint64_t> stride;
+  if (type.op() == spv::OpTypeVector) stride = SizeOf(module, module.Definition(type[1]));
+  if (type.op() == spv::OpTypeArray || type.op() == spv::OpTypeRuntimeArray)
+    stride = module.Decoration(type[0], spv::DecorationArrayStride);
+  return stride ? std::optional(Member{type[1], index * *stride, *stride}) : std::nullopt;
+}
+
+bool IsTexelBuffer(const Module& module, Instruction type) {
+  if (type.op() == spv::OpTypeSampledImage) type = module.Definition(type[1]);
+  return type.op() == spv::OpTypeImage && type[2] == spv::DimBuffer;
+}
+
+// The operands from which an instruction's result may carry an index on.
+std::span<const Id> IndexOperands(Instruction instruction) {
+  switch (instruction.op()) {
+    case spv::OpLoad:
+    case spv::OpFunctionCall:
+      return instruction.From(2, 1).first(1);
+    case spv::OpExtInst:  // Such as min, which keeps it in bounds.
+      return instruction.From(4);
+    case spv::OpIAdd:
+    case spv::OpISub:
+    case spv::OpIMul:
+    case spv::OpUDiv:
+    case spv::OpUMod:
+    case spv::OpShiftLeftLogical:
+    case spv::OpShiftRightLogical:
+    case spv::OpBitwiseAnd:
+    case spv::OpBitcast:
+    case spv::OpUConvert:
+    case spv::OpCopyObject:
+    case spv::OpSelect:
+    case spv::OpPhi:
+    case spv::OpGroupNonUniformBroadcast:
+    case spv::OpGroupNonUniformBroadcastFirst:
+      return instruction.From(2);
+    default:
+      return {};
+  }
+}
+
+// Passes reservations on from a call's arguments to the function's parameters.
+void ReserveParameters(const Module& module, Instruction call, std::unordered_set<Id>& reserved) {
+  std::span<const Id> arguments = call.From(3);
+  for (const Instruction parameter : module.Function(call[2])) {
+    if (arguments.empty()) return;
+    if (parameter.op() != spv::OpFunctionParameter) continue;
+    if (reserved.contains(arguments.front())) reserved.insert(parameter[1]);
+    arguments = arguments.subspan(1);
+  }
+}
+
+// The values that come from an atomic counter, with the variables that hold one and the functions that return
+// one.
+std::unordered_set<Id> ReservedValues(const Module& module,
+                                      std::span<const std::span<const Instruction>> bodies) {
+  constexpr int kMaxRounds = 8;  // Each follows them through at least one more call or return.
+  std::unordered_set<Id> reserved;
+  const auto is_reserved = [&](Id id) { return reserved.contains(id); };
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const size_t before = reserved.size();
+    for (const std::span body : bodies) {
+      for (const Instruction instruction : body) {
+        const spv::Op op = instruction.op();
+        if (op == spv::OpStore && is_reserved(instruction[1])) reserved.insert(instruction[0]);
+        if (op == spv::OpReturnValue && is_reserved(instruction[0])) reserved.insert(body.front()[1]);
+        if (op == spv::OpFunctionCall && !reserved.empty()) ReserveParameters(module, instruction, reserved);
+        if (op == spv::OpAtomicIAdd || op == spv::OpAtomicIIncrement ||
+            std::ranges::any_of(IndexOperands(instruction), is_reserved)) {
+          reserved.insert(instruction[1]);
+        }
+      }
+    }
+    if (reserved.size() == before) break;
+  }
+  return reserved;
+}
+
+class AccessFinder {
+ public:
+  AccessFinder(const Module& module, std::unordered_set<Id> reserved)
+      : module_(module), reserved_(std::move(reserved)), lines_(module) {
+    for (const Instruction global : module.part(Part::kGlobals)) {
+      if (global.op() == spv::OpVariable) AddVariable(global);
+      if (global.op() == kOpUntypedVariable && global[2] != spv::StorageClassWorkgroup)
+        unchecked_.insert(Unchecked::kPointer);
+    }
+  }
+
+  void Visit(Instruction instruction) {
+    lines_.Visit(instruction);
+    FollowPointers(instruction);
+    FindAccess(instruction);
+  }
+
+  BufferAccesses Take() {
+    BufferAccesses result{{}, std::move(unchecked_)};
+    for (auto& [key, ranges] : found_) std::ranges::move(ranges, std::back_inserter(result.accesses));
+    return result;
+  }
+
+ private:
+  void AddVariable(Instruction variable) {
+    const bool is_storage = IsStorageBuffer(module_, variable);
+    if (!is_storage && variable[2] != spv::StorageClassUniform) return;
+    const Instruction type = PointeeOf(module_, variable[1]);
+    const DescriptorNumber descriptor{
+        module_.Decoration(variable[1], spv::DecorationDescriptorSet).value_or(0),
+        module_.Decoration(variable[1], spv::DecorationBinding).value_or(0)};
+    pointers_[variable[1]] = {{descriptor, !is_storage}, type[0], type.op() != spv::OpTypeStruct};
+  }
+
+  void FollowPointers(Instruction instruction) {
+    const spv::Op op = instruction.op();
+    if (op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain || op == spv::OpCopyObject) {
+      const auto base = pointers_.find(instruction[2]);
+      if (base == pointers_.end()) return;
+      Pointer pointer = base->second;
+      for (const Id index : instruction.From(3)) Descend(pointer, index);
+      pointers_[instruction[1]] = pointer;
+    } else if (op == spv::OpPtrAccessChain || op == spv::OpFunctionCall || op == spv::OpSelect ||
+               op == spv::OpPhi) {
+      NoteEscapes(instruction.From(2));
+    } else if (op == spv::OpStore) {
+      NoteEscapes(instruction.From(1, 1).first(1));
+    } else if (op == spv::OpReturnValue) {
+      NoteEscapes(instruction.From(0));
+    }
+  }
+
+  void NoteEscapes(std::span<const Id> operands) {
+    if (std::ranges::any_of(operands, [&](Id id) { return pointers_.contains(id); }))
+      unchecked_.insert(Unchecked::kPointer);
+  }
+
+  void Descend(Pointer& pointer, Id index) const {
+    const std::optional<uint32_t> constant = module_.Constant(index);
+    pointer.is_reserved |= reserved_.contains(index);
+    if (pointer.type == 0) return;
+    const Instruction type = module_.Definition(std::exchange(pointer.type, 0));
+    BufferAccess& place = pointer.place;
+    if (std::exchange(pointer.awaits_element, false)) {
+      place.descriptor.element = constant.value_or(0);
+      pointer.has_unknown_element = !constant;
+      pointer.type = type[1];
+    } else if (const auto member = constant ? MemberOf(module_, type, *constant) : std::nullopt) {
+      const uint64_t size = SizeOf(module_, module_.Definition(member->type)).value_or(member->room);
+      place.begin += std::min(member->offset, place.end - place.begin);
+      place.end = place.begin + std::min({size, member->room, place.end - place.begin});
+      pointer.type = member->type;
+    }
+  }
+
+  void FindAccess(Instruction instruction) {
+    const spv::Op op = instruction.op();
+    if (op == spv::OpLoad) {
+      Note(instruction[2], BufferUse::kRead);
+      if (IsTexelBuffer(module_, module_.Definition(instruction[0]))) unchecked_.insert(Unchecked::kTexels);
+    } else if (op == spv::OpImageTexelPointer) {
+      if (IsTexelBuffer(module_, PointeeOf(module_, instruction[2]))) unchecked_.insert(Unchecked::kTexels);
+    } else if (op == spv::OpStore || op == spv::OpCopyMemory) {
+      Note(instruction[0], BufferUse::kWrite);
+      if (op == spv::OpCopyMemory) Note(instruction[1], BufferUse::kRead);
+    } else if (op == spv::OpAtomicLoad) {
+      Note(instruction[2], BufferUse::kAtomicRead);
+    } else if (op == spv::OpAtomicStore || IsAtomicUpdate(op)) {
+      Note(instruction[op == spv::OpAtomicStore ? 0 : 2], BufferUse::kAtomicWrite);
+    } else if (op == spv::OpCooperativeMatrixLoadNV || op == kOpCooperativeMatrixLoadKhr) {
+      Note(instruction[2], BufferUse::kRead, true);
+    } else if (op == spv::OpCooperativeMatrixStoreNV || op == kOpCooperativeMatrixStoreKhr) {
+      Note(instruction[0], BufferUse::kWrite, true);
+    }
+  }
+
+  // With `runs_on`, the access only starts where the pointer leads.
+  void Note(Id id, BufferUse use, bool runs_on = false) {
+    const auto known = pointers_.find(id);
+    if (known == pointers_.end()) {
+      if (module_.TypeOf(id)[1] == spv::StorageClassPhysicalStorageBuffer)
+        unchecked_.insert(Unchecked::kAddress);
+      return;
+    }
+    const Pointer& pointer = known->second;
+    if (pointer.has_unknown_element || pointer.awaits_element) {
+      unchecked_.insert(Unchecked::kDynamicIndex);
+      return;
+    }
+    BufferAccess access = pointer.place;
+    access.use = use == BufferUse::kWrite && pointer.is_reserved ? BufferUse::kAppend : use;
+    if (runs_on) access.end = BufferAccess::kNoEnd;
+    Merge(std::move(access));
+  }
+
+  void Merge(BufferAccess access) {
+    std::vector<BufferAccess>& ranges = found_[{access.descriptor, access.use}];
+    const auto covers = [&](const BufferAccess& known) {
+      return known.begin <= access.begin && access.end <= known.end;
+    };
+    if (std::ranges::any_of(ranges, covers)) return;
+    if (ranges.size() < BufferAccesses::kMaxRanges) {
+      access.source = lines_.Current();
+      ranges.push_back(std::move(access));
+    } else {
+      ranges.back().begin = std::min(ranges.back().begin, access.begin);
+      ranges.back().end = std::max(ranges.back().end, access.end);
+    }
+  }
+
+  const Module& module_;
+  const std::unordered_set<Id> reserved_;
+  SourceLines lines_;
+  std::unordered_map<Id, Pointer> pointers_;
+  std::map<std::pair<DescriptorNumber, BufferUse>, std::vector<BufferAccess>> found_;
+  std::set<Unchecked> unchecked_;
+};
+
+}  // namespace
+
+BufferAccesses BufferAccessesOf(const Module& module, EntryPoint entry) {
+  const std::vector<std::span<const Instruction>> bodies = ReachableFunctions(module, entry);
+  AccessFinder finder(module, ReservedValues(module, bodies));
+  for (const std::span body : bodies) {
+    for (const Instruction instruction : body) finder.Visit(instruction);
+  }
+  return finder.Take();
+}
+
+bool IsStorageBuffer(const Module& module, Instruction variable) {
+  if (variable[2] != spv::StorageClassUniform) return variable[2] == spv::StorageClassStorageBuffer;
+  Instruction block = PointeeOf(module, variable[1]);
+  if (block.op() != spv::OpTypeStruct) block = module.Definition(block[1]);  // An array of descriptors.
+  return module.Decoration(block[0], spv::DecorationBufferBlock).has_value();
+}
+
+bool IsAtomicUpdate(spv::Op op) {
+  return (op >= spv::OpAtomicExchange && op <= spv::OpAtomicXor) || op == spv::OpAtomicFAddEXT ||
+         op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT;
+}
+
+}  // namespace shaderlog::spirv

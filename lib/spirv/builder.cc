@@ -1,0 +1,95 @@
+#include "lib/spirv/builder.h"
+
+namespace shaderlog::spirv {
+
+Id Builder::Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
+                  std::span<const uint32_t> more) {
+  const Id result = editor_.NewId();
+  Words all(operands);
+  all.insert(all.end(), more.begin(), more.end());
+  Statement(op, {type, result}, all);
+  return result;
+}
+
+void Builder::AddTo(Id counter, Id amount) {
+  Statement(spv::OpStore, {counter, Uint(spv::OpIAdd, {Uint(spv::OpLoad, {counter}), amount})});
+}
+
+void Builder::Call(Id function, std::initializer_list<Id> arguments, std::span<const Id> more) {
+  Words all(arguments);
+  all.insert(all.end(), more.begin(), more.end());
+  Value(spv::OpFunctionCall, editor_.Void(), {function}, all);
+}
+
+Id Builder::HasAny(Id word, uint32_t bits) {
+  return Bool(spv::OpINotEqual, {Uint(spv::OpBitwiseAnd, {word, Constant(bits)}), Constant(0)});
+}
+
+Id Builder::Fold(spv::Op op, std::span<const Id> conditions, Id of_none) {
+  if (conditions.empty()) return of_none;
+  Id folded = conditions.front();
+  for (const Id condition : conditions.subspan(1)) folded = Bool(op, {folded, condition});
+  return folded;
+}
+
+std::vector<Id> Builder::Components(Id value, Id scalar, uint32_t count) {
+  if (count == 1) return {value};
+  std::vector<Id> components;
+  for (uint32_t i = 0; i < count; ++i)
+    components.push_back(Value(spv::OpCompositeExtract, scalar, {value, i}));
+  return components;
+}
+
+std::vector<Id> Builder::BitsOf(Id value, Id type, uint32_t count) {
+  const Id uint = editor_.Uint();
+  const Id words = editor_.Vector(uint, count);
+  return Components(type == words ? value : Value(spv::OpBitcast, words, {value}), uint, count);
+}
+
+FunctionBuilder::FunctionBuilder(Editor& editor, std::span<const Id> parameter_types, Id result_type)
+    : Builder(editor) {
+  const Id type = editor.Type(spv::OpTypeFunction, {result_type}, parameter_types);
+  id_ = Value(spv::OpFunction, result_type, {spv::FunctionControlMaskNone, type});
+  for (const Id parameter : parameter_types)
+    parameters_.push_back(Value(spv::OpFunctionParameter, parameter, {}));
+  BeginBlock(editor.NewId());
+}
+
+void FunctionBuilder::If(Id condition, const std::function<void()>& then) {
+  const Id body = editor().NewId();
+  const Id merge = editor().NewId();
+  Statement(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
+  Statement(spv::OpBranchConditional, {condition, body, merge});
+  BeginBlock(body);
+  then();
+  Statement(spv::OpBranch, {merge});
+  BeginBlock(merge);
+}
+
+Id FunctionBuilder::Choose(Id condition, const std::function<Id()>& then, Id otherwise,
+                           std::optional<Id> type) {
+  const Id before = block_;
+  Id chosen = 0;
+  Id chosen_in = 0;
+  If(condition, [&] {
+    chosen = then();
+    chosen_in = block_;
+  });
+  return Value(spv::OpPhi, type ? *type : editor().Uint(), {chosen, chosen_in, otherwise, before});
+}
+
+Id FunctionBuilder::Finish(std::optional<Id> result) {
+  result ? Statement(spv::OpReturnValue, {*result}) : Statement(spv::OpReturn, {});
+  Statement(spv::OpFunctionEnd, {});
+  const Words words = Take();
+  Words& functions = editor().additions(Part::kFunctions);
+  functions.insert(functions.end(), words.begin(), words.end());
+  return id_;
+}
+
+void FunctionBuilder::BeginBlock(Id label) {
+  Statement(spv::OpLabel, {label});
+  block_ = label;
+}
+
+}  // namespace shaderlog::spirv

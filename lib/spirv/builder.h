@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "lib/spirv/editor.h"
+
+namespace shaderlog::spirv {
+
+// Emits a run of instructions that stays within one block.
+//
+// C++ leaves the order of a call's arguments open, but not that of a braced list. So that output never
+// depends on the compiler, emit at most one thing in the arguments of a call, outside its braced operands.
+class Builder {
+ public:
+  explicit Builder(Editor& editor) : editor_(editor) {}
+
+  Editor& editor() const { return editor_; }
+  Words Take() { return std::exchange(words_, {}); }
+
+  // Emits an instruction with a result, and returns that.
+  Id Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
+           std::span<const uint32_t> more = {});
+  void Statement(spv::Op op, std::initializer_list<uint32_t> operands, std::span<const uint32_t> more = {}) {
+    Emit(words_, op, operands, more);
+  }
+
+  // Adds to a variable that holds a 32-bit unsigned integer.
+  void AddTo(Id counter, Id amount);
+  // Calls a function that returns nothing.
+  void Call(Id function, std::initializer_list<Id> arguments = {}, std::span<const Id> more = {});
+  void Append(const Words& code) { words_.insert(words_.end(), code.begin(), code.end()); }
+
+  // For results that are a 32-bit unsigned integer, and a boolean.
+  Id Uint(spv::Op op, std::initializer_list<uint32_t> operands) {
+    return Value(op, editor_.Uint(), operands);
+  }
+  Id Bool(spv::Op op, std::initializer_list<uint32_t> operands) {
+    return Value(op, editor_.Bool(), operands);
+  }
+  Id Constant(uint32_t value) { return editor_.Constant(value); }
+  Id IsZero(Id word) { return Bool(spv::OpIEqual, {word, Constant(0)}); }
+  Id Not(Id condition) { return Bool(spv::OpLogicalNot, {condition}); }
+  // Folds booleans. With none, they give true and false.
+  Id All(std::span<const Id> conditions) { return Fold(spv::OpLogicalAnd, conditions, editor_.True()); }
+  Id Any(std::span<const Id> conditions) {
+    return Fold(spv::OpLogicalOr, conditions, editor_.Null(editor_.Bool()));
+  }
+  // Whether a 32-bit unsigned integer has any of these bits.
+  Id HasAny(Id word, uint32_t bits);
+  // The components of a scalar or vector with components of type `scalar`.
+  std::vector<Id> Components(Id value, Id scalar, uint32_t count);
+  // The bits of a scalar or vector of type `type`, as `count` 32-bit unsigned integers.
+  std::vector<Id> BitsOf(Id value, Id type, uint32_t count);
+
+ private:
+  Id Fold(spv::Op op, std::span<const Id> conditions, Id of_none);
+
+  Editor& editor_;
+  Words words_;
+};
+
+// Emits a new function, with structured control flow.
+class FunctionBuilder : public Builder {
+ public:
+  FunctionBuilder(Editor& editor, std::span<const Id> parameter_types)
+      : FunctionBuilder(editor, parameter_types, editor.Void()) {}
+  FunctionBuilder(Editor& editor, std::span<const Id> parameter_types, Id result_type);
+
+  std::span<const Id> parameters() const { return parameters_; }
+
+  void If(Id condition, const std::function<void()>& then);
+  // What `then` returns where the condition holds, and `otherwise` elsewhere. Both are of `type`, by default
+  // unsigned integers.
+  Id Choose(Id condition, const std::function<Id()>& then, Id otherwise, std::optional<Id> type = {});
+
+  // Adds the function to the module, and returns its id.
+  Id Finish(std::optional<Id> result = {});
+
+ private:
+  void BeginBlock(Id label);
+
+  Id id_;
+  std::vector<Id> parameters_;
+  Id block_ = 0;
+};
+
+}  // namespace shaderlog::spirv

@@ -1,0 +1,56 @@
+#include "lib/spirv/instrument.h"
+
+#include "lib/base/hash.h"
+#include "lib/packet/packet.h"
+#include "lib/spirv/printf_pass.h"
+#include "lib/spirv/probes/passes.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+std::vector<Pass> PassesFor(const Probes& probes) {
+  std::vector<Pass> passes{LogPrintfs};
+  if (probes.trace) passes.push_back(Trace);
+  if (probes.checks.Has(Check::kBounds)) passes.push_back(CheckBounds);
+  if (probes.checks.Has(Check::kNan)) passes.push_back(CheckNans);
+  if (probes.checks.Has(Check::kRaces)) passes.push_back(CheckRaces);
+  return passes;
+}
+
+void CountSkipped(const Logger& logger, Instrumented& result) {
+  constexpr size_t kMaxReasons = 4;
+  std::vector<std::string> reasons;
+  for (const auto& [why, count] : logger.skipped()) {
+    result.skipped += count;
+    if (reasons.size() < kMaxReasons)
+      reasons.push_back(fmt::format("{} ({})", why.substr(0, kMaxLabelBytes), count));
+  }
+  result.skipped_why = Join(reasons, "; ");
+}
+
+}  // namespace
+
+uint32_t PreferredSiteKey(uint64_t module_hash, EntryPoint entry) {
+  return static_cast<uint32_t>(Hash(entry.name(), module_hash + entry.model()) % (1U << kSiteKeyBits));
+}
+
+Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target, uint32_t first_site_key,
+                        const Probes& probes) {
+  Editor editor(module, entry);
+  const PushBlock push_block(editor, target);
+  Logger logger(editor, target, push_block, first_site_key,
+                !probes.RewriteShaders() && CountPrintfs(module, entry) <= 1);
+  for (const Pass pass : PassesFor(probes)) pass(editor, logger);
+  Instrumented result{.sites = logger.Finish(), .keys = logger.keys()};
+  result.code = editor.Finish();
+  CountSkipped(logger, result);
+  return result;
+}
+
+Words MovePushConstants(const Module& module, EntryPoint entry, const Target& target) {
+  Editor editor(module, entry);
+  const PushBlock push_block(editor, target);
+  return editor.Finish();
+}
+
+}  // namespace shaderlog::spirv

@@ -1,0 +1,222 @@
+#include "lib/spirv/packet_writer.h"
+
+#include <cstddef>
+#include <optional>
+
+#include "lib/packet/log_memory.h"
+#include "lib/packet/packet.h"
+
+namespace shaderlog::spirv {
+
+Introduced::Introduced(Editor& editor)
+    : log_address(editor.AddPrivate(editor.Vector(editor.Uint(), 2))),
+      header(editor.AddPrivate(editor.Vector(editor.Uint(), 4))),
+      offset(editor.AddPrivate(editor.Uint())) {}
+
+// Generates `void Log(uint site_key, uint words...)`.
+class PacketWriter::Function {
+ public:
+  Function(PacketWriter& writer, size_t argument_words, bool may_use_reserve)
+      : writer_(writer),
+        editor_(writer.editor_),
+        code_(editor_, std::vector<Id>(1 + argument_words, editor_.Uint())),
+        stage_(editor_.entry().stage()),
+        may_use_reserve_(may_use_reserve),
+        uses_subgroups_(writer.target_.subgroups),
+        uvec2_(editor_.Vector(editor_.Uint(), 2)),
+        uvec4_(editor_.Vector(editor_.Uint(), 4)) {}
+
+  // An introduction has one lane, and is no record.
+  Id GenerateIntroduction(Sieved sieved, const Introduced& introduced) {
+    sieved_ = sieved;
+    introduced_ = &introduced;
+    uses_subgroups_ = false;
+    return Generate();
+  }
+
+  Id Generate() {
+    const Id slot_address = writer_.push_block_.LoadSlotAddress(code_);
+    Id logs = IsAddress(code_, code_.Components(slot_address, editor_.Uint(), 2));
+    if (stage_ == Stage::kFragment) {
+      // A helper's stores are dropped, so it must not hold a lane of the packet, least of all the first.
+      logs = code_.Bool(spv::OpLogicalAnd,
+                        {logs, code_.Bool(spv::OpLogicalNot, {writer_.ids_.LoadIsHelper(code_)})});
+    }
+    code_.If(logs, [&] { LogIfWanted(DeviceMemory(code_, writer_.views_, slot_address)); });
+    return code_.Finish();
+  }
+
+ private:
+  void LogIfWanted(const DeviceMemory& slot) {
+    const std::array<Id, 4> orders = slot.LoadQuadAt(0);
+    const Id gate = orders[WordAt(offsetof(Slot, gate))];
+    tag_ = orders[WordAt(offsetof(Slot, tag))];
+    code_.If(code_.HasAny(gate, Slot::kOpen), [&] {
+      if (sieved_ == Sieved::kNo) return Log(JoinAddress(code_, orders));
+      const auto sift = [&] {
+        if (!writer_.sifts_at_entry_) writer_.sifting_.EmitPreparation(code_);
+        return writer_.sifting_.EmitTest(code_, code_.parameters()[0]);
+      };
+      const Id is_sifted = code_.HasAny(gate, Slot::kSifted);
+      const Id passes = code_.Choose(is_sifted, sift, Constant(1));
+      code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}), [&] { Log(JoinAddress(code_, orders)); });
+    });
+  }
+
+  void Log(Id log_address) {
+    // The host may point the slot elsewhere while a command that is pending twice runs. All lanes must agree.
+    log_.emplace(code_, writer_.views_, FromFirstLane(uvec2_, log_address), writer_.atomic_scope_);
+    header_ = log_->LoadQuadAt(0);
+    std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
+    for (const Id word : code_.parameters().subspan(1)) columns.push_back(log_->Pinned(header_, word));
+    const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
+    CountLanes();
+
+    const auto fixed_words = static_cast<uint32_t>(kPacketHeaderWords + geometry.size());
+    const Id column_words =
+        code_.Uint(spv::OpIMul, {lanes_, Constant(static_cast<uint32_t>(columns.size()))});
+    const Id size = code_.Uint(
+        spv::OpBitwiseAnd,
+        {Add(column_words, Constant(fixed_words + kPacketAlignment - 1)), Constant(~(kPacketAlignment - 1))});
+    const Id no_room = Constant(kNoRoom);
+    const Id offset =
+        FromFirstLane(editor_.Uint(), code_.Choose(
+                                          is_first_, [&] { return ReserveOrCountLoss(size); }, no_room));
+    code_.If(code_.Bool(spv::OpINotEqual, {offset, no_room}),
+             [&] { WritePacket(offset, geometry, columns); });
+    if (introduced_ == nullptr) return;
+    code_.Statement(spv::OpStore, {introduced_->log_address, log_address});
+    code_.Statement(spv::OpStore,
+                    {introduced_->header, code_.Value(spv::OpCompositeConstruct, uvec4_, {}, header_)});
+    code_.Statement(spv::OpStore, {introduced_->offset, offset});
+  }
+
+  void CountLanes() {
+    if (uses_subgroups_) {
+      const Id active = code_.Value(spv::OpGroupNonUniformBallot, uvec4_, {Subgroup(), editor_.True()});
+      lanes_ =
+          code_.Uint(spv::OpGroupNonUniformBallotBitCount, {Subgroup(), spv::GroupOperationReduce, active});
+      rank_ = code_.Uint(spv::OpGroupNonUniformBallotBitCount,
+                         {Subgroup(), spv::GroupOperationExclusiveScan, active});
+    } else {
+      lanes_ = Constant(1);
+      rank_ = Constant(0);
+    }
+    is_first_ = code_.Bool(spv::OpIEqual, {rank_, Constant(0)});
+  }
+
+  Id ReserveOrCountLoss(Id size) {
+    const auto failed = [&](Id offset) { return code_.Bool(spv::OpIEqual, {offset, Constant(kNoRoom)}); };
+    Id offset = Reserve(offsetof(LogHeader, main_cursor), offsetof(LogHeader, main_end), size);
+    if (may_use_reserve_) {
+      const auto in_reserve = [&] {
+        return Reserve(offsetof(LogHeader, reserve_cursor), offsetof(LogHeader, reserve_end), size);
+      };
+      offset = code_.Choose(failed(offset), in_reserve, offset);
+    }
+    code_.If(failed(offset), [&] { log_->CountLoss(introduced_ != nullptr ? Constant(0) : lanes_, size); });
+    return offset;
+  }
+
+  Id Reserve(size_t cursor_field, size_t end_field, Id size) {
+    const Id end = header_[WordAt(end_field)];
+    const Id offset = log_->Atomic(spv::OpAtomicIAdd, cursor_field, size);
+    const auto saturate = [&] {
+      // An exchange rather than a minimum, which PCIe's atomics lack.
+      log_->Atomic(spv::OpAtomicExchange, cursor_field, end);
+      return Constant(kNoRoom);
+    };
+    return code_.Choose(code_.Bool(spv::OpUGreaterThanEqual, {offset, end}), saturate, offset);
+  }
+
+  void WritePacket(Id offset, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
+    const Id site_and_lanes =
+        code_.Uint(spv::OpBitwiseOr,
+                   {code_.Uint(spv::OpShiftLeftLogical, {code_.parameters()[0], Constant(8)}), lanes_});
+    const Id epoch = header_[WordAt(offsetof(LogHeader, epoch))];
+    const Id header_check = EmitMix(code_, epoch, std::array{offset, site_and_lanes, tag_});
+    Id lanes_check = EmitMix(code_, Add(header_check, rank_), columns);
+    if (uses_subgroups_) {
+      lanes_check =
+          code_.Uint(spv::OpGroupNonUniformIAdd, {Subgroup(), spv::GroupOperationReduce, lanes_check});
+    }
+
+    const Id first_lane = Add(offset, Constant(static_cast<uint32_t>(kPacketHeaderWords + geometry.size())));
+    Id at = Add(first_lane, rank_);
+    for (const Id word : columns) {
+      log_->StoreWord(at, word);
+      at = Add(at, lanes_);
+    }
+    code_.If(is_first_, [&] {
+      std::vector<Id> fixed{site_and_lanes, tag_, header_check,
+                            Add(EmitMix(code_, header_check, geometry), lanes_check)};
+      fixed.insert(fixed.end(), geometry.begin(), geometry.end());
+      const Id first_quad = code_.Uint(spv::OpShiftRightLogical, {offset, Constant(2)});
+      for (uint32_t quad = 0; quad < fixed.size() / 4; ++quad)
+        log_->StoreQuad(Add(first_quad, Constant(quad)), std::span(fixed).subspan(quad * 4, 4));
+    });
+  }
+
+  Id FromFirstLane(Id type, Id value) {
+    if (!uses_subgroups_) return value;
+    return code_.Value(spv::OpGroupNonUniformBroadcastFirst, type, {Subgroup(), value});
+  }
+
+  Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
+  Id Constant(uint32_t value) { return editor_.Constant(value); }
+  Id Subgroup() { return Constant(spv::ScopeSubgroup); }
+
+  PacketWriter& writer_;
+  Editor& editor_;
+  FunctionBuilder code_;
+  Stage stage_;
+  bool may_use_reserve_;
+  bool uses_subgroups_;
+  Sieved sieved_ = Sieved::kYes;
+  const Introduced* introduced_ = nullptr;
+  Id uvec2_, uvec4_;
+
+  // Values that the generated code has computed so far.
+  Id tag_ = 0;
+  std::optional<LogAccess> log_;
+  LogAccess::Header header_{};
+  Id lanes_ = 0, rank_ = 0, is_first_ = 0;
+};
+
+PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block,
+                           bool logs_in_one_place)
+    : editor_(editor),
+      target_(target),
+      push_block_(push_block),
+      ids_(editor, target),
+      views_(editor),
+      sifting_(editor, views_, push_block, ids_),
+      sifts_at_entry_(!logs_in_one_place),
+      atomic_scope_(ChooseAtomicScope(editor, target)) {
+  if (sifts_at_entry_) {
+    Builder code(editor);
+    sifting_.EmitPreparation(code);
+    editor.RunAtEntry(code.Take());
+  }
+  if (!target.subgroups) return;
+  editor.RequireVersion(kVersion13);
+  editor.RequireCapability(spv::CapabilityGroupNonUniform);
+  editor.RequireCapability(spv::CapabilityGroupNonUniformBallot);
+  editor.RequireCapability(spv::CapabilityGroupNonUniformArithmetic);
+}
+
+void PacketWriter::EmitRecord(Builder& code, const Site& site, std::span<const Id> arguments) {
+  const bool may_use_reserve = site.level >= Level::kError;
+  Id& function = functions_[{arguments.size(), may_use_reserve}];
+  if (function == 0) function = Function(*this, arguments.size(), may_use_reserve).Generate();
+  code.Call(function, {code.Constant(site.key)}, arguments);
+}
+
+void PacketWriter::EmitIntroduction(Builder& code, const Site& site, Sieved sieved,
+                                    const Introduced& introduced) {
+  const Id function =
+      Function(*this, 0, site.level >= Level::kError).GenerateIntroduction(sieved, introduced);
+  code.Call(function, {code.Constant(site.key)});
+}
+
+}  // namespace shaderlog::spirv

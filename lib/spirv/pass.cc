@@ -1,0 +1,38 @@
+#include "lib/spirv/pass.h"
+
+#include "lib/packet/packet.h"
+
+namespace shaderlog::spirv {
+
+Logger::Logger(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t first_site_key,
+               bool logs_in_one_place)
+    : writer_(editor, target, push_block, logs_in_one_place), first_site_key_(first_site_key) {}
+
+void Logger::Log(Builder& code, Site site, std::span<const Id> arguments) {
+  Declare({std::move(site)});
+  writer_.EmitRecord(code, sites_.back(), arguments);
+}
+
+Journal& Logger::NewJournal(Level level) {
+  Declare(
+      {{.level = level, .evidence = std::make_shared<Evidence>(Evidence{Evidence::Kind::kIntroduction})}});
+  return journals_.emplace_back(writer_, sites_.back());
+}
+
+std::vector<Site> Logger::Finish() {
+  for (Journal& journal : journals_) journal.CountLossAtExit();
+  return std::move(sites_);
+}
+
+uint32_t Logger::Declare(std::vector<Site> sites) {
+  const uint32_t key = (first_site_key_ + keys_++) % (1U << kSiteKeyBits);
+  for (Site& site : sites) {
+    site.key = key;
+    site.extra_ids = writer_.extra_ids();
+    site.source.file.resize(std::min(site.source.file.size(), kMaxTextBytes));
+    sites_.push_back(std::move(site));
+  }
+  return key;
+}
+
+}  // namespace shaderlog::spirv

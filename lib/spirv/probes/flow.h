@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lib/record/level.h"
+#include "lib/record/step.h"
+#include "lib/spirv/module.h"
+
+namespace shaderlog::spirv {
+
+struct PlacedBlock {
+  BasicBlock block;
+  SourceLine source;  // Where it starts, if it does anything but branch.
+};
+
+// The blocks of these functions, in the module's order.
+std::vector<PlacedBlock> BlocksOf(const Module& module,
+                                  std::span<const std::span<const Instruction>> functions);
+
+}  // namespace shaderlog::spirv

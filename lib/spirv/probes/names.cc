@@ -1,0 +1,144 @@
+#include "lib/spirv/probes/names.h"
+
+#include <algorithm>
+
+#include "lib/spirv/types.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+constexpr size_t kMaxNameBytes = 48;
+constexpr size_t kMaxParts = 8;  // Operands, turns of a path, or dimensions of an array.
+
+struct NumberedName {
+  uint32_t number;
+  std::string_view name;
+};
+
+constexpr NumberedName kOpcodes[] = {
+#include "opcodes.inc"
+};
+constexpr NumberedName kGlslInstructions[] = {
+#include "glsl_instructions.inc"
+};
+
+std::string NameIn(std::span<const NumberedName> table, uint32_t number) {
+  const auto found = std::ranges::find(table, number, &NumberedName::number);
+  return found == table.end() ? std::to_string(number) : std::string(found->name);
+}
+
+// Less the signature that glslang puts behind a function's.
+std::string Shortened(std::string_view name) {
+  return Printable(name.substr(0, std::min(name.find('('), kMaxNameBytes)));
+}
+
+std::optional<std::string> ConstantText(const Module& module, Instruction constant) {
+  if (constant.op() == spv::OpConstantTrue) return "true";
+  if (constant.op() == spv::OpConstantFalse) return "false";
+  if (constant.op() != spv::OpConstant) return std::nullopt;
+  const ArgumentType type = ArgumentTypeOf(module, module.Definition(constant[0]));
+  if (type.kind == ScalarKind::kOpaque || (type.kind == ScalarKind::kFloat && type.bits < 32))
+    return std::nullopt;
+  std::string text;
+  Scalar(type, constant.From(2, type.words()), 0).AppendTo(text);
+  return text;
+}
+
+bool HasOnlyIdOperands(spv::Op op) {
+  return (op >= spv::OpConvertFToU && op <= spv::OpFwidthCoarse && op != spv::OpGenericCastToPtrExplicit) ||
+         op == spv::OpVectorExtractDynamic || op == spv::OpVectorInsertDynamic ||
+         op == spv::OpCompositeConstruct || op == spv::OpCopyObject || op == spv::OpTranspose ||
+         op == spv::OpFunctionCall;
+}
+
+}  // namespace
+
+std::string OpName(spv::Op op) { return "Op" + NameIn(kOpcodes, op); }
+
+Names::Names(const Module& module) : module_(module), glsl_(module.Imports("GLSL.std.450")) {
+  for (const Instruction debug : module.part(Part::kDebug)) {
+    if (debug.op() == spv::OpName) names_[debug[0]] = Shortened(debug.StringAt(1));
+    if (debug.op() == spv::OpMemberName) member_names_[{debug[0], debug[1]}] = Shortened(debug.StringAt(2));
+  }
+}
+
+std::string Names::Of(Id id) const {
+  if (const auto named = names_.find(id); named != names_.end() && !named->second.empty())
+    return named->second;
+  if (const auto binding = module_.Decoration(id, spv::DecorationBinding))
+    return fmt::format("binding({}.{})", module_.Decoration(id, spv::DecorationDescriptorSet).value_or(0),
+                       *binding);
+  const std::optional<Instruction> definition = module_.FindDefinition(id);
+  return (definition ? ConstantText(module_, *definition) : std::nullopt).value_or(fmt::format("%{}", id));
+}
+
+std::string Names::OfMember(Id type, uint32_t member) const {
+  const auto named = member_names_.find({type, member});
+  return named != member_names_.end() && !named->second.empty() ? named->second : fmt::format("m{}", member);
+}
+
+std::string Names::OfType(Instruction type) const {
+  std::string dimensions;
+  for (size_t depth = 0; type.op() == spv::OpTypeArray && depth < kMaxParts; ++depth) {
+    dimensions += fmt::format("[{}]", Of(type[2]));
+    type = module_.Definition(type[1]);
+  }
+  if (type.op() == spv::OpTypeStruct) return (names_.contains(type[0]) ? Of(type[0]) : "struct") + dimensions;
+  if (type.op() != spv::OpTypeMatrix) return ArgumentTypeOf(module_, type).Name() + dimensions;
+  return fmt::format("{}x{}{}", ArgumentTypeOf(module_, module_.Definition(type[1])).Name(), type[2],
+                     dimensions);
+}
+
+std::string Names::OfPath(const PointerPath& path, size_t turns) const {
+  // The members of a block with no instance name go by their own.
+  const auto root_name = names_.find(path.root);
+  const bool is_anonymous = root_name != names_.end() && root_name->second.empty() && turns != 0 &&
+                            path.turns[0].container.op() == spv::OpTypeStruct;
+  std::string text = is_anonymous ? "" : Of(path.root);
+  for (const auto& [container, index] : std::span(path.turns).first(std::min(turns, kMaxParts))) {
+    if (container.op() == spv::OpTypeStruct) {
+      text += (text.empty() ? "" : ".") + OfMember(container[0], module_.Constant(index).value_or(0));
+    } else {
+      text += fmt::format("[{}]", Of(index));
+    }
+  }
+  return text;
+}
+
+std::string Names::OfOperation(Instruction instruction) const {
+  const bool is_glsl = instruction.op() == spv::OpExtInst && std::ranges::count(glsl_, instruction[2]) != 0;
+  return is_glsl ? NameIn(kGlslInstructions, instruction[3]) : OpName(instruction.op());
+}
+
+std::vector<std::string> Names::OperandsOf(Instruction instruction) const {
+  const spv::Op op = instruction.op();
+  std::vector<std::string> operands;
+  const auto add_ids = [&](std::span<const Id> ids) {
+    for (const Id id : ids.first(std::min(ids.size(), kMaxParts))) operands.push_back(Of(id));
+  };
+  if (op == spv::OpExtInst) {
+    if (std::ranges::count(glsl_, instruction[2]) != 0) operands.push_back(OfOperation(instruction));
+    add_ids(instruction.From(4));
+  } else if (op == spv::OpCompositeExtract) {
+    operands = {Of(instruction[2]), std::to_string(instruction[3])};
+  } else if (op == spv::OpCompositeInsert || op == spv::OpVectorShuffle) {
+    add_ids(instruction.From(2, 2).first(2));
+  } else if (HasOnlyIdOperands(op)) {
+    add_ids(instruction.From(2));
+  } else {
+    for (const Access& access : AccessesOf(module_, instruction)) {
+      const PointerPath path(module_, access.pointer);
+      operands.push_back(OfPath(path, path.turns.size()));
+    }
+  }
+  return operands;
+}
+
+std::string Names::OfInstruction(Instruction instruction) const {
+  const std::optional<Id> result = ValueOf(module_, instruction);
+  std::string text = (result ? Of(*result) + " = " : "") + OpName(instruction.op());
+  for (const std::string& operand : OperandsOf(instruction)) text += " " + operand;
+  return text;
+}
+
+}  // namespace shaderlog::spirv

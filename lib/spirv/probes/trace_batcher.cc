@@ -1,0 +1,79 @@
+#include "lib/spirv/probes/trace_batcher.h"
+
+#include "lib/spirv/printf_pass.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+bool Interrupts(const Module& module, Instruction instruction) {
+  switch (instruction.op()) {
+    case spv::OpSelectionMerge:
+    case spv::OpLoopMerge:
+    case spv::OpBranch:
+    case spv::OpBranchConditional:
+    case spv::OpSwitch:
+    case spv::OpReturn:
+    case spv::OpReturnValue:
+    case spv::OpUnreachable:
+    case spv::OpFunctionCall:
+    case spv::OpControlBarrier:
+    case spv::OpTraceRayKHR:
+    case spv::OpExecuteCallableKHR:
+    case spv::OpReportIntersectionKHR:
+      return true;
+    default:
+      return EndsInvocation(instruction.op()) || IsPrintf(module, instruction);
+  }
+}
+
+// Phis and variables must lead their block, and these others may come among them.
+bool MayFollowCode(spv::Op op) {
+  return op != spv::OpPhi && op != spv::OpVariable && op != kOpUntypedVariable && op != spv::OpLine &&
+         op != spv::OpNoLine && op != spv::OpExtInst;
+}
+
+}  // namespace
+
+void Passage::Add(Site site, std::vector<Id> arguments) {
+  words_ += arguments.size();
+  records_.push_back({std::move(site), std::move(arguments)});
+}
+
+bool Passage::IsNearlyFull() const {
+  constexpr size_t kFewRecords = 4;
+  return records_.size() + kFewRecords >= kMaxSitesInPacket || words_ * 4 >= logger_.max_argument_words() * 3;
+}
+
+void Passage::Reach(Instruction instruction) {
+  if (instruction.op() == spv::OpLabel || instruction.op() == spv::OpFunction) {
+    code_.Take();
+    words_ = 0;
+    if (!std::exchange(records_, {}).empty()) logger_.Skip("a block ends in a way that isn't known");
+  } else if (!empty() && (Interrupts(editor_.module(), instruction) ||
+                          (IsNearlyFull() && MayFollowCode(instruction.op())))) {
+    editor_.InsertBefore(instruction, End());
+  }
+}
+
+Words Passage::End() {
+  if (journal_ == nullptr) {
+    journal_ = &logger_.NewJournal(Level::kTrace);
+    (journal_->*open_)();
+  }
+  for (auto next = records_.begin(); next != records_.end();) {
+    std::vector<Site> sites;
+    std::vector<Id> arguments;
+    do {
+      sites.push_back(std::move(next->site));
+      arguments.insert(arguments.end(), next->arguments.begin(), next->arguments.end());
+    } while (++next != records_.end() && sites.size() < kMaxSitesInPacket &&
+             arguments.size() + next->arguments.size() <= logger_.max_argument_words());
+    const auto count = static_cast<uint32_t>(sites.size());
+    journal_->EmitPacket(code_, code_.Constant(logger_.Declare(std::move(sites))), count, arguments);
+  }
+  records_.clear();
+  words_ = 0;
+  return code_.Take();
+}
+
+}  // namespace shaderlog::spirv

@@ -1,0 +1,147 @@
+#include "lib/spirv/probes/flow.h"
+#include "lib/spirv/probes/message.h"
+#include "lib/spirv/probes/passes.h"
+#include "lib/spirv/probes/trace_batcher.h"
+#include "lib/spirv/probes/walk.h"
+#include "lib/spirv/source_text.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+// These have no value, but explain what follows, or why nothing does.
+bool IsEvent(spv::Op op) {
+  return op == spv::OpControlBarrier || op == spv::OpCopyMemory || op == spv::OpEmitVertex ||
+         op == spv::OpTraceRayKHR || op == spv::OpExecuteCallableKHR || EndsInvocation(op);
+}
+
+// Their values would differ from run to run, whatever the shader does.
+bool IsArbitrary(const Module& module, Instruction instruction) {
+  const spv::Op op = instruction.op();
+  return op == spv::OpUndef || op == spv::OpReadClockKHR || op == spv::OpConvertPtrToU ||
+         (op == spv::OpBitcast && module.TypeOf(instruction[2]).op() == spv::OpTypePointer);
+}
+
+bool IsNoData(Instruction type) {
+  switch (type.op()) {
+    case spv::OpTypeVoid:
+    case spv::OpTypePointer:
+    case spv::OpTypeImage:
+    case spv::OpTypeSampler:
+    case spv::OpTypeSampledImage:
+    case spv::OpTypeAccelerationStructureKHR:
+      return true;
+    default:
+      return false;
+  }
+}
+
+// What an instruction makes or stores.
+std::optional<Id> SubjectOf(const Module& module, Instruction instruction) {
+  if (instruction.op() == spv::OpStore) return instruction[1];
+  if (instruction.op() == spv::OpImageWrite) return instruction[2];
+  if (instruction.op() == spv::OpAtomicStore) return instruction[3];
+  return IsArbitrary(module, instruction) ? std::nullopt : ValueOf(module, instruction);
+}
+
+class TracePass {
+ public:
+  TracePass(Editor& editor, Logger& logger)
+      : editor_(editor),
+        module_(editor.module()),
+        logger_(logger),
+        names_(module_),
+        text_(module_),
+        passage_(editor, logger, &Journal::OpenWhereTraced) {
+    for (PlacedBlock& placed : BlocksOf(module_, editor.functions())) {
+      const Id label = placed.block.label;
+      blocks_.emplace(label, std::move(placed));
+    }
+  }
+
+  void Run() {
+    Walk(editor_, logger_, "trace", [&](Instruction instruction, const SourceLines& lines) {
+      const spv::Op op = instruction.op();
+      if (IsEvent(op)) AddStep(instruction, std::nullopt, lines.Current());
+      passage_.Reach(instruction);
+      if (op == spv::OpFunction) parameters_.clear();
+      if (op == spv::OpFunctionParameter) return parameters_.push_back(instruction);
+      op == spv::OpLabel ? Enter(blocks_.at(instruction[0])) : AddValue(instruction, lines.Current());
+    });
+  }
+
+ private:
+  void Enter(const PlacedBlock& placed) {
+    const BasicBlock& block = placed.block;
+    const bool is_first = block.label == block.function;
+    Builder& code = passage_.code();
+    if (is_first) last_block_ = editor_.AddPrivate(editor_.Uint());
+    const Id before = is_first ? code.Constant(0) : code.Uint(spv::OpLoad, {last_block_});
+    code.Statement(spv::OpStore, {last_block_, code.Constant(block.label)});
+
+    Step step{block.label, OpName(spv::OpLabel),
+              fmt::format("block %{} of {}", block.label, block.function_name)};
+    step.block = block;
+    Message message(code, names_);
+    message.Text(step.Opening() + ", from %").Word(before);
+    Add(std::move(step), placed.source, message);
+    for (const Instruction parameter : std::exchange(parameters_, {})) AddValue(parameter, placed.source);
+  }
+
+  void AddValue(Instruction instruction, const SourceLine& source) {
+    const std::optional<Id> value = SubjectOf(module_, instruction);
+    if (!value || IsNoData(module_.TypeOf(*value))) return;
+    if (!IsPlainData(module_, module_.TypeOf(*value)))
+      Fail("a value that holds addresses, or a type that it doesn't know");
+    AddStep(instruction, value, source);
+  }
+
+  void AddStep(Instruction instruction, std::optional<Id> value, const SourceLine& source) {
+    Step step{ValueOf(module_, instruction).value_or(0), OpName(instruction.op()),
+              names_.OfInstruction(instruction), value ? names_.OfType(module_.TypeOf(*value)) : ""};
+    Message message(passage_.code(), names_);
+    message.Text(step.Opening());
+    if (value) AddPlace(instruction, message.Value(*value));
+    Add(std::move(step), source, message);
+  }
+
+  // The indices that an access has worked out, as in " at [5][2]".
+  void AddPlace(Instruction instruction, Message& message) const {
+    constexpr size_t kMaxIndices = 8;
+    std::vector<Id> indices;
+    if (instruction.op() == spv::OpImageWrite) indices.push_back(instruction[1]);
+    for (const Access& access : AccessesOf(module_, instruction)) {
+      if (access.kind == Access::kOther) continue;
+      for (const PointerPath::Turn& turn : PointerPath(module_, access.pointer).turns) {
+        if (!module_.Constant(turn.index) && indices.size() < kMaxIndices) indices.push_back(turn.index);
+      }
+    }
+    if (!indices.empty()) message.Text(" at ");
+    for (const Id index : indices) message.Text("[").Value(index).Text("]");
+  }
+
+  void Add(Step step, const SourceLine& source, const Message& message) {
+    if (message.words().size() > logger_.max_argument_words()) Fail("a value that is too large for a record");
+    step.code = text_.At(source);
+    passage_.Add({.level = Level::kTrace,
+                  .source = source,
+                  .format = message.Format(),
+                  .step = std::make_shared<Step>(std::move(step))},
+                 message.words());
+  }
+
+  Editor& editor_;
+  const Module& module_;
+  Logger& logger_;
+  Names names_;
+  SourceText text_;
+  Passage passage_;
+  std::map<Id, PlacedBlock> blocks_;
+  std::vector<Instruction> parameters_;  // They wait for their function's first block.
+  Id last_block_ = 0;                    // A private variable of the present function's.
+};
+
+}  // namespace
+
+void Trace(Editor& editor, Logger& logger) { TracePass(editor, logger).Run(); }
+
+}  // namespace shaderlog::spirv

@@ -1,0 +1,106 @@
+#include "lib/spirv/probes/undefined_lanes.h"
+
+#include <algorithm>
+
+#include "lib/spirv/probes/access.h"
+#include "lib/spirv/types.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+bool WorksByLane(spv::Op op) {
+  return (op >= spv::OpConvertFToU && op <= spv::OpQuantizeToF16) ||
+         (op >= spv::OpSNegate && op <= spv::OpVectorTimesScalar) ||
+         (op >= spv::OpShiftRightLogical && op <= spv::OpNot) ||
+         (op >= spv::OpDPdx && op <= spv::OpFwidthCoarse) || op == spv::OpCopyObject;
+}
+
+}  // namespace
+
+UndefinedLanes::UndefinedLanes(const Module& module) : module_(module) {
+  for (const Instruction global : module.part(Part::kGlobals)) {
+    if (global.op() == spv::OpUndef || global.op() == spv::OpConstantComposite) Visit(global);
+  }
+}
+
+void UndefinedLanes::Visit(Instruction instruction) {
+  if (masks_.empty() && instruction.op() != spv::OpUndef && instruction.op() != spv::OpVectorShuffle) return;
+  const std::optional<Id> value = ValueOf(module_, instruction);
+  const uint32_t lanes = value ? LanesOf(*value) : 0;
+  if (lanes == 0) return;
+  if (const Mask mask = OfResult(instruction) & ((1U << lanes) - 1)) masks_[*value] = mask;
+}
+
+UndefinedLanes::Mask UndefinedLanes::Of(Id value) const {
+  const auto found = masks_.find(value);
+  return found == masks_.end() ? 0 : found->second;
+}
+
+UndefinedLanes::Mask UndefinedLanes::OfResult(Instruction instruction) const {
+  switch (instruction.op()) {
+    case spv::OpUndef:
+      return ~0U;
+    case spv::OpConstantComposite:
+    case spv::OpCompositeConstruct:
+      return OfConstruction(instruction);
+    case spv::OpVectorShuffle:
+      return OfShuffle(instruction);
+    case spv::OpCompositeExtract:
+      return Has(instruction[2], instruction[3]) ? 1 : 0;
+    case spv::OpCompositeInsert: {
+      const Mask lane = 1U << std::min(instruction[4], kMaxLanes);
+      return Has(instruction[2], 0) ? Of(instruction[3]) | lane : Of(instruction[3]) & ~lane;
+    }
+    case spv::OpSelect:
+      return Of(instruction[3]) & Of(instruction[4]);
+    case spv::OpPhi: {
+      Mask mask = ~0U;
+      for (size_t at = 2; at < instruction.operand_count(); at += 2) mask &= Of(instruction[at]);
+      return mask;
+    }
+    case spv::OpExtInst:
+      return module_.Definition(instruction[2]).StringAt(1) == "GLSL.std.450" ? OfAny(instruction.From(4))
+                                                                              : 0;
+    default:
+      return WorksByLane(instruction.op()) ? OfAny(instruction.From(2)) : 0;
+  }
+}
+
+UndefinedLanes::Mask UndefinedLanes::OfAny(std::span<const Id> values) const {
+  Mask mask = 0;
+  for (const Id value : values) mask |= Of(value);
+  return mask;
+}
+
+UndefinedLanes::Mask UndefinedLanes::OfConstruction(Instruction instruction) const {
+  Mask mask = 0;
+  uint32_t lane = 0;
+  for (const Id part : instruction.From(2)) {
+    mask |= Of(part) << lane;
+    lane = std::min(lane + LanesOf(part), kMaxLanes);
+  }
+  return mask;
+}
+
+UndefinedLanes::Mask UndefinedLanes::OfShuffle(Instruction instruction) const {
+  constexpr uint32_t kNoSource = 0xFFFFFFFF;
+  const uint32_t in_first = LanesOf(instruction[2]);
+  const std::span sources = instruction.From(4);
+  Mask mask = 0;
+  for (size_t lane = 0; lane < std::min<size_t>(sources.size(), kMaxLanes); ++lane) {
+    const uint32_t source = sources[lane];
+    const bool is_undefined = source < in_first
+                                  ? Has(instruction[2], source)
+                                  : source == kNoSource || Has(instruction[3], source - in_first);
+    if (is_undefined) mask |= 1U << lane;
+  }
+  return mask;
+}
+
+// 0 for what is neither a scalar nor a vector.
+uint32_t UndefinedLanes::LanesOf(Id value) const {
+  const ArgumentType type = ArgumentTypeOf(module_, module_.TypeOf(value));
+  return type.kind == ScalarKind::kOpaque ? 0 : std::min<uint32_t>(type.components, kMaxLanes);
+}
+
+}  // namespace shaderlog::spirv

@@ -1,0 +1,65 @@
+#include "agent/capture/worker_pool.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <latch>
+#include <numeric>
+
+#include "lib/base/error.h"
+
+namespace shaderlog::agent {
+namespace {
+
+TEST(Crew, FinishesEachPartInOrderAndWorksOnlyALittleAhead) {
+  for (const size_t size : {0, 3}) {
+    Crew crew(size);
+    for (const size_t parts : {0, 1, 1000}) {
+      std::vector<size_t> made(parts);
+      std::vector<size_t> finished;
+      std::atomic<size_t> started = 0;
+      const auto work = [&](size_t part) {
+        ++started;
+        made[part] = part + 1;
+      };
+      crew.Run(parts, work, [&](size_t part) {
+        finished.push_back(made[part]);
+        EXPECT_LT(started, part + 32);
+      });
+      std::vector<size_t> wanted(parts);
+      std::iota(wanted.begin(), wanted.end(), 1);
+      EXPECT_EQ(finished, wanted);
+    }
+  }
+}
+
+TEST(Crew, WorksOnSeveralPartsAtOnce) {
+  std::latch all_here(4);
+  std::atomic<size_t> met = 0;
+  Crew(3).Run(100, [&](size_t part) {
+    if (part >= 4) return;
+    all_here.arrive_and_wait();
+    ++met;
+  });
+  EXPECT_EQ(met, 4);
+}
+
+TEST(Crew, AFailureEndsTheJobButNotTheCrew) {
+  Crew crew(3);
+  const auto fail_at_50 = [](size_t part) {
+    if (part == 50) Fail("part 50");
+  };
+  size_t finished = 0;
+  const auto count = [&](size_t) { ++finished; };
+  EXPECT_THROW(crew.Run(1000, fail_at_50, count), Error);
+  EXPECT_LE(finished, 50);
+  EXPECT_THROW(crew.Run(
+                   1000, [](size_t) {}, fail_at_50),
+               Error);
+  finished = 0;
+  crew.Run(50, fail_at_50, count);
+  EXPECT_EQ(finished, 50);
+}
+
+}  // namespace
+}  // namespace shaderlog::agent

@@ -1,0 +1,175 @@
+#include <gmock/gmock.h>
+
+#include "lib/record/limits.h"
+#include "tests/lib/spirv/assembly.h"
+
+namespace shaderlog::spirv {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Probes Checking(std::string_view checks, bool trace = false) {
+  Probes probes{trace};
+  probes.checks.Add(checks);
+  return probes;
+}
+
+// The formats of one check's sites, after a rewrite with every probe.
+std::vector<std::string> Findings(const Source& source, Check check) {
+  std::vector<std::string> formats;
+  for (const Site& site : Rewrite(source.Code(), {}, Checking("all", true)).sites) {
+    if (site.check == check) formats.push_back(site.format.text());
+  }
+  return formats;
+}
+
+TEST(Probes, KeepEveryWorkloadValid) {
+  int entries = 0;
+  ForEachWorkload([&](const Module& module, EntryPoint entry) {
+    const Target target =
+        ++entries % 2 == 0 ? Target() : Target{.push_constant_bytes = 16, .subgroups = false};
+    const Instrumented result = Instrument(module, entry, target, 7, Checking("all", true));
+    EXPECT_EQ(Complaints(result.code), "");
+    EXPECT_EQ(result.code, Instrument(module, entry, target, 7, Checking("all", true)).code);
+    for (const Site& site : result.sites)
+      EXPECT_TRUE(!site.step || site.format.problem().empty()) << site.format.text();
+  });
+}
+
+Source WithBuffer(std::string body) {
+  return {.annotations = R"(OpName %buffer "data"
+                            OpDecorate %buffer DescriptorSet 0
+                            OpDecorate %buffer Binding 0
+                            OpDecorate %list ArrayStride 4
+                            OpDecorate %block BufferBlock
+                            OpMemberDecorate %block 0 Offset 0)",
+          .globals = R"(%list = OpTypeRuntimeArray %uint
+                        %block = OpTypeStruct %list
+                        %to_block = OpTypePointer Uniform %block
+                        %to_list = OpTypePointer Uniform %list
+                        %to_uint = OpTypePointer Uniform %uint
+                        %buffer = OpVariable %to_block Uniform)",
+          .body = std::move(body)};
+}
+
+TEST(Probes, APointerIsReportedWhereItIsUsedAndNotWhereItIsMade) {
+  const std::string chains = R"(%whole = OpAccessChain %to_list %buffer %u0
+                                %one = OpInBoundsAccessChain %to_uint %whole %u2
+                                %same = OpCopyObject %to_uint %one )";
+  EXPECT_THAT(Findings(WithBuffer(chains), Check::kBounds), IsEmpty());
+  EXPECT_THAT(Findings(WithBuffer(chains + "OpStore %same %u1\n OpCopyMemory %one %same"), Check::kBounds),
+              ElementsAre(HasSubstr("write of data.m0"), HasSubstr("read of data.m0"),
+                          HasSubstr("write of data.m0")));
+}
+
+// As optimizers leave it: splitting that block would undo the loop's structure.
+TEST(Probes, ALoopOfOneBlockWithManyPhis) {
+  std::string phis;
+  for (int i = 0; i < 100; ++i) phis += fmt::format("%phi{} = OpPhi %uint %u0 %start %next %loop\n", i);
+  const Source source = WithBuffer("OpBranch %loop\n %loop = OpLabel\n" + phis + R"(
+      %at = OpAccessChain %to_uint %buffer %u0 %phi0
+      %old = OpAtomicIAdd %uint %at %u1 %u0 %phi1
+      %next = OpIAdd %uint %old %u1
+      %again = OpULessThan %bool %next %u2
+      OpLoopMerge %done %loop None
+      OpBranchConditional %again %loop %done
+      %done = OpLabel)");
+  const Instrumented result = Rewrite(source.Code(), {}, Checking("all", true));
+  std::map<uint32_t, uint32_t> sites_of_key;
+  for (const Site& site : result.sites) EXPECT_LE(++sites_of_key[site.key], kMaxSitesInPacket);
+  EXPECT_EQ(sites_of_key.size(), result.keys);
+  EXPECT_EQ(std::ranges::count_if(result.sites,
+                                  [](const Site& site) { return site.step && site.step->op == "OpPhi"; }),
+            100);
+}
+
+TEST(Probes, TypesThatAreOnlyForStorageNeverPassThroughAFunction) {
+  Source source = WithBuffer(R"(%at = OpAccessChain %to_half %buffer %u0 %u2
+                                %got = OpLoad %half %at
+                                OpStore %at %got)");
+  source.capabilities = "OpCapability StorageBuffer16BitAccess\n OpExtension \"SPV_KHR_16bit_storage\"";
+  source.globals = R"(%half = OpTypeFloat 16
+                      %list = OpTypeRuntimeArray %half
+                      %block = OpTypeStruct %list
+                      %to_block = OpTypePointer Uniform %block
+                      %to_half = OpTypePointer Uniform %half
+                      %buffer = OpVariable %to_block Uniform)";
+  EXPECT_EQ(Findings(source, Check::kBounds).size(), 2);
+}
+
+TEST(Probes, WhatTheyDoNotUnderstandIsSkippedAndCounted) {
+  const Source source{.globals = R"(%to_shared = OpTypePointer Workgroup %uint
+                                    %shared = OpVariable %to_shared Workgroup
+                                    %takes_pointer = OpTypeFunction %void %to_shared
+                                    %put = OpFunction %void None %takes_pointer
+                                    %place = OpFunctionParameter %to_shared
+                                    %put_start = OpLabel
+                                    OpStore %place %u1
+                                    OpReturn
+                                    OpFunctionEnd)",
+                      .body = "%call = OpFunctionCall %void %put %shared\n %sum = OpIAdd %uint %u1 %u2"};
+  Words code = source.Code();
+  const Instrumented result = Rewrite(code, {}, Checking("all", true));
+  EXPECT_EQ(result.skipped, 1);
+  EXPECT_THAT(result.skipped_why, HasSubstr("races: workgroup memory is reached through a parameter"));
+
+  // An opcode from the future, whose result has a known type, is traced all the same.
+  *std::ranges::find(code, 5U << spv::WordCountShift | spv::OpIAdd) = 5U << spv::WordCountShift | 60000;
+  const Module module(code);
+  std::vector<std::string> ops;
+  for (const Site& site : Instrument(module, EntryPoints(module)[0], {}, 0, {.trace = true}).sites)
+    if (site.step) ops.push_back(site.step->op);
+  EXPECT_THAT(ops, Contains("Op60000"));
+}
+
+TEST(Probes, AVectorIsCheckedWhereItIsAValue) {
+  const Source source{.annotations = "OpName %ones \"ones\"",
+                      .globals = "%ones = OpConstantComposite %vec4 %f1 %f1 %f1 %f1",
+                      .body = R"(%index = OpIAdd %uint %u2 %u2
+                                 %fixed = OpVectorExtractDynamic %float %ones %u2
+                                 %read = OpVectorExtractDynamic %float %ones %index
+                                 %written = OpVectorInsertDynamic %vec4 %ones %read %index)"};
+  EXPECT_THAT(Findings(source, Check::kBounds),
+              ElementsAre(HasSubstr("read of ones"), HasSubstr("write of ones")));
+}
+
+// Vulkan allows OpArrayLength only on a storage buffer.
+TEST(Probes, AnUnsizedArrayInAUniformBufferIsSkipped) {
+  Words code = WithBuffer("%at = OpAccessChain %to_uint %buffer %u0 %u2\n %got = OpLoad %uint %at").Code();
+  const auto is_buffer_block = [](Instruction note) {
+    return note.op() == spv::OpDecorate && note[1] == spv::DecorationBufferBlock;
+  };
+  const Module storage(code);
+  const Instruction note = *std::ranges::find_if(storage.part(Part::kAnnotations), is_buffer_block);
+  code[note.words().data() - storage.words().data() + 2] = spv::DecorationBlock;
+  const Module uniform(code);
+  const Instrumented result = Instrument(uniform, EntryPoints(uniform)[0], {}, 0, Checking("bounds"));
+  EXPECT_THAT(result.skipped_why, HasSubstr("uniform buffer"));
+  EXPECT_THAT(result.sites, IsEmpty());
+}
+
+TEST(Probes, AMalformedPointerToATypeThatHoldsItselfIsSkipped) {
+  Words code = Source{.globals = R"(%ring = OpTypeStruct %uint
+                                    %to_ring = OpTypePointer Workgroup %ring
+                                    %to_word = OpTypePointer Workgroup %uint
+                                    %word = OpVariable %to_word Workgroup)",
+                      .body = "%at = OpCopyObject %to_word %word\n OpStore %at %u1"}
+                   .Code();
+  const auto ring = std::ranges::find(code, 3U << spv::WordCountShift | spv::OpTypeStruct);
+  const auto copy = std::ranges::find(code, 4U << spv::WordCountShift | spv::OpCopyObject);
+  ring[2] = ring[1];
+  copy[1] = ring[4];  // The pointer type that follows it.
+  const Module module(code);
+  EXPECT_EQ(Instrument(module, EntryPoints(module)[0], {}, 0, Checking("races")).skipped, 1);
+}
+
+TEST(Probes, AShaderWithNothingToCheckGetsNoSites) {
+  EXPECT_THAT(Rewrite(Source{.body = "%sum = OpIAdd %uint %u1 %u2"}.Code(), {}, Checking("all")).sites,
+              IsEmpty());
+}
+
+}  // namespace
+}  // namespace shaderlog::spirv

@@ -1,0 +1,45 @@
+// Vulkan through a loader that is opened at run time, so that its absence can be reported.
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// A Vulkan command of `instance`, by its bare name.
+#define COMMAND(instance, name) (instance).Find<PFN_##name>(#name)
+// Calls one that returns a VkResult, and throws if it fails.
+#define CHECKED(instance, name, ...) ::shaderlog::selftest::Check(COMMAND(instance, name)(__VA_ARGS__), #name)
+
+namespace shaderlog::selftest {
+
+void Check(VkResult result, std::string_view command);
+
+// "1.3.239"
+std::string LoaderVersion();
+
+class Instance {
+ public:
+  // `layer` may be null.
+  explicit Instance(const char* layer);
+  Instance(const Instance&) = delete;
+  ~Instance() { destroy_(instance_, nullptr); }
+
+  // Throws if there are none.
+  std::vector<VkPhysicalDevice> Devices() const;
+
+  template <typename Pointer>
+  Pointer Find(const char* name) const {
+    return reinterpret_cast<Pointer>(FindCommand(name));
+  }
+
+ private:
+  PFN_vkVoidFunction FindCommand(const char* name) const;
+
+  VkInstance instance_ = VK_NULL_HANDLE;
+  PFN_vkDestroyInstance destroy_ = nullptr;
+};
+
+}  // namespace shaderlog::selftest
