@@ -40,9 +40,18 @@ Step StepFromProto(const pb::Step& message) {
   return step;
 }
 
-Evidence EvidenceFromProto(const pb::Evidence& message) {
-  return {Evidence::kKindNames.FromNumber(message.kind()), message.variable(), message.name(),
+SharedAccessEvent EventFromProto(const pb::Evidence& message) {
+  return {SharedAccessEvent::kKindNames.FromNumber(message.kind()), message.variable(), message.name(),
           message.scalars(), message.scalars_in_element()};
+}
+
+Site::Detail DetailFromProto(const pb::Site& message) {
+  if (message.has_check()) return kCheckNames.FromNumber(message.check());
+  if (message.has_step()) return std::make_shared<const Step>(StepFromProto(message.step()));
+  if (!message.has_evidence()) return Site::Message{};
+  if (message.evidence().kind() == SharedAccessEvent::kInvocationHeaderNumber)
+    return Site::InvocationHeader{};
+  return std::make_shared<const SharedAccessEvent>(EventFromProto(message.evidence()));
 }
 
 Site SiteFromProto(const pb::Site& message) {
@@ -54,17 +63,14 @@ Site SiteFromProto(const pb::Site& message) {
                                         Saturated(argument.bits()), Saturated(argument.components())});
     if (!type.IsValid()) Fail("no type has {} components of {} bits", argument.components(), argument.bits());
   }
-  return {
-      SiteId{message.id()},
-      ShaderId{message.shader()},
-      message.key(),
-      kLevelNames.FromNumber(message.level()),
-      {message.file(), message.line()},
-      {message.has_view(), message.has_sample(), message.has_tess_coord()},
-      PrintfFormat(Text(message.format()), types),
-      message.has_check() ? std::optional(kCheckNames.FromNumber(message.check())) : std::nullopt,
-      message.has_step() ? std::make_shared<Step>(StepFromProto(message.step())) : nullptr,
-      message.has_evidence() ? std::make_shared<Evidence>(EvidenceFromProto(message.evidence())) : nullptr};
+  return {SiteId{message.id()},
+          ShaderId{message.shader()},
+          message.key(),
+          kLevelNames.FromNumber(message.level()),
+          {message.file(), message.line()},
+          {message.has_view(), message.has_sample(), message.has_tess_coord()},
+          PrintfFormat(Text(message.format()), types),
+          DetailFromProto(message)};
 }
 
 void BlockToProto(const BasicBlock& block, pb::BasicBlock* message) {
@@ -89,12 +95,12 @@ void StepToProto(const Step& step, pb::Step* message) {
   if (step.block) BlockToProto(*step.block, message->mutable_block());
 }
 
-void EvidenceToProto(const Evidence& evidence, pb::Evidence* message) {
-  message->set_kind(static_cast<uint32_t>(evidence.kind));
-  message->set_variable(evidence.variable);
-  message->set_name(evidence.name);
-  message->set_scalars(evidence.scalars);
-  message->set_scalars_in_element(evidence.scalars_in_element);
+void EventToProto(const SharedAccessEvent& event, pb::Evidence* message) {
+  message->set_kind(static_cast<uint32_t>(event.kind));
+  message->set_variable(event.variable);
+  message->set_name(event.name);
+  message->set_scalars(event.scalars);
+  message->set_scalars_in_element(event.scalars_in_element);
 }
 
 void ShaderToProto(const Shader& shader, pb::Shader* message) {
@@ -127,9 +133,22 @@ void SiteToProto(const Site& site, pb::Site* message) {
     type->set_bits(argument.type.bits);
     type->set_components(argument.type.components);
   }
-  if (site.check) message->set_check(static_cast<uint32_t>(*site.check));
-  if (site.step) StepToProto(*site.step, message->mutable_step());
-  if (site.evidence) EvidenceToProto(*site.evidence, message->mutable_evidence());
+  switch (site.kind()) {
+    case SiteKind::kMessage:
+      break;
+    case SiteKind::kFinding:
+      message->set_check(static_cast<uint32_t>(*site.check()));
+      break;
+    case SiteKind::kStep:
+      StepToProto(*site.step(), message->mutable_step());
+      break;
+    case SiteKind::kSharedAccess:
+      EventToProto(*site.event(), message->mutable_evidence());
+      break;
+    case SiteKind::kInvocationHeader:
+      message->mutable_evidence()->set_kind(SharedAccessEvent::kInvocationHeaderNumber);
+      break;
+  }
 }
 
 }  // namespace
@@ -197,8 +216,8 @@ void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
   message->set_relay_to(identity.relay_to);
 }
 
-Tally FromProto(const pb::Tally& message) {
-  CheckCount("unfinished submits", message.unfinished_submits_size(), Tally::kMaxUnfinished);
+RunCounters FromProto(const pb::Tally& message) {
+  CheckCount("unfinished submits", message.unfinished_submits_size(), RunCounters::kMaxUnfinished);
   CheckCount("sites with repeats", message.repeats_size(), kMaxSites);
   std::map<SiteId, uint64_t> repeats;
   for (const pb::Repeats& counted : message.repeats()) repeats[SiteId{counted.site()}] = counted.count();
@@ -212,22 +231,22 @@ Tally FromProto(const pb::Tally& message) {
       std::move(repeats)};
 }
 
-void ToProto(const Tally& tally, pb::Tally* message) {
-  message->set_dispatches(tally.dispatches);
-  message->set_submits(tally.submits);
-  message->set_frames(tally.frames);
-  message->mutable_unfinished_submits()->Assign(tally.unfinished_submits.begin(),
-                                                tally.unfinished_submits.end());
-  message->set_lost_gpu(tally.lost_gpu);
-  message->set_lost_agent(tally.lost_agent);
-  message->set_uncounted_loss(tally.uncounted_loss);
-  message->set_buffer_bytes(tally.buffer_bytes);
-  message->set_needed_bytes(tally.needed_bytes);
-  message->set_lost_entries(tally.lost_entries);
-  message->set_lost_text_bytes(tally.lost_text_bytes);
-  message->set_overflowed_from(tally.overflowed_submits.first);
-  message->set_overflowed_until(tally.overflowed_submits.last + 1);
-  for (const auto& [site, count] : tally.repeats) {
+void ToProto(const RunCounters& counters, pb::Tally* message) {
+  message->set_dispatches(counters.dispatches);
+  message->set_submits(counters.submits);
+  message->set_frames(counters.frames);
+  message->mutable_unfinished_submits()->Assign(counters.unfinished_submits.begin(),
+                                                counters.unfinished_submits.end());
+  message->set_lost_gpu(counters.lost_gpu);
+  message->set_lost_agent(counters.lost_agent);
+  message->set_uncounted_loss(counters.uncounted_loss);
+  message->set_buffer_bytes(counters.buffer_bytes);
+  message->set_needed_bytes(counters.needed_bytes);
+  message->set_lost_entries(counters.lost_entries);
+  message->set_lost_text_bytes(counters.lost_text_bytes);
+  message->set_overflowed_from(counters.overflowed_submits.first);
+  message->set_overflowed_until(counters.overflowed_submits.last + 1);
+  for (const auto& [site, count] : counters.repeats) {
     pb::Repeats* repeats = message->add_repeats();
     repeats->set_site(static_cast<uint32_t>(site));
     repeats->set_count(count);
@@ -251,8 +270,8 @@ void ToProto(const Run& run, pb::Run* message) {
   message->set_id(static_cast<uint64_t>(run.id));
   ToProto(run.identity, message->mutable_identity());
   message->set_state(static_cast<uint32_t>(run.state));
-  ToProto(run.tally, message->mutable_tally());
-  message->set_has_final_tally(run.has_final_tally);
+  ToProto(run.counters, message->mutable_tally());
+  message->set_has_final_tally(run.has_final_counters);
   message->set_records(run.records);
   message->set_evicted(run.evicted);
   message->set_lost_daemon(run.lost_daemon);

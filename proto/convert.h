@@ -24,7 +24,7 @@ FilterTerm FromProto(const pb::FilterTerm& message);
 Notice FromProto(const pb::Notice& message);
 Run FromProto(const pb::Run& message);
 RunIdentity FromProto(const pb::RunIdentity& message);
-Tally FromProto(const pb::Tally& message);
+RunCounters FromProto(const pb::Tally& message);
 
 void ToProto(const DefinitionList& definitions, pb::Definitions* message);
 void ToProto(const FilterChange& change, pb::FilterChange* message);
@@ -32,7 +32,7 @@ void ToProto(const FilterTerm& term, pb::FilterTerm* message);
 void ToProto(const Notice& notice, pb::Notice* message);
 void ToProto(const Run& run, pb::Run* message);
 void ToProto(const RunIdentity& identity, pb::RunIdentity* message);
-void ToProto(const Tally& tally, pb::Tally* message);
+void ToProto(const RunCounters& counters, pb::Tally* message);
 
 // The same for repeated fields.
 template <typename Repeated>

@@ -67,7 +67,7 @@ void Write(const PlotQuestion& question, pb::Question* message) {
   plot.set_max_height(question.max_height);
 }
 
-void Write(const Doubt& doubt, pb::Finding* message) { message->set_doubt(doubt.text); }
+void Write(const Caveat& doubt, pb::Finding* message) { message->set_doubt(doubt.text); }
 
 SiteSummary Read(const pb::SiteSummary& message) {
   SiteSummary summary{.site = SiteId{message.site()}, .records = message.records()};
@@ -201,10 +201,10 @@ void ToProto(const Question& question, pb::Analysis* message) {
   std::visit([&](const auto& body) { Write(body, message->mutable_question()); }, question.body);
 }
 
-Finding FromProto(const pb::Finding& message) {
+AnalysisResult FromProto(const pb::Finding& message) {
   switch (message.body_case()) {
     case pb::Finding::kDoubt:
-      return Doubt{message.doubt()};
+      return Caveat{message.doubt()};
     case pb::Finding::kSiteSummary:
       return Read(message.site_summary());
     case pb::Finding::kGap:
@@ -222,7 +222,7 @@ Finding FromProto(const pb::Finding& message) {
   }
 }
 
-void ToProto(const Finding& finding, pb::Finding* message) {
+void ToProto(const AnalysisResult& finding, pb::Finding* message) {
   std::visit([&](const auto& body) { Write(body, message); }, finding);
 }
 

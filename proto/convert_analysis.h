@@ -11,9 +11,9 @@ class Finding;
 }  // namespace pb
 
 Question FromProto(const pb::Analysis& message);
-Finding FromProto(const pb::Finding& message);
+AnalysisResult FromProto(const pb::Finding& message);
 
 void ToProto(const Question& question, pb::Analysis* message);
-void ToProto(const Finding& finding, pb::Finding* message);
+void ToProto(const AnalysisResult& finding, pb::Finding* message);
 
 }  // namespace shaderlog

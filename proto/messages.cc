@@ -88,8 +88,8 @@ Dispatches Decode(const pb::Dispatches& message) {
   return dispatches;
 }
 
-Findings Decode(const pb::Findings& message) {
-  Findings findings;
+AnalysisResults Decode(const pb::Findings& message) {
+  AnalysisResults findings;
   for (const pb::Finding& finding : message.findings()) findings.list.push_back(FromProto(finding));
   return findings;
 }

@@ -111,8 +111,8 @@ struct Usage {
   uint64_t RecordsOf(SiteId site) const;
 };
 
-struct Findings {
-  std::vector<Finding> list;
+struct AnalysisResults {
+  std::vector<AnalysisResult> list;
 };
 
 struct FilePart {
@@ -137,8 +137,8 @@ struct RelayStatus {
   std::map<RunId, uint64_t> server_ids;
 };
 
-using Reply = std::variant<End, Run, RunDefinitions, Records, Count, Position, Dispatches, Usage, Findings,
-                           FilePart, DaemonStatus, RelayStatus, Notice>;
+using Reply = std::variant<End, Run, RunDefinitions, Records, Count, Position, Dispatches, Usage,
+                           AnalysisResults, FilePart, DaemonStatus, RelayStatus, Notice>;
 
 void EncodeRequest(const Request& request, pb::Request& message);
 // Throws the daemon's error if the message is one, as a UsageError where the request was at fault.

@@ -11,10 +11,10 @@ int ExitStatusOf(const std::function<int()>& work) {
   } catch (const OutputClosed&) {
     return 0;
   } catch (const UsageError& error) {
-    Say(error.what());
+    PrintNotice(error.what());
     return kBadUsage;
   } catch (const std::exception& error) {
-    Say(error.what());
+    PrintNotice(error.what());
     return kFailure;
   }
 }

@@ -29,8 +29,8 @@ void CheckExpression(std::string_view text) {
   } catch (const SyntaxError& error) {
     const size_t ahead = std::min(error.column() - 1, kShownAround);
     const std::string_view shown = text.substr(error.column() - 1 - ahead, ahead + kShownAround);
-    Say(shown);
-    Say(std::string(Printable(shown.substr(0, ahead)).size(), ' ') + '^');
+    PrintNotice(shown);
+    PrintNotice(std::string(Printable(shown.substr(0, ahead)).size(), ' ') + '^');
     throw;
   }
 }

@@ -9,7 +9,7 @@ namespace {
 Capture::Setup SetupFor(std::string_view device) {
   std::vector<std::string> problems;
   AgentOptions options = AgentOptions::FromEnvironment(problems);
-  for (const std::string& problem : problems) SayOnce(problem);
+  for (const std::string& problem : problems) PrintNoticeOnce(problem);
   options.buffer_bytes = kMinLogCapacity;  // No shader writes to log memory.
   return {std::move(options), std::string(device.substr(0, kMaxLabelBytes)), "libshaderlog"};
 }
@@ -23,8 +23,8 @@ void HostAgent::Read(const Reading& reading) {
   Source& source = SourceOf(reading);
   if (!reading.is_same_dispatch || !last_dispatch_.commands) {
     const Work work{.indirect = !reading.grid.IsKnown(), .size = reading.grid.groups};
-    last_dispatch_ = capture_.ledger().Begin({{{.context = source.context}, work}}, false, {});
-    capture_.ledger().Launch(last_dispatch_.submit, nullptr);
+    last_dispatch_ = capture_.submit_tracker().Begin({{{.context = source.context}, work}}, false, {});
+    capture_.submit_tracker().Launch(last_dispatch_.submit, nullptr);
   }
   if (reading.was_reset) source.decoder.Restart();
   const Origin& origin = last_dispatch_.commands->front().origin;
@@ -35,15 +35,15 @@ void HostAgent::Read(const Reading& reading) {
         [&](MessageBatcher& out) { return source.decoder.Decode(source.layout, reading.snapshot, out); });
   } catch (const Error& error) {
     const std::string problem = fmt::format("{}: can't be read: {}", reading.name, error.what());
-    capture_.ledger().NoteUncountedLoss();
+    capture_.submit_tracker().NoteUncountedLoss();
     if (!std::exchange(source.has_failed, true)) capture_.notices().Add("watch", problem);
     Fail("{}", problem);
   }
 }
 
-void HostAgent::Say(Level level, std::string_view text) {
+void HostAgent::SendMessage(Level level, std::string_view text) {
   const std::lock_guard lock(mutex_);
-  const Ledger::Ticket ticket = capture_.ledger().Begin({}, false, {});
+  const TrackedSubmit ticket = capture_.submit_tracker().Begin({}, false, {});
   const Origin origin{.submit = ticket.submit, .frame = frame_, .time = Now()};
   log_.Send(*ticket.filter, {"host", log_.AnyShader(Stage::kHost), origin}, [&](MessageBatcher& out) {
     out.AddText(level, std::nullopt, text);
@@ -53,7 +53,7 @@ void HostAgent::Say(Level level, std::string_view text) {
 
 void HostAgent::EndFrame() {
   const std::lock_guard lock(mutex_);
-  capture_.ledger().EndFrame();
+  capture_.submit_tracker().EndFrame();
   ++frame_;
 }
 

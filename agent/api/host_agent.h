@@ -27,7 +27,7 @@ class HostAgent {
 
   // Throws a UsageError for a bad layout, and an Error for a buffer that doesn't fit it.
   void Read(const Reading& reading);
-  void Say(Level level, std::string_view text);
+  void SendMessage(Level level, std::string_view text);
   void EndFrame();
   void Finish() { capture_.Finish({}); }
 
@@ -47,7 +47,7 @@ class HostAgent {
   std::mutex mutex_;
   BufferLog log_{capture_};
   std::map<std::pair<std::string, std::string>, Source> sources_;  // By name and layout.
-  Ledger::Ticket last_dispatch_;
+  TrackedSubmit last_dispatch_;
   uint64_t frame_ = 0;
 };
 

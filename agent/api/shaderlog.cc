@@ -134,7 +134,7 @@ SHADERLOG_API shaderlog_status shaderlog_message(shaderlog_agent* agent, shaderl
                                                  const char* text) {
   return Guard([&] {
     if (level < SHADERLOG_TRACE || level > SHADERLOG_FATAL) Fail<BadArgument>("{} is no level", level);
-    NotNull(agent, "agent")->Say(static_cast<Level>(level), NotNull(text, "text"));
+    NotNull(agent, "agent")->SendMessage(static_cast<Level>(level), NotNull(text, "text"));
   });
 }
 

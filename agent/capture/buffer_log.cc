@@ -30,7 +30,7 @@ void BufferLog::Send(const Filter& filter, Provenance provenance,
   }
   batcher_.Flush();
   if (is_wanted && (loss.entries != 0 || loss.text_bytes != 0))
-    capture_.ledger().CountOverflow(loss.entries, loss.text_bytes);
+    capture_.submit_tracker().CountOverflow(loss.entries, loss.text_bytes);
   capture_.link().Flush();
 }
 
@@ -45,7 +45,7 @@ void BufferLog::Deliver(Batch batch) {
   }
   SortByInvocation(batch);
   if (!capture_.link().SendRecords(EncodeBody(batch), [](uint64_t) {}))
-    capture_.ledger().CountDropped(batch.size());
+    capture_.submit_tracker().CountDropped(batch.size());
   capture_.link().Flush();
 }
 

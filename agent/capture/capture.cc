@@ -28,22 +28,22 @@ RunIdentity Identify(const Capture::Setup& setup) {
 }  // namespace
 
 Capture::Capture(Setup setup)
-    : steering_(setup.options.filter),
+    : capture_filter_(setup.options.filter),
       shared_(LogLayout(setup.options.buffer_bytes).words * sizeof(uint32_t)),
       shaders_(setup.options),
       link_(setup.options, Identify(setup), shared_,
             {[this] { return shaders_.Snapshot(); },
-             [this](FilterChange request) { steering_.Change(std::move(request), link_); }}),
+             [this](FilterChange request) { capture_filter_.Change(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
       probe_scope_(setup.options.probes, notices_),
-      ledger_(setup.options, shared_, link_, steering_, std::move(setup.allocate_log)),
-      drain_(ledger_, shaders_, link_, steering_, std::move(setup.observer)) {
+      submit_tracker_(setup.options, shared_, link_, capture_filter_, std::move(setup.allocate_log)),
+      drain_(submit_tracker_, shaders_, link_, capture_filter_, std::move(setup.observer)) {
   shaders_.Connect(link_, notices_);
   drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(before_end_); });
 }
 
 void Capture::Finish(std::chrono::milliseconds grace) {
-  ledger_.Close(Clock::now() + grace);
+  submit_tracker_.Close(Clock::now() + grace);
   const std::lock_guard lock(finish_mutex_);
   if (drain_thread_.joinable()) drain_thread_.join();
 }

@@ -31,7 +31,7 @@ class Capture {
   ShaderRegistry& shaders() { return shaders_; }
   Notices& notices() { return notices_; }
   ProbeScope& probe_scope() { return probe_scope_; }
-  Ledger& ledger() { return ledger_; }
+  SubmitTracker& submit_tracker() { return submit_tracker_; }
   Link& link() { return link_; }
 
   // Gives another source of records its last word, however the run ends. Set it before the first submit.
@@ -41,13 +41,13 @@ class Capture {
   void Finish(std::chrono::milliseconds grace);
 
  private:
-  Steering steering_;
+  CaptureFilter capture_filter_;
   SharedRegion shared_;
   ShaderRegistry shaders_;
   Link link_;
   Notices notices_;
   ProbeScope probe_scope_;
-  Ledger ledger_;
+  SubmitTracker submit_tracker_;
   Drain drain_;
   std::function<void()> before_end_;
   std::mutex finish_mutex_;

@@ -2,7 +2,7 @@
 
 namespace shaderlog::agent {
 
-void Steering::Change(FilterChange request, Link& link) {
+void CaptureFilter::Change(FilterChange request, Link& link) {
   const std::lock_guard lock(mutex_);
   request.submit = next_submit_;
   request.time = Now();
@@ -13,14 +13,14 @@ void Steering::Change(FilterChange request, Link& link) {
   link.Report(request);  // Under the lock, so that it precedes the submit's commands.
 }
 
-std::shared_ptr<const Filter> Steering::BeginSubmit(uint64_t submit, uint64_t oldest_in_flight) {
+std::shared_ptr<const Filter> CaptureFilter::BeginSubmit(uint64_t submit, uint64_t oldest_in_flight) {
   const std::lock_guard lock(mutex_);
   next_submit_ = submit + 1;
   oldest_in_flight_ = oldest_in_flight;
   return history_->At(submit);
 }
 
-std::shared_ptr<const FilterHistory> Steering::history() const {
+std::shared_ptr<const FilterHistory> CaptureFilter::history() const {
   const std::lock_guard lock(mutex_);
   return history_;
 }

@@ -9,9 +9,10 @@
 namespace shaderlog::agent {
 
 // Which capture filter holds for which submit. Thread-safe.
-class Steering {
+class CaptureFilter {
  public:
-  explicit Steering(std::span<const FilterTerm> first) : history_(std::make_shared<FilterHistory>(first)) {}
+  explicit CaptureFilter(std::span<const FilterTerm> first)
+      : history_(std::make_shared<FilterHistory>(first)) {}
 
   // Makes a request hold from the next submit on, and tells the daemon so.
   void Change(FilterChange request, Link& link);

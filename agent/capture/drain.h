@@ -17,10 +17,10 @@ using BatchObserver = std::function<void(const Batch&, const Definitions&)>;
 // The drain thread's work: from log memory to the link.
 class Drain {
  public:
-  Drain(Ledger& ledger, ShaderRegistry& shaders, Link& link, const Steering& steering,
-        BatchObserver observer);
+  Drain(SubmitTracker& submit_tracker, ShaderRegistry& shaders, Link& link,
+        const CaptureFilter& capture_filter, BatchObserver observer);
 
-  // Reads logs as they fill, until the ledger closes or the device is lost. Then calls `before_end`, and
+  // Reads logs as they fill, until the tracker closes or the device is lost. Then calls `before_end`, and
   // ends the run.
   void Run(const std::function<void()>& before_end);
 
@@ -31,7 +31,7 @@ class Drain {
   };
 
   // A batch that is ready to send, and the packets that it came from.
-  struct Parcel {
+  struct EncodedBatch {
     Batch batch;  // Only if there is an observer, or no message.
     Row rows = 0;
     std::string message;  // Empty for a batch that awaits review.
@@ -39,25 +39,25 @@ class Drain {
   };
 
   void ReadLogs(bool is_last);
-  void Read(const Ledger::Reading& reading);
+  void Read(const SubmitTracker::Reading& reading);
   void Deliver(const LogMemory& memory, std::vector<Packet>& packets);
-  std::vector<Parcel> Pack(const LogMemory& memory, std::span<const Packet> packets,
-                           const FilterHistory& filters) const;
-  Parcel Wrap(Batch batch, std::span<const Packet> packets) const;
-  void Review(const LogMemory& memory, Parcel parcel, const FilterHistory& filters);
-  void Send(const LogMemory& memory, const Parcel& parcel, const Definitions& definitions);
+  std::vector<EncodedBatch> Pack(const LogMemory& memory, std::span<const Packet> packets,
+                                 const FilterHistory& filters) const;
+  EncodedBatch Wrap(Batch batch, std::span<const Packet> packets) const;
+  void Review(const LogMemory& memory, EncodedBatch parcel, const FilterHistory& filters);
+  void Send(const LogMemory& memory, const EncodedBatch& parcel, const Definitions& definitions);
   void LogDeviceLoss();
 
-  Ledger& ledger_;
+  SubmitTracker& submit_tracker_;
   ShaderRegistry& shaders_;
   Link& link_;
-  const Steering& steering_;
+  const CaptureFilter& capture_filter_;
   BatchObserver observer_;
   Definitions definitions_;
   uint64_t definitions_version_ = 0;
   PacketShapes shapes_;
-  Reviewer reviewer_{ledger_, shaders_};
-  Crew crew_;
+  FindingsProcessor findings_{submit_tracker_, shaders_};
+  WorkerPool workers_;
   std::array<std::optional<Progress>, kLogMemoryCount> progress_;
 };
 

@@ -17,7 +17,7 @@ std::string Where(const Site& site) {
 }
 
 bool IsAboutBarriers(const Conflict& conflict) {
-  return conflict.first.site->evidence->kind == Evidence::Kind::kBarrier;
+  return conflict.first.site->event()->kind == SharedAccessEvent::Kind::kBarrier;
 }
 
 // Its arguments are the element, where it names one, and the two threads.
@@ -25,26 +25,26 @@ PrintfFormat FormatFor(const Conflict& conflict, std::string_view second_place) 
   const Site& first = *conflict.first.site;
   const Site& second = *conflict.second.site;
   if (IsAboutBarriers(conflict)) {
-    const bool ends = second.evidence->kind == Evidence::Kind::kEnd;
+    const bool ends = second.event()->kind == SharedAccessEvent::Kind::kEnd;
     return {
         fmt::format("only part of the workgroup reaches a barrier: thread %lu waits at {}, but thread %lu {}",
                     Where(first), ends ? "ends without it" : fmt::format("at {}", second_place)),
         std::array{kThreadType, kThreadType}};
   }
-  const bool is_array = first.evidence->scalars_in_element != 0;
+  const bool is_array = first.event()->scalars_in_element != 0;
   std::vector types{kThreadType, kThreadType};
   if (is_array) types.insert(types.begin(), ArgumentType{});
   return {
       fmt::format("race on {}{}: thread %lu {} it at {} and thread %lu {} it at {}, with no barrier between",
-                  AsFormat(first.evidence->name), is_array ? "[%u]" : "",
-                  Evidence::kKindNames[first.evidence->kind], Where(first),
-                  Evidence::kKindNames[second.evidence->kind], second_place),
+                  AsFormat(first.event()->name), is_array ? "[%u]" : "",
+                  SharedAccessEvent::kKindNames[first.event()->kind], Where(first),
+                  SharedAccessEvent::kKindNames[second.event()->kind], second_place),
       types};
 }
 
 }  // namespace
 
-std::vector<Batch> Reviewer::Review(Batch batch, const FilterHistory& filters) {
+std::vector<Batch> FindingsProcessor::Review(Batch batch, const FilterHistory& filters) {
   shaders_.Refresh(definitions_, definitions_version_);
   std::vector<Batch> batches;
   BatchBuilder findings;
@@ -56,19 +56,19 @@ std::vector<Batch> Reviewer::Review(Batch batch, const FilterHistory& filters) {
   batches.push_back(std::move(batch));
 
   shaders_.Refresh(definitions_, definitions_version_);
-  const AdmitFindings admit = [&](SiteId site, uint64_t count) { return ledger_.AdmitFindings(site, count); };
   for (Batch& each : batches)
-    each = WithinCaps(filters.Apply(definitions_, std::move(each)), definitions_, admit);
+    each = submit_tracker_.ApplyFindingCaps(filters.Apply(definitions_, std::move(each)), definitions_);
   std::erase_if(batches, [](const Batch& each) { return each.size() == 0; });
   return batches;
 }
 
-void Reviewer::Append(const SectionHeader& section, const Conflict& conflict, BatchBuilder& findings) {
+void FindingsProcessor::Append(const SectionHeader& section, const Conflict& conflict,
+                               BatchBuilder& findings) {
   const Site& first = *conflict.first.site;
   SiteId& site = finding_sites_[{first.id, conflict.second.site->id}];
   if (site == SiteId{}) site = SiteFor(conflict);
   std::vector<uint32_t> words;
-  if (const uint32_t scalars = first.evidence->scalars_in_element) words.push_back(conflict.scalar / scalars);
+  if (const uint32_t scalars = first.event()->scalars_in_element) words.push_back(conflict.scalar / scalars);
   for (const uint64_t thread : {conflict.first.thread, conflict.second.thread}) {
     words.push_back(static_cast<uint32_t>(thread));
     words.push_back(static_cast<uint32_t>(thread >> 32));
@@ -77,7 +77,7 @@ void Reviewer::Append(const SectionHeader& section, const Conflict& conflict, Ba
   findings.Append(site, static_cast<uint32_t>(words.size()), std::array{conflict.first.thread}, words.data());
 }
 
-SiteId Reviewer::SiteFor(const Conflict& conflict) {
+SiteId FindingsProcessor::SiteFor(const Conflict& conflict) {
   const Site& first = *conflict.first.site;
   PrintfFormat format = FormatFor(conflict, Where(*conflict.second.site));
   if (sites_by_format_.size() >= kMaxNamedPairs &&
@@ -90,13 +90,13 @@ SiteId Reviewer::SiteFor(const Conflict& conflict) {
                                 .level = Level::kError,
                                 .source = first.source,
                                 .format = std::move(format),
-                                .check = Check::kRaces});
+                                .detail = Check::kRaces});
   }
   return site;
 }
 
-void Reviewer::ForgetFinishedWork() {
-  if (!detector_.is_idle()) detector_.ForgetBefore(ledger_.OldestInFlight());
+void FindingsProcessor::ForgetFinishedWork() {
+  if (!detector_.is_idle()) detector_.ForgetBefore(submit_tracker_.OldestInFlight());
 }
 
 }  // namespace shaderlog::agent

@@ -13,9 +13,10 @@ namespace shaderlog::agent {
 
 // Turns what checked shaders log into what is kept: evidence into findings, and findings into the first few
 // of each site. For the drain thread, which gives it the batches in order.
-class Reviewer {
+class FindingsProcessor {
  public:
-  Reviewer(Ledger& ledger, ShaderRegistry& shaders) : ledger_(ledger), shaders_(shaders) {}
+  FindingsProcessor(SubmitTracker& submit_tracker, ShaderRegistry& shaders)
+      : submit_tracker_(submit_tracker), shaders_(shaders) {}
 
   // Takes a batch that no filter has been applied to. None of the results is empty.
   std::vector<Batch> Review(Batch batch, const FilterHistory& filters);
@@ -29,7 +30,7 @@ class Reviewer {
   void Append(const SectionHeader& section, const Conflict& conflict, BatchBuilder& findings);
   SiteId SiteFor(const Conflict& conflict);
 
-  Ledger& ledger_;
+  SubmitTracker& submit_tracker_;
   ShaderRegistry& shaders_;
   Definitions definitions_;
   uint64_t definitions_version_ = 0;

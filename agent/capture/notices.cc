@@ -11,7 +11,7 @@ void Notices::Add(std::string_view kind, std::string_view text) {
     if (given_.size() == Run::kMaxNotices || !given_.insert(notice.text).second) return;
   }
   link_.Notify(notice);
-  if (also_print_) SayOnce(notice.text);
+  if (also_print_) PrintNoticeOnce(notice.text);
 }
 
 }  // namespace shaderlog::agent

@@ -5,7 +5,7 @@
 namespace shaderlog {
 namespace {
 
-using Kind = Evidence::Kind;
+using Kind = SharedAccessEvent::Kind;
 
 // Two would do, but for subgroup barriers, which order some pairs.
 constexpr size_t kMaxTouchers = 64;
@@ -15,13 +15,13 @@ bool IsAtomic(Kind kind) { return kind == Kind::kAtomicRead || kind == Kind::kAt
 bool CanRace(Kind a, Kind b) { return (Writes(a) || Writes(b)) && !(IsAtomic(a) && IsAtomic(b)); }
 
 bool HasSubgroupBarrierBetween(uint32_t a, uint32_t b) {
-  return a != b && a >> Evidence::kSubgroupShift == b >> Evidence::kSubgroupShift;
+  return a != b && a >> SharedAccessEvent::kSubgroupShift == b >> SharedAccessEvent::kSubgroupShift;
 }
 
 // Names the two alike, whichever was seen first.
 Conflict InOrder(Conflict::Party a, Conflict::Party b, uint32_t scalar = 0) {
   const auto rank = [](const Conflict::Party& party) {
-    const Kind kind = party.site->evidence->kind;
+    const Kind kind = party.site->event()->kind;
     return std::tuple(Writes(kind) || kind == Kind::kEnd, party.site->id, party.thread);
   };
   return rank(a) < rank(b) ? Conflict{a, b, scalar} : Conflict{b, a, scalar};
@@ -39,7 +39,7 @@ void RaceDetector::Read(const Batch& batch, const Definitions& definitions, cons
     const Report report = [&](const Conflict& conflict) { sink(section, conflict); };
     for (Row row = section.begin; row < section.end; ++row) {
       const Site& site = definitions.site(index.TableOf(row).site);
-      if (!site.evidence) continue;
+      if (!site.event()) continue;
       const uint64_t thread = batch.invocations[row];
       const std::pair key(*section.origin.dispatch, grid.WorkgroupOf(grid.GlobalOf(thread)));
       Workgroup& workgroup = workgroups_[key];
@@ -47,14 +47,14 @@ void RaceDetector::Read(const Batch& batch, const Definitions& definitions, cons
       Moment& moment = workgroup.moments[thread];
       const uint32_t* arguments = index.ValuesOf(row, buffer).data() + site.extra_ids.words();
 
-      const Kind kind = site.evidence->kind;
+      const Kind kind = site.event()->kind;
       if (kind == Kind::kMoment) {
         moment = {arguments[0], arguments[1]};
       } else if (moment.phase > workgroup.parted_in.value_or(moment.phase)) {
         // Nothing can be said of it.
       } else if (kind == Kind::kBarrier || kind == Kind::kEnd) {
         Leave(workgroup, size, {&site, thread}, report);
-      } else if (arguments[0] != Evidence::kNowhere) {
+      } else if (arguments[0] != SharedAccessEvent::kNowhere) {
         Touch(workgroup.phases[moment.phase], site, {thread, moment.in_subgroup}, arguments[0], report);
       }
       if (kind == Kind::kEnd && ++workgroup.ended == size) workgroups_.erase(key);
@@ -64,7 +64,7 @@ void RaceDetector::Read(const Batch& batch, const Definitions& definitions, cons
 
 void RaceDetector::Touch(Phase& phase, const Site& site, Toucher toucher, uint32_t first_scalar,
                          const Report& report) {
-  const Evidence& access = *site.evidence;
+  const SharedAccessEvent& access = *site.event();
   const auto is_unordered = [&](const Toucher& other) {
     return other.thread != toucher.thread &&
            !HasSubgroupBarrierBetween(other.in_subgroup, toucher.in_subgroup);
@@ -73,7 +73,7 @@ void RaceDetector::Touch(Phase& phase, const Site& site, Toucher toucher, uint32
   for (uint32_t scalar = first_scalar; scalar - first_scalar < access.scalars; ++scalar) {
     std::vector<Touches>& cell = phase.cells[PairKey(scalar, access.variable)];
     for (const Touches& earlier : cell) {
-      if (!CanRace(access.kind, earlier.site->evidence->kind) ||
+      if (!CanRace(access.kind, earlier.site->event()->kind) ||
           std::ranges::count(reported, earlier.site) != 0)
         continue;
       const auto other = std::ranges::find_if(earlier.by, is_unordered);

@@ -1,4 +1,4 @@
-// Finds races and divergent barriers in the Evidence (step.h) that a workgroup's invocations log.
+// Finds races and divergent barriers in the SharedAccessEvent (step.h) that a workgroup's invocations log.
 //
 // Barriers cut a workgroup's life into phases, which each invocation counts for itself. Two accesses race if
 // they are in one phase, whenever they really happened. Missing records can hide a finding, but never make

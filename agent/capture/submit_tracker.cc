@@ -18,23 +18,23 @@ bool IsNearlyEmpty(const LogMemory& memory) {
 
 }  // namespace
 
-Ledger::Ledger(const AgentOptions& options, const SharedRegion& shared, Link& link, Steering& steering,
-               LogAllocator allocator)
+SubmitTracker::SubmitTracker(const AgentOptions& options, const SharedRegion& shared, Link& link,
+                             CaptureFilter& capture_filter, LogAllocator allocator)
     : layout_(options.buffer_bytes),
       shared_(shared),
       link_(link),
-      steering_(steering),
+      capture_filter_(capture_filter),
       allocator_(std::move(allocator)),
       last_epoch_(static_cast<uint32_t>(Now())) {  // Memory from a driver may hold an earlier run's packets.
-  tally_.buffer_bytes = options.buffer_bytes;
+  counters_.buffer_bytes = options.buffer_bytes;
 }
 
-void Ledger::PrepareToLog() {
+void SubmitTracker::PrepareToLog() {
   const std::lock_guard lock(mutex_);
   if (logs_.empty()) Allocate(0);
 }
 
-void Ledger::Allocate(size_t index) {
+void SubmitTracker::Allocate(size_t index) {
   const std::span<char> shared = shared_.log(index);
   const LogBacking backing = allocator_(shared);
   Log& log =
@@ -42,24 +42,25 @@ void Ledger::Allocate(size_t index) {
   log.memory.header() = {};
   log.memory.Reset(log.epoch);
   if (static_cast<void*>(backing.words) == shared.data()) {
-    shared_.header().logs[index] = {shared_.LogOffset(index), tally_.buffer_bytes};
+    shared_.header().logs[index] = {shared_.LogOffset(index), counters_.buffer_bytes};
   }
 }
 
-Ledger::Ticket Ledger::Begin(std::vector<Command> commands, bool logs, std::span<const uint64_t> overlapped) {
+TrackedSubmit SubmitTracker::Begin(std::vector<Command> commands, bool logs,
+                                   std::span<const uint64_t> overlapped) {
   std::unique_lock lock(mutex_);
   if (logs && !closing_deadline_) current_log_ = ChooseLog(lock);
-  Ticket ticket{tally_.submits, tally_.dispatches, tally_.frames};
-  ticket.filter = steering_.BeginSubmit(ticket.submit, OldestInFlightLocked());
-  ++tally_.submits;
+  TrackedSubmit ticket{counters_.submits, counters_.dispatches, counters_.frames};
+  ticket.filter = capture_filter_.BeginSubmit(ticket.submit, OldestInFlightLocked());
+  ++counters_.submits;
   const Timestamp now = Now();
   for (Command& command : commands) {
-    command.origin = {tally_.dispatches++, ticket.submit, tally_.frames, now,
+    command.origin = {counters_.dispatches++, ticket.submit, counters_.frames, now,
                       std::move(command.origin.context)};
   }
   ticket.commands = std::make_shared<std::vector<Command>>(std::move(commands));
   if (logs && closing_deadline_ && !device_lost_) {
-    SayOnce("shaders that log were submitted after the run had ended, so their records are missing");
+    PrintNoticeOnce("shaders that log were submitted after the run had ended, so their records are missing");
   }
   ticket.awaits_launch = !ticket.commands->empty() && !closing_deadline_;
   if (!ticket.awaits_launch) return ticket;
@@ -82,7 +83,7 @@ Ledger::Ticket Ledger::Begin(std::vector<Command> commands, bool logs, std::span
   return ticket;
 }
 
-size_t Ledger::ChooseLog(std::unique_lock<std::mutex>& lock) {
+size_t SubmitTracker::ChooseLog(std::unique_lock<std::mutex>& lock) {
   while (!closing_deadline_) {
     for (size_t step = 0; step < logs_.size(); ++step) {
       const size_t index = (current_log_ + step) % logs_.size();
@@ -107,7 +108,7 @@ size_t Ledger::ChooseLog(std::unique_lock<std::mutex>& lock) {
   return current_log_;
 }
 
-void Ledger::Launch(uint64_t submit, std::shared_ptr<const Fence> fence) {
+void SubmitTracker::Launch(uint64_t submit, std::shared_ptr<const Fence> fence) {
   {
     const std::lock_guard lock(mutex_);
     const auto found = submits_.find(submit);
@@ -118,12 +119,12 @@ void Ledger::Launch(uint64_t submit, std::shared_ptr<const Fence> fence) {
   work_arrived_.notify_one();
 }
 
-void Ledger::EndFrame() {
+void SubmitTracker::EndFrame() {
   const std::lock_guard lock(mutex_);
-  ++tally_.frames;
+  ++counters_.frames;
 }
 
-void Ledger::Observe(std::span<const uint64_t> submits) {
+void SubmitTracker::Observe(std::span<const uint64_t> submits) {
   const std::lock_guard lock(mutex_);
   bool is_news = false;
   for (const uint64_t number : submits) {
@@ -135,7 +136,7 @@ void Ledger::Observe(std::span<const uint64_t> submits) {
   if (is_news) ReportLocked();
 }
 
-bool Ledger::IsPending(uint64_t submit) {
+bool SubmitTracker::IsPending(uint64_t submit) {
   const std::lock_guard lock(mutex_);
   const auto found = submits_.find(submit);
   if (found == submits_.end() || found->second.observed) return false;
@@ -143,12 +144,12 @@ bool Ledger::IsPending(uint64_t submit) {
   return !found->second.finished;
 }
 
-uint64_t Ledger::OldestInFlight() const {
+uint64_t SubmitTracker::OldestInFlight() const {
   const std::lock_guard lock(mutex_);
   return OldestInFlightLocked();
 }
 
-void Ledger::AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline) {
+void SubmitTracker::AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline) {
   std::unique_lock lock(mutex_);
   for (const uint64_t number : submits) {
     while (!closing_deadline_) {
@@ -161,7 +162,7 @@ void Ledger::AwaitDrained(std::span<const uint64_t> submits, Clock::time_point d
   }
 }
 
-void Ledger::Close(Clock::time_point deadline) {
+void SubmitTracker::Close(Clock::time_point deadline) {
   {
     const std::lock_guard lock(mutex_);
     closing_deadline_ = std::min(deadline, closing_deadline_.value_or(deadline));
@@ -170,7 +171,7 @@ void Ledger::Close(Clock::time_point deadline) {
   drained_.notify_all();
 }
 
-bool Ledger::AwaitWork() {
+bool SubmitTracker::AwaitWork() {
   std::unique_lock lock(mutex_);
   work_arrived_.wait(lock, [&] { return !submits_.empty() || closing_deadline_; });
   if (device_lost_ || submits_.empty() || (closing_deadline_ && Clock::now() >= *closing_deadline_))
@@ -192,27 +193,27 @@ bool Ledger::AwaitWork() {
   return true;
 }
 
-void Ledger::PollFences() {
+void SubmitTracker::PollFences() {
   for (auto& [number, submit] : submits_) PollFence(submit);
 }
 
-void Ledger::PollFence(Submit& submit) {
+void SubmitTracker::PollFence(Submit& submit) {
   if (submit.finished || submit.fence == nullptr) return;
   const Fence::State state = submit.fence->Wait({});
   submit.finished = state == Fence::State::kFinished;
   device_lost_ |= state == Fence::State::kDeviceLost;
 }
 
-bool Ledger::IsHeld(size_t log) const {
+bool SubmitTracker::IsHeld(size_t log) const {
   return std::ranges::any_of(submits_, [&](const auto& entry) { return entry.second.holds[log]; });
 }
 
-bool Ledger::IsSettled(size_t log) const {
+bool SubmitTracker::IsSettled(size_t log) const {
   return std::ranges::none_of(
       submits_, [&](const auto& entry) { return entry.second.holds[log] && !entry.second.finished; });
 }
 
-std::vector<Ledger::Reading> Ledger::BeginReading(bool is_last) {
+std::vector<SubmitTracker::Reading> SubmitTracker::BeginReading(bool is_last) {
   const std::lock_guard lock(mutex_);
   if (!device_lost_) PollFences();
   std::erase_if(submits_,
@@ -226,12 +227,12 @@ std::vector<Ledger::Reading> Ledger::BeginReading(bool is_last) {
     readings.push_back({index, logs_[index], logs_[index].memory.Used(), is_settled || is_last});
     if (is_settled || is_last) CountLoss(logs_[index]);
     // Work that we stop waiting for may yet log. On a lost device it can't.
-    tally_.uncounted_loss |= is_last && !is_settled && !device_lost_;
+    counters_.uncounted_loss |= is_last && !is_settled && !device_lost_;
   }
   return readings;
 }
 
-void Ledger::EndReading(const Reading& reading, bool got_through) {
+void SubmitTracker::EndReading(const Reading& reading, bool got_through) {
   if (!got_through) return;
   {
     const std::lock_guard lock(mutex_);
@@ -249,74 +250,75 @@ void Ledger::EndReading(const Reading& reading, bool got_through) {
   drained_.notify_all();
 }
 
-void Ledger::CountLoss(Log& log) {
+void SubmitTracker::CountLoss(Log& log) {
   const uint64_t records = log.memory.lost_records();
   if (records == log.lost_records) return;
-  Interval& submits = tally_.overflowed_submits;
-  submits = {tally_.lost_gpu == 0 ? log.first_submit : std::min(submits.first, log.first_submit),
-             tally_.submits - 1};
-  tally_.lost_gpu += records - std::exchange(log.lost_records, records);
+  Interval& submits = counters_.overflowed_submits;
+  submits = {counters_.lost_gpu == 0 ? log.first_submit : std::min(submits.first, log.first_submit),
+             counters_.submits - 1};
+  counters_.lost_gpu += records - std::exchange(log.lost_records, records);
   const uint64_t words = log.memory.lost_words();
   const uint64_t bytes =
-      tally_.buffer_bytes + (words - std::exchange(log.lost_words, words)) * sizeof(uint32_t);
+      counters_.buffer_bytes + (words - std::exchange(log.lost_words, words)) * sizeof(uint32_t);
   // The margin covers the reserve for errors, and what earlier submits may leave in a log.
-  tally_.needed_bytes = std::max(tally_.needed_bytes, bytes + bytes / 16);
+  counters_.needed_bytes = std::max(counters_.needed_bytes, bytes + bytes / 16);
 }
 
-void Ledger::CountDropped(uint64_t records) {
+void SubmitTracker::CountDropped(uint64_t records) {
   const std::lock_guard lock(mutex_);
-  tally_.lost_agent += records;
+  counters_.lost_agent += records;
   ReportLocked();
 }
 
-void Ledger::CountOverflow(uint64_t entries, uint64_t text_bytes) {
+void SubmitTracker::CountOverflow(uint64_t entries, uint64_t text_bytes) {
   const std::lock_guard lock(mutex_);
-  tally_.lost_entries += entries;
-  tally_.lost_text_bytes += text_bytes;
+  counters_.lost_entries += entries;
+  counters_.lost_text_bytes += text_bytes;
   ReportLocked();
 }
 
-uint64_t Ledger::AdmitFindings(SiteId site, uint64_t count) {
+uint64_t SubmitTracker::AdmitFindings(SiteId site, uint64_t count) {
   const std::lock_guard lock(mutex_);
-  uint64_t& kept = kept_findings_[site];
-  const uint64_t admitted = std::min(count, kMaxFindingsOfSite - kept);
-  kept += admitted;
-  if (admitted != count) tally_.repeats[site] += count - admitted;
-  return admitted;
+  return caps_.Admit(site, count, counters_.repeats);
 }
 
-void Ledger::NoteUncountedLoss() {
+Batch SubmitTracker::ApplyFindingCaps(const Batch& batch, const Definitions& definitions) {
   const std::lock_guard lock(mutex_);
-  tally_.uncounted_loss = true;
+  return caps_.Apply(batch, definitions, counters_.repeats);
+}
+
+void SubmitTracker::NoteUncountedLoss() {
+  const std::lock_guard lock(mutex_);
+  counters_.uncounted_loss = true;
   ReportLocked();
 }
 
-Tally Ledger::Report() {
+RunCounters SubmitTracker::Report() {
   const std::lock_guard lock(mutex_);
   ReportLocked();
-  return tally_;
+  return counters_;
 }
 
-void Ledger::ReportLocked() {
-  tally_.unfinished_submits.clear();
+void SubmitTracker::ReportLocked() {
+  counters_.unfinished_submits.clear();
   for (const auto& [number, submit] : submits_) {
-    if (tally_.unfinished_submits.size() == Tally::kMaxUnfinished) break;
-    if (!submit.finished && !submit.observed) tally_.unfinished_submits.push_back(number);
+    if (counters_.unfinished_submits.size() == RunCounters::kMaxUnfinished) break;
+    if (!submit.finished && !submit.observed) counters_.unfinished_submits.push_back(number);
   }
-  if (tally_ != reported_) link_.Report(reported_ = tally_);
+  if (counters_ != reported_) link_.Report(reported_ = counters_);
 }
 
-bool Ledger::device_lost() const {
+bool SubmitTracker::device_lost() const {
   const std::lock_guard lock(mutex_);
   return device_lost_;
 }
 
-void Ledger::NoteDeviceLost() {
+void SubmitTracker::NoteDeviceLost() {
   const std::lock_guard lock(mutex_);
   device_lost_ = true;
 }
 
-std::vector<Command> Ledger::CommandsInFlight() const {
+std::vector<Command> SubmitTracker::CommandsInFlight() const {
   const std::lock_guard lock(mutex_);
   std::vector<Command> commands;
   for (const auto& [number, submit] : submits_) {
@@ -326,12 +328,12 @@ std::vector<Command> Ledger::CommandsInFlight() const {
   return commands;
 }
 
-uint64_t Ledger::submitted() const {
+uint64_t SubmitTracker::submitted() const {
   const std::lock_guard lock(mutex_);
-  return tally_.dispatches;
+  return counters_.dispatches;
 }
 
-std::optional<Command> Ledger::Find(uint64_t dispatch) {
+std::optional<Command> SubmitTracker::Find(uint64_t dispatch) {
   const std::lock_guard lock(mutex_);
   for (const auto& [number, submit] : submits_) {
     for (const auto& commands : submit.commands) {

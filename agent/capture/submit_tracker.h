@@ -13,6 +13,7 @@
 #include "agent/capture/capture_filter.h"
 #include "agent/capture/gpu.h"
 #include "agent/link/link.h"
+#include "lib/filter/finding_caps.h"
 #include "lib/packet/packet_decoder.h"
 #include "lib/record/command.h"
 
@@ -23,28 +24,28 @@ struct Log {
   LogMemory memory;
   uint64_t device_address = 0;
   uint32_t epoch = 0;
-  uint64_t lost_records = 0;  // The header's counts, as last taken into the tally.
+  uint64_t lost_records = 0;  // The header's counts, as last taken into the counters.
   uint64_t lost_words = 0;
   uint64_t first_submit = 0;  // No earlier one has written it since it was last empty.
 };
 
-// The books of a run: which submits are in flight, which log memory each may write, and the tally.
+struct TrackedSubmit {
+  uint64_t submit = 0;
+  uint64_t first_dispatch = 0;
+  uint64_t frame = 0;
+  uint64_t log_address = 0;  // 0 if the submit is not to log.
+  std::shared_ptr<const std::vector<Command>> commands;
+  std::shared_ptr<const Filter> filter;  // What to capture of it.
+  bool awaits_launch = false;            // Not if it has no commands, or the tracker is closed.
+};
+
+// The books of a run: which submits are in flight, which log memory each may write, and the counters.
 // The program's threads enter submits here, and the drain thread strikes them off. Thread-safe.
 //
 // A log memory is reset only when no submit holds it and all its packets have been read.
-class Ledger : public CommandSource {
+class SubmitTracker : public CommandSource {
  public:
   using Used = std::array<WordRange, 2>;
-
-  struct Ticket {
-    uint64_t submit = 0;
-    uint64_t first_dispatch = 0;
-    uint64_t frame = 0;
-    uint64_t log_address = 0;  // 0 if the submit is not to log.
-    std::shared_ptr<const std::vector<Command>> commands;
-    std::shared_ptr<const Filter> filter;  // What to capture of it.
-    bool awaits_launch = false;            // Not if it has no commands, or the ledger is closed.
-  };
 
   // What the drain thread may read of one log memory.
   struct Reading {
@@ -54,8 +55,8 @@ class Ledger : public CommandSource {
     bool is_settled = false;  // No shader will write within `used` any more.
   };
 
-  Ledger(const AgentOptions& options, const SharedRegion& shared, Link& link, Steering& steering,
-         LogAllocator allocator);
+  SubmitTracker(const AgentOptions& options, const SharedRegion& shared, Link& link,
+                CaptureFilter& capture_filter, LogAllocator allocator);
 
   // ---- For the program's threads.
 
@@ -66,7 +67,7 @@ class Ledger : public CommandSource {
   // If it `logs`, it gets log memory, for which it may wait on the drain thread, but never on the GPU.
   // `overlapped` are pending submits that run some of the same recorded commands, and so will follow the same
   // slots.
-  Ticket Begin(std::vector<Command> commands, bool logs, std::span<const uint64_t> overlapped);
+  TrackedSubmit Begin(std::vector<Command> commands, bool logs, std::span<const uint64_t> overlapped);
   // Without a fence, the submit never reached the driver.
   void Launch(uint64_t submit, std::shared_ptr<const Fence> fence);
   void EndFrame();
@@ -82,7 +83,7 @@ class Ledger : public CommandSource {
 
   // ---- For the drain thread.
 
-  // Waits until there may be something to read. Returns false once the ledger is closed and waiting is over.
+  // Waits until there may be something to read. Returns false once the tracker is closed and waiting is over.
   bool AwaitWork();
   // Takes what the logs hold by now. With `is_last`, whatever is pending is given up on.
   std::vector<Reading> BeginReading(bool is_last);
@@ -93,9 +94,10 @@ class Ledger : public CommandSource {
   void CountOverflow(uint64_t entries, uint64_t text_bytes);
   // How many of these findings of one site to keep, within kMaxFindingsOfSite. The rest count as its repeats.
   uint64_t AdmitFindings(SiteId site, uint64_t count);
+  Batch ApplyFindingCaps(const Batch& batch, const Definitions& definitions);
   void NoteUncountedLoss();
-  // Sends the tally if it has changed, and returns it.
-  Tally Report();
+  // Sends the counters if it has changed, and returns it.
+  RunCounters Report();
   bool device_lost() const;
   void NoteDeviceLost();
   // The commands of the submits not seen to finish.
@@ -116,7 +118,7 @@ class Ledger : public CommandSource {
   };
 
   uint64_t OldestInFlightLocked() const {
-    return submits_.empty() ? tally_.submits : submits_.begin()->first;
+    return submits_.empty() ? counters_.submits : submits_.begin()->first;
   }
   size_t ChooseLog(std::unique_lock<std::mutex>& lock);
   void Allocate(size_t index);
@@ -130,7 +132,7 @@ class Ledger : public CommandSource {
   const LogLayout layout_;
   const SharedRegion& shared_;
   Link& link_;
-  Steering& steering_;
+  CaptureFilter& capture_filter_;
   const LogAllocator allocator_;
 
   mutable std::mutex mutex_;
@@ -141,9 +143,9 @@ class Ledger : public CommandSource {
   size_t current_log_ = 0;
   uint32_t last_epoch_;
   std::map<uint64_t, Submit> submits_;
-  Tally tally_;
-  Tally reported_;
-  std::map<SiteId, uint64_t> kept_findings_;
+  RunCounters counters_;
+  RunCounters reported_;
+  FindingCaps caps_;
   bool device_lost_ = false;
   std::optional<Clock::time_point> closing_deadline_;
 };

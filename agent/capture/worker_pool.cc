@@ -15,7 +15,7 @@ constexpr size_t kMaxPartsAhead = 24;
 
 }  // namespace
 
-struct Crew::Job {
+struct WorkerPool::Job {
   const Step& work;
   std::vector<bool> is_done;  // By part.
   size_t started = 0;
@@ -24,9 +24,9 @@ struct Crew::Job {
   std::exception_ptr failure;
 };
 
-size_t Crew::UsualSize() { return std::min(std::thread::hardware_concurrency() / 2, 4U); }
+size_t WorkerPool::UsualSize() { return std::min(std::thread::hardware_concurrency() / 2, 4U); }
 
-Crew::~Crew() {
+WorkerPool::~WorkerPool() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -35,7 +35,7 @@ Crew::~Crew() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Crew::Run(size_t parts, const Step& work, const Step& finish) {
+void WorkerPool::Run(size_t parts, const Step& work, const Step& finish) {
   const bool wants_help = parts >= kLeastPartsWorthHelp;
   if (wants_help) Hire();
 
@@ -58,14 +58,14 @@ void Crew::Run(size_t parts, const Step& work, const Step& finish) {
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-void Crew::Hire() try {
+void WorkerPool::Hire() try {
   threads_.reserve(size_);
   while (threads_.size() < size_) threads_.push_back(StartThread("shaderlog-crew", [this] { Help(); }));
 } catch (const std::system_error&) {
   size_ = threads_.size();  // Fewer will do, even none.
 }
 
-void Crew::Help() {
+void WorkerPool::Help() {
   std::unique_lock lock(mutex_);
   while (true) {
     part_available_.wait(lock, [&] { return stopping_ || CanStartPart(); });
@@ -75,12 +75,12 @@ void Crew::Help() {
   }
 }
 
-bool Crew::CanStartPart() const {
+bool WorkerPool::CanStartPart() const {
   return job_ != nullptr && !job_->failure &&
          job_->started < std::min(job_->is_done.size(), job_->finished + kMaxPartsAhead);
 }
 
-void Crew::WorkOnPart(std::unique_lock<std::mutex>& lock) {
+void WorkerPool::WorkOnPart(std::unique_lock<std::mutex>& lock) {
   const size_t part = job_->started++;
   ++job_->running;
   Attempt(lock, job_->work, part);
@@ -88,7 +88,7 @@ void Crew::WorkOnPart(std::unique_lock<std::mutex>& lock) {
   job_->is_done[part] = true;
 }
 
-void Crew::Attempt(std::unique_lock<std::mutex>& lock, const Step& step, size_t part) {
+void WorkerPool::Attempt(std::unique_lock<std::mutex>& lock, const Step& step, size_t part) {
   std::exception_ptr failure;
   lock.unlock();
   try {

@@ -11,17 +11,17 @@ namespace shaderlog::agent {
 
 // Threads that help one other through a long job. They start with the first job that is worth them, so a
 // program that logs little never has them.
-class Crew {
+class WorkerPool {
  public:
   using Step = std::function<void(size_t part)>;
 
   // At most half the machine, the rest being the program's and the daemon's.
   static size_t UsualSize();
 
-  explicit Crew(size_t size = UsualSize()) : size_(size) {}
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  explicit WorkerPool(size_t size = UsualSize()) : size_(size) {}
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
 
   // Calls `work` for each part on any thread, and then `finish` for it on this one, in order of part.
   // Work runs only a few parts ahead. The first exception ends the job, and is thrown from here.

@@ -80,7 +80,7 @@ void CommandBuffer::Push(const PushLayout& layout, uint32_t offset, uint32_t siz
 
 const Program* CommandBuffer::BoundFor(CommandType type) {
   if (type == CommandType::kDispatch) return bound_[kCompute];
-  if (type == CommandType::kTrace) return bound_[kRayTracing];
+  if (type == CommandType::kTraceRays) return bound_[kRayTracing];
   if (bound_[kGraphics] == nullptr && !graphics_shaders_.empty()) {
     ProgramNeeds together;
     for (const auto& [stage, shader] : graphics_shaders_) together.Include(shader->needs());

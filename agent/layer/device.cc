@@ -14,8 +14,9 @@ namespace {
 // A GPU's driver pins imported memory, and on its own would bring the pages in one at a time.
 void BringIn(std::span<char> memory) {
   constexpr size_t kPartBytes = 2 * kMiB;
-  Crew().Run(memory.size() / kPartBytes,
-             [&](size_t part) { madvise(&memory[part * kPartBytes], kPartBytes, MADV_POPULATE_WRITE); });
+  WorkerPool().Run(memory.size() / kPartBytes, [&](size_t part) {
+    madvise(&memory[part * kPartBytes], kPartBytes, MADV_POPULATE_WRITE);
+  });
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ LogBacking Device::AllocateLog(std::span<char> shared) {
 
 VkResult Device::Watch(VkResult result) {
   if (result == VK_ERROR_DEVICE_LOST) {
-    capture.ledger().NoteDeviceLost();
+    capture.submit_tracker().NoteDeviceLost();
     capture.Finish({});
     stand_in.Deliver();
   }
@@ -77,10 +78,10 @@ VkResult Device::Watch(VkResult result) {
 
 void Device::StopCapture(const char* reason) noexcept try {
   capture.notices().Add("capture", fmt::format("capture has stopped: {}", reason));
-  capture.ledger().NoteUncountedLoss();
-  capture.ledger().Close(Clock::now());
+  capture.submit_tracker().NoteUncountedLoss();
+  capture.submit_tracker().Close(Clock::now());
 } catch (const std::exception&) {
-  SayOnce("capture has stopped: out of memory");
+  PrintNoticeOnce("capture has stopped: out of memory");
 }
 
 ObjectMap<DispatchKey, DeviceLink>& DeviceLink::All() {

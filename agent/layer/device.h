@@ -52,9 +52,9 @@ struct Device {
   const DeviceFunctions& next = driver.next;
   PushLayouts push_layouts{driver};
   SlotPool slots{driver};
-  Sieves sieves{driver};  // Guarded by `submit_mutex`.
-  Trailers trailers{driver};
-  StandIn stand_in;
+  GpuFilterPool gpu_filters{driver};  // Guarded by `submit_mutex`.
+  CompletionFencePool trailers{driver};
+  ValidationPrintfCompat stand_in;
   Capture capture;
   std::vector<std::unique_ptr<MappedBuffer>>
       log_buffers;                           // Over the capture's memory, so they must go first.

@@ -26,7 +26,7 @@ Capture::Setup SetupFor(VkPhysicalDevice physical_device) {
   std::vector<std::string> problems;
   AgentOptions options = AgentOptions::FromEnvironment(problems);
   HonourValidationLayerSettings(options, problems);
-  for (const std::string& problem : problems) SayOnce(problem);
+  for (const std::string& problem : problems) PrintNoticeOnce(problem);
   return {std::move(options), DeviceName(physical_device), DriverName(physical_device)};
 }
 
@@ -89,7 +89,7 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
       link->refused->notices().Add("capture", "capture is off for this device: " + refusal);
     }
   } catch (const std::exception& error) {
-    SayOnce(fmt::format("capture is off for this device: {}", error.what()));
+    PrintNoticeOnce(fmt::format("capture is off for this device: {}", error.what()));
   }
   DeviceLink::All().Insert(DispatchKeyOf(*handle), link);
   // Each time, so that it runs ahead of the handlers of a driver that has been loaded again.

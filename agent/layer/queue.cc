@@ -80,7 +80,7 @@ class SubmitCall {
     if (began && ticket_.awaits_launch && result != VK_ERROR_DEVICE_LOST) {
       device_.Guard([&] {
         if (result == VK_SUCCESS) trailer = device_.trailers.Submit(handle_, queue_->family, logs_);
-        device_.capture.ledger().Launch(ticket_.submit, trailer);
+        device_.capture.submit_tracker().Launch(ticket_.submit, trailer);
       });
     }
     if (watched_) watched_->Conclude(result, ticket_, std::move(trailer));
@@ -116,11 +116,11 @@ class SubmitCall {
     device_.completions.AddFence(handle_, fence);
   }
 
-  Ledger::Ticket BeginChecked(Submission& submission, VkFence fence) {
+  TrackedSubmit BeginChecked(Submission& submission, VkFence fence) {
     CheckedSubmit checked(*device_.hazards, *device_.descriptors, handle_);
     for (size_t i = 0; i < batches_.size(); ++i) checked.Add(batches_[i], recordings_[i]);
     submission.Attach(checked.footprints());
-    Ledger::Ticket ticket = submission.Begin();
+    TrackedSubmit ticket = submission.Begin();
     checked.Check(ticket, fence);
     return ticket;
   }
@@ -131,7 +131,7 @@ class SubmitCall {
   std::span<const Batch> batches_;
   std::vector<Recordings> recordings_;  // By batch.
   std::unique_ptr<WatchedSubmit<Batch>> watched_;
-  Ledger::Ticket ticket_;
+  TrackedSubmit ticket_;
   bool logs_ = false;
 };
 
@@ -151,7 +151,7 @@ VkResult QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2* batche
 
 VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
   Device& device = Device::Of(queue);
-  device.capture.ledger().EndFrame();
+  device.capture.submit_tracker().EndFrame();
   return device.Watch(device.next.QueuePresentKHR(queue, info));
 }
 

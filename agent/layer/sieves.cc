@@ -2,8 +2,9 @@
 
 namespace shaderlog::agent {
 
-Sieves::Place Sieves::For(const Ledger::Ticket& ticket, Capture& capture) {
-  while (!retired_.empty() && capture.ledger().OldestInFlight() >= retired_.front().first_submit_without)
+GpuFilterPool::Place GpuFilterPool::For(const TrackedSubmit& ticket, Capture& capture) {
+  while (!retired_.empty() &&
+         capture.submit_tracker().OldestInFlight() >= retired_.front().first_submit_without)
     retired_.pop_front();
   if (ticket.log_address != 0 && ticket.filter != filter_) Replace(ticket, capture.notices());
   if (!current_) return {};
@@ -16,12 +17,12 @@ Sieves::Place Sieves::For(const Ledger::Ticket& ticket, Capture& capture) {
   return Place{current_->buffer->address(), turn_, applies_};
 }
 
-void Sieves::Replace(const Ledger::Ticket& ticket, Notices& notices) {
+void GpuFilterPool::Replace(const TrackedSubmit& ticket, Notices& notices) {
   applies_ = false;
   filter_ = ticket.filter;
   if (!filter_->TestsInvocations() && !filter_->TestsSites()) return;
   try {
-    Sieve sieve{SieveWriter(*filter_)};
+    Sieve sieve{GpuFilterWriter(*filter_)};
     sieve.buffer = MappedBuffer::ForUpload(driver_, sieve.writer.words() * sizeof(uint32_t));
     sieve.writer.Write(sieve.words());
     if (current_) retired_.push_back({std::move(current_->buffer), ticket.submit});

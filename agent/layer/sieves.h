@@ -11,7 +11,7 @@
 namespace shaderlog::agent {
 
 // Keeps the capture filter where a device's shaders can test it. For one submit at a time.
-class Sieves {
+class GpuFilterPool {
  public:
   struct Place {
     uint64_t address = 0;
@@ -19,16 +19,16 @@ class Sieves {
     bool applies = false;  // Not if the filter leaves shaders nothing to test, or there was no memory for it.
   };
 
-  explicit Sieves(const Driver& driver) : driver_(driver) {}
+  explicit GpuFilterPool(const Driver& driver) : driver_(driver) {}
 
   // The latest sieve, with all the sites known by now. It lasts until the submit has finished.
-  Place For(const Ledger::Ticket& ticket, Capture& capture);
+  Place For(const TrackedSubmit& ticket, Capture& capture);
 
  private:
   struct Sieve {
     std::span<uint32_t> words() const { return {static_cast<uint32_t*>(buffer->data()), writer.words()}; }
 
-    SieveWriter writer;
+    GpuFilterWriter writer;
     std::unique_ptr<MappedBuffer> buffer;
     uint64_t definitions_version = 0;
   };
@@ -37,7 +37,7 @@ class Sieves {
     uint64_t first_submit_without;
   };
 
-  void Replace(const Ledger::Ticket& ticket, Notices& notices);
+  void Replace(const TrackedSubmit& ticket, Notices& notices);
 
   const Driver& driver_;
   std::shared_ptr<const Filter> filter_;

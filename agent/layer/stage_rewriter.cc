@@ -61,7 +61,7 @@ ProgramNeeds NeedsOf(const Device& device, const Registered& shader, const Stage
 
 void PrepareToLog(Device& device) {
   try {
-    device.capture.ledger().PrepareToLog();
+    device.capture.submit_tracker().PrepareToLog();
   } catch (const Error& error) {
     Fail("{}; try a smaller --buffer-size", error.what());
   }

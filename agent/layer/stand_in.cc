@@ -17,15 +17,15 @@ bool IsSet(const std::string& variable) {
 
 }  // namespace
 
-StandIn::StandIn(const Instance& instance, const AgentOptions& options)
+ValidationPrintfCompat::ValidationPrintfCompat(const Instance& instance, const AgentOptions& options)
     : instance_(instance), to_stdout_(IsSet("VK_LAYER_PRINTF_TO_STDOUT")), to_messengers_(options.callback) {}
 
-BatchObserver StandIn::Observer() {
+BatchObserver ValidationPrintfCompat::Observer() {
   if (!is_active()) return {};
   return [this](const Batch& batch, const Definitions& definitions) { Collect(batch, definitions); };
 }
 
-void StandIn::Collect(const Batch& batch, const Definitions& definitions) {
+void ValidationPrintfCompat::Collect(const Batch& batch, const Definitions& definitions) {
   const RowIndex index(batch);
   std::array<uint32_t, kMaxRecordWords> words;
   std::string messages;
@@ -43,7 +43,7 @@ void StandIn::Collect(const Batch& batch, const Definitions& definitions) {
   Deliver();
 }
 
-void StandIn::Deliver() {
+void ValidationPrintfCompat::Deliver() {
   if (!is_active()) return;
   const std::lock_guard delivering(delivery_mutex_);
   std::unique_lock lock(mutex_);
@@ -54,12 +54,12 @@ void StandIn::Deliver() {
   if (to_stdout_ && !batches.empty()) std::fflush(stdout);
 }
 
-void StandIn::DeliverUnlessBusy() {
+void ValidationPrintfCompat::DeliverUnlessBusy() {
   const std::unique_lock delivering(delivery_mutex_, std::try_to_lock);
   if (delivering) Deliver();
 }
 
-void StandIn::Send(const std::string& messages) const {
+void ValidationPrintfCompat::Send(const std::string& messages) const {
   constexpr auto kSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT;
   constexpr auto kType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT;
   const auto messengers = instance_.messengers.All();

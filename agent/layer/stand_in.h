@@ -12,9 +12,9 @@ namespace shaderlog::agent {
 
 // Hands messages to the program as the validation layer's printf does: to its debug-utils messengers with
 // `--callback`, or to stdout with VK_LAYER_PRINTF_TO_STDOUT. Thread-safe.
-class StandIn {
+class ValidationPrintfCompat {
  public:
-  StandIn(const Instance& instance, const AgentOptions& options);
+  ValidationPrintfCompat(const Instance& instance, const AgentOptions& options);
 
   bool is_active() const { return to_stdout_ || to_messengers_; }
   // What collects batches on the drain thread. Empty unless it is active.

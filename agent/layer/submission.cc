@@ -12,7 +12,7 @@ namespace {
 // For a slot that an earlier submit is reading: each field changes in one step, and the gate after
 // those that it leads to.
 void Amend(Slot& slot, const Slot& orders, uint32_t turn, bool is_cpu) {
-  std::atomic_ref(slot.sieve_addresses[turn]).store(orders.sieve_addresses[turn]);
+  std::atomic_ref(slot.gpu_filter_addresses[turn]).store(orders.gpu_filter_addresses[turn]);
   if (orders.gate != 0) {
     std::atomic_ref(slot.log_address).store(orders.log_address);
     std::atomic_ref(slot.tag).store(orders.tag);
@@ -20,11 +20,12 @@ void Amend(Slot& slot, const Slot& orders, uint32_t turn, bool is_cpu) {
   std::atomic_ref(slot.gate).store(orders.gate);
   // A GPU's cache could show an old address beside a later gate, once that sieve is gone. A CPU's can't, but
   // its shaders may be halfway through reading it.
-  if (!is_cpu) std::atomic_ref(slot.sieve_addresses[1 - turn]).store(orders.sieve_addresses[1 - turn]);
+  if (!is_cpu)
+    std::atomic_ref(slot.gpu_filter_addresses[1 - turn]).store(orders.gpu_filter_addresses[1 - turn]);
 }
 
-Slot OrdersFor(const Command& command, CommandTag tag, const Ledger::Ticket& ticket,
-               const Sieves::Place& sieve) {
+Slot OrdersFor(const Command& command, CommandTag tag, const TrackedSubmit& ticket,
+               const GpuFilterPool::Place& sieve) {
   Slot orders{ticket.log_address, tag.bits(), 0, {sieve.address, sieve.address}, command.work.first_group};
   const Filter& filter = *ticket.filter;
   const bool is_wanted = tag.certainty() == CommandTag::Certainty::kExact
@@ -33,7 +34,7 @@ Slot OrdersFor(const Command& command, CommandTag tag, const Ledger::Ticket& tic
   if (ticket.log_address == 0 || !is_wanted) return orders;
   orders.gate = Slot::kOpen;
   if (!sieve.applies) return orders;
-  orders.gate |= Slot::kSifted | (sieve.turn != 0 ? Slot::kSecondSieve : 0);
+  orders.gate |= Slot::kFiltered | (sieve.turn != 0 ? Slot::kSecondGpuFilter : 0);
   if (std::ranges::count(filter.shaders, command.origin.context->pipeline) != 0)
     orders.gate |= Slot::kPipelineIsNamed;
   return orders;
@@ -83,11 +84,11 @@ std::shared_ptr<const Context> Submission::ContextFor(const Program* program) co
   return std::make_shared<Context>(Context{plain->pipeline, plain->shaders, std::move(labels)});
 }
 
-Ledger::Ticket Submission::Begin() {
+TrackedSubmit Submission::Begin() {
   const std::lock_guard lock(device_.submit_mutex);
   const std::vector<uint64_t> overlapped = FindOverlaps();
-  Ledger::Ticket ticket = device_.capture.ledger().Begin(std::move(commands_), logs_, overlapped);
-  if (!device_.driver.traits.presents) device_.capture.ledger().EndFrame();
+  TrackedSubmit ticket = device_.capture.submit_tracker().Begin(std::move(commands_), logs_, overlapped);
+  if (!device_.driver.traits.presents) device_.capture.submit_tracker().EndFrame();
   if (logs_) FillSlots(ticket);
   for (const auto& [recording, use] : uses_) {
     if (logs_ && recording->allows_simultaneous_use) recording->pending_in.push_back(ticket.submit);
@@ -100,16 +101,16 @@ std::vector<uint64_t> Submission::FindOverlaps() {
   std::vector<uint64_t> overlapped;
   for (auto& [recording, use] : uses_) {
     std::erase_if(recording->pending_in,
-                  [&](uint64_t submit) { return !device_.capture.ledger().IsPending(submit); });
+                  [&](uint64_t submit) { return !device_.capture.submit_tracker().IsPending(submit); });
     use.is_pending_elsewhere = !recording->pending_in.empty();
     overlapped.insert(overlapped.end(), recording->pending_in.begin(), recording->pending_in.end());
   }
   return overlapped;
 }
 
-void Submission::FillSlots(const Ledger::Ticket& ticket) const {
+void Submission::FillSlots(const TrackedSubmit& ticket) const {
   using enum CommandTag::Certainty;
-  const Sieves::Place sieve = device_.sieves.For(ticket, device_.capture);
+  const GpuFilterPool::Place sieve = device_.gpu_filters.For(ticket, device_.capture);
   for (const auto& [slot, command, recording] : slots_) {
     const auto certainty = recording->is_pending_elsewhere ? kSameRecording
                            : recording->times > 1          ? kSameSubmit

@@ -21,8 +21,8 @@ class Submission {
   void Attach(std::span<const std::shared_ptr<const Footprint>> footprints);
   size_t size() const { return commands_.size(); }
 
-  // Enters it in the ledger and fills its slots, ahead of the call to the driver.
-  Ledger::Ticket Begin();
+  // Enters it in the tracker and fills its slots, ahead of the call to the driver.
+  TrackedSubmit Begin();
 
  private:
   struct Use {
@@ -38,7 +38,7 @@ class Submission {
   void AddRun(const Recording::Run& run, const Use& use);
   std::shared_ptr<const Context> ContextFor(const Program* program) const;
   std::vector<uint64_t> FindOverlaps();
-  void FillSlots(const Ledger::Ticket& ticket) const;
+  void FillSlots(const TrackedSubmit& ticket) const;
 
   Device& device_;
   Queue& queue_;

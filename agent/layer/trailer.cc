@@ -4,9 +4,9 @@
 
 namespace shaderlog::agent {
 
-class Trailers::PooledFence : public Fence {
+class CompletionFencePool::PooledFence : public Fence {
  public:
-  explicit PooledFence(Trailers& owner) : owner_(owner), handle_(owner.TakeFence()) {}
+  explicit PooledFence(CompletionFencePool& owner) : owner_(owner), handle_(owner.TakeFence()) {}
   ~PooledFence() override {
     const std::lock_guard lock(owner_.mutex_);
     if (state_ == State::kFinished) owner_.signalled_fences_.push_back(handle_);
@@ -25,18 +25,18 @@ class Trailers::PooledFence : public Fence {
   }
 
  private:
-  Trailers& owner_;
+  CompletionFencePool& owner_;
   VkFence handle_;
   mutable std::atomic<State> state_ = State::kPending;
 };
 
-Trailers::~Trailers() {
+CompletionFencePool::~CompletionFencePool() {
   for (VkFence fence : all_fences_) driver_.next.DestroyFence(driver_.device, fence, nullptr);
   for (const auto& [family, barrier] : barriers_)
     driver_.next.DestroyCommandPool(driver_.device, barrier.pool, nullptr);
 }
 
-std::shared_ptr<const Fence> Trailers::Submit(VkQueue queue, uint32_t family, bool with_barrier) {
+std::shared_ptr<const Fence> CompletionFencePool::Submit(VkQueue queue, uint32_t family, bool with_barrier) {
   auto fence = std::make_shared<PooledFence>(*this);
   VkCommandBuffer barrier = with_barrier ? BarrierFor(family) : VK_NULL_HANDLE;
   const VkSubmitInfo batch{
@@ -50,7 +50,7 @@ std::shared_ptr<const Fence> Trailers::Submit(VkQueue queue, uint32_t family, bo
   return fence;
 }
 
-VkFence Trailers::TakeFence() {
+VkFence CompletionFencePool::TakeFence() {
   const std::lock_guard lock(mutex_);
   VkFence fence = VK_NULL_HANDLE;
   if (signalled_fences_.empty()) {
@@ -66,7 +66,7 @@ VkFence Trailers::TakeFence() {
   return fence;
 }
 
-VkCommandBuffer Trailers::BarrierFor(uint32_t family) {
+VkCommandBuffer CompletionFencePool::BarrierFor(uint32_t family) {
   const std::lock_guard lock(mutex_);
   Barrier& barrier = barriers_[family];
   if (barrier.commands != VK_NULL_HANDLE) return barrier.commands;

@@ -14,13 +14,13 @@ namespace shaderlog::agent {
 //
 // Its fence tells when the work before it has finished, however the program itself waits. After logging work
 // it also has one barrier, from shaders to the host, which orders nothing among the program's commands.
-class Trailers {
+class CompletionFencePool {
  public:
-  explicit Trailers(const Driver& driver) : driver_(driver) {}
-  Trailers(const Trailers&) = delete;
-  Trailers& operator=(const Trailers&) = delete;
+  explicit CompletionFencePool(const Driver& driver) : driver_(driver) {}
+  CompletionFencePool(const CompletionFencePool&) = delete;
+  CompletionFencePool& operator=(const CompletionFencePool&) = delete;
   // The device must be idle, and every fence released.
-  ~Trailers();
+  ~CompletionFencePool();
 
   // The caller must have the use of the queue. Throws if it fails, unless the device is lost: then the fence
   // says so.

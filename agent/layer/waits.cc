@@ -17,9 +17,9 @@ void Observe(Device& device, const std::vector<uint64_t>& submits) {
     if (device.watcher && device.watcher->is_active()) {
       device.watcher->reader.AwaitRead(submits, Clock::now() + kLongestWaitForTrailer);
     }
-    device.capture.ledger().Observe(submits);
+    device.capture.submit_tracker().Observe(submits);
     if (!device.stand_in.is_active()) return;
-    device.capture.ledger().AwaitDrained(submits, Clock::now() + kLongestWaitForTrailer);
+    device.capture.submit_tracker().AwaitDrained(submits, Clock::now() + kLongestWaitForTrailer);
     device.stand_in.Deliver();
   });
 }

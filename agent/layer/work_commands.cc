@@ -32,7 +32,7 @@ constexpr auto kGridFromBase = [](uint32_t base_x, uint32_t base_y, uint32_t bas
 constexpr auto kTaskCount = [](uint32_t count, uint32_t) { return Work{kDrawMesh, false, {count, 1, 1}}; };
 
 constexpr auto kLaunch = [](auto, auto, auto, auto, uint32_t x, uint32_t y, uint32_t z) {
-  return Work{kTrace, false, {x, y, z}};
+  return Work{kTraceRays, false, {x, y, z}};
 };
 
 template <CommandType kType, auto kCount>
@@ -75,7 +75,7 @@ struct WorkCommand<void (*)(VkCommandBuffer, Args...)> {
     const Work work = kDescribe(args...);
     if (work.indirect && commands.device().hazards) NoteArguments(commands, args...);
     commands.RecordWork(work, [&] { (commands.device().next.*kNext)(handle, args...); });
-    if ((work.type == kDispatch || work.type == kTrace) && commands.device().snapshots_every_dispatch) {
+    if ((work.type == kDispatch || work.type == kTraceRays) && commands.device().snapshots_every_dispatch) {
       SnapshotAfterWork(commands, handle);
     }
   }
@@ -107,8 +107,8 @@ Hooks WorkHooks() {
       SHADERLOG_WORK(CmdDrawMeshTasksIndirectNV, kIndirect<kDrawMesh>),
       SHADERLOG_WORK(CmdDrawMeshTasksIndirectCountNV, kIndirect<kDrawMesh>),
       SHADERLOG_WORK(CmdTraceRaysKHR, kLaunch),
-      SHADERLOG_WORK(CmdTraceRaysIndirectKHR, kIndirect<kTrace>),
-      SHADERLOG_WORK(CmdTraceRaysIndirect2KHR, kIndirect<kTrace>),
+      SHADERLOG_WORK(CmdTraceRaysIndirectKHR, kIndirect<kTraceRays>),
+      SHADERLOG_WORK(CmdTraceRaysIndirect2KHR, kIndirect<kTraceRays>),
   };
 }
 

@@ -29,7 +29,7 @@ std::optional<Route> RouteToOffer(const AgentOptions& options) {
   try {
     return FindRoute(options.address, Access::kWrite);
   } catch (const UsageError& error) {
-    SayOnce(
+    PrintNoticeOnce(
         fmt::format("{}; unless the daemon has a token already, the run waits there for one", error.what()));
     return std::nullopt;
   }
@@ -90,7 +90,7 @@ class Link::Connection {
       const DaemonReply reply = DecodeReply(*message);
       if (reply.error) Fail("the daemon at {} refused this program: {}", link_.socket_path_, *reply.error);
       if (reply.is_welcome) Reopen();
-      if (reply.steering) link_.owner_.steer(*reply.steering);
+      if (reply.filter_change) link_.owner_.steer(*reply.filter_change);
       link_.Accept(reply);
     }
     return true;
@@ -142,10 +142,10 @@ void Link::Notify(const Notice& notice) { Enqueue(EncodeBody(notice)); }
 
 void Link::Report(const FilterChange& change) { Enqueue(EncodeBody(change)); }
 
-void Link::Report(const Tally& tally) {
+void Link::Report(const RunCounters& counters) {
   const std::lock_guard lock(mutex_);
   if (closed_) return;
-  latest_tally_ = EncodeBody(tally);
+  latest_counters_ = EncodeBody(counters);
   MoveBacklog();
 }
 
@@ -165,10 +165,10 @@ bool Link::SendRecords(std::string_view body, const std::function<void(uint64_t)
   return accepted;
 }
 
-void Link::Close(RunState state, const Tally& tally) {
+void Link::Close(RunState state, const RunCounters& counters) {
   std::unique_lock lock(mutex_);
   if (std::exchange(closed_, true)) return;
-  latest_tally_ = EncodeGoodbye(state, tally);
+  latest_counters_ = EncodeGoodbye(state, counters);
   MoveBacklog();
   // A daemon that started a moment ago gets one last chance.
   const uint64_t attempts = attempts_;
@@ -176,7 +176,7 @@ void Link::Close(RunState state, const Tally& tally) {
   Flush();
   changed_.notify_all();
   if (!WaitPatiently(lock, [&] { return outbox_.empty() || (!has_daemon_ && attempts_ > attempts); })) {
-    SayOnce(
+    PrintNoticeOnce(
         fmt::format("the daemon at {} isn't answering, so the end of this run may be missing", socket_path_));
   }
 }
@@ -196,7 +196,8 @@ void Link::MoveBacklog() {
   }
   // Tallies stop short of the end, which is kept for definitions, notices and the goodbye.
   const size_t limit = closed_ ? kOutboxBytes : kRoomForCommands + kMiB;
-  if (latest_tally_ && outbox_.SizeWith(*latest_tally_) <= limit) Append(*std::exchange(latest_tally_, {}));
+  if (latest_counters_ && outbox_.SizeWith(*latest_counters_) <= limit)
+    Append(*std::exchange(latest_counters_, {}));
 }
 
 void Link::Append(std::string_view body) {
@@ -215,9 +216,9 @@ bool Link::WaitForRoom(std::unique_lock<std::mutex>& lock, std::string_view body
 
 bool Link::WaitPatiently(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done) {
   while (!done()) {
-    if (Clock::now() >= last_progress_ + kPatience) daemon_is_silent = true;
+    if (Clock::now() >= last_progress_ + kTimeout) daemon_is_silent = true;
     if (daemon_is_silent) return false;
-    changed_.wait_until(lock, last_progress_ + kPatience);
+    changed_.wait_until(lock, last_progress_ + kTimeout);
   }
   return true;
 }
@@ -245,13 +246,13 @@ void Link::TryToConnect() {
       lock.unlock();
       Connection(*this, std::move(socket)).Run();
     } else if (attempts_ == 0) {
-      SayOnce(
+      PrintNoticeOnce(
           fmt::format("no daemon at {}, so shader logs aren't being stored; start shaderlogd, or use "
                       "'shaderlog run -- PROGRAM'",
                       socket_path_));
     }
   } catch (const std::exception& error) {
-    SayOnce(error.what());
+    PrintNoticeOnce(error.what());
     const std::lock_guard lock(mutex_);
     has_daemon_ = false;
   }

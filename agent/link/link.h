@@ -19,10 +19,10 @@ namespace shaderlog::agent {
 //
 // Messages are safe from the program's death as soon as they are accepted, but reach the socket only after
 // Flush, which spares the program's threads a system call. Nothing here waits on a daemon that has shown no
-// progress for kPatience.
+// progress for kTimeout.
 class Link {
  public:
-  static constexpr std::chrono::milliseconds kPatience{1500};
+  static constexpr std::chrono::milliseconds kTimeout{1500};
 
   // What the link's thread calls.
   struct Owner {
@@ -36,11 +36,11 @@ class Link {
   Link& operator=(const Link&) = delete;
   ~Link();
 
-  // These never wait, and are never dropped, though a tally may give way to the next.
+  // These never wait, and are never dropped, though a counters may give way to the next.
   void Define(const DefinitionList& definitions);
   void Notify(const Notice& notice);
   void Report(const FilterChange& change);
-  void Report(const Tally& tally);
+  void Report(const RunCounters& counters);
 
   // These wait for room if the options say so, and are dropped if there is none.
   void SendCommands(std::span<const Command> commands);
@@ -50,7 +50,7 @@ class Link {
 
   void Flush() { doorbell_.Ring(); }
   // Ends the run, and waits for the daemon to commit all of it. Later messages are ignored.
-  void Close(RunState state, const Tally& tally);
+  void Close(RunState state, const RunCounters& counters);
 
  private:
   class Connection;
@@ -76,9 +76,9 @@ class Link {
   std::mutex mutex_;
   std::condition_variable changed_;
   Outbox outbox_;
-  std::deque<std::string> backlog_;          // What can't be dropped, while the outbox has no room for it...
-  std::optional<std::string> latest_tally_;  // ...and the tally that follows.
-  uint64_t attempts_ = 0;                    // Connections that were tried and have failed or ended.
+  std::deque<std::string> backlog_;  // What can't be dropped, while the outbox has no room for it...
+  std::optional<std::string> latest_counters_;  // ...and the counters that follows.
+  uint64_t attempts_ = 0;                       // Connections that were tried and have failed or ended.
   bool has_daemon_ = false;  // One was reached, and hasn't refused us: it is worth waiting for.
   bool welcomed_ = false;
   Clock::time_point last_progress_ = Clock::now();

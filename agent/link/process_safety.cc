@@ -62,7 +62,7 @@ void DiscardSigpipe() {
 
 }  // namespace
 
-void SayOnce(std::string_view text) noexcept try {
+void PrintNoticeOnce(std::string_view text) noexcept try {
   constexpr size_t kMaxLines = 200;
   const std::string line = fmt::format("shaderlog: {}\n", Printable(text));
   {
@@ -83,7 +83,7 @@ std::thread StartThread(const char* name, std::function<void()> body) {
     try {
       body();
     } catch (const std::exception& error) {
-      SayOnce(fmt::format("capture has stopped: {}", error.what()));
+      PrintNoticeOnce(fmt::format("capture has stopped: {}", error.what()));
     }
   });
 }

@@ -8,7 +8,7 @@
 namespace shaderlog::agent {
 
 // Prints "shaderlog: TEXT" on stderr, the first time that this process is asked to say it.
-void SayOnce(std::string_view text) noexcept;
+void PrintNoticeOnce(std::string_view text) noexcept;
 
 // Starts a thread that never receives the program's signals. If `body` throws, the thread says so and ends.
 std::thread StartThread(const char* name, std::function<void()> body);

@@ -97,12 +97,12 @@ void WriteStep(Writer& out, const Step& step) {
   if (step.block) Nest(out, 6, [&](Writer& block) { WriteBlock(block, *step.block); });
 }
 
-void WriteEvidence(Writer& out, const Evidence& evidence) {
-  out.add_uint32(1, static_cast<uint32_t>(evidence.kind));
-  out.add_uint32(2, evidence.variable);
-  out.add_bytes(3, evidence.name);
-  out.add_uint32(4, evidence.scalars);
-  out.add_uint32(5, evidence.scalars_in_element);
+void WriteEvent(Writer& out, const SharedAccessEvent& event) {
+  out.add_uint32(1, static_cast<uint32_t>(event.kind));
+  out.add_uint32(2, event.variable);
+  out.add_bytes(3, event.name);
+  out.add_uint32(4, event.scalars);
+  out.add_uint32(5, event.scalars_in_element);
 }
 
 void WriteSite(Writer& out, const Site& site) {
@@ -123,26 +123,39 @@ void WriteSite(Writer& out, const Site& site) {
       type.add_uint32(3, argument.type.components);
     });
   }
-  if (site.check) out.add_uint32(12, static_cast<uint32_t>(*site.check));
-  if (site.step) Nest(out, 13, [&](Writer& step) { WriteStep(step, *site.step); });
-  if (site.evidence) Nest(out, 14, [&](Writer& evidence) { WriteEvidence(evidence, *site.evidence); });
+  switch (site.kind()) {
+    case SiteKind::kMessage:
+      break;
+    case SiteKind::kFinding:
+      out.add_uint32(12, static_cast<uint32_t>(*site.check()));
+      break;
+    case SiteKind::kStep:
+      Nest(out, 13, [&](Writer& step) { WriteStep(step, *site.step()); });
+      break;
+    case SiteKind::kSharedAccess:
+      Nest(out, 14, [&](Writer& event) { WriteEvent(event, *site.event()); });
+      break;
+    case SiteKind::kInvocationHeader:
+      Nest(out, 14, [](Writer& event) { event.add_uint32(1, SharedAccessEvent::kInvocationHeaderNumber); });
+      break;
+  }
 }
 
-void WriteTally(Writer& out, const Tally& tally) {
-  out.add_uint64(1, tally.dispatches);
-  out.add_uint64(2, tally.submits);
-  out.add_uint64(3, tally.frames);
-  out.add_packed_uint64(4, tally.unfinished_submits.begin(), tally.unfinished_submits.end());
-  out.add_uint64(5, tally.lost_gpu);
-  out.add_uint64(6, tally.lost_agent);
-  out.add_bool(7, tally.uncounted_loss);
-  out.add_uint64(8, tally.buffer_bytes);
-  out.add_uint64(9, tally.needed_bytes);
-  out.add_uint64(10, tally.lost_entries);
-  out.add_uint64(11, tally.lost_text_bytes);
-  out.add_uint64(12, tally.overflowed_submits.first);
-  out.add_uint64(13, tally.overflowed_submits.last + 1);
-  for (const auto& repeats : tally.repeats) {
+void WriteCounters(Writer& out, const RunCounters& counters) {
+  out.add_uint64(1, counters.dispatches);
+  out.add_uint64(2, counters.submits);
+  out.add_uint64(3, counters.frames);
+  out.add_packed_uint64(4, counters.unfinished_submits.begin(), counters.unfinished_submits.end());
+  out.add_uint64(5, counters.lost_gpu);
+  out.add_uint64(6, counters.lost_agent);
+  out.add_bool(7, counters.uncounted_loss);
+  out.add_uint64(8, counters.buffer_bytes);
+  out.add_uint64(9, counters.needed_bytes);
+  out.add_uint64(10, counters.lost_entries);
+  out.add_uint64(11, counters.lost_text_bytes);
+  out.add_uint64(12, counters.overflowed_submits.first);
+  out.add_uint64(13, counters.overflowed_submits.last + 1);
+  for (const auto& repeats : counters.repeats) {
     Nest(out, 14, [&](Writer& nested) {
       nested.add_uint32(1, static_cast<uint32_t>(repeats.first));
       nested.add_uint64(2, repeats.second);
@@ -156,7 +169,7 @@ void ReadField(Reader message, uint32_t field, protozero::pbf_wire_type type, Re
   if (message.next(field, type)) read(message);
 }
 
-FilterChange ReadSteering(Reader message) {
+FilterChange ReadFilterChange(Reader message) {
   FilterChange change;
   ReadField(message, 1, protozero::pbf_wire_type::fixed64,
             [&](Reader& number) { change.request = number.get_fixed64(); });
@@ -206,8 +219,8 @@ std::string EncodeBody(const Batch& batch) {
   return bytes;
 }
 
-std::string EncodeBody(const Tally& tally) {
-  return MessageWith(kTally, [&](Writer& out) { WriteTally(out, tally); });
+std::string EncodeBody(const RunCounters& counters) {
+  return MessageWith(kTally, [&](Writer& out) { WriteCounters(out, counters); });
 }
 
 std::string EncodeBody(const Notice& notice) {
@@ -227,10 +240,10 @@ std::string EncodeBody(const FilterChange& change) {
   });
 }
 
-std::string EncodeGoodbye(RunState state, const Tally& tally) {
+std::string EncodeGoodbye(RunState state, const RunCounters& counters) {
   return MessageWith(kGoodbye, [&](Writer& goodbye) {
     goodbye.add_uint32(1, static_cast<uint32_t>(state));
-    Nest(goodbye, 2, [&](Writer& out) { WriteTally(out, tally); });
+    Nest(goodbye, 2, [&](Writer& out) { WriteCounters(out, counters); });
   });
 }
 
@@ -260,7 +273,8 @@ DaemonReply DecodeReply(std::string_view message) {
     ReadField(welcome.get_message(), 3, kVarint, read_committed);
   });
   ReadField(fields, 3, kVarint, read_committed);
-  ReadField(fields, 30, kNested, [&](Reader& steer) { reply.steering = ReadSteering(steer.get_message()); });
+  ReadField(fields, 30, kNested,
+            [&](Reader& steer) { reply.filter_change = ReadFilterChange(steer.get_message()); });
   return reply;
 }
 

@@ -21,10 +21,10 @@ std::string EncodeHello(const RunIdentity& identity, const std::optional<Route>&
 // These give the body of an AgentMessage, which makes a frame behind its NumberedHeader.
 std::string EncodeBody(const DefinitionList& definitions);
 std::string EncodeBody(const Batch& batch);
-std::string EncodeBody(const Tally& tally);
+std::string EncodeBody(const RunCounters& counters);
 std::string EncodeBody(const Notice& notice);
 std::string EncodeBody(const FilterChange& change);
-std::string EncodeGoodbye(RunState state, const Tally& tally);
+std::string EncodeGoodbye(RunState state, const RunCounters& counters);
 // Takes as many leading commands as fit in one message.
 std::string EncodeSomeCommands(std::span<const Command>& commands);
 
@@ -36,7 +36,7 @@ struct DaemonReply {
   bool is_welcome = false;
   uint64_t committed = 0;
   std::optional<std::string> error;
-  std::optional<FilterChange> steering;
+  std::optional<FilterChange> filter_change;
 };
 
 // Throws on malformed input.

@@ -12,8 +12,8 @@ constexpr size_t kFindingsPerReply = 256;
 
 class Analyst {
  public:
-  Analyst(const Inquiry& inquiry, std::span<const RunPointer> runs)
-      : inquiry_(inquiry), runs_(runs), report_(inquiry.viewer) {}
+  Analyst(const QueryContext& inquiry, std::span<const RunPointer> runs)
+      : context_(inquiry), runs_(runs), report_(inquiry.viewer) {}
 
   void operator()(const StatsQuestion& question) {
     ForEachRun([&](RunScan& scan) {
@@ -24,20 +24,20 @@ class Analyst {
 
   void operator()(MissingQuestion) {
     const auto has_site = [&](const RunPointer& stored) {
-      RunScan scan(inquiry_, stored);
+      RunScan scan(context_, stored);
       return !SelectedSites(scan).empty();
     };
     // Runs of other programs are passed over, unless that leaves none.
     const bool any_has_site = std::ranges::any_of(runs_, has_site);
     ForEachRun([&](RunScan& scan) {
-      if (!any_has_site || !SelectedSites(scan).empty()) FindMissing(inquiry_, scan, report_);
+      if (!any_has_site || !SelectedSites(scan).empty()) FindMissing(context_, scan, report_);
     });
   }
 
   void operator()(const DiffQuestion& question) {
     RunScan a = Introduce(Find(question.runs[0]));
     RunScan b = Introduce(Find(question.runs[1]));
-    Compare(inquiry_, a, b, question.tolerance, report_);
+    Compare(context_, a, b, question.tolerance, report_);
     report_.Flush();
   }
 
@@ -45,7 +45,7 @@ class Analyst {
     std::optional<Expression> value;
     if (!question.value.empty()) {
       value = Expression::Parse(question.value);
-      if (const auto problem = FindMeaningless(*value, inquiry_.store, runs_)) {
+      if (const auto problem = FindMeaningless(*value, context_.store, runs_)) {
         Fail<UsageError>("--arg: {}", *problem);
       }
     }
@@ -63,37 +63,37 @@ class Analyst {
   }
 
   RunScan Introduce(const RunPointer& stored) const {
-    RunScan scan(inquiry_, stored);
-    inquiry_.viewer.Introduce(scan.run(), scan.definitions());
+    RunScan scan(context_, stored);
+    context_.viewer.Introduce(scan.run(), scan.definitions());
     return scan;
   }
 
   void ForEachRun(const std::function<void(RunScan&)>& analyse) {
     for (const RunPointer& stored : runs_) {
-      inquiry_.viewer.ForgetNotices();
+      context_.viewer.ForgetNotices();
       RunScan scan = Introduce(stored);
       analyse(scan);
       report_.Flush();
     }
   }
 
-  const Inquiry& inquiry_;
+  const QueryContext& context_;
   std::span<const RunPointer> runs_;
   Report report_;
 };
 
 }  // namespace
 
-void Report::Add(Finding finding) {
+void Report::Add(AnalysisResult finding) {
   findings_.push_back(std::move(finding));
   if (findings_.size() == kFindingsPerReply) Flush();
 }
 
 void Report::Flush() {
-  if (!findings_.empty()) viewer_.SendFindings(std::exchange(findings_, {}));
+  if (!findings_.empty()) viewer_.SendResults(std::exchange(findings_, {}));
 }
 
-void AnswerQuestion(const Inquiry& inquiry, std::span<const RunPointer> runs, const Question& question) {
+void AnswerQuestion(const QueryContext& inquiry, std::span<const RunPointer> runs, const Question& question) {
   std::visit(Analyst(inquiry, runs), question.body);
 }
 

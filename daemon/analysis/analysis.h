@@ -17,21 +17,21 @@ class Report {
  public:
   explicit Report(Viewer& viewer) : viewer_(viewer) {}
 
-  void Add(Finding finding);
+  void Add(AnalysisResult finding);
   void Flush();
 
  private:
   Viewer& viewer_;
-  std::vector<Finding> findings_;
+  std::vector<AnalysisResult> findings_;
 };
 
-void AnswerQuestion(const Inquiry& inquiry, std::span<const RunPointer> runs, const Question& question);
+void AnswerQuestion(const QueryContext& inquiry, std::span<const RunPointer> runs, const Question& question);
 
 // Groups that don't fit in `budget` bytes wait for another pass over their blocks.
 void Summarize(RunScan& scan, Grouping by, const std::function<void(SiteSummary)>& take,
                size_t budget = 96 * kMiB);
-void FindMissing(const Inquiry& inquiry, RunScan& scan, Report& report);
-void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report);
+void FindMissing(const QueryContext& inquiry, RunScan& scan, Report& report);
+void Compare(const QueryContext& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report);
 std::optional<HeatMap> MakeHeatMap(RunScan& scan, const PlotQuestion& question,
                                    const std::optional<Expression>& value);
 

@@ -100,23 +100,23 @@ class Differ {
 };
 
 // Runs that were captured through the same filters can still be compared.
-void ReportUnlikeFilters(const Inquiry& inquiry, RunScan& a, RunScan& b, Report& report) {
+void ReportUnlikeFilters(const QueryContext& inquiry, RunScan& a, RunScan& b, Report& report) {
   const std::array captures{DescribeHidingCapture(inquiry, a), DescribeHidingCapture(inquiry, b)};
   if (captures[0] == captures[1]) return;
   const auto describe = [](const RunScan& scan, const std::string& capture) {
     return fmt::format("run {} captured {}", static_cast<uint64_t>(scan.run().id),
                        capture.empty() ? "everything" : capture);
   };
-  report.Add(Doubt{fmt::format("{}, but {}; repeat the filter here to compare what both have",
-                               describe(a, captures[0]), describe(b, captures[1]))});
+  report.Add(Caveat{fmt::format("{}, but {}; repeat the filter here to compare what both have",
+                                describe(a, captures[0]), describe(b, captures[1]))});
 }
 
-void CompareScans(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+void CompareScans(const QueryContext& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
   Differ differ(a, b, PairSites(a.definitions(), b.definitions()), tolerance, report);
   const Comparison totals = differ.Run();
   if (differ.differs_without_dispatch() && a.stored().commands != 0) {
     report.Add(
-        Doubt{"records that don't know their dispatch differ, perhaps only in how their dispatches mixed"});
+        Caveat{"records that don't know their dispatch differ, perhaps only in how their dispatches mixed"});
   }
   ReportLoss(a, report);
   ReportLoss(b, report);
@@ -148,7 +148,7 @@ std::set<uint32_t> NamedPrintfs(RunScan& a, RunScan& b, const std::array<std::ve
 }
 
 // The request's criteria for one run, with the sites of the `named` printfs in place of its own.
-Criteria WithSites(const Inquiry& inquiry, std::span<const uint32_t> printf_of_site,
+Criteria WithSites(const QueryContext& inquiry, std::span<const uint32_t> printf_of_site,
                    const std::set<uint32_t>& named) {
   std::vector<FilterTerm> terms;
   std::ranges::copy_if(inquiry.criteria.terms(), std::back_inserter(terms),
@@ -165,7 +165,7 @@ Criteria WithSites(const Inquiry& inquiry, std::span<const uint32_t> printf_of_s
 
 }  // namespace
 
-void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+void Compare(const QueryContext& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
   if (a.filter().sites.empty()) return CompareScans(inquiry, a, b, tolerance, report);
   const auto printfs = PairSites(a.definitions(), b.definitions());
   const std::set<uint32_t> named = NamedPrintfs(a, b, printfs);
@@ -173,8 +173,8 @@ void Compare(const Inquiry& inquiry, RunScan& a, RunScan& b, Tolerance tolerance
     Fail<UsageError>("--site: neither run has such a site; 'shaderlog sites' lists those there are");
   }
   const std::array criteria{WithSites(inquiry, printfs[0], named), WithSites(inquiry, printfs[1], named)};
-  const std::array inquiries{Inquiry{inquiry.store, criteria[0], inquiry.viewer},
-                             Inquiry{inquiry.store, criteria[1], inquiry.viewer}};
+  const std::array inquiries{QueryContext{inquiry.store, criteria[0], inquiry.viewer},
+                             QueryContext{inquiry.store, criteria[1], inquiry.viewer}};
   RunScan named_in_a(inquiries[0], std::make_shared<StoredRun>(a.stored()));
   RunScan named_in_b(inquiries[1], std::make_shared<StoredRun>(b.stored()));
   // With these terms, a capture's --site is judged by what it hid, although the request repeats its words.

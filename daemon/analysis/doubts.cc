@@ -20,16 +20,16 @@ bool AnyCommandInRange(RunScan& scan, const Test& test) {
 // Whether an ended run had submitted all the work in the scan's range, and seen it finish.
 bool IsSettled(RunScan& scan) {
   const Run& run = scan.run();
-  if (run.has_final_tally && run.tally.unfinished_submits.empty()) return true;
+  if (run.has_final_counters && run.counters.unfinished_submits.empty()) return true;
   const auto ends_before = [](std::span<const Interval> wanted, uint64_t end) {
     return !wanted.empty() && std::ranges::max(wanted, {}, &Interval::last).last < end;
   };
   const Filter& filter = scan.filter();
-  const bool is_submitted = run.has_final_tally || ends_before(filter.dispatches, run.tally.dispatches) ||
-                            ends_before(filter.submits, run.tally.submits) ||
-                            ends_before(filter.frames, run.tally.frames);
+  const bool is_submitted =
+      run.has_final_counters || ends_before(filter.dispatches, run.counters.dispatches) ||
+      ends_before(filter.submits, run.counters.submits) || ends_before(filter.frames, run.counters.frames);
   return is_submitted && !AnyCommandInRange(scan, [&](const Origin& origin) {
-           return !run.tally.IsFinished(*origin.submit);
+           return !run.counters.IsFinished(*origin.submit);
          });
 }
 
@@ -37,10 +37,10 @@ bool IsSettled(RunScan& scan) {
 Run WithLossInRange(RunScan& scan) {
   Run run = scan.run();
   const auto overflowed = [&](const Origin& origin) {
-    return run.tally.overflowed_submits.Contains(*origin.submit);
+    return run.counters.overflowed_submits.Contains(*origin.submit);
   };
-  if (run.tally.lost_gpu != 0 && scan.stored().commands != 0 && !AnyCommandInRange(scan, overflowed)) {
-    run.tally.lost_gpu = 0;
+  if (run.counters.lost_gpu != 0 && scan.stored().commands != 0 && !AnyCommandInRange(scan, overflowed)) {
+    run.counters.lost_gpu = 0;
   }
   // A store knows what it has evicted itself, but not what an imported run had lost that way before.
   if (scan.stored().last_evicted() != 0) run.evicted = 0;
@@ -56,7 +56,7 @@ bool Repeats(std::span<const FilterTerm> asked, std::span<const FilterTerm> capt
 }
 
 // Whether the way that a period was captured may have dropped any of the scan's matches.
-bool MayHide(const Inquiry& inquiry, RunScan& scan, const CapturePeriod& period) {
+bool MayHide(const QueryContext& inquiry, RunScan& scan, const CapturePeriod& period) {
   std::vector<FilterTerm> unrepeated;
   std::ranges::copy_if(period.filter, std::back_inserter(unrepeated), [&](const FilterTerm& term) {
     return !Repeats(inquiry.criteria.terms(), period.filter, term.name);
@@ -95,14 +95,14 @@ std::vector<SiteId> SelectedSites(RunScan& scan) {
 void ReportLoss(RunScan& scan, Report& report) {
   const Run run = WithLossInRange(scan);
   const auto doubt = [&](std::string_view text) {
-    report.Add(Doubt{fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text)});
+    report.Add(Caveat{fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text)});
   };
   for (const Notice& notice : run.notices) {
     if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage") doubt(notice.text);
   }
   for (const Notice& notice : LossNotices(run)) doubt(notice.text);
-  if (const Interval submits = run.tally.overflowed_submits;
-      run.tally.lost_gpu != 0 && submits != Interval()) {
+  if (const Interval submits = run.counters.overflowed_submits;
+      run.counters.lost_gpu != 0 && submits != Interval()) {
     doubt(fmt::format("log memory filled up only within --submit {}..{}", submits.first, submits.last));
   }
   scan.ReportEviction();
@@ -113,12 +113,12 @@ void ReportLoss(RunScan& scan, Report& report) {
       "it was cut short; --dispatch can keep to the work that finished, which 'shaderlog dispatches' shows");
 }
 
-void ReportUnread(const Inquiry& inquiry, Report& report) {
+void ReportUnread(const QueryContext& inquiry, Report& report) {
   if (inquiry.viewer.has_sent_notices())
-    report.Add(Doubt{"some records in the range are evicted or damaged"});
+    report.Add(Caveat{"some records in the range are evicted or damaged"});
 }
 
-std::string DescribeHidingCapture(const Inquiry& inquiry, RunScan& scan) {
+std::string DescribeHidingCapture(const QueryContext& inquiry, RunScan& scan) {
   const std::vector<CapturePeriod> periods = CapturePeriods(scan.run());
   std::vector<std::string> parts;
   for (const CapturePeriod& period : periods) {

@@ -13,9 +13,9 @@ namespace {
 // groups indirect. This looks among all of a dispatch's records, matching or not.
 class GridFinder {
  public:
-  GridFinder(const Inquiry& inquiry, const RunScan& scan)
-      : inquiry_{inquiry.store, everything_, inquiry.viewer},
-        scan_(inquiry_, std::make_shared<StoredRun>(scan.stored())),
+  GridFinder(const QueryContext& inquiry, const RunScan& scan)
+      : context_{inquiry.store, everything_, inquiry.viewer},
+        scan_(context_, std::make_shared<StoredRun>(scan.stored())),
         unread_(scan_.FindRecords()) {
     std::ranges::stable_sort(unread_, std::greater(),
                              [](const BlockRef& block) { return Range(block).first; });
@@ -45,7 +45,7 @@ class GridFinder {
   }
 
   const Criteria everything_{{}, {}, DefaultRuns::kAll};
-  const Inquiry inquiry_;
+  const QueryContext context_;
   RunScan scan_;
   std::vector<BlockRef> unread_;  // The lowest dispatch last.
   std::map<std::pair<uint64_t, Stage>, Grid> grids_;
@@ -54,7 +54,7 @@ class GridFinder {
 // The threads of one dispatch that a question is about: those that were launched, and pass its filter.
 class Population {
  public:
-  Population(const Inquiry& inquiry, const Filter& filter, const Invocation& subject, const Work& work)
+  Population(const QueryContext& inquiry, const Filter& filter, const Invocation& subject, const Work& work)
       : viewer_(inquiry.viewer), filter_(filter), subject_(subject), first_group_(work.first_group) {}
 
   uint64_t end() const { return subject_.grid.invocations(); }
@@ -89,8 +89,8 @@ class Population {
 
 class GapFinder {
  public:
-  GapFinder(const Inquiry& inquiry, RunScan& scan, Report& report)
-      : inquiry_(inquiry), scan_(scan), report_(report), reached_(scan), grids_(inquiry, scan) {
+  GapFinder(const QueryContext& inquiry, RunScan& scan, Report& report)
+      : context_(inquiry), scan_(scan), report_(report), reached_(scan), grids_(inquiry, scan) {
     const Definitions& definitions = scan.definitions();
     const std::vector<SiteId> sites = SelectedSites(scan);
     if (sites.empty()) {
@@ -119,7 +119,7 @@ class GapFinder {
       }
     }
     SkipTo({.dispatch = kAbsent});
-    if (!reached_.done()) report_.Add(Doubt{"some records of the site don't know their dispatch"});
+    if (!reached_.done()) report_.Add(Caveat{"some records of the site don't know their dispatch"});
     report_.Add(coverage_);
   }
 
@@ -152,7 +152,7 @@ class GapFinder {
     const Invocation subject{dispatch, stage, grid};
     if (!grid.IsKnown()) return report_.Add(Gap{subject});
 
-    const Population population(inquiry_, scan_.filter(), subject, command.work);
+    const Population population(context_, scan_.filter(), subject, command.work);
     const auto report_gap = [&](uint64_t first, uint64_t count) {
       report_.Add(Gap{{dispatch, stage, grid, first}, count});
       coverage_.invocations += count;
@@ -168,7 +168,7 @@ class GapFinder {
     population.ForEachStretch(next, population.end(), report_gap);
   }
 
-  const Inquiry& inquiry_;
+  const QueryContext& context_;
   RunScan& scan_;
   Report& report_;
   RecordCursor reached_;
@@ -179,18 +179,19 @@ class GapFinder {
 
 }  // namespace
 
-void FindMissing(const Inquiry& inquiry, RunScan& scan, Report& report) {
+void FindMissing(const QueryContext& inquiry, RunScan& scan, Report& report) {
   GapFinder finder(inquiry, scan, report);
   // These come first, so that each gap can say whether it is sure.
   ReportLoss(scan, report);
   if (const std::string capture = DescribeHidingCapture(inquiry, scan); !capture.empty()) {
-    report.Add(Doubt{fmt::format("run {} captured {}", static_cast<uint64_t>(scan.run().id), capture)});
+    report.Add(Caveat{fmt::format("run {} captured {}", static_cast<uint64_t>(scan.run().id), capture)});
   }
   const auto is_sampled = [&](const auto& site) {
-    return (site->step || site->check) && MatchesSite(scan.filter(), *site);
+    return (site->kind() == SiteKind::kStep || site->kind() == SiteKind::kFinding) &&
+           MatchesSite(scan.filter(), *site);
   };
   if (std::ranges::any_of(scan.definitions().sites(), is_sampled))
-    report.Add(Doubt{"a trace or a check has a site there, and those may leave invocations out"});
+    report.Add(Caveat{"a trace or a check has a site there, and those may leave invocations out"});
   finder.Run();
   ReportUnread(inquiry, report);
 }

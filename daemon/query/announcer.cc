@@ -24,7 +24,7 @@ void Announcer::AfterRecords(std::span<const RunPointer> runs, uint64_t last_run
 
 Announcer::News Announcer::NewsOf(const Run& run) {
   return {run.state, run.notices.size(), run.filter_changes.empty() ? 0 : run.filter_changes.back().request,
-          run.lost() + run.tally.lost_text_bytes, run.tally.uncounted_loss};
+          run.lost() + run.counters.lost_text_bytes, run.counters.uncounted_loss};
 }
 
 void Announcer::Tell(const Run& run, Told& told) {

@@ -106,7 +106,7 @@ std::vector<uint64_t> RecordsBySite(RunScan& scan) {
 
 }  // namespace
 
-void ListDispatches(const Inquiry& inquiry, std::span<const RunPointer> runs) {
+void ListDispatches(const QueryContext& inquiry, std::span<const RunPointer> runs) {
   for (const RunPointer& stored : runs) {
     RunScan scan(inquiry, stored);
     inquiry.viewer.Introduce(scan.run(), scan.definitions());
@@ -117,7 +117,7 @@ void ListDispatches(const Inquiry& inquiry, std::span<const RunPointer> runs) {
   }
 }
 
-void ListDefinitions(const Inquiry& inquiry, std::span<const RunPointer> runs) {
+void ListDefinitions(const QueryContext& inquiry, std::span<const RunPointer> runs) {
   for (const RunPointer& stored : runs) {
     RunScan scan(inquiry, stored);
     inquiry.viewer.Introduce(scan.run(), scan.definitions());

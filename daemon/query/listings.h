@@ -7,7 +7,7 @@
 
 namespace shaderlog::daemon {
 
-void ListDispatches(const Inquiry& inquiry, std::span<const RunPointer> runs);
-void ListDefinitions(const Inquiry& inquiry, std::span<const RunPointer> runs);
+void ListDispatches(const QueryContext& inquiry, std::span<const RunPointer> runs);
+void ListDefinitions(const QueryContext& inquiry, std::span<const RunPointer> runs);
 
 }  // namespace shaderlog::daemon

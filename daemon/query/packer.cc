@@ -2,8 +2,8 @@
 
 namespace shaderlog::daemon {
 
-std::optional<Parcel> Packer::Next() {
-  Parcel parcel;
+std::optional<EncodedBatch> Packer::Next() {
+  EncodedBatch parcel;
   BatchBuilder builder;
   while (builder.HasRoom(1)) {
     if (!stretch_ || stretch_->rows.empty()) stretch_ = merge_.Next();

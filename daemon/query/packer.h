@@ -8,7 +8,7 @@
 namespace shaderlog::daemon {
 
 // Records of one run, in the merge's order.
-struct Parcel {
+struct EncodedBatch {
   RunScan* scan = nullptr;
   PlacedBatch records;
 };
@@ -18,7 +18,7 @@ class Packer {
   // The merge must outlive it.
   explicit Packer(Merge& merge) : merge_(merge) {}
 
-  std::optional<Parcel> Next();
+  std::optional<EncodedBatch> Next();
 
  private:
   Merge& merge_;

@@ -13,7 +13,7 @@ struct Start {
   std::optional<SortKey> key;
 };
 
-Start FindStart(const Inquiry& inquiry, std::span<const RunPointer> runs, const QueryOptions& options) {
+Start FindStart(const QueryContext& inquiry, std::span<const RunPointer> runs, const QueryOptions& options) {
   if (!options.last) return {};
   uint64_t wanted = *options.last;
   if (wanted == 0) return {runs.size()};
@@ -31,12 +31,12 @@ void SendMatches(RunScan& scan, Order order, const std::optional<SortKey>& from,
   merge.Add(scan);
   if (!from) scan.ReportEviction();
   Packer packer(merge);
-  while (const std::optional<Parcel> parcel = packer.Next()) {
+  while (const std::optional<EncodedBatch> parcel = packer.Next()) {
     viewer.SendRecords(scan.run().id, parcel->records.batch, parcel->records.positions);
   }
 }
 
-void SendCount(const Inquiry& inquiry, std::span<const RunPointer> runs, uint64_t limit) {
+void SendCount(const QueryContext& inquiry, std::span<const RunPointer> runs, uint64_t limit) {
   uint64_t count = 0;
   for (const RunPointer& stored : runs) {
     inquiry.viewer.SendRun(stored->run);
@@ -50,7 +50,7 @@ void SendCount(const Inquiry& inquiry, std::span<const RunPointer> runs, uint64_
 
 }  // namespace
 
-void AnswerQuery(const Inquiry& inquiry, std::span<const RunPointer> runs, const QueryOptions& options) {
+void AnswerQuery(const QueryContext& inquiry, std::span<const RunPointer> runs, const QueryOptions& options) {
   if (options.count_only) return SendCount(inquiry, runs, options.last.value_or(kAbsent));
   const Start start = FindStart(inquiry, runs, options);
   for (size_t i = 0; i < runs.size(); ++i) {

@@ -15,6 +15,6 @@ struct QueryOptions {
   bool count_only = false;
 };
 
-void AnswerQuery(const Inquiry& inquiry, std::span<const RunPointer> runs, const QueryOptions& options);
+void AnswerQuery(const QueryContext& inquiry, std::span<const RunPointer> runs, const QueryOptions& options);
 
 }  // namespace shaderlog::daemon

@@ -30,8 +30,8 @@ bool ReachesBackTo(const Filter& filter, const Origin& origin) {
 
 }  // namespace
 
-RunScan::RunScan(const Inquiry& inquiry, RunPointer stored, Interval positions)
-    : inquiry_(inquiry),
+RunScan::RunScan(const QueryContext& inquiry, RunPointer stored, Interval positions)
+    : context_(inquiry),
       reader_(inquiry.store, std::move(stored)),
       positions_(positions),
       filter_(inquiry.criteria.filter()) {
@@ -57,11 +57,11 @@ auto RunScan::ReadOrReport(const BlockRef& block, std::string_view noun, const R
   try {
     return read();
   } catch (const Evicted&) {
-    inquiry_.viewer.SendNotice(
+    context_.viewer.SendNotice(
         {"eviction",
          fmt::format("some {}s of run {} were evicted or deleted while they were being read", noun, id)});
   } catch (const Error& error) {
-    inquiry_.viewer.SendNotice({"damage", fmt::format("skipped a damaged block of {} in run {}: {}",
+    context_.viewer.SendNotice({"damage", fmt::format("skipped a damaged block of {} in run {}: {}",
                                                       Counted(block.rows, noun), id, error.what())});
   }
   return {};
@@ -83,7 +83,7 @@ Selection RunScan::SelectOrThrow(const BlockRef& block, Detail detail) {
   const PlacedBatch& records = *selection.records;
   if (is_clipped)
     std::erase_if(selection.rows, [&](Row row) { return !positions_.Contains(records.positions[row]); });
-  inquiry_.criteria.TestValues(definitions(), records.batch, selection.rows);
+  context_.criteria.TestValues(definitions(), records.batch, selection.rows);
   return selection;
 }
 
@@ -92,9 +92,9 @@ std::vector<Command> RunScan::ReadCommands(const BlockRef& block) {
 }
 
 void RunScan::ReportEviction() {
-  const RunPointer now = inquiry_.store.runs().Find(run().id);
+  const RunPointer now = context_.store.runs().Find(run().id);
   if (!now || now->run.evicted == 0 || now->last_evicted() < std::max<uint64_t>(positions_.first, 1)) return;
-  const std::optional<Origin> oldest = OldestOrigin({inquiry_.store, now});
+  const std::optional<Origin> oldest = OldestOrigin({context_.store, now});
   if (oldest && !ReachesBackTo(filter_, *oldest)) return;
 
   std::string text =
@@ -102,7 +102,7 @@ void RunScan::ReportEviction() {
   if (now->kept() == 0) text += "; none of the run's records is left";
   if (oldest && oldest->dispatch)
     text += fmt::format("; what is left starts in dispatch {}", *oldest->dispatch);
-  inquiry_.viewer.SendNotice({"eviction", text});
+  context_.viewer.SendNotice({"eviction", text});
 }
 
 }  // namespace shaderlog::daemon

@@ -12,7 +12,7 @@
 namespace shaderlog::daemon {
 
 // What all the work for one request shares.
-struct Inquiry {
+struct QueryContext {
   const Store& store;
   const Criteria& criteria;
   Viewer& viewer;
@@ -21,7 +21,7 @@ struct Inquiry {
 class RunScan {
  public:
   // Sees only the records with these positions.
-  RunScan(const Inquiry& inquiry, RunPointer stored, Interval positions = {});
+  RunScan(const QueryContext& inquiry, RunPointer stored, Interval positions = {});
 
   const StoredRun& stored() const { return reader_.stored(); }
   const Run& run() const { return stored().run; }
@@ -37,7 +37,7 @@ class RunScan {
   Selection Select(const BlockRef& block, Detail detail);
   // The same, but it tells the viewer nothing. Any thread may call it once `definitions` has been.
   Selection SelectOrThrow(const BlockRef& block, Detail detail);
-  void CheckViewerIsThere() const { inquiry_.viewer.CheckStillThere(); }
+  void CheckViewerIsThere() const { context_.viewer.CheckStillThere(); }
   std::vector<Command> ReadCommands(const BlockRef& block);
 
   // Tells the viewer if matches may have been evicted. Call it after finding blocks, so none slips between.
@@ -47,7 +47,7 @@ class RunScan {
   template <typename Read>
   auto ReadOrReport(const BlockRef& block, std::string_view noun, const Read& read) -> decltype(read());
 
-  const Inquiry& inquiry_;
+  const QueryContext& context_;
   RunReader reader_;
   Interval positions_;
   Filter filter_;

@@ -13,8 +13,8 @@ constexpr uint64_t kWindow = 1 << 22;
 
 class Tail {
  public:
-  Tail(const Inquiry& inquiry, const Snapshot& snapshot, const TailOptions& options)
-      : inquiry_(inquiry),
+  Tail(const QueryContext& inquiry, const Snapshot& snapshot, const TailOptions& options)
+      : context_(inquiry),
         viewer_(inquiry.viewer),
         launch_(options.launch),
         watch_(inquiry.store.runs()),
@@ -39,7 +39,7 @@ class Tail {
       runs_.clear();
       if (!finishing_) Listen(Channel::kNever);
       watch_.doorbell().Clear();
-      Adopt(inquiry_.store.runs().Read(settled_change_));
+      Adopt(context_.store.runs().Read(settled_change_));
     }
   }
 
@@ -47,7 +47,7 @@ class Tail {
   void Adopt(const Snapshot& snapshot) {
     marks_ = snapshot.marks;
     change_ = snapshot.change;
-    runs_ = inquiry_.criteria.ChooseRuns(snapshot);
+    runs_ = context_.criteria.ChooseRuns(snapshot);
     if (launch_.empty()) return;
     std::erase_if(runs_, [&](const RunPointer& stored) { return stored->run.identity.launch != launch_; });
   }
@@ -57,7 +57,7 @@ class Tail {
     const auto has_logged = [](const RunPointer& stored) { return stored->run.records != 0; };
     if (has_checked_conditions_ || std::ranges::none_of(runs_, has_logged)) return;
     has_checked_conditions_ = true;
-    if (const auto problem = inquiry_.criteria.FindMeaninglessCondition(inquiry_.store, runs_)) {
+    if (const auto problem = context_.criteria.FindMeaninglessCondition(context_.store, runs_)) {
       viewer_.SendNotice({"format", "warning: " + *problem});
     }
   }
@@ -77,7 +77,7 @@ class Tail {
   std::vector<RunScan> ScansOf(Interval positions) const {
     std::vector<RunScan> scans;
     for (const RunPointer& stored : runs_) {
-      if (stored->last_position >= positions.first) scans.emplace_back(inquiry_, stored, positions);
+      if (stored->last_position >= positions.first) scans.emplace_back(context_, stored, positions);
     }
     return scans;
   }
@@ -110,7 +110,7 @@ class Tail {
       scan.ReportEviction();
     }
     Packer packer(merge);
-    while (const std::optional<Parcel> parcel = packer.Next()) {
+    while (const std::optional<EncodedBatch> parcel = packer.Next()) {
       announcer_.BeforeRecords(*parcel->scan);
       viewer_.SendRecords(parcel->scan->run().id, parcel->records.batch, parcel->records.positions);
       sent_ = parcel->records.positions.back();
@@ -121,13 +121,13 @@ class Tail {
   }
 
   void Skip() {
-    Adopt(inquiry_.store.runs().Read(settled_change_));
+    Adopt(context_.store.runs().Read(settled_change_));
     const Interval positions{sent_ + 1, marks_.position};
     uint64_t count = 0;
     for (RunScan& scan : ScansOf(positions)) {
       for (const BlockRef& block : scan.FindRecords()) {
         const bool is_all_wanted =
-            inquiry_.criteria.takes_whole_runs() && block.bounds[Field::kPosition].first >= positions.first;
+            context_.criteria.takes_whole_runs() && block.bounds[Field::kPosition].first >= positions.first;
         count += is_all_wanted ? block.rows : scan.Select(block, Detail::kIds).rows.size();
       }
       scan.ReportEviction();
@@ -136,7 +136,7 @@ class Tail {
     sent_ = marks_.position;
   }
 
-  const Inquiry& inquiry_;
+  const QueryContext& context_;
   Viewer& viewer_;
   const std::string launch_;
   const RunTable::Watch watch_;
@@ -156,7 +156,7 @@ class Tail {
 
 }  // namespace
 
-void AnswerTail(const Inquiry& inquiry, const Snapshot& snapshot, const TailOptions& options) {
+void AnswerTail(const QueryContext& inquiry, const Snapshot& snapshot, const TailOptions& options) {
   Tail(inquiry, snapshot, options).Follow();
 }
 

@@ -17,6 +17,6 @@ struct TailOptions {
 };
 
 // `snapshot` lists all runs. Returns once the viewer has asked it to finish, and it has.
-void AnswerTail(const Inquiry& inquiry, const Snapshot& snapshot, const TailOptions& options);
+void AnswerTail(const QueryContext& inquiry, const Snapshot& snapshot, const TailOptions& options);
 
 }  // namespace shaderlog::daemon

@@ -74,9 +74,9 @@ void Viewer::SendUsage(RunId run, std::span<const uint64_t> commands_by_shader,
   channel_.Send(reply);
 }
 
-void Viewer::SendFindings(std::span<const Finding> findings) {
+void Viewer::SendResults(std::span<const AnalysisResult> findings) {
   pb::Reply reply;
-  for (const Finding& finding : findings) ToProto(finding, reply.mutable_findings()->add_findings());
+  for (const AnalysisResult& finding : findings) ToProto(finding, reply.mutable_findings()->add_findings());
   channel_.Send(reply);
 }
 

@@ -32,7 +32,7 @@ class Viewer {
   void SendDispatches(RunId run, std::span<const Command> commands, std::span<const uint64_t> records);
   void SendUsage(RunId run, std::span<const uint64_t> commands_by_shader,
                  std::span<const uint64_t> records_by_site);
-  void SendFindings(std::span<const Finding> findings);
+  void SendResults(std::span<const AnalysisResult> findings);
   void SendFileBytes(std::string_view bytes);
   void SendEnd();
 

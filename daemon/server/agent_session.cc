@@ -32,7 +32,7 @@ void ForwardMail(Channel& channel, RunClaims::Claim& claim) {
 }
 
 // Ends only by throwing.
-void ReceiveMessages(Channel& channel, Intake& intake, RunClaims::Claim& claim) {
+void ReceiveMessages(Channel& channel, Ingestor& intake, RunClaims::Claim& claim) {
   pb::AgentMessage message;
   pb::Reply acknowledgement;
   acknowledgement.set_committed(intake.stored().sequence);
@@ -53,7 +53,7 @@ void ReceiveMessages(Channel& channel, Intake& intake, RunClaims::Claim& claim) 
 void ServeAgent(const Services& services, Connection& connection, const RunIdentity& identity, uint32_t pid) {
   const UniqueFd memory = connection.channel.TakeAttachment();
   RunClaims::Claim claim(services.claims, identity.uuid, connection);
-  Intake intake(services.store, services.workers, services.store.OpenRun(identity, IdentifyProcess(pid)));
+  Ingestor intake(services.store, services.workers, services.store.OpenRun(identity, IdentifyProcess(pid)));
   Welcome(connection.channel, services.store, intake.stored());
   try {
     ReceiveMessages(connection.channel, intake, claim);

@@ -81,7 +81,7 @@ void Gate::AcceptSome(const UniqueFd& listener) try {
     Channel channel(std::move(arrival->socket), std::move(session));
     channel.Limit(kMaxHelloBytes);
     strangers_.push_back({std::move(channel), handshake, std::move(arrival->peer),
-                          std::move(arrival->network), Clock::now() + kHelloPatience, POLLIN});
+                          std::move(arrival->network), Clock::now() + kHelloTimeout, POLLIN});
     if (strangers_.size() > kMaxStrangers) MakeRoom();
   }
 } catch (const Error& error) {

@@ -14,9 +14,9 @@ constexpr size_t kCommitBytes = 8 * kMiB;  // As received, plus as decoded.
 constexpr size_t kLeastMessageBytes = 1 * kKiB;
 
 // How long a commit waits for more. A flood comes in bursts, so a short wait keeps all workers busy.
-constexpr std::chrono::milliseconds kBookkeepingPatience{100};
-constexpr std::chrono::milliseconds kFloodPatience{2};
-constexpr std::chrono::milliseconds kNoPatience{0};
+constexpr std::chrono::milliseconds kBookkeepingTimeout{100};
+constexpr std::chrono::milliseconds kFloodTimeout{2};
+constexpr std::chrono::milliseconds kAtOnce{0};
 
 RunState EndingOf(const pb::Goodbye& goodbye) {
   const RunState state = kRunStateNames.FromNumber(goodbye.state());
@@ -26,7 +26,7 @@ RunState EndingOf(const pb::Goodbye& goodbye) {
 
 }  // namespace
 
-Intake::Intake(Store& store, const Executor& workers, RunPointer stored)
+Ingestor::Ingestor(Store& store, const Executor& workers, RunPointer stored)
     : store_(store),
       workers_(workers),
       stored_(std::move(stored)),
@@ -34,7 +34,7 @@ Intake::Intake(Store& store, const Executor& workers, RunPointer stored)
       received_(stored_->sequence),
       ended_(!stored_->running()) {}
 
-void Intake::Add(pb::AgentMessage& message) {
+void Ingestor::Add(pb::AgentMessage& message) {
   const uint64_t sequence = message.sequence();
   if (sequence == 0 && !message.has_definitions()) Fail("only definitions may go without a sequence number");
   if (sequence == 0 ? ended_ : sequence <= received_) return;
@@ -48,12 +48,12 @@ void Intake::Add(pb::AgentMessage& message) {
   Step step{sequence, Read(message)};
   if (follows_gap) steps_.push_back({0, [](Update& update) { update.follows_gap = true; }});
   steps_.push_back(std::move(step));
-  CommitWithin(kBookkeepingPatience);
+  CommitWithin(kBookkeepingTimeout);
   received_ = std::max(received_, sequence);
   is_first_ &= sequence == 0;
 }
 
-std::function<void(Update&)> Intake::Read(pb::AgentMessage& message) {
+std::function<void(Update&)> Ingestor::Read(pb::AgentMessage& message) {
   switch (message.body_case()) {
     case pb::AgentMessage::kDefinitions:
       frozen_.reset();
@@ -64,21 +64,21 @@ std::function<void(Update&)> Intake::Read(pb::AgentMessage& message) {
     case pb::AgentMessage::kRecords:
       return ReadRecords(std::move(*message.mutable_records()));
     case pb::AgentMessage::kTally:
-      return [tally = FromProto(message.tally())](Update& update) { update.tally = tally; };
+      return [counters = FromProto(message.tally())](Update& update) { update.counters = counters; };
     case pb::AgentMessage::kNotice:
-      CommitWithin(kNoPatience);
+      CommitWithin(kAtOnce);
       return [notice = FromProto(message.notice())](Update& update) { update.notices.push_back(notice); };
     case pb::AgentMessage::kFilterChange:
-      CommitWithin(kNoPatience);
+      CommitWithin(kAtOnce);
       return [change = FromProto(message.filter_change())](Update& update) {
         update.filter_changes.push_back(change);
       };
     case pb::AgentMessage::kGoodbye:
-      CommitWithin(kNoPatience);
+      CommitWithin(kAtOnce);
       ended_ = true;
       return [state = EndingOf(message.goodbye()),
-              tally = FromProto(message.goodbye().tally())](Update& update) {
-        update.tally = tally;
+              counters = FromProto(message.goodbye().tally())](Update& update) {
+        update.counters = counters;
         update.ending = state;
         update.said_goodbye = true;
       };
@@ -88,7 +88,7 @@ std::function<void(Update&)> Intake::Read(pb::AgentMessage& message) {
   Fail("message {} has nothing in it that this daemon knows", message.sequence());
 }
 
-std::function<void(Update&)> Intake::ReadRecords(std::string bytes) {
+std::function<void(Update&)> Ingestor::ReadRecords(std::string bytes) {
   ByteReader outline(bytes);
   const size_t decoded_bytes = OutlinedBytes(ReadOutline(outline));
   const bool is_large = decoded_bytes >= kLargeBatchBytes;
@@ -103,11 +103,11 @@ std::function<void(Update&)> Intake::ReadRecords(std::string bytes) {
   } else {
     (*task)();
   }
-  CommitWithin(is_large ? kFloodPatience : kNoPatience);
+  CommitWithin(is_large ? kFloodTimeout : kAtOnce);
   return [batch](Update& update) { update.batches.push_back(batch.get()); };
 }
 
-std::function<void(Update&)> Intake::ReadCommands(std::string_view bytes) {
+std::function<void(Update&)> Ingestor::ReadCommands(std::string_view bytes) {
   if (bytes.size() > kMaxBatchBytes) {
     Fail("a list of commands of {} bytes is over the limit of {}", bytes.size(), kMaxBatchBytes);
   }
@@ -119,7 +119,7 @@ std::function<void(Update&)> Intake::ReadCommands(std::string_view bytes) {
   };
 }
 
-void Intake::Commit() {
+void Ingestor::Commit() {
   const std::vector<Step> steps = std::exchange(steps_, {});
   bytes_ = 0;
   due_ = Channel::kNever;
@@ -139,7 +139,7 @@ void Intake::Commit() {
   if (failure) std::rethrow_exception(failure);
 }
 
-void Intake::AddAndCommit(const std::function<void()>& add) {
+void Ingestor::AddAndCommit(const std::function<void()>& add) {
   try {
     add();
   } catch (const Error&) {
@@ -149,9 +149,9 @@ void Intake::AddAndCommit(const std::function<void()>& add) {
   Commit();
 }
 
-bool Intake::full() const { return bytes_ >= kCommitBytes; }
+bool Ingestor::full() const { return bytes_ >= kCommitBytes; }
 
-const std::shared_ptr<const Definitions>& Intake::FrozenDefinitions() {
+const std::shared_ptr<const Definitions>& Ingestor::FrozenDefinitions() {
   if (!frozen_) frozen_ = std::make_shared<Definitions>(definitions_);
   return frozen_;
 }

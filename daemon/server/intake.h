@@ -15,10 +15,10 @@ class AgentMessage;
 
 namespace shaderlog::daemon {
 
-class Intake {
+class Ingestor {
  public:
   // The caller holds the run's claim.
-  Intake(Store& store, const Executor& workers, RunPointer stored);
+  Ingestor(Store& store, const Executor& workers, RunPointer stored);
 
   // Takes the message's contents, unless the store already has its number.
   // Throws if it is out of turn or malformed, though Commit may be the first to find the latter.

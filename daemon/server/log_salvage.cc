@@ -98,18 +98,16 @@ class StoredCommands : public CommandSource {
 // Commits what the run's capture filters let through, a few batches at a time.
 class CaptureSink {
  public:
-  CaptureSink(Store& store, const Run& run, const Definitions& definitions, Tally& tally)
-      : store_(store), run_(run.id), filters_(run), definitions_(definitions), tally_(tally) {}
+  CaptureSink(Store& store, const Run& run, const Definitions& definitions, RunCounters& counters)
+      : store_(store), run_(run.id), filters_(run), definitions_(definitions), counters_(counters) {}
 
   void Add(Batch batch) {
     constexpr size_t kBatchesPerCommit = 16;
     // Only the agent works races out, so there may be findings that nobody will see.
     for (const ValueTable& table : batch.tables)
-      tally_.uncounted_loss |= definitions_.site(table.site).evidence != nullptr;
+      counters_.uncounted_loss |= definitions_.site(table.site).kind() == SiteKind::kSharedAccess;
     batch = filters_.Apply(definitions_, std::move(batch));
-    if (IsFromChecks(batch, definitions_))
-      batch =
-          WithinCaps(batch, definitions_, [this](SiteId site, uint64_t count) { return Admit(site, count); });
+    if (IsFromChecks(batch, definitions_)) batch = caps_.Apply(batch, definitions_, counters_.repeats);
     if (batch.size() != 0) update_.batches.push_back(PrepareBatch(std::move(batch), definitions_));
     if (update_.batches.size() >= kBatchesPerCommit) Commit();
   }
@@ -119,30 +117,21 @@ class CaptureSink {
   }
 
  private:
-  // The agent has kept some too, but says so only once it has reached the cap.
-  uint64_t Admit(SiteId site, uint64_t count) {
-    const uint64_t admitted =
-        tally_.repeats.contains(site) ? 0 : std::min(count, kMaxFindingsOfSite - kept_[site]);
-    kept_[site] += admitted;
-    if (admitted != count) tally_.repeats[site] += count - admitted;
-    return admitted;
-  }
-
   Store& store_;
   RunId run_;
   FilterHistory filters_;
   const Definitions& definitions_;
-  Tally& tally_;
-  std::map<SiteId, uint64_t> kept_;
+  RunCounters& counters_;
+  FindingCaps caps_;
   Update update_;
 };
 
-void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memory, Tally& tally) {
+void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memory, RunCounters& counters) {
   const std::shared_ptr<const Definitions> definitions = store.DefinitionsOf(*stored);
   PacketShapes shapes;
   shapes.Update(*definitions);
   StoredCommands commands(store, stored);
-  CaptureSink sink(store, stored->run, *definitions, tally);
+  CaptureSink sink(store, stored->run, *definitions, counters);
   PacketScanner scanner(memory, memory.header().epoch, stored->sequence);
   for (std::vector<Packet> packets; !(packets = scanner.Next(shapes, Gaps::kSkip)).empty();) {
     SortPackets(memory, packets, commands.submitted());
@@ -150,7 +139,7 @@ void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memor
                   [&](Batch batch, std::span<const Packet>) { sink.Add(std::move(batch)); });
   }
   sink.Commit();
-  tally.uncounted_loss |= scanner.skipped_gaps();
+  counters.uncounted_loss |= scanner.skipped_gaps();
 }
 
 std::vector<SharedLogMemory> OldestFirst(const UniqueFd& memory, std::span<const SharedLogMemory> logs) {
@@ -166,21 +155,21 @@ std::vector<SharedLogMemory> OldestFirst(const UniqueFd& memory, std::span<const
 }  // namespace
 
 void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
-                 std::span<const SharedLogMemory> logs, Tally& tally) {
+                 std::span<const SharedLogMemory> logs, RunCounters& counters) {
   static std::mutex one_copy_at_a_time;  // Many programs may die together.
   const std::lock_guard lock(one_copy_at_a_time);
   uint64_t lost = 0;
   for (const SharedLogMemory& log : OldestFirst(memory, logs)) {
     const LogCopy copy(memory, log);
-    StorePackets(store, stored, copy.memory(), tally);
+    StorePackets(store, stored, copy.memory(), counters);
     lost += copy.memory().lost_records();
-    if (lost <= tally.lost_gpu) continue;
-    tally.lost_gpu = lost;
-    tally.overflowed_submits = {};
-    tally.buffer_bytes = log.capacity;
+    if (lost <= counters.lost_gpu) continue;
+    counters.lost_gpu = lost;
+    counters.overflowed_submits = {};
+    counters.buffer_bytes = log.capacity;
     // The words are those of all epochs, so this may be more than enough.
-    if (tally.needed_bytes == 0)
-      tally.needed_bytes = log.capacity + copy.memory().lost_words() * sizeof(uint32_t);
+    if (counters.needed_bytes == 0)
+      counters.needed_bytes = log.capacity + copy.memory().lost_words() * sizeof(uint32_t);
   }
 }
 

@@ -9,9 +9,9 @@
 
 namespace shaderlog::daemon {
 
-// `stored` has all the agent's messages. Adds to `tally` what the memories say was lost.
+// `stored` has all the agent's messages. Adds to `counters` what the memories say was lost.
 // Throws if one isn't where it is said to be.
 void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
-                 std::span<const SharedLogMemory> logs, Tally& tally);
+                 std::span<const SharedLogMemory> logs, RunCounters& counters);
 
 }  // namespace shaderlog::daemon

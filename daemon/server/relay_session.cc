@@ -33,9 +33,9 @@ void Mirror(const Run& source, const Run& here, Update& update) {
   if (source.filter_changes != here.filter_changes) update.relayed->filter_changes = source.filter_changes;
   std::ranges::copy_if(source.notices, std::back_inserter(update.notices),
                        [&](const Notice& notice) { return std::ranges::count(here.notices, notice) == 0; });
-  update.tally = source.tally;
+  update.counters = source.counters;
   if (source.state != RunState::kRunning) update.ending = source.state;
-  update.said_goodbye = source.has_final_tally;
+  update.said_goodbye = source.has_final_counters;
 }
 
 class RelaySession {

@@ -56,7 +56,7 @@ class OutboxReader {
   FrameReader frames_;
 };
 
-void SalvageOutbox(Intake intake, const UniqueFd& memory, OutboxSpan span) {
+void SalvageOutbox(Ingestor intake, const UniqueFd& memory, OutboxSpan span) {
   OutboxReader outbox(memory, span);
   pb::AgentMessage message;
   intake.AddAndCommit([&] {
@@ -88,8 +88,8 @@ void Salvage(Store& store, const Executor& workers, RunId run, const UniqueFd& m
 
   const RunPointer stored = store.runs().Find(run);
   if (!stored || !stored->running()) return;
-  Tally& tally = ending.tally.emplace(stored->run.tally);
-  attempt([&] { SalvageLogs(store, stored, memory, header.logs, tally); });
+  RunCounters& counters = ending.counters.emplace(stored->run.counters);
+  attempt([&] { SalvageLogs(store, stored, memory, header.logs, counters); });
   store.Commit(run, ending);
 }
 

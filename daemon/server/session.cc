@@ -14,8 +14,8 @@ constexpr size_t kMaxHelloBytes = 256 * kKiB;
 
 pb::Hello ReceiveHello(Channel& channel) {
   pb::Hello hello;
-  if (!channel.Receive(hello, Clock::now() + kHelloPatience)) {
-    Fail("no hello came within {} seconds", kHelloPatience.count());
+  if (!channel.Receive(hello, Clock::now() + kHelloTimeout)) {
+    Fail("no hello came within {} seconds", kHelloTimeout.count());
   }
   CheckProtocol(hello);
   // A route may hold a system's whole bundle of certificates.

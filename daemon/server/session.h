@@ -9,7 +9,7 @@ class Hello;
 
 namespace shaderlog::daemon {
 
-constexpr std::chrono::seconds kHelloPatience{5};
+constexpr std::chrono::seconds kHelloTimeout{5};
 
 // Throws a VersionMismatch.
 void CheckProtocol(const pb::Hello& hello);

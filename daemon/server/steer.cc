@@ -11,14 +11,14 @@ namespace shaderlog::daemon {
 namespace {
 
 // An agent answers at once, but behind whatever records it has yet to send.
-constexpr std::chrono::seconds kPatience{5};
+constexpr std::chrono::seconds kTimeout{5};
 // How often to look for an agent that is still finding its way back after a restart of the daemon.
 constexpr std::chrono::milliseconds kRetryInterval{50};
 
 // One run's way to a change.
-class Errand {
+class PendingFilterChange {
  public:
-  Errand(const Run& run, const FilterChange& change) : run_(run), change_(change) {}
+  PendingFilterChange(const Run& run, const FilterChange& change) : run_(run), change_(change) {}
 
   // Returns whether there is no more to wait for.
   bool Advance(const Services& services) {
@@ -52,13 +52,13 @@ class Errand {
   bool has_ended_ = false;
 };
 
-void AwaitAll(const Services& services, std::span<Errand> errands) {
-  const Clock::time_point deadline = Clock::now() + kPatience;
+void AwaitAll(const Services& services, std::span<PendingFilterChange> errands) {
+  const Clock::time_point deadline = Clock::now() + kTimeout;
   const RunTable::Watch watch(services.store.runs());
   while (true) {
     watch.doorbell().Clear();
     bool all_done = true;
-    for (Errand& errand : errands) all_done &= errand.Advance(services);
+    for (PendingFilterChange& errand : errands) all_done &= errand.Advance(services);
     if (all_done || Clock::now() >= deadline) return;
     pollfd changed{watch.doorbell().fd(), POLLIN};
     poll(&changed, 1, kRetryInterval.count());
@@ -72,13 +72,13 @@ std::vector<RunPointer> Steer(const Services& services, std::span<const RunPoint
   CheckCaptureFilter(change.filter);
   std::random_device random;
   change.request = PairKey(random(), random());
-  std::vector<Errand> errands;
+  std::vector<PendingFilterChange> errands;
   for (const RunPointer& stored : runs) errands.emplace_back(stored->run, change);
   AwaitAll(services, errands);
 
   std::vector<RunPointer> changed;
   std::vector<std::string> outcomes;
-  for (const Errand& errand : errands) {
+  for (const PendingFilterChange& errand : errands) {
     if (errand.changed()) changed.push_back(errand.changed());
     outcomes.push_back(errand.Outcome());
   }

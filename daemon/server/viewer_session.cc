@@ -42,7 +42,7 @@ struct Scope {
   Snapshot snapshot;
   Criteria criteria;
   std::vector<RunPointer> runs;
-  Inquiry inquiry;
+  QueryContext inquiry;
 };
 
 class ViewerSession {
@@ -127,7 +127,7 @@ class ViewerSession {
     AnswerTail(scope.inquiry, scope.snapshot, options);
   }
 
-  void List(const pb::Listing& listing, void (*list)(const Inquiry&, std::span<const RunPointer>)) {
+  void List(const pb::Listing& listing, void (*list)(const QueryContext&, std::span<const RunPointer>)) {
     const Scope scope(store_, viewer_, listing.filter(), DefaultRuns::kLatest);
     scope.CheckConditions();
     list(scope.inquiry, scope.runs);

@@ -152,7 +152,7 @@ void WriteToJournal(const StoreFolder& folder, StoredRun& stored, const Update& 
     position += batch.rows;
   }
   blocks.Finish();
-  entries.Add(EntryKind::kProgress, EncodeProgress(stored, Form::kBrief));
+  entries.Add(EntryKind::kProgress, EncodeProgress(stored, Form::kCompact));
   Append(folder.JournalPath(stored.run.id), entries).Keep();
 
   journal.bytes = entries.end();
@@ -204,7 +204,7 @@ void WriteToSegment(const CommitTarget& target, StoredRun& stored, const Definit
   index.blocks = WriteBlocks(entries, stored, update, position);
   CountContents(stored, update, position);
   const bool in_full = restates || update.ending || ChangesDescription(update);
-  entries.Add(EntryKind::kProgress, EncodeProgress(stored, in_full ? Form::kFull : Form::kBrief));
+  entries.Add(EntryKind::kProgress, EncodeProgress(stored, in_full ? Form::kFull : Form::kCompact));
 
   segment.bytes = entries.end();
   segment.records += stored.journal.record_count + update.rows();

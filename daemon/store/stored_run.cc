@@ -26,7 +26,7 @@ uint64_t InDiskBlocks(uint64_t bytes) {
 std::string EncodeProgress(const Progress& progress, Form form) {
   pb::Run run;
   ToProto(progress.run, &run);
-  if (form == Form::kBrief) {
+  if (form == Form::kCompact) {
     run.clear_identity();
     run.clear_notices();
     run.clear_filter_changes();

@@ -44,7 +44,7 @@ struct Progress {
 };
 
 // A brief form leaves out the run's identity, notices and changes of filter.
-enum class Form { kFull, kBrief };
+enum class Form { kFull, kCompact };
 
 std::string EncodeProgress(const Progress& progress, Form form);
 // What a brief form leaves out is taken from `earlier`. Throws on malformed input.

@@ -76,12 +76,12 @@ void ApplyUpdate(const Update& update, StoredRun& stored) {
     if (relayed->lost_daemon) run.lost_daemon = *relayed->lost_daemon;
     if (relayed->filter_changes) run.filter_changes = *relayed->filter_changes;
   }
-  if (update.tally) run.tally = *update.tally;
+  if (update.counters) run.counters = *update.counters;
   if (update.ending) run.state = *update.ending;
-  // A tally can't vouch for records that another store took.
-  if (update.said_goodbye) run.has_final_tally = !stored.has_gap;
-  if (!update.said_goodbye && !run.has_final_tally) {
-    run.tally.dispatches = std::max(run.tally.dispatches, stored.submitted);
+  // A counters can't vouch for records that another store took.
+  if (update.said_goodbye) run.has_final_counters = !stored.has_gap;
+  if (!update.said_goodbye && !run.has_final_counters) {
+    run.counters.dispatches = std::max(run.counters.dispatches, stored.submitted);
   }
 }
 

@@ -43,7 +43,7 @@ struct Update {
   std::vector<PreparedBatch> batches;
   std::vector<Notice> notices;
   std::vector<FilterChange> filter_changes;
-  std::optional<Tally> tally;
+  std::optional<RunCounters> counters;
   std::optional<RunState> ending;
   bool said_goodbye = false;
   std::optional<Relayed> relayed;

@@ -19,7 +19,7 @@ Run AsExported(Run run, uint64_t exported) {
 
 }  // namespace
 
-void ExportRuns(const Inquiry& inquiry, std::span<const RunPointer> runs) {
+void ExportRuns(const QueryContext& inquiry, std::span<const RunPointer> runs) {
   if (!inquiry.criteria.takes_whole_runs())
     Fail<UsageError>("only whole runs can be exported: give --run alone");
   if (runs.empty()) Fail("there is no run to export");

@@ -9,7 +9,7 @@
 namespace shaderlog::daemon {
 
 // Sends each run, and the bytes of one file that has them all.
-void ExportRuns(const Inquiry& inquiry, std::span<const RunPointer> runs);
+void ExportRuns(const QueryContext& inquiry, std::span<const RunPointer> runs);
 
 // Adds the file's runs to the store under new ids, all of them or none. It reads the file through before it
 // stores anything. `owner` is this process.

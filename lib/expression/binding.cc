@@ -6,8 +6,6 @@
 namespace shaderlog {
 namespace {
 
-using enum ValueType;
-
 constexpr size_t kMaxListedNames = 60;
 
 // Each of these finds one field at a site, or nothing where its records lack it.
@@ -109,19 +107,19 @@ Source FindVector(std::string_view name, const Site& site, Operation test) {
 }
 
 ValueType TypeOf(const Source& source) {
-  if (std::holds_alternative<TestedVector>(source)) return kDouble;
+  if (std::holds_alternative<TestedVector>(source)) return ValueType::kDouble;
   const auto* component = std::get_if<Component>(&source);
-  if (component == nullptr) return IsFound(source) ? kInteger : kUndefined;
-  return component->type.kind != ScalarKind::kFloat ? kInteger
-         : component->type.bits == 64               ? kDouble
-                                                    : kFloat;
+  if (component == nullptr) return IsFound(source) ? ValueType::kInteger : ValueType::kUndefined;
+  return component->type.kind != ScalarKind::kFloat ? ValueType::kInteger
+         : component->type.bits == 64               ? ValueType::kDouble
+                                                    : ValueType::kFloat;
 }
 
 // Binds the first of `steps`.
 BoundStep BindLeaf(std::span<const Expression::Step> steps, const Site& site, Stage stage) {
   const Expression::Step& step = steps.front();
   if (step.operation != Operation::kName)
-    return {step.operation == Operation::kReal ? kDouble : kInteger, true};
+    return {step.operation == Operation::kReal ? ValueType::kDouble : ValueType::kInteger, true};
   Source source = FindName(step.token, site, stage);
   if (!IsFound(source) && steps.size() > 1 && IsFloatTest(steps[1].operation)) {
     source = FindVector(step.token, site, steps[1].operation);
@@ -132,12 +130,14 @@ BoundStep BindLeaf(std::span<const Expression::Step> steps, const Site& site, St
 // For an operation with one operand, that is both `left` and `right`.
 ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep& right) {
   const auto [narrower, wider] = std::minmax(left.type, right.type);
-  if (operation == Operation::kAnd || operation == Operation::kOr) return std::min(wider, kInteger);
-  if (narrower == kUndefined || (IsBitwise(operation) && wider != kInteger)) return kUndefined;
+  if (operation == Operation::kAnd || operation == Operation::kOr)
+    return std::min(wider, ValueType::kInteger);
+  if (narrower == ValueType::kUndefined || (IsBitwise(operation) && wider != ValueType::kInteger))
+    return ValueType::kUndefined;
   if (IsComparison(operation) || operation == Operation::kNot || IsFloatTest(operation)) {
-    return kInteger;
+    return ValueType::kInteger;
   }
-  return narrower == kFloat && (left.is_literal || right.is_literal) ? kFloat : wider;
+  return narrower == ValueType::kFloat && (left.is_literal || right.is_literal) ? ValueType::kFloat : wider;
 }
 
 }  // namespace
@@ -164,7 +164,8 @@ void MeaningCheck::AddSites(const Definitions& definitions) {
   for (const auto& site : definitions.sites()) {
     const Stage stage = definitions.shader(site->shader).stage;
     const std::vector<BoundStep> bound = Bind(expression_, *site, stage);
-    for (size_t i = 0; i < bound.size(); ++i) is_defined_[i] = is_defined_[i] || bound[i].type != kUndefined;
+    for (size_t i = 0; i < bound.size(); ++i)
+      is_defined_[i] = is_defined_[i] || bound[i].type != ValueType::kUndefined;
     if (passed()) return;
 
     for (size_t i = 0; i < kFields.size(); ++i) {

@@ -9,8 +9,6 @@
 namespace shaderlog {
 namespace {
 
-using enum Operation;
-
 struct Symbol {
   std::string_view token;
   Operation operation;
@@ -18,26 +16,28 @@ struct Symbol {
 };
 
 // Unlike C's, the bit operators bind tighter than comparisons, so that "flags & 1 == 0" means what it says.
-constexpr auto kInfixes = std::to_array<Symbol>({{"||", kOr, 1},
-                                                 {"&&", kAnd, 2},
-                                                 {"==", kEqual, 3},
-                                                 {"!=", kUnequal, 3},
-                                                 {"<", kLess, 3},
-                                                 {"<=", kAtMost, 3},
-                                                 {">", kGreater, 3},
-                                                 {">=", kAtLeast, 3},
-                                                 {"|", kBitOr, 4},
-                                                 {"^", kBitXor, 5},
-                                                 {"&", kBitAnd, 6},
-                                                 {"<<", kShiftLeft, 7},
-                                                 {">>", kShiftRight, 7},
-                                                 {"+", kAdd, 8},
-                                                 {"-", kSubtract, 8},
-                                                 {"*", kMultiply, 9},
-                                                 {"/", kDivide, 9},
-                                                 {"%", kRemainder, 9}});
-constexpr auto kPrefixes = std::to_array<Symbol>({{"!", kNot}, {"-", kNegate}, {"~", kComplement}});
-constexpr auto kFunctions = std::to_array<Symbol>({{"abs", kAbs}, {"isnan", kIsNan}, {"isinf", kIsInf}});
+constexpr auto kInfixes = std::to_array<Symbol>({{"||", Operation::kOr, 1},
+                                                 {"&&", Operation::kAnd, 2},
+                                                 {"==", Operation::kEqual, 3},
+                                                 {"!=", Operation::kUnequal, 3},
+                                                 {"<", Operation::kLess, 3},
+                                                 {"<=", Operation::kAtMost, 3},
+                                                 {">", Operation::kGreater, 3},
+                                                 {">=", Operation::kAtLeast, 3},
+                                                 {"|", Operation::kBitOr, 4},
+                                                 {"^", Operation::kBitXor, 5},
+                                                 {"&", Operation::kBitAnd, 6},
+                                                 {"<<", Operation::kShiftLeft, 7},
+                                                 {">>", Operation::kShiftRight, 7},
+                                                 {"+", Operation::kAdd, 8},
+                                                 {"-", Operation::kSubtract, 8},
+                                                 {"*", Operation::kMultiply, 9},
+                                                 {"/", Operation::kDivide, 9},
+                                                 {"%", Operation::kRemainder, 9}});
+constexpr auto kPrefixes =
+    std::to_array<Symbol>({{"!", Operation::kNot}, {"-", Operation::kNegate}, {"~", Operation::kComplement}});
+constexpr auto kFunctions = std::to_array<Symbol>(
+    {{"abs", Operation::kAbs}, {"isnan", Operation::kIsNan}, {"isinf", Operation::kIsInf}});
 
 const Symbol* Find(std::span<const Symbol> symbols, std::string_view token) {
   const auto found = std::ranges::find(symbols, token, &Symbol::token);
@@ -148,7 +148,7 @@ class Parser {
   }
 
   void ParseNameOrCall() {
-    Expression::Step step = Take(kName);
+    Expression::Step step = Take(Operation::kName);
     if (token_ == "(") {
       const Symbol* function = Find(kFunctions, step.token);
       if (function == nullptr) {
@@ -157,7 +157,7 @@ class Parser {
       step.operation = function->operation;
       ParseBrackets();
     } else if (step.token == "true" || step.token == "false") {
-      step.operation = kInteger;
+      step.operation = Operation::kInteger;
       step.integer = step.token == "true" ? 1 : 0;
     }
     expression_.steps.push_back(std::move(step));
@@ -169,7 +169,7 @@ class Parser {
     std::string_view digits = token_.substr(is_hexadecimal ? 2 : 0);
     if (!digits.empty() && (digits.back() | 0x20) == (is_real ? 'f' : 'u')) digits.remove_suffix(1);
 
-    Expression::Step step{is_real ? kReal : kInteger, std::string(token_), start_ + 1};
+    Expression::Step step{is_real ? Operation::kReal : Operation::kInteger, std::string(token_), start_ + 1};
     const char* end = digits.data() + digits.size();
     const auto [stop, error] =
         is_real ? std::from_chars(digits.data(), end, step.real)

@@ -8,7 +8,6 @@
 namespace shaderlog {
 namespace {
 
-using enum Operation;
 using WideBits = unsigned __int128;  // Wraps, where signed overflow is undefined.
 
 static_assert(std::numeric_limits<long double>::digits >= 64, "it must hold any 64-bit integer exactly");
@@ -57,23 +56,23 @@ void CalculateIntegers(Operation operation, Operand& left, const Operand& right)
   const auto is_divisor = [](WideInteger b) { return b != 0; };
   const auto is_shift = [](WideInteger b) { return b >= 0 && b < 128; };
   switch (operation) {
-    case kAdd:
+    case Operation::kAdd:
       return each(std::plus<WideBits>());
-    case kSubtract:
+    case Operation::kSubtract:
       return each(std::minus<WideBits>());
-    case kMultiply:
+    case Operation::kMultiply:
       return each(std::multiplies<WideBits>());
-    case kDivide:
+    case Operation::kDivide:
       return each_where(is_divisor, Quotient);
-    case kRemainder:
+    case Operation::kRemainder:
       return each_where(is_divisor, Remainder);
-    case kShiftLeft:
+    case Operation::kShiftLeft:
       return each_where(is_shift, [](WideInteger a, WideInteger b) { return a << b; });
-    case kShiftRight:
+    case Operation::kShiftRight:
       return each_where(is_shift, [](WideInteger a, WideInteger b) { return a >> b; });
-    case kBitAnd:
+    case Operation::kBitAnd:
       return each(std::bit_and());
-    case kBitOr:
+    case Operation::kBitOr:
       return each(std::bit_or());
     default:
       return each(std::bit_xor());
@@ -91,13 +90,13 @@ void CalculateReals(Operation operation, ValueType type, Operand& left, Operand&
     Convert(left, type);
   };
   switch (operation) {
-    case kAdd:
+    case Operation::kAdd:
       return each(std::plus());
-    case kSubtract:
+    case Operation::kSubtract:
       return each(std::minus());
-    case kMultiply:
+    case Operation::kMultiply:
       return each(std::multiplies());
-    case kDivide:
+    case Operation::kDivide:
       return each(std::divides());
     default:
       return each([](double a, double b) { return std::fmod(a, b); });
@@ -138,15 +137,15 @@ void ApplyUnary(Operation operation, Operand& operand) {
   const size_t size = operand.size;
   const bool is_real = !operand.is_integer();
   switch (operation) {
-    case kNot:
+    case Operation::kNot:
       return Fill(integers, size, [&](size_t i) { return !operand.IsTrue(i); });
-    case kIsNan:
+    case Operation::kIsNan:
       return Fill(integers, size, [&](size_t i) { return is_real && std::isnan(reals[i]); });
-    case kIsInf:
+    case Operation::kIsInf:
       return Fill(integers, size, [&](size_t i) { return is_real && std::isinf(reals[i]); });
-    case kComplement:
+    case Operation::kComplement:
       return Fill(integers, size, [&](size_t i) { return ~integers[i]; });
-    case kNegate:
+    case Operation::kNegate:
       if (is_real) return Fill(reals, size, [&](size_t i) { return -reals[i]; });
       return Fill(integers, size, [&](size_t i) { return Negated(integers[i]); });
     default:
@@ -157,20 +156,21 @@ void ApplyUnary(Operation operation, Operand& operand) {
 }
 
 void ApplyBinary(Operation operation, ValueType result, Operand& left, Operand& right) {
-  if (operation == kAnd || operation == kOr) return Connect(operation == kOr, left, right);
+  if (operation == Operation::kAnd || operation == Operation::kOr)
+    return Connect(operation == Operation::kOr, left, right);
   for (size_t i = 0; i < Operand::kCapacity; ++i) left.known[i] &= right.known[i];
   switch (operation) {
-    case kEqual:
+    case Operation::kEqual:
       return Compare(left, right, std::equal_to());
-    case kUnequal:
+    case Operation::kUnequal:
       return Compare(left, right, std::not_equal_to());
-    case kLess:
+    case Operation::kLess:
       return Compare(left, right, std::less());
-    case kAtMost:
+    case Operation::kAtMost:
       return Compare(left, right, std::less_equal());
-    case kGreater:
+    case Operation::kGreater:
       return Compare(left, right, std::greater());
-    case kAtLeast:
+    case Operation::kAtLeast:
       return Compare(left, right, std::greater_equal());
     default:
       if (result == ValueType::kInteger) return CalculateIntegers(operation, left, right);

@@ -7,15 +7,26 @@ namespace shaderlog {
 bool IsFromChecks(const Batch& batch, const Definitions& definitions) {
   return std::ranges::any_of(batch.tables, [&](const ValueTable& table) {
     const Site& site = definitions.site(table.site);
-    return site.check || site.evidence;
+    return site.kind() == SiteKind::kFinding || site.kind() == SiteKind::kSharedAccess;
   });
 }
 
-Batch WithinCaps(const Batch& batch, const Definitions& definitions, const AdmitFindings& admit) {
+uint64_t FindingCaps::Admit(SiteId site, uint64_t count, Counts& repeats) {
+  uint64_t& kept = kept_[site];
+  const uint64_t admitted = repeats.contains(site) ? 0 : std::min(count, kMaxFindingsOfSite - kept);
+  kept += admitted;
+  if (admitted != count) repeats[site] += count - admitted;
+  return admitted;
+}
+
+Batch FindingCaps::Apply(const Batch& batch, const Definitions& definitions, Counts& repeats) {
   std::vector<uint64_t> to_keep;  // By table.
   for (const ValueTable& table : batch.tables) {
     const Site& site = definitions.site(table.site);
-    to_keep.push_back(site.evidence ? 0 : site.check ? admit(site.id, table.rows) : table.rows);
+    uint64_t rows = table.rows;
+    if (site.kind() == SiteKind::kSharedAccess) rows = 0;
+    if (site.kind() == SiteKind::kFinding) rows = Admit(site.id, rows, repeats);
+    to_keep.push_back(rows);
   }
   const RowIndex index(batch);
   std::vector<Row> rows;

@@ -1,19 +1,29 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <map>
 
 #include "lib/record/batch.h"
 
 namespace shaderlog {
 
-// Whether the batch has evidence or findings.
+// Whether the batch has findings, or events for the race check.
 bool IsFromChecks(const Batch& batch, const Definitions& definitions);
 
-// Says how many of these findings of a site to keep, and counts the rest.
-using AdmitFindings = std::function<uint64_t(SiteId, uint64_t count)>;
+// Limits a run to the first kMaxFindingsOfSite findings of each site. Not thread-safe.
+class FindingCaps {
+ public:
+  using Counts = std::map<SiteId, uint64_t>;
 
-// The records that are to be stored: no evidence, and of each site's findings the first that `admit` allows.
-Batch WithinCaps(const Batch& batch, const Definitions& definitions, const AdmitFindings& admit);
+  // Returns how many of `count` more findings of the site to keep, and adds the rest to `repeats`.
+  // A site that has repeats is at its cap, even if it was the agent that kept its findings.
+  uint64_t Admit(SiteId site, uint64_t count, Counts& repeats);
+
+  // Returns the records to store: all but the findings that Admit refuses, and the race check's events.
+  Batch Apply(const Batch& batch, const Definitions& definitions, Counts& repeats);
+
+ private:
+  Counts kept_;
+};
 
 }  // namespace shaderlog

@@ -7,7 +7,7 @@
 namespace shaderlog {
 namespace {
 
-constexpr std::chrono::seconds kPatience{10};
+constexpr std::chrono::seconds kTimeout{10};
 
 Channel Secure(const Route& route, Clock::time_point deadline, int cancel) {
   UniqueFd socket = ConnectTo(HostPort::ParseServer(route.address), deadline, cancel);
@@ -19,7 +19,7 @@ Channel Secure(const Route& route, Clock::time_point deadline, int cancel) {
 }
 
 Dialled Greet(const Route& route, Access access, int cancel, pb::Reply& reply) {
-  const Clock::time_point deadline = Clock::now() + kPatience;
+  const Clock::time_point deadline = Clock::now() + kTimeout;
   Channel channel = Secure(route, deadline, cancel);
   pb::Hello hello;
   hello.set_protocol(kProtocolVersion);

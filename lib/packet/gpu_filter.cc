@@ -39,7 +39,7 @@ std::vector<Box> AsBoxesOfHalves(std::span<const Interval> intervals) {
 }
 
 // The widest cells that no box starts or ends within.
-SieveAxis CutAxis(std::span<const Box> boxes, size_t axis) {
+GpuFilterAxis CutAxis(std::span<const Box> boxes, size_t axis) {
   std::vector<uint32_t> cuts;
   for (const Box& box : boxes) {
     if (box[axis].first != 0) cuts.push_back(Saturated(box[axis].first));
@@ -54,19 +54,19 @@ SieveAxis CutAxis(std::span<const Box> boxes, size_t axis) {
 }
 
 // Widens cells until the bitmap is small, and quick to fill a row at a time. Returns how many cells it has.
-uint32_t LayOut(std::array<SieveAxis, 3>& axes, size_t boxes) {
+uint32_t LayOut(std::array<GpuFilterAxis, 3>& axes, size_t boxes) {
   const auto cells = [&](size_t axis) { return axes[axis].last_cell + 1.0; };
   const auto too_many_rows = [&] {
-    return cells(1) * cells(2) * static_cast<double>(boxes) > kMaxSieveCells;
+    return cells(1) * cells(2) * static_cast<double>(boxes) > kMaxGpuFilterCells;
   };
-  while (too_many_rows() || cells(0) * cells(1) * cells(2) > kMaxSieveCells) {
-    SieveAxis& finest = *std::ranges::max_element(std::span(axes).subspan(too_many_rows() ? 1 : 0), {},
-                                                  &SieveAxis::last_cell);
+  while (too_many_rows() || cells(0) * cells(1) * cells(2) > kMaxGpuFilterCells) {
+    GpuFilterAxis& finest = *std::ranges::max_element(std::span(axes).subspan(too_many_rows() ? 1 : 0), {},
+                                                      &GpuFilterAxis::last_cell);
     finest.step *= 2;
     finest.last_cell = (finest.last_cell - 1) / 2 + 1;
   }
   uint32_t stride = 1;
-  for (SieveAxis& axis : axes) axis.stride = std::exchange(stride, stride * (axis.last_cell + 1));
+  for (GpuFilterAxis& axis : axes) axis.stride = std::exchange(stride, stride * (axis.last_cell + 1));
   return stride;
 }
 
@@ -78,7 +78,7 @@ void SetBits(std::span<uint32_t> words, uint32_t first, uint32_t last) {
   }
 }
 
-void FillBox(const SieveTable& table, const Box& box, std::span<uint32_t> words) {
+void FillBox(const GpuFilterTable& table, const Box& box, std::span<uint32_t> words) {
   const auto first = [&](size_t axis) { return table.axes[axis].CellOf(Saturated(box[axis].first)); };
   const auto last = [&](size_t axis) { return table.axes[axis].CellOf(Saturated(box[axis].last)); };
   for (uint32_t z = first(2); z <= last(2); ++z) {
@@ -99,46 +99,46 @@ bool HasTestedIds(const Filter& filter, Stage stage) {
 
 }  // namespace
 
-SieveWriter::SieveWriter(Filter filter)
+GpuFilterWriter::GpuFilterWriter(Filter filter)
     : filter_(std::move(filter)), start_(sizeof header_ / sizeof(uint32_t)) {
-  AddTable(SieveField::kThread, AsBoxesOfHalves(filter_.threads));
-  AddTable(SieveField::kGlobal, filter_.globals);
-  AddTable(SieveField::kWorkgroup, filter_.workgroups);
-  AddTable(SieveField::kLocal, filter_.locals);
-  AddTable(SieveField::kPixel, filter_.pixels);
-  AddTable(SieveField::kInstance, AsBoxes(filter_.instances));
+  AddTable(GpuFilterField::kThread, AsBoxesOfHalves(filter_.threads));
+  AddTable(GpuFilterField::kGlobal, filter_.globals);
+  AddTable(GpuFilterField::kWorkgroup, filter_.workgroups);
+  AddTable(GpuFilterField::kLocal, filter_.locals);
+  AddTable(GpuFilterField::kPixel, filter_.pixels);
+  AddTable(GpuFilterField::kInstance, AsBoxes(filter_.instances));
 
   const auto first_site_bit = static_cast<uint32_t>(start_.size() * 32);
   header_.first_site_bits = {first_site_bit, first_site_bit + (filter_.shaders.empty() ? 0 : kSiteBits)};
   words_ = (header_.first_site_bits[1] + kSiteBits) / 32;
 }
 
-void SieveWriter::AddTable(SieveField field, std::span<const Box> boxes) {
+void GpuFilterWriter::AddTable(GpuFilterField field, std::span<const Box> boxes) {
   if (boxes.empty()) return;
-  SieveTable& table = header_.tables[static_cast<size_t>(field)];
+  GpuFilterTable& table = header_.tables[static_cast<size_t>(field)];
   table = {static_cast<uint32_t>(start_.size() * 32),
            {CutAxis(boxes, 0), CutAxis(boxes, 1), CutAxis(boxes, 2)}};
   start_.resize(start_.size() + (LayOut(table.axes, boxes.size()) + 31) / 32);
   for (const Box& box : boxes) FillBox(table, box, start_);
 }
 
-void SieveWriter::Write(std::span<uint32_t> sieve) const {
+void GpuFilterWriter::Write(std::span<uint32_t> sieve) const {
   std::fill(std::ranges::copy(start_, sieve.begin()).out, sieve.end(), 0);
   std::memcpy(sieve.data(), &header_, sizeof header_);
 }
 
-void SieveWriter::AdmitSites(const Definitions& definitions, std::span<uint32_t> sieve) {
+void GpuFilterWriter::AdmitSites(const Definitions& definitions, std::span<uint32_t> sieve) {
   const auto admit = [&](uint32_t bit) {
     uint32_t& word = site_words_[bit / 32];
     if ((word >> bit % 32 & 1) == 0) sieve[bit / 32] = word |= 1U << bit % 32;
   };
   const std::string_view named_pipeline = filter_.shaders.empty() ? std::string_view() : filter_.shaders[0];
   for (const auto& site : definitions.sites()) {
-    if (site->key == Site::kNoKey || site->has_brief_packets()) continue;
+    if (site->key == Site::kNoKey || site->has_compact_packets()) continue;
     const Shader& shader = definitions.shader(site->shader);
     // An introduction stands for many sites, among which the drain chooses.
-    const bool is_wanted =
-        site->is_introduction() ? site->level >= filter_.level : MatchesSite(filter_, *site);
+    const bool is_wanted = site->kind() == SiteKind::kInvocationHeader ? site->level >= filter_.level
+                                                                       : MatchesSite(filter_, *site);
     if (!is_wanted || !HasTestedIds(filter_, shader.stage)) continue;
     const uint32_t key = site->key % kSiteBits;
     if (MatchesShader(filter_, shader)) admit(header_.first_site_bits[0] + key);

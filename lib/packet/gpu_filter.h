@@ -2,8 +2,8 @@
 //
 // The test has no loop, since lavapipe allows a shader only so many iterations in all, and ours would count
 // against the program's. Each field is a bitmap over cells, into which the filter's boundaries cut each axis.
-// That is exact unless the bitmap would pass kMaxSieveCells. Then cells are widened, and the drain drops what
-// else they let through.
+// That is exact unless the bitmap would pass kMaxGpuFilterCells. Then cells are widened, and the drain drops
+// what else they let through.
 #pragma once
 
 #include <array>
@@ -18,13 +18,13 @@
 
 namespace shaderlog {
 
-constexpr uint32_t kMaxSieveCells = 1 << 23;
+constexpr uint32_t kMaxGpuFilterCells = 1 << 23;
 
 // A thread number counts as two axes, its low and its high half.
-enum class SieveField : uint8_t { kThread, kGlobal, kWorkgroup, kLocal, kPixel, kInstance };
-constexpr size_t kSieveFieldCount = 6;
+enum class GpuFilterField : uint8_t { kThread, kGlobal, kWorkgroup, kLocal, kPixel, kInstance };
+constexpr size_t kGpuFilterFieldCount = 6;
 
-struct alignas(16) SieveAxis {
+struct alignas(16) GpuFilterAxis {
   uint32_t first = 0;  // Cell 0 has all below this...
   uint32_t step = 1;
   uint32_t last_cell = 0;  // ...and this one all that is left.
@@ -35,21 +35,21 @@ struct alignas(16) SieveAxis {
   }
 };
 
-struct SieveTable {
+struct GpuFilterTable {
   uint32_t first_bit = 0;  // Counted from the start of the sieve. 0 if every id passes.
-  std::array<SieveAxis, 3> axes;
+  std::array<GpuFilterAxis, 3> axes;
 };
 
 // The start of a sieve. The tables' bitmaps follow it.
-struct SieveHeader {
+struct GpuFilterHeader {
   // Where two bitmaps by site key start: for any command, and for one whose pipeline --shader names.
   std::array<uint32_t, 2> first_site_bits;
-  std::array<SieveTable, kSieveFieldCount> tables;  // By SieveField.
+  std::array<GpuFilterTable, kGpuFilterFieldCount> tables;  // By GpuFilterField.
 };
 
-class SieveWriter {
+class GpuFilterWriter {
  public:
-  explicit SieveWriter(Filter filter);
+  explicit GpuFilterWriter(Filter filter);
 
   size_t words() const { return words_; }
   // Fills `sieve`, which has words(), so that no site passes yet.
@@ -59,10 +59,10 @@ class SieveWriter {
   void AdmitSites(const Definitions& definitions, std::span<uint32_t> sieve);
 
  private:
-  void AddTable(SieveField field, std::span<const Box> boxes);
+  void AddTable(GpuFilterField field, std::span<const Box> boxes);
 
   Filter filter_;
-  SieveHeader header_{};
+  GpuFilterHeader header_{};
   std::vector<uint32_t> start_;  // All ahead of the sites' bitmaps, with room for the header.
   size_t words_ = 0;
   std::unordered_map<uint32_t, uint32_t> site_words_;  // Those that aren't 0, by index.

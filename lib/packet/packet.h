@@ -63,9 +63,9 @@ class CommandTag {
 // copy of the program's push constants follows it.
 struct alignas(16) Slot {
   // The flags of `gate`.
-  static constexpr uint32_t kOpen = 1;    // Without it, nothing is logged.
-  static constexpr uint32_t kSifted = 2;  // Records must pass a sieve (sieve.h).
-  static constexpr uint32_t kSecondSieve = 4;
+  static constexpr uint32_t kOpen = 1;      // Without it, nothing is logged.
+  static constexpr uint32_t kFiltered = 2;  // Records must pass a sieve (sieve.h).
+  static constexpr uint32_t kSecondGpuFilter = 4;
   static constexpr uint32_t kPipelineIsNamed = 8;
   static constexpr uint32_t kTraced = 16;
   static constexpr uint32_t kOnlyFirstTraced = 32;  // Invocation 0, or the fragment that gets `elected`.
@@ -76,7 +76,7 @@ struct alignas(16) Slot {
   uint32_t tag = 0;  // A CommandTag.
   uint32_t gate = 0;
   // A shader may read an address in halves, so a new sieve goes where a pending submit isn't looking.
-  std::array<uint64_t, 2> sieve_addresses{};
+  std::array<uint64_t, 2> gpu_filter_addresses{};
   Extent first_group{};
   uint32_t elected = 0;  // The one word that shaders write.
 };
@@ -103,7 +103,7 @@ constexpr uint32_t PacketWords(Stage stage, uint32_t value_words, uint32_t lanes
   return (words + kPacketAlignment - 1) / kPacketAlignment * kPacketAlignment;
 }
 
-constexpr uint32_t BriefPacketWords(uint32_t argument_words) {
+constexpr uint32_t CompactPacketWords(uint32_t argument_words) {
   return (kPacketHeaderWords + argument_words + kPacketAlignment - 1) / kPacketAlignment * kPacketAlignment;
 }
 

@@ -54,8 +54,8 @@ void ReadInvocations(Stage stage, const Grid& grid, const uint32_t* geometry, st
   }
 }
 
-void AppendBrief(const Packet& packet, const LogMemory& memory, const Definitions& definitions,
-                 uint64_t invocation, const uint32_t* extra_ids, BatchBuilder& builder) {
+void AppendCompact(const Packet& packet, const LogMemory& memory, const Definitions& definitions,
+                   uint64_t invocation, const uint32_t* extra_ids, BatchBuilder& builder) {
   const uint32_t* arguments = memory.words() + packet.offset + kPacketHeaderWords;
   std::array<uint32_t, kMaxRecordWords> values;
   for (uint32_t i = 0; i < packet.shape.sites; ++i) {
@@ -141,8 +141,8 @@ void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, con
     const std::span invocations = std::span(keys).first(packet->lanes);
     ReadInvocations(stage, grid, geometry, invocations);
     const uint32_t* columns = geometry + GeometryWords(stage) + IdColumns(stage) * packet->lanes;
-    if (packet->shape.form == PacketShape::Form::kBrief) {
-      AppendBrief(*packet, memory, definitions, invocations[0], columns, builder);
+    if (packet->shape.form == PacketShape::Form::kCompact) {
+      AppendCompact(*packet, memory, definitions, invocations[0], columns, builder);
     } else {
       builder.Append(packet->shape.site, packet->shape.value_words, invocations, columns);
     }

@@ -13,7 +13,7 @@ namespace {
 
 // Definitions may come from anywhere, so the limits are tested too.
 bool CanJoin(const PacketShape& shape, const Site& first, const Site& site) {
-  return first.has_brief_packets() && site.has_brief_packets() &&
+  return first.has_compact_packets() && site.has_compact_packets() &&
          static_cast<uint32_t>(site.id) == static_cast<uint32_t>(first.id) + shape.sites &&
          site.shader == first.shader && site.extra_ids == first.extra_ids &&
          shape.sites < kMaxSitesInPacket && shape.value_words + site.format.words() <= kMaxRecordWords;
@@ -22,11 +22,13 @@ bool CanJoin(const PacketShape& shape, const Site& first, const Site& site) {
 PacketShape ShapeOf(const Site& site, Stage stage) {
   using enum PacketShape::Form;
   static_assert(kMaxRecordWords <= UINT8_MAX);
-  if (site.has_brief_packets()) return {site.id, static_cast<uint8_t>(site.format.words()), stage, kBrief};
-  return {site.id, static_cast<uint8_t>(site.words()), stage, site.is_introduction() ? kIntroduction : kFull};
+  if (site.has_compact_packets())
+    return {site.id, static_cast<uint8_t>(site.format.words()), stage, kCompact};
+  return {site.id, static_cast<uint8_t>(site.words()), stage,
+          site.kind() == SiteKind::kInvocationHeader ? kIntroduction : kFull};
 }
 
-bool IsBrief(const PacketShape& shape) { return shape.form == PacketShape::Form::kBrief; }
+bool IsCompact(const PacketShape& shape) { return shape.form == PacketShape::Form::kCompact; }
 
 }  // namespace
 
@@ -96,7 +98,7 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
     if (is_header && (std::exchange(shape_key, key) != key || shape == nullptr)) shape = shapes.Find(key);
     Packet packet{position, lanes, CommandTag(header.tag), shape != nullptr ? *shape : PacketShape(),
                   position};
-    if (!is_header || shape == nullptr || (IsBrief(*shape) && !FindIntroduction(shapes, packet))) {
+    if (!is_header || shape == nullptr || (IsCompact(*shape) && !FindIntroduction(shapes, packet))) {
       if (gaps == Gaps::kWait) break;
       position += kPacketAlignment;
       skipped_gaps_ = true;
@@ -104,8 +106,8 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
     }
     const bool delivered = taken && static_cast<int32_t>(header.payload_check - last_delivered_) <= 0;
     if (!delivered && shape->form != PacketShape::Form::kIntroduction) packets.push_back(packet);
-    const uint32_t words = IsBrief(*shape) ? BriefPacketWords(shape->value_words)
-                                           : PacketWords(shape->stage, shape->value_words, lanes);
+    const uint32_t words = IsCompact(*shape) ? CompactPacketWords(shape->value_words)
+                                             : PacketWords(shape->stage, shape->value_words, lanes);
     __builtin_prefetch(memory_.words() + std::min(position + kPacketsToPrefetch * words, end));
     position += words;
   }
@@ -173,12 +175,12 @@ void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_
 
 SHADERLOG_VECTORIZED uint32_t PayloadCheck(const uint32_t* payload, const PacketShape& shape, uint32_t lanes,
                                            uint32_t header_check) {
-  const uint32_t* columns = payload + (IsBrief(shape) ? 0 : GeometryWords(shape.stage));
+  const uint32_t* columns = payload + (IsCompact(shape) ? 0 : GeometryWords(shape.stage));
   const uint32_t geometry = std::accumulate(payload, columns, header_check, Mix);
 
   std::array<uint32_t, kMaxLanes> chains;
   std::iota(chains.begin(), chains.begin() + lanes, header_check);
-  for (uint32_t left = (IsBrief(shape) ? 0 : IdColumns(shape.stage)) + shape.value_words; left > 0;
+  for (uint32_t left = (IsCompact(shape) ? 0 : IdColumns(shape.stage)) + shape.value_words; left > 0;
        --left, columns += lanes) {
     for (uint32_t lane = 0; lane < lanes; ++lane) chains[lane] = Mix(chains[lane], columns[lane]);
   }

@@ -18,7 +18,7 @@ namespace shaderlog {
 
 // What it takes to read the packets of one key.
 struct PacketShape {
-  enum class Form : uint8_t { kFull, kIntroduction, kBrief };
+  enum class Form : uint8_t { kFull, kIntroduction, kCompact };
 
   SiteId site{};
   uint8_t value_words = 0;  // Of one lane.

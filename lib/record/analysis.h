@@ -25,7 +25,7 @@ struct Invocation {
 };
 
 // A reason why an answer may be wrong.
-struct Doubt {
+struct Caveat {
   std::string text;
 };
 
@@ -152,6 +152,6 @@ struct Question {
   std::variant<StatsQuestion, MissingQuestion, DiffQuestion, PlotQuestion> body;
 };
 
-using Finding = std::variant<Doubt, SiteSummary, Gap, Coverage, Divergence, Comparison, HeatMap>;
+using AnalysisResult = std::variant<Caveat, SiteSummary, Gap, Coverage, Divergence, Comparison, HeatMap>;
 
 }  // namespace shaderlog

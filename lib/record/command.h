@@ -14,7 +14,7 @@
 namespace shaderlog {
 
 // The numbers are stored.
-enum class CommandType : uint8_t { kDispatch, kDraw, kDrawIndexed, kDrawMesh, kTrace };
+enum class CommandType : uint8_t { kDispatch, kDraw, kDrawIndexed, kDrawMesh, kTraceRays };
 
 inline constexpr EnumNames<CommandType, 5> kCommandTypeNames{
     {"dispatch", "draw", "draw-indexed", "draw-mesh", "trace"}};

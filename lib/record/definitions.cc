@@ -25,16 +25,16 @@ void CheckShape(const Site& site) {
   if (site.words() > kMaxRecordWords) {
     Fail("a site has {} words of values, over the limit of {}", site.words(), kMaxRecordWords);
   }
-  if (!site.step || !site.step->block) return;
-  CheckBlock(*site.step->block);
+  if (!site.step() || !site.step()->block) return;
+  CheckBlock(*site.step()->block);
   if (site.format.words() != 1) Fail("a block's site has {} words of arguments", site.format.words());
 }
 
 std::vector<std::string_view> TextsOf(const Site& site) {
   std::vector<std::string_view> texts{site.source.file, site.format.text()};
-  if (site.evidence) texts.emplace_back(site.evidence->name);
-  if (!site.step) return texts;
-  const Step& step = *site.step;
+  if (site.event()) texts.emplace_back(site.event()->name);
+  if (!site.step()) return texts;
+  const Step& step = *site.step();
   for (const std::string* text : {&step.op, &step.instruction, &step.type, &step.code})
     texts.emplace_back(*text);
   if (!step.block) return texts;
@@ -47,6 +47,21 @@ std::vector<std::string_view> TextsOf(const Site& site) {
 }  // namespace
 
 std::string Shader::HashText() const { return fmt::format("{:016x}", hash); }
+
+std::optional<Check> Site::check() const {
+  const Check* check = std::get_if<Check>(&detail);
+  return check != nullptr ? std::optional(*check) : std::nullopt;
+}
+
+const Step* Site::step() const {
+  const auto* step = std::get_if<std::shared_ptr<const Step>>(&detail);
+  return step != nullptr ? step->get() : nullptr;
+}
+
+const SharedAccessEvent* Site::event() const {
+  const auto* event = std::get_if<std::shared_ptr<const SharedAccessEvent>>(&detail);
+  return event != nullptr ? event->get() : nullptr;
+}
 
 void Definitions::Add(const DefinitionList& list) {
   for (const Shader& shader : list.shaders) AddShader(shader);

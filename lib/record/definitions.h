@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "lib/printf/printf_format.h"
@@ -50,9 +51,23 @@ struct ExtraIds {
   uint32_t words() const { return uint32_t{view} + uint32_t{sample} + 3 * uint32_t{tess_coord}; }
 };
 
-// One printf, traced instruction or checked place of one shader. Or one form of message in a buffer, whose
-// name then stands for the file.
+// What a site's records mean. The order is that of Site::Detail.
+enum class SiteKind : uint8_t {
+  kMessage,           // A printf, one form of message in a debug buffer, or a message from the host.
+  kFinding,           // A place where a check can find a fault.
+  kStep,              // A traced instruction.
+  kSharedAccess,      // Input for the race check. Its records are never stored.
+  kInvocationHeader,  // Gives an invocation's ids to its compact packets, and has no records.
+};
+
+// One place in a shader that logs. For a message in a debug buffer, the buffer's name stands for the file.
 struct Site {
+  struct Message {};
+  struct InvocationHeader {};
+  // The large alternatives are shared, since sites are copied often.
+  using Detail = std::variant<Message, Check, std::shared_ptr<const Step>,
+                              std::shared_ptr<const SharedAccessEvent>, InvocationHeader>;
+
   static constexpr uint32_t kNoKey = ~0U;  // For a site that no packet comes from.
 
   SiteId id{};
@@ -64,13 +79,17 @@ struct Site {
   SourceLine source;
   ExtraIds extra_ids;
   PrintfFormat format;
-  // A printf has none of these, and any other site of a shader has one.
-  std::optional<Check> check;  // Its records are that check's findings.
-  std::shared_ptr<const Step> step;
-  std::shared_ptr<const Evidence> evidence;
+  Detail detail;
 
-  bool is_introduction() const { return evidence && evidence->kind == Evidence::Kind::kIntroduction; }
-  bool has_brief_packets() const { return (check || step || evidence) && !is_introduction(); }
+  SiteKind kind() const { return static_cast<SiteKind>(detail.index()); }
+  // Each is empty unless the site is of its kind.
+  std::optional<Check> check() const;
+  const Step* step() const;
+  const SharedAccessEvent* event() const;
+
+  bool has_compact_packets() const {
+    return kind() != SiteKind::kMessage && kind() != SiteKind::kInvocationHeader;
+  }
   // The words of each of its records: extra ids, then arguments.
   uint32_t words() const { return extra_ids.words() + format.words(); }
 };

@@ -83,17 +83,18 @@ std::vector<Notice> LossNotices(const Run& run) {
     if (records != 0)
       notices.push_back({"loss", fmt::format("lost {} {}", Counted(records, "record"), cause)});
   };
-  const Tally& tally = run.tally;
-  lost(tally.lost_gpu, fmt::format("when the {} of log memory filled up; {}", FormatSize(tally.buffer_bytes),
-                                   BufferAdvice(tally.needed_bytes)));
-  lost(tally.lost_entries,
+  const RunCounters& counters = run.counters;
+  lost(counters.lost_gpu,
+       fmt::format("when the {} of log memory filled up; {}", FormatSize(counters.buffer_bytes),
+                   BufferAdvice(counters.needed_bytes)));
+  lost(counters.lost_entries,
        "when the program's own buffer filled up; enlarge it, or reset its count more often");
-  if (tally.lost_text_bytes != 0) {
+  if (counters.lost_text_bytes != 0) {
     notices.push_back({"loss", fmt::format("lost {} of text when the program's own buffer filled up; enlarge "
                                            "it, or reset its count more often",
-                                           Counted(tally.lost_text_bytes, "byte"))});
+                                           Counted(counters.lost_text_bytes, "byte"))});
   }
-  lost(tally.lost_agent,
+  lost(counters.lost_agent,
        "that the daemon didn't take in time; keep it running, and leave --on-full at 'wait' to slow the "
        "program "
        "instead");
@@ -103,7 +104,7 @@ std::vector<Notice> LossNotices(const Run& run) {
            : fmt::format("that the daemon on {} couldn't write, or evicted before it could relay them; give "
                          "it more disk space, or a larger --max-size",
                          run.identity.host));
-  if (tally.uncounted_loss) {
+  if (counters.uncounted_loss) {
     notices.push_back(
         {"loss",
          "more records may be missing: the run ended while shaders were still running, one made "

@@ -38,8 +38,8 @@ enum class RunState : uint8_t { kRunning, kExited, kCrashed, kDeviceLost };
 
 inline constexpr EnumNames<RunState, 4> kRunStateNames{{"running", "exited", "crashed", "device-lost"}};
 
-// The agent's running totals. Each tally replaces the one before.
-struct Tally {
+// The agent's running totals. Each counters replaces the one before.
+struct RunCounters {
   static constexpr size_t kMaxUnfinished = 4096;
 
   uint64_t dispatches = 0;
@@ -57,7 +57,7 @@ struct Tally {
   // The findings past kMaxFindingsOfSite, which are counted in place of being kept. They aren't loss.
   std::map<SiteId, uint64_t> repeats;
 
-  bool operator==(const Tally&) const = default;
+  bool operator==(const RunCounters&) const = default;
 
   bool IsFinished(uint64_t submit) const {
     return submit < submits && std::ranges::count(unfinished_submits, submit) == 0;
@@ -102,8 +102,8 @@ struct Run {
   RunId id{};
   RunIdentity identity;
   RunState state = RunState::kRunning;
-  Tally tally;
-  bool has_final_tally = false;
+  RunCounters counters;
+  bool has_final_counters = false;
   uint64_t records = 0;      // All that the daemon accepted...
   uint64_t evicted = 0;      // ...and how many of those are gone again.
   uint64_t lost_daemon = 0;  // Records that it couldn't store.
@@ -112,10 +112,12 @@ struct Run {
 
   bool operator==(const Run&) const = default;
 
-  uint64_t lost_on_gpu() const { return tally.lost_gpu + tally.lost_entries; }
-  uint64_t lost() const { return lost_on_gpu() + tally.lost_agent + lost_daemon; }
+  uint64_t lost_on_gpu() const { return counters.lost_gpu + counters.lost_entries; }
+  uint64_t lost() const { return lost_on_gpu() + counters.lost_agent + lost_daemon; }
   // Whether the run is over, and emitted = records + lost() is known to hold.
-  bool complete() const { return has_final_tally && !tally.uncounted_loss && tally.lost_text_bytes == 0; }
+  bool complete() const {
+    return has_final_counters && !counters.uncounted_loss && counters.lost_text_bytes == 0;
+  }
 };
 
 // Past Run::kMaxFilterChanges, or 1 MiB of them, the oldest become one that is kForgotten.

@@ -48,8 +48,9 @@ struct Step {
   std::string Opening() const { return type.empty() ? instruction : instruction + ": " + type + " "; }
 };
 
-// What the agent works records out from, races above all. It is never stored.
-struct Evidence {
+// Something that an invocation does to workgroup memory or at a barrier. The agent finds races from these
+// events, and then drops them.
+struct SharedAccessEvent {
   // The numbers are stored.
   enum class Kind : uint8_t {
     // Leads the others in a packet. Its arguments are how many workgroup barriers the invocation has passed,
@@ -62,10 +63,11 @@ struct Evidence {
     kAtomicWrite,
     kBarrier,  // It is about to wait at a workgroup barrier.
     kEnd,
-    kIntroduction,  // See packet.h.
   };
-  static constexpr EnumNames<Kind, 8> kKindNames{{"moment", "reads", "writes", "atomically reads",
-                                                  "atomically writes", "barrier", "end", "introduction"}};
+  static constexpr EnumNames<Kind, 7> kKindNames{
+      {"moment", "reads", "writes", "atomically reads", "atomically writes", "barrier", "end"}};
+  // The protocol sends an invocation header's site as an event with this in place of a Kind.
+  static constexpr uint32_t kInvocationHeaderNumber = 7;
   static constexpr uint32_t kNowhere = ~0U;
   static constexpr uint32_t kSubgroupShift = 24;
 
@@ -75,7 +77,7 @@ struct Evidence {
   uint32_t scalars = 0;             // How many it touches...
   uint32_t scalars_in_element = 0;  // ...and how many make up an element, if the variable is an array.
 
-  bool operator==(const Evidence&) const = default;
+  bool operator==(const SharedAccessEvent&) const = default;
 };
 
 }  // namespace shaderlog

@@ -29,7 +29,7 @@ std::string Identifier(std::string_view name) {
 }
 
 // A member of a struct, which also says how any matrices within it are laid out.
-struct Member {
+struct MemberRef {
   Id parent;
   uint32_t index;
 };
@@ -42,7 +42,7 @@ class Flattener {
     std::string name = NameOf(variable);
     Instruction type = PointeeOf(module_, variable);
     if (IsArray(type)) type = module_.Definition(type[1]);  // An array of descriptors.
-    Member holder{};
+    MemberRef holder{};
     uint64_t start = 0;
     for (int depth = 0; type.op() == spv::OpTypeStruct && type.operand_count() > 1 && depth < kMaxDepth;
          ++depth) {
@@ -68,11 +68,12 @@ class Flattener {
   }
 
  private:
-  void Add(Instruction type, const std::string& path, uint64_t offset, Member holder, int depth) {
+  void Add(Instruction type, const std::string& path, uint64_t offset, MemberRef holder, int depth) {
     if (depth > kMaxDepth || ++types_visited_ > kMaxTypesVisited)
       Fail("the shader's buffer is too deeply nested");
     if (type.op() == spv::OpTypeStruct) {
-      for (Member member{type[0], 0}; member.index + 1 < type.operand_count() && !is_full_; ++member.index) {
+      for (MemberRef member{type[0], 0}; member.index + 1 < type.operand_count() && !is_full_;
+           ++member.index) {
         std::string name = NameOf(member);
         if (name.empty()) name = fmt::format("field{}", member.index);
         Add(module_.Definition(type[member.index + 1]),
@@ -92,7 +93,7 @@ class Flattener {
     }
   }
 
-  void AddMatrix(Instruction type, const std::string& path, uint64_t offset, Member holder) {
+  void AddMatrix(Instruction type, const std::string& path, uint64_t offset, MemberRef holder) {
     const ArgumentType column = ArgumentTypeOf(module_, module_.Definition(type[1]));
     uint64_t between_columns = Require(holder, spv::DecorationMatrixStride);
     uint64_t between_rows = column.bits / 8;
@@ -128,7 +129,7 @@ class Flattener {
     return {};
   }
 
-  std::string NameOf(Member member) const {
+  std::string NameOf(MemberRef member) const {
     for (const Instruction name : module_.part(Part::kDebug)) {
       if (name.op() == spv::OpMemberName && name[0] == member.parent && name[1] == member.index) {
         return Identifier(name.StringAt(2));
@@ -137,7 +138,7 @@ class Flattener {
     return {};
   }
 
-  uint32_t Require(Member member, spv::Decoration decoration) const {
+  uint32_t Require(MemberRef member, spv::Decoration decoration) const {
     const std::optional<uint32_t> value = module_.MemberDecoration(member.parent, member.index, decoration);
     if (!value) Fail("the shader's buffer has a member with no explicit layout");
     return *value;

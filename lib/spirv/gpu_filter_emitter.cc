@@ -38,20 +38,20 @@ class IdTest {
     const Stage stage = code_.editor().entry().stage();
     const std::span<const Id> ids = columns_;
     if (HasWorkgroups(stage)) {
-      Test(SieveField::kWorkgroup, std::span(geometry_).first(3));
+      Test(GpuFilterField::kWorkgroup, std::span(geometry_).first(3));
       const Id workgroup_flag = Multiply(passes_, code_.Constant(kWorkgroupPasses));
       TestIdsInWorkgroups();
       return Add(passes_, workgroup_flag);
     }
     if (IsRayTracing(stage)) {
-      Test(SieveField::kGlobal, ids.first(3));
+      Test(GpuFilterField::kGlobal, ids.first(3));
       TestThread({{{ids[0], zero_}, {ids[1], zero_}, {ids[2], zero_}}}, {geometry_[0], zero_},
                  {geometry_[1], zero_});
     } else if (stage == Stage::kVertex) {
-      Test(SieveField::kThread, std::array{ids[0], zero_});
-      Test(SieveField::kInstance, std::array{ids[1]});
+      Test(GpuFilterField::kThread, std::array{ids[0], zero_});
+      Test(GpuFilterField::kInstance, std::array{ids[1]});
     } else if (stage == Stage::kFragment) {
-      Test(SieveField::kPixel, ids.first(2));
+      Test(GpuFilterField::kPixel, ids.first(2));
     }
     return passes_;
   }
@@ -70,8 +70,8 @@ class IdTest {
       const Id overflows = code_.Bool(spv::OpINotEqual, {global[axis].high, zero_});
       saturated[axis] = Select(overflows, code_.Constant(~0U), global[axis].low);
     }
-    Test(SieveField::kLocal, local);
-    Test(SieveField::kGlobal, saturated);
+    Test(GpuFilterField::kLocal, local);
+    Test(GpuFilterField::kGlobal, saturated);
 
     const auto first_group = slot_.LoadQuadAt(offsetof(Slot, first_group));
     const Wide width = Threads(Add(first_group[0], groups[0]), size[0], zero_);
@@ -82,23 +82,24 @@ class IdTest {
   void TestThread(const std::array<Wide, 3>& global, Wide width, Wide height) {
     const Wide row = Sum(Product(global[2], height), global[1]);
     const Wide thread = Sum(Product(row, width), global[0]);
-    Test(SieveField::kThread, std::array{thread.low, thread.high});
+    Test(GpuFilterField::kThread, std::array{thread.low, thread.high});
   }
 
-  void Test(SieveField field, std::span<const Id> ids) {
-    const size_t table = offsetof(SieveHeader, tables) + static_cast<size_t>(field) * sizeof(SieveTable);
-    const Id first_bit = sieve_.LoadWord(code_.Constant(WordAt(table + offsetof(SieveTable, first_bit))));
+  void Test(GpuFilterField field, std::span<const Id> ids) {
+    const size_t table =
+        offsetof(GpuFilterHeader, tables) + static_cast<size_t>(field) * sizeof(GpuFilterTable);
+    const Id first_bit = sieve_.LoadWord(code_.Constant(WordAt(table + offsetof(GpuFilterTable, first_bit))));
     const auto look_up = [&] {
       Id bit = first_bit;
       for (size_t axis = 0; axis < ids.size(); ++axis)
-        bit =
-            Add(bit, OffsetOfCell(table + offsetof(SieveTable, axes) + axis * sizeof(SieveAxis), ids[axis]));
+        bit = Add(bit, OffsetOfCell(table + offsetof(GpuFilterTable, axes) + axis * sizeof(GpuFilterAxis),
+                                    ids[axis]));
       return code_.Uint(spv::OpBitwiseAnd, {passes_, LoadBit(code_, sieve_, bit)});
     };
     passes_ = code_.Choose(code_.Bool(spv::OpINotEqual, {first_bit, zero_}), look_up, passes_);
   }
 
-  // SieveAxis::CellOf, times the stride.
+  // GpuFilterAxis::CellOf, times the stride.
   Id OffsetOfCell(size_t axis_offset, Id id) {
     const auto [first, step, last_cell, stride] = sieve_.LoadQuadAt(axis_offset);
     const Id steps = code_.Uint(spv::OpUDiv, {code_.Uint(spv::OpISub, {id, first}), step});
@@ -155,71 +156,71 @@ class IdTest {
 
 }  // namespace
 
-Sifting::Sifting(Editor& editor, const MemoryViews& views, const PushBlock& push_block,
-                 InvocationIdLoader& ids)
+GpuFilterEmitter::GpuFilterEmitter(Editor& editor, const MemoryViews& views, const PushBlock& push_block,
+                                   InvocationIdLoader& ids)
     : editor_(editor),
       views_(views),
       push_block_(push_block),
       ids_(ids),
       prepared_(editor.AddVariable(spv::StorageClassPrivate, editor.Vector(editor.Uint(), 4))) {}
 
-void Sifting::EmitPreparation(Builder& code) {
+void GpuFilterEmitter::EmitPreparation(Builder& code) {
   if (preparation_ == 0) preparation_ = GeneratePreparation();
   code.Call(preparation_);
 }
 
-Id Sifting::GeneratePreparation() {
+Id GpuFilterEmitter::GeneratePreparation() {
   FunctionBuilder code(editor_, {});
   Remember(code, std::vector(4, code.Constant(0)));
   const Id slot_address = push_block_.LoadSlotAddress(code);
   code.If(IsAddress(code, code.Components(slot_address, editor_.Uint(), 2)), [&] {
     const DeviceMemory slot(code, views_, slot_address);
     const Id gate = slot.LoadWord(code.Constant(WordAt(offsetof(Slot, gate))));
-    code.If(code.HasAny(gate, Slot::kSifted), [&] { PrepareFromSlot(code, slot, gate); });
+    code.If(code.HasAny(gate, Slot::kFiltered), [&] { PrepareFromSlot(code, slot, gate); });
   });
   return code.Finish();
 }
 
-void Sifting::PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id gate) {
-  const auto halves = slot.LoadQuadAt(offsetof(Slot, sieve_addresses));
-  const Id is_second = code.HasAny(gate, Slot::kSecondSieve);
+void GpuFilterEmitter::PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id gate) {
+  const auto halves = slot.LoadQuadAt(offsetof(Slot, gpu_filter_addresses));
+  const Id is_second = code.HasAny(gate, Slot::kSecondGpuFilter);
   const std::array address{code.Uint(spv::OpSelect, {is_second, halves[2], halves[0]}),
                            code.Uint(spv::OpSelect, {is_second, halves[3], halves[1]})};
   // A command that is pending twice may see its gate change while a cache still hides the address.
   code.If(IsAddress(code, address), [&] {
     const DeviceMemory sieve(code, views_, JoinAddress(code, address));
-    const auto first_bits = sieve.LoadQuadAt(offsetof(SieveHeader, first_site_bits));
+    const auto first_bits = sieve.LoadQuadAt(offsetof(GpuFilterHeader, first_site_bits));
     const Id first_bit =
         code.Uint(spv::OpSelect, {code.HasAny(gate, Slot::kPipelineIsNamed), first_bits[1], first_bits[0]});
     Remember(code, std::array{address[0], address[1], first_bit, IdTest(code, slot, sieve, ids_).Emit()});
   });
 }
 
-void Sifting::Remember(Builder& code, std::span<const Id> words) const {
+void GpuFilterEmitter::Remember(Builder& code, std::span<const Id> words) const {
   const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
   code.Statement(spv::OpStore, {prepared_, code.Value(spv::OpCompositeConstruct, uvec4, {}, words)});
 }
 
-std::vector<Id> Sifting::Recall(Builder& code) const {
+std::vector<Id> GpuFilterEmitter::Recall(Builder& code) const {
   const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
   return code.Components(code.Value(spv::OpLoad, uvec4, {prepared_}), editor_.Uint(), 4);
 }
 
-Id Sifting::EmitWorkgroupTest(Builder& code) const {
+Id GpuFilterEmitter::EmitWorkgroupTest(Builder& code) const {
   const std::vector<Id> prepared = Recall(code);
   return code.Any(
       std::array{code.Not(IsAddress(code, prepared)), code.HasAny(prepared[3], kWorkgroupPasses)});
 }
 
-Id Sifting::EmitTest(FunctionBuilder& code, Id site_key) const {
+Id GpuFilterEmitter::EmitTest(FunctionBuilder& code, Id site_key) const {
   const std::vector<Id> prepared = Recall(code);
   const auto test_site = [&] {
     const DeviceMemory sieve(code, views_, JoinAddress(code, prepared));
     const Id site_passes = LoadBit(code, sieve, code.Uint(spv::OpIAdd, {prepared[2], site_key}));
     return code.Uint(spv::OpBitwiseAnd, {prepared[3], site_passes});
   };
-  const Id has_sieve = IsAddress(code, prepared);
-  return code.Choose(has_sieve, test_site, code.Constant(1));
+  const Id has_gpu_filter = IsAddress(code, prepared);
+  return code.Choose(has_gpu_filter, test_site, code.Constant(1));
 }
 
 }  // namespace shaderlog::spirv

@@ -8,9 +8,10 @@ namespace shaderlog::spirv {
 
 // Generates the shader's side of lib/packet/gpu_filter.h, in two steps. Preparing tests the invocation's ids,
 // takes much code, and keeps its result in a private variable. That leaves each record only its site to test.
-class Sifting {
+class GpuFilterEmitter {
  public:
-  Sifting(Editor& editor, const MemoryViews& views, const PushBlock& push_block, InvocationIdLoader& ids);
+  GpuFilterEmitter(Editor& editor, const MemoryViews& views, const PushBlock& push_block,
+                   InvocationIdLoader& ids);
 
   // A function call, which is safe with no slot or no sieve.
   void EmitPreparation(Builder& code);

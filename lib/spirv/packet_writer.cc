@@ -54,10 +54,10 @@ class PacketWriter::Function {
     code_.If(code_.HasAny(gate, Slot::kOpen), [&] {
       if (sieved_ == Sieved::kNo) return Log(JoinAddress(code_, orders));
       const auto sift = [&] {
-        if (!writer_.sifts_at_entry_) writer_.sifting_.EmitPreparation(code_);
-        return writer_.sifting_.EmitTest(code_, code_.parameters()[0]);
+        if (!writer_.sifts_at_entry_) writer_.filter_emitter_.EmitPreparation(code_);
+        return writer_.filter_emitter_.EmitTest(code_, code_.parameters()[0]);
       };
-      const Id is_sifted = code_.HasAny(gate, Slot::kSifted);
+      const Id is_sifted = code_.HasAny(gate, Slot::kFiltered);
       const Id passes = code_.Choose(is_sifted, sift, Constant(1));
       code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}), [&] { Log(JoinAddress(code_, orders)); });
     });
@@ -190,12 +190,12 @@ PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock
       push_block_(push_block),
       ids_(editor, target),
       views_(editor),
-      sifting_(editor, views_, push_block, ids_),
+      filter_emitter_(editor, views_, push_block, ids_),
       sifts_at_entry_(!logs_in_one_place),
       atomic_scope_(ChooseAtomicScope(editor, target)) {
   if (sifts_at_entry_) {
     Builder code(editor);
-    sifting_.EmitPreparation(code);
+    filter_emitter_.EmitPreparation(code);
     editor.RunAtEntry(code.Take());
   }
   if (!target.subgroups) return;

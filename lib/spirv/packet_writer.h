@@ -37,7 +37,7 @@ class PacketWriter {
   const PushBlock& push_block() const { return push_block_; }
   InvocationIdLoader& ids() { return ids_; }
   const MemoryViews& views() const { return views_; }
-  const Sifting& sifting() const { return sifting_; }
+  const GpuFilterEmitter& filter_emitter() const { return filter_emitter_; }
   Id atomic_scope() const { return atomic_scope_; }
 
  private:
@@ -48,7 +48,7 @@ class PacketWriter {
   const PushBlock& push_block_;
   InvocationIdLoader ids_;
   MemoryViews views_;
-  Sifting sifting_;
+  GpuFilterEmitter filter_emitter_;
   // Drivers inline every call, so a second copy of the test of ids costs more to compile than a look at the
   // slot costs the invocations that never log.
   bool sifts_at_entry_;

@@ -13,14 +13,13 @@ void Logger::Log(Builder& code, Site site, std::span<const Id> arguments) {
   writer_.EmitRecord(code, sites_.back(), arguments);
 }
 
-Journal& Logger::NewJournal(Level level) {
-  Declare(
-      {{.level = level, .evidence = std::make_shared<Evidence>(Evidence{Evidence::Kind::kIntroduction})}});
-  return journals_.emplace_back(writer_, sites_.back());
+CompactPacketWriter& Logger::NewCompactWriter(Level level) {
+  Declare({{.level = level, .detail = Site::InvocationHeader{}}});
+  return compact_writers_.emplace_back(writer_, sites_.back());
 }
 
 std::vector<Site> Logger::Finish() {
-  for (Journal& journal : journals_) journal.CountLossAtExit();
+  for (CompactPacketWriter& journal : compact_writers_) journal.CountLossAtExit();
   return std::move(sites_);
 }
 

@@ -26,7 +26,7 @@ class Logger {
   // Declares `site`, and emits code that logs a record of it.
   void Log(Builder& code, Site site, std::span<const Id> arguments);
   // For a pass that logs in many places, at one level. Its sites must each have a check, a step or evidence.
-  Journal& NewJournal(Level level);
+  CompactPacketWriter& NewCompactWriter(Level level);
   // Returns the key that these sites share. There are up to kMaxSitesInPacket of them.
   uint32_t Declare(std::vector<Site> sites);
 
@@ -43,7 +43,7 @@ class Logger {
   uint32_t first_site_key_;
   uint32_t keys_ = 0;
   std::vector<Site> sites_;
-  std::deque<Journal> journals_;
+  std::deque<CompactPacketWriter> compact_writers_;
   std::map<std::string, uint32_t> skipped_;
 };
 

@@ -32,7 +32,9 @@ pb::AgentMessage Received(const std::string& body) {
 }
 
 // No two fields are equal, so that a swap shows.
-Tally SomeTally() { return {uint64_t{1} << 40, 2, 3, {0, UINT64_MAX}, 5, 6, true, 8, 9, 10, 11, {12, 13}}; }
+RunCounters SomeCounters() {
+  return {uint64_t{1} << 40, 2, 3, {0, UINT64_MAX}, 5, 6, true, 8, 9, 10, 11, {12, 13}};
+}
 
 TEST(Wire, Hello) {
   const RunIdentity identity{"uuid", "launch",  7, "\xff", "device", "driver", 8, {{"thread", "1"}, {"", ""}},
@@ -50,7 +52,7 @@ TEST(Wire, AChangeOfFilterBothWays) {
   change.submit = change.time = 0;
   pb::Reply reply;
   ToProto(change, reply.mutable_steer());
-  EXPECT_EQ(DecodeReply(reply.SerializeAsString()).steering, change);
+  EXPECT_EQ(DecodeReply(reply.SerializeAsString()).filter_change, change);
 }
 
 TEST(Wire, Definitions) {
@@ -62,9 +64,10 @@ TEST(Wire, Definitions) {
     list.sites.push_back({SiteId{1}, ShaderId{2}, 5, Level::kError, {"file", 6}, ids, {"%v3f %u", types}});
   }
   const BasicBlock block{1, 2, "main", {"a", ""}, {{3, "true"}, {4, ""}}, {5, 6}};
-  list.sites[0].check = Check::kBounds;
-  list.sites[1].step = std::make_shared<Step>(Step{7, "op", "instruction", "type", "code", block});
-  list.sites[2].evidence = std::make_shared<Evidence>(Evidence{Evidence::Kind::kWrite, 8, "tile", 9, 10});
+  list.sites[0].detail = Check::kBounds;
+  list.sites[1].detail = std::make_shared<Step>(Step{7, "op", "instruction", "type", "code", block});
+  list.sites[2].detail = std::make_shared<SharedAccessEvent>(
+      SharedAccessEvent{SharedAccessEvent::Kind::kWrite, 8, "tile", 9, 10});
   const auto serialized = [](const DefinitionList& definitions) {
     pb::Definitions message;
     ToProto(definitions, &message);
@@ -73,7 +76,7 @@ TEST(Wire, Definitions) {
   const pb::Definitions received = Received(EncodeBody(list)).definitions();
   EXPECT_EQ(received.SerializeAsString(), serialized(list));
   EXPECT_EQ(serialized(FromProto(received)), serialized(list));
-  EXPECT_EQ(*FromProto(received).sites[1].step, *list.sites[1].step);
+  EXPECT_EQ(*FromProto(received).sites[1].step(), *list.sites[1].step());
 }
 
 TEST(Wire, ATypeIsCheckedBeforeItIsNarrowed) {
@@ -97,13 +100,13 @@ TEST(Wire, RecordsAndCommands) {
 }
 
 TEST(Wire, TallyNoticeAndGoodbye) {
-  EXPECT_EQ(FromProto(Received(EncodeBody(SomeTally())).tally()), SomeTally());
-  EXPECT_TRUE(Received(EncodeBody(Tally{})).has_tally());
+  EXPECT_EQ(FromProto(Received(EncodeBody(SomeCounters())).tally()), SomeCounters());
+  EXPECT_TRUE(Received(EncodeBody(RunCounters{})).has_tally());
   const Notice notice{"capture", "text"};
   EXPECT_EQ(FromProto(Received(EncodeBody(notice)).notice()), notice);
-  const pb::Goodbye goodbye = Received(EncodeGoodbye(RunState::kDeviceLost, SomeTally())).goodbye();
+  const pb::Goodbye goodbye = Received(EncodeGoodbye(RunState::kDeviceLost, SomeCounters())).goodbye();
   EXPECT_EQ(kRunStateNames.FromNumber(goodbye.state()), RunState::kDeviceLost);
-  EXPECT_EQ(FromProto(goodbye.tally()), SomeTally());
+  EXPECT_EQ(FromProto(goodbye.tally()), SomeCounters());
 }
 
 TEST(Wire, Replies) {

@@ -34,9 +34,9 @@ QueuedBatch::Command Read(StageMask stage = kCompute) { return Touch(BufferUse::
 QueuedBatch::Command Write(StageMask stage = kCompute) { return Touch(BufferUse::kWrite, stage); }
 QueuedBatch::Barrier Barrier(Scope source, Scope target) { return {{{source, target}}}; }
 
-class ScheduleTest : public ::testing::Test {
+class SemaphoreSchedulerTest : public ::testing::Test {
  protected:
-  ScheduleTest() { schedule_.AddTimeline(kTimeline, 0); }
+  SemaphoreSchedulerTest() { schedule_.AddTimeline(kTimeline, 0); }
 
   // What these steps lack on their own.
   std::vector<Lack> Lacks(std::vector<QueuedBatch::Step> steps) {
@@ -46,12 +46,12 @@ class ScheduleTest : public ::testing::Test {
   }
 
   std::vector<Lack> found_;
-  Schedule schedule_{[this](std::span<const Hazard> hazards) {
+  SemaphoreScheduler schedule_{[this](std::span<const Hazard> hazards) {
     for (const Hazard& hazard : hazards) found_.push_back(hazard.lack);
   }};
 };
 
-TEST_F(ScheduleTest, OrderTakesInLogicallyEarlierAndLaterStagesButAccessDoesNot) {
+TEST_F(SemaphoreSchedulerTest, OrderTakesInLogicallyEarlierAndLaterStagesButAccessDoesNot) {
   EXPECT_THAT(Lacks({Read(kVertex), Barrier({kFragment}, {kCompute}), Write()}), IsEmpty());
   EXPECT_THAT(Lacks({Read(kFragment), Barrier({kVertex}, {kCompute}), Write()}), ElementsAre(Lack::kOrder));
   EXPECT_THAT(Lacks({Read(), Barrier({kCompute}, {kVertex}), Write(kFragment)}), IsEmpty());
@@ -61,7 +61,7 @@ TEST_F(ScheduleTest, OrderTakesInLogicallyEarlierAndLaterStagesButAccessDoesNot)
               ElementsAre(Lack::kVisibility));
 }
 
-TEST_F(ScheduleTest, TheEndsOfThePipeOrderAllOrNothing) {
+TEST_F(SemaphoreSchedulerTest, TheEndsOfThePipeOrderAllOrNothing) {
   constexpr StageMask kTop = VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT;
   constexpr StageMask kBottom = VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT;
   EXPECT_THAT(Lacks({Read(), Barrier({kBottom}, {kTop}), Write(kCopy)}), IsEmpty());
@@ -71,7 +71,7 @@ TEST_F(ScheduleTest, TheEndsOfThePipeOrderAllOrNothing) {
               ElementsAre(Lack::kAvailability));
 }
 
-TEST_F(ScheduleTest, ShorthandBitsStandForTheirParts) {
+TEST_F(SemaphoreSchedulerTest, ShorthandBitsStandForTheirParts) {
   EXPECT_THAT(
       Lacks({Write(kCopy),
              Barrier({VK_PIPELINE_STAGE_2_TRANSFER_BIT, VK_ACCESS_2_TRANSFER_WRITE_BIT},
@@ -80,7 +80,7 @@ TEST_F(ScheduleTest, ShorthandBitsStandForTheirParts) {
       ElementsAre(Lack::kOrder));
 }
 
-TEST_F(ScheduleTest, TheDependenciesOfOneBarrierDoNotChain) {
+TEST_F(SemaphoreSchedulerTest, TheDependenciesOfOneBarrierDoNotChain) {
   const Dependency first{{kCompute}, {kCopy}}, second{{kCopy}, {kFragment}};
   EXPECT_THAT(Lacks({Read(), QueuedBatch::Barrier{{first, second}}, Write(kFragment)}),
               ElementsAre(Lack::kOrder));
@@ -89,7 +89,7 @@ TEST_F(ScheduleTest, TheDependenciesOfOneBarrierDoNotChain) {
       IsEmpty());
 }
 
-TEST_F(ScheduleTest, ABufferBarrierOrdersAllButFlushesOnlyWhatItOverlaps) {
+TEST_F(SemaphoreSchedulerTest, ABufferBarrierOrdersAllButFlushesOnlyWhatItOverlaps) {
   const auto on = [](MemoryRange range) {
     return QueuedBatch::Barrier{{{{kCompute, kWrites}, {kCompute, kReads}, range}}};
   };
@@ -98,7 +98,7 @@ TEST_F(ScheduleTest, ABufferBarrierOrdersAllButFlushesOnlyWhatItOverlaps) {
   EXPECT_THAT(Lacks({Write(), on({1, 99, 200}), Read()}), IsEmpty());
 }
 
-TEST_F(ScheduleTest, AtomicsAndDrawsAreSafeOnlyAmongThemselves) {
+TEST_F(SemaphoreSchedulerTest, AtomicsAndDrawsAreSafeOnlyAmongThemselves) {
   const auto atomic = Touch(BufferUse::kAtomicWrite, kCompute);
   EXPECT_THAT(
       Lacks({atomic, Touch(BufferUse::kAtomicRead, kCompute), atomic, Touch(BufferUse::kAppend, kCompute)}),
@@ -108,7 +108,7 @@ TEST_F(ScheduleTest, AtomicsAndDrawsAreSafeOnlyAmongThemselves) {
   EXPECT_THAT(Lacks({Write(kFragment), Read(kCopy)}), ElementsAre(Lack::kOrder));
 }
 
-TEST_F(ScheduleTest, AWaitMayBeSubmittedAheadOfItsSignal) {
+TEST_F(SemaphoreSchedulerTest, AWaitMayBeSubmittedAheadOfItsSignal) {
   schedule_.Submit(1, {.waits = {{kTimeline, 2}}, .steps = {Read()}});
   schedule_.Submit(0, {.steps = {Write()}, .signals = {{kTimeline, 1}}});
   schedule_.Submit(0, {.signals = {{kTimeline, 3}}});
@@ -118,21 +118,21 @@ TEST_F(ScheduleTest, AWaitMayBeSubmittedAheadOfItsSignal) {
       << "the read, on another queue, has run and isn't waited for";
 }
 
-TEST_F(ScheduleTest, AHostWaitForALowerValueSeesTheSignalThatEndedIt) {
+TEST_F(SemaphoreSchedulerTest, AHostWaitForALowerValueSeesTheSignalThatEndedIt) {
   schedule_.Submit(0, {.steps = {Write()}, .signals = {{kTimeline, 5}}});
   EXPECT_TRUE(schedule_.Reached(kTimeline, 3));
   EXPECT_FALSE(schedule_.Reached(kTimeline, 5));
   EXPECT_THAT(Lacks({Read()}), IsEmpty());
 }
 
-TEST_F(ScheduleTest, AFenceCoversOnlyWhatCameBeforeIt) {
+TEST_F(SemaphoreSchedulerTest, AFenceCoversOnlyWhatCameBeforeIt) {
   schedule_.Submit(0, {.fence = kFence});
   schedule_.Submit(0, {.steps = {Write()}});
   EXPECT_TRUE(schedule_.Signalled(kFence));
   EXPECT_THAT(Lacks({Read()}), ElementsAre(Lack::kOrder));
 }
 
-TEST_F(ScheduleTest, SignalsFromOutsideRaiseNoAlarm) {
+TEST_F(SemaphoreSchedulerTest, SignalsFromOutsideRaiseNoAlarm) {
   schedule_.Submit(0, {.steps = {Write()}});
   schedule_.Submit(1, {.waits = {{kBinary}}, .steps = {Write()}});
   EXPECT_FALSE(schedule_.has_skipped_any());
@@ -142,11 +142,11 @@ TEST_F(ScheduleTest, SignalsFromOutsideRaiseNoAlarm) {
   EXPECT_TRUE(schedule_.has_skipped_any());
 }
 
-TEST_F(ScheduleTest, KeepsRepeatsOnceAndDropsTheOldestPastItsLimit) {
-  schedule_.Submit(0, {.steps = {Ordering::kMaxAccesses + 1, Read()}});
+TEST_F(SemaphoreSchedulerTest, KeepsRepeatsOnceAndDropsTheOldestPastItsLimit) {
+  schedule_.Submit(0, {.steps = {AccessTracker::kMaxAccesses + 1, Read()}});
   EXPECT_EQ(schedule_.ordering().Everything().size(), 1);
   QueuedBatch::Command many;
-  for (uint64_t memory = 2; many.size() < Ordering::kMaxAccesses; ++memory)
+  for (uint64_t memory = 2; many.size() < AccessTracker::kMaxAccesses; ++memory)
     many.push_back(Touch(BufferUse::kRead, kCompute, {memory, 0, 1}).front());
   EXPECT_THAT(Lacks({many, Write()}), IsEmpty());
   EXPECT_TRUE(schedule_.ordering().has_dropped_any());
@@ -256,9 +256,9 @@ std::vector<Operation> RandomProgram(std::mt19937& random) {
   return program;
 }
 
-// Returns whether the Ordering finds the operation unsafe. `marks` is by the operation that waits.
-bool Play(std::span<const Operation> program, size_t index, Ordering& ordering,
-          std::span<Ordering::Mark> marks) {
+// Returns whether the AccessTracker finds the operation unsafe. `marks` is by the operation that waits.
+bool Play(std::span<const Operation> program, size_t index, AccessTracker& ordering,
+          std::span<AccessTracker::Mark> marks) {
   for (size_t waiter = index; waiter < program.size(); ++waiter) {
     const Operation& link = program[waiter];
     if (link.signalled_at != index) continue;
@@ -277,13 +277,13 @@ bool Play(std::span<const Operation> program, size_t index, Ordering& ordering,
 }
 
 // After a first hazard it may keep quiet about accesses that a reported write has replaced.
-TEST(Ordering, FindsTheFirstHazardOfARandomProgramAndNoFalseOne) {
+TEST(AccessTracker, FindsTheFirstHazardOfARandomProgramAndNoFalseOne) {
   std::mt19937 random(8);
   std::array<int, 2> verdicts{};
   for (int round = 0; round < 5000; ++round) {
     const std::vector<Operation> program = RandomProgram(random);
-    Ordering ordering;
-    std::vector<Ordering::Mark> marks(program.size());
+    AccessTracker ordering;
+    std::vector<AccessTracker::Mark> marks(program.size());
     std::set<uint64_t> raced, written;
     for (size_t index = 0; index < program.size(); ++index) {
       const bool is_reported = Play(program, index, ordering, marks);

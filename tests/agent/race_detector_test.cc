@@ -9,7 +9,7 @@
 namespace shaderlog {
 namespace {
 
-using Kind = Evidence::Kind;
+using Kind = SharedAccessEvent::Kind;
 
 constexpr uint32_t kThreads = 4;
 
@@ -30,7 +30,8 @@ class Races : public testing::Test {
                       {{.id = id,
                         .shader = ShaderId{1},
                         .format = PrintfFormat("", std::vector<ArgumentType>(words)),
-                        .evidence = std::make_shared<Evidence>(Evidence{kind, variable, "tile", scalars})}}});
+                        .detail = std::make_shared<SharedAccessEvent>(
+                            SharedAccessEvent{kind, variable, "tile", scalars})}}});
     return id;
   }
 
@@ -50,8 +51,8 @@ class Races : public testing::Test {
   }
 
   bool DoRace(const Event& a, const Event& b) const {
-    const Evidence& x = *definitions_.site(a.site).evidence;
-    const Evidence& y = *definitions_.site(b.site).evidence;
+    const SharedAccessEvent& x = *definitions_.site(a.site).event();
+    const SharedAccessEvent& y = *definitions_.site(b.site).event();
     const std::set kinds{x.kind, y.kind};
     const bool clash = kinds.contains(Kind::kWrite) || kinds == std::set{Kind::kRead, Kind::kAtomicWrite};
     const bool overlap =
@@ -79,7 +80,7 @@ TEST_F(Races, AreThoseOfAComparisonOfAllPairsInAnySchedule) {
   for (int round = 0; round < kRounds; ++round) {
     std::array<std::deque<Event>, kThreads> programs;
     for (uint32_t thread = 0; thread < kThreads; ++thread) {
-      uint32_t in_subgroup = thread / 2 << Evidence::kSubgroupShift;
+      uint32_t in_subgroup = thread / 2 << SharedAccessEvent::kSubgroupShift;
       for (uint32_t phase = 0; phase < 3; ++phase) {
         for (auto left = random() % 3; left > 0; --left) {
           in_subgroup += static_cast<uint32_t>(random() % 2);

@@ -8,58 +8,61 @@ namespace shaderlog::agent {
 namespace {
 
 // With no daemon to acknowledge them, all messages stay in the outbox.
-class LedgerTest : public testing::Test {
+class SubmitTrackerTest : public testing::Test {
  protected:
-  Ledger::Ticket Submit() { return ledger_.Begin({Command{}}, true, {}); }
+  TrackedSubmit Submit() { return submit_tracker_.Begin({Command{}}, true, {}); }
   uint32_t OutboxBytes() const { return shared_.header().outbox.size; }
 
-  const AgentOptions options_{.socket = testing::TempDir() + "shaderlog-ledger-test/no-daemon",
+  const AgentOptions options_{.socket = testing::TempDir() + "shaderlog-submit_tracker-test/no-daemon",
                               .buffer_bytes = kMinLogCapacity};
   const SharedRegion shared_{LogLayout(options_.buffer_bytes).words * sizeof(uint32_t)};
-  Steering steering_{{}};
+  CaptureFilter capture_filter_{{}};
   Link link_{options_, {}, shared_, {}};
-  Ledger ledger_{options_, shared_, link_, steering_, [](std::span<char> shared) {
-                   return LogBacking{reinterpret_cast<uint32_t*>(shared.data()), 1};
-                 }};
+  SubmitTracker submit_tracker_{options_, shared_, link_, capture_filter_, [](std::span<char> shared) {
+                                  return LogBacking{reinterpret_cast<uint32_t*>(shared.data()), 1};
+                                }};
 };
 
-TEST_F(LedgerTest, OnceClosedItGivesNoLogAndWantsNoFence) {
-  const Ledger::Ticket early = Submit();
+TEST_F(SubmitTrackerTest, OnceClosedItGivesNoLogAndWantsNoFence) {
+  const TrackedSubmit early = Submit();
   EXPECT_TRUE(early.awaits_launch);
   EXPECT_NE(early.log_address, 0);
 
-  ledger_.Close(Clock::now());
-  const Ledger::Ticket late = Submit();
+  submit_tracker_.Close(Clock::now());
+  const TrackedSubmit late = Submit();
   EXPECT_FALSE(late.awaits_launch);
   EXPECT_EQ(late.log_address, 0);
 }
 
-// The drain thread is then asleep, so a tally would lie unsent, and the link would blame the daemon for that.
-TEST_F(LedgerTest, SeeingOnlyDrainedSubmitsFinishSendsNoTally) {
+// The drain thread is then asleep, so a counters would lie unsent, and the link would blame the daemon for
+// that.
+TEST_F(SubmitTrackerTest, SeeingOnlyDrainedSubmitsFinishSendsNoTally) {
   const uint64_t drained = Submit().submit;
-  ledger_.Launch(drained, nullptr);
-  for (const Ledger::Reading& reading : ledger_.BeginReading(false)) ledger_.EndReading(reading, true);
-  ledger_.Report();
-  ledger_.EndFrame();
+  submit_tracker_.Launch(drained, nullptr);
+  for (const SubmitTracker::Reading& reading : submit_tracker_.BeginReading(false))
+    submit_tracker_.EndReading(reading, true);
+  submit_tracker_.Report();
+  submit_tracker_.EndFrame();
 
   uint32_t before = OutboxBytes();
-  ledger_.Observe(std::array{drained});
+  submit_tracker_.Observe(std::array{drained});
   EXPECT_EQ(OutboxBytes(), before);
 
   const uint64_t pending = Submit().submit;
   before = OutboxBytes();
-  ledger_.Observe(std::array{pending, drained});
+  submit_tracker_.Observe(std::array{pending, drained});
   EXPECT_GT(OutboxBytes(), before);
 }
 
 // The program may die right after its wait, before the drain thread has got round to its report.
-TEST_F(LedgerTest, SeeingASubmitFinishThatIsDrainedButNotYetReportedSendsATally) {
+TEST_F(SubmitTrackerTest, SeeingASubmitFinishThatIsDrainedButNotYetReportedSendsATally) {
   const uint64_t submit = Submit().submit;
-  ledger_.Launch(submit, nullptr);
-  for (const Ledger::Reading& reading : ledger_.BeginReading(false)) ledger_.EndReading(reading, true);
+  submit_tracker_.Launch(submit, nullptr);
+  for (const SubmitTracker::Reading& reading : submit_tracker_.BeginReading(false))
+    submit_tracker_.EndReading(reading, true);
 
   const uint32_t before = OutboxBytes();
-  ledger_.Observe(std::array{submit});
+  submit_tracker_.Observe(std::array{submit});
   EXPECT_GT(OutboxBytes(), before);
 }
 

@@ -11,9 +11,9 @@
 namespace shaderlog::agent {
 namespace {
 
-TEST(Crew, FinishesEachPartInOrderAndWorksOnlyALittleAhead) {
+TEST(WorkerPool, FinishesEachPartInOrderAndWorksOnlyALittleAhead) {
   for (const size_t size : {0, 3}) {
-    Crew crew(size);
+    WorkerPool pool(size);
     for (const size_t parts : {0, 1, 1000}) {
       std::vector<size_t> made(parts);
       std::vector<size_t> finished;
@@ -22,7 +22,7 @@ TEST(Crew, FinishesEachPartInOrderAndWorksOnlyALittleAhead) {
         ++started;
         made[part] = part + 1;
       };
-      crew.Run(parts, work, [&](size_t part) {
+      pool.Run(parts, work, [&](size_t part) {
         finished.push_back(made[part]);
         EXPECT_LT(started, part + 32);
       });
@@ -33,10 +33,10 @@ TEST(Crew, FinishesEachPartInOrderAndWorksOnlyALittleAhead) {
   }
 }
 
-TEST(Crew, WorksOnSeveralPartsAtOnce) {
+TEST(WorkerPool, WorksOnSeveralPartsAtOnce) {
   std::latch all_here(4);
   std::atomic<size_t> met = 0;
-  Crew(3).Run(100, [&](size_t part) {
+  WorkerPool(3).Run(100, [&](size_t part) {
     if (part >= 4) return;
     all_here.arrive_and_wait();
     ++met;
@@ -44,20 +44,20 @@ TEST(Crew, WorksOnSeveralPartsAtOnce) {
   EXPECT_EQ(met, 4);
 }
 
-TEST(Crew, AFailureEndsTheJobButNotTheCrew) {
-  Crew crew(3);
+TEST(WorkerPool, AFailureEndsTheJobButNotTheCrew) {
+  WorkerPool pool(3);
   const auto fail_at_50 = [](size_t part) {
     if (part == 50) Fail("part 50");
   };
   size_t finished = 0;
   const auto count = [&](size_t) { ++finished; };
-  EXPECT_THROW(crew.Run(1000, fail_at_50, count), Error);
+  EXPECT_THROW(pool.Run(1000, fail_at_50, count), Error);
   EXPECT_LE(finished, 50);
-  EXPECT_THROW(crew.Run(
+  EXPECT_THROW(pool.Run(
                    1000, [](size_t) {}, fail_at_50),
                Error);
   finished = 0;
-  crew.Run(50, fail_at_50, count);
+  pool.Run(50, fail_at_50, count);
   EXPECT_EQ(finished, 50);
 }
 

@@ -73,9 +73,9 @@ pb::AgentMessage MessageOf(const Batch& batch) {
   return message;
 }
 
-pb::AgentMessage MessageOf(const Tally& tally) {
+pb::AgentMessage MessageOf(const RunCounters& counters) {
   pb::AgentMessage message;
-  ToProto(tally, message.mutable_tally());
+  ToProto(counters, message.mutable_tally());
   return message;
 }
 
@@ -85,10 +85,10 @@ pb::AgentMessage MessageOf(const Notice& notice) {
   return message;
 }
 
-pb::AgentMessage Goodbye(const Tally& tally, RunState state) {
+pb::AgentMessage Goodbye(const RunCounters& counters, RunState state) {
   pb::AgentMessage message;
   message.mutable_goodbye()->set_state(static_cast<uint32_t>(state));
-  ToProto(tally, message.mutable_goodbye()->mutable_tally());
+  ToProto(counters, message.mutable_goodbye()->mutable_tally());
   return message;
 }
 
@@ -122,8 +122,8 @@ void FakeAgent::Sync() {
   while (acknowledged < sent) acknowledged = ReceiveReply(channel).committed();
 }
 
-void FakeAgent::Finish(const Tally& tally) {
-  Send(Goodbye(tally));
+void FakeAgent::Finish(const RunCounters& counters) {
+  Send(Goodbye(counters));
   Sync();
 }
 

@@ -29,9 +29,9 @@ RunIdentity Identity(const std::string& uuid);
 pb::AgentMessage MessageOf(const DefinitionList& definitions);
 pb::AgentMessage MessageOf(std::span<const Command> commands);
 pb::AgentMessage MessageOf(const Batch& batch);
-pb::AgentMessage MessageOf(const Tally& tally);
+pb::AgentMessage MessageOf(const RunCounters& counters);
 pb::AgentMessage MessageOf(const Notice& notice);
-pb::AgentMessage Goodbye(const Tally& tally = {}, RunState state = RunState::kExited);
+pb::AgentMessage Goodbye(const RunCounters& counters = {}, RunState state = RunState::kExited);
 
 // Destroying it is what a program's death looks like to the daemon.
 class FakeAgent {
@@ -49,7 +49,7 @@ class FakeAgent {
   void Dispatch(uint64_t dispatch, uint32_t count);
   // Waits until all is acknowledged.
   void Sync();
-  void Finish(const Tally& tally = {});
+  void Finish(const RunCounters& counters = {});
 
   Channel channel;
   pb::Welcome welcome;

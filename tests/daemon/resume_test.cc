@@ -117,7 +117,7 @@ TEST_F(ResumeTest, CountersGoPastTwoToTheThirtySecond) {
   FakeAgent agent = Agent();
   agent.sent = kNear;
   for (uint64_t dispatch = kNear; dispatch < kNear + 4; ++dispatch) agent.Dispatch(dispatch, 3000);
-  agent.Send(Tally{.lost_gpu = 3 * kNear});
+  agent.Send(RunCounters{.lost_gpu = 3 * kNear});
   agent.Sync();
   Restart();
 
@@ -126,7 +126,7 @@ TEST_F(ResumeTest, CountersGoPastTwoToTheThirtySecond) {
   EXPECT_EQ(answer.records.at(0).position, kNear + 9001);
   EXPECT_EQ(answer.runs.at(0).id, RunId{kNear + 6});
   EXPECT_EQ(answer.runs.at(0).lost(), 3 * kNear);
-  EXPECT_EQ(answer.runs.at(0).tally.dispatches, kNear + 4);
+  EXPECT_EQ(answer.runs.at(0).counters.dispatches, kNear + 4);
 }
 
 }  // namespace

@@ -94,8 +94,8 @@ TEST_F(SalvageTest, WithoutSharedMemoryAllThatWasSentIsKept) {
   const RunInfo run = Viewer().Settle().at(0);
   EXPECT_EQ(run.state, RunState::kCrashed);
   EXPECT_EQ(run.records, 100'000);
-  EXPECT_EQ(run.tally.dispatches, 1);
-  EXPECT_FALSE(run.tally.IsFinished(0));
+  EXPECT_EQ(run.counters.dispatches, 1);
+  EXPECT_FALSE(run.counters.IsFinished(0));
   EXPECT_FALSE(run.complete());
 }
 
@@ -115,7 +115,7 @@ TEST_F(SalvageTest, AProgramThatEndedBeforeItWasAcceptedIsSettled) {
 TEST_F(SalvageTest, TheOutboxIsReadPastWhatWasReceived) {
   memory.Queue(2, MessageOf(Flood(0, 10)));
   memory.Queue(3, MessageOf(Flood(0, 5000, 10)));
-  memory.Queue(4, MessageOf(Tally{.lost_agent = 2}));
+  memory.Queue(4, MessageOf(RunCounters{.lost_agent = 2}));
   const RunInfo run = Die(memory);
   EXPECT_EQ(run.state, RunState::kCrashed);
   EXPECT_EQ(run.lost(), 2);
@@ -135,7 +135,7 @@ TEST_F(SalvageTest, PacketsAreStoredUnlessTheirMessageArrived) {
   MarkTaken(memory.log, std::array{memory.Log(0, 1)}, 2);
   MarkTaken(memory.log, std::array{memory.Log(0, 2)}, 4);
   memory.Log(1, 3);
-  EXPECT_FALSE(Die(memory).tally.uncounted_loss);
+  EXPECT_FALSE(Die(memory).counters.uncounted_loss);
 
   const std::vector<Record> records = Viewer().Query({{"grep", "bad 42"}}).records;
   ASSERT_EQ(records.size(), 2 * SharedMemory::kLanes);
@@ -156,9 +156,9 @@ TEST_F(SalvageTest, LossInLogMemoryIsCountedAndAHalfWrittenPacketIsFlagged) {
   memory.log.header().lost_records = {5, 1};
   const RunInfo run = Die(memory);
   EXPECT_EQ(run.records, 10 + SharedMemory::kLanes);
-  EXPECT_EQ(run.tally.lost_gpu, (1ULL << 32) + 5);
-  EXPECT_EQ(run.tally.buffer_bytes, SharedMemory::kCapacity);
-  EXPECT_TRUE(run.tally.uncounted_loss);
+  EXPECT_EQ(run.counters.lost_gpu, (1ULL << 32) + 5);
+  EXPECT_EQ(run.counters.buffer_bytes, SharedMemory::kCapacity);
+  EXPECT_TRUE(run.counters.uncounted_loss);
 }
 
 TEST_F(SalvageTest, ASalvagedRunTakesNothingMore) {

@@ -33,7 +33,7 @@ class StoreTest : public testing::Test {
     Channel channel{UniqueFd(ends[0])};
     Viewer viewer(channel);
     const Criteria criteria({}, store->runs().Read(), DefaultRuns::kAll);
-    const Inquiry inquiry{*store, criteria, viewer};
+    const QueryContext inquiry{*store, criteria, viewer};
     RunScan scan(inquiry, store->runs().Find(id));
     Merge merge(order, {}, budget);
     merge.Add(scan);

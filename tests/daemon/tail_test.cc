@@ -49,7 +49,7 @@ TEST_F(TailTest, HearsOfNoticesLossAndTheEndOfARunThatMatchesNothing) {
   EXPECT_THAT(runs, IsEmpty());
   agent.Send(Notice{"format", "odd"});
   tail.Until([&] { return runs.size() == 1; });
-  agent.Send(Tally{.lost_gpu = 3});
+  agent.Send(RunCounters{.lost_gpu = 3});
   tail.Until([&] { return runs.size() == 2; });
   agent.Finish({.lost_gpu = 3});
   tail.Until([&] { return runs.size() == 3; });

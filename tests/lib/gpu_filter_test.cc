@@ -20,22 +20,22 @@ using testing::ElementsAre;
 class Sieve {
  public:
   explicit Sieve(const Filter& filter, const Definitions& definitions = {}) {
-    SieveWriter writer(filter);
+    GpuFilterWriter writer(filter);
     words_.resize(writer.words());
     writer.Write(words_);
     writer.AdmitSites(definitions, words_);
     std::memcpy(static_cast<void*>(&header_), words_.data(), sizeof header_);
   }
 
-  bool Passes(SieveField field, const Extent& id) const {
-    const SieveTable& table = header_.tables[static_cast<size_t>(field)];
+  bool Passes(GpuFilterField field, const Extent& id) const {
+    const GpuFilterTable& table = header_.tables[static_cast<size_t>(field)];
     uint32_t bit = table.first_bit;
     for (size_t axis = 0; axis < 3; ++axis)
       bit += table.axes[axis].CellOf(id[axis]) * table.axes[axis].stride;
     return Bit(bit);
   }
   bool PassesThread(uint64_t thread) const {
-    return Passes(SieveField::kThread,
+    return Passes(GpuFilterField::kThread,
                   {static_cast<uint32_t>(thread), static_cast<uint32_t>(thread >> 32), 0});
   }
   bool PassesSite(uint32_t key, bool pipeline_is_named = false) const {
@@ -46,7 +46,7 @@ class Sieve {
   bool Bit(uint32_t bit) const { return (words_.at(bit / 32) >> bit % 32 & 1) != 0; }
 
   std::vector<uint32_t> words_;
-  SieveHeader header_{};
+  GpuFilterHeader header_{};
 };
 
 Interval RandomInterval(std::mt19937_64& random, uint64_t limit) {
@@ -82,7 +82,7 @@ TEST(Sieve, PassesAllThatTheFilterDoesAndNoMoreWhileItsCellsFit) {
             static_cast<uint32_t>(Near(random, filter.globals[random() % filter.globals.size()][axis]));
       const bool wants_id =
           MatchesInvocation({.globals = filter.globals}, {.global = Point{id[0], id[1], id[2]}});
-      ASSERT_TRUE(sieve.Passes(SieveField::kGlobal, id) == wants_id || (!fits && !wants_id)) << round;
+      ASSERT_TRUE(sieve.Passes(GpuFilterField::kGlobal, id) == wants_id || (!fits && !wants_id)) << round;
     }
   }
 }

@@ -81,13 +81,13 @@ TEST_F(Packets, AWideSubgroupFarIntoAHugeGrid) {
 }
 
 // A fragment shader's introduction, and two traced sites of one and two words that share a key.
-class BriefPackets : public Packets {
+class CompactPackets : public Packets {
  protected:
   static constexpr uint32_t kIntroduction = 100, kSteps = 101;
 
-  BriefPackets() {
+  CompactPackets() {
     Site site{.id = SiteId{2}, .shader = ShaderId{2}, .key = kIntroduction, .extra_ids = {.sample = true}};
-    site.evidence = std::make_shared<Evidence>(Evidence{Evidence::Kind::kIntroduction});
+    site.detail = Site::InvocationHeader{};
     definitions_.Add({{{.id = ShaderId{2}, .stage = Stage::kFragment}}, {site}});
     for (const uint32_t words : {1, 2}) {
       site = {SiteId{2 + words},
@@ -97,7 +97,6 @@ class BriefPackets : public Packets {
               {},
               site.extra_ids,
               PrintfFormat("", std::vector<ArgumentType>(words)),
-              {},
               std::make_shared<Step>()};
       definitions_.Add({{}, {site}});
     }
@@ -109,7 +108,7 @@ class BriefPackets : public Packets {
   void WriteSteps(uint32_t introduction) { log_.Write({kSteps, introduction, {}, {{7, 8, 9}}}); }
 };
 
-TEST_F(BriefPackets, BecomeARecordForEachSiteWithTheIdsOfTheirIntroduction) {
+TEST_F(CompactPackets, BecomeARecordForEachSiteWithTheIdsOfTheirIntroduction) {
   WriteSteps(Introduce());
   const Batch batch = Decode(ModelCommands(2)).at(0);
   EXPECT_EQ(batch.sections.at(0).origin.dispatch, 1);
@@ -118,7 +117,7 @@ TEST_F(BriefPackets, BecomeARecordForEachSiteWithTheIdsOfTheirIntroduction) {
               ElementsAre(ValueTable{SiteId{3}, 1, {{5}, {7}}}, ValueTable{SiteId{4}, 1, {{5}, {8}, {9}}}));
 }
 
-TEST_F(BriefPackets, WaitForTheirIntroduction) {
+TEST_F(CompactPackets, WaitForTheirIntroduction) {
   const uint32_t introduction = Introduce();
   WriteSteps(introduction);
   uint32_t& pixel = log_.memory().words()[introduction + kPacketHeaderWords];
@@ -129,7 +128,7 @@ TEST_F(BriefPackets, WaitForTheirIntroduction) {
   EXPECT_THAT(Next(scanner, Gaps::kWait), ElementsAre(7));
 }
 
-TEST_F(BriefPackets, AreSkippedUnlessTheyPointToAnIntroduction) {
+TEST_F(CompactPackets, AreSkippedUnlessTheyPointToAnIntroduction) {
   const uint32_t introduction = Introduce();
   const uint32_t other = *log_.Write(Small(1));
   for (const uint32_t offset : {0U, other, introduction + 1, ~0U, introduction}) WriteSteps(offset);

@@ -42,7 +42,7 @@ class RecordForms : public testing::Test {
     printer.UseStore(0xF00D);
     const Batch batch = BatchBuilder(builder_).Take();
     for (const RunId run : runs) {
-      printer.Print(shaderlog::Run{.id = run, .tally = {.dispatches = dispatches_}});
+      printer.Print(shaderlog::Run{.id = run, .counters = {.dispatches = dispatches_}});
       printer.Print(RunDefinitions{run, list_});
       printer.Print(Records{run, batch, std::vector<uint64_t>(batch.size(), 42)});
     }

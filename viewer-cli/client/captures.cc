@@ -43,8 +43,8 @@ std::vector<Run> SaveCapture(Client& client, std::vector<FilterTerm> runs, Outpu
   file.Finish();
   const std::string what = saved.size() == 1 ? fmt::format("run {}", static_cast<uint64_t>(saved.front().id))
                                              : Counted(saved.size(), "run");
-  Say(fmt::format("saved {} to {}: {} in {}", what, file.path() == "-" ? "stdout" : file.path(),
-                  Counted(records, "record"), Counted(file.bytes(), "byte")));
+  PrintNotice(fmt::format("saved {} to {}: {} in {}", what, file.path() == "-" ? "stdout" : file.path(),
+                          Counted(records, "record"), Counted(file.bytes(), "byte")));
   return saved;
 }
 

@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A greeting is awaited this long from a daemon that is suspended...
-constexpr auto kGreetingPatience = 3s;
+constexpr auto kGreetingTimeout = 3s;
 // ...and this long from one that may be recovering its store, or waiting for its disk.
 constexpr auto kLongestGreeting = 120s;
 // How long a request may go unanswered before a second connection tells a slow daemon from a stuck one.
@@ -64,7 +64,7 @@ void Client::Greet() {
   }
   pb::Reply reply;
   const Clock::time_point start = Clock::now();
-  while (!channel_.Receive(reply, Clock::now() + kGreetingPatience)) {
+  while (!channel_.Receive(reply, Clock::now() + kGreetingTimeout)) {
     if (IsSuspended(CheckPeer(channel_.socket())) || Clock::now() - start >= kLongestGreeting)
       throw Unresponsive(socket_);
     ShowUntilNextOutput("waiting for the daemon");
@@ -94,7 +94,7 @@ std::optional<Reply> Client::Receive(Clock::time_point deadline, int wake) {
       Reply reply = DecodeReply(message);
       const Notice* notice = std::get_if<Notice>(&reply);
       if (notice == nullptr) return reply;
-      Say(notice->text);
+      PrintNotice(notice->text);
     }
     return std::nullopt;
   } catch (const Disconnected&) {

@@ -2,11 +2,11 @@
 
 namespace shaderlog::cli {
 
-Consultation::Consultation(Client& client, const Question& question) : client_(client) {
+AnalysisStream::AnalysisStream(Client& client, const Question& question) : client_(client) {
   client.Send(question);
 }
 
-std::optional<Finding> Consultation::Next() {
+std::optional<AnalysisResult> AnalysisStream::Next() {
   while (unread_.empty()) {
     std::optional<Reply> reply = client_.Next();
     if (!reply && runs_.empty()) Fail("there is no run to look at; 'shaderlog run -- PROGRAM' makes one");
@@ -16,11 +16,11 @@ std::optional<Finding> Consultation::Next() {
       described_.push_back({runs_.emplace_back(*run)});
     } else if (const auto* added = std::get_if<RunDefinitions>(&*reply); added && !described_.empty()) {
       described_.back().definitions.Add(added->list);
-    } else if (auto* findings = std::get_if<Findings>(&*reply)) {
+    } else if (auto* findings = std::get_if<AnalysisResults>(&*reply)) {
       std::ranges::move(findings->list, std::back_inserter(unread_));
     }
   }
-  Finding finding = std::move(unread_.front());
+  AnalysisResult finding = std::move(unread_.front());
   unread_.pop_front();
   return finding;
 }

@@ -14,12 +14,12 @@ struct DescribedRun {
 };
 
 // Puts a question to the daemon, and hands out its findings one by one. The client must outlive it.
-class Consultation {
+class AnalysisStream {
  public:
-  Consultation(Client& client, const Question& question);
+  AnalysisStream(Client& client, const Question& question);
 
   // None at the end.
-  std::optional<Finding> Next();
+  std::optional<AnalysisResult> Next();
 
   // The run that the latest finding is about. Those of a diff are about the one before it too.
   const DescribedRun& latest() const { return described_.at(described_.size() - 1); }
@@ -29,7 +29,7 @@ class Consultation {
 
  private:
   Client& client_;
-  std::deque<Finding> unread_;
+  std::deque<AnalysisResult> unread_;
   std::deque<DescribedRun> described_;  // The last two.
   std::vector<Run> runs_;
 };

@@ -90,7 +90,8 @@ void WarnOfOtherStore(Client& client, const Places& places) {
   const std::string data_dir = client.AskOne<DaemonStatus>(StatusRequest{}).data_dir;
   std::error_code unknown;
   if (fs::equivalent(data_dir, places.data_dir(), unknown)) return;
-  Say(fmt::format("ignoring --data-dir: the daemon at {} already serves {}; add a --socket to start another",
+  PrintNotice(
+      fmt::format("ignoring --data-dir: the daemon at {} already serves {}; add a --socket to start another",
                   places.socket(), data_dir));
 }
 

@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kOpeningPatience = 1s;
-constexpr auto kClosingPatience = 10s;  // For a sign that the server takes anything.
+constexpr auto kOpeningTimeout = 1s;
+constexpr auto kClosingTimeout = 10s;  // For a sign that the server takes anything.
 constexpr Clock::duration kLongestPause = 100ms;
 
 }  // namespace
@@ -62,24 +62,25 @@ RelayRequest Handover::Opening(Client& client) const {
 }
 
 void Handover::Begin(Client& client) {
-  const RelayStatus status = Await(client, "", kOpeningPatience, [](const RelayStatus& now) {
+  const RelayStatus status = Await(client, "", kOpeningTimeout, [](const RelayStatus& now) {
     return now.state != RelayState::kConnecting;
   });
   if (status.state != RelayState::kDown) return;
   said_ = status.problem;
-  Say(said_ + ". Records wait on this machine meanwhile");
+  PrintNotice(said_ + ". Records wait on this machine meanwhile");
 }
 
 bool Handover::Finish(Client& client, const std::string& launch) {
   const RelayStatus status =
-      Await(client, launch, kClosingPatience, [](const RelayStatus& now) { return now.ended_runs == 0; });
+      Await(client, launch, kClosingTimeout, [](const RelayStatus& now) { return now.ended_runs == 0; });
   if (status.ended_runs == 0) {
     for (const auto& [here, there] : status.server_ids)
-      Say(fmt::format("run {} is run {} at {}", static_cast<uint64_t>(here), there, address_));
+      PrintNotice(fmt::format("run {} is run {} at {}", static_cast<uint64_t>(here), there, address_));
     return true;
   }
-  if (status.problem != said_ && !status.problem.empty()) Say(status.problem);
-  Say(fmt::format("yet to reach {}: {}. The daemon keeps trying; 'shaderlog relay --wait' waits for it",
+  if (status.problem != said_ && !status.problem.empty()) PrintNotice(status.problem);
+  PrintNotice(
+      fmt::format("yet to reach {}: {}. The daemon keeps trying; 'shaderlog relay --wait' waits for it",
                   address_, DescribeBacklog(status)));
   return false;
 }

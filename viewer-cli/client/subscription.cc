@@ -29,7 +29,7 @@ std::optional<Reply> Subscription::Receive(Clock::time_point deadline, int wake)
       }
     } catch (const DaemonGone&) {
       client_.reset();
-      Say("lost the daemon; waiting for it to come back");
+      PrintNotice("lost the daemon; waiting for it to come back");
     }
     pollfd woken{wake, POLLIN};
     const Clock::time_point retry =
@@ -71,10 +71,10 @@ void Subscription::Reconnect() {
   }
   if (!client_) return;
   if (store_ && store_ != client_->store()) {
-    Say("reconnected to a daemon with another store; following that from its start");
+    PrintNotice("reconnected to a daemon with another store; following that from its start");
     request_.after = 0;
   } else {
-    Say("reconnected to the daemon");
+    PrintNotice("reconnected to the daemon");
   }
   Subscribe();
 }

@@ -10,7 +10,7 @@ RunContents FindTracedRun(Client& client, const std::vector<FilterTerm>& filter)
   if (runs.empty()) Fail("there is no run; 'shaderlog run --trace -- PROGRAM' makes one");
   if (runs.size() > 1) Fail<UsageError>("--run: it names {} runs, and this reads one", runs.size());
   if (std::ranges::none_of(runs[0].definitions.sites(),
-                           [](const auto& site) { return site->step != nullptr; })) {
+                           [](const auto& site) { return site->kind() == SiteKind::kStep; })) {
     Fail("run {} has no traced shader; 'shaderlog run --trace -- PROGRAM' makes one that has",
          static_cast<uint64_t>(runs[0].run.id));
   }
@@ -24,7 +24,7 @@ QueryRequest TraceRequest(const RunContents& traced, std::vector<FilterTerm> fil
 
   std::vector<Interval> ranges;
   for (const auto& site : traced.definitions.sites()) {
-    if (!site->step) continue;
+    if (!site->step()) continue;
     const auto id = static_cast<uint64_t>(site->id);
     if (ranges.empty() || (ranges.back().last + 1 != id && ranges.size() < Filter::kMaxEntries / 2))
       ranges.push_back({id});
@@ -48,7 +48,7 @@ void ForEachStep(Client& client, const RunContents& traced, const std::vector<Fi
       // A program that still runs may have gained sites since.
       if (static_cast<size_t>(table.site) > definitions.sites().size()) continue;
       const Site& site = definitions.site(table.site);
-      if (!site.step || table.columns.size() != site.words()) continue;
+      if (!site.step() || table.columns.size() != site.words()) continue;
       visit({index.SectionOf(row), records->batch.invocations[row], site,
              index.ValuesOf(row, words).subspan(site.extra_ids.words())});
     }

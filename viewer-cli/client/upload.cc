@@ -37,10 +37,10 @@ void Upload::Send(const Batch& batch) {
   Send(message);
 }
 
-RunId Upload::Finish(const Tally& tally) {
+RunId Upload::Finish(const RunCounters& counters) {
   pb::AgentMessage message;
   message.mutable_goodbye()->set_state(static_cast<uint32_t>(RunState::kExited));
-  ToProto(tally, message.mutable_goodbye()->mutable_tally());
+  ToProto(counters, message.mutable_goodbye()->mutable_tally());
   Send(message);
   while (committed_ < sent_) Listen(Channel::kNever);
   return *run_;

@@ -24,7 +24,7 @@ class Upload {
   void Send(const Command& command);
   void Send(const Batch& batch);
   // Returns when the store has it all.
-  RunId Finish(const Tally& tally);
+  RunId Finish(const RunCounters& counters);
 
  private:
   void Send(pb::AgentMessage& message);

@@ -79,15 +79,15 @@ class CfgCommand : public Subcommand {
   std::vector<FlowGraph> GraphsOfRun(Client& client, const RunContents& traced, const Filter& filter) const {
     std::map<ShaderId, FlowGraph> by_shader;
     for (const auto& site : traced.definitions.sites()) {
-      if (!site->step || !site->step->block) continue;
+      if (!site->step() || !site->step()->block) continue;
       if (!by_shader.contains(site->shader))
         by_shader[site->shader] = EmptyGraphOf(traced.definitions.shader(site->shader), true);
-      by_shader[site->shader].blocks.push_back(*site->step->block);
+      by_shader[site->shader].blocks.push_back(*site->step()->block);
     }
     bool any_entered = false;
     ForEachStep(client, traced, filter_, [&](const TracedStep& step) {
-      if (!step.site.step->block) return;
-      ++by_shader[step.site.shader].entries[{step.site.step->block->label, step.arguments[0]}];
+      if (!step.site.step()->block) return;
+      ++by_shader[step.site.shader].entries[{step.site.step()->block->label, step.arguments[0]}];
       any_entered = true;
     });
 

@@ -13,7 +13,7 @@ class DaemonStopCommand : public Subcommand {
       client->Send(StopRequest{});
       client->AwaitHangUp();
     } else {
-      Say("no daemon is running at " + places.socket());
+      PrintNotice("no daemon is running at " + places.socket());
     }
     return 0;
   }

@@ -18,7 +18,7 @@ class DeleteCommand : public Subcommand {
     const std::vector<Run> runs = ConnectOrLaunch(places).Ask<Run>(DeleteRequest{filter_});
     uint64_t records = 0;
     for (const Run& run : runs) records += run.records - run.evicted;
-    Say(fmt::format("deleted {} with {}", Counted(runs.size(), "run"), Counted(records, "record")));
+    PrintNotice(fmt::format("deleted {} with {}", Counted(runs.size(), "run"), Counted(records, "record")));
     return 0;
   }
 

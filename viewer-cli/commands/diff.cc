@@ -47,7 +47,7 @@ class DiffCommand : public Subcommand {
       Client client = ConnectOrLaunch(places);
       return Compare(client);
     } catch (const std::exception& error) {
-      Say(error.what());
+      PrintNotice(error.what());
       return kTrouble;
     }
   }
@@ -68,19 +68,20 @@ class DiffCommand : public Subcommand {
       filter_.push_back(FilterForRuns(found).front());
     }
 
-    Consultation consultation(client, {filter_, DiffQuestion{verdict.runs, tolerance_}});
-    while (std::optional<Finding> finding = consultation.Next()) {
+    AnalysisStream consultation(client, {filter_, DiffQuestion{verdict.runs, tolerance_}});
+    while (std::optional<AnalysisResult> finding = consultation.Next()) {
       if (auto* divergence = std::get_if<Divergence>(&*finding)) verdict.first = std::move(*divergence);
       if (const auto* totals = std::get_if<Comparison>(&*finding)) verdict.totals = *totals;
-      if (const auto* doubt = std::get_if<Doubt>(&*finding)) verdict.doubts.push_back(doubt->text);
+      if (const auto* doubt = std::get_if<Caveat>(&*finding)) verdict.doubts.push_back(doubt->text);
     }
     verdict.definitions = {&consultation.previous().definitions, &consultation.latest().definitions};
     Print(verdict);
     for (const Run& run : consultation.runs()) {
       const std::string capture = DescribeCapture(run);
-      if (!capture.empty()) Say(fmt::format("run {}: captured {}", static_cast<uint64_t>(run.id), capture));
+      if (!capture.empty())
+        PrintNotice(fmt::format("run {}: captured {}", static_cast<uint64_t>(run.id), capture));
     }
-    for (const std::string& doubt : verdict.doubts) Say("unsure: " + doubt);
+    for (const std::string& doubt : verdict.doubts) PrintNotice("unsure: " + doubt);
     return !verdict.doubts.empty() ? kTrouble : verdict.first ? kDifferent : kSame;
   }
 

@@ -18,7 +18,7 @@ std::string DescribeSize(const Work& work) {
     return fmt::format("{} {}{}", x, work.type == CommandType::kDraw ? "vertices" : "indices",
                        y == 1 ? "" : ", " + Counted(y, "instance"));
   }
-  return fmt::format("{}x{}x{} {}", x, y, z, work.type == CommandType::kTrace ? "rays" : "groups");
+  return fmt::format("{}x{}x{} {}", x, y, z, work.type == CommandType::kTraceRays ? "rays" : "groups");
 }
 
 void AddSize(JsonFields& fields, const Work& work) {
@@ -28,7 +28,7 @@ void AddSize(JsonFields& fields, const Work& work) {
     fields.Add(work.type == CommandType::kDraw ? "vertices" : "indices", work.size[0]);
     fields.Add("instances", work.size[1]);
   } else {
-    fields.Add(work.type == CommandType::kTrace ? "rays" : "groups", work.size);
+    fields.Add(work.type == CommandType::kTraceRays ? "rays" : "groups", work.size);
     fields.AddUnlessEmpty("first_group", work.first_group);
   }
 }
@@ -72,7 +72,7 @@ class DispatchesCommand : public ListingCommand {
     }
     listing.Flush();
     for (const Run& run : runs) RunNotices().SayCaveats(run);
-    if (lacks_footprints_) Say("buffers and barriers are known only for a run with --check hazards");
+    if (lacks_footprints_) PrintNotice("buffers and barriers are known only for a run with --check hazards");
   }
 
   void Add(const Dispatches& dispatches, Listing& listing) {
@@ -92,7 +92,7 @@ class DispatchesCommand : public ListingCommand {
   }
 
   bool IsFinished(const Origin& origin) const {
-    return origin.submit && run_.tally.IsFinished(*origin.submit);
+    return origin.submit && run_.counters.IsFinished(*origin.submit);
   }
 
   RawJson AsJson(const Command& command, uint64_t records) const {

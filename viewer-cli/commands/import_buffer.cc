@@ -155,7 +155,7 @@ void BufferImport::ReadShader() {
   spirv::WrittenBuffer& buffer = outputs.buffers[chosen - bindings.begin()];
   if (!buffer.element) Fail("{}; give a format, as in slots:%u", buffer.problem);
   if (buffer.element->is_cut_short)
-    Say("its elements are larger than a record, so their last fields are left out");
+    PrintNotice("its elements are larger than a record, so their last fields are left out");
   layout_->element = std::move(buffer.element->layout);
 }
 

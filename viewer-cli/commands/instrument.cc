@@ -60,8 +60,8 @@ class InstrumentCommand : public Subcommand {
     file.Write(AsBytes(rewritten ? *rewritten : original));
     file.Finish();
     if (!rewritten)
-      Say(fmt::format("{}: the entry point reaches no printf{}, so the module is unchanged", in_,
-                      probes_.RewriteShaders() ? " and nothing to check" : ""));
+      PrintNotice(fmt::format("{}: the entry point reaches no printf{}, so the module is unchanged", in_,
+                              probes_.RewriteShaders() ? " and nothing to check" : ""));
     return 0;
   }
 
@@ -73,11 +73,12 @@ class InstrumentCommand : public Subcommand {
     spirv::Instrumented result = spirv::Instrument(
         module, entry, target_, spirv::PreferredSiteKey(Hash(AsBytes(words)), entry), probes_);
     if (result.skipped != 0)
-      Say(fmt::format("{}: skipped {}: {}", in_, Counted(result.skipped, "instruction"), result.skipped_why));
+      PrintNotice(
+          fmt::format("{}: skipped {}: {}", in_, Counted(result.skipped, "instruction"), result.skipped_why));
     if (result.sites.empty()) return std::nullopt;
     for (const Site& site : result.sites) {
       if (site.format.problem().empty()) continue;
-      Say(fmt::format("{}: in \"{}\", {}", in_, site.format.text(), site.format.problem()));
+      PrintNotice(fmt::format("{}: in \"{}\", {}", in_, site.format.text(), site.format.problem()));
     }
     return std::move(result.code);
   }

@@ -68,8 +68,8 @@ struct Outcome {
     if (silent_dispatches != 0)
       parts.push_back(CountedDispatches(silent_dispatches) + " logged nothing at all");
     if (parts.empty()) parts.emplace_back("no dispatch in the range ran the site's shader");
-    Say(fmt::format("run {}: {}", static_cast<uint64_t>(run), Join(parts, "; ")));
-    for (const std::string& doubt : doubts) Say("unsure: " + doubt);
+    PrintNotice(fmt::format("run {}: {}", static_cast<uint64_t>(run), Join(parts, "; ")));
+    for (const std::string& doubt : doubts) PrintNotice("unsure: " + doubt);
   }
 };
 
@@ -92,16 +92,16 @@ class MissingCommand : public Subcommand {
                           {"GLOBAL"},
                           {"WORKGROUP"}});
     Client client = ConnectOrLaunch(places);
-    Consultation consultation(client, {filter_, MissingQuestion{}});
+    AnalysisStream consultation(client, {filter_, MissingQuestion{}});
     std::map<RunId, Outcome> outcomes;
-    while (const std::optional<Finding> finding = consultation.Next()) {
+    while (const std::optional<AnalysisResult> finding = consultation.Next()) {
       const RunId run = consultation.latest().run.id;
       Outcome& outcome = outcomes[run];
       if (const auto* gap = std::get_if<Gap>(&*finding)) {
         outcome.missing += gap->count;
         outcome.silent_dispatches += IsWholeDispatch(*gap) ? 1 : 0;
         json_ ? listing.Add(AsJson(run, *gap, !outcome.doubts.empty())) : listing.Add(AsCells(run, *gap));
-      } else if (const auto* doubt = std::get_if<Doubt>(&*finding)) {
+      } else if (const auto* doubt = std::get_if<Caveat>(&*finding)) {
         outcome.doubts.push_back(doubt->text);
       } else {
         outcome.coverage = std::get<Coverage>(*finding);

@@ -43,8 +43,8 @@ class PlotCommand : public Subcommand {
     }
 
     Client client = ConnectOrLaunch(places);
-    Consultation consultation(client, {filter_, question_});
-    const std::optional<Finding> finding = consultation.Next();
+    AnalysisStream consultation(client, {filter_, question_});
+    const std::optional<AnalysisResult> finding = consultation.Next();
     while (finding && consultation.Next()) continue;  // Notices may follow.
     const Run& run = consultation.latest().run;
     if (finding) {
@@ -59,7 +59,8 @@ class PlotCommand : public Subcommand {
     }
     RunNotices().SayCaveats(run);
     if (!finding)
-      Say("nothing to plot: no record matches" + std::string(png ? ", so no picture was written" : ""));
+      PrintNotice("nothing to plot: no record matches" +
+                  std::string(png ? ", so no picture was written" : ""));
     return !finding && png ? 1 : 0;
   }
 

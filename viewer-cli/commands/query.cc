@@ -47,7 +47,7 @@ class QueryCommand : public Subcommand {
     out_.Flush();
     EndRun();
     if (!run_ && out_.kind() == Output::Kind::kTerminal)
-      Say("there is no run to search; 'shaderlog run -- PROGRAM' makes one");
+      PrintNotice("there is no run to search; 'shaderlog run -- PROGRAM' makes one");
     return 0;
   }
 

@@ -30,7 +30,7 @@ class RelayCommand : public Subcommand {
     Client client = ConnectOrLaunch(places.Local());
     if (forget_) {
       client.Ask<RelayStatus>(RelayRequest{.forget = *address_});
-      Say(fmt::format("forgot {}; the runs that hadn't reached it stay on this machine", *address_));
+      PrintNotice(fmt::format("forgot {}; the runs that hadn't reached it stay on this machine", *address_));
       return 0;
     }
     const RelayRequest request = handover ? handover->Opening(client) : RelayRequest{.retry = "*"};
@@ -44,14 +44,15 @@ class RelayCommand : public Subcommand {
     bool are_settled = true;
     for (const RelayStatus& relay : relays) {
       if (!IsChosen(relay)) continue;
-      if (!relay.problem.empty() && said_.insert(relay.problem).second) Say(relay.problem);
+      if (!relay.problem.empty() && said_.insert(relay.problem).second) PrintNotice(relay.problem);
       are_settled &= wait_ ? relay.ended_runs == 0 : relay.state != RelayState::kConnecting;
     }
     return are_settled;
   }
 
   int List(const std::vector<RelayStatus>& relays) const {
-    if (relays.empty()) Say("this machine relays to no server; 'shaderlog run --address HOST:PORT' does");
+    if (relays.empty())
+      PrintNotice("this machine relays to no server; 'shaderlog run --address HOST:PORT' does");
     Output out(STDOUT_FILENO);
     Listing listing(out, {{"SERVER"}, {"LINK"}, {"TO SEND"}});
     bool is_down = false;

@@ -25,7 +25,7 @@ std::optional<Client> ConnectUnlessStuck(const Places& places) {
   try {
     return ConnectOrLaunch(places);
   } catch (const Unresponsive& error) {
-    Say(fmt::format("{} Starting the program all the same", error.what()));
+    PrintNotice(fmt::format("{} Starting the program all the same", error.what()));
     return std::nullopt;
   }
 }
@@ -37,8 +37,8 @@ bool PointOut(std::string_view opening, Client& client, std::span<const Run> run
   query.filter.push_back({"level", std::string(kLevelNames[level])});
   const uint64_t records = client.AskOne<Count>(query).records;
   if (records == 0) return false;
-  Say(fmt::format("{} {} at level {} or above; see 'shaderlog query {}'", opening, Counted(records, "record"),
-                  kLevelNames[level], DescribeFilter(query.filter)));
+  PrintNotice(fmt::format("{} {} at level {} or above; see 'shaderlog query {}'", opening,
+                          Counted(records, "record"), kLevelNames[level], DescribeFilter(query.filter)));
   return true;
 }
 
@@ -91,7 +91,7 @@ class RunCommand : public Subcommand {
     try {
       wait_status = Supervise(program_);
     } catch (const SystemError& error) {
-      Say(error.what());
+      PrintNotice(error.what());
       return error.code() == ENOENT ? kNotFound : kNotExecutable;
     }
     const bool passed = Conclude(places, view, wait_status);
@@ -117,7 +117,7 @@ class RunCommand : public Subcommand {
   // A flag that may be repeated replaces the environment's values for it.
   void SettleOptions(const Places& places) {
     CheckCaptureFilter(filter_);
-    for (const std::string& problem : environment_problems_) Say(problem);
+    for (const std::string& problem : environment_problems_) PrintNotice(problem);
     std::erase_if(options_.filter, [&](const FilterTerm& term) {
       return std::ranges::count(filter_, term.name, &FilterTerm::name) != 0;
     });
@@ -149,8 +149,9 @@ class RunCommand : public Subcommand {
       return CheckLoss(runs) && levels_pass && is_saved && is_delivered;
     } catch (const Error& error) {
       const bool must_know = fail_on_level_ || fail_on_loss_;
-      Say(fmt::format("records may be missing{}: {}", must_know ? ", so --fail-on fails" : "", error.what()));
-      if (capture_) Say("--save: nothing was saved");
+      PrintNotice(
+          fmt::format("records may be missing{}: {}", must_know ? ", so --fail-on fails" : "", error.what()));
+      if (capture_) PrintNotice("--save: nothing was saved");
       return !must_know && !capture_;
     }
   }
@@ -159,7 +160,7 @@ class RunCommand : public Subcommand {
   void SayHowItDied(int wait_status) const {
     if (!WIFSIGNALED(wait_status) || WTERMSIG(wait_status) == SIGINT || WTERMSIG(wait_status) == SIGPIPE)
       return;
-    Say(fmt::format("{} {}", program_.front(), DescribeExit(wait_status)));
+    PrintNotice(fmt::format("{} {}", program_.front(), DescribeExit(wait_status)));
   }
 
   void Report(Client& client, std::span<const Run> runs) {
@@ -167,11 +168,11 @@ class RunCommand : public Subcommand {
       notices_.SayStored(run);
       notices_.SayGaps(run);
       if (run.state != RunState::kRunning) continue;
-      Say(fmt::format("run {0}: goes on in process {1}; 'shaderlog tail --run {0}' follows it",
-                      static_cast<uint64_t>(run.id), run.identity.pid));
+      PrintNotice(fmt::format("run {0}: goes on in process {1}; 'shaderlog tail --run {0}' follows it",
+                              static_cast<uint64_t>(run.id), run.identity.pid));
     }
     if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
-      Say("no records: " + ExplainSilence(client, runs, options_.probes));
+      PrintNotice("no records: " + ExplainSilence(client, runs, options_.probes));
     }
   }
 
@@ -182,14 +183,14 @@ class RunCommand : public Subcommand {
       SaveCapture(client, FilterForRuns(runs), *capture_);
       return true;
     } catch (const Error& error) {
-      Say(fmt::format("--save: {}", error.what()));
+      PrintNotice(fmt::format("--save: {}", error.what()));
       return false;
     }
   }
 
   bool Deliver(Client& client) {
     if (!handover_ || handover_->Finish(client, options_.launch) || !fail_on_loss_) return true;
-    Say("--fail-on loss: the server doesn't have every record yet");
+    PrintNotice("--fail-on loss: the server doesn't have every record yet");
     return false;
   }
 
@@ -202,7 +203,7 @@ class RunCommand : public Subcommand {
       return run.lost() == 0 && (run.complete() || run.state == RunState::kRunning);
     };
     if (!fail_on_loss_ || std::ranges::all_of(runs, is_whole)) return true;
-    Say("--fail-on loss: not every record is known to be stored");
+    PrintNotice("--fail-on loss: not every record is known to be stored");
     return false;
   }
 

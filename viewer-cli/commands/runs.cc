@@ -35,7 +35,7 @@ std::vector<RawJson> FiltersAsJson(const Run& run) {
 RawJson AsJson(const Run& run) {
   const RunIdentity& identity = run.identity;
   JsonObject lost;
-  lost.Add("gpu", run.lost_on_gpu()).Add("agent", run.tally.lost_agent).Add("daemon", run.lost_daemon);
+  lost.Add("gpu", run.lost_on_gpu()).Add("agent", run.counters.lost_agent).Add("daemon", run.lost_daemon);
   JsonObject object;
   object.Add("run", run.id)
       .AddUnlessEmpty("host", identity.host)
@@ -45,12 +45,12 @@ RawJson AsJson(const Run& run) {
       .Add("driver", identity.driver)
       .Add("state", kRunStateNames[run.state])
       .Add("started", FormatTime(identity.started))
-      .Add("frames", run.tally.frames)
-      .Add("submits", run.tally.submits)
-      .Add("dispatches", run.tally.dispatches)
+      .Add("frames", run.counters.frames)
+      .Add("submits", run.counters.submits)
+      .Add("dispatches", run.counters.dispatches)
       .Add("records", run.records)
       .Add("lost", lost.Finish())
-      .AddUnlessEmpty("lost_text_bytes", run.tally.lost_text_bytes)
+      .AddUnlessEmpty("lost_text_bytes", run.counters.lost_text_bytes)
       .Add("evicted", run.evicted)
       .Add("complete", run.complete())
       .AddUnlessEmpty("filter", DescribeFilter(identity.filter))
@@ -67,7 +67,7 @@ std::vector<std::string> AsCells(const Run& run) {
           run.identity.program,
           IdText(run.identity.pid),
           std::string(kRunStateNames[run.state]),
-          Grouped(run.tally.dispatches),
+          Grouped(run.counters.dispatches),
           Grouped(run.records),
           Grouped(run.lost()) + (lost_more ? "+?" : ""),
           Grouped(run.evicted),

@@ -7,8 +7,8 @@ namespace shaderlog::cli {
 namespace {
 
 uint64_t RepeatsOf(const RunContents& contents, const Site& site) {
-  const auto repeats = contents.run.tally.repeats.find(site.id);
-  return repeats == contents.run.tally.repeats.end() ? 0 : repeats->second;
+  const auto repeats = contents.run.counters.repeats.find(site.id);
+  return repeats == contents.run.counters.repeats.end() ? 0 : repeats->second;
 }
 
 RawJson AsJson(const RunContents& contents, const Site& site) {
@@ -26,8 +26,8 @@ RawJson AsJson(const RunContents& contents, const Site& site) {
       .AddUnlessEmpty("entry", shader.entry)
       .AddUnlessEmpty("shader", shader.has_module() ? shader.HashText() : "")
       .Add("level", kLevelNames[site.level])
-      .Add("check", site.check ? std::optional(kCheckNames[*site.check]) : std::nullopt)
-      .AddUnlessEmpty("op", site.step ? site.step->op : "")
+      .Add("check", site.check() ? std::optional(kCheckNames[*site.check()]) : std::nullopt)
+      .AddUnlessEmpty("op", site.step() ? site.step()->op : "")
       .AddUnlessEmpty("file", site.source.file)
       .AddUnlessEmpty("line", site.source.line)
       .Add("format", site.format.text())
@@ -58,7 +58,7 @@ std::vector<std::string> AsCells(const RunContents& contents, const Site& site) 
 // of a trace or a check are too many to list, unless they have records.
 bool IsWanted(const Filter& filter, const RunContents& contents, const Site& site) {
   return contents.usage.RecordsOf(site.id) != 0 ||
-         (!site.step && !site.check && !site.evidence && MatchesSite(filter, site) &&
+         (site.kind() == SiteKind::kMessage && MatchesSite(filter, site) &&
           MatchesShader(filter, contents.definitions.shader(site.shader)));
 }
 

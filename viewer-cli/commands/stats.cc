@@ -137,9 +137,9 @@ class StatsCommand : public Subcommand {
                           {"INF", Column::kNumber},
                           {"FIRST NAN OR INF"}});
     Client client = ConnectOrLaunch(places);
-    Consultation consultation(client, {filter_, StatsQuestion{by_}});
+    AnalysisStream consultation(client, {filter_, StatsQuestion{by_}});
     Group group;
-    while (std::optional<Finding> finding = consultation.Next()) {
+    while (std::optional<AnalysisResult> finding = consultation.Next()) {
       auto& summary = std::get<SiteSummary>(*finding);
       const auto& [run, definitions] = consultation.latest();
       if (group.run != run.id || group.key != summary.group) {

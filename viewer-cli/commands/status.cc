@@ -66,15 +66,15 @@ class StatusCommand : public Subcommand {
     try {
       return Describe(places);
     } catch (const NoToken&) {
-      Say(fmt::format("there is no token for reading at {}, so this is this machine's own daemon",
-                      places.address().value()));
+      PrintNotice(fmt::format("there is no token for reading at {}, so this is this machine's own daemon",
+                              places.address().value()));
       return Describe(places.Local());
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
       std::optional<Client> client = Client::Connect(places.socket());
       if (!client || client->Ask<RelayStatus>(RelayRequest{}).empty()) throw;
-      Say(fmt::format("{}. This is this machine's own daemon", error.what()));
+      PrintNotice(fmt::format("{}. This is this machine's own daemon", error.what()));
       Describe(places.Local());
       return 1;
     }

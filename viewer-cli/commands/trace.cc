@@ -22,7 +22,7 @@ class TraceCommand : public Subcommand {
     const bool found_any =
         format_ == RecordFormat::kText ? PrintTables(client, traced) : PrintRecords(client, traced);
     out_.Flush();
-    if (!found_any) Say("no traced invocation matches");
+    if (!found_any) PrintNotice("no traced invocation matches");
     RunNotices().SayCaveats(traced.run);
     return 0;
   }

@@ -21,20 +21,20 @@ std::string DescribeRecordFilter(std::vector<FilterTerm> terms) {
 void SayRunsRemoved(Interval ids, std::span<const Interval> wanted) {
   const auto overlaps = [&](Interval some) { return some.first <= ids.last && some.last >= ids.first; };
   if (ids.first > ids.last || (!wanted.empty() && std::ranges::none_of(wanted, overlaps))) return;
-  Say(ids.first == ids.last
-          ? fmt::format("run {} was deleted or evicted before the cursor reached it", ids.first)
-          : fmt::format("runs {}..{} were deleted or evicted before the cursor reached them", ids.first,
-                        ids.last));
+  PrintNotice(ids.first == ids.last
+                  ? fmt::format("run {} was deleted or evicted before the cursor reached it", ids.first)
+                  : fmt::format("runs {}..{} were deleted or evicted before the cursor reached them",
+                                ids.first, ids.last));
 }
 
 void SayShortfall(const Run& run, const Forwarding& forwarding) {
   const uint64_t held = *forwarding.records;
   if (forwarding.filter.empty() && held < run.records) {
-    Say(fmt::format("run {}: the server lacks {} of its {}, which left the store or couldn't be read",
-                    IdOf(run), Grouped(run.records - held), Counted(run.records, "record")));
+    PrintNotice(fmt::format("run {}: the server lacks {} of its {}, which left the store or couldn't be read",
+                            IdOf(run), Grouped(run.records - held), Counted(run.records, "record")));
   } else if (!forwarding.filter.empty() && run.evicted != 0) {
-    Say(fmt::format("run {}: the server may lack matches among the {} that left the store", IdOf(run),
-                    Counted(run.evicted, "record")));
+    PrintNotice(fmt::format("run {}: the server may lack matches among the {} that left the store", IdOf(run),
+                            Counted(run.evicted, "record")));
   }
 }
 
@@ -87,7 +87,7 @@ std::optional<std::string_view> Feed::DoubtCursor(const Runs& listed) {
 }
 
 void Feed::StartOver(std::string_view reason) {
-  Say(fmt::format("{}; going through the store from its start, for what the server lacks", reason));
+  PrintNotice(fmt::format("{}; going through the store from its start, for what the server lacks", reason));
   cursor_ = {.feed = cursor_.feed, .store = cursor_.store, .open_runs = cursor_.open_runs};
   file_.Save(cursor_);
   forwarded_.reset();
@@ -150,7 +150,8 @@ void Feed::AbandonRemovedRuns(const Runs& listed) {
     const auto found = listed.find(open.first);
     if (found != listed.end() && RunUuid::Of(found->second.identity) == open.second) return false;
     tables_.AbandonRun(open.second);
-    Say(fmt::format("run {} ({}) left the store before its end was forwarded, so its state is 'unknown'",
+    PrintNotice(
+        fmt::format("run {} ({}) left the store before its end was forwarded, so its state is 'unknown'",
                     open.first, open.second.Text()));
     return true;
   });

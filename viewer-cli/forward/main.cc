@@ -24,9 +24,9 @@ namespace {
 using namespace std::chrono_literals;
 
 // Paces the attempts during an outage, and says each thing about it once.
-class Patience {
+class Timeout {
  public:
-  explicit Patience(std::optional<std::chrono::microseconds> limit) : limit_(limit) {}
+  explicit Timeout(std::optional<std::chrono::microseconds> limit) : limit_(limit) {}
 
   // Returns when it is time for another attempt, or throws.
   void Endure(const Error& failure) {
@@ -34,12 +34,12 @@ class Patience {
     if (!since_) since_ = now;
     if (limit_ && std::chrono::floor<std::chrono::microseconds>(now - *since_) >= *limit_)
       Fail("{}; giving up. The same command goes on from where this one got to", failure.what());
-    if (std::exchange(said_, failure.what()) != failure.what()) Say(said_ + "; trying again");
+    if (std::exchange(said_, failure.what()) != failure.what()) PrintNotice(said_ + "; trying again");
     std::this_thread::sleep_for(std::clamp<Clock::duration>((now - *since_) / 2, 100ms, 10s));
   }
 
   void NoteProgress() {
-    if (std::exchange(since_, std::nullopt)) Say("forwarding again");
+    if (std::exchange(since_, std::nullopt)) PrintNotice("forwarding again");
     said_.clear();
   }
 
@@ -100,7 +100,7 @@ void Forward(const std::string& source, const std::string& cursor_folder, Forwar
 
   const Endpoint endpoint = source.starts_with('/') ? Endpoint(source) : FindRoute(source, Access::kRead);
   FeedTotals totals;
-  Patience patience(options.give_up);
+  Timeout patience(options.give_up);
   for (bool is_done = false; !is_done;) {
     const uint64_t batches = totals.batches;
     const auto endure = [&](const Error& failure) {
@@ -125,7 +125,7 @@ void Forward(const std::string& source, const std::string& cursor_folder, Forwar
       endure(failure);
     }
   }
-  Say(fmt::format(
+  PrintNotice(fmt::format(
       "forwarded {}{}", Counted(totals.inserted, "record"),
       totals.found == 0 ? "" : fmt::format("; the server had {} more already", Grouped(totals.found))));
 }

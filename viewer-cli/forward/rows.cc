@@ -135,9 +135,9 @@ class RowBinaryForm : public RecordForm {
     out.Fixed(site.id);
     out.String(site.source.file);
     out.Fixed(site.source.line);
-    out.String(site.check ? kCheckNames[*site.check] : "");
-    out.String(site.step ? site.step->op : "");
-    out.Fixed<uint32_t>(site.step ? site.step->id : 0);
+    out.String(site.check() ? kCheckNames[*site.check()] : "");
+    out.String(site.step() ? site.step()->op : "");
+    out.Fixed<uint32_t>(site.step() ? site.step()->id : 0);
     WriteStrings(out, names);
     WriteStrings(out, types);
     return columns;
@@ -203,7 +203,7 @@ void AppendRunRow(std::string& bytes, const Run& run, const Forwarding& forwardi
     for (const Notice& notice : list) notices.push_back(fmt::format("{}: {}", notice.kind, notice.text));
   }
   uint64_t repeats = 0;
-  for (const auto& [site, count] : run.tally.repeats) repeats += count;
+  for (const auto& [site, count] : run.counters.repeats) repeats += count;
   ByteWriter out(bytes);
   WriteWho(out, identity, forwarding.store);
   out.Fixed(run.id);
@@ -213,8 +213,8 @@ void AppendRunRow(std::string& bytes, const Run& run, const Forwarding& forwardi
   out.String(identity.driver);
   out.String(kRunStateNames[run.state]);
   out.Fixed(run.complete());
-  out.Fixed(std::array{run.tally.frames, run.tally.submits, run.tally.dispatches, run.records});
-  out.Fixed(std::array{run.lost_on_gpu(), run.tally.lost_agent, run.lost_daemon, run.evicted});
+  out.Fixed(std::array{run.counters.frames, run.counters.submits, run.counters.dispatches, run.records});
+  out.Fixed(std::array{run.lost_on_gpu(), run.counters.lost_agent, run.lost_daemon, run.evicted});
   out.Fixed(repeats);
   WriteStrings(out, notices);
   out.String(DescribeCapture(run));

@@ -37,7 +37,7 @@ LiveView::LiveView(const std::string& socket, std::optional<Client> client, cons
     } catch (const OutputClosed&) {
       // Capture goes on without an audience.
     } catch (const std::exception& error) {
-      Say(fmt::format("no longer showing records: {}", error.what()));
+      PrintNotice(fmt::format("no longer showing records: {}", error.what()));
     }
   });
 }
@@ -105,8 +105,8 @@ void LiveView::Flush() {
 void LiveView::SaySkipped() {
   if (skipped_ == 0) return;
   has_skipped_ = true;
-  Say(fmt::format("skipped {} that stderr was too slow for; 'shaderlog query' has every record",
-                  Counted(std::exchange(skipped_, 0), "line")));
+  PrintNotice(fmt::format("skipped {} that stderr was too slow for; 'shaderlog query' has every record",
+                          Counted(std::exchange(skipped_, 0), "line")));
 }
 
 }  // namespace shaderlog::cli

@@ -17,7 +17,7 @@ struct Clues {
 };
 
 bool HasUnfinishedWork(const Run& run) {
-  return run.tally.uncounted_loss || !run.tally.unfinished_submits.empty();
+  return run.counters.uncounted_loss || !run.counters.unfinished_submits.empty();
 }
 
 void Gather(const RunContents& contents, Clues& clues) {
@@ -37,7 +37,8 @@ void Gather(const RunContents& contents, Clues& clues) {
 }
 
 std::string ExplainQuietProbes(const Clues& clues, const Probes& probes, std::span<const Run> runs) {
-  const bool has_work = std::ranges::any_of(runs, [](const Run& run) { return run.tally.dispatches != 0; });
+  const bool has_work =
+      std::ranges::any_of(runs, [](const Run& run) { return run.counters.dispatches != 0; });
   if (!has_work) return "the program dispatched and drew nothing";
   const std::string capture = DescribeCapture(runs.front());
   const std::string within = capture.empty() ? "" : "; the run captured " + capture;

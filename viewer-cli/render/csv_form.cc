@@ -83,9 +83,9 @@ class CsvForm : public RecordForm {
       AppendText(cells.shader, kStageNames[shader.stage]);
       AppendText(cells.shader, shader.entry);
       AppendText(cells.shader, shader.has_module() ? shader.HashText() : "");
-      AppendText(cells.site, site.check ? kCheckNames[*site.check] : "");
-      AppendText(cells.site, site.step ? site.step->op : "");
-      AppendText(cells.site, site.step && site.step->id != 0 ? std::to_string(site.step->id) : "");
+      AppendText(cells.site, site.check() ? kCheckNames[*site.check()] : "");
+      AppendText(cells.site, site.step() ? site.step()->op : "");
+      AppendText(cells.site, site.step() && site.step()->id != 0 ? std::to_string(site.step()->id) : "");
       AppendText(cells.site, kLevelNames[site.level]);
       AppendNumbers(cells.site, {static_cast<uint32_t>(site.id)});
       AppendText(cells.site, site.source.file);

@@ -13,26 +13,27 @@ std::vector<std::string_view> NamesOf(const std::vector<Enum>& values, const Enu
 }
 
 // "buffer 2 'sums', bytes 0..255"
-std::string TextOf(const BufferPart& part) {
+std::string Summary(const BufferPart& part) {
   return fmt::format("buffer {}{}, bytes {}..{}", part.number,
                      part.name.empty() ? "" : " '" + part.name + "'", part.offset,
                      part.offset + part.size - 1);
 }
 
 // "compute-shader (shader-write)"
-std::string TextOf(const Scope& scope) {
+std::string Summary(const Scope& scope) {
   const std::string stages = scope.stages == 0 ? "none" : Join(scope.StageNames(), "|");
   return scope.accesses == 0 ? stages : fmt::format("{} ({})", stages, Join(scope.AccessNames(), "|"));
 }
 
-std::string TextOf(const ListedBarrier& barrier) {
+std::string Summary(const ListedBarrier& barrier) {
   const std::string_view kind = kBarrierKindNames[barrier.kind];
   if (barrier.kind == BarrierKind::kHostWait) return std::string(kind);
-  if (barrier.kind == BarrierKind::kSetEvent) return fmt::format("{} after {}", kind, TextOf(barrier.source));
+  if (barrier.kind == BarrierKind::kSetEvent)
+    return fmt::format("{} after {}", kind, Summary(barrier.source));
   if (barrier.kind == BarrierKind::kSemaphore)
-    return fmt::format("{} before {}", kind, TextOf(barrier.target));
-  return fmt::format("{} {} -> {}{}", kind, TextOf(barrier.source), TextOf(barrier.target),
-                     barrier.buffer ? " on " + TextOf(*barrier.buffer) : "");
+    return fmt::format("{} before {}", kind, Summary(barrier.target));
+  return fmt::format("{} {} -> {}{}", kind, Summary(barrier.source), Summary(barrier.target),
+                     barrier.buffer ? " on " + Summary(*barrier.buffer) : "");
 }
 
 void AddPart(JsonFields& fields, const BufferPart& part) {
@@ -76,7 +77,7 @@ std::vector<RawJson> JsonOf(const std::vector<Item>& items) {
 
 std::vector<std::string> BarrierLines(const Footprint& footprint) {
   std::vector<std::string> lines;
-  for (const ListedBarrier& barrier : footprint.barriers) lines.push_back("-- " + TextOf(barrier));
+  for (const ListedBarrier& barrier : footprint.barriers) lines.push_back("-- " + Summary(barrier));
   return lines;
 }
 
@@ -84,7 +85,7 @@ std::vector<std::string> BufferLines(const Footprint& footprint) {
   std::vector<std::string> lines;
   for (const auto& [part, descriptor, uses] : footprint.buffers) {
     lines.push_back(fmt::format("{}: {} {}", descriptor ? descriptor->Text() : "indirect arguments",
-                                Join(NamesOf(uses, kBufferUseNames), "+"), TextOf(part)));
+                                Join(NamesOf(uses, kBufferUseNames), "+"), Summary(part)));
   }
   for (const Unchecked what : footprint.unchecked)
     lines.push_back(fmt::format("unchecked: {}", Describe(what)));

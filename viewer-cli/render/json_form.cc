@@ -21,9 +21,9 @@ class JsonForm : public RecordForm {
           .Add("shader", shader.has_module() ? std::optional(shader.HashText()) : std::nullopt);
       JsonFields(fields.site)
           .Add("level", kLevelNames[site.level])
-          .Add("check", site.check ? std::optional(kCheckNames[*site.check]) : std::nullopt)
-          .AddUnlessEmpty("op", site.step ? site.step->op : "")
-          .AddUnlessEmpty("id", site.step ? site.step->id : 0)
+          .Add("check", site.check() ? std::optional(kCheckNames[*site.check()]) : std::nullopt)
+          .AddUnlessEmpty("op", site.step() ? site.step()->op : "")
+          .AddUnlessEmpty("id", site.step() ? site.step()->id : 0)
           .Add("site", site.id)
           .AddUnlessEmpty("file", site.source.file)
           .AddUnlessEmpty("line", site.source.line);

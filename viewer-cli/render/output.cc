@@ -50,7 +50,7 @@ void Output::Flush() {
   text_.clear();
 }
 
-void Say(std::string_view text) {
+void PrintNotice(std::string_view text) {
   EraseShownLine();
   WriteToStderr(fmt::format("shaderlog: {}\n", Printable(text)));
 }

@@ -1,4 +1,4 @@
-// Where text goes: data through an Output, and notices through Say.
+// Where text goes: data through an Output, and notices through PrintNotice.
 #pragma once
 
 #include <cstdint>
@@ -43,9 +43,9 @@ class Output {
 };
 
 // Writes "shaderlog: TEXT" to stderr as one inert line. A stderr that can't be written is no error.
-void Say(std::string_view text);
+void PrintNotice(std::string_view text);
 
-// If stderr is a terminal, shows a short line there that the next Say or Flush erases.
+// If stderr is a terminal, shows a short line there that the next PrintNotice or Flush erases.
 void ShowUntilNextOutput(std::string_view text);
 void EraseShownLine();
 

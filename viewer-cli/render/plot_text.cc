@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view kShades = ".:-=+*#%@";
 constexpr uint32_t kMarginColumns = 12, kOtherLines = 6;
-constexpr uint32_t kMaxZoom = 4;
+constexpr uint32_t kMaxTextZoom = 4;
 constexpr int kScaleColumns = 24;
 
 // The nearest in the 6x6x6 cube that terminals of 256 colours have.
@@ -36,7 +36,7 @@ class TextPainter {
         map_(plot.map()),
         screen_(screen),
         zoom_(std::clamp(std::min(screen.max_width / map_.width, screen.max_height / map_.height()), 1U,
-                         screen.has_colour ? kMaxZoom : 1)),
+                         screen.has_colour ? kMaxTextZoom : 1)),
         margin_(std::to_string(plot.YOf(map_.height() - 1)).size()) {}
 
   void Paint() {

@@ -14,13 +14,13 @@ std::string DescribeEnd(const Run& run) {
   std::vector<std::string_view> parts;
   if (run.state == RunState::kCrashed) parts.emplace_back("crashed (the agent never said goodbye)");
   if (run.state == RunState::kDeviceLost) parts.emplace_back("the device was lost");
-  if (!run.has_final_tally) parts.emplace_back("incomplete, so its last records may be missing");
+  if (!run.has_final_counters) parts.emplace_back("incomplete, so its last records may be missing");
   return Join(parts, "; ");
 }
 
-std::string DescribeRepeats(const Tally& tally) {
+std::string DescribeRepeats(const RunCounters& counters) {
   uint64_t repeats = 0;
-  for (const auto& [site, count] : tally.repeats) repeats += count;
+  for (const auto& [site, count] : counters.repeats) repeats += count;
   return fmt::format("{} counted but not kept, past the first {} of a site; 'shaderlog sites' says where",
                      Counted(repeats, "more finding"), kMaxFindingsOfSite);
 }
@@ -28,7 +28,7 @@ std::string DescribeRepeats(const Tally& tally) {
 }  // namespace
 
 void RunNotices::SayStored(const Run& run) {
-  for (const Notice& notice : run.notices) SayOnce(run, notice.text);
+  for (const Notice& notice : run.notices) PrintNoticeOnce(run, notice.text);
   SayLatestFilter(run);
 }
 
@@ -37,30 +37,30 @@ void RunNotices::SayLatestFilter(const Run& run) {
   const FilterChange& change = run.filter_changes.back();
   // By request, since a program that submits nothing can come back to a filter in the very same words.
   if (!said_.insert(fmt::format("{} request {}", run.identity.uuid, change.request)).second) return;
-  Say(fmt::format("run {}: capturing {} from submit {}", static_cast<uint64_t>(run.id),
-                  DescribeCapture(change.mode, change.filter), change.submit));
+  PrintNotice(fmt::format("run {}: capturing {} from submit {}", static_cast<uint64_t>(run.id),
+                          DescribeCapture(change.mode, change.filter), change.submit));
 }
 
 void RunNotices::SayGaps(const Run& run) {
-  for (const Notice& notice : LossNotices(run)) SayOnce(run, notice.text);
-  if (!run.tally.repeats.empty()) SayOnce(run, DescribeRepeats(run.tally));
-  if (const std::string end = DescribeEnd(run); !end.empty()) SayOnce(run, end);
+  for (const Notice& notice : LossNotices(run)) PrintNoticeOnce(run, notice.text);
+  if (!run.counters.repeats.empty()) PrintNoticeOnce(run, DescribeRepeats(run.counters));
+  if (const std::string end = DescribeEnd(run); !end.empty()) PrintNoticeOnce(run, end);
 }
 
 void RunNotices::SayCaveats(const Run& run) {
   if (const std::string captured = DescribeCapture(run); !captured.empty())
-    SayOnce(run, "captured " + captured);
+    PrintNoticeOnce(run, "captured " + captured);
   // These kinds are no reason to doubt an answer.
   constexpr std::array<std::string_view, 4> kHarmless{"format", "durability", "filter", "timing"};
   for (const Notice& notice : run.notices) {
-    if (std::ranges::count(kHarmless, notice.kind) == 0) SayOnce(run, notice.text);
+    if (std::ranges::count(kHarmless, notice.kind) == 0) PrintNoticeOnce(run, notice.text);
   }
   SayGaps(run);
 }
 
-void RunNotices::SayOnce(const Run& run, const std::string& text) {
+void RunNotices::PrintNoticeOnce(const Run& run, const std::string& text) {
   const std::string line = fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text);
-  if (said_.insert(run.identity.uuid + line).second) Say(line);
+  if (said_.insert(run.identity.uuid + line).second) PrintNotice(line);
 }
 
 }  // namespace shaderlog::cli

@@ -20,7 +20,7 @@ class RunNotices {
   void SayCaveats(const Run& run);
 
  private:
-  void SayOnce(const Run& run, const std::string& text);
+  void PrintNoticeOnce(const Run& run, const std::string& text);
 
   std::set<std::string> said_;
 };

@@ -11,7 +11,7 @@
 namespace shaderlog::cli {
 namespace {
 
-constexpr size_t kGap = 2;
+constexpr size_t kColumnGap = 2;
 
 // Appends a record's message and ends the line.
 void AppendMessage(std::string& out, const Record& record, bool colour) {
@@ -33,7 +33,7 @@ class TextForm : public RecordForm {
   explicit TextForm(const RecordStyle& style) : style_(style) {}
 
   void ExpectRun(const Run& run) override {
-    if (run.tally.dispatches != 0) Lead(run.id, run.tally.dispatches - 1);
+    if (run.counters.dispatches != 0) Lead(run.id, run.counters.dispatches - 1);
   }
 
   void ExpectSites(const Definitions& definitions, std::span<const Site> sites) override {
@@ -60,8 +60,8 @@ class TextForm : public RecordForm {
       place_width_ = std::max(place_width_, WidthOf(places_.back()));
     }
     for (std::string& place : places_) {
-      place = fmt::format("{:{}}{}{:{}}{}", "", kGap, place, "", place_width_ - WidthOf(place) + kGap,
-                          style_.colour ? kNormal : "");
+      place = fmt::format("{:{}}{}{:{}}{}", "", kColumnGap, place, "",
+                          place_width_ - WidthOf(place) + kColumnGap, style_.colour ? kNormal : "");
     }
   }
 

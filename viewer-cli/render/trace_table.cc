@@ -30,7 +30,7 @@ std::string TitleOf(const Invocation& invocation) {
 TraceTable::TraceTable(Output& out, const Definitions& definitions) : out_(out), definitions_(definitions) {
   SiteId function{};
   for (const auto& site : definitions.sites()) {
-    const Step* step = site->step.get();
+    const Step* step = site->step();
     if (step != nullptr && step->block && step->block->label == step->block->function) function = site->id;
     function_of_.push_back(function);
     if (step == nullptr) continue;
@@ -51,9 +51,9 @@ void TraceTable::Add(const TracedStep& step) {
     columns_.push_back({.invocation = invocation, .width = TitleOf(invocation).size()});
   }
   std::string value;
-  if (!step.site.step->type.empty()) {
+  if (!step.site.step()->type.empty()) {
     step.site.format.AppendMessage(value, step.arguments);
-    value = Printable(value.erase(0, step.site.step->Opening().size()));
+    value = Printable(value.erase(0, step.site.step()->Opening().size()));
   }
   Widen(columns_.back().width, value);
   columns_.back().cells.push_back({&step.site, std::move(value)});
@@ -102,7 +102,7 @@ void TraceTable::PrintHeading() {
 
 void TraceTable::PrintRow(const std::vector<SiteId>& stack) {
   const Site& site = definitions_.site(stack.back());
-  const Step& step = *site.step;
+  const Step& step = *site.step();
   if (!step.code.empty() && std::exchange(shown_line_, site.source) != site.source)
     PrintLine(Lead(site, "// " + step.code, ""));
 

@@ -77,8 +77,8 @@ void CheckedSubmit::Add(QueuedBatch batch, Recordings recordings) {
   for (const auto& recording : recordings) Follow(*recording);
 }
 
-void CheckedSubmit::Check(const Ledger::Ticket& ticket, VkFence fence) {
-  for (const std::shared_ptr<Actor>& actor : actors_) {
+void CheckedSubmit::Check(const TrackedSubmit& ticket, VkFence fence) {
+  for (const std::shared_ptr<CommandInfo>& actor : actors_) {
     actor->origin = actor->is_transfer ? Origin{std::nullopt, ticket.submit, ticket.frame, Now()}
                                        : (*ticket.commands)[actor->place].origin;
     actor->place += ticket.first_dispatch;
@@ -198,13 +198,13 @@ void CheckedSubmit::ListUse(const BufferPart& part, std::optional<DescriptorNumb
 }
 
 void CheckedSubmit::BeginCommand(std::string_view kind, bool is_transfer) {
-  actors_.push_back(std::make_shared<Actor>(Actor{kind, is_transfer, footprints_.size()}));
+  actors_.push_back(std::make_shared<CommandInfo>(CommandInfo{kind, is_transfer, footprints_.size()}));
   batches_.back().steps.emplace_back(QueuedBatch::Command());
 }
 
-void CheckedSubmit::AddAccess(Access access, Witness witness) {
+void CheckedSubmit::AddAccess(Access access, AccessInfo witness) {
   witness.actor = actors_.back();
-  access.witness = std::make_shared<Witness>(std::move(witness));
+  access.witness = std::make_shared<AccessInfo>(std::move(witness));
   std::get<QueuedBatch::Command>(batches_.back().steps.back()).push_back(std::move(access));
 }
 

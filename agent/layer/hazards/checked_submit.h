@@ -26,7 +26,7 @@ class CheckedSubmit {
   std::span<const std::shared_ptr<const Footprint>> footprints() const { return footprints_; }
 
   // Comes ahead of the driver's call, after which another thread could see the submit finish.
-  void Check(const Ledger::Ticket& ticket, VkFence fence);
+  void Check(const TrackedSubmit& ticket, VkFence fence);
 
  private:
   void Add(QueuedBatch batch, Recordings recordings);
@@ -41,13 +41,13 @@ class CheckedSubmit {
 
   // Starts a command, and adds to the one that was started last.
   void BeginCommand(std::string_view kind, bool is_transfer);
-  void AddAccess(Access access, Witness witness);
+  void AddAccess(Access access, AccessInfo witness);
 
   HazardChecker& checker_;
   const Descriptors& descriptors_;
   VkQueue queue_;
   std::vector<QueuedBatch> batches_;
-  std::vector<std::shared_ptr<Actor>> actors_;
+  std::vector<std::shared_ptr<CommandInfo>> actors_;
   std::vector<std::shared_ptr<const Footprint>> footprints_;
   // These two are for the next dispatch, draw or trace.
   Footprint next_;

@@ -131,7 +131,7 @@ void HazardChecker::Finish() {
     capture_.notices().Add(
         "check", fmt::format("hazards: over {} accesses came between two host waits, so later commands are "
                              "unchecked against the oldest",
-                             Grouped(Ordering::kMaxAccesses)));
+                             Grouped(AccessTracker::kMaxAccesses)));
   }
 }
 

@@ -80,7 +80,7 @@ class HazardChecker {
 
   std::mutex mutex_;
   HazardReporter reporter_;
-  Schedule schedule_;
+  SemaphoreScheduler schedule_;
   std::map<VkQueue, QueueState> queues_;
 };
 

@@ -24,7 +24,7 @@ bool Conflict(const Access& one, const Access& other) {
 }  // namespace
 
 // A dependency, with its masks worked out.
-struct Ordering::Step {
+struct AccessTracker::Step {
   StageMask waits_for;
   StageMask holds_back;
   Scope flushes;
@@ -32,12 +32,12 @@ struct Ordering::Step {
   std::optional<MemoryRange> range;
 };
 
-Ordering::Reach& Ordering::Entry::On(QueueIndex index) {
+AccessTracker::Reach& AccessTracker::Entry::On(QueueIndex index) {
   if (reach.size() <= index) reach.resize(index + 1);
   return reach[index];
 }
 
-std::optional<Hazard::Lack> Ordering::Entry::LackBefore(const Access& later, QueueIndex later_queue) {
+std::optional<Hazard::Lack> AccessTracker::Entry::LackBefore(const Access& later, QueueIndex later_queue) {
   const Reach& known = On(later_queue);
   if (!Meet(known.after, later.scope.stages)) return Hazard::Lack::kOrder;
   if (!IsWrite(access.use)) return std::nullopt;
@@ -51,13 +51,13 @@ std::optional<Hazard::Lack> Ordering::Entry::LackBefore(const Access& later, Que
 }
 
 // Whatever is safe after the later access is then safe after this one, or else the two have been reported.
-bool Ordering::Entry::IsReplacedBy(const Access& later, QueueIndex later_queue) {
+bool AccessTracker::Entry::IsReplacedBy(const Access& later, QueueIndex later_queue) {
   if (!later.range.Covers(access.range)) return false;
   if (later.use == BufferUse::kWrite && Conflict(access, later)) return true;
   return later.use == access.use && later.scope == access.scope && On(later_queue).own != 0;
 }
 
-std::vector<Hazard> Ordering::Run(QueueIndex queue, std::span<const Access> accesses) {
+std::vector<Hazard> AccessTracker::Run(QueueIndex queue, std::span<const Access> accesses) {
   std::vector<Hazard> hazards;
   for (const Access& access : accesses) {
     const auto unsafe = std::find_if(entries_.rbegin(), entries_.rend(), [&](Entry& entry) {
@@ -79,7 +79,7 @@ std::vector<Hazard> Ordering::Run(QueueIndex queue, std::span<const Access> acce
   return hazards;
 }
 
-std::vector<Ordering::Step> Ordering::StepsOf(std::span<const Dependency> dependencies) {
+std::vector<AccessTracker::Step> AccessTracker::StepsOf(std::span<const Dependency> dependencies) {
   std::vector<Step> steps;
   for (const auto& [source, target, range] : dependencies) {
     steps.push_back({StagesUpTo(source.stages), StagesFrom(target.stages), AccessScope(source),
@@ -88,7 +88,7 @@ std::vector<Ordering::Step> Ordering::StepsOf(std::span<const Dependency> depend
   return steps;
 }
 
-void Ordering::Depend(Entry& entry, QueueIndex queue, Reach before, std::span<const Step> steps) {
+void AccessTracker::Depend(Entry& entry, QueueIndex queue, Reach before, std::span<const Step> steps) {
   Reach& reach = entry.On(queue);
   for (const Step& step : steps) {
     if (!Meet(before.own | before.after, step.waits_for)) continue;
@@ -103,13 +103,13 @@ void Ordering::Depend(Entry& entry, QueueIndex queue, Reach before, std::span<co
   }
 }
 
-void Ordering::Barrier(QueueIndex queue, std::span<const Dependency> dependencies) {
+void AccessTracker::Barrier(QueueIndex queue, std::span<const Dependency> dependencies) {
   const std::vector<Step> steps = StepsOf(dependencies);
   for (Entry& entry : entries_) Depend(entry, queue, entry.On(queue), steps);
 }
 
 template <typename Visit>
-void Ordering::ForEachIn(const Mark& mark, Visit visit) {
+void AccessTracker::ForEachIn(const Mark& mark, Visit visit) {
   auto entry = entries_.begin();
   for (const auto& [id, reach] : mark) {
     while (entry != entries_.end() && entry->id < id) ++entry;
@@ -117,7 +117,7 @@ void Ordering::ForEachIn(const Mark& mark, Visit visit) {
   }
 }
 
-Ordering::Mark Ordering::SetEvent(QueueIndex queue, StageMask stages) {
+AccessTracker::Mark AccessTracker::SetEvent(QueueIndex queue, StageMask stages) {
   const StageMask waits_for = StagesUpTo(stages);
   Mark mark;
   for (Entry& entry : entries_) {
@@ -128,12 +128,13 @@ Ordering::Mark Ordering::SetEvent(QueueIndex queue, StageMask stages) {
   return mark;
 }
 
-void Ordering::WaitForEvent(QueueIndex queue, const Mark& event, std::span<const Dependency> dependencies) {
+void AccessTracker::WaitForEvent(QueueIndex queue, const Mark& event,
+                                 std::span<const Dependency> dependencies) {
   const std::vector<Step> steps = StepsOf(dependencies);
   ForEachIn(event, [&](Entry& entry, Reach when_set) { Depend(entry, queue, when_set, steps); });
 }
 
-Ordering::Mark Ordering::Signal(QueueIndex queue, StageMask stages) {
+AccessTracker::Mark AccessTracker::Signal(QueueIndex queue, StageMask stages) {
   const StageMask waits_for = StagesUpTo(stages) | kLaterSignals;
   Mark mark;
   for (Entry& entry : entries_) {
@@ -146,7 +147,7 @@ Ordering::Mark Ordering::Signal(QueueIndex queue, StageMask stages) {
 }
 
 // A signal makes every write available, and a wait makes it visible to everything.
-void Ordering::WaitForSemaphore(QueueIndex queue, const Mark& signal, StageMask stages) {
+void AccessTracker::WaitForSemaphore(QueueIndex queue, const Mark& signal, StageMask stages) {
   const StageMask holds_back = StagesFrom(stages) | kLaterSignals;
   ForEachIn(signal, [&](Entry& entry, Reach) {
     entry.On(queue).after |= holds_back;
@@ -155,19 +156,19 @@ void Ordering::WaitForSemaphore(QueueIndex queue, const Mark& signal, StageMask 
   });
 }
 
-Ordering::Mark Ordering::Everything() const {
+AccessTracker::Mark AccessTracker::Everything() const {
   Mark mark;
   for (const Entry& entry : entries_) mark.emplace_back(entry.id, Reach());
   return mark;
 }
 
-void Ordering::Retire(const Mark& mark) {
+void AccessTracker::Retire(const Mark& mark) {
   std::erase_if(entries_, [&](const Entry& entry) {
     return std::ranges::binary_search(mark, entry.id, {}, &Mark::value_type::first);
   });
 }
 
-void Ordering::RetireIf(const std::function<bool(const Access&)>& has_finished) {
+void AccessTracker::RetireIf(const std::function<bool(const Access&)>& has_finished) {
   std::erase_if(entries_, [&](const Entry& entry) { return has_finished(entry.access); });
 }
 

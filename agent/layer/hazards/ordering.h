@@ -31,15 +31,15 @@ struct MemoryRange {
   }
 };
 
-// What a report needs to know about an access. The Ordering only passes it on.
-struct Witness;
+// What a report needs to know about an access. The AccessTracker only passes it on.
+struct AccessInfo;
 
 struct Access {
   MemoryRange range;
   Scope scope;  // No shorthand bits. Where it has several, a barrier may name any.
   BufferUse use = BufferUse::kRead;
   bool is_draw = false;
-  std::shared_ptr<const Witness> witness;
+  std::shared_ptr<const AccessInfo> witness;
 };
 
 struct Dependency {
@@ -64,7 +64,7 @@ struct Hazard {
 
 // Keeps the accesses that may still be running, each with the stages that are known to come after it.
 // Calls come in each queue's submission order, and a signal ahead of its wait.
-class Ordering {
+class AccessTracker {
  public:
   // Each call takes time in proportion to the accesses kept. Beyond this many, the oldest are dropped.
   static constexpr size_t kMaxAccesses = 8192;

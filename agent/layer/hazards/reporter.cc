@@ -43,19 +43,19 @@ std::string_view KindOf(const Hazard& hazard) {
 }
 
 // "blur.comp:14", or empty.
-std::string LineOf(const Witness& witness) {
+std::string LineOf(const AccessInfo& witness) {
   if (!witness.code || witness.code->source.line == 0) return "";
   const auto& [file, line] = witness.code->source;
   return fmt::format("{}:{}", std::string_view(file).substr(0, kMaxLabelBytes), line);
 }
 
-Message& operator<<(Message& message, const Actor& actor) {
+Message& operator<<(Message& message, const CommandInfo& actor) {
   if (!actor.is_transfer) return message << actor.kind << " " << actor.place;
   message << "the " << actor.kind << " in submit " << actor.origin.submit.value_or(0);
   return actor.place == 0 ? message : message << " (after dispatch " << actor.place - 1 << ")";
 }
 
-Message& operator<<(Message& message, const Witness& witness) {
+Message& operator<<(Message& message, const AccessInfo& witness) {
   message << witness.bound.part;
   return witness.code ? message << " (" << witness.code->descriptor.Text() << ")" : message;
 }
@@ -68,8 +68,8 @@ Message Describe(const Hazard& hazard, Names names) {
   constexpr EnumNames<Hazard::Lack, 3> kLacks{
       {"nothing orders them", "they are ordered, but no barrier has the write among its source accesses",
        "they are ordered, but no barrier has this one among its destination accesses"}};
-  const Witness& earlier = *hazard.earlier.witness;
-  const Witness& later = *hazard.later.witness;
+  const AccessInfo& earlier = *hazard.earlier.witness;
+  const AccessInfo& later = *hazard.later.witness;
   const uint64_t start = later.bound.range.begin - later.bound.part.offset;
   const uint64_t begin = std::max(hazard.earlier.range.begin, hazard.later.range.begin) - start;
   const uint64_t end = std::min(hazard.earlier.range.end, hazard.later.range.end) - start;
@@ -101,8 +101,8 @@ void HazardReporter::Report(std::span<const Hazard> hazards) {
 }
 
 void HazardReporter::Report(const Hazard& hazard) {
-  const Witness& later = *hazard.later.witness;
-  const Actor& actor = *later.actor;
+  const AccessInfo& later = *hazard.later.witness;
+  const CommandInfo& actor = *later.actor;
   if (!MatchesOrigin(*actor.filter, actor.origin)) return;
   if (actor.filter->TestsInvocations()) {
     return capture_.notices().Add("check",
@@ -121,10 +121,10 @@ void HazardReporter::Report(const Hazard& hazard) {
                  .level = Level::kWarn,
                  .format = PrintfFormat(message.format(), TypesImpliedBy(message.format()))};
     if (later.code) defined.source = later.code->source;
-    defined.check = Check::kHazards;
+    defined.detail = Check::kHazards;
     site = capture_.shaders().DefineSite(std::move(defined));
   }
-  if (capture_.ledger().AdmitFindings(site, 1) == 0) return;
+  if (capture_.submit_tracker().AdmitFindings(site, 1) == 0) return;
   log_.Send(*actor.filter, {.shader = shader, .origin = actor.origin}, [&](MessageBatcher& out) {
     out.Add(site, std::nullopt, message.words());
     return BufferLoss();

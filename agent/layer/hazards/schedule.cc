@@ -5,15 +5,17 @@
 
 namespace shaderlog::agent {
 
-void Schedule::AddTimeline(SemaphoreId semaphore, uint64_t value) { timelines_[semaphore] = {value}; }
+void SemaphoreScheduler::AddTimeline(SemaphoreId semaphore, uint64_t value) {
+  timelines_[semaphore] = {value};
+}
 
-void Schedule::Submit(QueueIndex queue, QueuedBatch batch) {
+void SemaphoreScheduler::Submit(QueueIndex queue, QueuedBatch batch) {
   held_[queue].push_back(std::move(batch));
   RunWhatCan();
   if (held_[queue].size() > kMaxHeldBatches) SkipHeld();
 }
 
-bool Schedule::CanRun(const QueuedBatch& batch) const {
+bool SemaphoreScheduler::CanRun(const QueuedBatch& batch) const {
   return std::ranges::all_of(batch.waits, [&](const QueuedBatch::SemaphoreUse& wait) {
     const auto found = timelines_.find(wait.semaphore);
     if (found == timelines_.end()) return true;
@@ -22,7 +24,7 @@ bool Schedule::CanRun(const QueuedBatch& batch) const {
   });
 }
 
-void Schedule::RunWhatCan() {
+void SemaphoreScheduler::RunWhatCan() {
   for (bool has_run = true; std::exchange(has_run, false);) {
     for (auto& [queue, batches] : held_) {
       for (; !batches.empty() && CanRun(batches.front()); batches.pop_front()) {
@@ -33,14 +35,14 @@ void Schedule::RunWhatCan() {
   }
 }
 
-void Schedule::Run(QueueIndex queue, const QueuedBatch& batch) {
+void SemaphoreScheduler::Run(QueueIndex queue, const QueuedBatch& batch) {
   for (const QueuedBatch::SemaphoreUse& wait : batch.waits) Wait(queue, wait);
   for (const QueuedBatch::Step& step : batch.steps) Run(queue, step);
   for (const QueuedBatch::SemaphoreUse& signal : batch.signals) Signal(queue, signal);
   if (batch.fence) fences_[*batch.fence] = ordering_.Signal(queue, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT);
 }
 
-void Schedule::Run(QueueIndex queue, const QueuedBatch::Step& step) {
+void SemaphoreScheduler::Run(QueueIndex queue, const QueuedBatch::Step& step) {
   if (const auto* command = std::get_if<QueuedBatch::Command>(&step)) {
     if (const std::vector<Hazard> hazards = ordering_.Run(queue, *command); !hazards.empty())
       report_(hazards);
@@ -54,7 +56,7 @@ void Schedule::Run(QueueIndex queue, const QueuedBatch::Step& step) {
   }
 }
 
-void Schedule::Wait(QueueIndex queue, const QueuedBatch::SemaphoreUse& wait) {
+void SemaphoreScheduler::Wait(QueueIndex queue, const QueuedBatch::SemaphoreUse& wait) {
   if (const auto timeline = timelines_.find(wait.semaphore); timeline != timelines_.end()) {
     const auto& [reached, signals] = timeline->second;
     if (wait.value <= reached) return;
@@ -69,8 +71,8 @@ void Schedule::Wait(QueueIndex queue, const QueuedBatch::SemaphoreUse& wait) {
   ordering_.WaitForSemaphore(queue, signal ? signal.mapped() : ordering_.Everything(), wait.stages);
 }
 
-void Schedule::Signal(QueueIndex queue, const QueuedBatch::SemaphoreUse& signal) {
-  Ordering::Mark mark = ordering_.Signal(queue, signal.stages);
+void SemaphoreScheduler::Signal(QueueIndex queue, const QueuedBatch::SemaphoreUse& signal) {
+  AccessTracker::Mark mark = ordering_.Signal(queue, signal.stages);
   const auto timeline = timelines_.find(signal.semaphore);
   if (timeline == timelines_.end()) {
     binaries_[signal.semaphore] = std::move(mark);
@@ -81,12 +83,12 @@ void Schedule::Signal(QueueIndex queue, const QueuedBatch::SemaphoreUse& signal)
   if (signals.size() > kMaxSignals) signals.erase(signals.begin());
 }
 
-void Schedule::SignalFromHost(SemaphoreId semaphore, uint64_t value) {
+void SemaphoreScheduler::SignalFromHost(SemaphoreId semaphore, uint64_t value) {
   if (const auto timeline = timelines_.find(semaphore); timeline != timelines_.end())
     Advance(timeline->second, value);
 }
 
-bool Schedule::Reached(SemaphoreId semaphore, uint64_t value) {
+bool SemaphoreScheduler::Reached(SemaphoreId semaphore, uint64_t value) {
   const auto timeline = timelines_.find(semaphore);
   if (timeline == timelines_.end() || value <= timeline->second.reached) return false;
   const auto has_come = [&](const QueuedBatch::SemaphoreUse& signal) {
@@ -99,7 +101,7 @@ bool Schedule::Reached(SemaphoreId semaphore, uint64_t value) {
   return true;
 }
 
-void Schedule::Advance(Timeline& timeline, uint64_t value) {
+void SemaphoreScheduler::Advance(Timeline& timeline, uint64_t value) {
   timeline.reached = std::max(timeline.reached, value);
   auto& signals = timeline.signals;
   for (; !signals.empty() && signals.begin()->first <= value; signals.erase(signals.begin()))
@@ -107,37 +109,37 @@ void Schedule::Advance(Timeline& timeline, uint64_t value) {
   RunWhatCan();
 }
 
-bool Schedule::Signalled(FenceId fence) {
+bool SemaphoreScheduler::Signalled(FenceId fence) {
   if (IsAnyHeld([&](const QueuedBatch& batch) { return batch.fence == fence; })) SkipHeld();
   const auto signal = fences_.extract(fence);
   if (signal) ordering_.Retire(signal.mapped());
   return !signal.empty();
 }
 
-bool Schedule::Signalled(EventId event) {
+bool SemaphoreScheduler::Signalled(EventId event) {
   const auto set = events_.extract(event);
   if (set) ordering_.Retire(set.mapped());
   return !set.empty();
 }
 
-void Schedule::Idle(QueueIndex queue) {
+void SemaphoreScheduler::Idle(QueueIndex queue) {
   if (!held_[queue].empty()) SkipHeld();
   ordering_.Retire(ordering_.Signal(queue, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT));
 }
 
-void Schedule::Forget(SemaphoreId semaphore) {
+void SemaphoreScheduler::Forget(SemaphoreId semaphore) {
   timelines_.erase(semaphore);
   binaries_.erase(semaphore);
 }
 
-bool Schedule::IsAnyHeld(const std::function<bool(const QueuedBatch&)>& test) const {
+bool SemaphoreScheduler::IsAnyHeld(const std::function<bool(const QueuedBatch&)>& test) const {
   return std::ranges::any_of(held_,
                              [&](const auto& queue) { return std::ranges::any_of(queue.second, test); });
 }
 
 // Something outside the process has let a held batch go. Nobody can say in what order they ran, or what their
 // barriers have made safe, so the check starts afresh.
-void Schedule::SkipHeld() {
+void SemaphoreScheduler::SkipHeld() {
   has_skipped_any_ = true;
   ordering_.Retire(ordering_.Everything());
   for (auto& [queue, batches] : held_) {

@@ -1,4 +1,4 @@
-// Takes batches through the Ordering in an order in which they can run. It calls nothing either.
+// Takes batches through the AccessTracker in an order in which they can run. It calls nothing either.
 #pragma once
 
 #include <deque>
@@ -47,14 +47,15 @@ struct QueuedBatch {
 
 // A batch that waits for a timeline value is held, with all behind it on its queue, until something is known
 // to signal that value. So its hazards may come out of a later call.
-class Schedule {
+class SemaphoreScheduler {
  public:
   static constexpr size_t kMaxHeldBatches = 4096;
   // For each timeline. A wait for a value that was dropped counts as one for the next.
   static constexpr size_t kMaxSignals = 256;
 
   // `report` gets the hazards of one command at a time.
-  explicit Schedule(std::function<void(std::span<const Hazard>)> report) : report_(std::move(report)) {}
+  explicit SemaphoreScheduler(std::function<void(std::span<const Hazard>)> report)
+      : report_(std::move(report)) {}
 
   void AddTimeline(SemaphoreId semaphore, uint64_t value);
   void Submit(QueueIndex queue, QueuedBatch batch);
@@ -70,14 +71,14 @@ class Schedule {
   void Forget(FenceId fence) { fences_.erase(fence); }
   void Forget(EventId event) { events_.erase(event); }
 
-  Ordering& ordering() { return ordering_; }
+  AccessTracker& ordering() { return ordering_; }
   // Whether some batch has gone unchecked, since no signal that it waited for was seen.
   bool has_skipped_any() const { return has_skipped_any_; }
 
  private:
   struct Timeline {
-    uint64_t reached = 0;                        // As far as the host knows.
-    std::map<uint64_t, Ordering::Mark> signals;  // Of greater values.
+    uint64_t reached = 0;                             // As far as the host knows.
+    std::map<uint64_t, AccessTracker::Mark> signals;  // Of greater values.
   };
 
   bool CanRun(const QueuedBatch& batch) const;
@@ -91,12 +92,12 @@ class Schedule {
   void SkipHeld();
 
   std::function<void(std::span<const Hazard>)> report_;
-  Ordering ordering_;
+  AccessTracker ordering_;
   std::map<QueueIndex, std::deque<QueuedBatch>> held_;
   std::unordered_map<SemaphoreId, Timeline> timelines_;
-  std::unordered_map<SemaphoreId, Ordering::Mark> binaries_;  // Those that are signalled.
-  std::unordered_map<FenceId, Ordering::Mark> fences_;
-  std::unordered_map<EventId, Ordering::Mark> events_;
+  std::unordered_map<SemaphoreId, AccessTracker::Mark> binaries_;  // Those that are signalled.
+  std::unordered_map<FenceId, AccessTracker::Mark> fences_;
+  std::unordered_map<EventId, AccessTracker::Mark> events_;
   bool has_skipped_any_ = false;
 };
 

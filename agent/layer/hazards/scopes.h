@@ -10,7 +10,7 @@ namespace shaderlog::agent {
 
 using StageMask = VkPipelineStageFlags2;
 
-// Every stage on a queue. The top bit is no stage of Vulkan's, and is left for the Ordering.
+// Every stage on a queue. The top bit is no stage of Vulkan's, and is left for the AccessTracker.
 constexpr StageMask kEveryStage = ~StageMask{0} >> 1 & ~VK_PIPELINE_STAGE_2_HOST_BIT;
 
 // The stages that a barrier with this source mask waits for: those that it names, and logically earlier ones.

@@ -13,7 +13,7 @@
 namespace shaderlog::agent {
 
 // A command that touches buffers, as submitted once.
-struct Actor {
+struct CommandInfo {
   std::string_view kind;  // "dispatch", "copy"
   bool is_transfer = false;
   // How many dispatches, draws and traces come ahead of it: in its submit, and once that is numbered, in the
@@ -23,8 +23,8 @@ struct Actor {
   std::shared_ptr<const Filter> filter;  // What to capture of it.
 };
 
-struct Witness {
-  std::shared_ptr<const Actor> actor;
+struct AccessInfo {
+  std::shared_ptr<const CommandInfo> actor;
   PlacedPart bound;
   // Neither is set unless a shader makes the access.
   std::optional<ShaderId> shader;

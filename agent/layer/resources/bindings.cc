@@ -4,8 +4,8 @@ namespace shaderlog::agent {
 
 VkPipelineBindPoint BindPointOf(CommandType type) {
   if (type == CommandType::kDispatch) return VK_PIPELINE_BIND_POINT_COMPUTE;
-  return type == CommandType::kTrace ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
-                                     : VK_PIPELINE_BIND_POINT_GRAPHICS;
+  return type == CommandType::kTraceRays ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+                                         : VK_PIPELINE_BIND_POINT_GRAPHICS;
 }
 
 void Bindings::Apply(const Trail::Event& event, const Trail& trail, const Descriptors& descriptors) {

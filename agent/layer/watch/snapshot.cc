@@ -35,7 +35,7 @@ BufferLayout Reflected(const Writes& writes, Notices& notices) {
   return {BufferLayout::Kind::kSlots, declared->element->layout};
 }
 
-void Decode(const Snapshot& snapshot, const Ledger::Ticket& ticket, BufferDecoder& decoder, Capture& capture,
+void Decode(const Snapshot& snapshot, const TrackedSubmit& ticket, BufferDecoder& decoder, Capture& capture,
             BufferLog& log) {
   const Writes& writes = snapshot.writes;
   const StagedTarget& copy = snapshot.copy;
@@ -61,11 +61,11 @@ void Decode(const Snapshot& snapshot, const Ledger::Ticket& ticket, BufferDecode
 
 }  // namespace
 
-void ReadSnapshot(const Snapshot& snapshot, const Ledger::Ticket& ticket, Capture& capture, BufferLog& log) {
+void ReadSnapshot(const Snapshot& snapshot, const TrackedSubmit& ticket, Capture& capture, BufferLog& log) {
   const Target& target = snapshot.writes.target;
   Buffer::Progress& progress = target.data.buffer->progress[{target.rule, target.data.offset}];
   if (snapshot.writes.was_cleared) {
-    capture.ledger().NoteUncountedLoss();
+    capture.submit_tracker().NoteUncountedLoss();
     capture.notices().Add("watch",
                           fmt::format("{}: the batch that writes it also clears it afterwards, so records "
                                       "are missing; --watch-every dispatch reads it in between",
@@ -74,7 +74,7 @@ void ReadSnapshot(const Snapshot& snapshot, const Ledger::Ticket& ticket, Captur
   try {
     Decode(snapshot, ticket, progress.decoder, capture, log);
   } catch (const Error& error) {
-    capture.ledger().NoteUncountedLoss();
+    capture.submit_tracker().NoteUncountedLoss();
     // Once, since the numbers in the message may differ each time.
     if (std::exchange(progress.has_failed, true)) return;
     capture.notices().Add("watch", fmt::format("{}: can't be read: {}", target.rule->name, error.what()));

@@ -32,7 +32,7 @@ void SnapshotReader::Add(std::shared_ptr<SnapshotJob> job) {
   jobs_.push_back(std::move(job));
 }
 
-void SnapshotReader::Launch(SnapshotJob& job, Ledger::Ticket ticket, std::shared_ptr<const Fence> fence) {
+void SnapshotReader::Launch(SnapshotJob& job, TrackedSubmit ticket, std::shared_ptr<const Fence> fence) {
   const std::lock_guard lock(mutex_);
   job.ticket = std::move(ticket);
   job.fence = std::move(fence);
@@ -77,7 +77,7 @@ void SnapshotReader::Finish() {
   lock.unlock();
   if (thread_.joinable()) thread_.join();
   lock.lock();
-  if (!jobs_.empty()) capture_.ledger().NoteUncountedLoss();
+  if (!jobs_.empty()) capture_.submit_tracker().NoteUncountedLoss();
 }
 
 void SnapshotReader::Run() {
@@ -88,7 +88,7 @@ void SnapshotReader::Run() {
         if (StateOf(job) != Fence::State::kFinished) Fail("the device was lost");
         for (const Snapshot& snapshot : job.snapshots) ReadSnapshot(snapshot, job.ticket, capture_, log_);
       } catch (const std::exception&) {
-        capture_.ledger().NoteUncountedLoss();
+        capture_.submit_tracker().NoteUncountedLoss();
       }
       Remove(finished.front());
     }

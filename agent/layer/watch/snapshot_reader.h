@@ -23,7 +23,7 @@ struct SnapshotJob {
   std::vector<Snapshot> snapshots;
 
   // The reader's to set.
-  Ledger::Ticket ticket;
+  TrackedSubmit ticket;
   std::shared_ptr<const Fence> fence;
   std::vector<std::shared_ptr<void>> holds;
 };
@@ -41,7 +41,7 @@ class SnapshotReader {
   void AwaitRoom();
   // Launch or Remove must follow, once the job has gone to the driver or has failed to.
   void Add(std::shared_ptr<SnapshotJob> job);
-  void Launch(SnapshotJob& job, Ledger::Ticket ticket, std::shared_ptr<const Fence> fence);
+  void Launch(SnapshotJob& job, TrackedSubmit ticket, std::shared_ptr<const Fence> fence);
   void Remove(const std::shared_ptr<SnapshotJob>& job);
 
   // Keeps `hold` for as long as the GPU may be copying from a buffer that passes the test.

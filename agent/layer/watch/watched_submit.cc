@@ -85,7 +85,7 @@ std::unique_ptr<WatchedSubmit<Batch>> WatchedSubmit<Batch>::Plan(Device& device,
       submit->Surround(submit->batches_[i], before, after);
     }
   } catch (const Error& error) {
-    device.capture.ledger().NoteUncountedLoss();
+    device.capture.submit_tracker().NoteUncountedLoss();
     device.capture.notices().Add("watch",
                                  fmt::format("a submit's watched buffers weren't read: {}", error.what()));
     return nullptr;
@@ -95,7 +95,7 @@ std::unique_ptr<WatchedSubmit<Batch>> WatchedSubmit<Batch>::Plan(Device& device,
 }
 
 template <typename Batch>
-void WatchedSubmit<Batch>::Conclude(VkResult result, const Ledger::Ticket& ticket,
+void WatchedSubmit<Batch>::Conclude(VkResult result, const TrackedSubmit& ticket,
                                     std::shared_ptr<const Fence> fence) const {
   SnapshotReader& reader = device_.watcher->reader;
   // With no fence, nothing will tell when the GPU is done with a job that it was given, so that has to stay.

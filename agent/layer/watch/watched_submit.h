@@ -33,7 +33,7 @@ class WatchedSubmit {
   // What the driver is to get.
   std::span<const Batch> batches() const { return batches_; }
   // Must follow the driver's call. `fence` comes after the batches, and is null if capture has stopped.
-  void Conclude(VkResult result, const Ledger::Ticket& ticket, std::shared_ptr<const Fence> fence) const;
+  void Conclude(VkResult result, const TrackedSubmit& ticket, std::shared_ptr<const Fence> fence) const;
 
  private:
   using Commands =

@@ -57,12 +57,13 @@ Id EmitIsTraced(FunctionBuilder& code, const DeviceMemory& slot, InvocationIdLoa
       std::array{code.HasAny(gate, Slot::kTraced), code.Any(std::array{code.Not(only_first), is_first})});
 }
 
-Id EmitIsRaced(Builder& code, const DeviceMemory& slot, InvocationIdLoader& ids, const Sifting& sifting) {
+Id EmitIsRaced(Builder& code, const DeviceMemory& slot, InvocationIdLoader& ids,
+               const GpuFilterEmitter& filter_emitter) {
   const Id gate = LoadGate(code, slot);
   const Id is_early =
       code.Bool(spv::OpULessThan, {EmitWorkgroupNumber(code, slot, ids), code.Constant(kRacedWorkgroups)});
-  const Id is_chosen = code.Bool(
-      spv::OpSelect, {code.HasAny(gate, Slot::kOnlyFirstRaced), is_early, sifting.EmitWorkgroupTest(code)});
+  const Id is_chosen = code.Bool(spv::OpSelect, {code.HasAny(gate, Slot::kOnlyFirstRaced), is_early,
+                                                 filter_emitter.EmitWorkgroupTest(code)});
   return code.All(std::array{code.HasAny(gate, Slot::kRaced), is_chosen});
 }
 

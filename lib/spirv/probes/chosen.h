@@ -6,7 +6,8 @@
 namespace shaderlog::spirv {
 
 Id EmitIsTraced(FunctionBuilder& code, const DeviceMemory& slot, InvocationIdLoader& ids, Id atomic_scope);
-// Sifting must have been prepared.
-Id EmitIsRaced(Builder& code, const DeviceMemory& slot, InvocationIdLoader& ids, const Sifting& sifting);
+// GpuFilterEmitter must have been prepared.
+Id EmitIsRaced(Builder& code, const DeviceMemory& slot, InvocationIdLoader& ids,
+               const GpuFilterEmitter& filter_emitter);
 
 }  // namespace shaderlog::spirv

@@ -8,7 +8,7 @@
 
 namespace shaderlog::spirv {
 
-Journal::Journal(PacketWriter& writer, Site introduction)
+CompactPacketWriter::CompactPacketWriter(PacketWriter& writer, Site introduction)
     : writer_(writer),
       editor_(writer.editor()),
       introduction_(std::move(introduction)),
@@ -16,25 +16,25 @@ Journal::Journal(PacketWriter& writer, Site introduction)
       lost_records_(editor_.AddPrivate(editor_.Uint())),
       lost_words_(editor_.AddPrivate(editor_.Uint())) {}
 
-void Journal::EmitOpening(Builder& code) {
+void CompactPacketWriter::EmitOpening(Builder& code) {
   writer_.EmitIntroduction(code, introduction_, Sieved::kYes, introduced_);
 }
 
-void Journal::OpenWhereTraced() {
+void CompactPacketWriter::OpenWhereTraced() {
   OpenAtEntry(Sieved::kYes, [&](FunctionBuilder& code, const DeviceMemory& slot) {
     return EmitIsTraced(code, slot, writer_.ids(), writer_.atomic_scope());
   });
 }
 
 // A race takes two, so the capture filter mustn't leave any invocation out.
-void Journal::OpenWhereRaced() {
+void CompactPacketWriter::OpenWhereRaced() {
   OpenAtEntry(Sieved::kNo, [&](FunctionBuilder& code, const DeviceMemory& slot) {
-    return EmitIsRaced(code, slot, writer_.ids(), writer_.sifting());
+    return EmitIsRaced(code, slot, writer_.ids(), writer_.filter_emitter());
   });
 }
 
-void Journal::OpenAtEntry(Sieved sieved,
-                          const std::function<Id(FunctionBuilder&, const DeviceMemory&)>& is_chosen) {
+void CompactPacketWriter::OpenAtEntry(
+    Sieved sieved, const std::function<Id(FunctionBuilder&, const DeviceMemory&)>& is_chosen) {
   FunctionBuilder code(editor_, {});
   const Id slot_address = writer_.push_block().LoadSlotAddress(code);
   code.If(IsAddress(code, code.Components(slot_address, editor_.Uint(), 2)), [&] {
@@ -46,14 +46,14 @@ void Journal::OpenAtEntry(Sieved sieved,
   editor_.RunAtEntry(call.Take());
 }
 
-void Journal::EmitPacket(Builder& code, Id key, uint32_t records, std::span<const Id> arguments) {
+void CompactPacketWriter::EmitPacket(Builder& code, Id key, uint32_t records, std::span<const Id> arguments) {
   Id& function = writers_[arguments.size()];
   if (function == 0) function = GenerateWriter(arguments.size());
   code.Call(function, {key, code.Constant(records)}, arguments);
 }
 
 // void Write(uint key, uint records, uint words...)
-Id Journal::GenerateWriter(size_t argument_words) {
+Id CompactPacketWriter::GenerateWriter(size_t argument_words) {
   FunctionBuilder code(editor_, std::vector<Id>(2 + argument_words, editor_.Uint()));
   WithLog(code, [&](const LogAccess& log) {
     const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
@@ -62,7 +62,7 @@ Id Journal::GenerateWriter(size_t argument_words) {
         code.Components(code.Value(spv::OpLoad, uvec4, {introduced_.header}), editor_.Uint(), 4),
         header.begin());
     const Id introduction = code.Uint(spv::OpLoad, {introduced_.offset});
-    const Id size = code.Constant(BriefPacketWords(static_cast<uint32_t>(argument_words)));
+    const Id size = code.Constant(CompactPacketWords(static_cast<uint32_t>(argument_words)));
     const Id no_room = code.Constant(kNoRoom);
     const Id offset = code.Choose(
         code.Not(code.IsZero(introduction)), [&] { return Reserve(code, log, header, size); }, no_room);
@@ -90,8 +90,8 @@ Id Journal::GenerateWriter(size_t argument_words) {
   return code.Finish();
 }
 
-Id Journal::Reserve(FunctionBuilder& code, const LogAccess& log, const LogAccess::Header& header,
-                    Id size) const {
+Id CompactPacketWriter::Reserve(FunctionBuilder& code, const LogAccess& log, const LogAccess::Header& header,
+                                Id size) const {
   const auto reserve = [&](size_t cursor_field, size_t end_field) {
     const Id offset = log.Atomic(spv::OpAtomicIAdd, cursor_field, size);
     const Id fits = code.Bool(spv::OpULessThan, {offset, header[WordAt(end_field)]});
@@ -105,7 +105,7 @@ Id Journal::Reserve(FunctionBuilder& code, const LogAccess& log, const LogAccess
   return code.Choose(code.IsZero(offset), in_reserve, offset);
 }
 
-void Journal::CountLossAtExit() {
+void CompactPacketWriter::CountLossAtExit() {
   FunctionBuilder code(editor_, {});
   const Id records = code.Uint(spv::OpLoad, {lost_records_});
   code.If(code.Not(code.IsZero(records)), [&] {
@@ -115,7 +115,8 @@ void Journal::CountLossAtExit() {
   editor_.RunAtExit(code.Finish());
 }
 
-void Journal::WithLog(FunctionBuilder& code, const std::function<void(const LogAccess&)>& use) const {
+void CompactPacketWriter::WithLog(FunctionBuilder& code,
+                                  const std::function<void(const LogAccess&)>& use) const {
   const Id address = code.Value(spv::OpLoad, editor_.Vector(editor_.Uint(), 2), {introduced_.log_address});
   code.If(IsAddress(code, code.Components(address, editor_.Uint(), 2)),
           [&] { use(LogAccess(code, writer_.views(), address, writer_.atomic_scope())); });

@@ -12,10 +12,10 @@ namespace shaderlog::spirv {
 // A driver compiles a copy of the writer for each place, and lavapipe's time grows with the square of a
 // shader's memory accesses. So an invocation looks at its slot and states its ids once, in an introduction,
 // and counts its loss once, as it ends. That leaves a packet one atomic and four words beyond its values.
-class Journal {
+class CompactPacketWriter {
  public:
   // `introduction` is the site of that packet.
-  Journal(PacketWriter& writer, Site introduction);
+  CompactPacketWriter(PacketWriter& writer, Site introduction);
 
   // Nothing is logged by an invocation that hasn't come through one of these.
   void EmitOpening(Builder& code);

@@ -20,7 +20,7 @@ void Findings::Note(Builder& code, Id is_found, Instruction instruction, SourceL
   const std::optional<Id> result = ValueOf(editor_.module(), instruction);
   if (source.line == 0 && result) message.Text(fmt::format(" (at %{})", *result));
   const uint32_t key = logger_.Declare(
-      {{.level = level_, .source = std::move(source), .format = message.Format(), .check = check_}});
+      {{.level = level_, .source = std::move(source), .format = message.Format(), .detail = check_}});
 
   Pool& pool = pools_[words.size()];
   if (pool.latches.size() < kLatchesOfSize) pool.latches.push_back(NewLatch(words.size()));
@@ -75,11 +75,11 @@ void Findings::LogAtExit() {
     const PrintfFormat format(
         "other findings had no room, and show once those of this invocation are mended: times=%r",
         std::array{ArgumentType{}});
-    add(code.Constant(logger_.Declare({{.level = level_, .format = format, .check = check_}})),
+    add(code.Constant(logger_.Declare({{.level = level_, .format = format, .detail = check_}})),
         std::array{crowded_out_});
   }
 
-  Journal& journal = logger_.NewJournal(level_);
+  CompactPacketWriter& journal = logger_.NewCompactWriter(level_);
   code.If(code.Any(are_found), [&] {
     journal.EmitOpening(code);
     for (size_t i = 0; i < records.size(); ++i)

@@ -9,7 +9,7 @@ namespace shaderlog::spirv {
 void Trace(Editor& editor, Logger& logger);
 void CheckBounds(Editor& editor, Logger& logger);
 void CheckNans(Editor& editor, Logger& logger);
-// Logs Evidence, for agent/capture/race_detector.h.
+// Logs SharedAccessEvent, for agent/capture/race_detector.h.
 void CheckRaces(Editor& editor, Logger& logger);
 
 }  // namespace shaderlog::spirv

@@ -66,7 +66,7 @@ Id EmitFirstScalar(Builder& code, const PointerPath& path) {
     }
     first = code.Uint(spv::OpIAdd, {first, skipped});
   }
-  return code.Uint(spv::OpSelect, {code.All(conditions), first, code.Constant(Evidence::kNowhere)});
+  return code.Uint(spv::OpSelect, {code.All(conditions), first, code.Constant(SharedAccessEvent::kNowhere)});
 }
 
 bool IsBarrier(const Module& module, Instruction instruction, spv::Scope scope) {
@@ -80,7 +80,7 @@ class RacePass {
         module_(editor.module()),
         logger_(logger),
         names_(module_),
-        passage_(editor, logger, &Journal::OpenWhereRaced) {
+        batcher_(editor, logger, &CompactPacketWriter::OpenWhereRaced) {
     for (const std::span<const Instruction> function : editor.functions()) {
       has_subgroup_barriers_ |= std::ranges::any_of(function, [&](Instruction instruction) {
         return IsBarrier(module_, instruction, spv::ScopeSubgroup);
@@ -92,9 +92,9 @@ class RacePass {
     Walk(editor_, logger_, "races",
          [&](Instruction instruction, const SourceLines& lines) { Visit(instruction, lines); });
     if (barriers_ == 0) return;
-    Add({Evidence::Kind::kEnd}, {}, "the end", {});
+    Add({SharedAccessEvent::Kind::kEnd}, {}, "the end", {});
     FunctionBuilder code(editor_, {});
-    code.Append(passage_.End());
+    code.Append(batcher_.End());
     editor_.RunAtExit(code.Finish());
   }
 
@@ -102,8 +102,8 @@ class RacePass {
   void Visit(Instruction instruction, const SourceLines& lines) {
     const bool is_barrier = IsBarrier(module_, instruction, spv::ScopeWorkgroup);
     const bool is_compute = editor_.entry().stage() == Stage::kCompute;
-    if (is_barrier && is_compute) Add({Evidence::Kind::kBarrier}, lines.Current(), "a barrier", {});
-    passage_.Reach(instruction);
+    if (is_barrier && is_compute) Add({SharedAccessEvent::Kind::kBarrier}, lines.Current(), "a barrier", {});
+    batcher_.Reach(instruction);
     if (is_compute && (is_barrier || IsBarrier(module_, instruction, spv::ScopeSubgroup)))
       CountBarrier(instruction, is_barrier);
 
@@ -116,8 +116,8 @@ class RacePass {
   }
 
   void AddAccess(Instruction instruction, const Access& access, SourceLine source) {
-    constexpr std::array kKinds{Evidence::Kind::kRead, Evidence::Kind::kWrite, Evidence::Kind::kAtomicRead,
-                                Evidence::Kind::kAtomicWrite};
+    constexpr std::array kKinds{SharedAccessEvent::Kind::kRead, SharedAccessEvent::Kind::kWrite,
+                                SharedAccessEvent::Kind::kAtomicRead, SharedAccessEvent::Kind::kAtomicWrite};
     const PointerPath path(module_, access.pointer);
     if (!module_.IsGlobal(path.root))
       Fail("workgroup memory is reached through a parameter or a computed pointer");
@@ -128,23 +128,23 @@ class RacePass {
     const std::optional<uint32_t> scalars = FixedScalars(module_, part);
     if (!scalars) Fail("a whole array whose length is specialized");
 
-    Evidence evidence{kKinds[access.kind], path.root, names_.Of(path.root), *scalars};
+    SharedAccessEvent evidence{kKinds[access.kind], path.root, names_.Of(path.root), *scalars};
     if (variable.op() == spv::OpTypeArray)
       evidence.scalars_in_element = FixedScalars(module_, module_.Definition(variable[1])).value_or(0);
-    const Id first = EmitFirstScalar(passage_.code(), path);
+    const Id first = EmitFirstScalar(batcher_.code(), path);
     Add(std::move(evidence), std::move(source), names_.OfInstruction(instruction), {first});
   }
 
-  void Add(Evidence evidence, SourceLine source, std::string_view text, std::vector<Id> words) {
-    if (passage_.empty() && evidence.kind != Evidence::Kind::kMoment)
-      Add({Evidence::Kind::kMoment}, {}, "barriers", EmitMoment(passage_.code()));
-    Message message(passage_.code(), names_);
+  void Add(SharedAccessEvent evidence, SourceLine source, std::string_view text, std::vector<Id> words) {
+    if (batcher_.empty() && evidence.kind != SharedAccessEvent::Kind::kMoment)
+      Add({SharedAccessEvent::Kind::kMoment}, {}, "barriers", EmitMoment(batcher_.code()));
+    Message message(batcher_.code(), names_);
     message.Text(text);
     for (const Id word : words) message.Text(" ").Word(word);
-    passage_.Add({.level = Level::kTrace,
+    batcher_.Add({.level = Level::kTrace,
                   .source = std::move(source),
                   .format = message.Format(),
-                  .evidence = std::make_shared<Evidence>(std::move(evidence))},
+                  .detail = std::make_shared<SharedAccessEvent>(std::move(evidence))},
                  std::move(words));
   }
 
@@ -155,9 +155,10 @@ class RacePass {
     editor_.RequireCapability(spv::CapabilityGroupNonUniform);
     const Id subgroup =
         code.Uint(spv::OpShiftLeftLogical, {logger_.built_ins().LoadUint(code, spv::BuiltInSubgroupId),
-                                            code.Constant(Evidence::kSubgroupShift)});
-    const Id count = code.Uint(spv::OpBitwiseAnd, {code.Uint(spv::OpLoad, {Counter(subgroup_barriers_)}),
-                                                   code.Constant((1U << Evidence::kSubgroupShift) - 1)});
+                                            code.Constant(SharedAccessEvent::kSubgroupShift)});
+    const Id count =
+        code.Uint(spv::OpBitwiseAnd, {code.Uint(spv::OpLoad, {Counter(subgroup_barriers_)}),
+                                      code.Constant((1U << SharedAccessEvent::kSubgroupShift) - 1)});
     return {barriers, code.Uint(spv::OpBitwiseOr, {subgroup, count})};
   }
 
@@ -177,7 +178,7 @@ class RacePass {
   const Module& module_;
   Logger& logger_;
   Names names_;
-  Passage passage_;
+  TraceBatcher batcher_;
   bool has_subgroup_barriers_ = false;
   Id barriers_ = 0, subgroup_barriers_ = 0;  // Private counters, once they are needed.
 };

@@ -34,17 +34,17 @@ bool MayFollowCode(spv::Op op) {
 
 }  // namespace
 
-void Passage::Add(Site site, std::vector<Id> arguments) {
+void TraceBatcher::Add(Site site, std::vector<Id> arguments) {
   words_ += arguments.size();
   records_.push_back({std::move(site), std::move(arguments)});
 }
 
-bool Passage::IsNearlyFull() const {
+bool TraceBatcher::IsNearlyFull() const {
   constexpr size_t kFewRecords = 4;
   return records_.size() + kFewRecords >= kMaxSitesInPacket || words_ * 4 >= logger_.max_argument_words() * 3;
 }
 
-void Passage::Reach(Instruction instruction) {
+void TraceBatcher::Reach(Instruction instruction) {
   if (instruction.op() == spv::OpLabel || instruction.op() == spv::OpFunction) {
     code_.Take();
     words_ = 0;
@@ -55,10 +55,10 @@ void Passage::Reach(Instruction instruction) {
   }
 }
 
-Words Passage::End() {
-  if (journal_ == nullptr) {
-    journal_ = &logger_.NewJournal(Level::kTrace);
-    (journal_->*open_)();
+Words TraceBatcher::End() {
+  if (compact_writer_ == nullptr) {
+    compact_writer_ = &logger_.NewCompactWriter(Level::kTrace);
+    (compact_writer_->*open_)();
   }
   for (auto next = records_.begin(); next != records_.end();) {
     std::vector<Site> sites;
@@ -69,7 +69,7 @@ Words Passage::End() {
     } while (++next != records_.end() && sites.size() < kMaxSitesInPacket &&
              arguments.size() + next->arguments.size() <= logger_.max_argument_words());
     const auto count = static_cast<uint32_t>(sites.size());
-    journal_->EmitPacket(code_, code_.Constant(logger_.Declare(std::move(sites))), count, arguments);
+    compact_writer_->EmitPacket(code_, code_.Constant(logger_.Declare(std::move(sites))), count, arguments);
   }
   records_.clear();
   words_ = 0;

@@ -9,10 +9,10 @@ namespace shaderlog::spirv {
 
 // Gathers the records of consecutive instructions, and logs them in one packet. Drivers couldn't afford to
 // compile one for every instruction.
-class Passage {
+class TraceBatcher {
  public:
   // `open` is called on its journal, if it comes to need one.
-  Passage(Editor& editor, Logger& logger, void (Journal::*open)())
+  TraceBatcher(Editor& editor, Logger& logger, void (CompactPacketWriter::*open)())
       : editor_(editor), logger_(logger), open_(open), code_(editor) {}
 
   // For working out arguments. It runs where the passage ends.
@@ -37,8 +37,8 @@ class Passage {
 
   Editor& editor_;
   Logger& logger_;
-  void (Journal::*open_)();
-  Journal* journal_ = nullptr;
+  void (CompactPacketWriter::*open_)();
+  CompactPacketWriter* compact_writer_ = nullptr;
   Builder code_;
   std::vector<Record> records_;
   size_t words_ = 0;

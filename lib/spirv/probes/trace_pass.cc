@@ -51,7 +51,7 @@ class TracePass {
         logger_(logger),
         names_(module_),
         text_(module_),
-        passage_(editor, logger, &Journal::OpenWhereTraced) {
+        batcher_(editor, logger, &CompactPacketWriter::OpenWhereTraced) {
     for (PlacedBlock& placed : BlocksOf(module_, editor.functions())) {
       const Id label = placed.block.label;
       blocks_.emplace(label, std::move(placed));
@@ -62,7 +62,7 @@ class TracePass {
     Walk(editor_, logger_, "trace", [&](Instruction instruction, const SourceLines& lines) {
       const spv::Op op = instruction.op();
       if (IsEvent(op)) AddStep(instruction, std::nullopt, lines.Current());
-      passage_.Reach(instruction);
+      batcher_.Reach(instruction);
       if (op == spv::OpFunction) parameters_.clear();
       if (op == spv::OpFunctionParameter) return parameters_.push_back(instruction);
       op == spv::OpLabel ? Enter(blocks_.at(instruction[0])) : AddValue(instruction, lines.Current());
@@ -73,7 +73,7 @@ class TracePass {
   void Enter(const PlacedBlock& placed) {
     const BasicBlock& block = placed.block;
     const bool is_first = block.label == block.function;
-    Builder& code = passage_.code();
+    Builder& code = batcher_.code();
     if (is_first) last_block_ = editor_.AddPrivate(editor_.Uint());
     const Id before = is_first ? code.Constant(0) : code.Uint(spv::OpLoad, {last_block_});
     code.Statement(spv::OpStore, {last_block_, code.Constant(block.label)});
@@ -98,7 +98,7 @@ class TracePass {
   void AddStep(Instruction instruction, std::optional<Id> value, const SourceLine& source) {
     Step step{ValueOf(module_, instruction).value_or(0), OpName(instruction.op()),
               names_.OfInstruction(instruction), value ? names_.OfType(module_.TypeOf(*value)) : ""};
-    Message message(passage_.code(), names_);
+    Message message(batcher_.code(), names_);
     message.Text(step.Opening());
     if (value) AddPlace(instruction, message.Value(*value));
     Add(std::move(step), source, message);
@@ -122,10 +122,10 @@ class TracePass {
   void Add(Step step, const SourceLine& source, const Message& message) {
     if (message.words().size() > logger_.max_argument_words()) Fail("a value that is too large for a record");
     step.code = text_.At(source);
-    passage_.Add({.level = Level::kTrace,
+    batcher_.Add({.level = Level::kTrace,
                   .source = source,
                   .format = message.Format(),
-                  .step = std::make_shared<Step>(std::move(step))},
+                  .detail = std::make_shared<Step>(std::move(step))},
                  message.words());
   }
 
@@ -134,7 +134,7 @@ class TracePass {
   Logger& logger_;
   Names names_;
   SourceText text_;
-  Passage passage_;
+  TraceBatcher batcher_;
   std::map<Id, PlacedBlock> blocks_;
   std::vector<Instruction> parameters_;  // They wait for their function's first block.
   Id last_block_ = 0;                    // A private variable of the present function's.

@@ -14,10 +14,10 @@ using Counts = std::array<uint64_t, 3>;
 class Diff : public DaemonTest {
  protected:
   // Sends two more runs, and compares them.
-  std::vector<Finding> Compare(const std::vector<Record>& a, const std::vector<Record>& b,
-                               const Tally& tally_of_b = {}) {
+  std::vector<AnalysisResult> Compare(const std::vector<Record>& a, const std::vector<Record>& b,
+                                      const RunCounters& counters_of_b = {}) {
     random.Send(Agent(std::to_string(runs + 1)), a);
-    random.Send(Agent(std::to_string(runs + 2)), b, tally_of_b);
+    random.Send(Agent(std::to_string(runs + 2)), b, counters_of_b);
     runs += 2;
     return Ask(Viewer(), {{{"run", "all"}}, DiffQuestion{{RunId{runs - 1}, RunId{runs}}}});
   }
@@ -32,7 +32,7 @@ class Diff : public DaemonTest {
 
 TEST_F(Diff, FindsRunsTheSameHoweverTheyWereScheduled) {
   const std::vector<Record> records = random.MakeRun();
-  const std::vector<Finding> findings = Compare(records, records);
+  const std::vector<AnalysisResult> findings = Compare(records, records);
   ASSERT_EQ(findings.size(), 1U);
   EXPECT_EQ(Only<Comparison>(findings).at(0).dispatches, RandomRecords::kDispatches);
   EXPECT_EQ(Only<Comparison>(findings).at(0).differing_invocations, Counts{});
@@ -55,7 +55,8 @@ TEST_F(Diff, PinpointsEachKindOfPlantedChange) {
     if (difference == Difference::kBranch)
       changed[at] = {records[at].header, records[at].invocation, kBareSite};
     if (difference == Difference::kMissing) changed.erase(changed.begin() + static_cast<ptrdiff_t>(at));
-    const std::vector<Finding> findings = round < 3 ? Compare(records, changed) : Compare(changed, records);
+    const std::vector<AnalysisResult> findings =
+        round < 3 ? Compare(records, changed) : Compare(changed, records);
 
     const Divergence first = Only<Divergence>(findings).at(0);
     EXPECT_EQ(std::tuple(first.invocation.dispatch, first.invocation.key, first.index, first.difference),
@@ -73,7 +74,7 @@ TEST_F(Diff, FollowsOneInvocationThroughMoreRecordsThanItHolds) {
   const std::vector<Record> records(2 * TraceReader::kMaxSteps + 50, {header, 5, kErrorSite, {1}});
   std::vector<Record> changed = records;
   changed[TraceReader::kMaxSteps + 9].words = changed.back().words = {2};
-  const std::vector<Finding> findings = Compare(records, changed);
+  const std::vector<AnalysisResult> findings = Compare(records, changed);
   EXPECT_EQ(Only<Divergence>(findings).at(0).index, TraceReader::kMaxSteps + 9);
   EXPECT_EQ(Only<Comparison>(findings).at(0).differing_invocations, (Counts{1, 0, 0}));
 }
@@ -102,10 +103,10 @@ TEST_F(Diff, AllowsForWhatADriverMayDoInADraw) {
 
 TEST_F(Diff, DoubtsUnfinishedWorkOnlyWithinTheRange) {
   const std::vector<Record> records = random.MakeRun();
-  const Tally hung{.dispatches = 12, .submits = 12, .unfinished_submits = {11}};
-  EXPECT_THAT(Only<Doubt>(Compare(records, records, hung)).at(0).text, HasSubstr("run 2: it was cut short"));
+  const RunCounters hung{.dispatches = 12, .submits = 12, .unfinished_submits = {11}};
+  EXPECT_THAT(Only<Caveat>(Compare(records, records, hung)).at(0).text, HasSubstr("run 2: it was cut short"));
   const Question early{{{"run", "all"}, {"dispatch", "..10"}}, DiffQuestion{{RunId{1}, RunId{2}}}};
-  EXPECT_TRUE(Only<Doubt>(Ask(Viewer(), early)).empty());
+  EXPECT_TRUE(Only<Caveat>(Ask(Viewer(), early)).empty());
 }
 
 TEST_F(Diff, DoubtsADamagedBlock) {
@@ -113,7 +114,7 @@ TEST_F(Diff, DoubtsADamagedBlock) {
   RunProgram("b", 1, 20000);
   const std::string segment = FilesUnder(data, ".segment").back();
   Overwrite(segment, Contents(segment).size() / 2, "damage");
-  const auto doubts = Only<Doubt>(Ask(Viewer(), {{{"run", "all"}}, DiffQuestion{{RunId{1}, RunId{2}}}}));
+  const auto doubts = Only<Caveat>(Ask(Viewer(), {{{"run", "all"}}, DiffQuestion{{RunId{1}, RunId{2}}}}));
   EXPECT_THAT(doubts.at(0).text, HasSubstr("damaged"));
 }
 

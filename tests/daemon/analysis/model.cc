@@ -216,7 +216,7 @@ Condition RandomRecords::MakeCondition(int depth) {
           }};
 }
 
-void RandomRecords::Send(FakeAgent agent, std::vector<Record> records, const Tally& tally) {
+void RandomRecords::Send(FakeAgent agent, std::vector<Record> records, const RunCounters& counters) {
   agent.Send(TypedList());
   for (uint64_t dispatch = 0; dispatch < kDispatches; ++dispatch)
     agent.Send(std::vector{SampleCommand(dispatch)});
@@ -233,14 +233,14 @@ void RandomRecords::Send(FakeAgent agent, std::vector<Record> records, const Tal
     agent.Send(ToBatch(rest.first(count)));
     rest = rest.subspan(count);
   }
-  agent.Finish(tally);
+  agent.Finish(counters);
 }
 
-std::vector<Finding> Ask(FakeViewer viewer, const Question& question) {
+std::vector<AnalysisResult> Ask(FakeViewer viewer, const Question& question) {
   pb::Request request;
   ToProto(question, request.mutable_analysis());
   viewer.channel.Send(request);
-  std::vector<Finding> findings;
+  std::vector<AnalysisResult> findings;
   for (pb::Reply reply; !(reply = ReceiveReply(viewer.channel)).has_end();) {
     for (const pb::Finding& finding : reply.findings().findings()) findings.push_back(FromProto(finding));
   }

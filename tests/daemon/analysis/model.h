@@ -46,7 +46,7 @@ class RandomRecords {
   Condition MakeCondition(int depth = 2);
 
   // Sends a whole run, with the threads of each dispatch taking turns at random, in batches of any size.
-  void Send(FakeAgent agent, std::vector<Record> records, const Tally& tally = {});
+  void Send(FakeAgent agent, std::vector<Record> records, const RunCounters& counters = {});
 
  private:
   struct Term;
@@ -63,12 +63,12 @@ class RandomRecords {
 };
 
 // The findings of one request.
-std::vector<Finding> Ask(FakeViewer viewer, const Question& question);
+std::vector<AnalysisResult> Ask(FakeViewer viewer, const Question& question);
 
 template <typename Kind>
-std::vector<Kind> Only(const std::vector<Finding>& findings) {
+std::vector<Kind> Only(const std::vector<AnalysisResult>& findings) {
   std::vector<Kind> found;
-  for (const Finding& finding : findings) {
+  for (const AnalysisResult& finding : findings) {
     if (const Kind* one = std::get_if<Kind>(&finding)) found.push_back(*one);
   }
   return found;

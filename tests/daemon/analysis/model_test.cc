@@ -137,7 +137,7 @@ TEST_P(Questions, StatsAreTheSameWhenFewGroupsFitInMemory) {
   Channel channel{UniqueFd(ends[0])};
   daemon::Viewer viewer(channel);
   const Criteria criteria({}, store.runs().Read(), DefaultRuns::kLatest);
-  const Inquiry inquiry{store, criteria, viewer};
+  const QueryContext inquiry{store, criteria, viewer};
   RunScan scan(inquiry, store.runs().Find(RunId{1}));
   for (const Grouping by : {Grouping::kDispatch, Grouping::kWorkgroup}) {
     std::vector<SiteSummary> summaries;
@@ -163,7 +163,7 @@ TEST_P(Questions, MissingAgreesWithTheModel) {
 
     Terms terms{{"site", "flood.comp:60"}};
     if (asks_for_some) terms.push_back({"local", "1..2"});
-    const std::vector<Finding> findings = Ask(Viewer(), {terms, MissingQuestion{}});
+    const std::vector<AnalysisResult> findings = Ask(Viewer(), {terms, MissingQuestion{}});
     std::set<Thread> found;
     for (const Gap& gap : Only<Gap>(findings)) {
       EXPECT_FALSE(found.contains({*gap.first.dispatch, gap.first.key - 1})) << "two gaps should be one";
@@ -171,7 +171,7 @@ TEST_P(Questions, MissingAgreesWithTheModel) {
     }
     EXPECT_EQ(found, expected);
     EXPECT_EQ(Only<Coverage>(findings).at(0).invocations, population);
-    EXPECT_TRUE(Only<Doubt>(findings).empty());
+    EXPECT_TRUE(Only<Caveat>(findings).empty());
   }
 }
 

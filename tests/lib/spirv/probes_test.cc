@@ -21,7 +21,7 @@ Probes Checking(std::string_view checks, bool trace = false) {
 std::vector<std::string> Findings(const Source& source, Check check) {
   std::vector<std::string> formats;
   for (const Site& site : Rewrite(source.Code(), {}, Checking("all", true)).sites) {
-    if (site.check == check) formats.push_back(site.format.text());
+    if (site.check() == check) formats.push_back(site.format.text());
   }
   return formats;
 }
@@ -35,7 +35,7 @@ TEST(Probes, KeepEveryWorkloadValid) {
     EXPECT_EQ(Complaints(result.code), "");
     EXPECT_EQ(result.code, Instrument(module, entry, target, 7, Checking("all", true)).code);
     for (const Site& site : result.sites)
-      EXPECT_TRUE(!site.step || site.format.problem().empty()) << site.format.text();
+      EXPECT_TRUE(!site.step() || site.format.problem().empty()) << site.format.text();
   });
 }
 
@@ -82,7 +82,7 @@ TEST(Probes, ALoopOfOneBlockWithManyPhis) {
   for (const Site& site : result.sites) EXPECT_LE(++sites_of_key[site.key], kMaxSitesInPacket);
   EXPECT_EQ(sites_of_key.size(), result.keys);
   EXPECT_EQ(std::ranges::count_if(result.sites,
-                                  [](const Site& site) { return site.step && site.step->op == "OpPhi"; }),
+                                  [](const Site& site) { return site.step() && site.step()->op == "OpPhi"; }),
             100);
 }
 
@@ -121,7 +121,7 @@ TEST(Probes, WhatTheyDoNotUnderstandIsSkippedAndCounted) {
   const Module module(code);
   std::vector<std::string> ops;
   for (const Site& site : Instrument(module, EntryPoints(module)[0], {}, 0, {.trace = true}).sites)
-    if (site.step) ops.push_back(site.step->op);
+    if (site.step()) ops.push_back(site.step()->op);
   EXPECT_THAT(ops, Contains("Op60000"));
 }
 
