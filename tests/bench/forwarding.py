@@ -1,6 +1,7 @@
 """How fast records reach a ClickHouse server on the same machine."""
 
 import contextlib
+import os
 
 from clickhouse import Server
 from harness import SHADERLOG
@@ -10,6 +11,8 @@ from querying import store_flood
 
 def forward(bench):
     """Processor time is given too, since the forwarder and the server take turns and may share busy cores."""
+    if not os.path.exists("/usr/sbin/clickhouse-server"):
+        return row("`forward`", "not measured: no ClickHouse")
     frames = max(bench.frames // 25, 1)
     records = frames * FLOOD_FRAME
     store_flood(bench, frames)
