@@ -5,7 +5,7 @@
 
 #include "lib/config/agent_options.h"
 #include "lib/config/config_file.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 #include "lib/ipc/socket.h"
 
 namespace shaderlog::daemon {

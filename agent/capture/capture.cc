@@ -6,7 +6,7 @@
 #include <random>
 
 #include "agent/link/process_safety.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "daemon/server/activation.h"
 #include "lib/base/error.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 #include "lib/ipc/socket.h"
 
 namespace shaderlog::daemon {

@@ -12,7 +12,7 @@
 
 #include "daemon/store/entry.h"
 #include "lib/base/bytes.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 
 namespace shaderlog::daemon {
 namespace {

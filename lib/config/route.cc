@@ -7,7 +7,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/units.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 
 namespace shaderlog {
 namespace {

@@ -9,7 +9,7 @@
 #include "lib/base/process.h"
 #include "lib/base/text.h"
 #include "lib/config/config_file.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {

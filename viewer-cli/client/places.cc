@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "lib/config/config_file.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 #include "lib/ipc/socket.h"
 
 namespace shaderlog::cli {

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "lib/base/units.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 #include "lib/config/route.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/flags.h"

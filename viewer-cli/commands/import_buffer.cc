@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "lib/base/units.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 #include "lib/debug_buffer/buffer_decoder.h"
 #include "lib/spirv/outputs.h"
 #include "viewer-cli/client/captures.h"

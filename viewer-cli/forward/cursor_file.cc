@@ -13,7 +13,7 @@
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/units.h"
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "lib/config/places.h"
+#include "lib/config/paths.h"
 
 #include <pwd.h>
 #include <sys/stat.h>
