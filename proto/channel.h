@@ -22,8 +22,8 @@ class Disconnected : public Error {
   Disconnected() : Error("the other end closed the connection") {}
 };
 
-// Stands between a channel and its socket. The methods are those of lib/ipc/socket.h, and any thread may call
-// them.
+// Encrypts a channel's bytes on their way to its socket. The methods behave like the functions of the same
+// names in lib/ipc/socket.h, and any thread may call them.
 class Cipher {
  public:
   virtual ~Cipher() = default;
@@ -32,8 +32,8 @@ class Cipher {
   virtual std::optional<size_t> ReceiveSome(std::span<char> space) = 0;
 };
 
-// Whole messages over a connected socket. One thread may send while another receives.
-// Whatever would need the peer throws Disconnected once it has gone, or once the socket is shut down.
+// Sends and receives whole messages over a connected socket. One thread may send while another receives.
+// Send and Receive throw Disconnected once the peer has gone or the socket has been shut down.
 class Channel {
  public:
   using Message = google::protobuf::MessageLite;
@@ -49,7 +49,7 @@ class Channel {
   // there. Throws on a frame that is too long or doesn't parse.
   bool Receive(Message& message, Clock::time_point deadline = kNever, int wake = -1);
 
-  // Sets how long a message may be that is yet to be received.
+  // Sets the largest size of the messages that are received from now on.
   void Limit(size_t message_bytes) { frames_.Limit(message_bytes); }
 
   // The last descriptor that the peer sent along, if any.

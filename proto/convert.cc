@@ -165,6 +165,14 @@ void ToProto(const DefinitionList& definitions, pb::Definitions* message) {
   for (const Site& site : definitions.sites) SiteToProto(site, message->add_sites());
 }
 
+Route FromProto(const pb::Route& message) { return {message.address(), message.token(), message.trusted()}; }
+
+void ToProto(const Route& route, pb::Route* message) {
+  message->set_address(route.address);
+  message->set_token(route.token);
+  message->set_trusted(route.trusted);
+}
+
 FilterTerm FromProto(const pb::FilterTerm& message) { return {message.name(), message.value()}; }
 
 void ToProto(const FilterTerm& term, pb::FilterTerm* message) {

@@ -11,7 +11,7 @@ namespace {
 
 template <typename Number>
 std::array<Number, 3> ReadTriple(const google::protobuf::RepeatedField<Number>& numbers) {
-  if (numbers.size() != 3) Fail("a finding has {} numbers in place of 3", numbers.size());
+  if (numbers.size() != 3) Fail("a result has {} numbers in place of 3", numbers.size());
   return {numbers[0], numbers[1], numbers[2]};
 }
 
@@ -218,12 +218,12 @@ AnalysisResult FromProto(const pb::Finding& message) {
     case pb::Finding::kHeatMap:
       return Read(message.heat_map());
     default:
-      Fail("shaderlog {} doesn't know that finding", SHADERLOG_VERSION);
+      Fail("shaderlog {} doesn't know that result", SHADERLOG_VERSION);
   }
 }
 
-void ToProto(const AnalysisResult& finding, pb::Finding* message) {
-  std::visit([&](const auto& body) { Write(body, message); }, finding);
+void ToProto(const AnalysisResult& result, pb::Finding* message) {
+  std::visit([&](const auto& body) { Write(body, message); }, result);
 }
 
 }  // namespace shaderlog

@@ -1,4 +1,5 @@
-// Between lib/record/analysis.h's types and their messages. FromProto checks what it reads, and throws.
+// Converts between the types of lib/record/analysis.h and their protobuf messages. FromProto checks what it
+// reads, and throws if that is malformed or over a limit.
 #pragma once
 
 #include "lib/record/analysis.h"
@@ -14,6 +15,6 @@ Question FromProto(const pb::Analysis& message);
 AnalysisResult FromProto(const pb::Finding& message);
 
 void ToProto(const Question& question, pb::Analysis* message);
-void ToProto(const AnalysisResult& finding, pb::Finding* message);
+void ToProto(const AnalysisResult& result, pb::Finding* message);
 
 }  // namespace shaderlog

@@ -1,14 +1,18 @@
 #include "proto/messages.h"
 
+#include "lib/base/assert.h"
 #include "lib/record/batch_codec.h"
 #include "proto/convert.h"
 #include "proto/convert_analysis.h"
 #include "shaderlog.pb.h"
 
-namespace shaderlog::cli {
+namespace shaderlog {
 namespace {
 
+// ---- Encoding requests ----
+
 void Encode(const QueryRequest& request, pb::Request& message) {
+  SHADERLOG_ASSERT(request.order != Order::kPosition);
   pb::Query& query = *message.mutable_query();
   EachToProto(request.filter, query.mutable_filter());
   query.set_order(request.order == Order::kThread ? pb::Query::THREAD : pb::Query::TIME);
@@ -53,11 +57,7 @@ void Encode(const ExportRequest& request, pb::Request& message) {
 
 void Encode(const RelayRequest& request, pb::Request& message) {
   pb::RelayControl& control = *message.mutable_relay();
-  if (request.route) {
-    control.mutable_route()->set_address(request.route->address);
-    control.mutable_route()->set_token(request.route->token);
-    control.mutable_route()->set_trusted(request.route->trusted);
-  }
+  if (request.route) ToProto(*request.route, control.mutable_route());
   control.set_retry(request.retry);
   control.set_forget(request.forget);
   control.set_launch(request.launch);
@@ -68,6 +68,126 @@ void Encode(const Question& question, pb::Request& message) { ToProto(question, 
 void Encode(const SettleRequest& request, pb::Request& message) { message.set_settle(request.launch); }
 void Encode(StatusRequest, pb::Request& message) { message.mutable_status(); }
 void Encode(StopRequest, pb::Request& message) { message.mutable_stop(); }
+
+// ---- Decoding requests ----
+
+QueryRequest Decode(const pb::Query& message) {
+  if (!pb::Query::Order_IsValid(message.order())) Fail<UsageError>("--sort: there is no such order");
+  QueryRequest request{.filter = EachFromProto(message.filter()),
+                       .order = message.order() == pb::Query::THREAD ? Order::kThread : Order::kTime,
+                       .count_only = message.count_only()};
+  if (message.has_last()) request.last = message.last();
+  return request;
+}
+
+TailRequest Decode(const pb::Tail& message) {
+  TailRequest request{
+      .filter = EachFromProto(message.filter()), .last = message.last(), .launch = message.launch()};
+  if (message.has_after()) request.after = message.after();
+  return request;
+}
+
+TailControl Decode(pb::TailControl control) {
+  if (!pb::TailControl_IsValid(control)) Fail("a tail is running, and takes only SKIP or FINISH");
+  return control == pb::SKIP ? TailControl::kSkip : TailControl::kFinish;
+}
+
+RelayRequest Decode(const pb::RelayControl& message) {
+  RelayRequest request{.retry = message.retry(), .forget = message.forget(), .launch = message.launch()};
+  if (message.has_route()) request.route = FromProto(message.route());
+  return request;
+}
+
+// ---- Encoding replies ----
+
+void Encode(const RunDefinitions& definitions, pb::Reply& message) {
+  message.mutable_definitions()->set_run(static_cast<uint64_t>(definitions.run));
+  ToProto(definitions.list, message.mutable_definitions()->mutable_definitions());
+}
+
+void Encode(const Records& records, pb::Reply& message) {
+  pb::Records& body = *message.mutable_records();
+  body.set_run(static_cast<uint64_t>(records.run));
+  EncodeBatch(records.batch, *body.mutable_batch());
+  body.mutable_positions()->Add(records.positions.begin(), records.positions.end());
+}
+
+void Encode(const Usage& usage, pb::Reply& message) {
+  pb::Usage& body = *message.mutable_usage();
+  body.set_run(static_cast<uint64_t>(usage.run));
+  body.mutable_commands_by_shader()->Add(usage.commands_by_shader.begin(), usage.commands_by_shader.end());
+  body.mutable_records_by_site()->Add(usage.records_by_site.begin(), usage.records_by_site.end());
+}
+
+void Encode(const AnalysisResults& results, pb::Reply& message) {
+  pb::Findings& body = *message.mutable_findings();
+  for (const AnalysisResult& result : results.list) ToProto(result, body.add_findings());
+}
+
+void Encode(const DaemonStatus& status, pb::Reply& message) {
+  pb::Status& body = *message.mutable_status();
+  body.set_pid(status.pid);
+  body.set_software(status.software);
+  body.set_socket(status.socket);
+  body.set_data_dir(status.data_dir);
+  body.set_started(status.started);
+  body.set_agents(status.agents);
+  body.set_viewers(status.viewers);
+  body.set_runs(status.runs);
+  body.set_records(status.records);
+  body.set_store_bytes(status.store_bytes);
+  body.set_max_bytes(status.max_bytes);
+  body.set_listen(status.listen);
+  body.set_config(status.config);
+  body.set_relays(status.relays);
+}
+
+void Encode(const RelayStatus& status, pb::Reply& message) {
+  pb::RelayStatus& body = *message.mutable_relay();
+  body.set_address(status.address);
+  body.set_state(static_cast<uint32_t>(status.state));
+  body.set_problem(status.problem);
+  body.set_runs(status.runs);
+  body.set_records(status.records);
+  body.set_ended_runs(status.ended_runs);
+  body.set_receipts(status.receipts);
+  for (const auto& [local_id, server_id] : status.server_ids) {
+    body.add_local_ids(static_cast<uint64_t>(local_id));
+    body.add_server_ids(server_id);
+  }
+}
+
+void Encode(End, pb::Reply& message) { message.mutable_end(); }
+void Encode(const Run& run, pb::Reply& message) { ToProto(run, message.mutable_run()); }
+void Encode(Count count, pb::Reply& message) { message.set_count(count.records); }
+void Encode(Position position, pb::Reply& message) { message.set_position(position.value); }
+void Encode(FilePart part, pb::Reply& message) { message.set_file_part(std::move(part.bytes)); }
+void Encode(const Notice& notice, pb::Reply& message) { ToProto(notice, message.mutable_notice()); }
+
+using EmitReply = std::function<void(const pb::Reply&)>;
+
+template <typename Body>
+void EmitMessages(Body body, const EmitReply& emit) {
+  pb::Reply message;
+  Encode(std::move(body), message);
+  emit(message);
+}
+
+void EmitMessages(const Dispatches& dispatches, const EmitReply& emit) {
+  SHADERLOG_ASSERT(dispatches.records.size() == dispatches.commands.size());
+  std::span<const Command> commands = dispatches.commands;
+  while (!commands.empty()) {
+    pb::Reply message;
+    pb::Dispatches& body = *message.mutable_dispatches();
+    body.set_run(static_cast<uint64_t>(dispatches.run));
+    const auto first_count = dispatches.records.end() - std::ssize(commands);
+    EncodeCommands(commands, *body.mutable_commands());  // It leaves those that don't fit.
+    body.mutable_records()->Add(first_count, dispatches.records.end() - std::ssize(commands));
+    emit(message);
+  }
+}
+
+// ---- Decoding replies ----
 
 std::vector<uint64_t> Numbers(const google::protobuf::RepeatedField<uint64_t>& field) {
   return {field.begin(), field.end()};
@@ -81,7 +201,7 @@ Records Decode(const pb::Records& message) {
 }
 
 Dispatches Decode(const pb::Dispatches& message) {
-  Dispatches dispatches{DecodeCommands(message.commands()), Numbers(message.records())};
+  Dispatches dispatches{DecodeCommands(message.commands()), Numbers(message.records()), RunId{message.run()}};
   if (dispatches.records.size() != dispatches.commands.size()) {
     Fail("the daemon sent commands without their counts");
   }
@@ -89,9 +209,9 @@ Dispatches Decode(const pb::Dispatches& message) {
 }
 
 AnalysisResults Decode(const pb::Findings& message) {
-  AnalysisResults findings;
-  for (const pb::Finding& finding : message.findings()) findings.list.push_back(FromProto(finding));
-  return findings;
+  AnalysisResults results;
+  for (const pb::Finding& result : message.findings()) results.list.push_back(FromProto(result));
+  return results;
 }
 
 DaemonStatus Decode(const pb::Status& message) {
@@ -126,6 +246,48 @@ void EncodeRequest(const Request& request, pb::Request& message) {
   std::visit([&](const auto& body) { Encode(body, message); }, request);
 }
 
+Request DecodeRequest(const pb::Request& message) {
+  switch (message.body_case()) {
+    case pb::Request::kQuery:
+      return Decode(message.query());
+    case pb::Request::kTail:
+      return Decode(message.tail());
+    case pb::Request::kTailControl:
+      return Decode(message.tail_control());
+    case pb::Request::kListRuns:
+      return ListRequest{ListRequest::kRuns, EachFromProto(message.list_runs().filter())};
+    case pb::Request::kListDispatches:
+      return ListRequest{ListRequest::kDispatches, EachFromProto(message.list_dispatches().filter())};
+    case pb::Request::kListDefinitions:
+      return ListRequest{ListRequest::kDefinitions, EachFromProto(message.list_definitions().filter())};
+    case pb::Request::kStatus:
+      return StatusRequest{};
+    case pb::Request::kStop:
+      return StopRequest{};
+    case pb::Request::kSettle:
+      return SettleRequest{message.settle()};
+    case pb::Request::kDeleteRuns:
+      return DeleteRequest{EachFromProto(message.delete_runs().filter())};
+    case pb::Request::kSteer:
+      return SteerRequest{EachFromProto(message.steer().runs()), FromProto(message.steer().change())};
+    case pb::Request::kRelay:
+      return Decode(message.relay());
+    case pb::Request::kAnalysis:
+      return FromProto(message.analysis());
+    case pb::Request::kExportRuns:
+      return ExportRequest{EachFromProto(message.export_runs().filter())};
+    case pb::Request::kImportFile:
+      return ImportRequest{-1};
+    case pb::Request::BODY_NOT_SET:
+      break;
+  }
+  Fail("this daemon (shaderlog {}) doesn't know that request", SHADERLOG_VERSION);
+}
+
+void EncodeReply(Reply reply, const EmitReply& emit) {
+  std::visit([&](auto& body) { EmitMessages(std::move(body), emit); }, reply);
+}
+
 Reply DecodeReply(const pb::Reply& message) {
   switch (message.body_case()) {
     case pb::Reply::kError:
@@ -147,7 +309,8 @@ Reply DecodeReply(const pb::Reply& message) {
     case pb::Reply::kDispatches:
       return Decode(message.dispatches());
     case pb::Reply::kUsage:
-      return Usage{Numbers(message.usage().commands_by_shader()), Numbers(message.usage().records_by_site())};
+      return Usage{Numbers(message.usage().commands_by_shader()), Numbers(message.usage().records_by_site()),
+                   RunId{message.usage().run()}};
     case pb::Reply::kFindings:
       return Decode(message.findings());
     case pb::Reply::kFilePart:
@@ -169,4 +332,4 @@ std::vector<FilterTerm> FilterForRuns(std::span<const Run> runs) {
   return terms;
 }
 
-}  // namespace shaderlog::cli
+}  // namespace shaderlog

@@ -1,9 +1,12 @@
-// A viewer's requests and their replies, as plain values. proto/shaderlog.proto says what each means.
+// A viewer's requests and the daemon's replies, as plain values. Both ends of a connection use these same
+// structs. proto/shaderlog.proto says what each one means, and which replies each request gets.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,9 +22,15 @@ class Reply;
 class Request;
 }  // namespace shaderlog::pb
 
-namespace shaderlog::cli {
+namespace shaderlog {
 
-enum class Order : uint8_t { kTime, kThread };
+// ---- Requests ----
+
+enum class Order : uint8_t {
+  kTime,
+  kThread,
+  kPosition,  // The order of commit, which tails use. A query can't ask for it.
+};
 
 struct QueryRequest {
   std::vector<FilterTerm> filter;
@@ -63,7 +72,8 @@ struct ExportRequest {
 };
 
 struct ImportRequest {
-  int file;  // A descriptor.
+  // The descriptor travels beside the message, so a decoded request has -1.
+  int file;
 };
 
 struct RelayRequest {
@@ -77,6 +87,8 @@ struct StopRequest {};
 using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest, SteerRequest,
                              SettleRequest, Question, ExportRequest, ImportRequest, RelayRequest,
                              StatusRequest, StopRequest>;
+
+// ---- Replies ----
 
 struct End {};
 
@@ -102,10 +114,12 @@ struct Position {
 struct Dispatches {
   std::vector<Command> commands;
   std::vector<uint64_t> records;  // One for each command.
+  RunId run{};
 };
 
 struct Usage {
   std::vector<uint64_t> commands_by_shader, records_by_site;
+  RunId run{};
 
   uint64_t CommandsOf(ShaderId shader) const;
   uint64_t RecordsOf(SiteId site) const;
@@ -140,11 +154,21 @@ struct RelayStatus {
 using Reply = std::variant<End, Run, RunDefinitions, Records, Count, Position, Dispatches, Usage,
                            AnalysisResults, FilePart, DaemonStatus, RelayStatus, Notice>;
 
+// ---- The viewer's end ----
+
 void EncodeRequest(const Request& request, pb::Request& message);
-// Throws the daemon's error if the message is one, as a UsageError where the request was at fault.
+// If the message is an error, throws it: as a UsageError if the request was at fault, else as an Error.
 Reply DecodeReply(const pb::Reply& message);
 
 // The filter that selects just these runs.
 std::vector<FilterTerm> FilterForRuns(std::span<const Run> runs);
 
-}  // namespace shaderlog::cli
+// ---- The daemon's end ----
+
+// Throws if the message is malformed, or is a request that this version doesn't know.
+Request DecodeRequest(const pb::Request& message);
+// Calls `emit` with each message that the reply makes. Dispatches make as many as their commands fill, which
+// may be none. Every other reply makes one.
+void EncodeReply(Reply reply, const std::function<void(const pb::Reply&)>& emit);
+
+}  // namespace shaderlog

@@ -60,7 +60,7 @@ class RelayCommand : public Subcommand {
       if (!IsChosen(relay)) continue;
       is_down |= relay.state == RelayState::kDown;
       json_
-          ? listing.Add(AsJson(relay))
+          ? listing.Add(cli::AsJson(relay))
           : listing.Add({relay.address, std::string(kRelayStateNames[relay.state]), DescribeBacklog(relay)});
     }
     listing.Flush();
