@@ -5,7 +5,8 @@
 namespace shaderlog {
 
 void ByteWriter::Step(uint64_t value, uint64_t& previous) {
-  const uint64_t step = value - std::exchange(previous, value);
+  const uint64_t step = value - previous;
+  previous = value;
   Varint(step << 1 ^ -(step >> 63));
 }
 
@@ -22,7 +23,8 @@ uint64_t ByteReader::LongVarint() {
 
 uint64_t ByteReader::Step(uint64_t& previous) {
   const uint64_t zigzag = Varint();
-  return previous += zigzag >> 1 ^ -(zigzag & 1);
+  previous += zigzag >> 1 ^ -(zigzag & 1);
+  return previous;
 }
 
 std::string_view ByteReader::Raw(size_t size) {

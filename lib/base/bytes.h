@@ -22,7 +22,7 @@ std::string_view AsBytes(const Range& values) {
   return {reinterpret_cast<const char*>(std::data(values)), std::size(values) * sizeof(*std::data(values))};
 }
 
-// Appends to a string, which must outlive it.
+// Appends encoded values to a string. The string must outlive the writer.
 class ByteWriter {
  public:
   explicit ByteWriter(std::string& out) : out_(out) {}
@@ -31,7 +31,7 @@ class ByteWriter {
     for (; value >= 0x80; value >>= 7) out_.push_back(static_cast<char>(value | 0x80));
     out_.push_back(static_cast<char>(value));
   }
-  // Writes `value` as a signed step from `previous`, which it then replaces.
+  // Writes the difference from `previous` to `value` as a zigzag varint, and sets `previous` to `value`.
   void Step(uint64_t value, uint64_t& previous);
   void Raw(std::string_view bytes) { out_.append(bytes); }
   void String(std::string_view text) {
@@ -47,16 +47,19 @@ class ByteWriter {
   std::string& out_;
 };
 
-// Reads what ByteWriter wrote. The input is untrusted: reading past its end, or a number out of range,
-// throws.
+// Reads the values that a ByteWriter wrote. The input is untrusted: every method throws an Error if it would
+// read past the end, or if a number is out of range.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
 
   uint64_t Varint() {
     if (rest_.empty() || static_cast<uint8_t>(rest_.front()) >= 0x80) return LongVarint();
-    return static_cast<uint8_t>(std::exchange(rest_, rest_.substr(1)).front());
+    const auto value = static_cast<uint8_t>(rest_.front());
+    rest_.remove_prefix(1);
+    return value;
   }
+  // Reads a varint, and throws if it is over `limit`. `what` names the number in the error.
   template <typename T>
   T AtMost(T limit, std::string_view what) {
     const uint64_t value = Varint();
@@ -82,6 +85,7 @@ class ByteReader {
   }
 
   std::string_view rest() const { return rest_; }
+  // Throws if any bytes are unread.
   void ExpectEnd() const;
 
  private:

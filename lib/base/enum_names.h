@@ -10,7 +10,7 @@
 
 namespace shaderlog {
 
-// The names that users type and read for an enum whose values count from 0.
+// Maps the values of an enum to the names that users type and read. The values must count from 0.
 template <typename Enum, size_t kCount>
 struct EnumNames {
   std::array<std::string_view, kCount> names;
@@ -24,7 +24,7 @@ struct EnumNames {
     return static_cast<Enum>(found - names.begin());
   }
 
-  // For a number from the wire or the disk.
+  // Converts a number from the wire or the disk. Throws an Error if no value has that number.
   Enum FromNumber(uint64_t number) const {
     if (number >= kCount) Fail("{} isn't the number of one of: {}", number, Join(names, ", "));
     return static_cast<Enum>(number);

@@ -8,7 +8,8 @@
 
 namespace shaderlog {
 
-// A failure whose message names the cause, and is fit to show to the user.
+// The base class of shaderlog's exceptions. Its message names the cause, and can be shown to the user as it
+// is.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -30,6 +31,7 @@ class SystemError : public Error {
   int code_;
 };
 
+// Throws a `Kind` with a formatted message.
 template <typename Kind = Error, typename... Args>
 [[noreturn]] void Fail(fmt::format_string<Args...> message, Args&&... args) {
   throw Kind(fmt::format(message, std::forward<Args>(args)...));

@@ -1,4 +1,4 @@
-// Owners for what the kernel hands out. Every descriptor is close-on-exec, and every failure throws.
+// File descriptors and file I/O. Every descriptor is close-on-exec, and every failure throws.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 
 namespace shaderlog {
 
+// Owns a file descriptor, and closes it when destroyed. It may be empty.
 class UniqueFd {
  public:
   UniqueFd() = default;
@@ -27,17 +28,18 @@ class UniqueFd {
   int fd_ = -1;
 };
 
-// Files that this creates are private to the user.
+// Opens a file with the flags of open(2). A file that it creates is private to the user.
 UniqueFd OpenFile(const std::string& path, int flags);
 uint64_t FileSize(const UniqueFd& file);
 // Returns fewer than `size` bytes only at the end of the file.
 std::string ReadAt(const UniqueFd& file, uint64_t offset, size_t size);
 void WriteAt(const UniqueFd& file, uint64_t offset, std::string_view bytes);
 void WriteAll(int fd, std::string_view bytes);
-// Refuses a file longer than `limit`.
+// Returns the whole file. Throws if the file is longer than `limit` bytes.
 std::string ReadFile(const std::string& path, size_t limit);
 
-// Wakes a thread that waits in poll().
+// An eventfd, with which one thread wakes another that waits in poll(). fd() is readable from a call of Ring
+// until the next call of Clear. Any thread may call any method.
 class Doorbell {
  public:
   Doorbell();

@@ -5,7 +5,7 @@
 
 namespace shaderlog {
 
-// XXH3. Stored data depends on it: it names shaders and checks blocks.
+// Returns the 64-bit XXH3 hash. Shader hashes and the store's checksums use it, so it must never change.
 uint64_t Hash(std::string_view bytes, uint64_t seed = 0);
 
 }  // namespace shaderlog

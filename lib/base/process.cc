@@ -27,6 +27,7 @@ std::vector<char*> EnvironmentWithoutSecrets() {
   return kept;
 }
 
+// Owns the attributes and file actions for one call of posix_spawnp.
 class SpawnPlan {
  public:
   explicit SpawnPlan(const SpawnOptions& options) {
@@ -80,7 +81,7 @@ pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options) {
   argv.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) argv.push_back(argument.data());
   argv.push_back(nullptr);
-  std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the kernel would discard the exit status.
+  std::signal(SIGCHLD, SIG_DFL);  // The kernel discards exit statuses while SIGCHLD is ignored.
   return SpawnPlan(options).Start(argv.data());
 }
 

@@ -1,4 +1,4 @@
-// Starting other programs, and telling how they fare.
+// Starts other programs, and describes their state.
 #pragma once
 
 #include <sys/types.h>
@@ -11,23 +11,24 @@
 namespace shaderlog {
 
 struct SpawnOptions {
-  int stdout_fd = -1;  // In place of ours, if given.
+  int stdout_fd = -1;  // The child inherits this process's stream where one of these is -1.
   int stderr_fd = -1;
-  // In a session of its own, in the root folder, with none of our descriptors, nor our signal settings.
+  // A detached child runs in a session of its own, in the root folder. It inherits neither descriptors nor
+  // signal settings.
   bool detached = false;
   std::optional<sigset_t> signal_mask;
 };
 
-// Starts `arguments[0]`, looked up in $PATH, in this process's environment less the kSecretVariables.
-// Throws a SystemError if it can't.
+// Starts `arguments[0]`, which is looked up in $PATH. The child gets this process's environment without the
+// kSecretVariables. Throws a SystemError if it can't start.
 pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options);
 
-// Whether a signal or a debugger has stopped it. False if that can't be told.
+// Returns whether a signal or a debugger has stopped the process. Returns false if its state can't be read.
 bool IsSuspended(pid_t pid);
 
-// "SIGSEGV"
+// Returns a name such as "SIGSEGV".
 std::string SignalName(int signal);
-// "exited with status 1" or "was killed by SIGSEGV", for a status from waitpid().
+// Describes a status from waitpid(): "exited with status 1" or "was killed by SIGSEGV".
 std::string DescribeExit(int wait_status);
 
 }  // namespace shaderlog

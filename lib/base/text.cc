@@ -10,7 +10,7 @@
 namespace shaderlog {
 namespace {
 
-// C0 and C1 controls, and the characters that break lines or reorder them.
+// Returns true for the C0 and C1 controls, and for the characters that break lines or reorder them.
 bool IsControl(std::string_view character) {
   const auto first = static_cast<uint8_t>(character[0]);
   if (character.size() == 1) return first < 0x20 || first == 0x7F;
@@ -40,8 +40,9 @@ void AppendEscape(std::string& out, char byte) {
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1)) {
+  for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
     parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
   }
   parts.push_back(text);
   return parts;
@@ -52,6 +53,8 @@ std::string_view Trim(std::string_view text, std::string_view unwanted) {
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(unwanted) - first + 1);
 }
+
+std::string_view FileName(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 std::string Lowercase(std::string_view text) {
   std::string lower(text);

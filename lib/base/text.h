@@ -10,10 +10,12 @@
 
 namespace shaderlog {
 
-// The parts between separators, empty ones included.
+// Returns the parts between separators, including empty ones.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 std::string_view Trim(std::string_view text, std::string_view unwanted = " \t\r\n");
-// ASCII only, whatever the locale.
+// Returns the last part of a path. It splits at backslashes too, since shaders may be compiled on Windows.
+std::string_view FileName(std::string_view path);
+// Changes only ASCII letters, whatever the locale.
 std::string Lowercase(std::string_view text);
 
 template <typename Strings>
@@ -28,21 +30,21 @@ std::string Join(const Strings& parts, std::string_view separator) {
   return joined;
 }
 
-// The length of the well-formed UTF-8 character that `text` starts with, or 0 if it starts with none.
+// Returns the length of the UTF-8 character at the start of `text`, or 0 if it is malformed or missing.
 size_t Utf8Length(std::string_view text);
 
-// Appends `text` so that it stays one inert line on a terminal: control characters, direction overrides and
+// Appends `text` as one line that a terminal won't interpret. Control characters, direction overrides and
 // malformed UTF-8 become C escapes.
 void AppendPrintable(std::string& out, std::string_view text);
 std::string Printable(std::string_view text);
 
 void AppendNumber(std::string& out, uint64_t number);
-// "1,536"
+// Returns a number with its thousands separated: "1,536".
 std::string Grouped(uint64_t number);
-// "1 record", "1,536 records"
+// Returns a number with its noun: "1 record" or "1,536 records".
 std::string Counted(uint64_t number, std::string_view noun);
 
-// An environment variable's value, unless it is unset or empty.
+// Returns an environment variable's value, or nothing if it is unset or empty.
 std::optional<std::string> GetEnv(const std::string& name);
 
 }  // namespace shaderlog

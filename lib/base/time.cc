@@ -17,9 +17,11 @@ constexpr int64_t kMicrosPerSecond = 1'000'000;
 // Consumes a fraction of a second, if there is one.
 int64_t TakeMicros(const char*& text) {
   if (*text != '.') return 0;
+  ++text;
   int64_t micros = 0;
-  for (int64_t place = kMicrosPerSecond / 10; *++text >= '0' && *text <= '9'; place /= 10) {
+  for (int64_t place = kMicrosPerSecond / 10; *text >= '0' && *text <= '9'; place /= 10) {
     micros += (*text - '0') * place;
+    ++text;
   }
   return micros;
 }

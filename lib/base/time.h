@@ -9,16 +9,16 @@ namespace shaderlog {
 
 // Wall-clock time: microseconds since 1970, UTC.
 using Timestamp = uint64_t;
-// For deadlines and intervals.
+// The clock for deadlines and intervals.
 using Clock = std::chrono::steady_clock;
 
 Timestamp Now();
-// "2026-01-02T03:04:05.678901Z"
+// Formats a time as RFC 3339 in UTC: "2026-01-02T03:04:05.678901Z".
 std::string FormatTime(Timestamp time);
-// A duration before `now` ("5m"), or RFC 3339. Without a zone it is local time, and the time of day may be
-// left out. Throws UsageError.
+// Parses an age such as "5m", which counts back from `now`, or an RFC 3339 time. A time without a zone is
+// local, and its time of day may be left out. Throws a UsageError for anything else.
 Timestamp ParseTime(std::string_view text, Timestamp now);
-// What poll() wants for waiting until `deadline`.
+// Returns the timeout with which poll() waits until `deadline`.
 int PollTimeout(Clock::time_point deadline);
 
 }  // namespace shaderlog

@@ -1,4 +1,4 @@
-// What `shaderlog run`, or a user, tells the agent. Options travel in SHADERLOG_* environment variables.
+// The agent's options. `shaderlog run`, or the user, passes them in SHADERLOG_* environment variables.
 #pragma once
 
 #include <cstdint>
@@ -24,26 +24,27 @@ enum class OnFull : uint8_t { kWait, kDrop };
 inline constexpr EnumNames<OnFull, 2> kOnFullNames{{"wait", "drop"}};
 
 struct AgentOptions {
-  // Four million records of three arguments, even if each has a packet to itself.
+  // This holds four million records of three arguments, even if each has a packet to itself.
   static constexpr uint64_t kDefaultBufferBytes = 256 * kMiB;
 
-  // A variable that can't be read keeps its default, and adds a line to `problems`.
+  // Reads the options. If a variable is invalid, its option keeps the default and `problems` gains a line.
   static AgentOptions FromEnvironment(std::vector<std::string>& problems);
-  // Every variable that FromEnvironment reads, with no value for those to unset.
+  // Returns every variable that FromEnvironment reads. One that has no value must be unset.
   std::vector<std::pair<std::string, std::optional<std::string>>> ToEnvironment() const;
 
   std::string socket;
-  std::string launch;  // Set by `shaderlog run`, which then shows the run's notices in the agent's place.
+  // `shaderlog run` sets this, and then shows the run's notices so that the agent doesn't.
+  std::string launch;
   uint64_t buffer_bytes = kDefaultBufferBytes;
   OnFull on_full = OnFull::kWait;
   bool callback = false;           // Also hand messages to the program's debug-utils messengers.
-  std::vector<FilterTerm> filter;  // Such as SHADERLOG_THREAD=7. Repeats go on lines of their own.
+  std::vector<FilterTerm> filter;  // A variable such as SHADERLOG_THREAD=7 holds one term on each line.
   WatchOptions watch;
-  std::string address;  // Of a server to which the daemon is to relay the run.
+  std::string address;  // The server to which the daemon is to relay the run, if any.
   Probes probes;
 };
 
-// "buffer-size" becomes "SHADERLOG_BUFFER_SIZE".
+// Returns an option's environment variable: "buffer-size" becomes "SHADERLOG_BUFFER_SIZE".
 std::string VariableFor(std::string_view option);
 
 // Throws a UsageError unless `text` is a size that log memory can have.

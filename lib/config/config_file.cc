@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The usual slip is a size, a duration or a path without its quotes.
+// The usual mistake is a size, a duration or a path without its quotes.
 std::string_view HintFor(std::string_view text, size_t line_number) {
   const std::vector<std::string_view> lines = Split(text, '\n');
   const std::string_view line = line_number - 1 < lines.size() ? lines[line_number - 1] : "";

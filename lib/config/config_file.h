@@ -8,24 +8,26 @@
 namespace shaderlog {
 
 struct ConfigEntry {
-  std::string key;                   // With hyphens, where the file may have underscores.
-  std::optional<std::string> value;  // None unless it is a string or a whole number.
+  std::string key;                   // The file may spell it with underscores, but here it has hyphens.
+  std::optional<std::string> value;  // Absent unless it is a string or a whole number.
   std::string place;                 // "FILE:LINE"
 };
 
+// The top-level entries of one TOML file. The caller decides which keys are valid.
 class ConfigFile {
  public:
   static constexpr const char* kName = "shaderlogd.toml";
 
-  // The absolute path of $SHADERLOG_CONFIG, else of kName in the user's configuration, if that exists.
+  // Returns the absolute path of the file to read: $SHADERLOG_CONFIG, or else kName in the user's
+  // configuration folder. Returns nothing if the variable is unset and that file is missing.
   static std::optional<std::string> Find();
 
-  // Throws a UsageError, which has the line if the file isn't TOML.
+  // Reads the file. Throws a UsageError if it can't be read or isn't TOML, and gives the line at fault.
   explicit ConfigFile(std::string path);
 
-  // In the order of their lines.
+  // The entries are in the order of their lines.
   const std::vector<ConfigEntry>& entries() const { return entries_; }
-  // The path that a value means: "~/" is the home folder, and a relative one starts beside the file.
+  // Turns a value into a path. "~/" is the home folder, and a relative path starts in the file's folder.
   std::string Resolve(const std::string& value) const;
 
  private:

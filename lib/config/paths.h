@@ -1,4 +1,4 @@
-// Where the daemon keeps its files. lib/ipc/socket.h says where it listens.
+// The paths of shaderlog's files on this machine. lib/ipc/socket.h has the path of the daemon's socket.
 #pragma once
 
 #include <optional>
@@ -9,14 +9,15 @@ namespace shaderlog {
 
 std::optional<std::string> HomeFolder();
 
-// $SHADERLOG_DATA_DIR, else $XDG_STATE_HOME/shaderlog, else ~/.local/state/shaderlog.
-// Throws a UsageError if the user has no home either.
+// Returns the store's folder: $SHADERLOG_DATA_DIR, else $XDG_STATE_HOME/shaderlog, else
+// ~/.local/state/shaderlog. Throws a UsageError if neither variable is set and the user has no home.
 std::string DefaultDataDir();
 
-// A file in $XDG_CONFIG_HOME/shaderlog, else in ~/.config/shaderlog; with no home either, in /etc/shaderlog.
+// Returns the path of a configuration file. Its folder is $XDG_CONFIG_HOME/shaderlog, else
+// ~/.config/shaderlog, or /etc/shaderlog if the user has no home.
 std::string ConfigPath(std::string_view name);
 
-// This machine's name, or nothing if it has none.
+// Returns this machine's name, which is empty if it has none.
 std::string HostName();
 
 // Creates the folder and its parents, with mode 0700, where they are missing.

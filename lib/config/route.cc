@@ -39,7 +39,7 @@ std::string ReadUsersFile(const std::string& path, size_t limit) {
   }
 }
 
-// The file that a variable names, else the default one if it exists.
+// Returns the file that the variable names, or else the default file if that exists.
 std::optional<std::string> FindFile(const std::string& variable, std::string_view name) {
   if (auto path = GetEnv(variable)) return path;
   std::string path = ConfigPath(name);

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 
+#include "lib/base/assert.h"
 #include "lib/base/hash.h"
 
 namespace shaderlog {
@@ -18,13 +19,13 @@ uint32_t WordAt(std::string_view bytes) { return ByteReader(bytes).Fixed<uint32_
 
 bool IsAllZeros(std::string_view bytes) { return bytes.find_first_not_of('\0') == std::string_view::npos; }
 
-// The bytes that the layout counts as one, and those of its smallest piece.
+// CountUnit is the number of bytes that add 1 to the count. EntryBytes is the size of the smallest entry.
 size_t CountUnit(const BufferLayout& layout) { return layout.kind == kAppend ? kWordBytes : 1; }
 size_t EntryBytes(const BufferLayout& layout) {
   return layout.kind == kAppend ? kWordBytes + layout.element->stride : 1;
 }
 
-// The count, and the bytes that it counts.
+// Returns the count, and the bytes that it counts.
 std::pair<uint32_t, std::string_view> SplitOffCount(const BufferSnapshot& snapshot) {
   if (snapshot.count) return {*snapshot.count, snapshot.bytes};
   if (snapshot.bytes.size() < kWordBytes) {
@@ -33,8 +34,8 @@ std::pair<uint32_t, std::string_view> SplitOffCount(const BufferSnapshot& snapsh
   return {WordAt(snapshot.bytes), snapshot.bytes.substr(kWordBytes)};
 }
 
-// Why the count can't be right, or nothing.
-std::string FaultOf(const BufferLayout& layout, std::string_view data, uint32_t count) {
+// Returns why the count can't be right, or an empty string if it can.
+std::string CountProblem(const BufferLayout& layout, std::string_view data, uint32_t count) {
   const size_t entry = EntryBytes(layout);
   const uint64_t counted = uint64_t{count} * CountUnit(layout);
   if (counted % entry != 0) {
@@ -78,7 +79,7 @@ void AddSlots(const ElementLayout& element, std::string_view bytes, MessageBatch
   }
 }
 
-// The line starts with that many digits of thread index, which one space may follow.
+// The line starts with a thread index of `digits` digits, which one space may follow.
 void AddLine(std::string_view line, size_t digits, MessageBatcher& out) {
   std::optional<uint64_t> thread;
   uint64_t index = 0;
@@ -92,13 +93,14 @@ void AddLine(std::string_view line, size_t digits, MessageBatcher& out) {
 
 size_t LeadingDigits(std::string_view text) { return std::min(text.find_first_not_of(kDigits), text.size()); }
 
-// Where the first thread index from `from` on starts. Of a longer number it is the end, since the rest closes
-// the message before.
+// Returns the position of the first thread index at or after `from`. In a longer number the index is the last
+// `digits` digits, since the others end the previous message.
 size_t FindThreadIndex(std::string_view text, size_t from, size_t digits) {
-  while ((from = text.find_first_of(kDigits, from)) != std::string_view::npos) {
-    const size_t length = LeadingDigits(text.substr(from));
-    from += length;
-    if (length >= digits) return from - digits;
+  size_t start = text.find_first_of(kDigits, from);
+  while (start != std::string_view::npos) {
+    const size_t end = start + LeadingDigits(text.substr(start));
+    if (end - start >= digits) return end - digits;
+    start = text.find_first_of(kDigits, end);
   }
   return text.size();
 }
@@ -124,20 +126,21 @@ void AddLines(std::string_view bytes, size_t thread_digits, MessageBatcher& out)
 
 BufferLoss BufferDecoder::Decode(const BufferLayout& layout, const BufferSnapshot& snapshot,
                                  MessageBatcher& out) {
+  SHADERLOG_ASSERT(layout.kind == kText || layout.element);
   if (layout.kind == kSlots) {
     AddSlots(*layout.element, snapshot.bytes, out);
     return {};
   }
   const auto [count, data] = SplitOffCount(snapshot);
-  if (const std::string fault = FaultOf(layout, data, count); !fault.empty()) Fail("{}", fault);
+  if (const std::string problem = CountProblem(layout, data, count); !problem.empty()) Fail("{}", problem);
   return Advance(layout, data, count, out);
 }
 
 BufferLoss BufferDecoder::CatchUp(const BufferLayout& layout, const BufferSnapshot& snapshot,
                                   uint32_t count_before, MessageBatcher& out) {
   const auto [count, data] = SplitOffCount(snapshot);
-  if (count_before == count_ || !FaultOf(layout, data, count).empty()) return {};
-  if (count_before <= count && FaultOf(layout, data, count_before).empty()) {
+  if (count_before == count_ || !CountProblem(layout, data, count).empty()) return {};
+  if (count_before <= count && CountProblem(layout, data, count_before).empty()) {
     return Advance(layout, data, count_before, out);
   }
   Restart();  // The work itself reset it.
@@ -156,17 +159,17 @@ BufferLoss BufferDecoder::Advance(const BufferLayout& layout, std::string_view d
   std::string_view held = data.substr(0, std::min(end, data.size() / entry * entry));
   // Text that didn't fit may have left the end of the buffer unwritten.
   if (layout.kind == kText && end > data.size()) held = held.substr(0, held.find_last_not_of('\0') + 1);
-  const std::string_view news = held.substr(std::min(begin, held.size()));
+  const std::string_view unreported = held.substr(std::min(begin, held.size()));
   if (layout.kind == kAppend) {
-    AddEntries(*layout.element, news, out);
+    AddEntries(*layout.element, unreported, out);
   } else {
-    AddLines(news, layout.thread_digits, out);
+    AddLines(unreported, layout.thread_digits, out);
   }
 
   count_ = count;
   reported_bytes_ = held.size();
   reported_hash_ = Hash(held);
-  const uint64_t lost_bytes = end - begin - news.size();
+  const uint64_t lost_bytes = end - begin - unreported.size();
   return layout.kind == kAppend ? BufferLoss{.entries = lost_bytes / entry}
                                 : BufferLoss{.text_bytes = lost_bytes};
 }

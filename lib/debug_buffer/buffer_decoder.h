@@ -12,27 +12,30 @@ namespace shaderlog {
 // A buffer's contents at one moment.
 struct BufferSnapshot {
   std::string_view bytes;
-  std::optional<uint32_t> count;  // One that is kept elsewhere. Without it, word 0 is the count.
+  // Set if the count is kept in another buffer. Otherwise word 0 is the count.
+  std::optional<uint32_t> count;
 };
 
-// What was counted, but found the buffer full.
+// What shaders counted but couldn't write, because the buffer was full.
 struct BufferLoss {
   uint64_t entries = 0;
   uint64_t text_bytes = 0;
 };
 
-// Reads successive snapshots of one buffer. Where there is a count, it reports only what is new, and starts
-// afresh if the count has fallen or what it has already reported has changed.
+// Turns successive snapshots of one buffer into records. Not thread-safe.
+//
+// If the layout has a count, the decoder reports only what is new since the last snapshot. It takes the
+// buffer to have been reset if the count has fallen, or if bytes that it already reported have changed.
 class BufferDecoder {
  public:
-  // Throws, having added nothing, if the buffer is too short or its count makes no sense. The layout must
-  // have its element, if it takes one.
+  // Adds the snapshot's new records to `out`. Throws, and adds nothing, if the buffer is too short or its
+  // count is impossible. The layout must not need reflection.
   BufferLoss Decode(const BufferLayout& layout, const BufferSnapshot& snapshot, MessageBatcher& out);
-  // Ahead of Decode, for a caller that knows what the count was before the work that it is about to report.
-  // Notices a reset, and adds what others had written by then.
+  // Call this before Decode if you know what the count was before the work that Decode will report. It
+  // detects a reset, and adds the records that earlier work wrote.
   BufferLoss CatchUp(const BufferLayout& layout, const BufferSnapshot& snapshot, uint32_t count_before,
                      MessageBatcher& out);
-  // The count is known to have been reset.
+  // Call this when the count is known to have been reset.
   void Restart() { *this = {}; }
 
  private:

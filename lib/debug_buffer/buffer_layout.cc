@@ -53,7 +53,7 @@ float FloatFromHalf(uint32_t half) {
   return (half & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
-// The word in which a value of 8 or 16 bits travels.
+// Widens a value of 8 or 16 bits to the word that a record holds.
 uint32_t Widen(ArgumentType type, uint32_t bits) {
   if (type.kind == ScalarKind::kFloat) return std::bit_cast<uint32_t>(FloatFromHalf(bits));
   const uint32_t sign = type.kind == ScalarKind::kSigned ? 1U << (type.bits - 1) : 0;

@@ -12,22 +12,24 @@
 
 namespace shaderlog {
 
-// Where an element keeps the arguments of a format.
+// Says where each argument of a format lies within one element of a buffer.
 struct ElementLayout {
-  // The arguments follow each other as whole words, with no padding.
+  // Returns the layout in which the arguments follow each other as whole words, with no padding.
   static ElementLayout Packed(PrintfFormat format);
 
-  // How far into an element its values reach.
+  // Returns the offset in bytes just past an element's last value.
   uint64_t Extent() const;
-  // Writes format.words() words. `element` must have Extent() bytes.
+  // Copies an element's values into `words`, which must hold format.words(). `element` must have Extent()
+  // bytes.
   void Gather(const char* element, std::span<uint32_t> words) const;
 
   PrintfFormat format;
-  std::vector<uint32_t> offsets;  // In bytes, of each component of each argument.
+  std::vector<uint32_t> offsets;  // The byte offset of each component of each argument.
   uint32_t stride = 0;            // At least Extent().
-  uint32_t start = 0;             // Of the first element in its buffer.
+  uint32_t start = 0;             // The byte offset of the first element in its buffer.
 };
 
+// A parsed layout, such as "append:x=%f", "text:3" or "slots".
 struct BufferLayout {
   enum class Kind : uint8_t { kAppend, kText, kSlots };
 
@@ -36,7 +38,7 @@ struct BufferLayout {
 
   // Whether a count says how much has been written.
   bool is_counted() const { return kind != Kind::kSlots; }
-  // Whether its element has yet to come from a shader.
+  // Whether the caller must still set `element` from a shader's types.
   bool needs_reflection() const { return kind == Kind::kSlots && !element; }
 
   Kind kind = Kind::kText;

@@ -10,7 +10,7 @@ bool IsInGrid(const Grid& grid, uint64_t thread) {
          thread / grid.width() / grid.height() < uint64_t{grid.groups[2]} * grid.group_size[2];
 }
 
-// At most `limit` bytes from the start of `text`, without half a UTF-8 character at the end.
+// Returns at most `limit` bytes from the start of `text`, and never splits a UTF-8 character.
 std::string_view Piece(std::string_view text, size_t limit) {
   if (text.size() <= limit) return text;
   size_t length = limit;
@@ -34,7 +34,8 @@ SiteId MessageBatcher::SiteFor(const PrintfFormat& format) {
 void MessageBatcher::Add(SiteId site, std::optional<uint64_t> thread, std::span<const uint32_t> words) {
   if (!builder_.HasRoom(1)) Flush();
   const Ids ids = !thread ? Ids::kNone : IsInGrid(provenance_.grid, *thread) ? Ids::kInGrid : Ids::kThread;
-  if (std::exchange(section_, ids) != ids) {
+  if (section_ != ids) {
+    section_ = ids;
     // Whichever stage wrote it, a thread index is read as a compute shader's key is.
     builder_.BeginSection({provenance_.origin, ids == Ids::kNone ? Stage::kHost : Stage::kCompute,
                            ids == Ids::kInGrid ? provenance_.grid : Grid()});
@@ -82,7 +83,8 @@ SiteId MessageBatcher::FindOrDefine(Level level, const std::string& format,
                                .level = level,
                                .source = {provenance_.name},
                                .format = PrintfFormat(format, types)});
-  return sites_[std::move(key)] = site;
+  sites_.emplace(std::move(key), site);
+  return site;
 }
 
 }  // namespace shaderlog

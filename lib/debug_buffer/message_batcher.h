@@ -13,29 +13,31 @@
 
 namespace shaderlog {
 
-// All that is known of where some messages came from.
+// Where some messages came from.
 struct Provenance {
-  std::string name;  // Of their buffer.
+  std::string name;  // The name of their buffer.
   ShaderId shader{};
   Origin origin;
   Grid grid;
 };
 
-// Makes batches of one run's messages that no printf announced, and defines their sites as they turn up.
+// Builds batches from the messages of one run that have no printf site, such as those in a debug buffer. It
+// defines a site for each new format. Not thread-safe.
 class MessageBatcher {
  public:
-  // Beyond this many sites, text of a new form is spelled out, which takes few.
+  // Past this many sites, text with a new pattern is stored byte by byte, which needs few more sites.
   static constexpr size_t kMaxPatterns = 1 << 14;
 
-  // `define` gives a site its id.
+  // `define` registers a new site and returns its id. `deliver` receives each finished batch.
   MessageBatcher(std::function<SiteId(Site)> define, std::function<void(Batch)> deliver)
       : define_(std::move(define)), deliver_(std::move(deliver)) {}
 
-  // Applies to all that is added from now on.
+  // Sets the provenance of the messages that are added from now on.
   void From(Provenance provenance);
+  // Returns the site for a format, and defines it if it is new.
   SiteId SiteFor(const PrintfFormat& format);
   void Add(SiteId site, std::optional<uint64_t> thread, std::span<const uint32_t> words);
-  // Text that is too long for one record goes on in the next.
+  // Adds finished text. Text that is too long for one record continues in the next.
   void AddText(Level level, std::optional<uint64_t> thread, std::string_view text);
   // Delivers what has been added.
   void Flush();
@@ -44,7 +46,7 @@ class MessageBatcher {
   std::string KeyFor(Level level, std::string_view format, std::span<const ArgumentType> types) const;
   SiteId FindOrDefine(Level level, const std::string& format, std::span<const ArgumentType> types);
 
-  // How a record names its invocation, which takes a section of its own kind.
+  // Which ids a record has. A change from one to another starts a new section.
   enum class Ids : uint8_t { kNone, kThread, kInGrid };
 
   std::function<SiteId(Site)> define_;

@@ -26,7 +26,7 @@ struct Number {
   uint64_t bits;
 };
 
-// "%ld", or "%03ld" for "007".
+// Returns "%ld", or a padded conversion such as "%03ld" for "007".
 std::string IntegerConversion(std::string_view digits, size_t length, char letter) {
   const bool is_padded = digits.size() > 1 && digits.front() == '0';
   return is_padded ? fmt::format("%0{}l{}", length, letter) : std::string{'%', 'l', letter};
@@ -44,8 +44,8 @@ std::optional<Number> ReadHexadecimal(std::string_view text) {
                 ScalarKind::kUnsigned, value};
 }
 
-// %g gives one format to "1.5" and "1.25". It drops closing zeros and has exponents for small numbers, and
-// six decimals most likely came from %f.
+// Prefers %g, which gives "1.5" and "1.25" the same format. It uses %f where %g would print something else
+// (trailing zeros and small numbers), and for six decimals, which most likely came from %f.
 std::optional<Number> ReadFraction(std::string_view text, std::string_view whole, std::string_view decimals) {
   if (whole.size() + decimals.size() > kExactDigits || (whole.size() > 1 && whole.front() == '0')) {
     return std::nullopt;

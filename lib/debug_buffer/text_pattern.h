@@ -13,13 +13,13 @@
 namespace shaderlog {
 
 struct TextPattern {
-  // The longest text that each of these takes.
+  // The longest texts that Of and Spelled accept.
   static constexpr size_t kMaxBytes = 2048;
   static constexpr size_t kMaxSpelledBytes = kMaxRecordWords;
 
-  // Each number that doesn't continue a word becomes an argument: "x2=7" is "x2=%ld" and 7.
+  // Makes an argument of each number that doesn't continue a word: "x2=7" becomes "x2=%ld" and 7.
   static TextPattern Of(std::string_view text);
-  // Each byte becomes an argument. All texts of one length then share a format.
+  // Makes an argument of each byte, so that all texts of one length share a format.
   static TextPattern Spelled(std::string_view text);
 
   std::string format;

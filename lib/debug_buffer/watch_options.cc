@@ -15,7 +15,7 @@ std::optional<uint32_t> AsNumber(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-// Repeats of an option travel as the lines of one variable.
+// An environment variable separates the values of a repeated option with newlines.
 void RequireOneLine(std::string_view text) {
   if (text.find('\n') != std::string_view::npos) Fail<UsageError>("'{}' has a newline in it", text);
 }

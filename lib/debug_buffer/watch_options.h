@@ -19,7 +19,7 @@ struct BindingNumber {
   auto operator<=>(const BindingNumber&) const = default;
 };
 
-// A buffer's debug name, or SET.BINDING.
+// Selects a buffer by its debug name, or by SET.BINDING.
 struct BufferPick {
   // Throws a UsageError.
   static BufferPick Parse(std::string_view text);
@@ -28,9 +28,9 @@ struct BufferPick {
   std::optional<BindingNumber> binding;
 };
 
-// PICK=LAYOUT
+// One --watch option: NAME=LAYOUT or SET.BINDING=LAYOUT.
 struct Watch {
-  // Throws a UsageError, also for a bad layout.
+  // Throws a UsageError if the buffer or the layout is invalid.
   static Watch Parse(std::string_view text);
 
   BufferPick buffer;
@@ -43,7 +43,8 @@ inline constexpr EnumNames<WatchEvery, 2> kWatchEveryNames{{"batch", "dispatch"}
 
 struct WatchOptions {
   std::vector<Watch> watches;
-  // They go with the counted watches, in order. One more serves the buffers whose names hold their layouts.
+  // The Nth cursor holds the count of the Nth watch that has one. One extra cursor may follow, for the
+  // buffers whose debug names give their layouts.
   std::vector<BufferPick> cursors;
   WatchEvery every = WatchEvery::kBatch;
 };

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/base/assert.h"
+
 namespace shaderlog {
 namespace {
 
 constexpr size_t kMaxListedNames = 60;
 
-// Each of these finds one field at a site, or nothing where its records lack it.
+// Each of these functions finds one field at a site. It returns an empty Source if the site's records lack
+// it.
 
 template <OriginField kField>
 Source OfOrigin(const Site&, Stage) {
@@ -157,6 +160,7 @@ std::vector<BoundStep> Bind(const Expression& expression, const Site& site, Stag
     }
     stack.push_back(bound.back());
   }
+  SHADERLOG_ASSERT(stack.size() == 1);
   return bound;
 }
 
@@ -179,6 +183,7 @@ void MeaningCheck::AddSites(const Definitions& definitions) {
 bool MeaningCheck::passed() const { return std::ranges::count(is_defined_, false) == 0; }
 
 std::string MeaningCheck::Problem() const {
+  SHADERLOG_ASSERT(!passed());
   if (field_numbers_.empty()) return "there is no site to look its names up in";
   const Expression::Step& step =
       expression_.steps[std::ranges::find(is_defined_, false) - is_defined_.begin()];

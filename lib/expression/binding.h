@@ -1,4 +1,4 @@
-// What an expression's names mean at one site, and the type that each of its steps has there.
+// Binds an expression to one site: finds where each name's value is, and the type of each step.
 #pragma once
 
 #include <cstdint>
@@ -13,35 +13,36 @@
 
 namespace shaderlog {
 
-// Truth is an integer. A step is undefined at a site that lacks a name in it, or gives a bit operator a
-// float.
+// The type of a step. Booleans are integers. A step is undefined if the site lacks a name that it uses, or if
+// it applies a bit operator to a float.
 enum class ValueType : uint8_t { kUndefined, kInteger, kFloat, kDouble };
 
 using OriginField = std::optional<uint64_t> Origin::*;
 using IdField = std::optional<uint64_t> (*)(const InvocationIds&);
-// The invocation key as it is.
+// Stands for the invocation key itself.
 struct KeyField {};
 
-// A whole vector under isnan or isinf, which holds if it does for any component.
+// A vector that is the operand of isnan or isinf. The test holds if it holds for any component.
 struct TestedVector {
   std::vector<Component> components;
   Operation test{};
 };
 
-// Where a name's value is. A number is the same for all the site's records.
+// Where a name's value comes from. A uint64_t is a constant, which all the site's records share.
 using Source =
     std::variant<std::monostate, uint64_t, OriginField, KeyField, IdField, Component, TestedVector>;
 
 struct BoundStep {
   ValueType type = ValueType::kUndefined;
-  bool is_literal = false;  // It has no name in it, and adapts to a 32-bit float that it meets.
+  bool is_literal = false;  // A step with no name in it is rounded to match a 32-bit float operand.
   Source source;
 };
 
-// One for each of the expression's steps.
+// Returns a BoundStep for each of the expression's steps.
 std::vector<BoundStep> Bind(const Expression& expression, const Site& site, Stage stage);
 
-// Finds the part of an expression that means nothing at any site. The expression must outlive it.
+// Checks that every step of an expression is defined at some site, so that a misspelt name gets an error
+// rather than an empty answer. The expression must outlive the check.
 class MeaningCheck {
  public:
   explicit MeaningCheck(const Expression& expression)
@@ -49,7 +50,7 @@ class MeaningCheck {
 
   void AddSites(const Definitions& definitions);
   bool passed() const;
-  // For a check that hasn't passed: where it failed, and the names that there are.
+  // Says which step is undefined, and lists the names that exist. Call it only if passed() is false.
   std::string Problem() const;
 
  private:

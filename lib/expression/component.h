@@ -1,4 +1,4 @@
-// A site's arguments taken apart into single numbers, each with a name.
+// Splits a site's arguments into components: single numbers, each with a name.
 #pragma once
 
 #include <bit>
@@ -15,7 +15,7 @@ namespace shaderlog {
 
 // Where one number is among a record's words.
 struct Component {
-  ArgumentType type;  // Of one component, and not opaque.
+  ArgumentType type;  // A scalar type, and never kOpaque.
   uint32_t word = 0;
 
   bool operator==(const Component&) const = default;
@@ -27,15 +27,15 @@ struct NamedComponent : Component {
   std::string name;  // "weight", "color.y" or "arg2[5]"
 };
 
-// In the order of the arguments.
+// Returns the site's components, in the order of its arguments.
 std::vector<NamedComponent> ComponentsOf(const Site& site);
 
-// An argument goes by "argN" and by the name that its format gives it. A vector's components add one of
-// ".xyzw" or ".rgba", or "[N]".
+// Finds a component by name. An argument is called "argN", or by the name that its format gives it. A
+// vector's component adds a suffix: one letter of ".xyzw" or ".rgba", or "[N]".
 std::optional<Component> FindComponent(const Site& site, std::string_view name);
 
-// Calls `use` with a function from a rank in `table` to the component's value there, which is a uint64_t, an
-// int64_t, a float or a double. A loop in `use` is thus compiled for each type.
+// Calls `use(read)`, where `read(rank)` returns the component's value at that rank in `table`. The value is a
+// uint64_t, an int64_t, a float or a double, so a loop in `use` is compiled once for each type.
 template <typename Use>
 void WithReader(const ValueTable& table, const Component& component, const Use& use) {
   const ArgumentType type = component.type;
@@ -55,7 +55,7 @@ void WithReader(const ValueTable& table, const Component& component, const Use& 
   return use([=, mask = (uint64_t{1} << type.bits) - 1](uint32_t rank) { return low[rank] & mask; });
 }
 
-// Deals rows out by the index of their table, keeping their order.
+// Groups rows by the index of their table, and keeps their order.
 std::vector<std::vector<Row>> RowsByTable(const Batch& batch, std::span<const Row> rows);
 
 }  // namespace shaderlog

@@ -10,7 +10,7 @@
 namespace shaderlog {
 namespace {
 
-// A stack machine, each of whose values is a column.
+// A stack machine that evaluates an expression. Each value on its stack is a column of up to 256 rows.
 class Machine {
  public:
   // The definitions and the batch must outlive it.
@@ -85,7 +85,7 @@ class Machine {
     });
   }
 
-  // A component that passes the test, or else 0.
+  // Loads a component that passes the test, or 0 if none does.
   void Load(const TestedVector& vector, Operand& out) const {
     std::fill_n(out.reals.begin(), out.size, 0);
     for (const Component& component : vector.components) {
@@ -126,7 +126,7 @@ class Machine {
   const Batch& batch_;
   const RowIndex index_;
   const std::vector<std::vector<Row>> rows_by_table_;
-  std::span<const Row> rows_;  // Those in the operands, all of one table.
+  std::span<const Row> rows_;  // The rows being evaluated, which are all in one table.
   std::vector<Operand> stack_;
 };
 
@@ -144,7 +144,7 @@ void KeepWhere(std::span<const Expression> conditions, const Definitions& defini
     });
   }
   if (conditions.size() == 1 && batch.tables.size() == 1) return rows.swap(kept);
-  // They came by condition and by table.
+  // The kept rows are grouped by condition and by table, so their order must be restored.
   std::vector<uint8_t> is_kept(batch.size());
   for (const Row row : kept) is_kept[row] = 1;
   std::erase_if(rows, [&](Row row) { return is_kept[row] == 0; });

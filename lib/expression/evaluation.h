@@ -1,5 +1,5 @@
-// Works out an expression for many records at once, a column at a time. The batch must have its values, and
-// `rows` must rise.
+// Evaluates expressions over many records, a column at a time. The batch must have its values, and `rows`
+// must be in ascending order.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,8 @@ namespace shaderlog {
 void KeepWhere(std::span<const Expression> conditions, const Definitions& definitions, const Batch& batch,
                std::vector<Row>& rows);
 
-// By row of the batch. Rows that weren't asked for have no value, nor have those where it is undefined.
+// Returns a value for each row of the batch. It is absent if the row isn't in `rows`, or if the expression is
+// undefined there.
 std::vector<std::optional<double>> Evaluate(const Expression& expression, const Definitions& definitions,
                                             const Batch& batch, std::span<const Row> rows);
 

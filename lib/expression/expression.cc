@@ -54,7 +54,7 @@ bool StartsNumber(std::string_view text) {
   return !text.empty() && IsDigit(text[0]);
 }
 
-// A name takes its members and indexes along, and a number whatever is stuck to it.
+// A name includes its members and indexes. A number includes any letters that follow it.
 size_t TokenLength(std::string_view text) {
   const bool is_name = StartsName(text);
   if (!is_name && !StartsNumber(text)) {
@@ -70,6 +70,7 @@ size_t TokenLength(std::string_view text) {
   return length;
 }
 
+// A precedence-climbing parser, which writes an expression's steps in postfix order.
 class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text) { Advance(); }
@@ -106,13 +107,16 @@ class Parser {
     RefuseToken(expected);
   }
 
-  // An operand, and all that follows with operators of a higher precedence than `floor`.
+  // Parses an operand, and every following operator whose precedence is above `floor`.
   void ParseInfixes(int floor) {
     ParseOperand();
     bool has_compared = false;
-    for (const Symbol* infix = nullptr; (infix = Find(kInfixes, token_)) && infix->precedence > floor;) {
-      if (IsComparison(infix->operation) && std::exchange(has_compared, true)) {
-        Refuse("comparisons can't be chained; join them with '&&'");
+    while (true) {
+      const Symbol* infix = Find(kInfixes, token_);
+      if (infix == nullptr || infix->precedence <= floor) return;
+      if (IsComparison(infix->operation)) {
+        if (has_compared) Refuse("comparisons can't be chained; join them with '&&'");
+        has_compared = true;
       }
       Expression::Step step = Take(infix->operation);
       ParseInfixes(infix->precedence);
@@ -121,7 +125,8 @@ class Parser {
   }
 
   void ParseOperand() {
-    if (++depth_ > Expression::kMaxDepth) {
+    ++depth_;
+    if (depth_ > Expression::kMaxDepth) {
       Refuse(fmt::format("it is nested beyond the limit of {} levels", Expression::kMaxDepth));
     }
     if (const Symbol* prefix = Find(kPrefixes, token_)) {
@@ -182,7 +187,7 @@ class Parser {
 
   std::string_view text_;
   std::string_view token_;  // Empty at the end.
-  size_t start_ = 0;        // Of the token.
+  size_t start_ = 0;        // The offset of `token_` in `text_`.
   int depth_ = 0;
   Expression expression_;
 };

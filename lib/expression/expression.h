@@ -10,17 +10,18 @@
 
 namespace shaderlog {
 
+// Thrown for text that isn't an expression.
 class SyntaxError : public UsageError {
  public:
   SyntaxError(size_t column, std::string_view cause);
-  // Counts from 1. Only ASCII comes ahead of it.
+  // The column counts from 1. All the text before it is ASCII, so bytes and characters agree.
   size_t column() const { return column_; }
 
  private:
   size_t column_;
 };
 
-// Those that take no operand, then one, then two.
+// The operations are ordered by their number of operands: none, one, then two.
 enum class Operation : uint8_t {
   kInteger,
   kReal,
@@ -67,6 +68,7 @@ constexpr bool IsComparison(Operation operation) {
   return operation >= Operation::kEqual && operation <= Operation::kAtLeast;
 }
 
+// A parsed expression, as a program for a stack machine.
 struct Expression {
   static constexpr size_t kMaxBytes = 4096;
   static constexpr int kMaxDepth = 64;

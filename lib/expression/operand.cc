@@ -30,7 +30,7 @@ WideBits Remainder(WideInteger dividend, WideInteger divisor) {
   return dividend - static_cast<WideBits>(Quotient(dividend, divisor)) * divisor;
 }
 
-// Puts an operand among the reals, rounded to `type`.
+// Converts an operand to floating point, rounded to `type`.
 void Convert(Operand& operand, ValueType type) {
   if (operand.type == type) return;
   if (operand.is_literal) {
@@ -117,8 +117,8 @@ void Compare(Operand& left, Operand& right, Relation holds) {
   }
 }
 
-// One side that is `decisive` settles the result, even if the other is unknown.
-void Connect(bool decisive, Operand& left, const Operand& right) {
+// Computes && or ||. An operand that equals `decisive` decides the result, even if the other is unknown.
+void ApplyLogical(bool decisive, Operand& left, const Operand& right) {
   for (size_t i = 0; i < left.size; ++i) {
     const bool left_decides = left.IsTrue(i) == decisive;
     const bool right_decides = right.IsTrue(i) == decisive;
@@ -157,7 +157,7 @@ void ApplyUnary(Operation operation, Operand& operand) {
 
 void ApplyBinary(Operation operation, ValueType result, Operand& left, Operand& right) {
   if (operation == Operation::kAnd || operation == Operation::kOr)
-    return Connect(operation == Operation::kOr, left, right);
+    return ApplyLogical(operation == Operation::kOr, left, right);
   for (size_t i = 0; i < Operand::kCapacity; ++i) left.known[i] &= right.known[i];
   switch (operation) {
     case Operation::kEqual:

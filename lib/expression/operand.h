@@ -8,9 +8,10 @@
 
 namespace shaderlog {
 
-// Holds every signed and unsigned 64-bit number, so that nothing wraps where a shader's would.
+// This type holds every signed and unsigned 64-bit number, so arithmetic doesn't wrap as a shader's would.
 using WideInteger = __int128;
 
+// One value on the evaluator's stack: a number for each of up to kCapacity rows.
 struct Operand {
   static constexpr size_t kCapacity = 256;  // A few operands fit in the first-level cache.
 
@@ -26,11 +27,12 @@ struct Operand {
   bool is_literal = false;
   std::array<WideInteger, kCapacity> integers;
   std::array<double, kCapacity> reals;
-  // 1, or 0 for a field that the record lacks and after a division by zero. Loops over bools don't vectorize.
+  // 1 if the row has a value. It is 0 for a field that the record lacks, and after a division by zero. The
+  // type isn't bool, since loops over bools don't vectorize.
   std::array<uint16_t, kCapacity> known;
 };
 
-// Both replace the numbers of their first operand, and leave it to the caller to set its type.
+// Both functions write the result over their first operand. The caller then sets its type.
 void ApplyUnary(Operation operation, Operand& operand);
 void ApplyBinary(Operation operation, ValueType result, Operand& left, Operand& right);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lib/base/assert.h"
 #include "lib/filter/selection.h"
 
 namespace shaderlog {
@@ -23,6 +24,7 @@ void FilterHistory::Add(const FilterChange& change) {
 }
 
 const std::shared_ptr<const Filter>& FilterHistory::At(std::optional<uint64_t> submit) const {
+  SHADERLOG_ASSERT(!filters_.empty());
   const auto after = submit ? filters_.upper_bound(*submit) : filters_.end();
   return (after == filters_.begin() ? after : std::prev(after))->second;
 }

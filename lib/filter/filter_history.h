@@ -11,21 +11,22 @@
 
 namespace shaderlog {
 
-// The parsed filters of a run, each with the first submit that it held for. Copies are cheap.
+// Holds the capture filters of a run, each with the first submit that it applies to. Copies are cheap, and
+// share nothing that changes.
 class FilterHistory {
  public:
-  // These throw unless an agent can apply the terms.
+  // The constructors and Add throw a UsageError for a term that an agent can't apply.
   explicit FilterHistory(std::span<const FilterTerm> first);
   explicit FilterHistory(const Run& run);
-  // Changes come in order of submit.
+  // Changes must be added in order of submit.
   void Add(const FilterChange& change);
 
-  // The latest, for an unknown submit.
+  // Returns the filter for a submit, or the latest filter if the submit is unknown.
   const std::shared_ptr<const Filter>& At(std::optional<uint64_t> submit) const;
-  // Drops the filters that held only for earlier submits.
+  // Drops the filters that apply only to earlier submits.
   void ForgetBefore(uint64_t submit);
 
-  // The records that pass the filter of their submit.
+  // Returns the records that pass the filter of their submit.
   Batch Apply(const Definitions& definitions, Batch batch) const;
 
  private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/base/assert.h"
+
 namespace shaderlog {
 
 bool IsFromChecks(const Batch& batch, const Definitions& definitions) {
@@ -15,6 +17,7 @@ uint64_t FindingCaps::Admit(SiteId site, uint64_t count, Counts& repeats) {
   uint64_t& kept = kept_[site];
   const uint64_t admitted = repeats.contains(site) ? 0 : std::min(count, kMaxFindingsOfSite - kept);
   kept += admitted;
+  SHADERLOG_ASSERT(kept <= kMaxFindingsOfSite);
   if (admitted != count) repeats[site] += count - admitted;
   return admitted;
 }

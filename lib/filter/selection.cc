@@ -24,7 +24,8 @@ bool PathEndsWith(std::string_view path, std::string_view end) {
   return path.empty() || path.ends_with('/') || path.ends_with('\\');
 }
 
-// An interval that holds every invocation key of the section that can pass, to spare the others a full test.
+// Returns an interval that holds every invocation key of the section that can pass. Keys outside it need no
+// further test.
 Interval CandidateKeys(const Filter& filter, const Section& section) {
   Interval keys;
   if (!IsKeyedByThread(section.stage)) return keys;
@@ -54,7 +55,8 @@ Interval CandidateKeys(const Filter& filter, const Section& section) {
   return keys;
 }
 
-// Whether every key in CandidateKeys passes, as it does for one range of threads, or of workgroups in a line.
+// Returns whether every key in CandidateKeys passes. That is so for one range of threads, and for one range
+// of workgroups in a one-dimensional grid.
 bool CandidatesAllPass(const Filter& filter, const Section& section, Interval candidates) {
   const Grid& grid = section.grid;
   const bool is_line = HasWorkgroups(section.stage) && grid.IsKnown() && grid.height() == 1 &&
@@ -106,7 +108,7 @@ std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions
   const bool tests_sites = filter.TestsSites();
   const bool tests_invocations = filter.TestsInvocations();
   std::vector<uint8_t> table_passes(batch.tables.size(), 1);
-  const std::string* judged_pipeline = nullptr;
+  const std::string* tested_pipeline = nullptr;
 
   std::vector<Row> rows;
   for (const Section& section : batch.sections) {
@@ -118,8 +120,8 @@ std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions
     }
 
     const std::string& pipeline = section.origin.context->pipeline;
-    if (tests_sites && (judged_pipeline == nullptr || *judged_pipeline != pipeline)) {
-      judged_pipeline = &pipeline;
+    if (tests_sites && (tested_pipeline == nullptr || *tested_pipeline != pipeline)) {
+      tested_pipeline = &pipeline;
       std::ranges::transform(batch.tables, table_passes.begin(), [&](const ValueTable& table) {
         const Site& site = definitions.site(table.site);
         return MatchesSite(filter, site) && MatchesShader(filter, definitions.shader(site.shader), pipeline);

@@ -1,4 +1,4 @@
-// Applies a Filter to records. Its runs and its patterns are the caller's to apply.
+// Applies a Filter to records. The caller must apply its `runs`, `patterns` and `conditions`.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 
 namespace shaderlog {
 
-// Whether `number` passes one field of a filter.
+// Returns whether `number` passes one field of a filter. An absent number passes only an empty field.
 bool Passes(std::span<const Interval> wanted, std::optional<uint64_t> number);
 
 // Tests dispatch, submit, frame, time and labels.
@@ -25,7 +25,7 @@ bool MatchesSite(const Filter& filter, const Site& site);
 // Tests the invocation's ids.
 bool MatchesInvocation(const Filter& filter, const InvocationIds& ids);
 
-// The rows that pass, in order. It reads no values, so the batch's columns of them may be empty.
+// Returns the rows that pass, in order. It reads no values, so the batch's value columns may be empty.
 std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions, const Batch& batch);
 
 }  // namespace shaderlog

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lib/base/assert.h"
 #include "lib/base/bytes.h"
 #include "lib/base/error.h"
 
@@ -34,20 +35,30 @@ std::span<char> FrameReader::Space() {
   const size_t held = end_ - begin_;
   const size_t wanted = std::max(FrontFrameBytes(), held) + kLeastSpace;
   if (begin_ + wanted > capacity_) {
-    const std::unique_ptr<char[]> old =
-        wanted > capacity_ ? std::exchange(buffer_, std::make_unique_for_overwrite<char[]>(wanted)) : nullptr;
-    if (held != 0) std::memmove(buffer_.get(), (old ? old.get() : buffer_.get()) + begin_, held);
-    capacity_ = std::max(capacity_, wanted);
+    if (wanted > capacity_) {
+      auto larger = std::make_unique_for_overwrite<char[]>(wanted);
+      if (held != 0) std::memcpy(larger.get(), &buffer_[begin_], held);
+      buffer_ = std::move(larger);
+      capacity_ = wanted;
+    } else {
+      std::memmove(buffer_.get(), buffer_.get() + begin_, held);
+    }
     begin_ = 0;
     end_ = held;
   }
   return {&buffer_[end_], wanted - held};
 }
 
+void FrameReader::Received(size_t bytes) {
+  SHADERLOG_ASSERT(bytes <= capacity_ - end_);
+  end_ += bytes;
+}
+
 std::optional<std::string_view> FrameReader::Next() {
   const size_t frame_bytes = FrontFrameBytes();
   if (end_ - begin_ < frame_bytes) return std::nullopt;
-  const std::string_view frame(&buffer_[std::exchange(begin_, begin_ + frame_bytes)], frame_bytes);
+  const std::string_view frame(&buffer_[begin_], frame_bytes);
+  begin_ += frame_bytes;
   return frame.substr(kFrameHeaderBytes);
 }
 

@@ -13,29 +13,32 @@
 
 namespace shaderlog {
 
-// A ring of the framed AgentMessages that the daemon hasn't yet acknowledged. A frame may wrap around its
-// end.
+// The outbox is a ring of the framed AgentMessages that the daemon hasn't yet acknowledged. A frame may wrap
+// around its end.
 constexpr uint64_t kOutboxOffset = 2 * kMiB;
 constexpr uint64_t kOutboxBytes = 64 * kMiB;
 
-// One is drained while the other fills.
+// The agent drains one log memory while shaders fill the other.
 constexpr size_t kLogMemoryCount = 2;
 
+// The part of the outbox that is in use.
 struct OutboxSpan {
   uint32_t begin = 0;  // Below kOutboxBytes.
   uint32_t size = 0;   // Whole frames.
 };
 
-// Packets that the agent has put into a message are marked with its number (MarkTaken), before the message
-// joins the outbox. Any other packet, from the epoch in its memory's header, is still to be delivered.
+// Where one log memory is in the file.
+//
+// Before a message joins the outbox, the agent marks its packets with the message's number (MarkTaken). Every
+// unmarked packet of the memory's current epoch is still to be delivered.
 struct SharedLogMemory {
-  uint64_t offset =
-      0;  // In the file. 0 until it is in use, and where the driver can't write to shared memory.
+  // The offset is 0 until the memory is in use, and stays 0 if the driver can't write to shared memory.
+  uint64_t offset = 0;
   uint64_t capacity = 0;  // For LogLayout.
 };
 
 struct SharedHeader {
-  alignas(uint64_t) OutboxSpan outbox;  // Changes in one store.
+  alignas(uint64_t) OutboxSpan outbox;  // The agent replaces it with one atomic store.
   std::array<SharedLogMemory, kLogMemoryCount> logs;
 };
 

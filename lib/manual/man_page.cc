@@ -8,7 +8,7 @@
 namespace shaderlog::manual {
 namespace {
 
-// Text that roff shows as it is, and that can be pasted into a shell.
+// Escapes text so that roff shows it unchanged, and so that it can be pasted into a shell.
 std::string Roff(std::string_view text) {
   std::string out = text.starts_with('.') ? "\\&" : "";
   for (const char c : text) {
@@ -87,7 +87,8 @@ std::string Options(std::vector<Parameter> options) {
     const std::string group = option->group;
     const auto end = std::stable_partition(option, options.end(),
                                            [&](const Parameter& other) { return other.group == group; });
-    for (out += Section(group); option != end; ++option) {
+    out += Section(group);
+    for (; option != end; ++option) {
       std::vector<std::string> names;
       for (const std::string& name : option->names) names.push_back(Bold(name));
       out +=

@@ -9,11 +9,12 @@ namespace shaderlog::manual {
 // An option, or an operand.
 struct Parameter {
   std::vector<std::string> names;  // "-o" and "--output", or an operand's one name.
-  std::string value;               // What it looks like, such as "FILE" or "wait|drop". Empty for a switch.
+  std::string value;               // The value's syntax, such as "FILE" or "wait|drop". Empty for a switch.
   std::string help;
   std::string group;  // Its heading in --help.
 };
 
+// A program or one of its subcommands, with everything that --help says about it.
 struct Command {
   std::vector<std::string> words;  // "shaderlog", "daemon", "stop"
   std::string description;
@@ -24,14 +25,14 @@ struct Command {
   std::vector<Command> commands;
 };
 
-// The command itself, then all those below it.
+// Returns the command, followed by all its subcommands at any depth.
 std::vector<const Command*> Flatten(const Command& command);
 
 std::string ManPage(const Command& command);
 std::string BashCompletion(const Command& program);
 std::string ZshCompletion(const Command& program);
 
-// Writes all of those, laid out as in an installation's share folder.
+// Writes the man pages and both completion scripts, laid out as in an installation's share folder.
 void WriteManual(const Command& program, const std::string& share_folder);
 
 }  // namespace shaderlog::manual

@@ -1,5 +1,5 @@
-// Has a CLI11 program write its own manual. CLI11 is slow to compile, so include this only where it is
-// anyway.
+// Lets a CLI11 program write its own manual. CLI11 is slow to compile, so include this only in a file that
+// already includes CLI11.
 #pragma once
 
 #include <CLI/App.hpp>
@@ -17,7 +17,7 @@ inline Parameter Describe(const CLI::Option& option) {
   return parameter;
 }
 
-// Leaves out what --help hides. `words` are those of the command above.
+// Describes a command, without the parts that --help hides. `words` name its parent.
 inline Command Describe(const CLI::App& app, std::vector<std::string> words = {}) {
   words.push_back(app.get_name());
   Command command{.words = std::move(words),

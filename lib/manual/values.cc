@@ -22,7 +22,8 @@ std::string WithoutAsides(std::string_view text) {
   return kept;
 }
 
-// The words of a help text that ends in a list, such as "text (the default), json or csv". None for prose.
+// Returns the words of the list that ends a help text, such as "text (the default), json or csv". Returns
+// none if the text doesn't end in a list.
 std::vector<std::string> ListedWords(std::string_view help) {
   std::string list = WithoutAsides(help);
   if (const size_t colon = list.rfind(": "); colon != std::string::npos) list.erase(0, colon + 1);

@@ -15,9 +15,11 @@ struct Values {
   Paths paths = Paths::kNone;
 };
 
-// Goes by the value's syntax. In "LEVEL|loss", "loss" stands for itself, and "LEVEL" for what the help of the
-// command's LEVEL option lists, as in "This level and above: info, warn or error". FILE, PATH and DIR are
-// paths.
+// Works out the completions from the value's syntax, whose alternatives are separated by "|":
+// - A lower-case word stands for itself.
+// - FILE, PATH and DIR are paths.
+// - Any other placeholder, such as LEVEL, stands for the words that the help of the command's LEVEL option
+//   lists, as in "This level and above: info, warn or error".
 Values ValuesOf(const Parameter& parameter, const Command& command);
 
 }  // namespace shaderlog::manual

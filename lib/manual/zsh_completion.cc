@@ -23,7 +23,7 @@ constexpr std::string_view kDispatch = R"(  case $state in
 
 std::string Quoted(std::string_view text) { return "'" + Join(Split(text, '\''), R"('\'')") + "'"; }
 
-// For the parts of an _arguments specification.
+// Escapes one part of an _arguments specification.
 std::string Escaped(std::string_view text) {
   std::string out;
   for (const char c : text) {

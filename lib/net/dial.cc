@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::chrono::seconds kTimeout{10};
 
-Channel Secure(const Route& route, Clock::time_point deadline, int cancel) {
+Channel ConnectSecurely(const Route& route, Clock::time_point deadline, int cancel) {
   UniqueFd socket = ConnectTo(HostPort::ParseServer(route.address), deadline, cancel);
   auto session = std::make_unique<TlsSession>(socket, route);
   while (const short events = session->Handshake()) {
@@ -20,7 +20,7 @@ Channel Secure(const Route& route, Clock::time_point deadline, int cancel) {
 
 Dialled Greet(const Route& route, Access access, int cancel, pb::Reply& reply) {
   const Clock::time_point deadline = Clock::now() + kTimeout;
-  Channel channel = Secure(route, deadline, cancel);
+  Channel channel = ConnectSecurely(route, deadline, cancel);
   pb::Hello hello;
   hello.set_protocol(kProtocolVersion);
   hello.set_software(SHADERLOG_VERSION);

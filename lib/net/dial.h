@@ -7,7 +7,7 @@
 
 namespace shaderlog {
 
-// The server didn't answer, which may pass.
+// Thrown when the server doesn't answer. A later attempt may succeed.
 class Unreachable : public Error {
  public:
   using Error::Error;
@@ -19,8 +19,9 @@ struct Dialled {
   uint64_t store = 0;
 };
 
-// Connects, verifies the server, and only then shows it the token. Throws Unreachable, also once the
-// descriptor `cancel` is readable, or an Error that says which end refuses the other, and why.
+// Connects to a server and verifies its certificate, and only then sends the token.
+// - Throws Unreachable if the server doesn't answer, or once the descriptor `cancel` is readable.
+// - Throws an Error if either end refuses the other, and says why.
 Dialled Dial(const Route& route, Access access, int cancel = -1);
 
 }  // namespace shaderlog

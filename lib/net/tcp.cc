@@ -15,9 +15,9 @@
 namespace shaderlog {
 namespace {
 
-constexpr int kQuietSeconds = 10;
-constexpr int kProbeSeconds = 5;
-constexpr int kProbes = 3;
+constexpr int kKeepaliveIdleSeconds = 10;
+constexpr int kKeepaliveIntervalSeconds = 5;
+constexpr int kKeepaliveCount = 3;
 
 using AddressList = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
 
@@ -41,9 +41,9 @@ void Set(const UniqueFd& socket, int level, int option, int value) {
 void Tune(const UniqueFd& socket) {
   Set(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   Set(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-  Set(socket, IPPROTO_TCP, TCP_KEEPIDLE, kQuietSeconds);
-  Set(socket, IPPROTO_TCP, TCP_KEEPINTVL, kProbeSeconds);
-  Set(socket, IPPROTO_TCP, TCP_KEEPCNT, kProbes);
+  Set(socket, IPPROTO_TCP, TCP_KEEPIDLE, kKeepaliveIdleSeconds);
+  Set(socket, IPPROTO_TCP, TCP_KEEPINTVL, kKeepaliveIntervalSeconds);
+  Set(socket, IPPROTO_TCP, TCP_KEEPCNT, kKeepaliveCount);
 }
 
 in_port_t& PortOf(sockaddr* address) {
@@ -94,7 +94,7 @@ std::optional<Arrival> AcceptFrom(const UniqueFd& listener) {
   if (!socket) {
     if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
       FailErrno("accept a connection");
-    return std::nullopt;  // The rest are the peer's troubles.
+    return std::nullopt;  // Any other error concerns only that peer.
   }
   Tune(socket);
   std::array<char, NI_MAXHOST> name{};
@@ -127,7 +127,8 @@ bool AwaitEvents(int socket, short events, Clock::time_point deadline, int cance
 }
 
 void LimitStalls(const UniqueFd& socket) {
-  Set(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, (kQuietSeconds + kProbes * kProbeSeconds) * 1000);
+  Set(socket, IPPROTO_TCP, TCP_USER_TIMEOUT,
+      (kKeepaliveIdleSeconds + kKeepaliveCount * kKeepaliveIntervalSeconds) * 1000);
 }
 
 }  // namespace shaderlog

@@ -11,25 +11,27 @@
 
 namespace shaderlog {
 
-// A socket for each of the host's addresses. If the port is 0, it becomes the one that was chosen.
+// Returns a listening socket for each of the host's addresses. If the port is 0, it is set to the chosen one.
 std::vector<UniqueFd> ListenOn(HostPort& address);
 
+// An accepted connection.
 struct Arrival {
   UniqueFd socket;
-  std::string peer;     // Its IP address...
-  std::string network;  // ...and the bytes of that which one machine can't vary at will.
+  std::string peer;     // The peer's IP address.
+  std::string network;  // The part of that address that one machine can't vary: all of IPv4, or an IPv6 /64.
 };
 
-// None if nobody is waiting.
+// Accepts a connection. Returns nothing if none is waiting.
 std::optional<Arrival> AcceptFrom(const UniqueFd& listener);
 
 // Tries each of the host's addresses. Throws at the deadline, or once the descriptor `cancel` is readable.
 UniqueFd ConnectTo(const HostPort& address, Clock::time_point deadline, int cancel);
 
-// Returns false at the deadline, or once the descriptor `cancel` is readable.
+// Waits for poll() events on a socket. Returns false at the deadline, or once `cancel` is readable.
 bool AwaitEvents(int socket, short events, Clock::time_point deadline, int cancel);
 
-// Makes the connection fail as soon if what it sends isn't taken. Not for a peer that may pause its reading.
+// Makes the connection also fail if the peer takes no data for half a minute. Don't use it for a peer that
+// may pause its reading.
 void LimitStalls(const UniqueFd& socket);
 
 }  // namespace shaderlog

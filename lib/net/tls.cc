@@ -19,7 +19,7 @@ Context NewContext(const SSL_METHOD* method) {
   if (!context) Fail("can't set up TLS: {}", TakeTlsError());
   SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
   SSL_CTX_set_mode(context.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
-  // Otherwise a stream of TLS's own messages could keep one read going for good.
+  // With automatic retries, a stream of TLS's own messages could keep one read going forever.
   SSL_CTX_clear_mode(context.get(), SSL_MODE_AUTO_RETRY);
   // Framing already shows a message that is cut short.
   SSL_CTX_set_options(context.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);
@@ -72,7 +72,7 @@ std::string DayOf(const ASN1_TIME* time) {
   return fmt::format("{}-{:02}-{:02}", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
 }
 
-std::string Objection(int error, const X509* certificate) {
+std::string ExplainRejection(int error, const X509* certificate) {
   switch (error) {
     case X509_V_ERR_HOSTNAME_MISMATCH:
     case X509_V_ERR_IP_ADDRESS_MISMATCH:
@@ -91,13 +91,13 @@ std::string Objection(int error, const X509* certificate) {
   }
 }
 
-// Leaves the verdict as it is.
-int NoteObjection(int is_good, X509_STORE_CTX* check) {
+// OpenSSL's verification callback. It records why a certificate failed, and never changes the outcome.
+int RecordRejection(int is_good, X509_STORE_CTX* check) {
   if (is_good != 0) return is_good;
   const auto* ssl =
       static_cast<SSL*>(X509_STORE_CTX_get_ex_data(check, SSL_get_ex_data_X509_STORE_CTX_idx()));
   *static_cast<std::string*>(SSL_get_app_data(ssl)) =
-      Objection(X509_STORE_CTX_get_error(check), X509_STORE_CTX_get_current_cert(check));
+      ExplainRejection(X509_STORE_CTX_get_error(check), X509_STORE_CTX_get_current_cert(check));
   return 0;
 }
 
@@ -120,8 +120,8 @@ TlsSession::TlsSession(const UniqueFd& socket, const Route& route)
     : TlsSession(socket, ClientContext(route.trusted).get()) {
   SSL* ssl = ssl_.get();
   SSL_set_connect_state(ssl);
-  SSL_set_app_data(ssl, &objection_);
-  SSL_set_verify(ssl, SSL_VERIFY_PEER, NoteObjection);
+  SSL_set_app_data(ssl, &rejection_);
+  SSL_set_verify(ssl, SSL_VERIFY_PEER, RecordRejection);
   std::string host = HostPort::ParseServer(route.address).host;
   if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str()) == 1) return;
   if (SSL_set1_host(ssl, host.c_str()) != 1 || SSL_set_tlsext_host_name(ssl, host.data()) != 1)
@@ -129,7 +129,7 @@ TlsSession::TlsSession(const UniqueFd& socket, const Route& route)
 }
 
 short TlsSession::Handshake() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ERR_clear_error();
   switch (SSL_get_error(ssl_.get(), SSL_do_handshake(ssl_.get()))) {
     case SSL_ERROR_NONE:
@@ -139,7 +139,7 @@ short TlsSession::Handshake() {
     case SSL_ERROR_WANT_WRITE:
       return POLLOUT;
     case SSL_ERROR_SSL:
-      if (!objection_.empty()) Fail<Untrusted>("its certificate {}", objection_);
+      if (!rejection_.empty()) Fail<Untrusted>("its certificate {}", rejection_);
       Fail("the TLS handshake failed: {}", TakeTlsError());
     default:
       throw Disconnected();
@@ -147,7 +147,7 @@ short TlsSession::Handshake() {
 }
 
 std::optional<size_t> TlsSession::SendSome(std::string_view bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ERR_clear_error();
   size_t sent = 0;
   const int result = SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &sent);
@@ -155,7 +155,7 @@ std::optional<size_t> TlsSession::SendSome(std::string_view bytes) {
 }
 
 std::optional<size_t> TlsSession::ReceiveSome(std::span<char> space) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ERR_clear_error();
   size_t received = 0;
   const int result = SSL_read_ex(ssl_.get(), space.data(), space.size(), &received);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 
+#include "lib/base/mutex.h"
 #include "lib/config/route.h"
 #include "proto/channel.h"
 
@@ -13,36 +13,39 @@ struct ssl_ctx_st;
 
 namespace shaderlog {
 
-// The peer's certificate won't do. Trying again won't help until somebody changes something.
+// Thrown when the server's certificate is rejected. Trying again won't help until the set-up changes.
 class Untrusted : public Error {
  public:
   using Error::Error;
 };
 
-// One connection's encryption. It uses the socket, but doesn't own it.
+// Encrypts one connection. It uses the socket, but doesn't own it.
+//
+// Thread-safe, so one thread may send while another receives. No call waits or takes another lock while it
+// holds the mutex.
 class TlsSession : public Cipher {
  public:
-  // A client that accepts only a certificate for the route's host, from those that the route trusts.
+  // Makes the client's end. It accepts only a certificate for the route's host that the route trusts.
   TlsSession(const UniqueFd& socket, const Route& route);
-  // A server.
+  // Makes the server's end.
   TlsSession(const UniqueFd& socket, ssl_ctx_st* context);
 
-  // Goes as far as it can without waiting. Returns the events to poll for, or 0 once it is done.
-  // Throws Untrusted, Disconnected, or an Error if the peer doesn't speak TLS 1.3.
+  // Advances the handshake without waiting. Returns the events to poll for, or 0 once it is done. Throws
+  // Untrusted, Disconnected, or an Error if the peer doesn't speak TLS 1.3.
   short Handshake();
 
   std::optional<size_t> SendSome(std::string_view bytes) override;
   std::optional<size_t> ReceiveSome(std::span<char> space) override;
 
  private:
-  std::optional<size_t> Outcome(int result, size_t bytes) const;
+  std::optional<size_t> Outcome(int result, size_t bytes) const REQUIRES(mutex_);
 
-  std::mutex mutex_;
-  std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
-  std::string objection_;  // To the server's certificate.
+  Mutex mutex_;
+  std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_ GUARDED_BY(mutex_);
+  std::string rejection_ GUARDED_BY(mutex_);  // Why the server's certificate was rejected.
 };
 
-// A server's certificate and key.
+// Holds a server's certificate and key, and starts a session for each connection. Thread-safe.
 class TlsIdentity {
  public:
   // Both files are PEM, and the first may hold a chain. Throws a UsageError that names the file at fault.
@@ -55,7 +58,7 @@ class TlsIdentity {
   std::shared_ptr<ssl_ctx_st> context_;
 };
 
-// The reason for OpenSSL's last failure on this thread, which it then forgets.
+// Returns the reason for OpenSSL's last failure on this thread, and clears the thread's errors.
 std::string TakeTlsError();
 
 }  // namespace shaderlog

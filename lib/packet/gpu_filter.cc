@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "lib/base/assert.h"
 #include "lib/filter/selection.h"
 
 namespace shaderlog {
@@ -21,7 +22,7 @@ std::vector<Box> AsBoxes(std::span<const Interval> intervals) {
   return boxes;
 }
 
-// Over the low and the high half of a number.
+// Converts intervals of 64-bit numbers to boxes whose axes are the low and the high half.
 std::vector<Box> AsBoxesOfHalves(std::span<const Interval> intervals) {
   std::vector<Box> boxes;
   for (const auto& [first, last] : intervals) {
@@ -38,7 +39,7 @@ std::vector<Box> AsBoxesOfHalves(std::span<const Interval> intervals) {
   return boxes;
 }
 
-// The widest cells that no box starts or ends within.
+// Returns the widest cells such that no box starts or ends inside one.
 GpuFilterAxis CutAxis(std::span<const Box> boxes, size_t axis) {
   std::vector<uint32_t> cuts;
   for (const Box& box : boxes) {
@@ -66,7 +67,11 @@ uint32_t LayOut(std::array<GpuFilterAxis, 3>& axes, size_t boxes) {
     finest.last_cell = (finest.last_cell - 1) / 2 + 1;
   }
   uint32_t stride = 1;
-  for (GpuFilterAxis& axis : axes) axis.stride = std::exchange(stride, stride * (axis.last_cell + 1));
+  for (GpuFilterAxis& axis : axes) {
+    axis.stride = stride;
+    stride *= axis.last_cell + 1;
+  }
+  SHADERLOG_ASSERT(stride <= kMaxGpuFilterCells);
   return stride;
 }
 
@@ -89,7 +94,7 @@ void FillBox(const GpuFilterTable& table, const Box& box, std::span<uint32_t> wo
   }
 }
 
-// A record that lacks a field which the filter tests doesn't match, and the stage decides which it has.
+// Returns whether the stage has every id that the filter tests. If it doesn't, none of its records can match.
 bool HasTestedIds(const Filter& filter, Stage stage) {
   const InvocationIds ids = ExpandKey(stage, {{1, 1, 1}, {1, 1, 1}}, 0);
   return (ids.thread || filter.threads.empty()) && (ids.global || filter.globals.empty()) &&
@@ -100,7 +105,7 @@ bool HasTestedIds(const Filter& filter, Stage stage) {
 }  // namespace
 
 GpuFilterWriter::GpuFilterWriter(Filter filter)
-    : filter_(std::move(filter)), start_(sizeof header_ / sizeof(uint32_t)) {
+    : filter_(std::move(filter)), prefix_(sizeof header_ / sizeof(uint32_t)) {
   AddTable(GpuFilterField::kThread, AsBoxesOfHalves(filter_.threads));
   AddTable(GpuFilterField::kGlobal, filter_.globals);
   AddTable(GpuFilterField::kWorkgroup, filter_.workgroups);
@@ -108,7 +113,7 @@ GpuFilterWriter::GpuFilterWriter(Filter filter)
   AddTable(GpuFilterField::kPixel, filter_.pixels);
   AddTable(GpuFilterField::kInstance, AsBoxes(filter_.instances));
 
-  const auto first_site_bit = static_cast<uint32_t>(start_.size() * 32);
+  const auto first_site_bit = static_cast<uint32_t>(prefix_.size() * 32);
   header_.first_site_bits = {first_site_bit, first_site_bit + (filter_.shaders.empty() ? 0 : kSiteBits)};
   words_ = (header_.first_site_bits[1] + kSiteBits) / 32;
 }
@@ -116,27 +121,34 @@ GpuFilterWriter::GpuFilterWriter(Filter filter)
 void GpuFilterWriter::AddTable(GpuFilterField field, std::span<const Box> boxes) {
   if (boxes.empty()) return;
   GpuFilterTable& table = header_.tables[static_cast<size_t>(field)];
-  table = {static_cast<uint32_t>(start_.size() * 32),
+  table = {static_cast<uint32_t>(prefix_.size() * 32),
            {CutAxis(boxes, 0), CutAxis(boxes, 1), CutAxis(boxes, 2)}};
-  start_.resize(start_.size() + (LayOut(table.axes, boxes.size()) + 31) / 32);
-  for (const Box& box : boxes) FillBox(table, box, start_);
+  const uint32_t cells = LayOut(table.axes, boxes.size());
+  prefix_.resize(prefix_.size() + (cells + 31) / 32);
+  for (const Box& box : boxes) FillBox(table, box, prefix_);
 }
 
-void GpuFilterWriter::Write(std::span<uint32_t> sieve) const {
-  std::fill(std::ranges::copy(start_, sieve.begin()).out, sieve.end(), 0);
-  std::memcpy(sieve.data(), &header_, sizeof header_);
+void GpuFilterWriter::Write(std::span<uint32_t> memory) const {
+  SHADERLOG_ASSERT(memory.size() >= words_);
+  std::ranges::copy(prefix_, memory.begin());
+  std::ranges::fill(memory.subspan(prefix_.size()), 0);
+  std::memcpy(memory.data(), &header_, sizeof header_);
 }
 
-void GpuFilterWriter::AdmitSites(const Definitions& definitions, std::span<uint32_t> sieve) {
+void GpuFilterWriter::AdmitSites(const Definitions& definitions, std::span<uint32_t> memory) {
+  SHADERLOG_ASSERT(memory.size() >= words_);
   const auto admit = [&](uint32_t bit) {
     uint32_t& word = site_words_[bit / 32];
-    if ((word >> bit % 32 & 1) == 0) sieve[bit / 32] = word |= 1U << bit % 32;
+    const uint32_t mask = 1U << bit % 32;
+    if ((word & mask) != 0) return;
+    word |= mask;
+    memory[bit / 32] = word;
   };
   const std::string_view named_pipeline = filter_.shaders.empty() ? std::string_view() : filter_.shaders[0];
   for (const auto& site : definitions.sites()) {
     if (site->key == Site::kNoKey || site->has_compact_packets()) continue;
     const Shader& shader = definitions.shader(site->shader);
-    // An introduction stands for many sites, among which the drain chooses.
+    // An invocation header serves many sites, so only its level is tested here. The drain tests the sites.
     const bool is_wanted = site->kind() == SiteKind::kInvocationHeader ? site->level >= filter_.level
                                                                        : MatchesSite(filter_, *site);
     if (!is_wanted || !HasTestedIds(filter_, shader.stage)) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "lib/base/assert.h"
 #include "lib/packet/packet.h"
 
 namespace shaderlog {
@@ -15,6 +16,7 @@ uint64_t Load(std::array<uint32_t, 2>& halves) { return PairKey(Load(halves[0]),
 }  // namespace
 
 LogLayout::LogLayout(uint64_t capacity) {
+  SHADERLOG_ASSERT(capacity >= kMinLogCapacity && capacity <= kMaxLogCapacity);
   const auto quads = static_cast<uint32_t>(capacity / sizeof(uint32_t) / kPacketAlignment);
   const uint32_t reserve = std::max(quads / 64, std::min(quads / 4, 1024U)) * kPacketAlignment;
   auto& [main_region, reserve_region] = regions;
@@ -26,8 +28,8 @@ LogLayout::LogLayout(uint64_t capacity) {
 }
 
 void LogMemory::Reset(uint32_t epoch) {
-  // The cursors go first: a program killed in between must not leave packets in use under an epoch not
-  // theirs.
+  // The cursors are reset first. Otherwise a program that is killed here would leave old packets in use under
+  // the new epoch.
   std::atomic_ref(header().main_cursor).store(layout_.regions[0].begin);
   std::atomic_ref(header().reserve_cursor).store(layout_.regions[1].begin);
   std::atomic_ref(header().epoch).store(epoch);

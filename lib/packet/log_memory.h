@@ -1,7 +1,8 @@
 // The memory that shaders write packets into. Offsets count 32-bit words from its start.
 //
-// Packets fill the main region, then those of errors alone fill a small reserve, and the rest are counted as
-// lost. A packet fits if it starts inside a region, so each region is followed by room for one more.
+// Packets fill the main region first. Once that is full, the packets of errors fill a small reserve, and all
+// others are counted as lost. A packet fits if it starts inside a region, so each region is followed by room
+// for the largest packet.
 #pragma once
 
 #include <array>
@@ -13,6 +14,7 @@
 
 namespace shaderlog {
 
+// The first words of log memory.
 struct LogHeader {
   // Only the host writes these.
   uint32_t epoch;  // Changes each time the memory is reused.
@@ -20,9 +22,9 @@ struct LogHeader {
   uint32_t reserve_end;
 
   // Shaders update these atomically, so they get a cache line of their own.
-  alignas(128) uint32_t main_cursor;  // Set back to the region's end when it passes it, so it never wraps.
+  alignas(128) uint32_t main_cursor;  // A shader that passes the end sets it back, so it never wraps.
   uint32_t reserve_cursor;
-  // Low word first. They are never reset, so they also count earlier epochs.
+  // These totals have their low word first. They are never reset, so they include earlier epochs.
   std::array<uint32_t, 2> lost_records;
   std::array<uint32_t, 2> lost_words;
 };
@@ -34,28 +36,28 @@ struct WordRange {
   bool operator==(const WordRange&) const = default;
 };
 
-// Where things are in log memory of a given capacity. Readers go by this, since a shader can overwrite the
-// header.
+// The positions of the regions in log memory of a given capacity. Readers trust this rather than the header,
+// which a shader can overwrite.
 struct LogLayout {
   // The capacity is in bytes, from kMinLogCapacity to kMaxLogCapacity.
   explicit LogLayout(uint64_t capacity);
 
   std::array<WordRange, 2> regions;  // Main, then reserve.
-  size_t words = 0;                  // Of the whole memory.
+  size_t words = 0;                  // The size of the whole memory.
 };
 
-// A view of log memory, for the host.
+// The host's view of one log memory. It doesn't own the words, and shaders may be writing to them.
 class LogMemory {
  public:
   // `words` must hold layout.words, aligned for a LogHeader.
   LogMemory(const LogLayout& layout, uint32_t* words) : layout_(layout), words_(words) {}
 
-  // Empties it. No shader may be using it.
+  // Empties the memory and starts a new epoch. No shader may be using it.
   void Reset(uint32_t epoch);
 
-  // The part of each region in which packets have been reserved.
+  // Returns the part of each region in which shaders have reserved packets.
   std::array<WordRange, 2> Used() const;
-  // Exact only while no shader is using it.
+  // These totals are exact only while no shader is using the memory.
   uint64_t lost_records() const;
   uint64_t lost_words() const;
 

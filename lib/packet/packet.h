@@ -15,9 +15,10 @@
 // A column has a word for each active lane. Shaders use no barrier, which could hide a race in the program,
 // so the words land in any order: a packet is complete once its two check words both match.
 //
-// Traces and checks write brief packets, which have one lane: a header, the arguments of each site that
-// shares the key, and padding. In place of a tag, the header has the offset of the invocation's introduction.
-// That is a full packet of one lane and no arguments, which is no record itself.
+// Traces and checks write compact packets, which have one lane. A compact packet holds a header, the
+// arguments of each site that shares its key, and padding. In place of a tag, its header has the offset of
+// the invocation header. An invocation header is a full packet with one lane and no arguments: it gives the
+// tag and the ids, and yields no record.
 #pragma once
 
 #include <array>
@@ -29,7 +30,8 @@
 
 namespace shaderlog {
 
-// Says which command wrote a packet: the low bits of its dispatch number, and how far to trust them.
+// Says which command wrote a packet. It holds the low bits of the dispatch number, and how certain that
+// number is.
 class CommandTag {
  public:
   static constexpr uint32_t kNumberBits = 30;
@@ -47,8 +49,8 @@ class CommandTag {
 
   constexpr uint32_t bits() const { return bits_; }
   constexpr Certainty certainty() const { return static_cast<Certainty>(bits_ >> kNumberBits); }
-  // The highest dispatch number below `submitted` that has this tag's low bits; at least `submitted` if none
-  // has.
+  // Returns the highest dispatch number below `submitted` that has this tag's low bits. If there is none, the
+  // result is at least `submitted`.
   constexpr uint64_t Dispatch(uint64_t submitted) const {
     return submitted - 1 - ((submitted - 1 - bits_) & kNumberMask);
   }
@@ -59,33 +61,36 @@ class CommandTag {
   uint32_t bits_;
 };
 
-// What the host tells one recorded command before each submit. Where a shader reads the last pushed words, a
-// copy of the program's push constants follows it.
+// The parameters of one recorded command, which the host writes before each submit. If a shader reads the
+// last 8 bytes of the push constants, a copy of the program's push constants follows the slot.
 struct alignas(16) Slot {
   // The flags of `gate`.
   static constexpr uint32_t kOpen = 1;      // Without it, nothing is logged.
-  static constexpr uint32_t kFiltered = 2;  // Records must pass a sieve (sieve.h).
+  static constexpr uint32_t kFiltered = 2;  // Records must pass a GPU filter (gpu_filter.h).
   static constexpr uint32_t kSecondGpuFilter = 4;
   static constexpr uint32_t kPipelineIsNamed = 8;
   static constexpr uint32_t kTraced = 16;
-  static constexpr uint32_t kOnlyFirstTraced = 32;  // Invocation 0, or the fragment that gets `elected`.
+  static constexpr uint32_t kOnlyFirstTraced = 32;  // Only invocation 0, or the fragment that sets `elected`.
   static constexpr uint32_t kRaced = 64;
-  static constexpr uint32_t kOnlyFirstRaced = 128;  // kRacedWorkgroups of them.
+  static constexpr uint32_t kOnlyFirstRaced = 128;  // Only the first kRacedWorkgroups workgroups.
 
   uint64_t log_address = 0;
   uint32_t tag = 0;  // A CommandTag.
   uint32_t gate = 0;
-  // A shader may read an address in halves, so a new sieve goes where a pending submit isn't looking.
+  // A shader may read an address in two halves. So the host writes a new GPU filter's address to the entry
+  // that no pending submit reads, and selects it with kSecondGpuFilter.
   std::array<uint64_t, 2> gpu_filter_addresses{};
   Extent first_group{};
   uint32_t elected = 0;  // The one word that shaders write.
 };
 
+// The first words of every packet. When the agent takes a packet, it inverts `header_check`, and replaces
+// `payload_check` with the number of the message that carries the packet's records.
 struct PacketHeader {
   uint32_t site_and_lanes;  // The site's key << 8 | the number of lanes.
   uint32_t tag;
-  uint32_t header_check;   // HeaderCheck. The agent inverts it when it takes the packet...
-  uint32_t payload_check;  // ...and replaces this with the number of the message that carries its records.
+  uint32_t header_check;   // See HeaderCheck.
+  uint32_t payload_check;  // See PayloadCheck in packet_scanner.h.
 };
 
 constexpr uint32_t kSiteKeyBits = 24;
@@ -109,7 +114,7 @@ constexpr uint32_t CompactPacketWords(uint32_t argument_words) {
 
 constexpr uint32_t kMaxPacketWords = PacketWords(Stage::kRayGen, kMaxRecordWords, kMaxLanes);
 
-// A position within a workgroup in one word: 11 bits of x, 11 of y and 10 of z.
+// A packed local id is one word: 11 bits of x, 11 of y and 10 of z, from the lowest bit up.
 constexpr uint32_t kLocalYShift = 11;
 constexpr uint32_t kLocalZShift = 22;
 constexpr uint32_t PackLocal(const Extent& id) {
@@ -133,7 +138,8 @@ constexpr uint32_t HeaderCheck(uint32_t epoch, uint32_t offset, uint32_t site_an
   return Mix(Mix(Mix(epoch, offset), site_and_lanes), tag);
 }
 
-// The payload check is a sum of chains of Mix: one over the geometry, which starts from the header check, and
-// one down each lane's columns, which starts from the header check plus the lane's rank.
+// The payload check is the sum of several chains of Mix:
+// - One runs over the geometry, and starts from the header check.
+// - One runs down each lane's columns, and starts from the header check plus the lane's rank.
 
 }  // namespace shaderlog

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "lib/base/assert.h"
 #include "lib/record/stable_order.h"
 
 namespace shaderlog {
@@ -23,7 +24,7 @@ Grid GridOf(Stage stage, const uint32_t* geometry, const Work& work) {
   if (!HasWorkgroups(stage)) return {};
   Grid grid{.group_size = UnpackLocal(geometry[3])};
   for (size_t axis = 0; axis < 3; ++axis) {
-    // With a base, the grid starts at 0 all the same, so that each global id has a thread number of its own.
+    // The grid starts at 0 even if the dispatch has a base, so that each global id has its own thread number.
     grid.groups[axis] = work.first_group[axis] + geometry[4 + axis];
     ++grid.group_size[axis];
   }
@@ -60,8 +61,8 @@ void AppendCompact(const Packet& packet, const LogMemory& memory, const Definiti
   std::array<uint32_t, kMaxRecordWords> values;
   for (uint32_t i = 0; i < packet.shape.sites; ++i) {
     const Site& site = definitions.site(SiteId{static_cast<uint32_t>(packet.shape.site) + i});
-    std::copy_n(arguments, site.format.words(),
-                std::copy_n(extra_ids, site.extra_ids.words(), values.data()));
+    std::copy_n(extra_ids, site.extra_ids.words(), values.data());
+    std::copy_n(arguments, site.format.words(), values.data() + site.extra_ids.words());
     arguments += site.format.words();
     builder.Append(site.id, site.words(), {&invocation, 1}, values.data());
   }
@@ -102,8 +103,12 @@ std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packet
   std::vector<std::span<const Packet>> parts;
   while (!packets.empty()) {
     size_t count = 0;
-    for (uint32_t rows = 0; count < packets.size() && (rows += packets[count].rows()) <= kMaxBatchRows;)
+    uint32_t rows = 0;
+    while (count < packets.size() && rows + packets[count].rows() <= kMaxBatchRows) {
+      rows += packets[count].rows();
       ++count;
+    }
+    SHADERLOG_ASSERT(count != 0);  // The scanner passes no packet that is larger than a batch.
     parts.push_back(packets.first(count));
     packets = packets.subspan(count);
   }
@@ -121,7 +126,10 @@ void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, con
   std::array<uint64_t, kMaxLanes> keys;
 
   for (auto packet = packets.begin(); packet != packets.end(); ++packet) {
-    if (!builder.HasRoom(packet->rows())) sink(builder.Take(), {std::exchange(batch_start, packet), packet});
+    if (!builder.HasRoom(packet->rows())) {
+      sink(builder.Take(), {batch_start, packet});
+      batch_start = packet;
+    }
 
     const bool new_command = packet == packets.begin() || packet->tag.bits() != packet[-1].tag.bits();
     if (new_command) {

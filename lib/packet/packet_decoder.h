@@ -11,7 +11,7 @@
 
 namespace shaderlog {
 
-// The commands of a run, as far as they are known.
+// Gives the decoder the commands of a run, as far as they are known.
 class CommandSource {
  public:
   virtual ~CommandSource() = default;
@@ -20,17 +20,17 @@ class CommandSource {
   virtual std::optional<Command> Find(uint64_t dispatch) = 0;
 };
 
-// An origin, less whatever the tag can't vouch for.
+// Returns the origin without the numbers that the tag leaves uncertain.
 Origin VouchedFor(CommandTag tag, Origin origin);
 
 // Receives a batch, and the packets whose records it holds.
 using BatchSink = std::function<void(Batch, std::span<const Packet>)>;
 
-// Orders packets by command, stage and workgroup, so that each batch of them covers a narrow range. Every
-// invocation's stay in program order.
+// Sorts packets by command, stage and workgroup, so that each batch covers a narrow range. The packets of one
+// invocation stay in program order.
 void SortPackets(const LogMemory& memory, std::vector<Packet>& packets, uint64_t submitted);
 
-// Cuts packets into parts of a batch's worth each, which can be decoded side by side.
+// Splits packets into parts that each fit one batch, and that can be decoded in parallel.
 std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packets);
 
 // Turns packets into batches, in the order given.

@@ -5,13 +5,15 @@
 #include <cstring>
 #include <numeric>
 
+#include "lib/base/assert.h"
 #include "lib/base/vectorized.h"
 
 namespace shaderlog {
 
 namespace {
 
-// Definitions may come from anywhere, so the limits are tested too.
+// Returns whether `site` shares the compact packet that starts with `first`. Definitions are untrusted, so
+// this tests the limits too.
 bool CanJoin(const PacketShape& shape, const Site& first, const Site& site) {
   return first.has_compact_packets() && site.has_compact_packets() &&
          static_cast<uint32_t>(site.id) == static_cast<uint32_t>(first.id) + shape.sites &&
@@ -25,7 +27,7 @@ PacketShape ShapeOf(const Site& site, Stage stage) {
   if (site.has_compact_packets())
     return {site.id, static_cast<uint8_t>(site.format.words()), stage, kCompact};
   return {site.id, static_cast<uint8_t>(site.words()), stage,
-          site.kind() == SiteKind::kInvocationHeader ? kIntroduction : kFull};
+          site.kind() == SiteKind::kInvocationHeader ? kInvocationHeader : kFull};
 }
 
 bool IsCompact(const PacketShape& shape) { return shape.form == PacketShape::Form::kCompact; }
@@ -33,6 +35,7 @@ bool IsCompact(const PacketShape& shape) { return shape.form == PacketShape::For
 }  // namespace
 
 void PacketShapes::Update(const Definitions& definitions) {
+  SHADERLOG_ASSERT(known_sites_ <= definitions.sites().size());
   for (const auto& site : definitions.sites().subspan(known_sites_)) {
     const auto [entry, is_new] = shapes_.try_emplace(site->key);
     PacketShape& shape = entry->second;
@@ -65,6 +68,8 @@ std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps,
                                         const std::array<WordRange, 2>& used, const Spread& spread) {
   for (size_t region = 0; region < used.size(); ++region) {
     uint32_t& position = positions_[region];
+    SHADERLOG_ASSERT(position % kPacketAlignment == 0);
+    SHADERLOG_ASSERT(used[region].end <= memory_.layout().regions[region].end);
     while (position < used[region].end) {
       std::vector<Packet> packets = FollowHeaders(shapes, gaps, position, used[region].end);
       KeepComplete(packets, gaps, position, spread);
@@ -83,7 +88,7 @@ bool PacketScanner::HasPassed(const std::array<WordRange, 2>& used) const {
 // Lists the packets whose headers are good, and that are yet to be delivered.
 std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position,
                                                  uint32_t end) {
-  // Each header tells where the next is, so memory would otherwise be waited for at every step.
+  // Each header leads to the next, so without prefetching the loop would wait for memory at every step.
   constexpr uint32_t kPacketsToPrefetch = 16;
   std::vector<Packet> packets;
   const PacketShape* shape = nullptr;
@@ -95,17 +100,20 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
     const uint32_t lanes = header.site_and_lanes & 0xFF;
     const bool taken = header.header_check == ~check;
     const bool is_header = (taken || header.header_check == check) && lanes != 0 && lanes <= kMaxLanes;
-    if (is_header && (std::exchange(shape_key, key) != key || shape == nullptr)) shape = shapes.Find(key);
+    if (is_header && (shape == nullptr || key != shape_key)) {
+      shape = shapes.Find(key);
+      shape_key = key;
+    }
     Packet packet{position, lanes, CommandTag(header.tag), shape != nullptr ? *shape : PacketShape(),
                   position};
-    if (!is_header || shape == nullptr || (IsCompact(*shape) && !FindIntroduction(shapes, packet))) {
+    if (!is_header || shape == nullptr || (IsCompact(*shape) && !FindInvocationHeader(shapes, packet))) {
       if (gaps == Gaps::kWait) break;
       position += kPacketAlignment;
       skipped_gaps_ = true;
       continue;
     }
     const bool delivered = taken && static_cast<int32_t>(header.payload_check - last_delivered_) <= 0;
-    if (!delivered && shape->form != PacketShape::Form::kIntroduction) packets.push_back(packet);
+    if (!delivered && shape->form != PacketShape::Form::kInvocationHeader) packets.push_back(packet);
     const uint32_t words = IsCompact(*shape) ? CompactPacketWords(shape->value_words)
                                              : PacketWords(shape->stage, shape->value_words, lanes);
     __builtin_prefetch(memory_.words() + std::min(position + kPacketsToPrefetch * words, end));
@@ -134,19 +142,19 @@ void PacketScanner::KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32
   }
 }
 
-// Gives a brief packet the tag and the ids of its introduction, if that is complete.
-bool PacketScanner::FindIntroduction(const PacketShapes& shapes, Packet& brief) const {
-  const uint32_t offset = brief.tag.bits();
-  if (brief.lanes != 1 || offset >= brief.offset) return false;
+// Gives a compact packet the tag and the ids of its invocation header. Returns false unless that is complete.
+bool PacketScanner::FindInvocationHeader(const PacketShapes& shapes, Packet& compact) const {
+  const uint32_t offset = compact.tag.bits();
+  if (compact.lanes != 1 || offset >= compact.offset) return false;
   const PacketHeader header = HeaderAt(offset);
   const PacketShape* shape = shapes.Find(header.site_and_lanes >> 8);
-  if (shape == nullptr || shape->form != PacketShape::Form::kIntroduction ||
+  if (shape == nullptr || shape->form != PacketShape::Form::kInvocationHeader ||
       header.header_check != HeaderCheck(epoch_, offset, header.site_and_lanes, header.tag)) {
     return false;
   }
-  brief.tag = CommandTag(header.tag);
-  brief.ids_offset = offset;
-  return IsComplete({offset, 1, brief.tag, *shape});
+  compact.tag = CommandTag(header.tag);
+  compact.ids_offset = offset;
+  return IsComplete({offset, 1, compact.tag, *shape});
 }
 
 PacketHeader PacketScanner::HeaderAt(uint32_t offset) const {
@@ -165,7 +173,7 @@ bool PacketScanner::IsComplete(const Packet& packet) const {
 
 void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_t message) {
   for (const Packet& packet : packets) {
-    // Both words change in one store, so a program killed here leaves either state and no other.
+    // One store changes both words, so a program that is killed here leaves the packet marked or unmarked.
     uint32_t* checks =
         memory.words() + packet.offset + offsetof(PacketHeader, header_check) / sizeof(uint32_t);
     const uint64_t mark = PairKey(~checks[0], static_cast<uint32_t>(message));

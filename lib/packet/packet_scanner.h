@@ -16,22 +16,23 @@
 
 namespace shaderlog {
 
-// What it takes to read the packets of one key.
+// The layout of the packets that have one site key.
 struct PacketShape {
-  enum class Form : uint8_t { kFull, kIntroduction, kCompact };
+  enum class Form : uint8_t { kFull, kInvocationHeader, kCompact };
 
   SiteId site{};
-  uint8_t value_words = 0;  // Of one lane.
+  uint8_t value_words = 0;  // The number of value words in each lane.
   Stage stage = Stage::kCompute;
   Form form = Form::kFull;
-  uint8_t sites = 1;  // `site`, and those after it that share a brief packet.
+  uint8_t sites = 1;  // How many consecutive sites, from `site` on, share a compact packet.
 };
 
-// Packet shapes by site key.
+// Maps site keys to packet shapes. Not thread-safe.
 class PacketShapes {
  public:
   // Learns the sites that `definitions` has gained since the last call.
   void Update(const Definitions& definitions);
+  // Returns null for an unknown key.
   const PacketShape* Find(uint32_t site_key) const;
 
  private:
@@ -45,7 +46,7 @@ struct Packet {
   uint32_t lanes = 0;
   CommandTag tag{0};
   PacketShape shape;
-  uint32_t ids_offset = 0;  // Of the packet with its geometry and ids: itself, or its introduction.
+  uint32_t ids_offset = 0;  // The offset of its geometry and ids: its own, or its invocation header's.
 
   uint32_t rows() const { return lanes * shape.sites; }
 };
@@ -56,36 +57,38 @@ enum class Gaps {
   kSkip,  // Nothing will be written any more.
 };
 
-// Calls `work` for each of so many parts, in any order and on any thread, and returns when all are done.
+// Calls `work` with each number below `parts`, in any order and on any thread. Returns when all calls are
+// done.
 using Spread = std::function<void(size_t parts, const std::function<void(size_t)>& work)>;
 void OnThisThread(size_t parts, const std::function<void(size_t)>& work);
 
-// Reads one epoch of a log memory from start to end, over as many calls as it takes.
+// Scans one epoch of a log memory from start to end, over as many calls as it takes. It returns each complete
+// packet once. Not thread-safe.
 class PacketScanner {
  public:
   // Bounds the memory that one call's result takes.
   static constexpr size_t kMaxPackets = 1 << 19;
 
-  // `last_delivered` matters only when reading what a dead agent left: packets that it took for later
-  // messages never arrived, and are found again.
+  // `last_delivered` is for salvage: it is the number of the last message that a dead agent delivered. The
+  // scanner returns the packets that were taken for later messages again.
   PacketScanner(const LogMemory& memory, uint32_t epoch, uint64_t last_delivered = 0);
 
-  // The next packets, in the order of their reservation. Empty when there are none for now.
+  // Returns the next packets, in the order of their reservation. The result is empty if none is ready.
   std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps) {
     return Next(shapes, gaps, memory_.Used());
   }
-  // The same within `used`, an earlier result of LogMemory::Used.
+  // Like the other Next, but scans only `used`, which is an earlier result of LogMemory::Used.
   std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used,
                            const Spread& spread = OnThisThread);
   // Whether the scan has passed all that `used` covers.
   bool HasPassed(const std::array<WordRange, 2>& used) const;
-  // Whether words were skipped, and with them an unknown number of records.
+  // Whether the scan has skipped words, and with them an unknown number of records.
   bool skipped_gaps() const { return skipped_gaps_; }
 
  private:
   std::vector<Packet> FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position, uint32_t end);
   void KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position, const Spread& spread);
-  bool FindIntroduction(const PacketShapes& shapes, Packet& brief) const;
+  bool FindInvocationHeader(const PacketShapes& shapes, Packet& compact) const;
   PacketHeader HeaderAt(uint32_t offset) const;
   bool IsComplete(const Packet& packet) const;
 
@@ -96,10 +99,10 @@ class PacketScanner {
   bool skipped_gaps_ = false;
 };
 
-// Notes in each packet that message number `message` carries its records. Call it once for a packet.
+// Records in each packet that message number `message` carries its records. Mark a packet only once.
 void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_t message);
 
-// The check over a packet's geometry and columns, which start at `payload`.
+// Computes the check word of a packet's geometry and columns, which start at `payload`.
 uint32_t PayloadCheck(const uint32_t* payload, const PacketShape& shape, uint32_t lanes,
                       uint32_t header_check);
 

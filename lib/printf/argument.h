@@ -28,24 +28,25 @@ struct ArgumentType {
   bool IsValid() const;
   uint32_t words_per_component() const { return kind == ScalarKind::kOpaque ? 0 : bits == 64 ? 2 : 1; }
   uint32_t words() const { return components * words_per_component(); }
-  // "u32", "f16x3", "bool"
+  // Returns a name such as "u32", "f16x3" or "bool".
   std::string Name() const;
 };
 
-// One component of an argument.
+// The value of one component of an argument.
 class Scalar {
  public:
   // `words` starts at the argument, and holds all of it.
   Scalar(ArgumentType type, std::span<const uint32_t> words, uint32_t component);
 
   ArgumentType type() const { return type_; }
-  // An integer's bits, as wide as its type.
+  // Returns an integer's bits, cut to the width of its type.
   uint64_t AsUnsigned() const { return type_.bits >= 64 ? raw_ : raw_ & ((uint64_t{1} << type_.bits) - 1); }
-  // An integer as C's %d would see it: narrow unsigned ones keep their value, others are two's complement.
+  // Returns an integer as C's %d sees it: a narrow unsigned one keeps its value, and others are two's
+  // complement.
   int64_t AsSigned() const {
     return type_.bits == 64 ? static_cast<int64_t>(raw_) : static_cast<int32_t>(raw_);
   }
-  // A float's exact value.
+  // Returns a float's exact value.
   double AsFloat() const;
 
   // Appends the value by its own type, in the shortest form that reads back exactly.

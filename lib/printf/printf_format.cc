@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "lib/base/assert.h"
+
 namespace shaderlog {
 namespace {
 
@@ -19,6 +21,7 @@ struct Specifier {
   bool too_wide = false;
 };
 
+// Reads one conversion specifier.
 class SpecifierScanner {
  public:
   // `text` starts with the percent sign.
@@ -38,7 +41,8 @@ class SpecifierScanner {
       specifier_.components = TakeSize();
       if (Take(".")) conversion.precision = TakeSize();
     }
-    for (int lengths = 0; lengths < 2 && Take("hlLjzt");) ++lengths;
+    constexpr std::string_view kLengths = "hlLjzt";
+    if (Take(kLengths)) Take(kLengths);
     conversion.letter = Take("diuoxXcpfFeEgGaArsn");
     if (conversion.letter == '\0') return std::nullopt;
     specifier_.text = text_.substr(0, at_);
@@ -46,8 +50,10 @@ class SpecifierScanner {
   }
 
  private:
+  // Consumes and returns the next character if it is one of `choices`. Otherwise it returns '\0'.
   char Take(std::string_view choices) {
-    return at_ < text_.size() && choices.find(text_[at_]) != std::string_view::npos ? text_[at_++] : '\0';
+    if (at_ >= text_.size() || choices.find(text_[at_]) == std::string_view::npos) return '\0';
+    return text_[at_++];
   }
 
   int TakeSize() {
@@ -66,7 +72,7 @@ class SpecifierScanner {
   Specifier specifier_;
 };
 
-// The identifier or member path in a trailing "name=" or "name: ".
+// Returns the identifier or member path in a trailing "name=" or "name: ", or an empty string.
 std::string TrailingName(std::string_view text) {
   text = Trim(text, " ");
   if (text.ends_with("0x")) text = Trim(text.substr(0, text.size() - 2), " ");
@@ -101,13 +107,14 @@ ArgumentType TypeImpliedBy(const Specifier& specifier) {
 
 }  // namespace
 
+// Fills in a PrintfFormat by pairing each conversion in its text with the next argument type.
 class PrintfFormat::Parser {
  public:
   Parser(PrintfFormat& format, std::span<const ArgumentType> types)
       : format_(format), rest_(format.text_), types_(types) {}
 
   void Parse() {
-    for (size_t percent = 0; (percent = rest_.find('%')) != std::string_view::npos;) {
+    for (size_t percent = rest_.find('%'); percent != std::string_view::npos; percent = rest_.find('%')) {
       Keep(percent);
       ParsePercent();
     }
@@ -122,7 +129,7 @@ class PrintfFormat::Parser {
     rest_.remove_prefix(length);
   }
 
-  void Complain(std::string problem) {
+  void NoteProblem(std::string problem) {
     if (format_.problem_.empty()) format_.problem_ = std::move(problem);
   }
 
@@ -133,11 +140,11 @@ class PrintfFormat::Parser {
     }
     const std::optional<Specifier> specifier = SpecifierScanner(rest_).Scan();
     if (!specifier) {
-      if (rest_.size() > 1) Complain(fmt::format("'{}' starts no conversion", rest_.substr(0, 2)));
+      if (rest_.size() > 1) NoteProblem(fmt::format("'{}' starts no conversion", rest_.substr(0, 2)));
       return Keep(1);
     }
     if (types_.empty()) {
-      Complain(fmt::format("'{}' has no argument", specifier->text));
+      NoteProblem(fmt::format("'{}' has no argument", specifier->text));
       return Keep(specifier->text.size());
     }
     rest_.remove_prefix(specifier->text.size());
@@ -152,9 +159,9 @@ class PrintfFormat::Parser {
       rest_.remove_prefix(1);
       conversion.letter = 'x';
     }
-    if (specifier.uses_star) Complain(fmt::format("'{}' uses '*', which shaders can't", specifier.text));
+    if (specifier.uses_star) NoteProblem(fmt::format("'{}' uses '*', which shaders can't", specifier.text));
     if (specifier.too_wide) {
-      Complain(fmt::format("'{}' is over the limit of {}", specifier.text, Conversion::kMaxWidth));
+      NoteProblem(fmt::format("'{}' is over the limit of {}", specifier.text, Conversion::kMaxWidth));
     }
     if (conversion.letter == 'r' && type.kind != ScalarKind::kOpaque) {
       conversion.letter = Conversion::kByType;
@@ -164,8 +171,8 @@ class PrintfFormat::Parser {
                        type.kind != ScalarKind::kOpaque &&
                        conversion.IsForFloats() == (type.kind == ScalarKind::kFloat);
     if (!suits || specifier.components != type.components) {
-      Complain(fmt::format("'{}' doesn't fit argument {}, which is {}", specifier.text,
-                           format_.arguments_.size() + 1, type.Name()));
+      NoteProblem(fmt::format("'{}' doesn't fit argument {}, which is {}", specifier.text,
+                              format_.arguments_.size() + 1, type.Name()));
     }
     if (!suits) conversion.letter = Conversion::kByType;
     return conversion;
@@ -175,15 +182,15 @@ class PrintfFormat::Parser {
     const ArgumentType type = types_.front();
     types_ = types_.subspan(1);
     std::string name = TrailingName(literal_);
-    format_.arguments_.push_back(
-        {type, format_.words_, std::move(name), std::exchange(literal_, {}), conversion});
+    format_.arguments_.push_back({type, format_.words_, std::move(name), std::move(literal_), conversion});
+    literal_.clear();
     format_.words_ += type.words();
   }
 
-  // They go at the end of the message, ahead of its closing newlines.
+  // Arguments without a conversion go at the end of the message, before its trailing newlines.
   void AddSurplusArguments() {
     if (types_.empty()) return;
-    Complain(fmt::format("argument {} has no conversion", format_.arguments_.size() + 1));
+    NoteProblem(fmt::format("argument {} has no conversion", format_.arguments_.size() + 1));
     const std::string newlines = literal_.substr(literal_.find_last_not_of('\n') + 1);
     literal_.resize(literal_.size() - newlines.size());
     while (!types_.empty()) {
@@ -204,6 +211,7 @@ PrintfFormat::PrintfFormat(std::string text, std::span<const ArgumentType> types
 }
 
 void PrintfFormat::AppendMessage(std::string& out, std::span<const uint32_t> words) const {
+  SHADERLOG_ASSERT(words.size() >= words_);
   for (const Argument& argument : arguments_) {
     out += argument.text_before;
     for (uint32_t component = 0; component < argument.type.components; ++component) {
@@ -219,7 +227,7 @@ std::string AsFormat(std::string_view text) { return Join(Split(text, '%'), "%%"
 
 std::vector<ArgumentType> TypesImpliedBy(std::string_view format) {
   std::vector<ArgumentType> types;
-  for (size_t percent = 0; (percent = format.find('%')) != std::string_view::npos;) {
+  for (size_t percent = format.find('%'); percent != std::string_view::npos; percent = format.find('%')) {
     format.remove_prefix(percent);
     const std::optional<Specifier> specifier = SpecifierScanner(format).Scan();
     if (specifier) types.push_back(TypeImpliedBy(*specifier));

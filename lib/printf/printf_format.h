@@ -13,8 +13,8 @@ namespace shaderlog {
 
 // A shader's format string, fitted to the types of its arguments. The dialect is in docs/messages.md.
 //
-// Any text is accepted, and every argument is printed exactly once: where format and types disagree the types
-// win, and problem() says so.
+// It accepts any text, and prints every argument exactly once. Where the format and the types disagree, the
+// types win and problem() says so. It is immutable, so threads may share it.
 class PrintfFormat {
  public:
   struct Argument {
@@ -29,7 +29,7 @@ class PrintfFormat {
   // The types must be valid.
   PrintfFormat(std::string text, std::span<const ArgumentType> types);
 
-  // `words` holds the arguments, words() of them.
+  // Appends the formatted message. `words` must hold the words() words of the arguments.
   void AppendMessage(std::string& out, std::span<const uint32_t> words) const;
 
   const std::string& text() const { return text_; }
@@ -50,11 +50,12 @@ class PrintfFormat {
   std::string problem_;
 };
 
-// The format that prints `text` as it is.
+// Returns the format that prints `text` unchanged.
 std::string AsFormat(std::string_view text);
 
-// The argument types that a format's own conversions ask for, where no shader declares them: 32 bits, or 64
-// after `l` and for `%p`. Throws a UsageError for a conversion that names no type.
+// Returns the argument types that a format's conversions imply, for formats that no shader declares types
+// for. Each is 32 bits wide, or 64 after `l` and for `%p`. Throws a UsageError for a conversion that implies
+// no type.
 std::vector<ArgumentType> TypesImpliedBy(std::string_view format);
 
 }  // namespace shaderlog

@@ -9,7 +9,8 @@
 namespace shaderlog {
 namespace {
 
-// A number being appended to `out`: first its sign and base prefix, then its digits, then padding.
+// Formats one field at the end of `out`. The caller adds the sign and the base prefix, appends the digits,
+// and calls Finish to pad the field.
 class Field {
  public:
   Field(std::string& out, const Conversion& conversion)

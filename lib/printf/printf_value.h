@@ -7,7 +7,8 @@
 
 namespace shaderlog {
 
-// How to print one scalar: a printf conversion, less its length and vector size, which the type decides.
+// A printf conversion for one scalar. It has no length or vector size, since the argument's type decides
+// those.
 struct Conversion {
   static constexpr int kMaxWidth = 256;  // Bounds the precision too.
   static constexpr char kByType = '\0';
@@ -25,8 +26,10 @@ struct Conversion {
   bool IsForFloats() const;
 };
 
-// Appends `value` as C would in the "C" locale. The conversion must suit the value: one for floats with a
-// float, one for integers with anything else but kOpaque, or kByType.
+// Appends `value` as C would in the "C" locale. The conversion must suit the value:
+// - A float conversion needs a float.
+// - An integer conversion needs any other kind but kOpaque.
+// - kByType suits every value.
 void AppendConverted(std::string& out, const Conversion& conversion, const Scalar& value);
 
 }  // namespace shaderlog

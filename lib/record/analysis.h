@@ -1,4 +1,4 @@
-// Questions about many records at once, and what the daemon finds. docs/questions.md describes each.
+// The questions that analyses answer, and their results. docs/questions.md describes each analysis.
 #pragma once
 
 #include <array>
@@ -29,7 +29,7 @@ struct Caveat {
   std::string text;
 };
 
-// ---- stats: finds a SiteSummary for each group and site, in that order ----
+// ---- stats: gives a SiteSummary for each group and site, in that order ----
 
 enum class Grouping : uint8_t { kSite, kDispatch, kWorkgroup, kStage };
 
@@ -39,8 +39,9 @@ struct StatsQuestion {
   Grouping by = Grouping::kSite;
 };
 
+// Statistics of one component. `min`, `max` and `mean` cover only the finite values, if there are any.
 struct ValueSummary {
-  uint64_t min = 0, max = 0;  // Their bits. These and the mean are of the finite values, if there are any.
+  uint64_t min = 0, max = 0;  // The bits of values of the component's type.
   double mean = 0;
   uint64_t nans = 0, infinities = 0;
   std::optional<Invocation> first_nonfinite;
@@ -53,12 +54,12 @@ struct SiteSummary {
   std::vector<ValueSummary> values;  // One for each of ComponentsOf(site).
 };
 
-// ---- missing: finds Gaps in order, Doubts and a Coverage ----
+// ---- missing: gives Gaps in order, Caveats and a Coverage ----
 
 struct MissingQuestion {};
 
-// Consecutive threads without a matching record. In a dispatch that logged nothing the grid is unknown, and
-// one gap with no key and no count stands for all of it.
+// A range of threads that have no matching record. The grid of a dispatch that logged nothing is unknown, so
+// one gap with no key and a count of 0 stands for the whole dispatch.
 struct Gap {
   Invocation first;
   uint64_t count = 0;
@@ -66,12 +67,12 @@ struct Gap {
 
 struct Coverage {
   uint64_t dispatches = 0;
-  uint64_t invocations = 0;  // In those of them whose grid is known.
+  uint64_t invocations = 0;  // Counted only in dispatches whose grid is known.
 };
 
-// ---- diff: finds the first Divergence if there is one, Doubts and a Comparison ----
+// ---- diff: gives the first Divergence if there is one, Caveats and a Comparison ----
 
-// Two floats are the same if they are within either.
+// Two floats count as equal if they are within either tolerance.
 struct Tolerance {
   double absolute = 0;
   uint64_t ulps = 0;
@@ -91,11 +92,12 @@ struct LoggedRecord {
   std::vector<uint32_t> words;
 };
 
+// The first record at which two runs differ.
 struct Divergence {
   Invocation invocation;
   Difference difference{};
-  uint64_t index = 0;    // How many of the invocation's records agree ahead of it...
-  uint32_t context = 0;  // ...and how many of those are in `records`.
+  uint64_t index = 0;    // How many of the invocation's records agree before it.
+  uint32_t context = 0;  // How many of those are included in `records`.
   // For each run, the context, then the record that differs if the run has one.
   std::array<std::vector<LoggedRecord>, 2> records;
   std::vector<uint32_t> components;  // Those of ComponentsOf(site) whose values differ.
@@ -107,7 +109,7 @@ struct Comparison {
   std::array<uint64_t, 3> differing_invocations{};  // By their first Difference.
 };
 
-// ---- plot: finds a HeatMap, unless no record has the value ----
+// ---- plot: gives a HeatMap, unless no record has the value ----
 
 enum class Pooling : uint8_t { kMean, kMin, kMax };
 
@@ -121,7 +123,7 @@ struct PlotQuestion {
   uint32_t max_width = kMaxSide, max_height = kMaxSide;  // In cells.
 };
 
-// What x and y are.
+// What the axes of a heat map stand for.
 enum class Plane : uint8_t {
   kGlobal,   // The global id. Slices of z lie one below another.
   kThreads,  // A line of threads, broken into rows of `row_length`.

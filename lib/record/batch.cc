@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "lib/base/assert.h"
 #include "lib/record/stable_order.h"
 
 namespace shaderlog {
@@ -50,7 +51,9 @@ RowIndex::RowIndex(const Batch& batch) : batch_(batch) {
 }
 
 const Section& RowIndex::SectionOf(Row row) const {
-  return *std::ranges::upper_bound(batch_.sections, row, {}, &Section::end);
+  const auto section = std::ranges::upper_bound(batch_.sections, row, {}, &Section::end);
+  SHADERLOG_ASSERT(section != batch_.sections.end());
+  return *section;
 }
 
 std::span<const uint32_t> RowIndex::ValuesOf(Row row, std::array<uint32_t, kMaxRecordWords>& words) const {
@@ -138,6 +141,7 @@ uint16_t BatchBuilder::TableFor(SiteId site, size_t width) {
 }
 
 void BatchBuilder::CountRows(uint16_t table, size_t count) {
+  SHADERLOG_ASSERT(!batch_.sections.empty());  // BeginSection must come first.
   batch_.table_of_row.insert(batch_.table_of_row.end(), count, table);
   batch_.tables[table].rows += static_cast<uint32_t>(count);
   batch_.sections.back().end = size();
@@ -145,6 +149,8 @@ void BatchBuilder::CountRows(uint16_t table, size_t count) {
 }
 
 Batch BatchBuilder::Take() {
+  SHADERLOG_ASSERT(batch_.table_of_row.size() == size());
+  SHADERLOG_ASSERT(batch_.sections.empty() || batch_.sections.back().end == size());
   table_numbers_.clear();
   encoded_bytes_ = 0;
   return std::exchange(batch_, {});

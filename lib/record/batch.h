@@ -1,4 +1,5 @@
-// Records in bulk, as typed columns. This is their form from the agent's drain to the viewer's last step.
+// Records in bulk, as typed columns. Records keep this form from the agent's drain until the viewer prints
+// them.
 #pragma once
 
 #include <array>
@@ -42,7 +43,7 @@ struct ValueTable {
   bool operator==(const ValueTable&) const = default;
 };
 
-// One invocation's records are in program order.
+// Up to kMaxBatchRows records of one run. The records of each invocation are in program order.
 struct Batch {
   std::vector<Section> sections;  // They cover the rows in order, and none is empty.
   std::vector<ValueTable> tables;
@@ -57,7 +58,7 @@ struct Batch {
 // Throws unless every site is defined, and has the values that its definition says.
 void CheckAgainst(const Batch& batch, const Definitions& definitions);
 
-// Finds each row's section and values. The batch must outlive it, and its rows must not change.
+// An index that finds each row's section and values. The batch must outlive it, and its rows must not change.
 class RowIndex {
  public:
   explicit RowIndex(const Batch& batch);
@@ -65,7 +66,7 @@ class RowIndex {
   const Batch& batch() const { return batch_; }
   const Section& SectionOf(Row row) const;
   const ValueTable& TableOf(Row row) const { return batch_.tables[batch_.table_of_row[row]]; }
-  // Where the row's values are in its table's columns.
+  // Returns the row's rank: the index of its values in its table's columns.
   uint32_t RankOf(Row row) const { return ranks_.empty() ? row : ranks_[row]; }
   // Gathers the row's values into `words`, and returns that part of it.
   std::span<const uint32_t> ValuesOf(Row row, std::array<uint32_t, kMaxRecordWords>& words) const;
@@ -75,9 +76,11 @@ class RowIndex {
   std::vector<uint16_t> ranks_;  // Empty where there is a single table.
 };
 
+// Builds a batch row by row. The caller checks HasRoom before it adds rows, and calls BeginSection before the
+// first. Not thread-safe.
 class BatchBuilder {
  public:
-  // Saves reallocating, if that many rows are to come.
+  // Reserves memory for `expected_rows`.
   explicit BatchBuilder(uint32_t expected_rows);
   BatchBuilder() = default;
 
@@ -92,7 +95,7 @@ class BatchBuilder {
   // Copies rows of another batch, sections included, for as long as they fit. Returns how many it took.
   size_t AppendRows(const RowIndex& source, std::span<const Row> rows);
 
-  // Leaves the builder empty.
+  // Returns the batch, and leaves the builder empty.
   Batch Take();
 
  private:
@@ -105,7 +108,7 @@ class BatchBuilder {
   size_t encoded_bytes_ = 0;  // An upper bound.
 };
 
-// Orders each section's rows by invocation, which keeps every invocation's program order.
+// Sorts each section's rows by invocation. The records of each invocation stay in program order.
 void SortByInvocation(Batch& batch);
 
 }  // namespace shaderlog

@@ -46,7 +46,7 @@ std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   return values;
 }
 
-// A section's stage and grid start with the stage plus 1, or with this if both are as in the one before.
+// A section's shape is its stage plus 1, followed by its grid. This number alone repeats the previous shape.
 constexpr uint64_t kSameShape = 0;
 
 void WriteShape(const Section& section, const Section* before, ByteWriter& out) {
@@ -78,7 +78,8 @@ void WriteOutline(const Batch& batch, ByteWriter& out) {
   const Section* before = nullptr;
   for (const Section& section : batch.sections) {
     origins.Write(section.origin);
-    WriteShape(section, std::exchange(before, &section), out);
+    WriteShape(section, before, out);
+    before = &section;
     out.Varint(section.end - section.begin);
   }
   out.Varint(batch.tables.size());
@@ -98,7 +99,8 @@ Batch ReadOutline(ByteReader& in) {
     Section& section = batch.sections.emplace_back(Section{{origins.Read()}});
     ReadShape(in, rows == 0 ? nullptr : &section - 1, section);
     section.begin = rows;
-    section.end = rows += in.AtMost(kMaxBatchRows - rows, "a section's number of rows");
+    rows += in.AtMost(kMaxBatchRows - rows, "a section's number of rows");
+    section.end = rows;
     if (section.begin == section.end) Fail("a batch has an empty section");
   }
 

@@ -16,9 +16,9 @@ Batch DecodeBatch(std::string_view bytes);
 // The store uses these to code the columns in its own way.
 void WriteOutline(const Batch& batch, ByteWriter& out);
 Batch ReadOutline(ByteReader& in);
-// How many rows an outline describes.
+// Returns how many rows an outline describes.
 inline Row OutlinedRows(const Batch& batch) { return batch.sections.empty() ? 0 : batch.sections.back().end; }
-// How much its ids and values take in memory.
+// Returns how many bytes of memory the ids and values of an outlined batch take.
 size_t OutlinedBytes(const Batch& batch);
 // Throws unless `table_of_row` gives each table the rows that the outline says.
 void CheckTableOfRow(const Batch& batch);

@@ -5,9 +5,9 @@
 namespace shaderlog {
 namespace {
 
-// Work starts with its type plus 1, or with this if it is that of the command before.
+// Encoded work starts with its type plus 1. This number alone repeats the work of the previous command.
 constexpr uint64_t kSameWork = 0;
-// Ahead of that, this introduces a footprint.
+// This number comes before the work if a footprint follows.
 constexpr uint64_t kFootprint = 64;
 
 void WriteWork(ByteWriter& out, const Work& work) {
@@ -47,7 +47,8 @@ void EncodeCommands(std::span<const Command>& commands, std::string& out) {
     if (work == before) {
       writer.Varint(kSameWork);
     } else {
-      WriteWork(writer, before = work);
+      WriteWork(writer, work);
+      before = work;
     }
     commands = commands.subspan(1);
   }
@@ -77,7 +78,8 @@ std::vector<Command> DecodeCommands(std::string_view bytes) {
 void CheckAgainst(std::span<const Command> commands, const Definitions& definitions) {
   const Context* checked = nullptr;
   for (const Command& command : commands) {
-    if (std::exchange(checked, command.origin.context.get()) == command.origin.context.get()) continue;
+    if (command.origin.context.get() == checked) continue;
+    checked = command.origin.context.get();
     for (const ShaderId shader : checked->shaders) definitions.shader(shader);
   }
 }

@@ -23,8 +23,10 @@ inline constexpr EnumNames<CommandType, 5> kCommandTypeNames{
 struct Work {
   CommandType type = CommandType::kDispatch;
   bool indirect = false;  // Only the GPU knows its size.
-  // Workgroups for dispatches and mesh draws, rays for traces, and {vertices or indices, instances, 0} for
-  // draws.
+  // The size depends on the type:
+  // - A dispatch or a mesh draw has its workgroups.
+  // - A ray trace has its rays.
+  // - Any other draw has {vertices or indices, instances, 0}.
   Extent size{};
   Extent first_group{};
 

@@ -72,12 +72,12 @@ void Definitions::AddShader(const Shader& shader) {
   const size_t index = IndexOf(shader.id);
   if (index >= shaders_.size()) {
     CheckNextId("shader", index, shaders_.size(), kMaxShaders);
-    Charge({shader.entry, shader.name, shader.compiler, shader.problem, shader.skipped_why});
+    CountText({shader.entry, shader.name, shader.compiler, shader.problem, shader.skipped_why});
     shaders_.push_back(std::make_shared<Shader>(shader));
     return;
   }
   Shader known = *shaders_[index];
-  Charge({shader.name, shader.problem});
+  CountText({shader.name, shader.problem});
   text_bytes_ -= known.name.size() + known.problem.size();
   known.name = shader.name;
   known.problem = shader.problem;
@@ -89,11 +89,11 @@ void Definitions::AddSite(const Site& site) {
   CheckNextId("site", IndexOf(site.id), sites_.size(), kMaxSites);
   shader(site.shader);
   CheckShape(site);
-  Charge(TextsOf(site));
+  CountText(TextsOf(site));
   sites_.push_back(std::make_shared<Site>(site));
 }
 
-void Definitions::Charge(std::span<const std::string_view> texts) {
+void Definitions::CountText(std::span<const std::string_view> texts) {
   size_t total = text_bytes_;
   for (const std::string_view text : texts) {
     CheckText(text);
@@ -109,7 +109,9 @@ std::vector<DefinitionList> Definitions::Since(const Definitions& known) const {
   std::vector<DefinitionList> lists;
   size_t entries = 0;
   const auto with_room = [&]() -> DefinitionList& {
-    return entries++ % DefinitionList::kMaxEntries == 0 ? lists.emplace_back() : lists.back();
+    if (entries % DefinitionList::kMaxEntries == 0) lists.emplace_back();
+    ++entries;
+    return lists.back();
   };
   for (size_t i = 0; i < shaders_.size(); ++i) {
     if (i >= known.shaders_.size() || shaders_[i] != known.shaders_[i])

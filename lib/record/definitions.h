@@ -17,26 +17,26 @@
 
 namespace shaderlog {
 
-// Both count from 1 within a run.
+// Shader ids and site ids each count from 1 within a run.
 enum class ShaderId : uint32_t {};
 enum class SiteId : uint32_t {};
 
 // One entry point of one SPIR-V module.
 struct Shader {
   ShaderId id{};
-  uint64_t hash = 0;  // Of the whole module, as the program supplied it.
+  uint64_t hash = 0;  // The hash of the whole module, as the program supplied it.
   Stage stage = Stage::kCompute;
   std::string entry;
   std::string name;  // The module's debug name.
   std::string compiler;
   uint32_t sites = 0;
   std::string problem;      // Why its sites aren't captured. Empty if they are.
-  uint32_t skipped = 0;     // Instructions that a trace or a check had to leave out...
-  std::string skipped_why;  // ...and the first reasons.
+  uint32_t skipped = 0;     // How many instructions a trace or a check had to leave out.
+  std::string skipped_why;  // The first few reasons for that.
 
-  // Not if it stands for the host, or for whichever shaders wrote a buffer.
+  // False for a placeholder that stands for the host, or for the unknown shaders that wrote a buffer.
   bool has_module() const { return hash != 0; }
-  // Sixteen hexadecimal digits.
+  // Returns the hash as sixteen hexadecimal digits.
   std::string HashText() const;
 };
 
@@ -72,8 +72,8 @@ struct Site {
 
   SiteId id{};
   ShaderId shader{};
-  // What its packets carry. Unlike the id, it doesn't depend on the order of loading. Consecutive sites with
-  // one key share their packets.
+  // The number that its packets carry. Unlike the id, it doesn't depend on the order in which shaders load.
+  // Consecutive sites with the same key share their packets.
   uint32_t key = 0;
   Level level = Level::kInfo;
   SourceLine source;
@@ -90,28 +90,31 @@ struct Site {
   bool has_compact_packets() const {
     return kind() != SiteKind::kMessage && kind() != SiteKind::kInvocationHeader;
   }
-  // The words of each of its records: extra ids, then arguments.
+  // Returns the number of words in each of its records: the extra ids, then the arguments.
   uint32_t words() const { return extra_ids.words() + format.words(); }
 };
 
 // Shaders and sites that are announced together.
 struct DefinitionList {
-  static constexpr size_t kMaxEntries = 128;  // So many fit a message with room to spare.
+  static constexpr size_t kMaxEntries = 128;  // This many fit in one message with room to spare.
 
   std::vector<Shader> shaders;
   std::vector<Site> sites;
 };
 
-// All the shaders and sites of a run. Copies share the entries, so threads can work from snapshots.
+// Holds all the shaders and sites of a run. Not thread-safe, but entries are immutable and copies share them,
+// so each thread can cheaply have its own snapshot.
 class Definitions {
  public:
-  // New ids must follow on from the known ones. A known shader takes its new name and problem; a known site
-  // stays as it is. Throws if an entry is inconsistent or passes a limit, and keeps those before it.
+  // Adds shaders and sites, whose new ids must follow on from the known ones. A known shader takes its new
+  // name and problem, and a known site is ignored. Throws if an entry is inconsistent or exceeds a limit, but
+  // keeps the entries before it.
   void Add(const DefinitionList& list);
-  // What was added or changed since the snapshot `known`, in lists that each fit a message.
+  // Returns what was added or changed since the snapshot `known`, in lists that each fit in a message.
   std::vector<DefinitionList> Since(const Definitions& known) const;
 
-  // Whether adding these would leave a sixteenth of the limits, for the sites that are defined one by one.
+  // Returns whether these sites would leave a sixteenth of each limit free. That part is kept for sites that
+  // are defined one at a time.
   bool HasRoomFor(std::span<const Site> sites) const;
 
   // Both throw for an unknown id.
@@ -124,15 +127,16 @@ class Definitions {
  private:
   void AddShader(const Shader& shader);
   void AddSite(const Site& site);
-  void Charge(std::span<const std::string_view> texts);
-  void Charge(std::initializer_list<std::string_view> texts) { Charge(std::span(texts)); }
+  // Adds texts to the run's total. Throws, and adds nothing, if one of them or the total is over its limit.
+  void CountText(std::span<const std::string_view> texts);
+  void CountText(std::initializer_list<std::string_view> texts) { CountText(std::span(texts)); }
 
   std::vector<std::shared_ptr<const Shader>> shaders_;
   std::vector<std::shared_ptr<const Site>> sites_;
   size_t text_bytes_ = 0;
 };
 
-// "blur.comp:14", a buffer's name, or "site 3" where the shader has no line information.
+// Returns "blur.comp:14", a buffer's name, or "site 3" if the shader has no line information.
 std::string PlaceOf(const Site& site);
 
 }  // namespace shaderlog

@@ -7,7 +7,7 @@
 namespace shaderlog {
 namespace {
 
-// "N", "A..B", "A..", "..B" or "*".
+// Parses "N", "A..B", "A..", "..B" or "*".
 Interval ParseInterval(std::string_view text) {
   text = Trim(text);
   if (text == "*") return {};

@@ -1,4 +1,4 @@
-// Which records someone wants. docs/cli.md has the syntax.
+// Filters, which select records. docs/cli.md has the syntax.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@
 
 namespace shaderlog {
 
-// Includes both ends.
+// A range of numbers that includes both its ends.
 struct Interval {
   uint64_t first = 0;
   uint64_t last = std::numeric_limits<uint64_t>::max();
@@ -28,7 +28,7 @@ struct Interval {
 
 using Box = std::array<Interval, 3>;
 
-// Sites by id, or by file and line.
+// Selects sites by id, or by file and line.
 struct SitePattern {
   std::string file;  // The end of the path, from a separator on. If empty, `numbers` are ids, not lines.
   Interval numbers;
@@ -42,7 +42,8 @@ struct FilterTerm {
   bool operator==(const FilterTerm&) const = default;
 };
 
-// A record must pass every field that isn't empty, and passes one if it matches any of its entries.
+// A parsed filter. A record must pass every field that isn't empty. It passes a field if it matches any of
+// the field's entries.
 struct Filter {
   static constexpr size_t kMaxEntries = 4096;
   static constexpr size_t kMaxTermBytes = 32 << 10;
@@ -57,8 +58,8 @@ struct Filter {
   bool TestsValues() const { return !patterns.empty() || !conditions.empty(); }
 
   std::vector<Interval> runs, dispatches, submits, frames, threads, instances;
-  bool last_run = false;       // Whoever knows which that is adds it to `runs`...
-  bool last_dispatch = false;  // ...and this one to `dispatches`.
+  bool last_run = false;       // Set by "--run last". The code that knows that run adds it to `runs`.
+  bool last_dispatch = false;  // The same for "--dispatch last" and `dispatches`.
   std::vector<Box> globals, workgroups, locals, pixels;
   std::vector<Stage> stages;
   std::vector<std::string> entries, shaders, labels;
@@ -75,7 +76,8 @@ struct FilterKind {
   std::string_view name;
   std::string_view syntax;
   std::string_view help;
-  bool can_steer_capture;  // It needs no text, time or hindsight, so an agent can apply it.
+  // Whether an agent can apply it, which has no text, time or later records to go by.
+  bool can_steer_capture;
   void (*add)(Filter&, std::string_view value);
 };
 
@@ -84,7 +86,7 @@ std::span<const FilterKind> FilterKinds();
 // Throws a UsageError unless an agent can apply every term.
 void CheckCaptureFilter(std::span<const FilterTerm> terms);
 
-// "--thread 7 --level warn"
+// Returns the terms as flags: "--thread 7 --level warn".
 std::string DescribeFilter(std::span<const FilterTerm> terms);
 
 }  // namespace shaderlog

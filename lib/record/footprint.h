@@ -33,7 +33,7 @@ inline constexpr EnumNames<Unchecked, 6> kUncheckedNames{{"device-address", "des
                                                           "texel-buffer", "variable-pointer",
                                                           "descriptor-buffer", "unknown-code"}};
 
-// "accesses by device address"
+// Returns a phrase such as "accesses by device address".
 std::string_view Describe(Unchecked unchecked);
 
 // Which descriptor a shader reaches a buffer through.
@@ -44,10 +44,11 @@ struct DescriptorNumber {
 
   auto operator<=>(const DescriptorNumber&) const = default;
 
-  // "set 0, binding 1", or "set 0, binding 1[2]" past an array's first element.
+  // Returns "set 0, binding 1", or "set 0, binding 1[2]" past an array's first element.
   std::string Text() const;
 };
 
+// A range of bytes in one buffer.
 struct BufferPart {
   uint64_t number = 0;  // Counts the run's buffers from 1, as they are made.
   std::string name;     // Its debug name.
@@ -58,7 +59,7 @@ struct BufferPart {
 };
 
 struct UsedBuffer {
-  BufferPart part;                             // All that is bound.
+  BufferPart part;                             // The whole bound range.
   std::optional<DescriptorNumber> descriptor;  // None for the arguments of an indirect command.
   std::vector<BufferUse> uses;
 
@@ -72,7 +73,7 @@ struct Scope {
 
   bool operator==(const Scope&) const = default;
 
-  // Such as "compute-shader" and "shader-write". A rare bit is given in hexadecimal.
+  // These return names such as "compute-shader" and "shader-write". A rare bit is given in hexadecimal.
   std::vector<std::string> StageNames() const;
   std::vector<std::string> AccessNames() const;
 };
@@ -91,7 +92,7 @@ inline constexpr EnumNames<BarrierKind, 7> kBarrierKindNames{{"barrier", "image-
                                                               "subpass-dependency", "set-event", "wait-event",
                                                               "wait-semaphore", "host-wait"}};
 
-// Anything that orders commands.
+// A barrier, or anything else that orders commands.
 struct ListedBarrier {
   BarrierKind kind = BarrierKind::kPipeline;
   Scope source;
@@ -101,20 +102,21 @@ struct ListedBarrier {
   bool operator==(const ListedBarrier&) const = default;
 };
 
+// The buffers that one command uses, and the barriers that come before it.
 struct Footprint {
   // Each list holds at most this many. The check itself sees them all.
   static constexpr size_t kMaxListed = 64;
 
   bool operator==(const Footprint&) const = default;
 
-  // Both count what they have no room for.
+  // If the list is full, these count the item in `omitted` instead.
   void Add(UsedBuffer buffer);
   void Add(ListedBarrier barrier);
 
   std::vector<ListedBarrier> barriers;  // Since the last dispatch, draw or trace on its queue.
   std::vector<UsedBuffer> buffers;
   std::vector<Unchecked> unchecked;
-  uint64_t omitted = 0;  // Barriers and buffers.
+  uint64_t omitted = 0;  // How many barriers and buffers didn't fit in their lists.
 };
 
 void WriteFootprint(const Footprint& footprint, ByteWriter& out);

@@ -24,7 +24,7 @@ struct Grid {
   uint64_t width() const { return uint64_t{groups[0]} * group_size[0]; }
   uint64_t height() const { return uint64_t{groups[1]} * group_size[1]; }
   bool IsKnown() const { return width() != 0 && height() != 0 && group_size[2] != 0; }
-  // Saturates.
+  // Returns the number of invocations, or the largest uint64_t if that overflows.
   uint64_t invocations() const;
 
   uint64_t ThreadAt(const Point& global) const {
@@ -48,7 +48,7 @@ constexpr uint64_t kNoInvocation = std::numeric_limits<uint64_t>::max();
 constexpr uint64_t PairKey(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
 constexpr bool IsKeyedByThread(Stage stage) { return HasWorkgroups(stage) || IsRayTracing(stage); }
 
-// All that a key says. Ids that a stage lacks are absent.
+// The ids that an invocation key stands for. Those that a stage lacks are absent.
 struct InvocationIds {
   std::optional<uint64_t> thread;
   std::optional<Point> global, workgroup, local;

@@ -4,7 +4,8 @@
 
 namespace shaderlog {
 
-// ExpandKey for the rows of one batch. It spares the divisions while keys go on along a workgroup's row.
+// A faster ExpandKey for the rows of one batch. It avoids the divisions while successive keys stay in one row
+// of a workgroup.
 class KeyExpander {
  public:
   // The result is valid until the next call.
@@ -19,7 +20,8 @@ class KeyExpander {
       }
     }
     section_ = &section;
-    return ids_ = ExpandKey(section.stage, section.grid, key);
+    ids_ = ExpandKey(section.stage, section.grid, key);
+    return ids_;
   }
 
  private:

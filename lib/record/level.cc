@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kPanic = "[Rust panicked";
 
-// The word of a leading "word:" or "[word]", or nothing.
+// Returns the word of a leading "word:" or "[word]", or an empty string.
 std::string_view LeadingTag(std::string_view message) {
   const bool bracketed = message.starts_with('[');
   if (bracketed) message.remove_prefix(1);

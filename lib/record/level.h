@@ -21,14 +21,15 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
-// The level that a message gives itself by starting with "error:", "[WARN]" and so on, or by being a rust-gpu
-// panic. Any other message is kInfo.
+// Returns the level that a message's prefix gives it, such as "error:" or "[WARN]". A rust-gpu panic is
+// kFatal, and any other message is kInfo.
 Level LevelOfMessage(std::string_view message);
 
-// For a message such as "warn: >>", which only introduces the next one, what to put ahead of that: "warn: ".
+// A message such as "warn: >>" is only a prefix for the next one. Returns that prefix, "warn: ", or nothing
+// for any other message.
 std::optional<std::string_view> LeadIn(std::string_view message);
 
-// The place that a rust-gpu panic message names, if it is one and names any.
+// Returns the source line that a rust-gpu panic names, or nothing for any other message.
 std::optional<SourceLine> PanicLocation(std::string_view message);
 
 }  // namespace shaderlog

@@ -5,9 +5,9 @@
 namespace shaderlog {
 namespace {
 
-// Which of an origin's numbers follow.
+// These flags say which of an origin's numbers follow.
 constexpr uint32_t kHasDispatch = 1, kHasSubmit = 2, kHasFrame = 4;
-// In place of those: it has all three, and differs from the origin before only in being the next dispatch.
+// This value stands alone. The origin equals the previous one, except that it has the next dispatch number.
 constexpr uint32_t kIsNextDispatch = 8;
 
 void WriteContext(ByteWriter& out, const Context& context) {
@@ -48,8 +48,10 @@ bool Origin::operator==(const Origin& other) const {
 }
 
 void OriginWriter::Write(const Origin& origin) {
-  if (std::exchange(context_, origin.context.get()) == origin.context.get() && origin.time == time_ &&
-      origin.dispatch == dispatch_ + 1 && origin.submit == submit_ && origin.frame == frame_) {
+  const bool has_same_context = origin.context.get() == context_;
+  context_ = origin.context.get();
+  if (has_same_context && origin.time == time_ && origin.dispatch == dispatch_ + 1 &&
+      origin.submit == submit_ && origin.frame == frame_) {
     ++dispatch_;
     return out_.Varint(kIsNextDispatch);
   }
@@ -69,7 +71,8 @@ Origin OriginReader::Read() {
   const uint32_t present = in_.AtMost(kIsNextDispatch, "an origin's flags");
   if (present == kIsNextDispatch) {
     if (contexts_.empty()) Fail("the first origin claims to follow another");
-    return {++dispatch_, submit_, frame_, time_, contexts_[context_]};
+    ++dispatch_;
+    return {dispatch_, submit_, frame_, time_, contexts_[context_]};
   }
   const auto read_if = [&](uint32_t flag, uint64_t& previous) {
     return (present & flag) != 0 ? std::optional(in_.Step(previous)) : std::nullopt;

@@ -21,7 +21,7 @@ struct Context {
 
   bool operator==(const Context&) const = default;
 
-  // An upper bound on the size of its encoding.
+  // Returns an upper bound on the size of its encoding.
   size_t EncodedSize() const;
 };
 
@@ -32,16 +32,17 @@ struct Origin {
   std::optional<uint64_t> dispatch;
   std::optional<uint64_t> submit;
   std::optional<uint64_t> frame;
-  Timestamp time = 0;  // Of the submit.
+  Timestamp time = 0;  // When it was submitted.
   std::shared_ptr<const Context> context = EmptyContext();
 
   bool operator==(const Origin& other) const;
 };
 
-// Writes a series of origins compactly: numbers as steps from the origin before, and each context once.
+// Encodes a series of origins compactly. It writes each number as a difference from the previous origin's,
+// and each context only once.
 class OriginWriter {
  public:
-  // An upper bound on one origin's encoding, less its context.
+  // An upper bound on the encoding of one origin, without its context.
   static constexpr size_t kMaxBytes = 48;
 
   explicit OriginWriter(ByteWriter& out) : out_(out) {}
@@ -55,7 +56,7 @@ class OriginWriter {
   std::unordered_map<const Context*, uint32_t> context_numbers_;
 };
 
-// Reads what OriginWriter wrote, and throws on anything else.
+// Decodes the series that an OriginWriter wrote. It throws on malformed input.
 class OriginReader {
  public:
   explicit OriginReader(ByteReader& in) : in_(in) {}

@@ -1,4 +1,4 @@
-// What shaderlog can be asked to look at in shaders that have no printf.
+// Probes are the instrumentation that needs no printf in the shader: the trace and the checks.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +19,7 @@ constexpr uint64_t kMaxFindingsOfSite = 16;
 // Races are looked for in this many workgroups of each command, unless the capture filter names workgroups.
 constexpr uint32_t kRacedWorkgroups = 4;
 
+// A set of checks.
 class Checks {
  public:
   bool operator==(const Checks&) const = default;
@@ -30,7 +31,7 @@ class Checks {
 
   bool Has(Check check) const { return (bits_ & BitOf(check)) != 0; }
   bool empty() const { return bits_ == 0; }
-  // "bounds,nan"
+  // Returns the list that Add reads, such as "bounds,nan".
   std::string Text() const;
 
  private:
@@ -39,6 +40,7 @@ class Checks {
   uint32_t bits_ = 0;
 };
 
+// The probes that a run asks for.
 struct Probes {
   bool trace = false;
   Checks checks;

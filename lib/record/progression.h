@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <utility>
 
 #include "lib/base/vectorized.h"
 
@@ -10,7 +9,11 @@ namespace shaderlog {
 // Fills `values` with `first`, then each the one before plus `step`. They wrap around.
 template <typename T>
 SHADERLOG_VECTORIZED static void FillProgression(std::span<T> values, T first, T step) {
-  for (T& place : values) place = std::exchange(first, static_cast<T>(first + step));
+  T next = first;
+  for (T& value : values) {
+    value = next;
+    next = static_cast<T>(next + step);
+  }
 }
 
 }  // namespace shaderlog

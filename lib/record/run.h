@@ -19,7 +19,7 @@ enum class RunId : uint64_t {};
 
 // What an agent says about itself when it connects.
 struct RunIdentity {
-  std::string uuid;    // Made by the agent, which resumes the run by it.
+  std::string uuid;    // The agent chooses it, and uses it to resume the run after a reconnection.
   std::string launch;  // Shared by all the runs under one `shaderlog run`.
   uint32_t pid = 0;
   std::string program;
@@ -38,7 +38,7 @@ enum class RunState : uint8_t { kRunning, kExited, kCrashed, kDeviceLost };
 
 inline constexpr EnumNames<RunState, 4> kRunStateNames{{"running", "exited", "crashed", "device-lost"}};
 
-// The agent's running totals. Each counters replaces the one before.
+// The agent's running totals for a run. Each report of them replaces the previous one.
 struct RunCounters {
   static constexpr size_t kMaxUnfinished = 4096;
 
@@ -49,8 +49,8 @@ struct RunCounters {
   uint64_t lost_gpu = 0;                     // Records that found log memory full.
   uint64_t lost_agent = 0;                   // Records that the daemon didn't take in time.
   bool uncounted_loss = false;               // More are missing, and nobody can say how many.
-  uint64_t buffer_bytes = 0;                 // The capacity of log memory...
-  uint64_t needed_bytes = 0;                 // ...and one that would have lost nothing, if it lost any.
+  uint64_t buffer_bytes = 0;                 // The capacity of log memory.
+  uint64_t needed_bytes = 0;                 // If records were lost, the capacity that would have held them.
   uint64_t lost_entries = 0;                 // Records that found a buffer of the program's own full.
   uint64_t lost_text_bytes = 0;              // The same for text, whose records nobody can count.
   Interval overflowed_submits;               // All of `lost_gpu` is within these.
@@ -72,19 +72,19 @@ struct Notice {
   bool operator==(const Notice&) const = default;
 };
 
-// What `shaderlog set` asks a run to capture, and once its agent has answered, since when it does.
+// A new capture filter from `shaderlog set`. The agent's answer adds the submit from which it applies.
 struct FilterChange {
-  static constexpr size_t kMaxBytes = 256 << 10;  // Of its terms.
+  static constexpr size_t kMaxBytes = 256 << 10;  // The limit on the total size of its terms.
 
   // The numbers are stored.
   enum class Mode : uint8_t {
     kFilter,  // With no terms, everything.
     kOff,
-    kForgotten,  // It stands for several, which the run had too many to keep.
+    kForgotten,  // It replaces several old changes that the run had no room to keep.
   };
 
-  uint64_t request = 0;  // Random, so that the daemon knows the answer to it.
-  uint64_t submit = 0;   // The first that it holds for.
+  uint64_t request = 0;  // A random number, by which the daemon matches the answer to the request.
+  uint64_t submit = 0;   // The first submit that it applies to.
   Timestamp time = 0;
   Mode mode = Mode::kFilter;
   std::vector<FilterTerm> filter;
@@ -94,7 +94,7 @@ struct FilterChange {
   size_t bytes() const;
 };
 
-// All that the daemon knows about a run, short of its contents.
+// Everything that the daemon knows about a run, except its definitions, commands and records.
 struct Run {
   static constexpr size_t kMaxNotices = 200;
   static constexpr size_t kMaxFilterChanges = 256;
@@ -104,8 +104,8 @@ struct Run {
   RunState state = RunState::kRunning;
   RunCounters counters;
   bool has_final_counters = false;
-  uint64_t records = 0;      // All that the daemon accepted...
-  uint64_t evicted = 0;      // ...and how many of those are gone again.
+  uint64_t records = 0;      // How many records the daemon accepted.
+  uint64_t evicted = 0;      // How many of those it has since evicted.
   uint64_t lost_daemon = 0;  // Records that it couldn't store.
   std::vector<Notice> notices;
   std::vector<FilterChange> filter_changes;  // Those after identity.filter, oldest first.
@@ -120,7 +120,8 @@ struct Run {
   }
 };
 
-// Past Run::kMaxFilterChanges, or 1 MiB of them, the oldest become one that is kForgotten.
+// Appends a change. Past Run::kMaxFilterChanges changes, or 1 MiB of terms, the oldest changes merge into one
+// that is kForgotten.
 void AddFilterChange(Run& run, const FilterChange& change);
 
 // Submits that were all captured in the same way.
@@ -132,15 +133,16 @@ struct CapturePeriod {
   bool captures_everything() const { return mode == FilterChange::Mode::kFilter && filter.empty(); }
 };
 
-// They cover all submits, in order.
+// Returns periods that cover all submits, in order.
 std::vector<CapturePeriod> CapturePeriods(const Run& run);
 
-// "only --thread 7", "everything" or "nothing".
+// Returns "only --thread 7", "everything" or "nothing".
 std::string DescribeCapture(FilterChange::Mode mode, std::span<const FilterTerm> filter);
-// "only --thread 7 in submits 0..9; everything from submit 10". Empty if everything was always captured.
+// Returns text such as "only --thread 7 in submits 0..9; everything from submit 10". The result is empty if
+// the run always captured everything.
 std::string DescribeCapture(const Run& run);
 
-// What a run's counters say about missing records, with the remedy for each cause.
+// Returns a notice for each cause of missing records, with its remedy.
 std::vector<Notice> LossNotices(const Run& run);
 
 }  // namespace shaderlog

@@ -9,8 +9,8 @@
 namespace shaderlog {
 namespace {
 
-// Keys from a GPU mostly come in rising stretches that don't overlap, one from each subgroup. Returns false,
-// having changed nothing, if these don't.
+// Keys from a GPU mostly come in consecutive stretches that don't overlap, one from each subgroup. This sorts
+// such stretches as wholes. For any other keys it returns false and changes nothing.
 bool SortWholeStretches(std::span<const uint64_t> keys, std::span<uint32_t> indices) {
   struct Stretch {
     uint64_t first_key;
@@ -38,7 +38,7 @@ bool SortWholeStretches(std::span<const uint64_t> keys, std::span<uint32_t> indi
   return true;
 }
 
-// Over only the bits in which the keys differ.
+// Sorts by only the bits in which the keys differ.
 void RadixSort(std::span<const uint64_t> keys, std::span<uint32_t> indices) {
   uint64_t varying = 0;
   for (const uint32_t index : indices) varying |= keys[index] ^ keys[indices.front()];

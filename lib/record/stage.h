@@ -35,8 +35,8 @@ constexpr bool HasWorkgroups(Stage stage) {
 
 constexpr bool IsRayTracing(Stage stage) { return stage >= Stage::kRayGen && stage <= Stage::kCallable; }
 
-// The stage whose invocations name this one's. All the shaders that a ray runs count as the invocation that
-// launched it, so their records stay in the order in which they ran.
+// Returns the stage whose invocation ids this stage's records carry. Every shader that a ray runs counts as
+// the invocation that launched the ray, so their records stay in the order in which they ran.
 constexpr Stage InvokingStage(Stage stage) { return IsRayTracing(stage) ? Stage::kRayGen : stage; }
 
 }  // namespace shaderlog

@@ -1,4 +1,4 @@
-// What the sites of a trace, and of the race check, say beyond their format.
+// The details of the sites that a trace or the race check defines.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace shaderlog {
 
 // A basic block of a shader, as a node of its control-flow graph.
 struct BasicBlock {
-  static constexpr size_t kMaxListed = 128;  // Of each list.
+  static constexpr size_t kMaxListed = 128;  // The limit on the length of each list.
   static constexpr size_t kMaxTextBytes = 160;
 
   struct Exit {
@@ -27,20 +27,20 @@ struct BasicBlock {
   std::string function_name;
   std::vector<std::string> lines;  // What it does: its source lines, or else its opcodes.
   std::vector<Exit> exits;
-  std::vector<uint32_t> calls;  // Functions.
+  std::vector<uint32_t> calls;  // The first labels of the functions that it calls.
 
   bool operator==(const BasicBlock&) const = default;
 };
 
 // A traced instruction. Its records' messages are Opening(), then the value.
 struct Step {
-  uint32_t id = 0;  // Of its result. 0 if it has none.
+  uint32_t id = 0;  // The id of its result, or 0 if it has none.
   std::string op;
   std::string instruction;  // "%28 = OpIAdd %26 1"
   std::string type;         // Of the value, if there is one.
   std::string code;         // Its source line, if the module has the text.
-  // For an OpLabel, whose record's one argument is the label of the block before it, or 0 at a function's
-  // start.
+  // Set for an OpLabel. The record's one argument is the label of the previous block, or 0 at the start of a
+  // function.
   std::optional<BasicBlock> block;
 
   bool operator==(const Step&) const = default;
@@ -48,13 +48,14 @@ struct Step {
   std::string Opening() const { return type.empty() ? instruction : instruction + ": " + type + " "; }
 };
 
-// Something that an invocation does to workgroup memory or at a barrier. The agent finds races from these
-// events, and then drops them.
+// Describes an access to workgroup memory, or a barrier. The agent finds races from the records of these
+// events, and then drops the records.
 struct SharedAccessEvent {
   // The numbers are stored.
   enum class Kind : uint8_t {
-    // Leads the others in a packet. Its arguments are how many workgroup barriers the invocation has passed,
-    // and its subgroup << 24 | how many subgroup barriers it has.
+    // This event comes first in each packet, and has two arguments:
+    // - How many workgroup barriers the invocation has passed.
+    // - Its subgroup << 24 | how many subgroup barriers it has passed.
     kMoment,
     // The argument of these is the first scalar that they touch within their variable, or kNowhere.
     kRead,
@@ -74,8 +75,8 @@ struct SharedAccessEvent {
   Kind kind = Kind::kMoment;
   uint32_t variable = 0;
   std::string name;
-  uint32_t scalars = 0;             // How many it touches...
-  uint32_t scalars_in_element = 0;  // ...and how many make up an element, if the variable is an array.
+  uint32_t scalars = 0;             // How many scalars the access touches.
+  uint32_t scalars_in_element = 0;  // How many make up one element, if the variable is an array.
 
   bool operator==(const SharedAccessEvent&) const = default;
 };

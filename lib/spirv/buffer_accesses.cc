@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "lib/spirv/source_lines.h"
+#include "lib/spirv/debug_info.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
@@ -36,7 +36,7 @@ std::optional<uint64_t> SizeOf(const Module& module, Instruction type) {
 struct Member {
   Id type = 0;
   uint64_t offset = 0;
-  uint64_t room = BufferAccess::kNoEnd;  // Up to the next one.
+  uint64_t room = BufferAccess::kNoEnd;  // The number of bytes up to the next member.
 };
 
 std::optional<Member> MemberOf(const Module& module, Instruction type, uint32_t index) {
@@ -58,7 +58,7 @@ bool IsTexelBuffer(const Module& module, Instruction type) {
   return type.op() == spv::OpTypeImage && type[2] == spv::DimBuffer;
 }
 
-// The operands from which an instruction's result may carry an index on.
+// Returns the operands from which an index can flow into the instruction's result.
 std::span<const Id> IndexOperands(Instruction instruction) {
   switch (instruction.op()) {
     case spv::OpLoad:
@@ -98,8 +98,8 @@ void ReserveParameters(const Module& module, Instruction call, std::unordered_se
   }
 }
 
-// The values that come from an atomic counter, with the variables that hold one and the functions that return
-// one.
+// Returns the values that derive from an atomic counter. It includes the variables that hold such a value,
+// and the functions that return one.
 std::unordered_set<Id> ReservedValues(const Module& module,
                                       std::span<const std::span<const Instruction>> bodies) {
   constexpr int kMaxRounds = 8;  // Each follows them through at least one more call or return.
@@ -124,6 +124,7 @@ std::unordered_set<Id> ReservedValues(const Module& module,
   return reserved;
 }
 
+// Follows pointers through the instructions that it visits, and collects the accesses to buffers.
 class AccessFinder {
  public:
   AccessFinder(const Module& module, std::unordered_set<Id> reserved)
@@ -185,9 +186,11 @@ class AccessFinder {
     const std::optional<uint32_t> constant = module_.Constant(index);
     pointer.is_reserved |= reserved_.contains(index);
     if (pointer.type == 0) return;
-    const Instruction type = module_.Definition(std::exchange(pointer.type, 0));
+    const Instruction type = module_.Definition(pointer.type);
+    pointer.type = 0;
     BufferAccess& place = pointer.place;
-    if (std::exchange(pointer.awaits_element, false)) {
+    if (pointer.awaits_element) {
+      pointer.awaits_element = false;
       place.descriptor.element = constant.value_or(0);
       pointer.has_unknown_element = !constant;
       pointer.type = type[1];
@@ -220,7 +223,7 @@ class AccessFinder {
     }
   }
 
-  // With `runs_on`, the access only starts where the pointer leads.
+  // Records an access through the pointer `id`. With `runs_on`, the access may continue past the pointee.
   void Note(Id id, BufferUse use, bool runs_on = false) {
     const auto known = pointers_.find(id);
     if (known == pointers_.end()) {

@@ -1,4 +1,5 @@
-// The loads, stores and atomics that an entry point has on buffers, whatever their qualifiers promise.
+// Finds the loads, stores and atomics that an entry point performs on buffers. It ignores qualifiers such as
+// `readonly`, and goes by the instructions.
 #pragma once
 
 #include <cstdint>
@@ -18,14 +19,14 @@ struct BufferAccess {
   DescriptorNumber descriptor;
   bool is_uniform = false;
   BufferUse use = BufferUse::kRead;
-  // The bytes of the binding that it stays within. A computed index may reach all of its array.
+  // The access stays within these bytes of the binding. A computed index may reach its whole array.
   uint64_t begin = 0;
   uint64_t end = kNoEnd;
-  SourceLine source;  // Of the first instruction that it stands for.
+  SourceLine source;  // The line of the first instruction that makes this access.
 };
 
 struct BufferAccesses {
-  // Past this many with one descriptor and use, the last grows to cover the rest.
+  // A descriptor has at most this many ranges for each use. The last one grows to cover any more.
   static constexpr size_t kMaxRanges = 8;
 
   std::vector<BufferAccess> accesses;  // By descriptor, then use.
@@ -34,9 +35,9 @@ struct BufferAccesses {
 
 BufferAccesses BufferAccessesOf(const Module& module, EntryPoint entry);
 
-// For an OpVariable, which may be an array of descriptors.
+// Returns whether an OpVariable is a storage buffer, or an array of them.
 bool IsStorageBuffer(const Module& module, Instruction variable);
-// Whether it is an atomic that both reads and writes.
+// Returns whether the opcode is an atomic that both reads and writes.
 bool IsAtomicUpdate(spv::Op op);
 
 }  // namespace shaderlog::spirv

@@ -79,7 +79,11 @@ Id FunctionBuilder::Choose(Id condition, const std::function<Id()>& then, Id oth
 }
 
 Id FunctionBuilder::Finish(std::optional<Id> result) {
-  result ? Statement(spv::OpReturnValue, {*result}) : Statement(spv::OpReturn, {});
+  if (result) {
+    Statement(spv::OpReturnValue, {*result});
+  } else {
+    Statement(spv::OpReturn, {});
+  }
   Statement(spv::OpFunctionEnd, {});
   const Words words = Take();
   Words& functions = editor().additions(Part::kFunctions);

@@ -10,10 +10,11 @@
 
 namespace shaderlog::spirv {
 
-// Emits a run of instructions that stays within one block.
+// Emits a sequence of instructions that stays within one block. The editor must outlive it.
 //
-// C++ leaves the order of a call's arguments open, but not that of a braced list. So that output never
-// depends on the compiler, emit at most one thing in the arguments of a call, outside its braced operands.
+// C++ leaves the order of a call's arguments unspecified, but evaluates a braced list in order. The output
+// must not depend on the compiler, so at most one argument of a call may emit code, apart from the elements
+// of a braced list.
 class Builder {
  public:
   explicit Builder(Editor& editor) : editor_(editor) {}
@@ -21,7 +22,7 @@ class Builder {
   Editor& editor() const { return editor_; }
   Words Take() { return std::exchange(words_, {}); }
 
-  // Emits an instruction with a result, and returns that.
+  // Emits an instruction that has a result, and returns the result's id.
   Id Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
            std::span<const uint32_t> more = {});
   void Statement(spv::Op op, std::initializer_list<uint32_t> operands, std::span<const uint32_t> more = {}) {
@@ -34,7 +35,7 @@ class Builder {
   void Call(Id function, std::initializer_list<Id> arguments = {}, std::span<const Id> more = {});
   void Append(const Words& code) { words_.insert(words_.end(), code.begin(), code.end()); }
 
-  // For results that are a 32-bit unsigned integer, and a boolean.
+  // These are Value for a 32-bit unsigned integer, and for a boolean.
   Id Uint(spv::Op op, std::initializer_list<uint32_t> operands) {
     return Value(op, editor_.Uint(), operands);
   }
@@ -44,16 +45,16 @@ class Builder {
   Id Constant(uint32_t value) { return editor_.Constant(value); }
   Id IsZero(Id word) { return Bool(spv::OpIEqual, {word, Constant(0)}); }
   Id Not(Id condition) { return Bool(spv::OpLogicalNot, {condition}); }
-  // Folds booleans. With none, they give true and false.
+  // These fold booleans with && and ||. For no conditions, All gives true and Any gives false.
   Id All(std::span<const Id> conditions) { return Fold(spv::OpLogicalAnd, conditions, editor_.True()); }
   Id Any(std::span<const Id> conditions) {
     return Fold(spv::OpLogicalOr, conditions, editor_.Null(editor_.Bool()));
   }
-  // Whether a 32-bit unsigned integer has any of these bits.
+  // Emits a test of whether a 32-bit unsigned integer has any of these bits.
   Id HasAny(Id word, uint32_t bits);
-  // The components of a scalar or vector with components of type `scalar`.
+  // Extracts the components of a scalar or a vector. `scalar` is their type.
   std::vector<Id> Components(Id value, Id scalar, uint32_t count);
-  // The bits of a scalar or vector of type `type`, as `count` 32-bit unsigned integers.
+  // Extracts the bits of a scalar or a vector of type `type`, as `count` 32-bit unsigned integers.
   std::vector<Id> BitsOf(Id value, Id type, uint32_t count);
 
  private:
@@ -63,7 +64,7 @@ class Builder {
   Words words_;
 };
 
-// Emits a new function, with structured control flow.
+// Emits a new function, with structured control flow. The module gains it when Finish is called.
 class FunctionBuilder : public Builder {
  public:
   FunctionBuilder(Editor& editor, std::span<const Id> parameter_types)
@@ -73,8 +74,8 @@ class FunctionBuilder : public Builder {
   std::span<const Id> parameters() const { return parameters_; }
 
   void If(Id condition, const std::function<void()>& then);
-  // What `then` returns where the condition holds, and `otherwise` elsewhere. Both are of `type`, by default
-  // unsigned integers.
+  // Emits `condition ? then() : otherwise`, and runs the code of `then` only where the condition holds. Both
+  // values have `type`, which is a 32-bit unsigned integer by default.
   Id Choose(Id condition, const std::function<Id()>& then, Id otherwise, std::optional<Id> type = {});
 
   // Adds the function to the module, and returns its id.

@@ -11,11 +11,12 @@ namespace shaderlog::spirv {
 struct MemoryViews {
   explicit MemoryViews(Editor& editor);
 
-  Id words;  // Points to a uint[]...
-  Id quads;  // ...and this to a uvec4[].
+  Id words;  // The type of a pointer to a uint[].
+  Id quads;  // The type of a pointer to a uvec4[].
 };
 
-// Emits accesses to the memory at one address, which is aligned for quads of words.
+// Emits accesses to the memory at one device address. The address must be aligned to a quad, which is four
+// words.
 class DeviceMemory {
  public:
   // `address` is a uvec2.
@@ -35,7 +36,8 @@ class DeviceMemory {
   Id quads_;
 };
 
-// These take an address as its low and its high half, with which `halves` starts.
+// The first two of `halves` are the low and the high word of an address. IsAddress emits a test that it isn't
+// null, and JoinAddress makes a uvec2 of it.
 Id IsAddress(Builder& code, std::span<const Id> halves);
 Id JoinAddress(Builder& code, std::span<const Id> halves);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/base/assert.h"
+
 namespace shaderlog::spirv {
 namespace {
 
@@ -34,6 +36,12 @@ Editor::Editor(const Module& module, EntryPoint entry)
   }
 }
 
+Editor::Edit& Editor::EditOf(Instruction original) {
+  const uint32_t* first = original.words().data();
+  SHADERLOG_ASSERT(first > &module_.words().front() && first <= &module_.words().back());
+  return edits_[first];
+}
+
 void Editor::Replace(Instruction original, Words replacement) {
   EditOf(original).replacement = std::move(replacement);
 }
@@ -46,12 +54,14 @@ void Editor::ReplaceLastOperands(Instruction original, std::span<const uint32_t>
 }
 
 void Editor::RequireCapability(spv::Capability capability) {
-  if (module_.HasCapability(capability) || !added_capabilities_.insert(capability).second) return;
+  if (module_.HasCapability(capability) || added_capabilities_.contains(capability)) return;
+  added_capabilities_.insert(capability);
   Emit(additions(Part::kCapabilities), spv::OpCapability, {capability});
 }
 
 void Editor::RequireExtension(std::string_view name) {
-  if (module_.HasExtension(name) || !added_extensions_.emplace(name).second) return;
+  if (module_.HasExtension(name) || added_extensions_.contains(std::string(name))) return;
+  added_extensions_.emplace(name);
   Emit(additions(Part::kExtensions), spv::OpExtension, {}, EncodeString(name));
 }
 
@@ -121,7 +131,7 @@ void Editor::KeepOnlyEntryPoint(Id function) {
   Replace(entry_.declaration(), std::move(declaration));
 }
 
-// It follows the first block's variables, which must come first.
+// The prologue goes after the variables of the first block, since SPIR-V requires those to come first.
 void Editor::PlacePrologue() {
   std::optional<Instruction> anchor;
   for (const std::span<const Instruction> function : functions_) {
@@ -136,8 +146,8 @@ void Editor::PlacePrologue() {
   InsertAfter(*anchor, prologue_);
 }
 
-// Returns a new entry point that calls the old one, since drivers would copy the calls to each of its
-// returns.
+// Returns a new entry point that calls the old one and then the exit functions. Calls at each return of the
+// old one would be slow to compile, since drivers inline them all.
 Id Editor::PlaceExitCalls() {
   for (const std::span<const Instruction> function : functions_) {
     for (const Instruction instruction : function) {
@@ -165,7 +175,9 @@ Words Editor::EmitCalls(std::span<const Id> functions) {
 
 Words Editor::Finish() {
   if (!prologue_.empty()) PlacePrologue();
-  KeepOnlyEntryPoint(exit_functions_.empty() ? entry_.function() : PlaceExitCalls());
+  Id function = entry_.function();
+  if (!exit_functions_.empty()) function = PlaceExitCalls();
+  KeepOnlyEntryPoint(function);
   const std::span header = module_.words();
   Words out{header[0], version_, header[2], bound_, header[4]};
   out.reserve(module_.words().size() + 4096);
@@ -177,13 +189,15 @@ Words Editor::Finish() {
         Append(out, instruction.words());
         continue;
       }
-      const Edit& edit = next_edit++->second;
+      const Edit& edit = next_edit->second;
+      ++next_edit;
       Append(out, edit.before);
       Append(out, edit.replacement ? *edit.replacement : instruction.words());
       Append(out, edit.after);
     }
     Append(out, additions_[part]);
   }
+  SHADERLOG_ASSERT(next_edit == edits_.end());  // Every edit has found its instruction.
   return out;
 }
 

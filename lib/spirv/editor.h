@@ -12,22 +12,24 @@
 
 namespace shaderlog::spirv {
 
-// Whether the invocation does nothing more after this, wherever it is, or nothing that leaves a trace.
+// Returns whether the opcode ends the invocation in any function, or ends all its visible effects.
 bool EndsInvocation(spv::Op op);
 
-// Collects changes to one entry point of a module, and writes out a module that has that entry point alone.
-// Untouched instructions are copied word for word, and the same edits always give the same result.
+// Collects changes to one entry point of a module, and writes a module that has only that entry point. It
+// copies untouched instructions word for word, and the same edits always give the same result.
+//
+// The module must outlive the editor, and every `original` must be one of the module's instructions.
 class Editor {
  public:
   Editor(const Module& module, EntryPoint entry);
 
   const Module& module() const { return module_; }
   EntryPoint entry() const { return entry_; }
-  // ReachableFunctions, as they were before any edit.
+  // The ReachableFunctions of the entry point, as they were before any edit.
   std::span<const std::span<const Instruction>> functions() const { return functions_; }
 
   Id NewId() { return bound_++; }
-  // Where to emit new instructions at the end of a part.
+  // Returns the words that will be added at the end of a part.
   Words& additions(Part part) { return additions_[static_cast<size_t>(part)]; }
   // `replacement` may be any number of instructions.
   void Replace(Instruction original, Words replacement);
@@ -37,9 +39,9 @@ class Editor {
   // These add to what is there already, whether or not the instruction is replaced.
   void InsertBefore(Instruction original, const Words& code) { Append(EditOf(original).before, code); }
   void InsertAfter(Instruction original, const Words& code) { Append(EditOf(original).after, code); }
-  // Has the entry point start with `code`, which stays within one block.
+  // Makes the entry point start with `code`, which must stay within one block.
   void RunAtEntry(const Words& code) { Append(prologue_, code); }
-  // Has each invocation call `function`, which takes and returns nothing, just before it ends.
+  // Makes each invocation call `function` just before it ends. The function takes and returns nothing.
   void RunAtExit(Id function) { exit_functions_.push_back(function); }
 
   void RequireVersion(uint32_t version) { version_ = std::max(version_, version); }
@@ -47,26 +49,27 @@ class Editor {
   void RequireExtension(std::string_view name);
   void UseDeviceAddresses();
 
-  // These find the module's own declaration where SPIR-V forbids a second, and otherwise add one.
+  // These return the id of a type. They reuse the module's declaration where SPIR-V forbids a second one.
   Id Type(spv::Op op, std::initializer_list<uint32_t> operands = {}, std::span<const uint32_t> more = {});
   Id Void() { return Type(spv::OpTypeVoid); }
   Id Bool() { return Type(spv::OpTypeBool); }
   Id Uint() { return Type(spv::OpTypeInt, {32, 0}); }
   Id Float() { return Type(spv::OpTypeFloat, {32}); }
-  // A scalar where `components` is 1.
+  // Returns `component` itself if `components` is 1.
   Id Vector(Id component, uint32_t components);
   Id Pointer(spv::StorageClass storage, Id pointee) { return Type(spv::OpTypePointer, {storage, pointee}); }
   Id Constant(uint32_t value);
   Id True();
   Id Null(Id type) { return Declare(spv::OpConstantNull, type, {}); }
 
-  // A new global variable, listed in the entry point's interface where the version asks for that.
+  // Declares a global variable, and lists it in the entry point's interface if the version requires that.
   Id AddVariable(spv::StorageClass storage, Id pointee, std::optional<Id> initializer = {});
-  // One for each invocation, which starts as zero.
+  // Declares a variable that is private to each invocation, and starts as zero.
   Id AddPrivate(Id pointee) { return AddVariable(spv::StorageClassPrivate, pointee, Null(pointee)); }
   void RemoveFromInterface(Id variable) { std::erase(interface_, variable); }
   void Decorate(Id target, spv::Decoration decoration, std::initializer_list<uint32_t> operands = {});
 
+  // Returns the edited module. Call it once, after every edit.
   Words Finish();
 
  private:
@@ -79,7 +82,7 @@ class Editor {
   static void Append(Words& out, std::span<const uint32_t> code) {
     out.insert(out.end(), code.begin(), code.end());
   }
-  Edit& EditOf(Instruction original) { return edits_[original.words().data()]; }
+  Edit& EditOf(Instruction original);
   Id Declare(spv::Op op, Id type, Words operands);
   void KeepOnlyEntryPoint(Id function);
   void PlacePrologue();

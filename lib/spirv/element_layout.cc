@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "lib/record/limits.h"
+#include "lib/spirv/debug_info.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
@@ -17,7 +18,7 @@ bool IsArray(Instruction type) {
   return type.op() == spv::OpTypeArray || type.op() == spv::OpTypeRuntimeArray;
 }
 
-// Names can be any text, but must make an identifier.
+// A debug name can be any text, but an argument's name must be an identifier.
 std::string Identifier(std::string_view name) {
   constexpr size_t kMaxBytes = 64;
   std::string identifier(name.substr(0, kMaxBytes));
@@ -34,9 +35,10 @@ struct MemberRef {
   uint32_t index;
 };
 
+// Flattens the type of a buffer's element into a format, with the type and the offset of each field.
 class Flattener {
  public:
-  explicit Flattener(const Module& module) : module_(module) {}
+  explicit Flattener(const Module& module) : module_(module), names_(module) {}
 
   ReflectedElement Reflect(Id variable) {
     std::string name = NameOf(variable);
@@ -69,7 +71,8 @@ class Flattener {
 
  private:
   void Add(Instruction type, const std::string& path, uint64_t offset, MemberRef holder, int depth) {
-    if (depth > kMaxDepth || ++types_visited_ > kMaxTypesVisited)
+    ++types_visited_;
+    if (depth > kMaxDepth || types_visited_ > kMaxTypesVisited)
       Fail("the shader's buffer is too deeply nested");
     if (type.op() == spv::OpTypeStruct) {
       for (MemberRef member{type[0], 0}; member.index + 1 < type.operand_count() && !is_full_;
@@ -122,20 +125,10 @@ class Flattener {
       offsets_.push_back(static_cast<uint32_t>(offset + i * step));
   }
 
-  std::string NameOf(Id id) const {
-    for (const Instruction name : module_.part(Part::kDebug)) {
-      if (name.op() == spv::OpName && name[0] == id) return Identifier(name.StringAt(1));
-    }
-    return {};
-  }
+  std::string NameOf(Id id) const { return Identifier(names_.Of(id).value_or("")); }
 
   std::string NameOf(MemberRef member) const {
-    for (const Instruction name : module_.part(Part::kDebug)) {
-      if (name.op() == spv::OpMemberName && name[0] == member.parent && name[1] == member.index) {
-        return Identifier(name.StringAt(2));
-      }
-    }
-    return {};
+    return Identifier(names_.OfMember(member.parent, member.index).value_or(""));
   }
 
   uint32_t Require(MemberRef member, spv::Decoration decoration) const {
@@ -160,6 +153,7 @@ class Flattener {
   }
 
   const Module& module_;
+  const DebugNames names_;
   std::string format_;
   std::vector<ArgumentType> types_;
   std::vector<uint32_t> offsets_;

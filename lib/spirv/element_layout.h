@@ -10,8 +10,8 @@ struct ReflectedElement {
   bool is_cut_short = false;  // It has more fields than a record holds.
 };
 
-// The element of the array that a storage buffer variable ends with. Its format names each scalar, vector and
-// matrix column by its path, as in "hit.weights[2]=%g". Throws if there is no such array.
+// Describes the element of the array that ends a storage buffer. The format names each scalar, vector and
+// matrix column by its path, as in "hit.weights[2]=%g". Throws if the buffer doesn't end with an array.
 ReflectedElement ReflectElement(const Module& module, Id variable);
 
 }  // namespace shaderlog::spirv

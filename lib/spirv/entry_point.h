@@ -29,12 +29,12 @@ class EntryPoint {
 
 std::vector<EntryPoint> EntryPoints(const Module& module);
 
-// The first entry point with that name and stage; either may be left open. Throws an error that lists the
-// entry points if there is none.
+// Returns the first entry point with that name and stage. An absent name or stage matches any. If there is
+// none, it throws an error that lists the entry points.
 EntryPoint FindEntryPoint(const Module& module, std::optional<std::string_view> name,
                           std::optional<Stage> stage);
 
-// The bodies of the entry point and of all that it calls, in the module's order.
+// Returns the bodies of the entry point and of every function that it can reach, in the module's order.
 std::vector<std::span<const Instruction>> ReachableFunctions(const Module& module, EntryPoint entry);
 
 }  // namespace shaderlog::spirv

@@ -7,9 +7,9 @@
 namespace shaderlog::spirv {
 namespace {
 
-constexpr uint32_t kWorkgroupPasses = 2;  // The flag below it is for all the ids.
+constexpr uint32_t kWorkgroupPasses = 2;  // The flag 1 means that all the ids pass.
 
-// A 64-bit number, since the type is optional.
+// A 64-bit number in two words, since devices needn't support 64-bit integers.
 struct Wide {
   Id low;
   Id high;
@@ -24,10 +24,10 @@ Id LoadBit(Builder& code, const DeviceMemory& memory, Id bit) {
 // Emits the look-ups of an invocation's ids.
 class IdTest {
  public:
-  IdTest(FunctionBuilder& code, const DeviceMemory& slot, const DeviceMemory& sieve, InvocationIdLoader& ids)
+  IdTest(FunctionBuilder& code, const DeviceMemory& slot, const DeviceMemory& filter, InvocationIdLoader& ids)
       : code_(code),
         slot_(slot),
-        sieve_(sieve),
+        filter_(filter),
         geometry_(ids.LoadGeometry(code)),
         columns_(ids.LoadColumns(code)),
         zero_(code.Constant(0)),
@@ -88,35 +88,36 @@ class IdTest {
   void Test(GpuFilterField field, std::span<const Id> ids) {
     const size_t table =
         offsetof(GpuFilterHeader, tables) + static_cast<size_t>(field) * sizeof(GpuFilterTable);
-    const Id first_bit = sieve_.LoadWord(code_.Constant(WordAt(table + offsetof(GpuFilterTable, first_bit))));
+    const Id first_bit =
+        filter_.LoadWord(code_.Constant(WordAt(table + offsetof(GpuFilterTable, first_bit))));
     const auto look_up = [&] {
       Id bit = first_bit;
       for (size_t axis = 0; axis < ids.size(); ++axis)
         bit = Add(bit, OffsetOfCell(table + offsetof(GpuFilterTable, axes) + axis * sizeof(GpuFilterAxis),
                                     ids[axis]));
-      return code_.Uint(spv::OpBitwiseAnd, {passes_, LoadBit(code_, sieve_, bit)});
+      return code_.Uint(spv::OpBitwiseAnd, {passes_, LoadBit(code_, filter_, bit)});
     };
     passes_ = code_.Choose(code_.Bool(spv::OpINotEqual, {first_bit, zero_}), look_up, passes_);
   }
 
-  // GpuFilterAxis::CellOf, times the stride.
+  // Emits GpuFilterAxis::CellOf, multiplied by the stride.
   Id OffsetOfCell(size_t axis_offset, Id id) {
-    const auto [first, step, last_cell, stride] = sieve_.LoadQuadAt(axis_offset);
+    const auto [first, step, last_cell, stride] = filter_.LoadQuadAt(axis_offset);
     const Id steps = code_.Uint(spv::OpUDiv, {code_.Uint(spv::OpISub, {id, first}), step});
     const Id is_inside = code_.Bool(spv::OpULessThan, {steps, last_cell});
     const Id cell = Select(is_inside, Add(steps, one_), last_cell);
     return code_.Uint(spv::OpIMul, {Select(code_.Bool(spv::OpULessThan, {id, first}), zero_, cell), stride});
   }
 
-  // UnpackLocal.
+  // Emits UnpackLocal.
   std::array<Id, 3> Unpack(Id word) {
     constexpr uint32_t kMask = (1U << kLocalYShift) - 1;
     return {Masked(word, kMask), Masked(ShiftRight(word, kLocalYShift), kMask),
             ShiftRight(word, kLocalZShift)};
   }
 
-  // groups * size + more, where the last two are within a workgroup's limits. Not OpUMulExtended, with which
-  // NVIDIA's 580 driver takes the result for an overflow when the size is the constant 1.
+  // Emits groups * size + more, where `size` and `more` are within a workgroup's limits. It avoids
+  // OpUMulExtended, for which NVIDIA's 580 driver reports an overflow when the size is the constant 1.
   Wide Threads(Id groups, Id size, Id more) {
     const Id lower = Add(Multiply(Masked(groups, 0xFFFF), size), more);
     const Id upper = Multiply(ShiftRight(groups, 16), size);
@@ -148,7 +149,7 @@ class IdTest {
 
   FunctionBuilder& code_;
   const DeviceMemory& slot_;
-  const DeviceMemory& sieve_;
+  const DeviceMemory& filter_;
   std::vector<Id> geometry_, columns_;  // As a packet has them.
   Id zero_, one_;
   Id passes_;
@@ -171,52 +172,53 @@ void GpuFilterEmitter::EmitPreparation(Builder& code) {
 
 Id GpuFilterEmitter::GeneratePreparation() {
   FunctionBuilder code(editor_, {});
-  Remember(code, std::vector(4, code.Constant(0)));
+  StorePrepared(code, std::vector(4, code.Constant(0)));
   const Id slot_address = push_block_.LoadSlotAddress(code);
   code.If(IsAddress(code, code.Components(slot_address, editor_.Uint(), 2)), [&] {
     const DeviceMemory slot(code, views_, slot_address);
-    const Id gate = slot.LoadWord(code.Constant(WordAt(offsetof(Slot, gate))));
-    code.If(code.HasAny(gate, Slot::kFiltered), [&] { PrepareFromSlot(code, slot, gate); });
+    const Id flags = slot.LoadWord(code.Constant(WordAt(offsetof(Slot, gate))));
+    code.If(code.HasAny(flags, Slot::kFiltered), [&] { PrepareFromSlot(code, slot, flags); });
   });
   return code.Finish();
 }
 
-void GpuFilterEmitter::PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id gate) {
+void GpuFilterEmitter::PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id flags) {
   const auto halves = slot.LoadQuadAt(offsetof(Slot, gpu_filter_addresses));
-  const Id is_second = code.HasAny(gate, Slot::kSecondGpuFilter);
+  const Id is_second = code.HasAny(flags, Slot::kSecondGpuFilter);
   const std::array address{code.Uint(spv::OpSelect, {is_second, halves[2], halves[0]}),
                            code.Uint(spv::OpSelect, {is_second, halves[3], halves[1]})};
-  // A command that is pending twice may see its gate change while a cache still hides the address.
+  // A command that is pending twice may see its flags change while a cache still hides the address.
   code.If(IsAddress(code, address), [&] {
-    const DeviceMemory sieve(code, views_, JoinAddress(code, address));
-    const auto first_bits = sieve.LoadQuadAt(offsetof(GpuFilterHeader, first_site_bits));
+    const DeviceMemory filter(code, views_, JoinAddress(code, address));
+    const auto first_bits = filter.LoadQuadAt(offsetof(GpuFilterHeader, first_site_bits));
     const Id first_bit =
-        code.Uint(spv::OpSelect, {code.HasAny(gate, Slot::kPipelineIsNamed), first_bits[1], first_bits[0]});
-    Remember(code, std::array{address[0], address[1], first_bit, IdTest(code, slot, sieve, ids_).Emit()});
+        code.Uint(spv::OpSelect, {code.HasAny(flags, Slot::kPipelineIsNamed), first_bits[1], first_bits[0]});
+    StorePrepared(code,
+                  std::array{address[0], address[1], first_bit, IdTest(code, slot, filter, ids_).Emit()});
   });
 }
 
-void GpuFilterEmitter::Remember(Builder& code, std::span<const Id> words) const {
+void GpuFilterEmitter::StorePrepared(Builder& code, std::span<const Id> words) const {
   const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
   code.Statement(spv::OpStore, {prepared_, code.Value(spv::OpCompositeConstruct, uvec4, {}, words)});
 }
 
-std::vector<Id> GpuFilterEmitter::Recall(Builder& code) const {
+std::vector<Id> GpuFilterEmitter::LoadPrepared(Builder& code) const {
   const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
   return code.Components(code.Value(spv::OpLoad, uvec4, {prepared_}), editor_.Uint(), 4);
 }
 
 Id GpuFilterEmitter::EmitWorkgroupTest(Builder& code) const {
-  const std::vector<Id> prepared = Recall(code);
+  const std::vector<Id> prepared = LoadPrepared(code);
   return code.Any(
       std::array{code.Not(IsAddress(code, prepared)), code.HasAny(prepared[3], kWorkgroupPasses)});
 }
 
 Id GpuFilterEmitter::EmitTest(FunctionBuilder& code, Id site_key) const {
-  const std::vector<Id> prepared = Recall(code);
+  const std::vector<Id> prepared = LoadPrepared(code);
   const auto test_site = [&] {
-    const DeviceMemory sieve(code, views_, JoinAddress(code, prepared));
-    const Id site_passes = LoadBit(code, sieve, code.Uint(spv::OpIAdd, {prepared[2], site_key}));
+    const DeviceMemory filter(code, views_, JoinAddress(code, prepared));
+    const Id site_passes = LoadBit(code, filter, code.Uint(spv::OpIAdd, {prepared[2], site_key}));
     return code.Uint(spv::OpBitwiseAnd, {prepared[3], site_passes});
   };
   const Id has_gpu_filter = IsAddress(code, prepared);

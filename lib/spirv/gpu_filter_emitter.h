@@ -6,31 +6,37 @@
 
 namespace shaderlog::spirv {
 
-// Generates the shader's side of lib/packet/gpu_filter.h, in two steps. Preparing tests the invocation's ids,
-// takes much code, and keeps its result in a private variable. That leaves each record only its site to test.
+// Emits the code with which a shader tests a GPU filter (lib/packet/gpu_filter.h). The test has two steps:
+// 1. The preparation tests the invocation's ids, and keeps the result in a private variable. It takes much
+// code.
+// 2. Each record then tests only its site.
 class GpuFilterEmitter {
  public:
   GpuFilterEmitter(Editor& editor, const MemoryViews& views, const PushBlock& push_block,
                    InvocationIdLoader& ids);
 
-  // A function call, which is safe with no slot or no sieve.
+  // Emits a call of the preparation. The call is safe if the command has no slot or no GPU filter.
   void EmitPreparation(Builder& code);
-  // After that: 1 if a record of the site passes and otherwise 0, as a 32-bit unsigned integer.
+  // Emits the test of one site. The result is a 32-bit unsigned integer: 1 if the record passes, and 0 if
+  // not. The preparation must have run.
   Id EmitTest(FunctionBuilder& code, Id site_key) const;
-  // Whether its workgroup passes the filter's --workgroup, as a boolean.
+  // Emits a boolean that says whether the invocation's workgroup passes --workgroup.
   Id EmitWorkgroupTest(Builder& code) const;
 
  private:
   Id GeneratePreparation();
-  void PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id gate);
-  void Remember(Builder& code, std::span<const Id> words) const;
-  std::vector<Id> Recall(Builder& code) const;
+  void PrepareFromSlot(FunctionBuilder& code, const DeviceMemory& slot, Id flags);
+  void StorePrepared(Builder& code, std::span<const Id> words) const;
+  std::vector<Id> LoadPrepared(Builder& code) const;
 
   Editor& editor_;
   const MemoryViews& views_;
   const PushBlock& push_block_;
   InvocationIdLoader& ids_;
-  // A uvec4: the sieve's address or 0, where its bitmap of sites starts, and flags for which ids pass.
+  // A private uvec4 that holds the result of the preparation:
+  // - x and y are the GPU filter's address, or 0.
+  // - z is the first bit of its bitmap of sites.
+  // - w has flags that say which ids pass.
   Id prepared_;
   Id preparation_ = 0;
 };

@@ -17,8 +17,8 @@ constexpr uint32_t kOpUntypedVariable = 4418;
 constexpr uint32_t kOpCooperativeMatrixLoadKhr = 4457;
 constexpr uint32_t kOpCooperativeMatrixStoreKhr = 4458;
 
-// A view of one instruction's words. Operands count from 0 after the opcode word, result type and id
-// included.
+// A view of one instruction's words. Operands count from 0 after the opcode word, and include the result's
+// type and id.
 class Instruction {
  public:
   // `first` must lead to as many words as the instruction says it has.
@@ -37,7 +37,7 @@ class Instruction {
   const uint32_t* first_;
 };
 
-// How many operands a string takes.
+// Returns how many operand words a string takes.
 constexpr size_t StringWords(std::string_view text) { return text.size() / 4 + 1; }
 Words EncodeString(std::string_view text);
 

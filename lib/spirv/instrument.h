@@ -9,25 +9,27 @@
 
 namespace shaderlog::spirv {
 
+// The result of rewriting one entry point.
 struct Instrumented {
   Words code;               // A module with the one entry point.
   std::vector<Site> sites;  // Their `id` and `shader` are for the caller to assign.
-  uint32_t keys = 0;        // How many they have.
-  uint32_t skipped = 0;     // As a Shader has these two.
+  uint32_t keys = 0;        // How many site keys the sites use.
+  uint32_t skipped = 0;     // These two have the same meaning as in Shader.
   std::string skipped_why;
 };
 
-// A first site key that follows from the shader alone, so that it is rewritten alike in every run, and
-// pipeline caches keep working.
+// Returns a first site key that depends only on the shader. The shader is then rewritten the same way in
+// every run, so pipeline caches keep working.
 uint32_t PreferredSiteKey(uint64_t module_hash, EntryPoint entry);
 
-// Rewrites an entry point to log its printfs and what `probes` ask for, under consecutive keys from
-// `first_site_key`, and to leave the push constant tail to the slot's address. Throws an error that says why
-// if it can't.
+// Rewrites an entry point in two ways:
+// - It logs its printfs and whatever `probes` asks for, under consecutive keys from `first_site_key`.
+// - It leaves the last 8 bytes of the push constants to the slot's address.
+// Throws an Error that says why if the entry point can't be rewritten.
 Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target, uint32_t first_site_key,
                         const Probes& probes = {});
 
-// Only the second of those: for a shader that doesn't log, but may run beside one that does.
+// Makes only the second of those changes, for a shader that doesn't log but may run beside one that does.
 Words MovePushConstants(const Module& module, EntryPoint entry, const Target& target);
 
 }  // namespace shaderlog::spirv

@@ -8,16 +8,16 @@
 
 namespace shaderlog::spirv {
 
-// Loads the words that tell a packet's reader who wrote it, as lib/packet/packet.h lays them out.
+// Emits loads of the words that say which invocation wrote a packet, in the layout of lib/packet/packet.h.
 class InvocationIdLoader {
  public:
   InvocationIdLoader(Editor& editor, const Target& target);
 
-  // The same for every site of the entry point.
+  // Every site of the entry point has the same extra ids.
   ExtraIds extra_ids() const { return extra_ids_; }
 
   std::vector<Id> LoadGeometry(Builder& code);
-  // The id columns, then the extra ids.
+  // Returns the id columns, followed by the extra ids.
   std::vector<Id> LoadColumns(Builder& code);
   BuiltIns& built_ins() { return built_ins_; }
   Id LoadIsHelper(Builder& code) { return built_ins_.LoadIsHelper(code); }

@@ -34,8 +34,8 @@ void LogAccess::CountLoss(Id records, Id words) const {
   AddWithCarry(offsetof(LogHeader, lost_words), words);
 }
 
-// No log ends at 0, but the compiler can't know that.
-Id LogAccess::Pinned(const Header& header, Id word) const {
+// `main_end` is never 0, but the compiler can't know that, so it must keep the select.
+Id LogAccess::Freeze(const Header& header, Id word) const {
   const Id never = code_.IsZero(header[WordAt(offsetof(LogHeader, main_end))]);
   return code_.Uint(spv::OpSelect, {never, code_.Constant(0), word});
 }

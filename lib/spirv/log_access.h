@@ -1,4 +1,4 @@
-// What every writer of packets does to log memory. All values here are 32-bit unsigned integers.
+// The operations on log memory that all packet writers share. Every value here is a 32-bit unsigned integer.
 #pragma once
 
 #include <array>
@@ -9,15 +9,16 @@
 
 namespace shaderlog::spirv {
 
-// The offset of a packet that got no room. Offset 0 is the header's.
+// The offset of a packet that didn't fit. No real packet has it, since the LogHeader is at offset 0.
 constexpr uint32_t kNoRoom = 0;
 
-// The widest scope that the module's memory model and the device allow.
+// Returns the widest scope that the module's memory model and the device allow.
 Id ChooseAtomicScope(Editor& editor, const Target& target);
 
 // Folds words into a check with Mix (lib/packet/packet.h).
 Id EmitMix(Builder& code, Id state, std::span<const Id> words);
 
+// Emits accesses to one log memory, including the atomics on its header.
 class LogAccess : public DeviceMemory {
  public:
   using Header = std::array<Id, 4>;  // The first words of the LogHeader.
@@ -26,12 +27,14 @@ class LogAccess : public DeviceMemory {
   LogAccess(FunctionBuilder& code, const MemoryViews& views, Id address, Id atomic_scope)
       : DeviceMemory(code, views, address), code_(code), atomic_scope_(atomic_scope) {}
 
-  // On the word at that offset in the LogHeader. It is relaxed, since it must order nothing in the program.
+  // Emits an atomic on the LogHeader's word at byte offset `field`. The atomic is relaxed, so that it
+  // slot_words nothing in the program.
   Id Atomic(spv::Op op, size_t field, Id value) const;
   void CountLoss(Id records, Id words) const;
-  // A compiler may give an undefined value, such as that of a variable that was never set, different bits at
-  // each use, so that a packet fails its check. The result has the same at all of them.
-  Id Pinned(const Header& header, Id word) const;
+  // Returns `word` as a value that has the same bits at every use, like LLVM's `freeze`. A compiler may give
+  // an undefined value, such as an unset variable, different bits at each use, and its packet would then fail
+  // the payload check.
+  Id Freeze(const Header& header, Id word) const;
 
  private:
   void AddWithCarry(size_t field, Id amount) const;

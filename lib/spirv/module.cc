@@ -10,7 +10,7 @@ namespace {
 // The specification's universal limit. It bounds the index that a hostile header can ask for.
 constexpr Id kMaxBound = 0x3FFFFF;
 
-// The part that an instruction opens, if it doesn't continue the current one.
+// Returns the earliest part in which an instruction may appear.
 Part EarliestPart(Instruction instruction) {
   switch (instruction.op()) {
     case spv::OpCapability:
@@ -61,11 +61,14 @@ Module::Module(std::span<const uint32_t> words) : words_(words) {
   definitions_.resize(bound());
 
   size_t part = 0;
+  const auto start_parts_through = [&](size_t last) {
+    for (; part < last; ++part) part_starts_[part + 1] = instructions_.size();
+  };
   for (size_t at = kHeaderWords; at < words.size();) {
     const size_t count = words[at] >> spv::WordCountShift;
     if (count == 0 || count > words.size() - at) Fail("malformed SPIR-V: it is cut off at word {}", at);
     const Instruction instruction(&words[at]);
-    while (part < static_cast<size_t>(EarliestPart(instruction))) part_starts_[++part] = instructions_.size();
+    start_parts_through(static_cast<size_t>(EarliestPart(instruction)));
     instructions_.push_back(instruction);
     IndexResult(instruction);
     if (instruction.op() == spv::OpDecorate || instruction.op() == spv::OpMemberDecorate) {
@@ -73,7 +76,7 @@ Module::Module(std::span<const uint32_t> words) : words_(words) {
     }
     at += count;
   }
-  while (part < kPartCount) part_starts_[++part] = instructions_.size();
+  start_parts_through(kPartCount);
 }
 
 void Module::IndexResult(Instruction instruction) {

@@ -31,8 +31,9 @@ constexpr size_t kPartCount = 8;
 
 // A read-only index over a module's words, which must outlive it.
 //
-// It checks only what it relies on, and has no opinion on instructions that it doesn't know: real compilers
-// emit modules that validators reject and drivers run. Whatever it can't make sense of throws.
+// It validates only what it relies on, and passes over instructions that it doesn't know, because real
+// compilers emit modules that validators reject and drivers run. Any method throws an Error if the part that
+// it reads is malformed.
 class Module {
  public:
   static constexpr size_t kHeaderWords = 5;
@@ -42,34 +43,35 @@ class Module {
   std::span<const uint32_t> words() const { return words_; }
   uint32_t version() const { return words_[1]; }
   Id bound() const { return words_[3]; }
-  // The tool that made it, such as "glslang".
+  // Returns the name of the tool that made the module, such as "glslang".
   std::string Compiler() const;
 
   std::span<const Instruction> part(Part part) const;
-  // From its OpFunction to its OpFunctionEnd.
+  // Returns a function's instructions, from its OpFunction to its OpFunctionEnd.
   std::span<const Instruction> Function(Id id) const;
 
-  // The instruction whose result is `id`.
+  // These return the instruction whose result is `id`. Definition throws if there is none.
   Instruction Definition(Id id) const;
   std::optional<Instruction> FindDefinition(Id id) const;
-  // The definition of the type of the value `id`.
+  // Returns the definition of the type of the value `id`.
   Instruction TypeOf(Id id) const { return Definition(Definition(id)[0]); }
   // Whether `id` is defined outside functions, so that any of them may use it.
   bool IsGlobal(Id id) const;
-  // The text of an OpString.
+  // Returns the text of an OpString.
   std::string_view String(Id id) const;
-  // The value of an integer OpConstant, which a specialization constant is not.
+  // Returns the value of an integer OpConstant, or nothing for any other id, such as a specialization
+  // constant.
   std::optional<uint32_t> Constant(Id id) const;
 
   bool HasCapability(spv::Capability capability) const;
   bool HasExtension(std::string_view name) const;
-  // The ids under which an extended instruction set is imported.
+  // Returns the ids under which an extended instruction set is imported.
   std::vector<Id> Imports(std::string_view name) const;
   Instruction MemoryModel() const;
 
-  // The OpDecorate and OpMemberDecorate instructions that target `id`.
+  // Returns the OpDecorate and OpMemberDecorate instructions that target `id`.
   std::span<const Instruction> Annotations(Id id) const;
-  // A decoration's first operand, or 0 if it has none.
+  // These return a decoration's first operand, or 0 if it takes none. They return nothing if it is absent.
   std::optional<uint32_t> Decoration(Id id, spv::Decoration decoration) const;
   std::optional<uint32_t> MemberDecoration(Id id, uint32_t member, spv::Decoration decoration) const;
 

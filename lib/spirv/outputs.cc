@@ -9,7 +9,7 @@
 namespace shaderlog::spirv {
 namespace {
 
-// The operands that an instruction may write through, or pass on to code that does.
+// Returns the operands that an instruction may write through, or pass on to code that does.
 std::span<const Id> WrittenOperands(Instruction instruction) {
   const spv::Op op = instruction.op();
   if (op == spv::OpStore) return instruction.From(0, 2).first(2);

@@ -1,4 +1,4 @@
-// What it takes to read the buffers that an entry point writes.
+// Finds the buffers that an entry point writes, and the layouts with which to read them.
 #pragma once
 
 #include <array>

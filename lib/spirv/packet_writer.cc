@@ -8,7 +8,7 @@
 
 namespace shaderlog::spirv {
 
-Introduced::Introduced(Editor& editor)
+InvocationHeaderVariables::InvocationHeaderVariables(Editor& editor)
     : log_address(editor.AddPrivate(editor.Vector(editor.Uint(), 2))),
       header(editor.AddPrivate(editor.Vector(editor.Uint(), 4))),
       offset(editor.AddPrivate(editor.Uint())) {}
@@ -26,10 +26,10 @@ class PacketWriter::Function {
         uvec2_(editor_.Vector(editor_.Uint(), 2)),
         uvec4_(editor_.Vector(editor_.Uint(), 4)) {}
 
-  // An introduction has one lane, and is no record.
-  Id GenerateIntroduction(Sieved sieved, const Introduced& introduced) {
-    sieved_ = sieved;
-    introduced_ = &introduced;
+  // An invocation header has one lane, and doesn't count as a record if it is lost.
+  Id GenerateInvocationHeader(Filtered filtered, const InvocationHeaderVariables& header_variables) {
+    filtered_ = filtered;
+    header_variables_ = &header_variables;
     uses_subgroups_ = false;
     return Generate();
   }
@@ -48,18 +48,19 @@ class PacketWriter::Function {
 
  private:
   void LogIfWanted(const DeviceMemory& slot) {
-    const std::array<Id, 4> orders = slot.LoadQuadAt(0);
-    const Id gate = orders[WordAt(offsetof(Slot, gate))];
-    tag_ = orders[WordAt(offsetof(Slot, tag))];
-    code_.If(code_.HasAny(gate, Slot::kOpen), [&] {
-      if (sieved_ == Sieved::kNo) return Log(JoinAddress(code_, orders));
-      const auto sift = [&] {
-        if (!writer_.sifts_at_entry_) writer_.filter_emitter_.EmitPreparation(code_);
+    const std::array<Id, 4> slot_words = slot.LoadQuadAt(0);
+    const Id flags = slot_words[WordAt(offsetof(Slot, gate))];
+    tag_ = slot_words[WordAt(offsetof(Slot, tag))];
+    code_.If(code_.HasAny(flags, Slot::kOpen), [&] {
+      if (filtered_ == Filtered::kNo) return Log(JoinAddress(code_, slot_words));
+      const auto test_filter = [&] {
+        if (!writer_.prepares_filter_at_entry_) writer_.filter_emitter_.EmitPreparation(code_);
         return writer_.filter_emitter_.EmitTest(code_, code_.parameters()[0]);
       };
-      const Id is_sifted = code_.HasAny(gate, Slot::kFiltered);
-      const Id passes = code_.Choose(is_sifted, sift, Constant(1));
-      code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}), [&] { Log(JoinAddress(code_, orders)); });
+      const Id is_filtered = code_.HasAny(flags, Slot::kFiltered);
+      const Id passes = code_.Choose(is_filtered, test_filter, Constant(1));
+      code_.If(code_.Bool(spv::OpINotEqual, {passes, Constant(0)}),
+               [&] { Log(JoinAddress(code_, slot_words)); });
     });
   }
 
@@ -68,7 +69,7 @@ class PacketWriter::Function {
     log_.emplace(code_, writer_.views_, FromFirstLane(uvec2_, log_address), writer_.atomic_scope_);
     header_ = log_->LoadQuadAt(0);
     std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
-    for (const Id word : code_.parameters().subspan(1)) columns.push_back(log_->Pinned(header_, word));
+    for (const Id word : code_.parameters().subspan(1)) columns.push_back(log_->Freeze(header_, word));
     const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
     CountLanes();
 
@@ -84,11 +85,11 @@ class PacketWriter::Function {
                                           is_first_, [&] { return ReserveOrCountLoss(size); }, no_room));
     code_.If(code_.Bool(spv::OpINotEqual, {offset, no_room}),
              [&] { WritePacket(offset, geometry, columns); });
-    if (introduced_ == nullptr) return;
-    code_.Statement(spv::OpStore, {introduced_->log_address, log_address});
+    if (header_variables_ == nullptr) return;
+    code_.Statement(spv::OpStore, {header_variables_->log_address, log_address});
     code_.Statement(spv::OpStore,
-                    {introduced_->header, code_.Value(spv::OpCompositeConstruct, uvec4_, {}, header_)});
-    code_.Statement(spv::OpStore, {introduced_->offset, offset});
+                    {header_variables_->header, code_.Value(spv::OpCompositeConstruct, uvec4_, {}, header_)});
+    code_.Statement(spv::OpStore, {header_variables_->offset, offset});
   }
 
   void CountLanes() {
@@ -114,7 +115,8 @@ class PacketWriter::Function {
       };
       offset = code_.Choose(failed(offset), in_reserve, offset);
     }
-    code_.If(failed(offset), [&] { log_->CountLoss(introduced_ != nullptr ? Constant(0) : lanes_, size); });
+    code_.If(failed(offset),
+             [&] { log_->CountLoss(header_variables_ != nullptr ? Constant(0) : lanes_, size); });
     return offset;
   }
 
@@ -122,7 +124,7 @@ class PacketWriter::Function {
     const Id end = header_[WordAt(end_field)];
     const Id offset = log_->Atomic(spv::OpAtomicIAdd, cursor_field, size);
     const auto saturate = [&] {
-      // An exchange rather than a minimum, which PCIe's atomics lack.
+      // This uses an exchange, since PCIe has no atomic minimum.
       log_->Atomic(spv::OpAtomicExchange, cursor_field, end);
       return Constant(kNoRoom);
     };
@@ -172,8 +174,8 @@ class PacketWriter::Function {
   Stage stage_;
   bool may_use_reserve_;
   bool uses_subgroups_;
-  Sieved sieved_ = Sieved::kYes;
-  const Introduced* introduced_ = nullptr;
+  Filtered filtered_ = Filtered::kYes;
+  const InvocationHeaderVariables* header_variables_ = nullptr;
   Id uvec2_, uvec4_;
 
   // Values that the generated code has computed so far.
@@ -191,9 +193,9 @@ PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock
       ids_(editor, target),
       views_(editor),
       filter_emitter_(editor, views_, push_block, ids_),
-      sifts_at_entry_(!logs_in_one_place),
+      prepares_filter_at_entry_(!logs_in_one_place),
       atomic_scope_(ChooseAtomicScope(editor, target)) {
-  if (sifts_at_entry_) {
+  if (prepares_filter_at_entry_) {
     Builder code(editor);
     filter_emitter_.EmitPreparation(code);
     editor.RunAtEntry(code.Take());
@@ -212,10 +214,10 @@ void PacketWriter::EmitRecord(Builder& code, const Site& site, std::span<const I
   code.Call(function, {code.Constant(site.key)}, arguments);
 }
 
-void PacketWriter::EmitIntroduction(Builder& code, const Site& site, Sieved sieved,
-                                    const Introduced& introduced) {
+void PacketWriter::EmitInvocationHeader(Builder& code, const Site& site, Filtered filtered,
+                                        const InvocationHeaderVariables& header_variables) {
   const Id function =
-      Function(*this, 0, site.level >= Level::kError).GenerateIntroduction(sieved, introduced);
+      Function(*this, 0, site.level >= Level::kError).GenerateInvocationHeader(filtered, header_variables);
   code.Call(function, {code.Constant(site.key)});
 }
 

@@ -9,19 +9,21 @@
 
 namespace shaderlog::spirv {
 
-enum class Sieved : bool { kNo, kYes };
+// Whether a packet must pass the GPU filter.
+enum class Filtered : bool { kNo, kYes };
 
-// The private variables in which an introduction leaves what brief packets need.
-struct Introduced {
-  explicit Introduced(Editor& editor);
+// The private variables that an invocation sets as it writes its invocation header. Its compact packets read
+// them.
+struct InvocationHeaderVariables {
+  explicit InvocationHeaderVariables(Editor& editor);
 
   Id log_address;  // A uvec2. It stays 0 where the invocation isn't to log.
   Id header;       // A LogAccess::Header, as a uvec4.
-  Id offset;       // The introduction's, or kNoRoom.
+  Id offset;       // The offset of the invocation header, or kNoRoom.
 };
 
-// Generates the shader's side of lib/packet/packet.h. A record costs its caller one function call, so no
-// block splits.
+// Emits the code with which a shader writes full packets (lib/packet/packet.h). Each record is one function
+// call, so the caller's block is never split.
 class PacketWriter {
  public:
   PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, bool logs_in_one_place);
@@ -30,9 +32,11 @@ class PacketWriter {
 
   // Emits a call that logs one record of `site`. `arguments` are the 32-bit unsigned words of its arguments.
   void EmitRecord(Builder& code, const Site& site, std::span<const Id> arguments);
-  void EmitIntroduction(Builder& code, const Site& site, Sieved sieved, const Introduced& introduced);
+  // Emits a call that writes the invocation header of `site`, and sets `header_variables`.
+  void EmitInvocationHeader(Builder& code, const Site& site, Filtered filtered,
+                            const InvocationHeaderVariables& header_variables);
 
-  // For other writers.
+  // CompactPacketWriter shares these.
   Editor& editor() const { return editor_; }
   const PushBlock& push_block() const { return push_block_; }
   InvocationIdLoader& ids() { return ids_; }
@@ -49,12 +53,13 @@ class PacketWriter {
   InvocationIdLoader ids_;
   MemoryViews views_;
   GpuFilterEmitter filter_emitter_;
-  // Drivers inline every call, so a second copy of the test of ids costs more to compile than a look at the
-  // slot costs the invocations that never log.
-  bool sifts_at_entry_;
+  // Whether the GPU filter is prepared once at the entry, rather than at each record. Drivers inline every
+  // call, so a second copy of the preparation is slow to compile. Preparing at the entry costs only a read of
+  // the slot in invocations that never log.
+  bool prepares_filter_at_entry_;
   Id atomic_scope_;
-  std::map<std::pair<size_t, bool>, Id>
-      functions_;  // By number of words, and whether it may use the reserve.
+  // The generated functions, by their number of words and whether they may use the reserve.
+  std::map<std::pair<size_t, bool>, Id> functions_;
 };
 
 }  // namespace shaderlog::spirv

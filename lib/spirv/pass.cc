@@ -1,5 +1,6 @@
 #include "lib/spirv/pass.h"
 
+#include "lib/base/assert.h"
 #include "lib/packet/packet.h"
 
 namespace shaderlog::spirv {
@@ -9,6 +10,7 @@ Logger::Logger(Editor& editor, const Target& target, const PushBlock& push_block
     : writer_(editor, target, push_block, logs_in_one_place), first_site_key_(first_site_key) {}
 
 void Logger::Log(Builder& code, Site site, std::span<const Id> arguments) {
+  SHADERLOG_ASSERT(arguments.size() == site.format.words() && arguments.size() <= max_argument_words());
   Declare({std::move(site)});
   writer_.EmitRecord(code, sites_.back(), arguments);
 }
@@ -19,12 +21,14 @@ CompactPacketWriter& Logger::NewCompactWriter(Level level) {
 }
 
 std::vector<Site> Logger::Finish() {
-  for (CompactPacketWriter& journal : compact_writers_) journal.CountLossAtExit();
+  for (CompactPacketWriter& writer : compact_writers_) writer.CountLossAtExit();
   return std::move(sites_);
 }
 
 uint32_t Logger::Declare(std::vector<Site> sites) {
-  const uint32_t key = (first_site_key_ + keys_++) % (1U << kSiteKeyBits);
+  SHADERLOG_ASSERT(!sites.empty() && sites.size() <= kMaxSitesInPacket);
+  const uint32_t key = (first_site_key_ + keys_) % (1U << kSiteKeyBits);
+  ++keys_;
   for (Site& site : sites) {
     site.key = key;
     site.extra_ids = writer_.extra_ids();

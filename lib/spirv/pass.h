@@ -13,27 +13,29 @@
 
 namespace shaderlog::spirv {
 
-// What a pass logs through. Sites get consecutive keys, in the order in which they are declared.
+// Gives the passes of one rewrite a way to log, and collects their sites. Sites get consecutive keys, in the
+// order in which they are declared. Every argument word is a 32-bit unsigned integer.
 class Logger {
  public:
   Logger(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t first_site_key,
          bool logs_in_one_place);
 
-  // How many words of arguments a packet can have. Everywhere here, they are 32-bit unsigned integers.
+  // Returns how many argument words one packet can have.
   uint32_t max_argument_words() const { return kMaxRecordWords - writer_.extra_ids().words(); }
   BuiltIns& built_ins() { return writer_.ids().built_ins(); }
 
   // Declares `site`, and emits code that logs a record of it.
   void Log(Builder& code, Site site, std::span<const Id> arguments);
-  // For a pass that logs in many places, at one level. Its sites must each have a check, a step or evidence.
+  // Returns a writer for a pass that logs in many places, all at one level. Each of its sites must be a
+  // finding, a step or a shared-access event. The writer lives as long as the logger.
   CompactPacketWriter& NewCompactWriter(Level level);
-  // Returns the key that these sites share. There are up to kMaxSitesInPacket of them.
+  // Declares 1 to kMaxSitesInPacket sites that share a packet, and returns their key.
   uint32_t Declare(std::vector<Site> sites);
 
   // Counts an instruction that a pass has had to leave out.
   void Skip(std::string why) { ++skipped_[std::move(why)]; }
 
-  // Call it once, after the last pass.
+  // Returns every declared site. Call it once, after the last pass.
   std::vector<Site> Finish();
   uint32_t keys() const { return keys_; }
   const std::map<std::string, uint32_t>& skipped() const { return skipped_; }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/spirv/source_lines.h"
+#include "lib/spirv/debug_info.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
 
@@ -46,8 +46,7 @@ std::vector<Printf> FindPrintfs(const Module& module, std::span<const std::span<
   return found;
 }
 
-// An argument that has no typed definition, such as a string, is as opaque as one of a type that can't be
-// logged.
+// An argument without a typed definition, such as a string, is opaque.
 ArgumentType TypeOfArgument(const Module& module, Id argument) {
   const std::optional<Instruction> definition = module.FindDefinition(argument);
   if (!definition || definition->op() == spv::OpString) return {ScalarKind::kOpaque};

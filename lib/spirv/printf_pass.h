@@ -7,10 +7,10 @@
 namespace shaderlog::spirv {
 
 bool IsPrintf(const Module& module, Instruction instruction);
-// How many NonSemantic.DebugPrintf calls the entry point can reach.
+// Returns how many NonSemantic.DebugPrintf messages the entry point can reach.
 uint32_t CountPrintfs(const Module& module, EntryPoint entry);
 
-// A Pass. Turns those calls into records, and leaves no trace of the instruction set, so that neither the
+// The Pass that links those calls into records. It removes the instruction set too, so that neither the
 // driver nor another layer prints them again.
 void LogPrintfs(Editor& editor, Logger& logger);
 

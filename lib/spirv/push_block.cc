@@ -13,7 +13,7 @@ bool DerivesPointer(spv::Op op) {
   return op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain || op == spv::OpCopyObject;
 }
 
-// The operands through which an instruction can use a pointer to push constants.
+// Returns the operands through which an instruction can use a pointer to push constants.
 std::span<const Id> PointersRead(Instruction instruction) {
   if (DerivesPointer(instruction.op()) || instruction.op() == spv::OpLoad)
     return instruction.From(2, 1).first(1);
@@ -116,7 +116,8 @@ Id PushBlock::LoadSlotAddress(Builder& code) const {
 
 Id PushBlock::EmitBlockPointer(Builder& code) const {
   if (moved_storage_ == spv::StorageClassPushConstant) return variable_;
-  // The address steps over the slot, rather than the offsets: some members are aligned to more than its size.
+  // The slot's size is added to the address rather than to the members' offsets, since some members are
+  // aligned to more than that size.
   const std::vector<Id> slot = code.Components(LoadSlotAddress(code), editor_.Uint(), 2);
   const Id low = code.Uint(spv::OpIAdd, {slot[0], code.Constant(sizeof(Slot))});
   const Id wrapped = code.Bool(spv::OpULessThan, {low, slot[0]});
@@ -144,7 +145,8 @@ void PushBlock::RedirectUses(Id old_variable, std::span<const Instruction> funct
       } else if (instruction.op() == spv::OpCopyMemory) {
         code.Statement(spv::OpStore, {instruction[0], EmitLoad(code, pointer, is_whole, editor_.NewId())});
       } else if (is_whole && instruction.operand_count() == 3) {
-        // A mere alias, whose uses go to the new block too. Left as it is, it would keep the old one in use.
+        // This is an alias of the whole block. It must point to the new block, or it would keep the old one
+        // in use.
         whole.insert(instruction[1]);
         const Id block = EmitBlockPointer(code);
         code.Statement(spv::OpCopyObject,

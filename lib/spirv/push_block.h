@@ -8,19 +8,19 @@
 
 namespace shaderlog::spirv {
 
-// Whether the entry point's own push constants may reach into those 8 bytes.
+// Returns whether the entry point's own push constants may reach into those 8 bytes.
 bool ReadsPushTail(const Module& module, EntryPoint entry, const Target& target);
 
 // Gives the entry point a push constant block that holds the slot's address.
 //
-// An entry point has one block at most, so its own members move. They join the new block, unless
-// ReadsPushTail: then the shader reads them from the copy that follows the slot. Either way they get a new
-// struct type, since the old one may be in use elsewhere.
+// An entry point may have only one block, so the shader's own members must move. Normally they join the new
+// block. If ReadsPushTail is true, the shader reads them from the copy that follows the slot instead. Either
+// way they get a new struct type, since other code may use the old one.
 class PushBlock {
  public:
   PushBlock(Editor& editor, const Target& target);
 
-  // As a uvec2, since 64-bit integers are optional.
+  // Loads the address as a uvec2, since devices needn't support 64-bit integers.
   Id LoadSlotAddress(Builder& code) const;
 
  private:

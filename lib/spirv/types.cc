@@ -26,10 +26,11 @@ ArgumentType ScalarTypeOf(Instruction type) {
   }
 }
 
-// Measures types, within a budget: a malformed module's may refer to themselves.
-class Measure {
+// Measures the sizes of types. It gives up after a fixed number of steps, since a malformed module's types
+// may refer to themselves.
+class SizeCalculator {
  public:
-  explicit Measure(const Module& module) : module_(module) {}
+  explicit SizeCalculator(const Module& module) : module_(module) {}
 
   std::optional<uint64_t> Struct(Instruction type) {
     uint64_t extent = 0;
@@ -45,7 +46,8 @@ class Measure {
  private:
   // A matrix takes its layout from the struct member that holds it, even through arrays.
   std::optional<uint64_t> Member(Instruction type, Id parent, uint32_t member) {
-    if (--budget_ < 0) return std::nullopt;
+    if (budget_ == 0) return std::nullopt;
+    --budget_;
     if (type.op() == spv::OpTypeStruct) {
       // No member may start in a struct's closing padding.
       const std::optional<uint64_t> extent = Struct(type);
@@ -109,7 +111,7 @@ Alignment AlignmentOf(const Module& module, Id type) {
 }
 
 std::optional<uint64_t> ExtentOfStruct(const Module& module, Id type) {
-  return Measure(module).Struct(module.Definition(type));
+  return SizeCalculator(module).Struct(module.Definition(type));
 }
 
 Instruction PointeeOf(const Module& module, Id pointer) {

@@ -9,10 +9,12 @@
 
 namespace shaderlog::spirv {
 
-// How a value of this type is logged: kOpaque unless it is a scalar, a vector or a device address.
+// Returns how a value of this type is logged. It is kOpaque unless it is a scalar, a vector or a device
+// address.
 ArgumentType ArgumentTypeOf(const Module& module, Instruction type);
 
-// The bytes that a type's scalars take, at any depth, and the most that any layout aligns the type to.
+// The sizes of a type's scalars at any depth, and the strictest alignment that any layout gives the type. All
+// are in bytes.
 struct Alignment {
   uint32_t narrowest_scalar = 8;
   uint32_t widest_scalar = 1;  // Also the least that any layout aligns it to.
@@ -20,11 +22,11 @@ struct Alignment {
 };
 Alignment AlignmentOf(const Module& module, Id type);
 
-// How many bytes from its start an explicitly laid out struct reaches. Nothing if that isn't fixed by the
-// module, as with an array whose length is a specialization constant.
+// Returns the offset just past the last member of an explicitly laid out struct. Returns nothing if the
+// module doesn't fix it, as when an array's length is a specialization constant.
 std::optional<uint64_t> ExtentOfStruct(const Module& module, Id type);
 
-// The type that a pointer-typed value, such as a variable, points to.
+// Returns the type that a pointer, such as a variable, points to.
 Instruction PointeeOf(const Module& module, Id pointer);
 
 }  // namespace shaderlog::spirv

@@ -7,11 +7,12 @@
 
 namespace shaderlog::spirv {
 
-// A value of this type, whose ArgumentTypeOf isn't opaque, as lib/printf/argument.h says that it travels.
+// Emits the words that a record holds for a value, as lib/printf/argument.h describes them. The type must not
+// be opaque.
 std::vector<Id> EmitWords(Builder& code, Id value, Instruction type);
 
-// Converts a scalar or vector with components of under 32 bits to the same with 32, as a whole: where such
-// types are only for storage, conversion is all that they allow.
+// The conversion of a scalar or vector with narrow components to one with 32-bit components. It converts the
+// whole value at once, since conversion is the only operation allowed on a type that is only for storage.
 struct Widening {
   Widening(Editor& editor, ArgumentType narrow);
 

@@ -9,7 +9,7 @@
 namespace shaderlog::spirv {
 namespace {
 
-constexpr size_t kMaxChains = 256;  // A malformed module's may form a ring.
+constexpr size_t kMaxChains = 256;  // A malformed module's access chains may form a cycle.
 
 Instruction PartOf(const Module& module, Instruction type, Id index) {
   switch (type.op()) {
@@ -30,8 +30,8 @@ bool IsPointer(const Module& module, Id id) {
   return definition && ValueOf(module, *definition) && module.TypeOf(id).op() == spv::OpTypePointer;
 }
 
-// The operands, of an instruction that is no plain access, which are surely ids and may be pointers.
-std::span<const Id> HandedOn(Instruction instruction) {
+// For an instruction that isn't a plain access, returns the operands that are ids and may be pointers.
+std::span<const Id> PassedOperands(Instruction instruction) {
   switch (static_cast<uint32_t>(instruction.op())) {
     case spv::OpFunctionCall:
       return instruction.From(3);
@@ -66,7 +66,8 @@ PointerPath::PointerPath(const Module& module, Id pointer) : root(pointer) {
   storage = static_cast<spv::StorageClass>(pointer_type[1] & spv::StorageClassMax);
   Instruction type = PointeeOf(module, root);
   for (const Id index : indices) {
-    turns.push_back({std::exchange(type, PartOf(module, type, index)), index});
+    links.push_back({type, index});
+    type = PartOf(module, type, index);
     is_non_uniform |= module.Decoration(index, spv::DecorationNonUniform).has_value();
   }
 }
@@ -86,7 +87,7 @@ std::vector<Access> AccessesOf(const Module& module, Instruction instruction) {
   std::vector<Access> accesses;
   if (op == spv::OpExtInst && module.Definition(instruction[2]).StringAt(1).starts_with("NonSemantic."))
     return accesses;
-  for (const Id operand : HandedOn(instruction)) {
+  for (const Id operand : PassedOperands(instruction)) {
     if (IsPointer(module, operand)) accesses.push_back({Access::kOther, operand});
   }
   return accesses;

@@ -8,9 +8,10 @@
 
 namespace shaderlog::spirv {
 
-// A pointer, traced back through its access chains.
+// A pointer, traced back through its access chains to its root.
 struct PointerPath {
-  struct Turn {
+  // One index of an access chain.
+  struct Link {
     Instruction container;  // The type that is indexed.
     Id index = 0;
   };
@@ -20,31 +21,32 @@ struct PointerPath {
 
   Id root = 0;  // A variable, a parameter, or any other pointer that no chain made.
   spv::StorageClass storage{};
-  std::vector<Turn> turns;
+  std::vector<Link> links;
   bool is_non_uniform = false;
 };
 
 bool IsAccessChain(spv::Op op);
 
+// One use of a pointer by an instruction.
 struct Access {
   enum Kind : uint8_t { kRead, kWrite, kAtomicRead, kAtomicWrite, kOther };
 
-  Kind kind = kOther;  // That is for a pointer which is handed on, as to a function.
+  Kind kind = kOther;  // kOther means that the pointer is passed on, as to a function.
   Id pointer = 0;
 };
 
-// The pointers that an instruction uses, unless it only derives another from them.
+// Returns the pointers that an instruction uses. Deriving one pointer from another isn't a use.
 std::vector<Access> AccessesOf(const Module& module, Instruction instruction);
 
-// The id of an instruction's result, if that is a value with a type. It works for unknown opcodes too.
+// Returns the id of an instruction's result, if that is a typed value. It works for unknown opcodes too.
 std::optional<Id> ValueOf(const Module& module, Instruction instruction);
 
-// An integer of any width as a 32-bit unsigned one. Those that are negative or too large stay past any
-// length.
+// Converts an integer of any width to a 32-bit unsigned index. A negative or oversized integer becomes an
+// index that is past any length.
 Id EmitIndex(Builder& code, Id integer);
-// How many elements an array, a matrix or a vector has, as specialized.
+// Emits the number of elements in an array, a matrix or a vector, after specialization.
 Id EmitLength(Builder& code, Instruction type);
-// The same, if the module fixes it.
+// Returns that number if it doesn't depend on specialization.
 std::optional<uint32_t> FixedLength(const Module& module, Instruction type);
 
 }  // namespace shaderlog::spirv

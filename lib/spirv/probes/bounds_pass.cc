@@ -1,11 +1,10 @@
-// An index is tested, and replaced by 0 if it fails, where its access chain is made. It is reported only
-// where the pointer is used, since a shader may well make one that it then leaves alone.
+// The bounds check. It tests each index at its access chain, and replaces one that is out of bounds with 0.
+// It reports the index only where the pointer is used, since a shader may make a pointer that it never uses.
 #include <unordered_map>
 
 #include "lib/spirv/probes/findings.h"
 #include "lib/spirv/probes/guard.h"
 #include "lib/spirv/probes/passes.h"
-#include "lib/spirv/probes/walk.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -13,8 +12,8 @@ namespace {
 constexpr EnumNames<Access::Kind, 5> kAccessNames{{"read", "write", "atomic read", "atomic write", "use"}};
 
 // One index that may be out of bounds. The ids are of generated values.
-struct Limit {
-  size_t turn = 0;
+struct BoundsTest {
+  size_t link = 0;
   Id index = 0;
   Id length = 0;
   Id is_inside = 0;
@@ -22,10 +21,11 @@ struct Limit {
 };
 
 struct TestedPointer {
-  Words safe_indices;  // By turn of its path.
-  std::vector<Limit> limits;
+  Words safe_indices;  // One for each link of its path.
+  std::vector<BoundsTest> tests;
 };
 
+// Adds the bounds check to one entry point.
 class BoundsPass {
  public:
   BoundsPass(Editor& editor, Logger& logger)
@@ -50,22 +50,22 @@ class BoundsPass {
   void TestChain(Instruction chain) {
     if (module_.Definition(chain[0]).op() != spv::OpTypePointer) return;  // A copy of a mere value.
     const PointerPath path(module_, chain[1]);
-    const size_t first_turn = path.turns.size() - chain.From(3).size();
+    const size_t first_link = path.links.size() - chain.From(3).size();
     const auto base = pointers_.find(chain[2]);
     TestedPointer pointer = base == pointers_.end() ? TestedPointer() : base->second;
-    if (pointer.safe_indices.size() != first_turn) Fail("an access chain whose base was skipped");
+    if (pointer.safe_indices.size() != first_link) Fail("an access chain whose base was skipped");
 
     Builder code(editor_);
-    for (size_t turn = first_turn; turn < path.turns.size(); ++turn)
-      pointer.safe_indices.push_back(TestIndex(code, path, turn, pointer));
+    for (size_t link = first_link; link < path.links.size(); ++link)
+      pointer.safe_indices.push_back(TestIndex(code, path, link, pointer));
     editor_.InsertBefore(chain, code.Take());
-    editor_.ReplaceLastOperands(chain, std::span(pointer.safe_indices).subspan(first_turn));
+    editor_.ReplaceLastOperands(chain, std::span(pointer.safe_indices).subspan(first_link));
     pointers_[chain[1]] = std::move(pointer);
   }
 
   // Returns the index to use.
-  Id TestIndex(Builder& code, const PointerPath& path, size_t turn, TestedPointer& pointer) {
-    const auto [container, index] = path.turns[turn];
+  Id TestIndex(Builder& code, const PointerPath& path, size_t link, TestedPointer& pointer) {
+    const auto [container, index] = path.links[link];
     const std::optional<uint32_t> constant = module_.Constant(index);
     if (container.op() == spv::OpTypeStruct || (constant && constant < FixedLength(module_, container)))
       return index;
@@ -74,22 +74,22 @@ class BoundsPass {
                                          : EmitLength(code, container);
     if (!length) return index;
 
-    const Limit& limit = pointer.limits.emplace_back(EmitLimit(code, index, *length, turn));
-    const Id safe = EmitOrZero(code, limit, index);
+    const BoundsTest& test = pointer.tests.emplace_back(EmitBoundsTest(code, index, *length, link));
+    const Id safe = EmitOrZero(code, test, index);
     if (module_.Decoration(index, spv::DecorationNonUniform))
       editor_.Decorate(safe, spv::DecorationNonUniform);
     return safe;
   }
 
-  Limit EmitLimit(Builder& code, Id index, Id length, size_t turn = 0) const {
+  BoundsTest EmitBoundsTest(Builder& code, Id index, Id length, size_t link = 0) const {
     const Id word = EmitIndex(code, index);
     const bool is_signed = module_.TypeOf(index)[2] != 0;
-    return {turn, word, length, code.Bool(spv::OpULessThan, {word, length}), is_signed};
+    return {link, word, length, code.Bool(spv::OpULessThan, {word, length}), is_signed};
   }
 
-  Id EmitOrZero(Builder& code, const Limit& limit, Id index) const {
+  Id EmitOrZero(Builder& code, const BoundsTest& test, Id index) const {
     const Id type = module_.Definition(index)[0];
-    return code.Value(spv::OpSelect, type, {limit.is_inside, index, editor_.Null(type)});
+    return code.Value(spv::OpSelect, type, {test.is_inside, index, editor_.Null(type)});
   }
 
   // A vector that is a value, rather than in memory, is indexed with no access chain.
@@ -102,30 +102,30 @@ class BoundsPass {
     if (module_.Constant(index).value_or(type[2]) < type[2]) return;
 
     Builder code(editor_);
-    const Limit limit = EmitLimit(code, index, code.Constant(type[2]));
-    const Id is_outside = code.Not(limit.is_inside);
+    const BoundsTest test = EmitBoundsTest(code, index, code.Constant(type[2]));
+    const Id is_outside = code.Not(test.is_inside);
     findings_.Note(code, is_outside, instruction, lines.Current(),
-                   Describe(code, is_read ? Access::kRead : Access::kWrite, names_.Of(vector), limit));
-    const Id safe = EmitOrZero(code, limit, index);
+                   Describe(code, is_read ? Access::kRead : Access::kWrite, names_.Of(vector), test));
+    const Id safe = EmitOrZero(code, test, index);
     const Id scalar = type[1];
     const Id old = code.Value(spv::OpVectorExtractDynamic, scalar, {vector, safe});
     if (is_read) {
-      code.Statement(spv::OpSelect, {scalar, instruction[1], limit.is_inside, old, editor_.Null(scalar)});
+      code.Statement(spv::OpSelect, {scalar, instruction[1], test.is_inside, old, editor_.Null(scalar)});
     } else {
-      const Id written = code.Value(spv::OpSelect, scalar, {limit.is_inside, instruction[3], old});
+      const Id written = code.Value(spv::OpSelect, scalar, {test.is_inside, instruction[3], old});
       code.Statement(spv::OpVectorInsertDynamic, {type[0], instruction[1], vector, written, safe});
     }
     editor_.Replace(instruction, code.Take());
   }
 
-  // Of the array that `indices` lead to.
+  // Emits the length of the runtime array that `indices` lead to. Returns nothing if that can't be known.
   std::optional<Id> EmitRuntimeLength(Builder& code, const PointerPath& path, std::span<const Id> indices) {
     if (indices.empty() || path.storage == spv::StorageClassPhysicalStorageBuffer) {
       logger_.Skip(indices.empty() ? "bounds: an unsized array of descriptors has no known length"
                                    : "bounds: an array that is reached by address has no known length");
       return std::nullopt;
     }
-    const PointerPath::Turn& member = path.turns[indices.size() - 1];
+    const PointerPath::Link& member = path.links[indices.size() - 1];
     if (path.storage == spv::StorageClassUniform &&
         module_.Decoration(member.container[0], spv::DecorationBlock)) {
       logger_.Skip("bounds: an unsized array in a uniform buffer has no known length");
@@ -146,12 +146,12 @@ class BoundsPass {
     for (const Access& access : AccessesOf(module_, instruction)) {
       const auto pointer = pointers_.find(access.pointer);
       if (pointer == pointers_.end()) continue;
-      for (const Limit& limit : pointer->second.limits) {
-        conditions.push_back(limit.is_inside);
-        const Id is_outside = code.Not(limit.is_inside);
-        const std::string name = names_.OfPath(PointerPath(module_, access.pointer), limit.turn);
+      for (const BoundsTest& test : pointer->second.tests) {
+        conditions.push_back(test.is_inside);
+        const Id is_outside = code.Not(test.is_inside);
+        const std::string name = names_.OfPath(PointerPath(module_, access.pointer), test.link);
         findings_.Note(code, is_outside, instruction, lines.Current(),
-                       Describe(code, access.kind, name, limit));
+                       Describe(code, access.kind, name, test));
       }
     }
     if (conditions.empty()) return;
@@ -160,11 +160,11 @@ class BoundsPass {
     Guard(editor_, instruction, is_allowed);
   }
 
-  Message Describe(Builder& code, Access::Kind kind, std::string_view name, const Limit& limit) const {
+  Message Describe(Builder& code, Access::Kind kind, std::string_view name, const BoundsTest& test) const {
     Message message(code, names_);
     message.Text(fmt::format("out-of-bounds {} of {}: index=", kAccessNames[kind], name));
-    message.Word(limit.index, limit.is_signed ? ScalarKind::kSigned : ScalarKind::kUnsigned);
-    return message.Text(" length=").Word(limit.length);
+    message.Word(test.index, test.is_signed ? ScalarKind::kSigned : ScalarKind::kUnsigned);
+    return message.Text(" length=").Word(test.length);
   }
 
   Editor& editor_;

@@ -7,28 +7,31 @@
 
 namespace shaderlog::spirv {
 
-// Writes brief packets (lib/packet/packet.h), for a pass that logs in many places.
+// Emits the code that writes compact packets (lib/packet/packet.h), for a pass that logs in many places.
 //
-// A driver compiles a copy of the writer for each place, and lavapipe's time grows with the square of a
-// shader's memory accesses. So an invocation looks at its slot and states its ids once, in an introduction,
-// and counts its loss once, as it ends. That leaves a packet one atomic and four words beyond its values.
+// A driver compiles a copy of the writer for each place, and lavapipe's compile time grows with the square of
+// a shader's memory accesses. So the writer is kept small. An invocation reads its slot and writes its ids
+// once, in an invocation header, and counts its loss once, as it ends. Each packet then costs one atomic, and
+// four words besides its values.
 class CompactPacketWriter {
  public:
-  // `introduction` is the site of that packet.
-  CompactPacketWriter(PacketWriter& writer, Site introduction);
+  // `header_site` is the site of the invocation header.
+  CompactPacketWriter(PacketWriter& writer, Site header_site);
 
-  // Nothing is logged by an invocation that hasn't come through one of these.
+  // An invocation logs nothing until it has written its invocation header. EmitOpening writes the header
+  // where it is called. The other two write it at the entry, in the invocations that the slot chooses for a
+  // trace or for the race check.
   void EmitOpening(Builder& code);
   void OpenWhereTraced();
   void OpenWhereRaced();
 
-  // A packet of so many `records`. `key` and `arguments` are 32-bit unsigned integers.
+  // Emits a packet that holds `records` records. `key` and `arguments` are 32-bit unsigned integers.
   void EmitPacket(Builder& code, Id key, uint32_t records, std::span<const Id> arguments);
-  // Call it once, after all else that is to run at the exit.
+  // Call this once, after everything else that runs at the exit has been added.
   void CountLossAtExit();
 
  private:
-  void OpenAtEntry(Sieved sieved,
+  void OpenAtEntry(Filtered filtered,
                    const std::function<Id(FunctionBuilder&, const DeviceMemory& slot)>& is_chosen);
   Id GenerateWriter(size_t argument_words);
   Id Reserve(FunctionBuilder& code, const LogAccess& log, const LogAccess::Header& header, Id size) const;
@@ -36,8 +39,8 @@ class CompactPacketWriter {
 
   PacketWriter& writer_;
   Editor& editor_;
-  Site introduction_;
-  Introduced introduced_;
+  Site header_site_;
+  InvocationHeaderVariables header_variables_;
   Id lost_records_, lost_words_;  // Private counters.
   std::map<size_t, Id> writers_;  // By number of words.
 };

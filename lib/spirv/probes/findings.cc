@@ -24,13 +24,14 @@ void Findings::Note(Builder& code, Id is_found, Instruction instruction, SourceL
 
   Pool& pool = pools_[words.size()];
   if (pool.latches.size() < kLatchesOfSize) pool.latches.push_back(NewLatch(words.size()));
-  const Latch& latch = pool.latches[pool.sites++ % kLatchesOfSize];
+  const Latch& latch = pool.latches[pool.sites % kLatchesOfSize];
+  ++pool.sites;
   code.Call(latch.function, {is_found, code.Constant(key)}, words);
 }
 
 Findings::Latch Findings::NewLatch(size_t words) {
   const Id uint = editor_.Uint();
-  if (crowded_out_ == 0) crowded_out_ = editor_.AddPrivate(uint);
+  if (overflow_count_ == 0) overflow_count_ = editor_.AddPrivate(uint);
   Latch latch{editor_.AddPrivate(uint)};
   while (latch.words.size() <= words) latch.words.push_back(editor_.AddPrivate(uint));
   const Id times = latch.words.back();
@@ -49,7 +50,7 @@ Findings::Latch Findings::NewLatch(size_t words) {
   for (size_t i = 0; i < words; ++i) keep_first(latch.words[i], code.parameters()[2 + i]);
   const Id is_own = code.Bool(spv::OpIEqual, {Load(code, latch.key), key});
   CountIf(code, code.All(std::array{is_found, is_own}), times);
-  CountIf(code, code.All(std::array{is_found, code.Not(is_own)}), crowded_out_);
+  CountIf(code, code.All(std::array{is_found, code.Not(is_own)}), overflow_count_);
   latch.function = code.Finish();
   return latch;
 }
@@ -76,14 +77,14 @@ void Findings::LogAtExit() {
         "other findings had no room, and show once those of this invocation are mended: times=%r",
         std::array{ArgumentType{}});
     add(code.Constant(logger_.Declare({{.level = level_, .format = format, .detail = check_}})),
-        std::array{crowded_out_});
+        std::array{overflow_count_});
   }
 
-  CompactPacketWriter& journal = logger_.NewCompactWriter(level_);
+  CompactPacketWriter& writer = logger_.NewCompactWriter(level_);
   code.If(code.Any(are_found), [&] {
-    journal.EmitOpening(code);
+    writer.EmitOpening(code);
     for (size_t i = 0; i < records.size(); ++i)
-      code.If(are_found[i], [&] { journal.EmitPacket(code, records[i].key, 1, records[i].words); });
+      code.If(are_found[i], [&] { writer.EmitPacket(code, records[i].key, 1, records[i].words); });
   });
   editor_.RunAtExit(code.Finish());
 }

@@ -8,12 +8,14 @@
 
 namespace shaderlog::spirv {
 
-// Logs one check's findings.
+// Emits the code that logs the findings of one check.
 //
-// A shader may have thousands of places to check, and drivers can't compile code that logs for each. So a
-// finding is only noted in a latch, which is a few private variables, and an invocation logs its latches as
-// it ends. Sites with as many words take turns at kLatchesOfSize. A latch keeps its first finding and counts
-// that site's repeats; what finds it taken by another site is counted too, and logged as such.
+// A shader may have thousands of places to check, and drivers can't compile code that logs at each. So a
+// finding is first noted in a latch, which is a few private variables, and an invocation logs its latches as
+// it ends.
+// - Sites with the same number of words share kLatchesOfSize latches.
+// - A latch keeps its first finding, and counts the repeats at that site.
+// - A finding whose latch holds another site is only counted, and that count is logged too.
 class Findings {
  public:
   static constexpr size_t kLatchesOfSize = 4;
@@ -43,7 +45,7 @@ class Findings {
   Logger& logger_;
   Check check_;
   Level level_;
-  Id crowded_out_ = 0;            // A private counter.
+  Id overflow_count_ = 0;         // A private counter.
   std::map<size_t, Pool> pools_;  // By number of words.
 };
 

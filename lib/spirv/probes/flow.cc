@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "lib/base/text.h"
 #include "lib/printf/argument.h"
+#include "lib/spirv/debug_info.h"
 #include "lib/spirv/probes/names.h"
-#include "lib/spirv/source_lines.h"
-#include "lib/spirv/source_text.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -68,6 +68,7 @@ bool DoesWork(const Module& module, Instruction instruction) {
   }
 }
 
+// Describes the basic blocks of the functions that it is given.
 class BlockLister {
  public:
   explicit BlockLister(const Module& module)
@@ -96,9 +97,8 @@ class BlockLister {
     const SourceLine source = instruction.op() == spv::OpReturn ? SourceLine() : lines_.Current();
     if (block.lines.empty()) placed.source = source;
     const std::string code = text_.At(source);
-    const std::string_view file = std::string_view(source.file).substr(source.file.find_last_of("/\\") + 1);
     const std::string line = source.line == 0 ? names_.OfOperation(instruction)
-                             : code.empty()   ? fmt::format("{}:{}", file, source.line)
+                             : code.empty()   ? fmt::format("{}:{}", FileName(source.file), source.line)
                                               : fmt::format("{}: {}", source.line, code);
     AddOnce(block.lines, line.substr(0, BasicBlock::kMaxTextBytes));
   }

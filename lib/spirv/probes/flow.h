@@ -9,12 +9,13 @@
 
 namespace shaderlog::spirv {
 
+// A basic block, with its place in the source.
 struct PlacedBlock {
   BasicBlock block;
   SourceLine source;  // Where it starts, if it does anything but branch.
 };
 
-// The blocks of these functions, in the module's order.
+// Returns the blocks of these functions, in the module's order.
 std::vector<PlacedBlock> BlocksOf(const Module& module,
                                   std::span<const std::span<const Instruction>> functions);
 

@@ -8,13 +8,14 @@ namespace shaderlog::spirv {
 namespace {
 
 // Whether a type is only for storage, so that no function may take or return it.
-bool IsOnlyStored(const Module& module, ArgumentType type) {
+bool IsStorageOnly(const Module& module, ArgumentType type) {
   if (type.kind == ScalarKind::kOpaque || type.bits >= 32) return false;
   return !module.HasCapability(type.kind == ScalarKind::kFloat ? spv::CapabilityFloat16
                                : type.bits == 16               ? spv::CapabilityInt16
                                                                : spv::CapabilityInt8);
 }
 
+// Moves one access into a new function, which performs it only if its first argument is true.
 class Outliner {
  public:
   Outliner(Editor& editor, Instruction access, Id pointer, const PointerPath& path, Id is_allowed)
@@ -28,13 +29,13 @@ class Outliner {
         call_(editor),
         parameter_types_{editor.Bool()},
         arguments_{is_allowed} {
-    if (const ArgumentType data = ArgumentTypeOf(module_, data_type_); IsOnlyStored(module_, data))
+    if (const ArgumentType data = ArgumentTypeOf(module_, data_type_); IsStorageOnly(module_, data))
       widening_.emplace(editor, data);
   }
 
   Words Outline() {
     Pass(path_.root);
-    for (const PointerPath::Turn& turn : path_.turns) Pass(turn.index);
+    for (const PointerPath::Link& link : path_.links) Pass(link.index);
     if (access_.op() == spv::OpStore && widening_) {
       PassAs(access_[1], call_.Value(widening_->op, widening_->type, {access_[1]}), widening_->type);
     } else {
@@ -51,7 +52,7 @@ class Outliner {
 
  private:
   std::span<const uint32_t> AfterPointer() const { return access_.From(result_ ? 3 : 1); }
-  // The rest are literals and constants.
+  // Returns the operands that must be passed to the function. The others are literals and constants.
   std::span<const Id> ValueOperands() const {
     if (access_.op() == spv::OpLoad) return {};
     return access_.op() == spv::OpStore ? access_.From(1, 1).first(1) : AfterPointer();
@@ -88,12 +89,12 @@ class Outliner {
 
   Id EmitPointer(FunctionBuilder& code) const {
     Words indices;
-    for (const PointerPath::Turn& turn : path_.turns) indices.push_back(Inside(code, turn.index));
+    for (const PointerPath::Link& link : path_.links) indices.push_back(Inside(code, link.index));
     const Id pointer =
         code.Value(spv::OpAccessChain, module_.Definition(pointer_)[0], {Inside(code, path_.root)}, indices);
     if (path_.is_non_uniform) {
       editor_.Decorate(pointer, spv::DecorationNonUniform);
-      if (!module_.IsGlobal(path_.turns[0].index)) editor_.Decorate(indices[0], spv::DecorationNonUniform);
+      if (!module_.IsGlobal(path_.links[0].index)) editor_.Decorate(indices[0], spv::DecorationNonUniform);
     }
     return pointer;
   }
@@ -121,7 +122,7 @@ class Outliner {
   std::optional<Widening> widening_;
   Builder call_;
   std::vector<Id> parameter_types_, arguments_;
-  std::map<Id, size_t> parameter_of_;  // By what the caller calls it.
+  std::map<Id, size_t> parameter_of_;  // Maps an id in the caller to a parameter's index.
 };
 
 }  // namespace

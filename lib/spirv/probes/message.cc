@@ -14,7 +14,8 @@ bool IsComposite(Instruction type) {
 }
 
 bool IsPlainWithin(const Module& module, Instruction type, int& budget) {
-  if (--budget < 0) return false;
+  if (budget == 0) return false;
+  --budget;
   if (!IsComposite(type)) return ArgumentTypeOf(module, type).kind < ScalarKind::kPointer;
   const std::span parts = type.op() == spv::OpTypeStruct ? type.From(1) : type.From(1, 1).first(1);
   return std::ranges::all_of(parts,

@@ -9,7 +9,8 @@
 
 namespace shaderlog::spirv {
 
-// Puts a site's format together, and emits the code that gathers its arguments.
+// Builds a site's format, and emits the code that gathers its arguments. The builder and the names must
+// outlive it.
 class Message {
  public:
   // A composite is cut off here, with "...".
@@ -18,9 +19,9 @@ class Message {
   Message(Builder& code, const Names& names) : code_(code), names_(names) {}
 
   Message& Text(std::string_view text);
-  // A 32-bit integer that is held as an unsigned one.
+  // Adds a 32-bit integer. `word` has the unsigned type, whichever `kind` it is printed as.
   Message& Word(Id word, ScalarKind kind = ScalarKind::kUnsigned);
-  // A value of the module's own, which IsPlainData.
+  // Adds one of the module's own values, whose type must satisfy IsPlainData.
   Message& Value(Id value);
 
   const std::vector<Id>& words() const { return words_; }
@@ -38,7 +39,7 @@ class Message {
   std::vector<Id> words_;
 };
 
-// Whether the type is made of numbers and booleans alone, with no pointer or handle, and isn't absurdly deep.
+// Returns whether the type consists only of numbers and booleans, and isn't absurdly deep.
 bool IsPlainData(const Module& module, Instruction type);
 
 }  // namespace shaderlog::spirv

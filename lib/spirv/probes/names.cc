@@ -8,7 +8,7 @@ namespace shaderlog::spirv {
 namespace {
 
 constexpr size_t kMaxNameBytes = 48;
-constexpr size_t kMaxParts = 8;  // Operands, turns of a path, or dimensions of an array.
+constexpr size_t kMaxParts = 8;  // The most operands, links of a path or array dimensions to name.
 
 struct NumberedName {
   uint32_t number;
@@ -27,7 +27,7 @@ std::string NameIn(std::span<const NumberedName> table, uint32_t number) {
   return found == table.end() ? std::to_string(number) : std::string(found->name);
 }
 
-// Less the signature that glslang puts behind a function's.
+// Cuts a long name short, and drops the signature that glslang appends to a function's name.
 std::string Shortened(std::string_view name) {
   return Printable(name.substr(0, std::min(name.find('('), kMaxNameBytes)));
 }
@@ -55,16 +55,11 @@ bool HasOnlyIdOperands(spv::Op op) {
 
 std::string OpName(spv::Op op) { return "Op" + NameIn(kOpcodes, op); }
 
-Names::Names(const Module& module) : module_(module), glsl_(module.Imports("GLSL.std.450")) {
-  for (const Instruction debug : module.part(Part::kDebug)) {
-    if (debug.op() == spv::OpName) names_[debug[0]] = Shortened(debug.StringAt(1));
-    if (debug.op() == spv::OpMemberName) member_names_[{debug[0], debug[1]}] = Shortened(debug.StringAt(2));
-  }
-}
+Names::Names(const Module& module)
+    : module_(module), glsl_(module.Imports("GLSL.std.450")), debug_names_(module) {}
 
 std::string Names::Of(Id id) const {
-  if (const auto named = names_.find(id); named != names_.end() && !named->second.empty())
-    return named->second;
+  if (std::string name = Shortened(debug_names_.Of(id).value_or("")); !name.empty()) return name;
   if (const auto binding = module_.Decoration(id, spv::DecorationBinding))
     return fmt::format("binding({}.{})", module_.Decoration(id, spv::DecorationDescriptorSet).value_or(0),
                        *binding);
@@ -73,8 +68,8 @@ std::string Names::Of(Id id) const {
 }
 
 std::string Names::OfMember(Id type, uint32_t member) const {
-  const auto named = member_names_.find({type, member});
-  return named != member_names_.end() && !named->second.empty() ? named->second : fmt::format("m{}", member);
+  const std::string name = Shortened(debug_names_.OfMember(type, member).value_or(""));
+  return name.empty() ? fmt::format("m{}", member) : name;
 }
 
 std::string Names::OfType(Instruction type) const {
@@ -83,19 +78,19 @@ std::string Names::OfType(Instruction type) const {
     dimensions += fmt::format("[{}]", Of(type[2]));
     type = module_.Definition(type[1]);
   }
-  if (type.op() == spv::OpTypeStruct) return (names_.contains(type[0]) ? Of(type[0]) : "struct") + dimensions;
+  if (type.op() == spv::OpTypeStruct) return (debug_names_.Of(type[0]) ? Of(type[0]) : "struct") + dimensions;
   if (type.op() != spv::OpTypeMatrix) return ArgumentTypeOf(module_, type).Name() + dimensions;
   return fmt::format("{}x{}{}", ArgumentTypeOf(module_, module_.Definition(type[1])).Name(), type[2],
                      dimensions);
 }
 
-std::string Names::OfPath(const PointerPath& path, size_t turns) const {
+std::string Names::OfPath(const PointerPath& path, size_t links) const {
   // The members of a block with no instance name go by their own.
-  const auto root_name = names_.find(path.root);
-  const bool is_anonymous = root_name != names_.end() && root_name->second.empty() && turns != 0 &&
-                            path.turns[0].container.op() == spv::OpTypeStruct;
+  const std::optional<std::string_view> root_name = debug_names_.Of(path.root);
+  const bool is_anonymous = root_name && Shortened(*root_name).empty() && links != 0 &&
+                            path.links[0].container.op() == spv::OpTypeStruct;
   std::string text = is_anonymous ? "" : Of(path.root);
-  for (const auto& [container, index] : std::span(path.turns).first(std::min(turns, kMaxParts))) {
+  for (const auto& [container, index] : std::span(path.links).first(std::min(links, kMaxParts))) {
     if (container.op() == spv::OpTypeStruct) {
       text += (text.empty() ? "" : ".") + OfMember(container[0], module_.Constant(index).value_or(0));
     } else {
@@ -128,7 +123,7 @@ std::vector<std::string> Names::OperandsOf(Instruction instruction) const {
   } else {
     for (const Access& access : AccessesOf(module_, instruction)) {
       const PointerPath path(module_, access.pointer);
-      operands.push_back(OfPath(path, path.turns.size()));
+      operands.push_back(OfPath(path, path.links.size()));
     }
   }
   return operands;

@@ -1,31 +1,30 @@
 #pragma once
 
-#include <map>
 #include <string>
-#include <unordered_map>
 
+#include "lib/spirv/debug_info.h"
 #include "lib/spirv/probes/access.h"
 
 namespace shaderlog::spirv {
 
-// "OpIAdd", or "Op5000" for one that is newer than our headers.
+// Returns a name such as "OpIAdd", or "Op5000" for an opcode that is newer than our headers.
 std::string OpName(spv::Op op);
 
-// What to call the parts of a module in a message. Every name is short, and none depends on the run.
+// Names the parts of a module for messages. Every name is short, and depends only on the module.
 class Names {
  public:
   explicit Names(const Module& module);
 
-  // Its debug name, or a constant's value, or "%12".
+  // Returns the id's debug name, else its binding, else its constant value, else a number such as "%12".
   std::string Of(Id id) const;
   std::string OfMember(Id type, uint32_t member) const;
-  // "u32", "f32x4", "f32x4x3" for three columns, "u32[8]", or a struct's name.
+  // Returns "u32", "f32x4", "f32x4x3" for a matrix of three columns, "u32[8]", or a struct's name.
   std::string OfType(Instruction type) const;
-  // As far as that many turns: "lights[%40].colour".
-  std::string OfPath(const PointerPath& path, size_t turns) const;
-  // Its opcode, or its name within GLSL.std.450.
+  // Names the first `links` links of a path, as in "lights[%40].colour".
+  std::string OfPath(const PointerPath& path, size_t links) const;
+  // Returns the name of the opcode, or of the GLSL.std.450 instruction.
   std::string OfOperation(Instruction instruction) const;
-  // "%28 = OpIAdd %26 1", with the operands of the common opcodes.
+  // Returns text such as "%28 = OpIAdd %26 1". Only the common opcodes have their operands listed.
   std::string OfInstruction(Instruction instruction) const;
 
  private:
@@ -33,8 +32,7 @@ class Names {
 
   const Module& module_;
   std::vector<Id> glsl_;
-  std::unordered_map<Id, std::string> names_;
-  std::map<std::pair<Id, uint32_t>, std::string> member_names_;
+  DebugNames debug_names_;
 };
 
 }  // namespace shaderlog::spirv

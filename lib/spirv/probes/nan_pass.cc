@@ -1,4 +1,4 @@
-// Values are tested by their bits, since a driver may assume that OpIsNan is false.
+// The NaN check. It tests values by their bits, since a driver may assume that OpIsNan is false.
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
@@ -7,16 +7,16 @@
 #include "lib/spirv/probes/findings.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/probes/undefined_lanes.h"
-#include "lib/spirv/probes/walk.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
 namespace {
 
-// How an operation that can leave the finite numbers combines its inputs.
-enum class Reach : uint8_t { kHarmless, kByComponent, kWhole };
+// Whether an operation can make a NaN or an infinity from finite inputs. If it can, each component of its
+// result depends either on the same component of the inputs, or on the whole inputs.
+enum class Dependence : uint8_t { kHarmless, kByComponent, kWhole };
 
-Reach ReachOfGlsl(uint32_t instruction) {
+Dependence DependenceOfGlsl(uint32_t instruction) {
   switch (instruction) {
     case GLSLstd450Degrees:
     case GLSLstd450Tan:
@@ -39,7 +39,7 @@ Reach ReachOfGlsl(uint32_t instruction) {
     case GLSLstd450SmoothStep:
     case GLSLstd450Fma:
     case GLSLstd450Ldexp:
-      return Reach::kByComponent;
+      return Dependence::kByComponent;
     case GLSLstd450Determinant:
     case GLSLstd450MatrixInverse:
     case GLSLstd450Length:
@@ -48,13 +48,13 @@ Reach ReachOfGlsl(uint32_t instruction) {
     case GLSLstd450Normalize:
     case GLSLstd450Reflect:
     case GLSLstd450Refract:
-      return Reach::kWhole;
+      return Dependence::kWhole;
     default:
-      return Reach::kHarmless;
+      return Dependence::kHarmless;
   }
 }
 
-Reach ReachOf(const Module& module, Instruction instruction) {
+Dependence DependenceOf(const Module& module, Instruction instruction) {
   const auto bits_of = [&](Id value) { return ArgumentTypeOf(module, module.TypeOf(value)).bits; };
   switch (instruction.op()) {
     case spv::OpFAdd:
@@ -66,23 +66,25 @@ Reach ReachOf(const Module& module, Instruction instruction) {
     case spv::OpVectorTimesScalar:
     case spv::OpMatrixTimesScalar:
     case spv::OpQuantizeToF16:
-      return Reach::kByComponent;
+      return Dependence::kByComponent;
     case spv::OpFConvert:
-      return bits_of(instruction[1]) < bits_of(instruction[2]) ? Reach::kByComponent : Reach::kHarmless;
+      return bits_of(instruction[1]) < bits_of(instruction[2]) ? Dependence::kByComponent
+                                                               : Dependence::kHarmless;
     case spv::OpConvertSToF:
     case spv::OpConvertUToF:
-      return bits_of(instruction[1]) < 32 ? Reach::kByComponent : Reach::kHarmless;
+      return bits_of(instruction[1]) < 32 ? Dependence::kByComponent : Dependence::kHarmless;
     case spv::OpVectorTimesMatrix:
     case spv::OpMatrixTimesVector:
     case spv::OpMatrixTimesMatrix:
     case spv::OpOuterProduct:
     case spv::OpDot:
-      return Reach::kWhole;
+      return Dependence::kWhole;
     case spv::OpExtInst:
-      return module.Definition(instruction[2]).StringAt(1) == "GLSL.std.450" ? ReachOfGlsl(instruction[3])
-                                                                             : Reach::kHarmless;
+      return module.Definition(instruction[2]).StringAt(1) == "GLSL.std.450"
+                 ? DependenceOfGlsl(instruction[3])
+                 : Dependence::kHarmless;
     default:
-      return Reach::kHarmless;
+      return Dependence::kHarmless;
   }
 }
 
@@ -95,18 +97,19 @@ std::set<Id> LogarithmsOfPowers(const Editor& editor) {
     return instruction && instruction->op() == spv::OpExtInst && instruction->operand_count() > 4 &&
            std::ranges::count(glsl, (*instruction)[2]) != 0 && (*instruction)[3] == function;
   };
-  const auto maker_of = [&](Id value) {
-    std::optional<Instruction> maker = module.FindDefinition(value);
-    for (int casts = 0; casts < 4 && maker && maker->op() == spv::OpBitcast; ++casts)
-      maker = module.FindDefinition((*maker)[2]);
-    return maker;
+  const auto producer_of = [&](Id value) {
+    std::optional<Instruction> producer = module.FindDefinition(value);
+    for (int casts = 0; casts < 4 && producer && producer->op() == spv::OpBitcast; ++casts)
+      producer = module.FindDefinition((*producer)[2]);
+    return producer;
   };
   std::set<Id> logarithms;
   for (const Instruction instruction : module.part(Part::kFunctions)) {
-    const auto product = is_call(instruction, GLSLstd450Exp2) ? maker_of(instruction[4]) : std::nullopt;
+    const auto product = is_call(instruction, GLSLstd450Exp2) ? producer_of(instruction[4]) : std::nullopt;
     if (!product || product->op() != spv::OpFMul) continue;
     for (const Id factor : product->From(2)) {
-      if (const auto maker = maker_of(factor); is_call(maker, GLSLstd450Log2)) logarithms.insert((*maker)[1]);
+      if (const auto producer = producer_of(factor); is_call(producer, GLSLstd450Log2))
+        logarithms.insert((*producer)[1]);
     }
   }
   return logarithms;
@@ -134,14 +137,14 @@ std::vector<Id> AddAndTest(Builder& code, Message& message, std::string_view nam
   return tests;
 }
 
-// Whether a result that isn't finite has only finite inputs.
-Id EmitIsFound(Builder& code, Reach reach, std::span<const Id> result,
+// Emits a test of whether the result isn't finite although its inputs are.
+Id EmitIsFound(Builder& code, Dependence dependence, std::span<const Id> result,
                std::span<const std::vector<Id>> inputs) {
-  const size_t lanes = reach == Reach::kByComponent ? result.size() : 1;
+  const size_t lanes = dependence == Dependence::kByComponent ? result.size() : 1;
   std::vector<Id> found;
   for (size_t lane = 0; lane < lanes; ++lane) {
     const auto within_lane = [&](std::span<const Id> tests) {
-      return reach == Reach::kByComponent && tests.size() == lanes ? tests[lane] : code.All(tests);
+      return dependence == Dependence::kByComponent && tests.size() == lanes ? tests[lane] : code.All(tests);
     };
     std::vector<Id> conditions{code.Not(within_lane(result))};
     for (const std::vector<Id>& input : inputs) conditions.push_back(within_lane(input));
@@ -161,8 +164,8 @@ void CheckNans(Editor& editor, Logger& logger) {
   UndefinedLanes undefined(module);
   Walk(editor, logger, "nan", [&](Instruction instruction, const SourceLines& lines) {
     undefined.Visit(instruction);
-    const Reach reach = ReachOf(module, instruction);
-    if (reach == Reach::kHarmless) return;
+    const Dependence dependence = DependenceOf(module, instruction);
+    if (dependence == Dependence::kHarmless) return;
     const std::span operands = instruction.From(instruction.op() == spv::OpExtInst ? 4 : 2);
     const auto is_plain = [&](Id value) { return IsPlainData(module, module.TypeOf(value)); };
     if (operands.size() > kInputNames.size() || !is_plain(instruction[1]) ||
@@ -185,7 +188,7 @@ void CheckNans(Editor& editor, Logger& logger) {
       Message whole(code, names);
       inputs.back() = AddAndTest(code, whole, "", operands.back());
     }
-    findings.Note(code, EmitIsFound(code, reach, result, inputs), instruction, lines.Current(), message);
+    findings.Note(code, EmitIsFound(code, dependence, result, inputs), instruction, lines.Current(), message);
     editor.InsertAfter(instruction, code.Take());
   });
   findings.LogAtExit();

@@ -1,11 +1,11 @@
-// Invocations only say what they touch, and between which barriers. The host compares them, so the driver's
-// schedule hides nothing, and the shader needs no more workgroup memory than it had.
+// The shader's part of the race check. Each invocation logs only what it touches, and between which barriers.
+// The host compares the invocations, so the driver's schedule can't hide a race, and the shader needs no
+// extra workgroup memory.
 #include <algorithm>
 
 #include "lib/spirv/probes/message.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/probes/trace_batcher.h"
-#include "lib/spirv/probes/walk.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint32_t kMaxScalars = 1 << 16;  // More than any device's workgroup memory holds.
 
-// How many scalars make up a type, unless specialization decides.
+// Returns how many scalars make up a type, or nothing if that depends on specialization.
 std::optional<uint32_t> FixedScalars(const Module& module, Instruction type) {
   uint64_t scalars = 1;
   if (type.op() == spv::OpTypeStruct) {
@@ -50,12 +50,13 @@ Id EmitScalars(Builder& code, Instruction type) {
   return code.Uint(spv::OpIMul, {EmitLength(code, type), EmitScalars(code, module.Definition(type[1]))});
 }
 
-// An access that is out of bounds touches nothing: it is the other check's to find.
+// Emits the index of the first scalar that a pointer reaches. An access that is out of bounds gets kNowhere,
+// and is left to the bounds check.
 Id EmitFirstScalar(Builder& code, const PointerPath& path) {
   const Module& module = code.editor().module();
   Id first = code.Constant(0);
   std::vector<Id> conditions;
-  for (const auto& [container, index] : path.turns) {
+  for (const auto& [container, index] : path.links) {
     Id skipped = 0;
     if (container.op() == spv::OpTypeStruct) {
       skipped = EmitScalarsOfMembers(code, container.From(1).first(module.Constant(index).value_or(0)));
@@ -73,6 +74,7 @@ bool IsBarrier(const Module& module, Instruction instruction, spv::Scope scope) 
   return instruction.op() == spv::OpControlBarrier && module.Constant(instruction[0]) == scope;
 }
 
+// Adds the logging of shared-access events to one entry point.
 class RacePass {
  public:
   RacePass(Editor& editor, Logger& logger)
@@ -94,7 +96,7 @@ class RacePass {
     if (barriers_ == 0) return;
     Add({SharedAccessEvent::Kind::kEnd}, {}, "the end", {});
     FunctionBuilder code(editor_, {});
-    code.Append(batcher_.End());
+    code.Append(batcher_.Flush());
     editor_.RunAtExit(code.Finish());
   }
 
@@ -103,7 +105,7 @@ class RacePass {
     const bool is_barrier = IsBarrier(module_, instruction, spv::ScopeWorkgroup);
     const bool is_compute = editor_.entry().stage() == Stage::kCompute;
     if (is_barrier && is_compute) Add({SharedAccessEvent::Kind::kBarrier}, lines.Current(), "a barrier", {});
-    batcher_.Reach(instruction);
+    batcher_.FlushBefore(instruction);
     if (is_compute && (is_barrier || IsBarrier(module_, instruction, spv::ScopeSubgroup)))
       CountBarrier(instruction, is_barrier);
 
@@ -128,27 +130,27 @@ class RacePass {
     const std::optional<uint32_t> scalars = FixedScalars(module_, part);
     if (!scalars) Fail("a whole array whose length is specialized");
 
-    SharedAccessEvent evidence{kKinds[access.kind], path.root, names_.Of(path.root), *scalars};
+    SharedAccessEvent event{kKinds[access.kind], path.root, names_.Of(path.root), *scalars};
     if (variable.op() == spv::OpTypeArray)
-      evidence.scalars_in_element = FixedScalars(module_, module_.Definition(variable[1])).value_or(0);
+      event.scalars_in_element = FixedScalars(module_, module_.Definition(variable[1])).value_or(0);
     const Id first = EmitFirstScalar(batcher_.code(), path);
-    Add(std::move(evidence), std::move(source), names_.OfInstruction(instruction), {first});
+    Add(std::move(event), std::move(source), names_.OfInstruction(instruction), {first});
   }
 
-  void Add(SharedAccessEvent evidence, SourceLine source, std::string_view text, std::vector<Id> words) {
-    if (batcher_.empty() && evidence.kind != SharedAccessEvent::Kind::kMoment)
-      Add({SharedAccessEvent::Kind::kMoment}, {}, "barriers", EmitMoment(batcher_.code()));
+  void Add(SharedAccessEvent event, SourceLine source, std::string_view text, std::vector<Id> words) {
+    if (batcher_.empty() && event.kind != SharedAccessEvent::Kind::kMoment)
+      Add({SharedAccessEvent::Kind::kMoment}, {}, "barriers", EmitBarrierCounts(batcher_.code()));
     Message message(batcher_.code(), names_);
     message.Text(text);
     for (const Id word : words) message.Text(" ").Word(word);
     batcher_.Add({.level = Level::kTrace,
                   .source = std::move(source),
                   .format = message.Format(),
-                  .detail = std::make_shared<SharedAccessEvent>(std::move(evidence))},
+                  .detail = std::make_shared<SharedAccessEvent>(std::move(event))},
                  std::move(words));
   }
 
-  std::vector<Id> EmitMoment(Builder& code) {
+  std::vector<Id> EmitBarrierCounts(Builder& code) {
     const Id barriers = code.Uint(spv::OpLoad, {Counter(barriers_)});
     if (!has_subgroup_barriers_) return {barriers, code.Constant(0)};
     editor_.RequireVersion(kVersion13);

@@ -26,7 +26,8 @@ bool Interrupts(const Module& module, Instruction instruction) {
   }
 }
 
-// Phis and variables must lead their block, and these others may come among them.
+// Returns whether code may be inserted before this opcode. Phis and variables must lead their block, and
+// lines and extended instructions may come among them.
 bool MayFollowCode(spv::Op op) {
   return op != spv::OpPhi && op != spv::OpVariable && op != kOpUntypedVariable && op != spv::OpLine &&
          op != spv::OpNoLine && op != spv::OpExtInst;
@@ -44,18 +45,19 @@ bool TraceBatcher::IsNearlyFull() const {
   return records_.size() + kFewRecords >= kMaxSitesInPacket || words_ * 4 >= logger_.max_argument_words() * 3;
 }
 
-void TraceBatcher::Reach(Instruction instruction) {
+void TraceBatcher::FlushBefore(Instruction instruction) {
   if (instruction.op() == spv::OpLabel || instruction.op() == spv::OpFunction) {
     code_.Take();
     words_ = 0;
-    if (!std::exchange(records_, {}).empty()) logger_.Skip("a block ends in a way that isn't known");
+    if (!empty()) logger_.Skip("a block ends in a way that isn't known");
+    records_.clear();
   } else if (!empty() && (Interrupts(editor_.module(), instruction) ||
                           (IsNearlyFull() && MayFollowCode(instruction.op())))) {
-    editor_.InsertBefore(instruction, End());
+    editor_.InsertBefore(instruction, Flush());
   }
 }
 
-Words TraceBatcher::End() {
+Words TraceBatcher::Flush() {
   if (compact_writer_ == nullptr) {
     compact_writer_ = &logger_.NewCompactWriter(Level::kTrace);
     (compact_writer_->*open_)();
@@ -66,10 +68,12 @@ Words TraceBatcher::End() {
     do {
       sites.push_back(std::move(next->site));
       arguments.insert(arguments.end(), next->arguments.begin(), next->arguments.end());
-    } while (++next != records_.end() && sites.size() < kMaxSitesInPacket &&
+      ++next;
+    } while (next != records_.end() && sites.size() < kMaxSitesInPacket &&
              arguments.size() + next->arguments.size() <= logger_.max_argument_words());
     const auto count = static_cast<uint32_t>(sites.size());
-    compact_writer_->EmitPacket(code_, code_.Constant(logger_.Declare(std::move(sites))), count, arguments);
+    const uint32_t key = logger_.Declare(std::move(sites));
+    compact_writer_->EmitPacket(code_, code_.Constant(key), count, arguments);
   }
   records_.clear();
   words_ = 0;

@@ -7,25 +7,25 @@
 
 namespace shaderlog::spirv {
 
-// Gathers the records of consecutive instructions, and logs them in one packet. Drivers couldn't afford to
-// compile one for every instruction.
+// Gathers the records of consecutive instructions, and logs them in one compact packet. A packet for every
+// instruction would take drivers too long to compile.
 class TraceBatcher {
  public:
-  // `open` is called on its journal, if it comes to need one.
+  // The batcher makes a CompactPacketWriter when it first needs one, and calls `open` on it.
   TraceBatcher(Editor& editor, Logger& logger, void (CompactPacketWriter::*open)())
       : editor_(editor), logger_(logger), open_(open), code_(editor) {}
 
-  // For working out arguments. It runs where the passage ends.
+  // Returns the builder for code that computes arguments. That code runs just before the packet is written.
   Builder& code() { return code_; }
   bool empty() const { return records_.empty(); }
 
   void Add(Site site, std::vector<Id> arguments);
-  // Call it for every instruction, ahead of adding its own records. It logs what has gathered if the
-  // instruction leaves the block, may not come back, or may log; or if there is room for only a few more
-  // records.
-  void Reach(Instruction instruction);
-  // Returns the code that logs what has gathered.
-  Words End();
+  // Call this for every instruction, before adding that instruction's records. It logs the gathered records
+  // first if the instruction leaves the block, may not return, or may log. It also does so if the packet is
+  // nearly full.
+  void FlushBefore(Instruction instruction);
+  // Returns the code that logs the gathered records, and empties the batcher.
+  Words Flush();
 
  private:
   struct Record {

@@ -1,20 +1,19 @@
+#include "lib/spirv/debug_info.h"
 #include "lib/spirv/probes/flow.h"
 #include "lib/spirv/probes/message.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/probes/trace_batcher.h"
-#include "lib/spirv/probes/walk.h"
-#include "lib/spirv/source_text.h"
 
 namespace shaderlog::spirv {
 namespace {
 
-// These have no value, but explain what follows, or why nothing does.
+// These opcodes have no value, but are traced because they explain what follows, or why nothing does.
 bool IsEvent(spv::Op op) {
   return op == spv::OpControlBarrier || op == spv::OpCopyMemory || op == spv::OpEmitVertex ||
          op == spv::OpTraceRayKHR || op == spv::OpExecuteCallableKHR || EndsInvocation(op);
 }
 
-// Their values would differ from run to run, whatever the shader does.
+// These instructions aren't traced, since their values differ from run to run whatever the shader does.
 bool IsArbitrary(const Module& module, Instruction instruction) {
   const spv::Op op = instruction.op();
   return op == spv::OpUndef || op == spv::OpReadClockKHR || op == spv::OpConvertPtrToU ||
@@ -35,7 +34,7 @@ bool IsNoData(Instruction type) {
   }
 }
 
-// What an instruction makes or stores.
+// Returns the value that an instruction makes or stores.
 std::optional<Id> SubjectOf(const Module& module, Instruction instruction) {
   if (instruction.op() == spv::OpStore) return instruction[1];
   if (instruction.op() == spv::OpImageWrite) return instruction[2];
@@ -43,6 +42,7 @@ std::optional<Id> SubjectOf(const Module& module, Instruction instruction) {
   return IsArbitrary(module, instruction) ? std::nullopt : ValueOf(module, instruction);
 }
 
+// Adds a trace to one entry point: a step for each block and each value.
 class TracePass {
  public:
   TracePass(Editor& editor, Logger& logger)
@@ -62,10 +62,11 @@ class TracePass {
     Walk(editor_, logger_, "trace", [&](Instruction instruction, const SourceLines& lines) {
       const spv::Op op = instruction.op();
       if (IsEvent(op)) AddStep(instruction, std::nullopt, lines.Current());
-      batcher_.Reach(instruction);
+      batcher_.FlushBefore(instruction);
       if (op == spv::OpFunction) parameters_.clear();
       if (op == spv::OpFunctionParameter) return parameters_.push_back(instruction);
-      op == spv::OpLabel ? Enter(blocks_.at(instruction[0])) : AddValue(instruction, lines.Current());
+      if (op == spv::OpLabel) return Enter(blocks_.at(instruction[0]));
+      AddValue(instruction, lines.Current());
     });
   }
 
@@ -84,7 +85,8 @@ class TracePass {
     Message message(code, names_);
     message.Text(step.Opening() + ", from %").Word(before);
     Add(std::move(step), placed.source, message);
-    for (const Instruction parameter : std::exchange(parameters_, {})) AddValue(parameter, placed.source);
+    const std::vector<Instruction> parameters = std::exchange(parameters_, {});
+    for (const Instruction parameter : parameters) AddValue(parameter, placed.source);
   }
 
   void AddValue(Instruction instruction, const SourceLine& source) {
@@ -104,15 +106,15 @@ class TracePass {
     Add(std::move(step), source, message);
   }
 
-  // The indices that an access has worked out, as in " at [5][2]".
+  // Adds the computed indices of an access to the message, as in " at [5][2]".
   void AddPlace(Instruction instruction, Message& message) const {
     constexpr size_t kMaxIndices = 8;
     std::vector<Id> indices;
     if (instruction.op() == spv::OpImageWrite) indices.push_back(instruction[1]);
     for (const Access& access : AccessesOf(module_, instruction)) {
       if (access.kind == Access::kOther) continue;
-      for (const PointerPath::Turn& turn : PointerPath(module_, access.pointer).turns) {
-        if (!module_.Constant(turn.index) && indices.size() < kMaxIndices) indices.push_back(turn.index);
+      for (const PointerPath::Link& link : PointerPath(module_, access.pointer).links) {
+        if (!module_.Constant(link.index) && indices.size() < kMaxIndices) indices.push_back(link.index);
       }
     }
     if (!indices.empty()) message.Text(" at ");
@@ -136,8 +138,8 @@ class TracePass {
   SourceText text_;
   TraceBatcher batcher_;
   std::map<Id, PlacedBlock> blocks_;
-  std::vector<Instruction> parameters_;  // They wait for their function's first block.
-  Id last_block_ = 0;                    // A private variable of the present function's.
+  std::vector<Instruction> parameters_;  // They are logged in their function's first block.
+  Id last_block_ = 0;                    // A private variable with the current function's previous block.
 };
 
 }  // namespace

@@ -97,7 +97,7 @@ UndefinedLanes::Mask UndefinedLanes::OfShuffle(Instruction instruction) const {
   return mask;
 }
 
-// 0 for what is neither a scalar nor a vector.
+// Returns 0 for a value that is neither a scalar nor a vector.
 uint32_t UndefinedLanes::LanesOf(Id value) const {
   const ArgumentType type = ArgumentTypeOf(module_, module_.TypeOf(value));
   return type.kind == ScalarKind::kOpaque ? 0 : std::min<uint32_t>(type.components, kMaxLanes);

@@ -7,15 +7,16 @@
 
 namespace shaderlog::spirv {
 
-// Which components of scalars and vectors come from an OpUndef. An optimizer puts one in each lane that
-// nothing reads and still computes with the whole vector, so those lanes hold whatever the driver likes.
+// Tracks which components of scalars and vectors come from an OpUndef. An optimizer puts an OpUndef in each
+// lane that nothing reads, but still computes with the whole vector. Those lanes hold arbitrary values, which
+// the NaN check must ignore.
 class UndefinedLanes {
  public:
   explicit UndefinedLanes(const Module& module);
 
   // Call it for each instruction of a function, in order.
   void Visit(Instruction instruction);
-  // Whether the lane is undefined however the shader got there.
+  // Returns whether the lane is undefined on every path through the shader.
   bool Has(Id value, size_t lane) const { return lane < kMaxLanes && (Of(value) >> lane & 1) != 0; }
 
  private:
