@@ -1,4 +1,5 @@
-// Any bytes either are refused, or decode to a batch that can be encoded again, sorted, filtered and copied.
+// DecodeBatch must either refuse the input, or give a batch that can be encoded again, sorted, filtered and
+// copied.
 #include "lib/filter/selection.h"
 #include "lib/record/batch_codec.h"
 #include "tests/fuzz/fuzz.h"

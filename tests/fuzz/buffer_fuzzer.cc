@@ -1,6 +1,7 @@
-// Any layout is refused or reads any bytes, into batches that the daemon would take. The input is a byte that
-// picks the kind, the rest of the layout up to a null, and the buffer, whose halves are read as two
-// snapshots.
+// A layout must either be refused, or turn any bytes into batches that the daemon would accept. The input is:
+// - A byte that picks the kind of layout.
+// - The rest of the layout, up to a null.
+// - The buffer, whose halves are read as two snapshots.
 #include "tests/fuzz/fuzz.h"
 #include "tests/lib/buffer_model.h"
 
@@ -16,7 +17,7 @@ void Fuzz(std::string_view input) {
   if (Throws<UsageError>([&] { layout = BufferLayout::Parse(text); }) || layout.needs_reflection()) return;
 
   const std::string_view bytes = input.substr(null + 1);
-  Transcript out({{2, 3, 1}, {4, 1, 2}});
+  MessageRecorder out({{2, 3, 1}, {4, 1, 2}});
   BufferDecoder decoder;
   for (const std::string_view half : {bytes.substr(0, bytes.size() / 2), bytes.substr(bytes.size() / 2)}) {
     Throws([&] { decoder.CatchUp(layout, {half}, static_cast<uint8_t>(input.back()), out.batcher); });

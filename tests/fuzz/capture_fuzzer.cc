@@ -1,5 +1,6 @@
-// A capture file is either refused, or read as runs that can be written and read again. Checksums would keep
-// the fuzzer out, so the input is also taken as edits to a good file's chunks, which are then sealed anew.
+// A capture file must either be refused, or give runs that can be written and read again. No mutation would
+// get past the checksums, so the input is also read as edits to a good file's chunks, whose checksums are
+// then recomputed.
 #include "daemon/transfer/capture_file.h"
 #include "lib/base/hash.h"
 #include "tests/daemon/samples.h"

@@ -1,4 +1,4 @@
-// Any bytes either are refused, or decode to commands that encode and decode to the same again.
+// DecodeCommands must either refuse the input, or give commands that survive encoding and decoding again.
 #include "lib/record/command.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,5 @@
-// Any text either parses or is a SyntaxError within it. What parses can be worked out on extreme values.
+// Any text must either parse, or give a SyntaxError whose column is within it. An expression that parses must
+// evaluate on extreme values.
 #include <numeric>
 
 #include "lib/expression/binding.h"

@@ -65,7 +65,9 @@ void Fuzz(std::string_view input) {
   };
   PacketScanner scanner(memory, 1);
   for (const Gaps gaps : {Gaps::kWait, Gaps::kSkip}) {
-    for (std::vector<Packet> packets; !(packets = scanner.Next(shapes, gaps)).empty();) {
+    while (true) {
+      std::vector<Packet> packets = scanner.Next(shapes, gaps);
+      if (packets.empty()) break;
       SortPackets(memory, packets, commands.submitted());
       DecodePackets(memory, packets, SomeSites(), commands, check);
     }

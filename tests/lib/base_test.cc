@@ -97,6 +97,22 @@ TEST(Text, SplitsAndCounts) {
   EXPECT_EQ(Counted(1'002'003, "dispatch"), "1,002,003 dispatches");
 }
 
+TEST(Text, TakesTheFileNameFromEitherKindOfPath) {
+  EXPECT_EQ(FileName("/src/blur.comp"), "blur.comp");
+  EXPECT_EQ(FileName(R"(C:/src\blur.comp)"), "blur.comp");
+  EXPECT_EQ(FileName("blur.comp"), "blur.comp");
+  EXPECT_EQ(FileName("src/"), "");
+}
+
+TEST(Bytes, WritesVarintsAndZigzagStepsAsProtobufDoes) {
+  std::string bytes;
+  ByteWriter out(bytes);
+  out.Varint(150);
+  uint64_t previous = 10;
+  for (const uint64_t number : {9, 10, 8}) out.Step(number, previous);
+  EXPECT_EQ(bytes, "\x96\x01\x01\x02\x03");
+}
+
 TEST(Bytes, ReadsWhatItWrites) {
   const std::vector<uint64_t> numbers{0, 127, 128, UINT64_MAX, 1, uint64_t{1} << 63, 0};
   std::string bytes;

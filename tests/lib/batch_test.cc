@@ -1,10 +1,11 @@
-// Batches, commands and filters, held against a plain list of records.
+// Tests batches, commands and filters against a plain list of records.
 #include <gmock/gmock.h>
 
 #include <random>
 
 #include "lib/filter/selection.h"
 #include "lib/record/batch_codec.h"
+#include "tests/lib/filter_model.h"
 #include "tests/lib/log_model.h"
 
 namespace shaderlog {
@@ -124,14 +125,19 @@ TEST(Batch, TheLargestRecordsStayWithinTheLimit) {
   const Context largest{std::string(kMaxLabelBytes, 'p'),
                         std::vector(kMaxCommandShaders, ShaderId{kMaxShaders}),
                         std::vector(kMaxLabelDepth, std::string(kMaxLabelBytes, 'l'))};
-  const std::vector<uint32_t> values(kMaxRecordWords);
+  std::mt19937 random(4);
+  std::vector<uint32_t> values(kMaxRecordWords);
   BatchBuilder builder;
   for (uint64_t row = 0; builder.HasRoom(1); ++row) {
+    std::ranges::generate(values, std::ref(random));  // A constant column would encode to almost nothing.
     builder.BeginSection({{.dispatch = row << 62, .context = std::make_shared<Context>(largest)}});
     builder.Append(SiteId{1}, kMaxRecordWords, {&row, 1}, values.data());
   }
   const Row rows = builder.size();
-  EXPECT_EQ(DecodeBatch(Encoded(builder.Take())).size(), rows);
+  const std::string bytes = Encoded(builder.Take());
+  EXPECT_LE(bytes.size(), kMaxBatchBytes);
+  EXPECT_GT(bytes.size(), kMaxBatchBytes / 10 * 9) << "the batch must come near the limit to test it";
+  EXPECT_EQ(DecodeBatch(bytes).size(), rows);
 }
 
 TEST(Commands, TravelInListsWithinTheLimit) {
@@ -227,7 +233,7 @@ TEST(Selection, AnAbsentFieldMatchesNothing) {
   EXPECT_THAT(select({"dispatch", "all"}), ElementsAre());
 }
 
-// Leaves out some fields, and gives others several entries.
+// Returns a filter that leaves out some fields, and gives others several entries.
 Filter RandomFilter(std::mt19937_64& random) {
   const auto interval = [&](uint64_t limit) {
     const uint64_t first = random() % limit;
@@ -246,16 +252,11 @@ Filter RandomFilter(std::mt19937_64& random) {
 }
 
 bool PassesPlainly(const Filter& filter, const Record& record) {
-  const auto in_boxes = [](const std::vector<Box>& boxes, uint64_t x, uint64_t y, uint64_t z) {
-    return boxes.empty() || std::ranges::any_of(boxes, [&](const Box& box) {
-             return box[0].Contains(x) && box[1].Contains(y) && box[2].Contains(z);
-           });
-  };
   const uint64_t x = record.key % 12, y = record.key / 12 % 6, z = record.key / 72;
   const Origin& origin = record.section.origin;
-  return Passes(filter.dispatches, origin.dispatch) && Passes(filter.threads, record.key) &&
-         in_boxes(filter.globals, x, y, z) && in_boxes(filter.workgroups, x / 4, y / 3, z / 2) &&
-         in_boxes(filter.locals, x % 4, y % 3, z % 2) &&
+  return ModelPasses(filter.dispatches, origin.dispatch.value()) && ModelPasses(filter.threads, record.key) &&
+         ModelPasses(filter.globals, x, y, z) && ModelPasses(filter.workgroups, x / 4, y / 3, z / 2) &&
+         ModelPasses(filter.locals, x % 4, y % 3, z % 2) &&
          static_cast<Level>(record.site) >= filter.level.value_or(Level::kTrace) &&
          (origin.dispatch != 0 || (filter.shaders.empty() && filter.labels.empty()));
 }

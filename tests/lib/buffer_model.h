@@ -8,11 +8,12 @@
 
 namespace shaderlog {
 
-// Stands in for the store behind a MessageBatcher: it checks what arrives as the daemon does, and keeps a
-// line such as "7@1: x=2" for each record, from its thread, its workgroup's x and its message.
-class Transcript {
+// Stands in for the store behind a MessageBatcher. It checks each batch as the daemon does, and keeps a line
+// for each record. In the line "7@1: x=2", 7 is the thread, 1 is the workgroup's x, and the rest is the
+// message.
+class MessageRecorder {
  public:
-  explicit Transcript(Grid grid = {}) {
+  explicit MessageRecorder(Grid grid = {}) {
     definitions_.Add({{{ShaderId{1}}}});
     batcher.From({.name = "log", .shader = ShaderId{1}, .grid = grid});
   }

@@ -14,7 +14,7 @@ using ::testing::IsEmpty;
 using ::testing::ThrowsMessage;
 using Words = std::vector<uint32_t>;
 
-// One buffer, as it changes.
+// Decodes successive snapshots of one buffer.
 struct Watched {
   explicit Watched(std::string_view text, Grid grid = {}) : layout(BufferLayout::Parse(text)), out(grid) {}
 
@@ -26,7 +26,7 @@ struct Watched {
   std::vector<std::string> ReadText(std::string_view text) { return Read(text, text.size()); }
 
   BufferLayout layout;
-  Transcript out;
+  MessageRecorder out;
   BufferDecoder decoder;
   BufferLoss loss;
 };
@@ -87,12 +87,15 @@ TEST(Append, ReportsOrCountsEveryEntryOnce) {
       std::vector<std::string> written;
       uint64_t dropped = 0;
       for (uint32_t entries = random() % 8; entries != 0; --entries) {
-        const uint32_t at = 1 + std::exchange(words[0], words[0] + 2);
+        const uint32_t at = 1 + words[0];
+        words[0] += 2;
         if (at + 2 > words.size()) {
           ++dropped;
           continue;
         }
-        words[at] = words[at + 1] = ++serial;
+        ++serial;
+        words[at] = serial;
+        words[at + 1] = serial;
         written.push_back(fmt::format("{0}: {0}", serial));
       }
       ASSERT_EQ(buffer.Read(words), written);
@@ -145,7 +148,7 @@ TEST(Text, HasLevelsAndNamedNumbers) {
 TEST(Text, ComesBackByteForByte) {
   constexpr std::string_view kAlphabet = "0000123456789....--xXaFl% e\xC3\xA9";
   std::mt19937 random(7);
-  Transcript out;
+  MessageRecorder out;
   // Enough to run out of patterns.
   while (out.definitions().sites().size() < MessageBatcher::kMaxPatterns + 30) {
     std::string text(random() % 500 == 0 ? 5000 : random() % 40, ' ');

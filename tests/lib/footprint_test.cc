@@ -21,7 +21,8 @@ TEST(Footprint, TravelsWithItsCommandAndIsRefusedWhenCutShort) {
   EXPECT_EQ(DecodeCommands(bytes), commands);
   EXPECT_NE(commands[0], Command{commands[0].origin});
 
-  ByteWriter out(bytes = "");
+  bytes.clear();
+  ByteWriter out(bytes);
   WriteFootprint(*footprint, out);
   for (size_t size = 0; size < bytes.size(); ++size) {
     ByteReader in(std::string_view(bytes).substr(0, size));

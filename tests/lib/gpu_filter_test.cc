@@ -5,10 +5,13 @@
 #include <cstring>
 #include <numeric>
 #include <random>
+#include <set>
+#include <utility>
 
 #include "lib/filter/filter_history.h"
 #include "lib/filter/selection.h"
 #include "lib/record/stable_order.h"
+#include "tests/lib/filter_model.h"
 #include "tests/lib/log_model.h"
 
 namespace shaderlog {
@@ -16,10 +19,10 @@ namespace {
 
 using testing::ElementsAre;
 
-// Looks things up as a shader does.
-class Sieve {
+// Writes a GPU filter, and looks up sites and ids in it as a shader does.
+class GpuFilterModel {
  public:
-  explicit Sieve(const Filter& filter, const Definitions& definitions = {}) {
+  explicit GpuFilterModel(const Filter& filter, const Definitions& definitions = {}) {
     GpuFilterWriter writer(filter);
     words_.resize(writer.words());
     writer.Write(words_);
@@ -30,8 +33,12 @@ class Sieve {
   bool Passes(GpuFilterField field, const Extent& id) const {
     const GpuFilterTable& table = header_.tables[static_cast<size_t>(field)];
     uint32_t bit = table.first_bit;
-    for (size_t axis = 0; axis < 3; ++axis)
-      bit += table.axes[axis].CellOf(id[axis]) * table.axes[axis].stride;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const auto [first, step, last_cell, stride] = table.axes[axis];
+      if (id[axis] < first) continue;
+      const uint32_t steps = (id[axis] - first) / step;
+      bit += (steps < last_cell ? steps + 1 : last_cell) * stride;
+    }
     return Bit(bit);
   }
   bool PassesThread(uint64_t thread) const {
@@ -55,13 +62,14 @@ Interval RandomInterval(std::mt19937_64& random, uint64_t limit) {
   return shapes[random() % shapes.size()];
 }
 
-// At an edge of the interval, or just past it.
+// Returns a number at an edge of the interval, or next to one.
 uint64_t Near(std::mt19937_64& random, Interval interval) {
   return (random() % 2 == 0 ? interval.first : interval.last) + random() % 3 - 1;
 }
 
-TEST(Sieve, PassesAllThatTheFilterDoesAndNoMoreWhileItsCellsFit) {
+TEST(GpuFilter, PassesAllThatTheFilterDoesAndNoMoreWhileItsCellsFit) {
   std::mt19937_64 random(1);
+  std::set<std::pair<bool, bool>> outcomes;
   for (int round = 0; round < 60; ++round) {
     const bool fits = round % 6 != 0;
     Filter filter;
@@ -70,41 +78,43 @@ TEST(Sieve, PassesAllThatTheFilterDoesAndNoMoreWhileItsCellsFit) {
       for (Interval& axis : filter.globals.emplace_back())
         axis = RandomInterval(random, fits ? 60 : 1U << 31);
     }
-    const Sieve sieve(filter);
-    for (int probe = 0; probe < 300; ++probe) {
+    const GpuFilterModel gpu_filter(filter);
+    for (int sample = 0; sample < 300; ++sample) {
       const uint64_t thread = Near(random, filter.threads[random() % filter.threads.size()]);
-      const bool wants_thread = Passes(filter.threads, thread);
-      ASSERT_TRUE(sieve.PassesThread(thread) == wants_thread || (!fits && !wants_thread)) << round;
+      const bool wants_thread = ModelPasses(filter.threads, thread);
+      ASSERT_TRUE(gpu_filter.PassesThread(thread) == wants_thread || (!fits && !wants_thread)) << round;
 
       Extent id;
       for (size_t axis = 0; axis < 3; ++axis)
         id[axis] =
             static_cast<uint32_t>(Near(random, filter.globals[random() % filter.globals.size()][axis]));
-      const bool wants_id =
-          MatchesInvocation({.globals = filter.globals}, {.global = Point{id[0], id[1], id[2]}});
-      ASSERT_TRUE(sieve.Passes(GpuFilterField::kGlobal, id) == wants_id || (!fits && !wants_id)) << round;
+      const bool wants_id = ModelPasses(filter.globals, id[0], id[1], id[2]);
+      ASSERT_TRUE(gpu_filter.Passes(GpuFilterField::kGlobal, id) == wants_id || (!fits && !wants_id))
+          << round;
+      if (fits) outcomes.insert({wants_thread, wants_id});
     }
   }
+  EXPECT_EQ(outcomes.size(), 4) << "each field must be seen both to pass and to fail";
 }
 
-TEST(Sieve, OneRangeIsExactHoweverWide) {
+TEST(GpuFilter, OneRangeIsExactHoweverWide) {
   const Interval wanted{7, (uint64_t{3} << 32) + 7};
-  const Sieve sieve({.threads = {wanted}});
-  EXPECT_TRUE(sieve.PassesThread(wanted.first) && sieve.PassesThread(uint64_t{1} << 32));
-  EXPECT_TRUE(sieve.PassesThread(wanted.last));
-  EXPECT_FALSE(sieve.PassesThread(wanted.first - 1) || sieve.PassesThread(wanted.last + 1));
+  const GpuFilterModel gpu_filter({.threads = {wanted}});
+  EXPECT_TRUE(gpu_filter.PassesThread(wanted.first) && gpu_filter.PassesThread(uint64_t{1} << 32));
+  EXPECT_TRUE(gpu_filter.PassesThread(wanted.last));
+  EXPECT_FALSE(gpu_filter.PassesThread(wanted.first - 1) || gpu_filter.PassesThread(wanted.last + 1));
 }
 
-TEST(Sieve, AdmitsSitesByLevelStageAndPipeline) {
+TEST(GpuFilter, AdmitsSitesByLevelStageAndPipeline) {
   Definitions definitions;
   const uint32_t info = DefineSite(definitions, Stage::kCompute, 0);
   const uint32_t error = DefineSite(definitions, Stage::kCompute, 0, Level::kError);
   const uint32_t fragment = DefineSite(definitions, Stage::kFragment, 0, Level::kError);
-  const Sieve sieve({.threads = {{}}, .level = Level::kWarn}, definitions);
-  EXPECT_TRUE(sieve.PassesSite(error));
-  EXPECT_FALSE(sieve.PassesSite(info) || sieve.PassesSite(fragment));
+  const GpuFilterModel gpu_filter({.threads = {{}}, .level = Level::kWarn}, definitions);
+  EXPECT_TRUE(gpu_filter.PassesSite(error));
+  EXPECT_FALSE(gpu_filter.PassesSite(info) || gpu_filter.PassesSite(fragment));
 
-  const Sieve by_pipeline({.shaders = {"blur"}}, definitions);
+  const GpuFilterModel by_pipeline({.shaders = {"blur"}}, definitions);
   EXPECT_TRUE(by_pipeline.PassesSite(info, true));
   EXPECT_FALSE(by_pipeline.PassesSite(info, false));
 }

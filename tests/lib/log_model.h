@@ -1,5 +1,5 @@
 // Stands in for the GPU: log memory, and a writer that does to it what a rewritten shader does.
-// It follows lib/packet/packet.h's description, and shares no code with the reader beyond Mix.
+// It follows lib/packet/packet.h's description, and shares no code with the reader.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +9,9 @@
 #include "lib/packet/packet_decoder.h"
 
 namespace shaderlog {
+
+// Packs a local id, or a workgroup size less one, into the word that a packet holds.
+constexpr uint32_t ModelLocalId(const Extent& id) { return id[0] + 2048 * (id[1] + 2048 * id[2]); }
 
 // What the active lanes of one subgroup log with one printf.
 struct ModelPacket {
@@ -47,7 +50,8 @@ class LogModel {
 
  private:
   static std::optional<uint32_t> Reserve(uint32_t& cursor, uint32_t end, uint32_t size) {
-    const uint32_t offset = std::exchange(cursor, cursor + size);
+    const uint32_t offset = cursor;
+    cursor += size;
     if (offset < end) return offset;
     cursor = end;
     return std::nullopt;
@@ -59,7 +63,10 @@ class LogModel {
   }
 
   static uint32_t Chain(uint32_t state, const std::vector<uint32_t>& words) {
-    for (const uint32_t word : words) state = Mix(state, word);
+    for (const uint32_t word : words) {
+      state = (state ^ word) * 0x9E3779B1;
+      state ^= state >> 15;
+    }
     return state;
   }
 

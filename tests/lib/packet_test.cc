@@ -23,14 +23,15 @@ class Packets : public testing::Test {
     return {vertex_site_, tag, {}, {{value, 0}, {value, 1}}};
   }
 
-  // The `value`s of those that the scanner finds next.
+  // Returns the `value` of each packet that the scanner finds next.
   std::vector<uint32_t> Next(PacketScanner& scanner, Gaps gaps) {
     std::vector<uint32_t> values;
-    for (std::vector<Packet> packets; !(packets = scanner.Next(shapes_, gaps)).empty();) {
+    while (true) {
+      const std::vector<Packet> packets = scanner.Next(shapes_, gaps);
+      if (packets.empty()) return values;
       for (const Packet& packet : packets)
         values.push_back(log_.memory().words()[packet.offset + kPacketHeaderWords]);
     }
-    return values;
   }
 
   std::vector<Batch> Decode(ModelCommands commands = ModelCommands(1)) {
@@ -58,11 +59,11 @@ class Packets : public testing::Test {
 
 TEST_F(Packets, AWideSubgroupFarIntoAHugeGrid) {
   ModelPacket packet{
-      Define(Stage::kCompute, 2), 0, {65000, 60000, 9, PackLocal({15, 3, 1}), 65535, 65535, 10, 0}};
+      Define(Stage::kCompute, 2), 0, {65000, 60000, 9, ModelLocalId({15, 3, 1}), 65535, 65535, 10, 0}};
   std::vector<Point> globals;
   for (uint32_t lane = 0; lane < kMaxLanes; ++lane) {
     const Extent local{lane % 16, lane / 16 % 4, lane / 64};
-    packet.lanes.push_back({PackLocal(local), lane, ~lane});
+    packet.lanes.push_back({ModelLocalId(local), lane, ~lane});
     globals.push_back({65000 * 16 + local[0], 60000 * 4 + local[1], 9 * 2 + local[2]});
   }
   log_.Write(packet);
@@ -80,19 +81,19 @@ TEST_F(Packets, AWideSubgroupFarIntoAHugeGrid) {
   }
 }
 
-// A fragment shader's introduction, and two traced sites of one and two words that share a key.
+// A fragment shader's invocation header, and two traced sites of one and two words that share a key.
 class CompactPackets : public Packets {
  protected:
-  static constexpr uint32_t kIntroduction = 100, kSteps = 101;
+  static constexpr uint32_t kHeaderKey = 100, kStepsKey = 101;
 
   CompactPackets() {
-    Site site{.id = SiteId{2}, .shader = ShaderId{2}, .key = kIntroduction, .extra_ids = {.sample = true}};
+    Site site{.id = SiteId{2}, .shader = ShaderId{2}, .key = kHeaderKey, .extra_ids = {.sample = true}};
     site.detail = Site::InvocationHeader{};
     definitions_.Add({{{.id = ShaderId{2}, .stage = Stage::kFragment}}, {site}});
     for (const uint32_t words : {1, 2}) {
       site = {SiteId{2 + words},
               site.shader,
-              kSteps,
+              kStepsKey,
               Level::kTrace,
               {},
               site.extra_ids,
@@ -103,13 +104,13 @@ class CompactPackets : public Packets {
     shapes_.Update(definitions_);
   }
 
-  // Of pixel 3,4 and sample 5 in dispatch 1.
-  uint32_t Introduce() { return *log_.Write({kIntroduction, 1, {}, {{3, 4, 5}}}); }
-  void WriteSteps(uint32_t introduction) { log_.Write({kSteps, introduction, {}, {{7, 8, 9}}}); }
+  // Writes the invocation header of pixel 3,4 and sample 5 in dispatch 1.
+  uint32_t WriteHeader() { return *log_.Write({kHeaderKey, 1, {}, {{3, 4, 5}}}); }
+  void WriteSteps(uint32_t header) { log_.Write({kStepsKey, header, {}, {{7, 8, 9}}}); }
 };
 
-TEST_F(CompactPackets, BecomeARecordForEachSiteWithTheIdsOfTheirIntroduction) {
-  WriteSteps(Introduce());
+TEST_F(CompactPackets, BecomeARecordForEachSiteWithTheIdsOfTheirInvocationHeader) {
+  WriteSteps(WriteHeader());
   const Batch batch = Decode(ModelCommands(2)).at(0);
   EXPECT_EQ(batch.sections.at(0).origin.dispatch, 1);
   EXPECT_THAT(batch.invocations, ElementsAre(PairKey(3, 4), PairKey(3, 4)));
@@ -117,10 +118,10 @@ TEST_F(CompactPackets, BecomeARecordForEachSiteWithTheIdsOfTheirIntroduction) {
               ElementsAre(ValueTable{SiteId{3}, 1, {{5}, {7}}}, ValueTable{SiteId{4}, 1, {{5}, {8}, {9}}}));
 }
 
-TEST_F(CompactPackets, WaitForTheirIntroduction) {
-  const uint32_t introduction = Introduce();
-  WriteSteps(introduction);
-  uint32_t& pixel = log_.memory().words()[introduction + kPacketHeaderWords];
+TEST_F(CompactPackets, WaitForTheirInvocationHeader) {
+  const uint32_t header = WriteHeader();
+  WriteSteps(header);
+  uint32_t& pixel = log_.memory().words()[header + kPacketHeaderWords];
   PacketScanner scanner(log_.memory(), 1);
   --pixel;
   EXPECT_THAT(Next(scanner, Gaps::kWait), IsEmpty());
@@ -128,17 +129,17 @@ TEST_F(CompactPackets, WaitForTheirIntroduction) {
   EXPECT_THAT(Next(scanner, Gaps::kWait), ElementsAre(7));
 }
 
-TEST_F(CompactPackets, AreSkippedUnlessTheyPointToAnIntroduction) {
-  const uint32_t introduction = Introduce();
+TEST_F(CompactPackets, AreSkippedUnlessTheyPointToAnInvocationHeader) {
+  const uint32_t header = WriteHeader();
   const uint32_t other = *log_.Write(Small(1));
-  for (const uint32_t offset : {0U, other, introduction + 1, ~0U, introduction}) WriteSteps(offset);
+  for (const uint32_t offset : {0U, other, header + 1, ~0U, header}) WriteSteps(offset);
   PacketScanner scanner(log_.memory(), 1);
   EXPECT_THAT(Next(scanner, Gaps::kSkip), ElementsAre(1, 7));
   EXPECT_TRUE(scanner.skipped_gaps());
 }
 
 TEST_F(Packets, ABaseWorkgroupWidensTheGrid) {
-  log_.Write({Define(Stage::kCompute, 0), 0, {5, 1, 0, PackLocal({7, 0, 0}), 2, 1, 1, 0}, {{3}}});
+  log_.Write({Define(Stage::kCompute, 0), 0, {5, 1, 0, ModelLocalId({7, 0, 0}), 2, 1, 1, 0}, {{3}}});
   const Batch batch = Decode(ModelCommands(1, {.first_group = {4, 1, 0}})).at(0);
   EXPECT_EQ(ExpandKey(Stage::kCompute, batch.sections[0].grid, batch.invocations[0]).global,
             (Point{43, 1, 0}));

@@ -29,7 +29,7 @@ std::string Print(const std::string& text, const std::vector<ArgumentType>& type
   return message + (format.problem().empty() ? "" : " (!)");
 }
 
-// Prints `value`, whose C type is what `length` says, both ways.
+// Expects `value` to print as it does with snprintf. `length` is the length modifier of its C type.
 template <typename T>
 void ExpectAsInC(const std::string& start, const char* length, char letter, ArgumentType type, T value) {
   const std::string text = start + length + letter;
@@ -40,7 +40,7 @@ void ExpectAsInC(const std::string& start, const char* length, char letter, Argu
   EXPECT_EQ(Print(text, {type}, words), expected.data()) << text << " of " << testing::PrintToString(words);
 }
 
-// Flags, width and precision.
+// Returns the start of a conversion: its flags, width and precision.
 std::string RandomStart(std::mt19937_64& random) {
   std::string start = "%";
   for (const char flag : {'0', '-', '+', ' ', '#'}) {

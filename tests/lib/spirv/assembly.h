@@ -1,4 +1,4 @@
-// Assembly in, checks out: every rewrite here is validated.
+// Helpers that assemble a test's module, rewrite it, and validate the result.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -14,17 +14,17 @@
 
 namespace shaderlog::spirv {
 
-// The oldest Vulkan that takes the module, and with it the strictest layout rules.
+// Returns the oldest Vulkan version that accepts the module, since that has the strictest layout rules.
 inline spv_target_env EnvironmentOf(const Words& code) {
   return code[1] <= kVersion13 ? SPV_ENV_VULKAN_1_1 : SPV_ENV_VULKAN_1_3;
 }
 
-// Empty if the module is valid.
-inline std::string Complaints(const Words& code) {
-  std::string complaints;
+// Returns the validator's messages, or an empty string if the module is valid.
+inline std::string ValidationErrors(const Words& code) {
+  std::string errors;
   spvtools::SpirvTools tools(EnvironmentOf(code));
-  tools.SetMessageConsumer([&](auto, auto, const auto&, const char* message) { complaints += message; });
-  return tools.Validate(code) ? "" : "invalid: " + complaints;
+  tools.SetMessageConsumer([&](auto, auto, const auto&, const char* message) { errors += message; });
+  return tools.Validate(code) ? "" : "invalid: " + errors;
 }
 
 inline Words Assemble(const std::string& text, spv_target_env environment = SPV_ENV_VULKAN_1_0) {
@@ -32,7 +32,7 @@ inline Words Assemble(const std::string& text, spv_target_env environment = SPV_
   tools.SetMessageConsumer([](auto, auto, const auto&, const char* message) { ADD_FAILURE() << message; });
   Words code;
   if (!tools.Assemble(text, &code)) Fail("the test's assembly is wrong");
-  EXPECT_EQ(Complaints(code), "") << "before any rewrite";
+  EXPECT_EQ(ValidationErrors(code), "") << "before any rewrite";
   return code;
 }
 
@@ -67,7 +67,7 @@ inline void ForEachWorkload(const std::function<void(const Module&, EntryPoint)>
 inline Instrumented Rewrite(const Words& code, const Target& target = {}, const Probes& probes = {}) {
   const Module module(code);
   Instrumented result = Instrument(module, FindEntryPoint(module, {}, {}), target, 0, probes);
-  EXPECT_EQ(Complaints(result.code), "");
+  EXPECT_EQ(ValidationErrors(result.code), "");
   return result;
 }
 

@@ -18,7 +18,7 @@ constexpr const char* kFragment =
 
 void ExpectValidAndRepeatable(const Module& module, EntryPoint entry, const Target& target) {
   const Instrumented result = Instrument(module, entry, target, 7);
-  EXPECT_EQ(Complaints(result.code), "");
+  EXPECT_EQ(ValidationErrors(result.code), "");
   EXPECT_EQ(result.code, Instrument(module, entry, target, 7).code);
   EXPECT_EQ(result.sites.size(), CountPrintfs(module, entry));
   const Module rewritten(result.code);
@@ -32,7 +32,7 @@ TEST(Instrument, KeepsEveryWorkloadValid) {
     ExpectValidAndRepeatable(module, entry, {});
     ExpectValidAndRepeatable(module, entry, {.subgroups = false, .device_scope = false});
     ExpectValidAndRepeatable(module, entry, {.push_constant_bytes = 16, .per_sample = true});
-    EXPECT_EQ(Complaints(MovePushConstants(module, entry, {.push_constant_bytes = 16})), "");
+    EXPECT_EQ(ValidationErrors(MovePushConstants(module, entry, {.push_constant_bytes = 16})), "");
   });
 }
 
@@ -54,6 +54,26 @@ TEST(Instrument, DescribesSites) {
   EXPECT_EQ(sites[1].source, SourceLine{});
   EXPECT_EQ(sites[1].format.arguments()[0].type.kind, ScalarKind::kOpaque);
   EXPECT_EQ(sites[1].key, 0) << "keys wrap";
+}
+
+TEST(Instrument, CountsAndLogsOnlyThePrintfsThatTheEntryPointReaches) {
+  const Words code = Source{.globals = R"(%called = OpFunction %void None %action
+                                          %called_start = OpLabel
+                                          %a = OpExtInst %void %printf 1 %format
+                                          OpReturn
+                                          OpFunctionEnd
+                                          %unused = OpFunction %void None %action
+                                          %unused_start = OpLabel
+                                          %b = OpExtInst %void %printf 1 %format
+                                          OpReturn
+                                          OpFunctionEnd)",
+                            .body = R"(%once = OpFunctionCall %void %called
+                                       %twice = OpFunctionCall %void %called
+                                       %c = OpExtInst %void %printf 1 %format)"}
+                         .Code();
+  const Module module(code);
+  EXPECT_EQ(CountPrintfs(module, EntryPoints(module)[0]), 2);
+  EXPECT_EQ(Rewrite(code).sites.size(), 2);
 }
 
 TEST(Instrument, JoinsALeadInToTheNextPrintf) {
@@ -93,6 +113,7 @@ TEST(Instrument, UsesTheShadersOwnSignedBuiltIn) {
                       .annotations = "OpDecorate %index BuiltIn VertexIndex",
                       .globals = "%input = OpTypePointer Input %int\n %index = OpVariable %input Input"};
   const std::string text = Disassemble(Rewrite(source.Code(), {.multiview = true}).code);
+  EXPECT_THAT(text, HasSubstr("BuiltIn VertexIndex"));
   EXPECT_EQ(text.find("BuiltIn VertexIndex"), text.rfind("BuiltIn VertexIndex"));
   EXPECT_THAT(text, HasSubstr("BuiltIn ViewIndex"));
 }
@@ -106,7 +127,7 @@ TEST(Instrument, PassesUnknownInstructionsThrough) {
   const auto found = std::search(result.begin(), result.end(), unknown.begin(), unknown.end());
   ASSERT_NE(found, result.end());
   result.erase(found, found + 3);
-  EXPECT_EQ(Complaints(result), "");
+  EXPECT_EQ(ValidationErrors(result), "");
 }
 
 TEST(Instrument, RefusesEveryTruncation) {
@@ -191,11 +212,19 @@ TEST(PushBlock, KeepsTheAlignmentOfDoubleMatrices) {
   // Older validators don't check the layout behind a device address.
   const Words code = Rewrite(source.Code()).code;
   const Module module(code);
+  std::vector<uint32_t> offsets;
   for (const Instruction annotation : module.part(Part::kAnnotations)) {
     const bool places_matrix = annotation.op() == spv::OpMemberDecorate && annotation[1] == 1 &&
                                annotation[2] == spv::DecorationOffset;
-    EXPECT_TRUE(!places_matrix || annotation[3] % 32 == 0);
+    if (places_matrix) offsets.push_back(annotation[3]);
   }
+  EXPECT_THAT(offsets, testing::ElementsAre(64, 64)) << "in the old struct, and in the moved one";
+}
+
+// Disassembles a module from its first function on.
+std::string FunctionsOf(const Words& code) {
+  const std::string text = Disassemble(code);
+  return text.substr(text.find("= OpFunction "));
 }
 
 TEST(PushBlock, RedirectsEveryWayOfReading) {
@@ -213,9 +242,8 @@ TEST(PushBlock, RedirectsEveryWayOfReading) {
       Source source = Pushing(kPair, offset, "");
       source.annotations = "OpName %push \"push\"\n" + source.annotations;
       source.body = body + ("\n" + Source{}.body);
-      EXPECT_THAT(Disassemble(Rewrite(source.Code()).code),
-                  Not(ContainsRegex("Op(Load|CopyMemory)[^\n]* %push")))
-          << body;
+      EXPECT_THAT(FunctionsOf(source.Code()), HasSubstr("%push")) << body;
+      EXPECT_THAT(FunctionsOf(Rewrite(source.Code()).code), Not(HasSubstr("%push"))) << body;
     }
   }
 }
@@ -251,7 +279,7 @@ TEST(PushBlock, StatesTheAlignmentOfADeepStruct) {
     offsets += fmt::format("OpMemberDecorate %s{} 0 Offset 0\n", depth);
   }
   const Words code = Pushing(types + "%last = OpTypeStruct %s8", 124, offsets).Code();
-  EXPECT_THAT(Disassemble(Rewrite(code).code), Not(HasSubstr("Aligned 1\n")));
+  EXPECT_THAT(Disassemble(Rewrite(code).code), ContainsRegex("OpLoad %_struct_[0-9]+ %[0-9]+ Aligned 4\n"));
 }
 
 TEST(PushBlock, SurvivesAStructThatHoldsItself) {

@@ -29,10 +29,10 @@ std::vector<std::string> Findings(const Source& source, Check check) {
 TEST(Probes, KeepEveryWorkloadValid) {
   int entries = 0;
   ForEachWorkload([&](const Module& module, EntryPoint entry) {
-    const Target target =
-        ++entries % 2 == 0 ? Target() : Target{.push_constant_bytes = 16, .subgroups = false};
+    ++entries;
+    const Target target = entries % 2 == 0 ? Target() : Target{.push_constant_bytes = 16, .subgroups = false};
     const Instrumented result = Instrument(module, entry, target, 7, Checking("all", true));
-    EXPECT_EQ(Complaints(result.code), "");
+    EXPECT_EQ(ValidationErrors(result.code), "");
     EXPECT_EQ(result.code, Instrument(module, entry, target, 7, Checking("all", true)).code);
     for (const Site& site : result.sites)
       EXPECT_TRUE(!site.step() || site.format.problem().empty()) << site.format.text();
@@ -79,7 +79,8 @@ TEST(Probes, ALoopOfOneBlockWithManyPhis) {
       %done = OpLabel)");
   const Instrumented result = Rewrite(source.Code(), {}, Checking("all", true));
   std::map<uint32_t, uint32_t> sites_of_key;
-  for (const Site& site : result.sites) EXPECT_LE(++sites_of_key[site.key], kMaxSitesInPacket);
+  for (const Site& site : result.sites) ++sites_of_key[site.key];
+  for (const auto& [key, sites] : sites_of_key) EXPECT_LE(sites, kMaxSitesInPacket) << key;
   EXPECT_EQ(sites_of_key.size(), result.keys);
   EXPECT_EQ(std::ranges::count_if(result.sites,
                                   [](const Site& site) { return site.step() && site.step()->op == "OpPhi"; }),
