@@ -10,6 +10,7 @@ add_subdirectory(record)
 add_subdirectory(spirv)
 
 if(SHADERLOG_TOOLS)
+  add_subdirectory(client)
   add_subdirectory(expression)
   add_subdirectory(manual)
   add_subdirectory(net)

@@ -15,7 +15,7 @@
 #include "lib/base/text.h"
 #include "lib/manual/manual_flag.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/exit_status.h"
+#include "viewer-cli/common/exit_status.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -66,6 +66,7 @@ std::string ExamplesFooter(std::string_view examples) {
   return "Examples:\n  " + Join(Split(examples, '\n'), "\n  ");
 }
 
+// Parses the command line with CLI11, and runs the subcommand that it names.
 class CommandLine {
  public:
   CommandLine() {
@@ -75,7 +76,7 @@ class CommandLine {
     root_.group("Commands")->require_subcommand(0, 1)->allow_extras();
     root_.footer(
         ExamplesFooter("shaderlog run -- ./app\nshaderlog query --thread 37\nshaderlog query --help"));
-    AddPlaceFlags(root_);
+    AddEndpointFlags(root_);
     manual::AddManualFlag(root_);
     for (const SubcommandInfo* info : kSubcommands) Add(*info);
   }
@@ -113,7 +114,7 @@ class CommandLine {
       RefuseLeftovers(rest);
     }
     if (entry == nullptr) Fail<UsageError>("a command is missing; '{} --help' lists them", Typed());
-    return entry->command->Execute(Places(places_));
+    return entry->command->Execute(Endpoints(endpoint_options_));
   }
 
  private:
@@ -123,19 +124,20 @@ class CommandLine {
     Syntax syntax;
   };
 
-  void AddPlaceFlags(CLI::App& app) {
+  void AddEndpointFlags(CLI::App& app) {
     const auto path_into = [](std::optional<std::string>& path) {
       return [&path](const std::string& value) {
         if (value.empty()) Fail<UsageError>("the path is empty");
         path = value;
       };
     };
-    AddFlag(app, {"--socket", "PATH", "The daemon's socket [$SHADERLOG_SOCKET]", path_into(places_.socket)});
+    AddFlag(app, {"--socket", "PATH", "The daemon's socket [$SHADERLOG_SOCKET]",
+                  path_into(endpoint_options_.socket)});
     AddFlag(app, {"--data-dir", "DIR", "The store of a daemon that this starts [$SHADERLOG_DATA_DIR]",
-                  path_into(places_.data_dir)});
+                  path_into(endpoint_options_.data_dir)});
     AddFlag(app,
             {"--address", "HOST:PORT|local", "A server to read from, or to send runs to [$SHADERLOG_ADDRESS]",
-             [this](const std::string& value) { places_.address = value; }});
+             [this](const std::string& value) { endpoint_options_.address = value; }});
   }
 
   void Add(const SubcommandInfo& info) {
@@ -149,7 +151,7 @@ class CommandLine {
     entry.syntax = entry.command->Declare();
     entry.app->prefix_command(entry.syntax.program != nullptr);
     for (const Flag& flag : entry.syntax.flags) AddFlag(*entry.app, flag);
-    for (CLI::App* app : path) AddPlaceFlags(*app);
+    for (CLI::App* app : path) AddEndpointFlags(*app);
   }
 
   const Entry* Chosen() const {
@@ -157,7 +159,7 @@ class CommandLine {
     return found == entries_.end() ? nullptr : &*found;
   }
 
-  // "shaderlog", with the words of the command as far as they were given.
+  // Returns "shaderlog", followed by the words of the subcommand that were given.
   std::string Typed() const {
     std::string typed = root_.get_name();
     for (const CLI::App* app = &root_; !app->get_subcommands().empty();) {
@@ -175,7 +177,7 @@ class CommandLine {
     Fail<UsageError>("{} '{}'; see '{} --help'", what, words.front(), Typed());
   }
 
-  // --help or --version.
+  // Prints the answer to --help or --version.
   int Answer(const CLI::Success& request) const {
     std::ostringstream text;
     root_.exit(request, text);
@@ -187,16 +189,17 @@ class CommandLine {
 
   CLI::App root_{"shaderlog: capture, follow and search the printf output of Vulkan shaders", "shaderlog"};
   std::list<Entry> entries_;
-  GivenPlaces places_;
+  client::EndpointOptions endpoint_options_;
 };
 
-// Makes a closed pipe an error from write(). A handler, unlike SIG_IGN, isn't passed on to programs we start.
+// Makes write() fail on a closed pipe, rather than kill the process. It uses a handler, since programs that
+// this one starts would inherit SIG_IGN.
 void SurviveClosedPipes() {
   if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
 }
 
-// Keeps a socket from taking the number of a closed standard stream, and with it our output. Programs that we
-// start still find the stream closed.
+// Keeps a socket from taking the descriptor of a closed standard stream, and so receiving our output.
+// Programs that this one starts still find the stream closed.
 void ReserveStandardStreams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);

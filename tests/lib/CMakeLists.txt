@@ -3,4 +3,5 @@ add_unit_test(libraries_test
           mutex_test.cc packet_test.cc printf_test.cc
   LIBRARIES shaderlog_packet shaderlog_proto)
 
+add_subdirectory(client)
 add_subdirectory(spirv)

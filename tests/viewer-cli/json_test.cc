@@ -39,7 +39,7 @@ TEST(Json, KeepsUtf8AndReplacesWhatIsNot) {
   EXPECT_EQ(Json("a\xff-\xe2\x82"), "\"a\uFFFD-\uFFFD\uFFFD\"");
 }
 
-TEST(Json, AnyBytesGiveValidJsonThatIsExactForUtf8) {
+TEST(Json, AnyBytesGiveValidJsonThatIsExactForAscii) {
   std::mt19937 random(1);
   for (int round = 0; round < 5000; ++round) {
     std::string text(random() % 40, '\0');
@@ -48,6 +48,25 @@ TEST(Json, AnyBytesGiveValidJsonThatIsExactForUtf8) {
     const auto parsed = nlohmann::json::parse(Json(text)).get<std::string>();
     ASSERT_TRUE(!ascii || parsed == text) << Json(text);
   }
+}
+
+// Encodes a code point as RFC 3629 says.
+std::string Utf8Of(uint32_t code) {
+  const int followers = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::array<uint32_t, 4> kLeads{0x00, 0xC0, 0xE0, 0xF0};
+  std::string bytes(1, static_cast<char>(kLeads[followers] | code >> 6 * followers));
+  for (int i = followers - 1; i >= 0; --i) bytes += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
+  return bytes;
+}
+
+TEST(Json, CharactersOfEveryLengthComeBackExactly) {
+  std::string text;
+  // Every character that gets an escape is below U+2100.
+  for (uint32_t code = 0; code <= 0x10FFFF; code += code < 0x2100 ? 1 : 101) {
+    const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    if (!is_surrogate) text += Utf8Of(code);
+  }
+  EXPECT_TRUE(nlohmann::json::parse(Json(text)).get<std::string>() == text);
 }
 
 TEST(Json, FloatsStayFloatsAndTheOddOnesAreStrings) {

@@ -27,6 +27,7 @@ void ExpectSameMessage(const PrintfFormat& format, std::span<const uint32_t> wor
   std::string expected, scratch;
   format.AppendMessage(expected, words);
   ASSERT_EQ(MessageWriter(format).Write(words, scratch), expected) << format.text();
+  ASSERT_GE(scratch.size(), expected.size()) << "it wrote past its buffer for " << format.text();
 }
 
 TEST(MessageWriter, AgreesWithTheFormatOnEveryKindOfConversion) {

@@ -5,15 +5,15 @@
 namespace shaderlog::cli {
 namespace {
 
-TEST(RunNotices, SaysEachChangeOfFilterOnceEvenIfItReadsLikeAnEarlierOne) {
+TEST(RunNotices, PrintsEachChangeOfFilterOnceEvenIfItReadsLikeAnEarlierOne) {
   using enum FilterChange::Mode;
   shaderlog::Run run{.id = RunId{3}};
   RunNotices notices;
   testing::internal::CaptureStderr();
   for (const FilterChange::Mode mode : {kOff, kFilter, kOff}) {
     run.filter_changes.push_back({.request = run.filter_changes.size(), .submit = 5, .mode = mode});
-    notices.SayStored(run);
-    notices.SayStored(run);
+    notices.PrintStored(run);
+    notices.PrintStored(run);
   }
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             "shaderlog: run 3: capturing nothing from submit 5\n"

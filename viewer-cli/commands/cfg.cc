@@ -4,14 +4,14 @@
 
 #include "lib/base/bytes.h"
 #include "lib/base/hash.h"
+#include "lib/client/traces.h"
 #include "lib/filter/selection.h"
 #include "lib/spirv/entry_point.h"
 #include "lib/spirv/probes/flow.h"
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/client/traces.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/module_file.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/common/input_file.h"
 #include "viewer-cli/render/flow_graph.h"
 #include "viewer-cli/render/output.h"
 #include "viewer-cli/render/run_notices.h"
@@ -48,16 +48,16 @@ class CfgCommand : public Subcommand {
                         filter_)};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     const Filter filter = Filter::Parse(filter_);
     if (path_) {
       Print(GraphsOfFile(filter));
       return 0;
     }
-    Client client = ConnectOrLaunch(places);
-    const RunContents traced = FindTracedRun(client, filter_);
+    Client client = ConnectOrLaunch(endpoints);
+    const client::RunContents traced = client::FindTracedRun(client, filter_);
     Print(GraphsOfRun(client, traced, filter));
-    RunNotices().SayCaveats(traced.run);
+    RunNotices().PrintCaveats(traced.run);
     return 0;
   }
 
@@ -75,8 +75,10 @@ class CfgCommand : public Subcommand {
     }
   }
 
-  // Of the shaders that have matching steps, or failing that of all those that match.
-  std::vector<FlowGraph> GraphsOfRun(Client& client, const RunContents& traced, const Filter& filter) const {
+  // Returns the graphs of the shaders that have matching steps. If none has, it returns those of all the
+  // shaders that match.
+  std::vector<FlowGraph> GraphsOfRun(Client& client, const client::RunContents& traced,
+                                     const Filter& filter) const {
     std::map<ShaderId, FlowGraph> by_shader;
     for (const auto& site : traced.definitions.sites()) {
       if (!site->step() || !site->step()->block) continue;
@@ -85,7 +87,7 @@ class CfgCommand : public Subcommand {
       by_shader[site->shader].blocks.push_back(*site->step()->block);
     }
     bool any_entered = false;
-    ForEachStep(client, traced, filter_, [&](const TracedStep& step) {
+    client::ForEachStep(client, traced, filter_, [&](const client::TracedStep& step) {
       if (!step.site.step()->block) return;
       ++by_shader[step.site.shader].entries[{step.site.step()->block->label, step.arguments[0]}];
       any_entered = true;

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "viewer-cli/subcommand.h"
+#include "viewer-cli/common/subcommand.h"
 
 namespace shaderlog::cli {
 

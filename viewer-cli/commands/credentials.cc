@@ -11,10 +11,10 @@
 #include "lib/config/paths.h"
 #include "lib/config/route.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/output_file.h"
+#include "viewer-cli/commands/secrets.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/common/output_file.h"
 #include "viewer-cli/render/output.h"
-#include "viewer-cli/secrets.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -35,7 +35,7 @@ std::chrono::seconds ParseValidity(const std::string& text) {
   return std::chrono::floor<std::chrono::seconds>(validity);
 }
 
-// The machine's name, then the addresses of its interfaces.
+// Returns this machine's name, followed by the addresses of its interfaces.
 std::vector<std::string> OwnNames() {
   std::vector<std::string> names;
   try {
@@ -51,7 +51,8 @@ std::vector<std::string> OwnNames() {
     std::array<char, NI_MAXHOST> text{};
     const socklen_t size = address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
     if (getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) != 0) continue;
-    if (std::ranges::count(text, '%') == 0) names.emplace_back(text.data());  // Not if it is link-local.
+    // A '%' marks a link-local address.
+    if (std::ranges::count(text, '%') == 0) names.emplace_back(text.data());
   }
   freeifaddrs(first);
   return names;
@@ -77,7 +78,7 @@ class CredentialsCommand : public Subcommand {
              Switch("--renew", "Replace the certificate and its key. Tokens are never replaced", renew_)}};
   }
 
-  int Execute(const Places&) override {
+  int Execute(const Endpoints&) override {
     if (folder_.empty()) folder_ = fs::path(ConfigPath(kKeyFile)).parent_path();
     for (const std::string_view name : {kCertificateFile, kKeyFile}) {
       if (!renew_ && access((folder_ / name).c_str(), F_OK) == 0) {

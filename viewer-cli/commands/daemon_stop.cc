@@ -1,5 +1,5 @@
-#include "viewer-cli/client/client.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/common/connect.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -7,13 +7,13 @@ namespace {
 
 class DaemonStopCommand : public Subcommand {
  public:
-  int Execute(const Places& places) override {
-    places.RequireLocal("daemon stop");
-    if (std::optional<Client> client = Client::Connect(places.socket())) {
+  int Execute(const Endpoints& endpoints) override {
+    endpoints.RequireLocal("daemon stop");
+    if (std::optional<Client> client = Connect(endpoints.socket())) {
       client->Send(StopRequest{});
       client->AwaitHangUp();
     } else {
-      PrintNotice("no daemon is running at " + places.socket());
+      PrintNotice("no daemon is running at " + endpoints.socket());
     }
     return 0;
   }

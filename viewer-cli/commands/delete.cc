@@ -1,6 +1,6 @@
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -10,12 +10,12 @@ class DeleteCommand : public Subcommand {
  public:
   Syntax Declare() override { return {{FilterFlag("run", filter_)}}; }
 
-  int Execute(const Places& places) override {
-    places.RequireLocal("delete");
+  int Execute(const Endpoints& endpoints) override {
+    endpoints.RequireLocal("delete");
     if (!Filter::Parse(filter_).NamesRuns()) {
       Fail<UsageError>("--run must say which runs to delete, as in '--run 3' or '--run all'");
     }
-    const std::vector<Run> runs = ConnectOrLaunch(places).Ask<Run>(DeleteRequest{filter_});
+    const std::vector<Run> runs = ConnectOrLaunch(endpoints).Ask<Run>(DeleteRequest{filter_});
     uint64_t records = 0;
     for (const Run& run : runs) records += run.records - run.evicted;
     PrintNotice(fmt::format("deleted {} with {}", Counted(runs.size(), "run"), Counted(records, "record")));

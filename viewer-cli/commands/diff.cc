@@ -4,16 +4,16 @@
 #include <cmath>
 
 #include "lib/base/units.h"
-#include "viewer-cli/client/consultation.h"
-#include "viewer-cli/client/daemon_launch.h"
+#include "lib/client/analysis_stream.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/render/verdict.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/render/diff_report.h"
 
 namespace shaderlog::cli {
 namespace {
 
-// As diff(1) has them.
+// The exit statuses of diff(1).
 constexpr int kSame = 0, kDifferent = 1, kTrouble = 2;
 
 double ParseTolerance(std::string_view text) {
@@ -41,10 +41,10 @@ class DiffCommand : public Subcommand {
     return {flags};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     try {
       Filter::Parse(filter_);
-      Client client = ConnectOrLaunch(places);
+      Client client = ConnectOrLaunch(endpoints);
       return Compare(client);
     } catch (const std::exception& error) {
       PrintNotice(error.what());
@@ -60,38 +60,38 @@ class DiffCommand : public Subcommand {
   }
 
   int Compare(Client& client) {
-    Verdict verdict;
+    DiffReport report;
     for (const size_t i : {0, 1}) {
       const std::vector<Run> found = client.Ask<Run>(ListRequest{ListRequest::kRuns, {{"run", runs_[i]}}});
       if (found.empty()) Fail("there is no run to compare; 'shaderlog run -- PROGRAM' makes one");
-      verdict.runs[i] = found.front().id;
+      report.runs[i] = found.front().id;
       filter_.push_back(FilterForRuns(found).front());
     }
 
-    AnalysisStream consultation(client, {filter_, DiffQuestion{verdict.runs, tolerance_}});
-    while (std::optional<AnalysisResult> finding = consultation.Next()) {
-      if (auto* divergence = std::get_if<Divergence>(&*finding)) verdict.first = std::move(*divergence);
-      if (const auto* totals = std::get_if<Comparison>(&*finding)) verdict.totals = *totals;
-      if (const auto* doubt = std::get_if<Caveat>(&*finding)) verdict.doubts.push_back(doubt->text);
+    client::AnalysisStream results(client, {filter_, DiffQuestion{report.runs, tolerance_}});
+    while (std::optional<AnalysisResult> result = results.Next()) {
+      if (auto* divergence = std::get_if<Divergence>(&*result)) report.first = std::move(*divergence);
+      if (const auto* totals = std::get_if<Comparison>(&*result)) report.totals = *totals;
+      if (const auto* caveat = std::get_if<Caveat>(&*result)) report.caveats.push_back(caveat->text);
     }
-    verdict.definitions = {&consultation.previous().definitions, &consultation.latest().definitions};
-    Print(verdict);
-    for (const Run& run : consultation.runs()) {
+    report.definitions = {&results.previous().definitions, &results.latest().definitions};
+    Print(report);
+    for (const Run& run : results.runs()) {
       const std::string capture = DescribeCapture(run);
       if (!capture.empty())
         PrintNotice(fmt::format("run {}: captured {}", static_cast<uint64_t>(run.id), capture));
     }
-    for (const std::string& doubt : verdict.doubts) PrintNotice("unsure: " + doubt);
-    return !verdict.doubts.empty() ? kTrouble : verdict.first ? kDifferent : kSame;
+    for (const std::string& caveat : report.caveats) PrintNotice("unsure: " + caveat);
+    return !report.caveats.empty() ? kTrouble : report.first ? kDifferent : kSame;
   }
 
-  void Print(const Verdict& verdict) const {
+  void Print(const DiffReport& report) const {
     try {
       Output out(STDOUT_FILENO);
       if (json_) {
-        out.text() = verdict.AsJson().text + '\n';
+        out.text() = report.AsJson().text + '\n';
       } else {
-        verdict.Print(out);
+        report.Print(out);
       }
       out.Flush();
     } catch (const OutputClosed&) {

@@ -1,6 +1,6 @@
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/footprints.h"
 #include "viewer-cli/render/run_notices.h"
 
@@ -62,7 +62,8 @@ class DispatchesCommand : public ListingCommand {
     client.Send(ListRequest{ListRequest::kDispatches, terms_});
     while (const std::optional<Reply> reply = client.Next()) {
       if (const auto* run = std::get_if<Run>(&*reply)) {
-        runs.push_back(run_ = *run);
+        run_ = *run;
+        runs.push_back(*run);
         definitions_ = {};
       } else if (const auto* added = std::get_if<RunDefinitions>(&*reply)) {
         definitions_.Add(added->list);
@@ -71,7 +72,7 @@ class DispatchesCommand : public ListingCommand {
       }
     }
     listing.Flush();
-    for (const Run& run : runs) RunNotices().SayCaveats(run);
+    for (const Run& run : runs) RunNotices().PrintCaveats(run);
     if (lacks_footprints_) PrintNotice("buffers and barriers are known only for a run with --check hazards");
   }
 
@@ -119,7 +120,8 @@ class DispatchesCommand : public ListingCommand {
     return object.Finish();
   }
 
-  // The pipeline's name, else each shader's name or the start of its hash: words that --shader takes.
+  // Returns words that --shader accepts: the pipeline's name, or else each shader's name or the start of its
+  // hash.
   std::string NameShaders(const Context& context) const {
     if (!context.pipeline.empty()) return context.pipeline;
     std::vector<std::string> names;

@@ -5,18 +5,19 @@
 #include <set>
 
 #include "lib/net/dial.h"
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/installation.h"
 #include "viewer-cli/launch/agent_environment.h"
+#include "viewer-cli/launch/no_records.h"
 #include "viewer-cli/launch/selftest.h"
-#include "viewer-cli/launch/silence.h"
 #include "viewer-cli/render/output.h"
 #include "viewer-cli/render/terminal.h"
 
 namespace shaderlog::cli {
 namespace {
 
-// What selftest.comp logs: one such record from each invocation.
+// Each invocation of selftest.comp logs one such message.
 constexpr std::string_view kSelftestMessage = R"(^probe \d+ half=\d+\.[05]$)";
 constexpr uint64_t kSelftestRecords = 64;
 
@@ -36,18 +37,19 @@ constexpr std::string_view kServerRemedy =
     "check SHADERLOG_ADDRESS, that shaderlogd has --listen there, and the files that 'shaderlog credentials' "
     "made";
 
-// Each token that this machine has must be welcome. One that a variable gives can be for either use.
+// Tries this machine's tokens for writing and for reading. The server must accept each token for at least one
+// use: a token from a variable is tried for both, and may allow only one.
 std::string TryServer(const std::string& address) {
   std::map<std::string, std::string> refusals;  // By token.
   std::vector<std::string_view> uses;
-  std::set<std::string> welcome;
+  std::set<std::string> accepted;
   for (const Access access : {Access::kWrite, Access::kRead}) {
     std::optional<Route> route;
     try {
       route = FindRoute(address, access);
       Dial(*route, access);
       uses.push_back(kAccessNames[access]);
-      welcome.insert(route->token);
+      accepted.insert(route->token);
     } catch (const NoToken&) {
       if (access == Access::kRead && uses.empty() && refusals.empty()) throw;
     } catch (const Error& error) {
@@ -56,14 +58,14 @@ std::string TryServer(const std::string& address) {
     }
   }
   for (const auto& [token, refusal] : refusals) {
-    if (!welcome.contains(token)) throw Error(refusal);
+    if (!accepted.contains(token)) throw Error(refusal);
   }
   return fmt::format("{} admits this machine for {}", address, Join(uses, " and "));
 }
 
 // Runs the self-test's shader on a device, and checks what reached the store. Leaves no run behind.
-std::string LogOnDevice(const Places& places, Client& client, size_t device) {
-  const AgentOptions options{.socket = places.socket(), .launch = NewLaunchId()};
+std::string LogOnDevice(const Endpoints& endpoints, Client& client, size_t device) {
+  const AgentOptions options{.socket = endpoints.socket(), .launch = NewLaunchId()};
   EnableAgent(options);
   std::string problem;
   try {
@@ -79,7 +81,7 @@ std::string LogOnDevice(const Places& places, Client& client, size_t device) {
   const uint64_t records = client.AskOne<Count>(query).records;
   if (problem.empty() && records != kSelftestRecords) {
     problem = runs.front().records == 0
-                  ? ExplainSilence(client, runs)
+                  ? ExplainNoRecords(client, runs)
                   : fmt::format("{} of {} records arrived intact", records, kSelftestRecords);
   }
   client.Ask<Run>(DeleteRequest{FilterForRuns(runs)});
@@ -89,46 +91,49 @@ std::string LogOnDevice(const Places& places, Client& client, size_t device) {
 
 class DoctorCommand : public Subcommand {
  public:
-  int Execute(const Places& all_places) override {
-    const Places places = all_places.Local();
+  int Execute(const Endpoints& all_endpoints) override {
+    const Endpoints endpoints = all_endpoints.Local();
     std::vector<std::string> devices;
     std::optional<Client> client;
     const bool has_devices =
         Check("loader", "", kLoaderRemedy, [] { return Join(RunSelftest({"loader"}), " "); }) &&
-        Check("drivers", "", kDriverRemedy,
-              [&] { return Counted((devices = RunSelftest({"devices"})).size(), "device"); });
+        Check("drivers", "", kDriverRemedy, [&] {
+          devices = RunSelftest({"devices"});
+          return Counted(devices.size(), "device");
+        });
     const bool has_layer = has_devices && Check("layer", "", kLayerRemedy, [&] {
-                             EnableAgent({.socket = places.socket()});
+                             EnableAgent({.socket = endpoints.socket()});
                              RunSelftest({"layer", std::string(kLayerName)});
                              return fmt::format("{} from {}", kLayerName, LayerFolder());
                            });
     Check("daemon", "", kDaemonRemedy, [&] {
-      const auto status = client.emplace(ConnectOrLaunch(places)).AskOne<DaemonStatus>(StatusRequest{});
+      client = ConnectOrLaunch(endpoints);
+      const auto status = client->AskOne<DaemonStatus>(StatusRequest{});
       return fmt::format("pid {} at {}, storing in {}", status.pid, status.socket, status.data_dir);
     });
     for (size_t i = 0; has_layer && client && i < devices.size(); ++i) {
-      Check("device", devices[i] + ": ", kDeviceRemedy, [&] { return LogOnDevice(places, *client, i); });
+      Check("device", devices[i] + ": ", kDeviceRemedy, [&] { return LogOnDevice(endpoints, *client, i); });
     }
-    if (const auto& address = all_places.address())
+    if (const auto& address = all_endpoints.address())
       Check("server", "", kServerRemedy, [&] { return TryServer(*address); });
     return failed_ ? 1 : 0;
   }
 
  private:
-  // `test` returns what it found, or throws what is wrong.
+  // Runs one check and prints its line. `test` returns what it found, or throws what is wrong.
   bool Check(std::string_view name, std::string_view subject, std::string_view remedy,
              const std::function<std::string()>& test) {
-    std::string finding;
+    std::string result;
     bool passed = true;
     try {
-      finding = test();
+      result = test();
     } catch (const Error& error) {
-      finding = error.what();
+      result = error.what();
       passed = false;
     }
-    std::string verdict = passed ? "ok  " : "FAIL";
-    if (out_.has_colour()) verdict = fmt::format("{}{}{}", passed ? kGreen : kBoldRed, verdict, kNormal);
-    out_.text() += fmt::format("{}  {:7}  {}{}\n", verdict, name, Printable(subject), Printable(finding));
+    std::string mark = passed ? "ok  " : "FAIL";
+    if (out_.has_colour()) mark = fmt::format("{}{}{}", passed ? kGreen : kBoldRed, mark, kNormal);
+    out_.text() += fmt::format("{}  {:7}  {}{}\n", mark, name, Printable(subject), Printable(result));
     if (!passed) out_.text() += fmt::format("      remedy   {}\n", remedy);
     out_.Flush();
     failed_ |= !passed;

@@ -1,9 +1,11 @@
 #include <unistd.h>
 
-#include "viewer-cli/client/captures.h"
-#include "viewer-cli/client/daemon_launch.h"
+#include "viewer-cli/commands/export.h"
+
+#include "lib/client/runs.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/listing.h"
 #include "viewer-cli/render/run_notices.h"
 
@@ -19,15 +21,15 @@ class ExportCommand : public Subcommand {
              ListingFormatFlag(json_)}};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     Filter::Parse(filter_);
     if (json_ && path_ == "-") Fail<UsageError>("--output: stdout can't take both the file and JSON");
     OutputFile file(path_);
-    Client client = ConnectOrLaunch(places);
+    Client client = ConnectOrLaunch(endpoints);
     Output out(STDOUT_FILENO);
     Listing listing(out, {});
     for (const Run& run : SaveCapture(client, filter_, file)) {
-      RunNotices().SayCaveats(run);
+      RunNotices().PrintCaveats(run);
       if (!json_) continue;
       JsonObject object;
       object.Add("run", run.id).Add("records", run.records - run.evicted);
@@ -45,6 +47,19 @@ class ExportCommand : public Subcommand {
 };
 
 }  // namespace
+
+std::vector<Run> SaveCapture(Client& client, std::vector<FilterTerm> filter, OutputFile& file) {
+  std::vector<Run> saved =
+      client::ExportRuns(client, std::move(filter), [&](std::string_view bytes) { file.Write(bytes); });
+  file.Finish();
+  uint64_t records = 0;
+  for (const Run& run : saved) records += run.records - run.evicted;
+  const std::string what = saved.size() == 1 ? fmt::format("run {}", static_cast<uint64_t>(saved.front().id))
+                                             : Counted(saved.size(), "run");
+  PrintNotice(fmt::format("saved {} to {}: {} in {}", what, file.path() == "-" ? "stdout" : file.path(),
+                          Counted(records, "record"), Counted(file.bytes(), "byte")));
+  return saved;
+}
 
 const SubcommandInfo kExportCommand{"export",
                                     "Write whole runs to a file, the latest unless --run says otherwise",

@@ -1,15 +1,17 @@
 #include <unistd.h>
 
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/client/last_run.h"
+#include "lib/client/runs.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/common/installation.h"
 #include "viewer-cli/forward/options.h"
 
 namespace shaderlog::cli {
 namespace {
 
-// Checks the command line, sees to a daemon, and becomes forward/main.cc.
+// Checks the command line, makes sure that a daemon is running, and then executes the program of
+// forward/main.cc.
 class ForwardCommand : public Subcommand {
  public:
   Syntax Declare() override {
@@ -23,17 +25,19 @@ class ForwardCommand : public Subcommand {
     return {WithFilters(std::move(flags), options_.filter)};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     if (options_.url.empty()) Fail<UsageError>("--clickhouse must give the server's URL");
     const Filter filter = Filter::Parse(options_.filter);
     if (filter.last_dispatch)
       Fail<UsageError>("--dispatch last can't be forwarded, since it moves as a run goes on");
-    Client client = ConnectOrLaunch(places);
-    if (filter.last_run && !PinLastRun(client, options_.filter)) Fail("--run last: there is no run yet");
+    Client client = ConnectOrLaunch(endpoints);
+    if (filter.last_run && !client::PinLastRun(client, options_.filter))
+      Fail("--run last: there is no run yet");
 
-    std::vector<std::string> words{InstalledPath("../libexec/shaderlog/forward"),
-                                   places.reads_server() ? places.address().value() : places.socket(),
-                                   options_.cursor_file.empty() ? places.data_dir() + "/forward" : ""};
+    std::vector<std::string> words{
+        InstalledPath("../libexec/shaderlog/forward"),
+        endpoints.reads_server() ? endpoints.address().value() : endpoints.socket(),
+        options_.cursor_file.empty() ? endpoints.data_dir() + "/forward" : ""};
     words.insert(words.end(), given_.begin(), given_.end());
     for (const FilterTerm& term : options_.filter) words.insert(words.end(), {"--" + term.name, term.value});
     std::vector<char*> arguments;

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
-#include "viewer-cli/client/captures.h"
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/import_buffer.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/common/input_file.h"
 #include "viewer-cli/render/listing.h"
 #include "viewer-cli/render/run_notices.h"
 
@@ -21,12 +21,13 @@ class ImportCommand : public Subcommand {
     return {std::move(flags)};
   }
 
-  int Execute(const Places& places) override {
-    places.RequireLocal("import");
+  int Execute(const Endpoints& endpoints) override {
+    endpoints.RequireLocal("import");
     Output out(STDOUT_FILENO);
-    for (const Run& run :
-         buffer_.IsWanted() ? std::vector{buffer_.Import(places, path_)} : ImportCapture(places)) {
-      RunNotices().SayCaveats(run);
+    const std::vector<Run> runs =
+        buffer_.IsWanted() ? std::vector{buffer_.Import(endpoints, path_)} : ImportCapture(endpoints);
+    for (const Run& run : runs) {
+      RunNotices().PrintCaveats(run);
       JsonObject object;
       object.Add("run", run.id).Add("records", run.records - run.evicted);
       out.text() += (json_ ? object.Finish().text : IdText(run.id)) + '\n';
@@ -36,9 +37,9 @@ class ImportCommand : public Subcommand {
   }
 
  private:
-  std::vector<Run> ImportCapture(const Places& places) const {
-    Client client = ConnectOrLaunch(places);
-    const UniqueFd file = OpenCapture(path_, client.AskOne<DaemonStatus>(StatusRequest{}).max_bytes);
+  std::vector<Run> ImportCapture(const Endpoints& endpoints) const {
+    Client client = ConnectOrLaunch(endpoints);
+    const UniqueFd file = OpenForImport(path_, client.AskOne<DaemonStatus>(StatusRequest{}).max_bytes);
     try {
       return client.Ask<Run>(ImportRequest{file.get()});
     } catch (const Error& error) {

@@ -5,14 +5,13 @@
 #include <filesystem>
 
 #include "lib/base/units.h"
+#include "lib/client/upload.h"
 #include "lib/config/paths.h"
 #include "lib/debug_buffer/buffer_decoder.h"
 #include "lib/spirv/outputs.h"
-#include "viewer-cli/client/captures.h"
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/client/upload.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/input_file.h"
 #include "viewer-cli/launch/agent_environment.h"
-#include "viewer-cli/module_file.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -37,18 +36,19 @@ Extent ParseExtent(std::string_view text) {
 }
 
 std::string ReadDump(const std::string& path) {
-  const UniqueFd file = OpenCapture(path, kMaxDumpBytes);
+  const UniqueFd file = OpenForImport(path, kMaxDumpBytes);
   const uint64_t size = FileSize(file);
   if (size > kMaxDumpBytes)
     Fail("can't import {}: it is over the limit of {}", path, FormatSize(kMaxDumpBytes));
   return ReadAt(file, 0, size);
 }
 
-// The run of a dump, as one dispatch. It starts only when there is something to send.
+// Uploads a dump as a run with one dispatch. It starts the run only when there is something to send, so a
+// dump that fails to decode leaves no run.
 class DumpRun {
  public:
-  DumpRun(const Places& places, const std::string& name, const Grid& grid)
-      : socket_(places.socket()), provenance_{name, kAnyShader, {0, 0, 0, Now()}, grid} {
+  DumpRun(const Endpoints& endpoints, const std::string& name, const Grid& grid)
+      : socket_(endpoints.socket()), provenance_{name, kAnyShader, {0, 0, 0, Now()}, grid} {
     provenance_.origin.context = std::make_shared<Context>(Context{.shaders = {kAnyShader}});
     batcher_.From(provenance_);
   }
@@ -62,7 +62,7 @@ class DumpRun {
   }
 
  private:
-  Upload& Started() {
+  client::Upload& Started() {
     if (upload_) return *upload_;
     upload_.emplace(socket_, RunIdentity{.uuid = NewLaunchId(),
                                          .pid = static_cast<uint32_t>(getpid()),
@@ -77,14 +77,15 @@ class DumpRun {
   }
 
   SiteId Define(Site site) {
-    site.id = SiteId{++sites_};
+    ++sites_;
+    site.id = SiteId{sites_};
     Started().Send(DefinitionList{{}, {site}});
     return site.id;
   }
 
   std::string socket_;
   Provenance provenance_;
-  std::optional<Upload> upload_;
+  std::optional<client::Upload> upload_;
   uint32_t sites_ = 0;
   MessageBatcher batcher_{[this](Site site) { return Define(std::move(site)); },
                           [this](const Batch& batch) { Started().Send(batch); }};
@@ -115,15 +116,15 @@ bool BufferImport::IsWanted() const {
   return layout_.has_value();
 }
 
-Run BufferImport::Import(const Places& places, const std::string& path) {
+Run BufferImport::Import(const Endpoints& endpoints, const std::string& path) {
   if (!shader_path_.empty()) ReadShader();
   if (layout_->needs_reflection())
     Fail<UsageError>("--layout slots needs --shader, or a format as in slots:%u");
   if (grid_.groups != Extent() && !grid_.IsKnown()) Fail<UsageError>("--groups needs --group-size");
   const std::string name = path == "-" ? "stdin" : std::filesystem::path(path).filename().string();
   const std::string bytes = ReadDump(path);
-  Client client = ConnectOrLaunch(places);
-  DumpRun run(places, name, grid_.IsKnown() ? grid_ : Grid());
+  Client client = ConnectOrLaunch(endpoints);
+  DumpRun run(endpoints, name, grid_.IsKnown() ? grid_ : Grid());
   RunId id{};
   try {
     id = run.Finish(BufferDecoder().Decode(*layout_, {bytes, cursor_}, run.batcher()));

@@ -7,19 +7,19 @@
 #include "lib/debug_buffer/buffer_layout.h"
 #include "lib/record/invocation.h"
 #include "lib/record/run.h"
-#include "viewer-cli/subcommand.h"
+#include "viewer-cli/common/subcommand.h"
 
 namespace shaderlog::cli {
 
 // The part of `import` that reads a dumped buffer.
 class BufferImport {
  public:
-  // They refer to this object.
+  // The flags write to this object, which must outlive them.
   std::vector<Flag> Flags();
   // Whether --layout was given. Throws a UsageError if the other flags were given without it.
   bool IsWanted() const;
-  // A file that doesn't fit the layout throws, and adds no run.
-  Run Import(const Places& places, const std::string& path);
+  // Imports the file as a new run. Throws, and adds no run, if the file doesn't fit the layout.
+  Run Import(const Endpoints& endpoints, const std::string& path);
 
  private:
   void ReadShader();

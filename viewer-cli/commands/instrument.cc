@@ -4,9 +4,9 @@
 #include "lib/base/units.h"
 #include "lib/spirv/printf_pass.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/module_file.h"
-#include "viewer-cli/output_file.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/common/input_file.h"
+#include "viewer-cli/common/output_file.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
@@ -48,7 +48,7 @@ class InstrumentCommand : public Subcommand {
           [this](const std::string&) { target_.per_sample = true; }, device}}};
   }
 
-  int Execute(const Places& /*places*/) override {
+  int Execute(const Endpoints& /*endpoints*/) override {
     const spirv::Words original = ReadModuleFile(in_);
     std::optional<spirv::Words> rewritten;
     try {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 
 namespace shaderlog::cli {
 
@@ -13,9 +13,9 @@ Column RunIdColumn(const Filter& filter) {
 
 Syntax ListingCommand::Declare() { return {WithFilters({ListingFormatFlag(json_)}, terms_)}; }
 
-int ListingCommand::Execute(const Places& places) {
+int ListingCommand::Execute(const Endpoints& endpoints) {
   filter_ = Filter::Parse(terms_);
-  Client client = ConnectOrLaunch(places);
+  Client client = ConnectOrLaunch(endpoints);
   Output out(STDOUT_FILENO);
   Listing listing(out, Columns());
   List(client, listing);

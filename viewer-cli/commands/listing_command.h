@@ -3,21 +3,21 @@
 #include <vector>
 
 #include "lib/record/filter.h"
-#include "viewer-cli/client/client.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/subcommand.h"
 #include "viewer-cli/render/listing.h"
-#include "viewer-cli/subcommand.h"
 
 namespace shaderlog::cli {
 
-// Hidden, unless the filter can select several runs.
+// Returns the column of run ids, which is hidden unless the filter can select several runs.
 Column RunIdColumn(const Filter& filter);
 
-// A command that lists what its filters select on stdout, as a table or as JSON lines.
+// The base class of the commands that list what their filters select, as a table or as JSON lines on stdout.
 class ListingCommand : public Subcommand {
  public:
-  // -o, and every filter.
+  // Declares -o, and every filter.
   Syntax Declare() override;
-  int Execute(const Places& places) final;
+  int Execute(const Endpoints& endpoints) final;
 
  protected:
   std::vector<FilterTerm> terms_;

@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "viewer-cli/client/consultation.h"
-#include "viewer-cli/client/daemon_launch.h"
+#include "lib/client/analysis_stream.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/render/findings.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/render/analysis_results.h"
 #include "viewer-cli/render/listing.h"
 
 namespace shaderlog::cli {
@@ -47,29 +47,29 @@ std::vector<std::string> AsCells(RunId run, const Gap& gap) {
           from_to(&InvocationIds::workgroup)};
 }
 
-// What was found in one run.
+// The totals and caveats of one run.
 struct Outcome {
   uint64_t missing = 0;
-  uint64_t silent_dispatches = 0;
+  uint64_t empty_dispatches = 0;
   Coverage coverage;
-  std::vector<std::string> doubts;
+  std::vector<std::string> caveats;
 
-  void Tell(RunId run) const {
+  void PrintNotices(RunId run) const {
     std::vector<std::string> parts;
-    if (const uint64_t known = coverage.dispatches - silent_dispatches;
+    if (const uint64_t known = coverage.dispatches - empty_dispatches;
         known != 0 && coverage.invocations == 0) {
-      parts.push_back(fmt::format("no invocation in {} passes the filter", CountedDispatches(known)));
+      parts.push_back(fmt::format("no invocation in {} passes the filter", Counted(known, "dispatch")));
     } else if (known != 0) {
       const std::string among =
-          fmt::format("{} in {}", Counted(coverage.invocations, "invocation"), CountedDispatches(known));
+          fmt::format("{} in {}", Counted(coverage.invocations, "invocation"), Counted(known, "dispatch"));
       parts.push_back(missing == 0 ? fmt::format("all {} reached the site", among)
                                    : fmt::format("{} of {} never reached the site", Grouped(missing), among));
     }
-    if (silent_dispatches != 0)
-      parts.push_back(CountedDispatches(silent_dispatches) + " logged nothing at all");
+    if (empty_dispatches != 0)
+      parts.push_back(Counted(empty_dispatches, "dispatch") + " logged nothing at all");
     if (parts.empty()) parts.emplace_back("no dispatch in the range ran the site's shader");
     PrintNotice(fmt::format("run {}: {}", static_cast<uint64_t>(run), Join(parts, "; ")));
-    for (const std::string& doubt : doubts) PrintNotice("unsure: " + doubt);
+    for (const std::string& caveat : caveats) PrintNotice("unsure: " + caveat);
   }
 };
 
@@ -77,7 +77,7 @@ class MissingCommand : public Subcommand {
  public:
   Syntax Declare() override { return {WithFilters({ListingFormatFlag(json_)}, filter_)}; }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     const Filter filter = Filter::Parse(filter_);
     if (filter.sites.empty()) {
       Fail<UsageError>(
@@ -91,24 +91,28 @@ class MissingCommand : public Subcommand {
                           {"COUNT", Column::kNumber},
                           {"GLOBAL"},
                           {"WORKGROUP"}});
-    Client client = ConnectOrLaunch(places);
-    AnalysisStream consultation(client, {filter_, MissingQuestion{}});
+    Client client = ConnectOrLaunch(endpoints);
+    client::AnalysisStream results(client, {filter_, MissingQuestion{}});
     std::map<RunId, Outcome> outcomes;
-    while (const std::optional<AnalysisResult> finding = consultation.Next()) {
-      const RunId run = consultation.latest().run.id;
+    while (const std::optional<AnalysisResult> result = results.Next()) {
+      const RunId run = results.latest().run.id;
       Outcome& outcome = outcomes[run];
-      if (const auto* gap = std::get_if<Gap>(&*finding)) {
+      if (const auto* gap = std::get_if<Gap>(&*result)) {
         outcome.missing += gap->count;
-        outcome.silent_dispatches += IsWholeDispatch(*gap) ? 1 : 0;
-        json_ ? listing.Add(AsJson(run, *gap, !outcome.doubts.empty())) : listing.Add(AsCells(run, *gap));
-      } else if (const auto* doubt = std::get_if<Caveat>(&*finding)) {
-        outcome.doubts.push_back(doubt->text);
+        outcome.empty_dispatches += IsWholeDispatch(*gap) ? 1 : 0;
+        if (json_) {
+          listing.Add(AsJson(run, *gap, !outcome.caveats.empty()));
+        } else {
+          listing.Add(AsCells(run, *gap));
+        }
+      } else if (const auto* caveat = std::get_if<Caveat>(&*result)) {
+        outcome.caveats.push_back(caveat->text);
       } else {
-        outcome.coverage = std::get<Coverage>(*finding);
+        outcome.coverage = std::get<Coverage>(*result);
       }
     }
     listing.Flush();
-    for (const auto& [run, outcome] : outcomes) outcome.Tell(run);
+    for (const auto& [run, outcome] : outcomes) outcome.PrintNotices(run);
     return 0;
   }
 

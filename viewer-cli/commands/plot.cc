@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "viewer-cli/client/consultation.h"
-#include "viewer-cli/client/daemon_launch.h"
+#include "lib/client/analysis_stream.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/output_file.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/common/output_file.h"
 #include "viewer-cli/render/run_notices.h"
 
 namespace shaderlog::cli {
@@ -29,7 +29,7 @@ class PlotCommand : public Subcommand {
         filter_)};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     if (NamesSeveralRuns(Filter::Parse(filter_))) Fail<UsageError>("--run: a plot shows one run");
     if (json_ && png_path_ == "-") Fail<UsageError>("--output: stdout can't take both the picture and JSON");
     std::optional<OutputFile> png;
@@ -42,13 +42,13 @@ class PlotCommand : public Subcommand {
       question_.max_height = screen.max_height;
     }
 
-    Client client = ConnectOrLaunch(places);
-    AnalysisStream consultation(client, {filter_, question_});
-    const std::optional<AnalysisResult> finding = consultation.Next();
-    while (finding && consultation.Next()) continue;  // Notices may follow.
-    const Run& run = consultation.latest().run;
-    if (finding) {
-      const Plot plot(run.id, std::get<HeatMap>(*finding), question_);
+    Client client = ConnectOrLaunch(endpoints);
+    client::AnalysisStream results(client, {filter_, question_});
+    const std::optional<AnalysisResult> result = results.Next();
+    while (result && results.Next()) continue;  // Notices may follow.
+    const Run& run = results.latest().run;
+    if (result) {
+      const Plot plot(run.id, std::get<HeatMap>(*result), question_);
       if (draws_text) PrintPlot(out, plot, screen);
       if (json_) plot.PrintJson(out);
       if (png) {
@@ -57,11 +57,11 @@ class PlotCommand : public Subcommand {
       }
       out.Flush();
     }
-    RunNotices().SayCaveats(run);
-    if (!finding)
+    RunNotices().PrintCaveats(run);
+    if (!result)
       PrintNotice("nothing to plot: no record matches" +
                   std::string(png ? ", so no picture was written" : ""));
-    return !finding && png ? 1 : 0;
+    return !result && png ? 1 : 0;
   }
 
  private:

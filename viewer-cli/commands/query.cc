@@ -1,9 +1,9 @@
 #include <unistd.h>
 
 #include "lib/base/units.h"
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/record_printer.h"
 #include "viewer-cli/render/run_notices.h"
 
@@ -25,9 +25,9 @@ class QueryCommand : public Subcommand {
         request_.filter)};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     const bool several_runs = NamesSeveralRuns(Filter::Parse(request_.filter));
-    Client client = ConnectOrLaunch(places);
+    Client client = ConnectOrLaunch(endpoints);
     RecordPrinter printer(out_, {request_.count_only ? RecordFormat::kText : format_,
                                  several_runs ? RunColumn::kAlways : RunColumn::kNever, out_.has_colour()});
     printer.UseStore(client.store());
@@ -54,7 +54,7 @@ class QueryCommand : public Subcommand {
  private:
   // A run's caveats follow its records, where they don't scroll away.
   void EndRun() {
-    if (run_) RunNotices().SayCaveats(*run_);
+    if (run_) RunNotices().PrintCaveats(*run_);
   }
 
   QueryRequest request_;

@@ -1,12 +1,14 @@
+#include "viewer-cli/commands/relay.h"
+
 #include <unistd.h>
 
 #include <algorithm>
 #include <set>
 
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/client/relaying.h"
+#include "lib/client/relay.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/listing.h"
 
 namespace shaderlog::cli {
@@ -21,20 +23,21 @@ class RelayCommand : public Subcommand {
              ListingFormatFlag(json_)}};
   }
 
-  int Execute(const Places& places) override {
-    address_ = places.address();
+  int Execute(const Endpoints& endpoints) override {
+    address_ = endpoints.address();
     if (forget_ && wait_) Fail<UsageError>("--forget leaves nothing to --wait for");
     if (forget_ && !address_) Fail<UsageError>("--forget needs the server's --address");
-    std::optional<Handover> handover;
-    if (address_ && !forget_) handover.emplace(*address_);
-    Client client = ConnectOrLaunch(places.Local());
+    std::optional<client::RelayHandoff> handoff;
+    if (address_ && !forget_) handoff.emplace(*address_);
+    Client client = ConnectOrLaunch(endpoints.Local());
     if (forget_) {
       client.Ask<RelayStatus>(RelayRequest{.forget = *address_});
       PrintNotice(fmt::format("forgot {}; the runs that hadn't reached it stay on this machine", *address_));
       return 0;
     }
-    const RelayRequest request = handover ? handover->Opening(client) : RelayRequest{.retry = "*"};
-    return List(WatchRelays(client, request, [this](const auto& relays) { return AreSettled(relays); }));
+    const RelayRequest request = handoff ? handoff->ConnectRequest(client) : RelayRequest{.retry = "*"};
+    return List(
+        client::PollRelays(client, request, [this](const auto& relays) { return AreSettled(relays); }));
   }
 
  private:
@@ -44,7 +47,8 @@ class RelayCommand : public Subcommand {
     bool are_settled = true;
     for (const RelayStatus& relay : relays) {
       if (!IsChosen(relay)) continue;
-      if (!relay.problem.empty() && said_.insert(relay.problem).second) PrintNotice(relay.problem);
+      if (!relay.problem.empty() && !printed_.contains(relay.problem)) PrintNotice(relay.problem);
+      printed_.insert(relay.problem);
       are_settled &= wait_ ? relay.ended_runs == 0 : relay.state != RelayState::kConnecting;
     }
     return are_settled;
@@ -59,9 +63,12 @@ class RelayCommand : public Subcommand {
     for (const RelayStatus& relay : relays) {
       if (!IsChosen(relay)) continue;
       is_down |= relay.state == RelayState::kDown;
-      json_
-          ? listing.Add(cli::AsJson(relay))
-          : listing.Add({relay.address, std::string(kRelayStateNames[relay.state]), DescribeBacklog(relay)});
+      if (json_) {
+        listing.Add(RelayAsJson(relay));
+      } else {
+        listing.Add(
+            {relay.address, std::string(kRelayStateNames[relay.state]), client::DescribeBacklog(relay)});
+      }
     }
     listing.Flush();
     return is_down && !wait_ ? 1 : 0;
@@ -71,10 +78,20 @@ class RelayCommand : public Subcommand {
   bool wait_ = false;
   bool forget_ = false;
   bool json_ = false;
-  std::set<std::string> said_;
+  std::set<std::string> printed_;
 };
 
 }  // namespace
+
+RawJson RelayAsJson(const RelayStatus& status) {
+  JsonObject object;
+  object.Add("address", status.address)
+      .Add("state", kRelayStateNames[status.state])
+      .Add("runs", status.runs)
+      .Add("records", status.records)
+      .AddUnlessEmpty("problem", status.problem);
+  return object.Finish();
+}
 
 const SubcommandInfo kRelayCommand{"relay",
                                    "Try the links to servers now, and show what has yet to reach them",

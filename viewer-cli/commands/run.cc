@@ -4,34 +4,36 @@
 #include <cerrno>
 
 #include "lib/base/process.h"
-#include "viewer-cli/client/captures.h"
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/client/relaying.h"
+#include "lib/client/relay.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/commands/export.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/common/installation.h"
 #include "viewer-cli/launch/agent_environment.h"
 #include "viewer-cli/launch/live_view.h"
-#include "viewer-cli/launch/silence.h"
+#include "viewer-cli/launch/no_records.h"
 #include "viewer-cli/launch/supervisor.h"
 
 namespace shaderlog::cli {
 namespace {
 
-// As a shell reports them.
+// The exit statuses that a shell gives for these cases.
 constexpr int kNotExecutable = 126, kNotFound = 127, kKilledBySignal = 128;
 
-// A suspended daemon may yet wake, and the agent waits for it, so that is no reason to hold back the program.
-std::optional<Client> ConnectUnlessStuck(const Places& places) {
+// Returns nothing if the daemon doesn't answer. The program can start all the same, since a suspended daemon
+// may resume and the agent waits for it.
+std::optional<Client> ConnectUnlessStuck(const Endpoints& endpoints) {
   try {
-    return ConnectOrLaunch(places);
-  } catch (const Unresponsive& error) {
+    return ConnectOrLaunch(endpoints);
+  } catch (const client::Unresponsive& error) {
     PrintNotice(fmt::format("{} Starting the program all the same", error.what()));
     return std::nullopt;
   }
 }
 
-// If there are records of that level or above, says how many and how to see them, and returns true.
-bool PointOut(std::string_view opening, Client& client, std::span<const Run> runs, Level level) {
+// If the runs have records of `level` or above, prints how many and how to see them, and returns true.
+bool PrintCountAtLevel(std::string_view opening, Client& client, std::span<const Run> runs, Level level) {
   if (runs.empty()) return false;
   QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
   query.filter.push_back({"level", std::string(kLevelNames[level])});
@@ -75,17 +77,17 @@ class RunCommand : public Subcommand {
     return {WithCaptureFilters(std::move(flags), filter_), &program_};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     if (program_.empty()) Fail<UsageError>("the program is missing, as in 'shaderlog run -- ./app'");
-    SettleOptions(places);
+    CompleteOptions(endpoints);
     LayerFolder();  // Fails before a daemon is launched for nothing.
     if (save_path_ == "-") Fail<UsageError>("--save: stdout is the program's; name a file");
     if (save_path_) capture_.emplace(*save_path_);
-    if (places.address()) handover_.emplace(*places.address());
-    std::optional<Client> client = ConnectUnlessStuck(places.Local());
-    if (client && handover_) handover_->Begin(*client);
+    if (endpoints.address()) handoff_.emplace(*endpoints.address());
+    std::optional<Client> client = ConnectUnlessStuck(endpoints.Local());
+    if (client && handoff_) handoff_->CheckLink(*client);
     EnableAgent(options_);
-    LiveView view(places.socket(), std::move(client), options_.launch, quiet_, notices_);
+    LiveView view(endpoints.socket(), std::move(client), options_.launch, quiet_, notices_);
 
     int wait_status = 0;
     try {
@@ -94,7 +96,7 @@ class RunCommand : public Subcommand {
       PrintNotice(error.what());
       return error.code() == ENOENT ? kNotFound : kNotExecutable;
     }
-    const bool passed = Conclude(places, view, wait_status);
+    const bool passed = Conclude(endpoints, view, wait_status);
     if (WIFSIGNALED(wait_status)) return kKilledBySignal + WTERMSIG(wait_status);
     return WEXITSTATUS(wait_status) == 0 && !passed ? 1 : WEXITSTATUS(wait_status);
   }
@@ -114,8 +116,9 @@ class RunCommand : public Subcommand {
     }
   }
 
-  // A flag that may be repeated replaces the environment's values for it.
-  void SettleOptions(const Places& places) {
+  // Completes the agent's options from the flags. A repeatable flag replaces all the environment's values for
+  // it.
+  void CompleteOptions(const Endpoints& endpoints) {
     CheckCaptureFilter(filter_);
     for (const std::string& problem : environment_problems_) PrintNotice(problem);
     std::erase_if(options_.filter, [&](const FilterTerm& term) {
@@ -126,27 +129,28 @@ class RunCommand : public Subcommand {
     if (!watch_.cursors.empty()) options_.watch.cursors = watch_.cursors;
     CheckCursors(options_.watch);
     if (!checks_.empty()) options_.probes.checks = checks_;
-    options_.socket = places.socket();
-    options_.address = places.address().value_or("");
+    options_.socket = endpoints.socket();
+    options_.address = endpoints.address().value_or("");
     options_.launch = NewLaunchId();
   }
 
-  // Waits until the store has the launch, and reports on it. Returns false if --fail-on hit or can't be
-  // ruled out, or if --save failed.
-  bool Conclude(const Places& places, LiveView& view, int wait_status) {
+  // Waits until the store has the launch's runs, and reports on them. Returns false if a --fail-on condition
+  // holds or can't be ruled out, or if --save failed.
+  bool Conclude(const Endpoints& endpoints, LiveView& view, int wait_status) {
     try {
-      std::optional<Client> client = Client::Connect(places.socket());
+      std::optional<Client> client = Connect(endpoints.socket());
       if (!client) Fail("the daemon is gone");
       const std::vector<Run> runs = client->Ask<Run>(SettleRequest{options_.launch});
       view.Finish();
-      SayHowItDied(wait_status);
+      PrintFatalSignal(wait_status);
       Report(*client, runs);
       const bool levels_pass = CheckLevels(*client, runs);
       if (levels_pass && view.has_skipped())
-        PointOut("in case it was skipped:", *client, runs, Level::kError);
+        PrintCountAtLevel("in case it was skipped:", *client, runs, Level::kError);
       const bool is_saved = Save(*client, runs);
       const bool is_delivered = Deliver(*client);
-      return CheckLoss(runs) && levels_pass && is_saved && is_delivered;
+      const bool loss_passes = CheckLoss(runs);
+      return loss_passes && levels_pass && is_saved && is_delivered;
     } catch (const Error& error) {
       const bool must_know = fail_on_level_ || fail_on_loss_;
       PrintNotice(
@@ -156,8 +160,8 @@ class RunCommand : public Subcommand {
     }
   }
 
-  // A shell would have, but it only sees our exit status.
-  void SayHowItDied(int wait_status) const {
+  // Reports a fatal signal as a shell would. The shell itself sees only this process's exit status.
+  void PrintFatalSignal(int wait_status) const {
     if (!WIFSIGNALED(wait_status) || WTERMSIG(wait_status) == SIGINT || WTERMSIG(wait_status) == SIGPIPE)
       return;
     PrintNotice(fmt::format("{} {}", program_.front(), DescribeExit(wait_status)));
@@ -165,14 +169,14 @@ class RunCommand : public Subcommand {
 
   void Report(Client& client, std::span<const Run> runs) {
     for (const Run& run : runs) {
-      notices_.SayStored(run);
-      notices_.SayGaps(run);
+      notices_.PrintStored(run);
+      notices_.PrintGaps(run);
       if (run.state != RunState::kRunning) continue;
       PrintNotice(fmt::format("run {0}: goes on in process {1}; 'shaderlog tail --run {0}' follows it",
                               static_cast<uint64_t>(run.id), run.identity.pid));
     }
     if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
-      PrintNotice("no records: " + ExplainSilence(client, runs, options_.probes));
+      PrintNotice("no records: " + ExplainNoRecords(client, runs, options_.probes));
     }
   }
 
@@ -189,13 +193,15 @@ class RunCommand : public Subcommand {
   }
 
   bool Deliver(Client& client) {
-    if (!handover_ || handover_->Finish(client, options_.launch) || !fail_on_loss_) return true;
+    if (!handoff_) return true;
+    const bool is_delivered = handoff_->AwaitDelivery(client, options_.launch);
+    if (is_delivered || !fail_on_loss_) return true;
     PrintNotice("--fail-on loss: the server doesn't have every record yet");
     return false;
   }
 
   bool CheckLevels(Client& client, std::span<const Run> runs) const {
-    return !fail_on_level_ || !PointOut("--fail-on:", client, runs, *fail_on_level_);
+    return !fail_on_level_ || !PrintCountAtLevel("--fail-on:", client, runs, *fail_on_level_);
   }
 
   bool CheckLoss(std::span<const Run> runs) const {
@@ -217,7 +223,7 @@ class RunCommand : public Subcommand {
   bool fail_on_loss_ = false;
   std::optional<std::string> save_path_;
   std::optional<OutputFile> capture_;
-  std::optional<Handover> handover_;
+  std::optional<client::RelayHandoff> handoff_;
   std::vector<std::string> program_;
   RunNotices notices_;
 };

@@ -1,6 +1,6 @@
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/flags.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -96,8 +96,13 @@ class RunsCommand : public ListingCommand {
   void List(Client& client, Listing& listing) override {
     client.Send(ListRequest{ListRequest::kRuns, terms_});
     while (const std::optional<Reply> reply = client.Next()) {
-      if (const auto* run = std::get_if<Run>(&*reply))
-        json_ ? listing.Add(AsJson(*run)) : listing.Add(AsCells(*run));
+      const auto* run = std::get_if<Run>(&*reply);
+      if (run == nullptr) continue;
+      if (json_) {
+        listing.Add(AsJson(*run));
+      } else {
+        listing.Add(AsCells(*run));
+      }
     }
   }
 };

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/run_notices.h"
 
 namespace shaderlog::cli {
@@ -13,21 +13,22 @@ class SetCommand : public Subcommand {
   Syntax Declare() override {
     Syntax syntax{WithCaptureFilters(
         {Switch("--off", "Capture nothing", off_), Switch("--all", "Capture everything", all_)}, filter_)};
-    Flag& run = *std::ranges::find(syntax.flags, "--run", &Flag::names) = FilterFlag("run", runs_);
+    Flag& run = *std::ranges::find(syntax.flags, "--run", &Flag::names);
+    run = FilterFlag("run", runs_);
     run.help = "Which running runs to change; by default the latest";
     return syntax;
   }
 
-  int Execute(const Places& places) override {
-    places.RequireLocal("set");
+  int Execute(const Endpoints& endpoints) override {
+    endpoints.RequireLocal("set");
     if (int{off_} + int{all_} + int{!filter_.empty()} != 1)
       Fail<UsageError>("say what to capture with exactly one of: filters such as --thread 7, --all, --off");
     CheckCaptureFilter(filter_);
     Filter::Parse(runs_);
     const FilterChange change{.mode = off_ ? FilterChange::Mode::kOff : FilterChange::Mode::kFilter,
                               .filter = filter_};
-    for (const Run& run : ConnectOrLaunch(places).Ask<Run>(SteerRequest{runs_, change}))
-      RunNotices().SayLatestFilter(run);
+    for (const Run& run : ConnectOrLaunch(endpoints).Ask<Run>(SteerRequest{runs_, change}))
+      RunNotices().PrintLatestFilter(run);
     return 0;
   }
 

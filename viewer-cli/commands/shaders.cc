@@ -1,14 +1,14 @@
 #include <map>
 
+#include "lib/client/runs.h"
 #include "lib/filter/selection.h"
-#include "viewer-cli/client/run_contents.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
 
 namespace shaderlog::cli {
 namespace {
 
-RawJson AsJson(const RunContents& contents, const Shader& shader, uint64_t records) {
+RawJson AsJson(const client::RunContents& contents, const Shader& shader, uint64_t records) {
   JsonObject object;
   object.Add("run", contents.run.id)
       .Add("shader", shader.HashText())
@@ -25,7 +25,8 @@ RawJson AsJson(const RunContents& contents, const Shader& shader, uint64_t recor
   return object.Finish();
 }
 
-std::vector<std::string> AsCells(const RunContents& contents, const Shader& shader, uint64_t records) {
+std::vector<std::string> AsCells(const client::RunContents& contents, const Shader& shader,
+                                 uint64_t records) {
   return {IdText(contents.run.id),
           shader.HashText(),
           std::string(kStageNames[shader.stage]),
@@ -55,10 +56,11 @@ class ShadersCommand : public ListingCommand {
   }
 
   void List(Client& client, Listing& listing) override {
-    ForEachRunContents(client, terms_, [&](const RunContents& contents) { Add(contents, listing); });
+    client::ForEachRunContents(client, terms_,
+                               [&](const client::RunContents& contents) { Add(contents, listing); });
   }
 
-  void Add(const RunContents& contents, Listing& listing) const {
+  void Add(const client::RunContents& contents, Listing& listing) const {
     std::map<ShaderId, uint64_t> records_by_shader;
     for (const auto& site : contents.definitions.sites()) {
       records_by_shader[site->shader] += contents.usage.RecordsOf(site->id);
@@ -66,8 +68,11 @@ class ShadersCommand : public ListingCommand {
     for (const auto& shader : contents.definitions.shaders()) {
       const uint64_t records = records_by_shader[shader->id];
       if (!shader->has_module() || (records == 0 && !MatchesShader(filter_, *shader))) continue;
-      json_ ? listing.Add(AsJson(contents, *shader, records))
-            : listing.Add(AsCells(contents, *shader, records));
+      if (json_) {
+        listing.Add(AsJson(contents, *shader, records));
+      } else {
+        listing.Add(AsCells(contents, *shader, records));
+      }
     }
   }
 };

@@ -1,17 +1,17 @@
+#include "lib/client/runs.h"
 #include "lib/filter/selection.h"
-#include "viewer-cli/client/run_contents.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
 
 namespace shaderlog::cli {
 namespace {
 
-uint64_t RepeatsOf(const RunContents& contents, const Site& site) {
+uint64_t RepeatsOf(const client::RunContents& contents, const Site& site) {
   const auto repeats = contents.run.counters.repeats.find(site.id);
   return repeats == contents.run.counters.repeats.end() ? 0 : repeats->second;
 }
 
-RawJson AsJson(const RunContents& contents, const Site& site) {
+RawJson AsJson(const client::RunContents& contents, const Site& site) {
   const Shader& shader = contents.definitions.shader(site.shader);
   std::vector<RawJson> arguments;
   for (const PrintfFormat::Argument& argument : site.format.arguments()) {
@@ -38,7 +38,7 @@ RawJson AsJson(const RunContents& contents, const Site& site) {
   return object.Finish();
 }
 
-std::vector<std::string> AsCells(const RunContents& contents, const Site& site) {
+std::vector<std::string> AsCells(const client::RunContents& contents, const Site& site) {
   const Shader& shader = contents.definitions.shader(site.shader);
   std::string format(Trim(site.format.text(), "\r\n"));
   if (!site.format.problem().empty()) format += fmt::format("  ({})", site.format.problem());
@@ -54,9 +54,10 @@ std::vector<std::string> AsCells(const RunContents& contents, const Site& site) 
           format};
 }
 
-// A site's records can match --shader by a pipeline's name, which the site itself doesn't know. Those
-// of a trace or a check are too many to list, unless they have records.
-bool IsWanted(const Filter& filter, const RunContents& contents, const Site& site) {
+// A site is listed if it has matching records, or if it is a printf that the filter matches. The first test
+// matters because records can match --shader by a pipeline's name, which a site doesn't know. The sites of
+// traces and checks are too many to list without records.
+bool IsWanted(const Filter& filter, const client::RunContents& contents, const Site& site) {
   return contents.usage.RecordsOf(site.id) != 0 ||
          (site.kind() == SiteKind::kMessage && MatchesSite(filter, site) &&
           MatchesShader(filter, contents.definitions.shader(site.shader)));
@@ -75,10 +76,14 @@ class SitesCommand : public ListingCommand {
   }
 
   void List(Client& client, Listing& listing) override {
-    ForEachRunContents(client, terms_, [&](const RunContents& contents) {
+    client::ForEachRunContents(client, terms_, [&](const client::RunContents& contents) {
       for (const auto& site : contents.definitions.sites()) {
         if (!IsWanted(filter_, contents, *site)) continue;
-        json_ ? listing.Add(AsJson(contents, *site)) : listing.Add(AsCells(contents, *site));
+        if (json_) {
+          listing.Add(AsJson(contents, *site));
+        } else {
+          listing.Add(AsCells(contents, *site));
+        }
       }
     });
   }

@@ -1,12 +1,12 @@
 #include <unistd.h>
 
+#include "lib/client/analysis_stream.h"
 #include "lib/expression/component.h"
-#include "viewer-cli/client/consultation.h"
-#include "viewer-cli/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
-#include "viewer-cli/flags.h"
-#include "viewer-cli/render/findings.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
+#include "viewer-cli/render/analysis_results.h"
 #include "viewer-cli/render/listing.h"
 #include "viewer-cli/render/run_notices.h"
 
@@ -95,7 +95,7 @@ std::vector<std::string> ValueCells(const Share& share, const NamedComponent& co
           value.first_nonfinite ? Describe(*value.first_nonfinite, true) : ""};
 }
 
-// A row for each value of each site, after one with the total if there are several sites.
+// Adds a row for each value of each site. If the group has several sites, a row with its total comes first.
 void AddRows(Listing& listing, const Group& group, Grouping by) {
   const auto add = [&](std::string place, uint64_t records, std::vector<std::string> cells) {
     cells.resize(7);
@@ -122,7 +122,7 @@ class StatsCommand : public Subcommand {
                         filter_)};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     static constexpr EnumNames<Grouping, 4> kTitles{{"SITE", "DISPATCH", "WORKGROUP", "STAGE"}};
     Output out(STDOUT_FILENO);
     Listing listing(out, {RunIdColumn(Filter::Parse(filter_)),
@@ -136,27 +136,33 @@ class StatsCommand : public Subcommand {
                           {"NAN", Column::kNumber},
                           {"INF", Column::kNumber},
                           {"FIRST NAN OR INF"}});
-    Client client = ConnectOrLaunch(places);
-    AnalysisStream consultation(client, {filter_, StatsQuestion{by_}});
+    Client client = ConnectOrLaunch(endpoints);
+    client::AnalysisStream results(client, {filter_, StatsQuestion{by_}});
     Group group;
-    while (std::optional<AnalysisResult> finding = consultation.Next()) {
-      auto& summary = std::get<SiteSummary>(*finding);
-      const auto& [run, definitions] = consultation.latest();
+    while (std::optional<AnalysisResult> result = results.Next()) {
+      auto& summary = std::get<SiteSummary>(*result);
+      const auto& [run, definitions] = results.latest();
       if (group.run != run.id || group.key != summary.group) {
-        Print(listing, std::exchange(group, {run.id, summary.group}));
+        Print(listing, group);
+        group = {run.id, summary.group};
       }
       group.records += summary.records;
       group.shares.push_back({definitions.site(summary.site), std::move(summary)});
     }
     Print(listing, group);
     listing.Flush();
-    for (const Run& run : consultation.runs()) RunNotices().SayCaveats(run);
+    for (const Run& run : results.runs()) RunNotices().PrintCaveats(run);
     return 0;
   }
 
  private:
   void Print(Listing& listing, const Group& group) const {
-    if (!group.shares.empty()) json_ ? listing.Add(AsJson(group, by_)) : AddRows(listing, group, by_);
+    if (group.shares.empty()) return;
+    if (json_) {
+      listing.Add(AsJson(group, by_));
+    } else {
+      AddRows(listing, group, by_);
+    }
   }
 
   std::vector<FilterTerm> filter_;

@@ -1,9 +1,11 @@
 #include <unistd.h>
 
 #include "lib/base/units.h"
-#include "viewer-cli/client/relaying.h"
+#include "lib/client/relay.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/commands/relay.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/listing.h"
 
 namespace shaderlog::cli {
@@ -28,7 +30,7 @@ std::string AsJson(const DaemonStatus& status, const std::vector<RelayStatus>& r
       .AddUnlessEmpty("senders", status.relays);
   std::vector<RawJson> objects;
   objects.reserve(relays.size());
-  for (const RelayStatus& relay : relays) objects.push_back(cli::AsJson(relay));
+  for (const RelayStatus& relay : relays) objects.push_back(RelayAsJson(relay));
   if (!objects.empty()) object.Add("relays", objects);
   return object.Finish().text;
 }
@@ -50,7 +52,7 @@ std::string AsText(const DaemonStatus& status, const std::vector<RelayStatus>& r
         fmt::format("\nlistens  on {}, to {}", Printable(status.listen), Counted(status.relays, "sender"));
   for (const RelayStatus& relay : relays) {
     text += fmt::format("\nrelays   to {}: {}, {} to send", relay.address, kRelayStateNames[relay.state],
-                        DescribeBacklog(relay));
+                        client::DescribeBacklog(relay));
     if (!relay.problem.empty()) text += "\n         " + Printable(relay.problem);
   }
   return text;
@@ -60,41 +62,42 @@ class StatusCommand : public Subcommand {
  public:
   Syntax Declare() override { return {{ListingFormatFlag(json_)}}; }
 
-  int Execute(const Places& places) override {
-    if (!places.reads_server()) return Describe(places);
-    // A machine that only sends has no token for reading, and one whose link is down has a backlog to show.
+  int Execute(const Endpoints& endpoints) override {
+    if (!endpoints.reads_server()) return Describe(endpoints);
+    // If the server can't be read, fall back on the local daemon. A machine that only sends has no token for
+    // reading, and one whose link is down has a backlog to show.
     try {
-      return Describe(places);
+      return Describe(endpoints);
     } catch (const NoToken&) {
       PrintNotice(fmt::format("there is no token for reading at {}, so this is this machine's own daemon",
-                              places.address().value()));
-      return Describe(places.Local());
+                              endpoints.address().value()));
+      return Describe(endpoints.Local());
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
-      std::optional<Client> client = Client::Connect(places.socket());
+      std::optional<Client> client = Connect(endpoints.socket());
       if (!client || client->Ask<RelayStatus>(RelayRequest{}).empty()) throw;
       PrintNotice(fmt::format("{}. This is this machine's own daemon", error.what()));
-      Describe(places.Local());
+      Describe(endpoints.Local());
       return 1;
     }
   }
 
  private:
-  int Describe(const Places& places) const {
-    std::optional<Client> client = Client::Connect(places.endpoint());
+  int Describe(const Endpoints& endpoints) const {
+    std::optional<Client> client = Connect(endpoints.endpoint());
     Output out(STDOUT_FILENO);
     if (client) {
       const auto status = client->AskOne<DaemonStatus>(StatusRequest{});
       std::vector<RelayStatus> relays;
-      if (!places.reads_server()) relays = client->Ask<RelayStatus>(RelayRequest{});
+      if (!endpoints.reads_server()) relays = client->Ask<RelayStatus>(RelayRequest{});
       out.text() = json_ ? AsJson(status, relays) : AsText(status, relays);
     } else if (json_) {
       JsonObject object;
-      object.Add("running", false).Add("socket", places.socket());
+      object.Add("running", false).Add("socket", endpoints.socket());
       out.text() = object.Finish().text;
     } else {
-      out.text() = "daemon   not running\nsocket   " + Printable(places.socket());
+      out.text() = "daemon   not running\nsocket   " + Printable(endpoints.socket());
     }
     out.text() += '\n';
     out.Flush();

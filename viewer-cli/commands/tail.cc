@@ -3,19 +3,20 @@
 #include <map>
 
 #include "lib/base/units.h"
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/client/last_run.h"
-#include "viewer-cli/client/subscription.h"
+#include "lib/client/runs.h"
+#include "lib/client/subscription.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/cursor.h"
 #include "viewer-cli/render/record_printer.h"
 #include "viewer-cli/render/run_notices.h"
+#include "viewer-cli/render/terminal_listener.h"
 
 namespace shaderlog::cli {
 namespace {
 
-// A run that loses records changes its totals with every frame.
+// The least time between notices of loss, since a run that loses records changes its totals with every frame.
 constexpr auto kLossInterval = std::chrono::seconds(5);
 
 class TailCommand : public Subcommand {
@@ -29,15 +30,15 @@ class TailCommand : public Subcommand {
                         request_.filter)};
   }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     const Filter filter = Filter::Parse(request_.filter);
-    Client client = ConnectOrLaunch(places);
-    if (filter.last_run) PinLastRun(client, request_.filter);
+    Client client = ConnectOrLaunch(endpoints);
+    if (filter.last_run) client::PinLastRun(client, request_.filter);
     if (cursor_) {
       if (cursor_->store != client.store()) Fail<UsageError>("--after-cursor: it comes from another store");
       request_.after = cursor_->position;
     }
-    Subscription subscription(places.endpoint(), request_, std::move(client));
+    client::Subscription subscription(endpoints.endpoint(), request_, std::move(client), TerminalListener());
     const bool one_run = filter.NamesRuns() && !NamesSeveralRuns(filter);
     Follow(subscription, one_run ? RunColumn::kNever : RunColumn::kAlways);
     return 0;
@@ -45,7 +46,7 @@ class TailCommand : public Subcommand {
 
  private:
   // Returns once nobody reads the output.
-  void Follow(Subscription& subscription, RunColumn run_column) {
+  void Follow(client::Subscription& subscription, RunColumn run_column) {
     Output out(STDOUT_FILENO);
     RecordPrinter printer(out, {format_, run_column, out.has_colour()});
     out.Flush();
@@ -55,15 +56,15 @@ class TailCommand : public Subcommand {
       printer.UseStore(subscription.store());
       printer.Print(*reply);
       out.Flush();
-      if (const auto* run = std::get_if<Run>(&*reply)) Tell(*run);
+      if (const auto* run = std::get_if<Run>(&*reply)) PrintNotices(*run);
     }
   }
 
-  void Tell(const Run& run) {
-    notices_.SayStored(run);
+  void PrintNotices(const Run& run) {
+    notices_.PrintStored(run);
     Clock::time_point& quiet_until = quiet_until_[run.id];
     if (run.state == RunState::kRunning && Clock::now() < quiet_until) return;
-    notices_.SayCaveats(run);
+    notices_.PrintCaveats(run);
     if (!LossNotices(run).empty()) quiet_until = Clock::now() + kLossInterval;
   }
 

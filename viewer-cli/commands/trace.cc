@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "viewer-cli/client/daemon_launch.h"
-#include "viewer-cli/client/traces.h"
+#include "lib/client/traces.h"
 #include "viewer-cli/commands/commands.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/connect.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/record_printer.h"
 #include "viewer-cli/render/run_notices.h"
 #include "viewer-cli/render/trace_table.h"
@@ -15,23 +15,23 @@ class TraceCommand : public Subcommand {
  public:
   Syntax Declare() override { return {WithFilters({RecordFormatFlag(format_)}, filter_)}; }
 
-  int Execute(const Places& places) override {
+  int Execute(const Endpoints& endpoints) override {
     Filter::Parse(filter_);
-    Client client = ConnectOrLaunch(places);
-    const RunContents traced = FindTracedRun(client, filter_);
+    Client client = ConnectOrLaunch(endpoints);
+    const client::RunContents traced = client::FindTracedRun(client, filter_);
     const bool found_any =
         format_ == RecordFormat::kText ? PrintTables(client, traced) : PrintRecords(client, traced);
     out_.Flush();
     if (!found_any) PrintNotice("no traced invocation matches");
-    RunNotices().SayCaveats(traced.run);
+    RunNotices().PrintCaveats(traced.run);
     return 0;
   }
 
  private:
-  bool PrintTables(Client& client, const RunContents& traced) {
+  bool PrintTables(Client& client, const client::RunContents& traced) {
     bool found_any = false;
     TraceTable table(out_, traced.definitions);
-    ForEachStep(client, traced, filter_, [&](const TracedStep& step) {
+    client::ForEachStep(client, traced, filter_, [&](const client::TracedStep& step) {
       found_any = true;
       table.Add(step);
     });
@@ -39,11 +39,11 @@ class TraceCommand : public Subcommand {
     return found_any;
   }
 
-  bool PrintRecords(Client& client, const RunContents& traced) {
+  bool PrintRecords(Client& client, const client::RunContents& traced) {
     bool found_any = false;
     RecordPrinter printer(out_, {format_});
     printer.UseStore(client.store());
-    client.Send(TraceRequest(traced, filter_));
+    client.Send(client::TraceRequest(traced, filter_));
     while (const std::optional<Reply> reply = client.Next()) {
       found_any |= std::holds_alternative<Records>(*reply);
       printer.Print(*reply);

@@ -10,8 +10,8 @@
 namespace shaderlog::cli {
 namespace {
 
-// The server's codes for refusals that no wait will mend, whatever HTTP status they come with.
-constexpr std::array kLastingErrors{
+// The server's codes for errors that waiting won't fix, whatever their HTTP status.
+constexpr std::array kPermanentErrors{
     62,   // SYNTAX_ERROR
     115,  // UNKNOWN_SETTING
     164,  // READONLY
@@ -24,7 +24,7 @@ constexpr std::array kLastingErrors{
     497,  // ACCESS_DENIED
     516,  // AUTHENTICATION_FAILED
 };
-// The next attempt makes what is missing.
+// These errors are temporary, since the next attempt creates what is missing.
 constexpr int kUnknownTable = 60, kUnknownDatabase = 81;
 constexpr long kOk = 200, kUnauthorized = 401, kRequestTimeout = 408, kTooManyRequests = 429,
                kServerError = 500;
@@ -53,7 +53,7 @@ Credentials ReadCredentials(const std::string& path) {
   return {std::string(line.substr(0, colon)), std::string(line.substr(colon + 1))};
 }
 
-// 0 unless the response is an error of ClickHouse's own.
+// Returns ClickHouse's error code, or 0 if the response isn't one of its errors.
 int ErrorCode(std::string_view body) {
   constexpr std::string_view kPrefix = "Code: ";
   int code = 0;
@@ -61,9 +61,9 @@ int ErrorCode(std::string_view body) {
   return code;
 }
 
-bool MayPass(long status, int code) {
+bool IsTemporary(long status, int code) {
   if (code == kUnknownTable || code == kUnknownDatabase) return true;
-  return std::ranges::count(kLastingErrors, code) == 0 &&
+  return std::ranges::count(kPermanentErrors, code) == 0 &&
          (status >= kServerError || status == kRequestTimeout || status == kTooManyRequests);
 }
 
@@ -119,7 +119,7 @@ std::string ClickHouse::Post(const HttpClient::Parameters& parameters, std::stri
   if (response.status == kOk) return std::move(response.body);
 
   const std::string text = fmt::format("{} answers {}: {}", url_, response.status, Excerpt(response.body));
-  if (MayPass(response.status, ErrorCode(response.body))) throw Outage(text);
+  if (IsTemporary(response.status, ErrorCode(response.body))) throw Outage(text);
   if (response.status != kUnauthorized) throw Error(text);
   Fail("{}; credentials come from --credentials FILE, or ${} and ${}", text, kUserVariable,
        kPasswordVariable);
@@ -128,7 +128,7 @@ std::string ClickHouse::Post(const HttpClient::Parameters& parameters, std::stri
 std::string ClickHouse::Excerpt(std::string_view body) const {
   constexpr size_t kMaxBytes = 400;
   constexpr std::string_view kMask = "***";
-  // Whatever stands in front of the server may quote the request.
+  // A proxy in front of the server may quote the request.
   const std::string& password = credentials_.password;
   std::string text;
   for (body = Trim(body); !body.empty() && body.front() != '\n' && text.size() < kMaxBytes;) {

@@ -11,18 +11,19 @@
 
 namespace shaderlog::cli {
 
-// Every call throws an Outage, or an Error if the server's refusal needs a person's attention.
+// Sends statements to one server over HTTP. A failed call throws an Outage if it may succeed later, and an
+// Error if a person must step in. Not thread-safe.
 class ClickHouse {
  public:
-  // All statements run under `query_id`, and a server runs one at a time under an id. So a SELECT that
-  // succeeds has seen the whole outcome of every INSERT begun before it, even one whose sender has died.
+  // Every statement runs under `query_id`, and a server runs only one statement at a time under an id. So a
+  // SELECT that succeeds sees the whole outcome of every earlier INSERT, even one whose sender has died.
   ClickHouse(const ForwardOptions& options, std::string query_id);
 
   // Overrides those of the account's settings that would acknowledge rows before a SELECT can see them.
   void ChooseSettings();
 
   void Execute(std::string_view statement);
-  // `read_row` takes one row of RowBinary from its argument.
+  // Calls `read_row` until the result is used up. Each call must read one row of RowBinary.
   void Select(std::string_view query, const std::function<void(ByteReader&)>& read_row);
   // `target` is "table (column, ...)", and `rows` are RowBinary.
   void Insert(std::string_view target, std::string_view rows);
@@ -30,7 +31,7 @@ class ClickHouse {
  private:
   std::string Post(const HttpClient::Parameters& parameters, std::string_view body,
                    HttpClient::Encoding encoding = HttpClient::Encoding::kPlain);
-  // The start of a response, fit for a message.
+  // Returns the start of a response for use in a message, with the password masked.
   std::string Excerpt(std::string_view body) const;
   [[noreturn]] void FailUnexpected(std::string_view body) const;
 

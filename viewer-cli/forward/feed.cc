@@ -18,7 +18,7 @@ std::string DescribeRecordFilter(std::vector<FilterTerm> terms) {
   return DescribeFilter(terms);
 }
 
-void SayRunsRemoved(Interval ids, std::span<const Interval> wanted) {
+void PrintRemovedRuns(Interval ids, std::span<const Interval> wanted) {
   const auto overlaps = [&](Interval some) { return some.first <= ids.last && some.last >= ids.first; };
   if (ids.first > ids.last || (!wanted.empty() && std::ranges::none_of(wanted, overlaps))) return;
   PrintNotice(ids.first == ids.last
@@ -27,7 +27,7 @@ void SayRunsRemoved(Interval ids, std::span<const Interval> wanted) {
                                 ids.first, ids.last));
 }
 
-void SayShortfall(const Run& run, const Forwarding& forwarding) {
+void PrintShortfall(const Run& run, const Forwarding& forwarding) {
   const uint64_t held = *forwarding.records;
   if (forwarding.filter.empty() && held < run.records) {
     PrintNotice(fmt::format("run {}: the server lacks {} of its {}, which left the store or couldn't be read",
@@ -50,8 +50,10 @@ Feed::Feed(const ForwardOptions& options, uint64_t id, Client& daemon, ClickHous
       totals_(totals),
       tables_(server, options.database, daemon.store()),
       cursor_(file.saved()) {
-  const uint64_t old_id = std::exchange(cursor_.feed, id);
-  const uint64_t old_store = std::exchange(cursor_.store, daemon.store());
+  const uint64_t old_id = cursor_.feed;
+  const uint64_t old_store = cursor_.store;
+  cursor_.feed = id;
+  cursor_.store = daemon.store();
   if (old_id == 0) return;
   if (old_id != id) {
     StartOver("the cursor was for another destination or filter");
@@ -60,25 +62,25 @@ Feed::Feed(const ForwardOptions& options, uint64_t id, Client& daemon, ClickHous
   }
 }
 
-// The runs are listed ahead of their records and sent after them, so a row never claims records that are
-// still to come.
+// Runs are listed before their records are read, and sent afterwards, so a run's row never counts records
+// that are still to come.
 void Feed::CatchUp() {
   const Runs before = ListRuns();
   if (before == forwarded_) return;
   AbandonRemovedRuns(before);
-  std::optional<std::string_view> doubt = DoubtCursor(before);
-  if (!doubt && !SendRecords()) doubt = kRewound;
-  if (doubt) {
-    StartOver(*doubt);
-    return CatchUp();  // A cursor at the start is beyond doubt.
+  std::optional<std::string_view> problem = FindCursorProblem(before);
+  if (!problem && !SendRecords()) problem = kRewound;
+  if (problem) {
+    StartOver(*problem);
+    return CatchUp();  // This recurses only once, since a cursor at the start always fits.
   }
-  SayMissedRuns(before);
+  PrintMissedRuns(before);
   SendRuns(before, ListRuns());
   file_.Save(cursor_);
   forwarded_ = before;
 }
 
-std::optional<std::string_view> Feed::DoubtCursor(const Runs& listed) {
+std::optional<std::string_view> Feed::FindCursorProblem(const Runs& listed) {
   const auto last = listed.find(cursor_.last_run);
   if (last != listed.end() && RunUuid::Of(last->second.identity) != cursor_.last_run_uuid) return kRewound;
   if (cursor_.last_record.position != 0 && !tables_.Holds(cursor_.last_record))
@@ -157,10 +159,10 @@ void Feed::AbandonRemovedRuns(const Runs& listed) {
   });
 }
 
-void Feed::SayMissedRuns(const Runs& listed) const {
+void Feed::PrintMissedRuns(const Runs& listed) const {
   uint64_t expected = cursor_.last_run + 1;
   for (auto next = listed.lower_bound(expected); next != listed.end(); ++next) {
-    SayRunsRemoved({expected, next->first - 1}, wanted_runs_);
+    PrintRemovedRuns({expected, next->first - 1}, wanted_runs_);
     expected = next->first + 1;
   }
 }
@@ -168,7 +170,8 @@ void Feed::SayMissedRuns(const Runs& listed) const {
 void Feed::SendRuns(const Runs& before, const Runs& after) {
   std::vector<Run> due;
   for (const auto& [id, run] : before) {
-    const bool is_unsettled = cursor_.open_runs.erase(id) != 0 || id > cursor_.last_run;
+    const bool is_unsettled = cursor_.open_runs.contains(id) || id > cursor_.last_run;
+    cursor_.open_runs.erase(id);
     if (!is_unsettled || !Passes(wanted_runs_, id)) continue;
     if (run.state == RunState::kRunning) cursor_.open_runs[id] = RunUuid::Of(run.identity);
     if (forwarded_ && forwarded_->contains(id) && forwarded_->at(id) == run) continue;
@@ -196,8 +199,8 @@ void Feed::SendRunRows(std::span<const Run> runs) {
     Forwarding forwarding{cursor_.store, record_filter_};
     if (run.state != RunState::kRunning) {
       forwarding.records = counts[RunUuid::Of(run.identity)];
-      RunNotices().SayGaps(run);
-      SayShortfall(run, forwarding);
+      RunNotices().PrintGaps(run);
+      PrintShortfall(run, forwarding);
     }
     AppendRunRow(rows, run, forwarding);
   }

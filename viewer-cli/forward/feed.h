@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "viewer-cli/client/client.h"
+#include "viewer-cli/common/connect.h"
 #include "viewer-cli/forward/cursor_file.h"
 #include "viewer-cli/forward/tables.h"
 
@@ -21,8 +21,10 @@ struct FeedTotals {
   uint64_t found = 0;     // Records that the server had already.
 };
 
-// Lasts until something fails. The next one starts from the saved cursor, just as it would in a new process,
-// so an outage and a kill are recovered from in one way.
+// Copies new records and runs from one daemon to one server.
+//
+// After any failure, discard the object. The next one starts from the saved cursor, just as it would in a new
+// process, so an outage and a kill have the same recovery.
 class Feed {
  public:
   // `id` stands for the destination and the filter. The other arguments must outlive it.
@@ -35,8 +37,8 @@ class Feed {
  private:
   using Runs = std::map<uint64_t, Run>;  // By id.
 
-  // Why it no longer describes the store or the server, if that shows.
-  std::optional<std::string_view> DoubtCursor(const Runs& listed);
+  // Returns why the cursor no longer fits the store or the server, or nothing if it still does.
+  std::optional<std::string_view> FindCursorProblem(const Runs& listed);
   void StartOver(std::string_view reason);
   Runs ListRuns();
   // Returns false, having sent nothing, if the store ends before the cursor.
@@ -45,11 +47,11 @@ class Feed {
   void SendRuns(const Runs& before, const Runs& after);
   void SendRunRows(std::span<const Run> runs);
   void AbandonRemovedRuns(const Runs& listed);
-  void SayMissedRuns(const Runs& listed) const;
+  void PrintMissedRuns(const Runs& listed) const;
 
   const ForwardOptions& options_;
   const std::vector<Interval> wanted_runs_;
-  const std::string record_filter_;  // Described. Empty if whole runs are forwarded.
+  const std::string record_filter_;  // As flags. It is empty if whole runs are forwarded.
   Client& daemon_;
   CursorFile& file_;
   FeedTotals& totals_;
@@ -57,7 +59,7 @@ class Feed {
   ForwardCursor cursor_;
   RecordRows rows_;
   std::set<RunId> runs_in_rows_;
-  std::optional<Runs> forwarded_;  // The listing that the tables were last brought up to.
+  std::optional<Runs> forwarded_;  // The runs as they were at the last CatchUp.
 };
 
 }  // namespace shaderlog::cli

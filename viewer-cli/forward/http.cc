@@ -13,8 +13,8 @@ namespace shaderlog::cli {
 namespace {
 
 constexpr long kConnectSeconds = 10;
-constexpr long kSilenceSeconds = 120;
-// Less than any ClickHouse keeps an idle connection, so that none is used just as the server closes it.
+constexpr long kStallSeconds = 120;
+// This is shorter than ClickHouse keeps an idle connection, so none is reused just as the server closes it.
 constexpr long kIdleSeconds = 2;
 constexpr size_t kMaxResponseBytes = kGiB;
 
@@ -31,7 +31,7 @@ size_t ReadBody(char* out, size_t size, size_t count, void* source) {
   return copied;
 }
 
-// When a connection that it has used before breaks, libcurl would send the request again unasked.
+// Without this, libcurl would silently send a request again when a reused connection breaks.
 int RefuseToRewind(void* /*source*/, curl_off_t /*offset*/, int /*origin*/) { return CURL_SEEKFUNC_FAIL; }
 
 size_t KeepResponse(char* bytes, size_t size, size_t count, void* target) {
@@ -69,7 +69,7 @@ std::string QueryString(CURL* curl, const HttpClient::Parameters& parameters) {
   return text;
 }
 
-// An outage is told in words that don't vary, unlike libcurl's `detail`, so that its repeats can be left out.
+// An Outage's message leaves out libcurl's `detail`, which varies, so that the caller can recognize repeats.
 [[noreturn]] void FailTransfer(CURL* curl, CURLcode code, const std::string& url, const char* detail) {
   switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -105,7 +105,7 @@ HttpClient::HttpClient(std::string url, const Credentials& credentials, const st
   Set(curl, CURLOPT_UPLOAD_BUFFERSIZE, long{kMiB});
   Set(curl, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   Set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  Set(curl, CURLOPT_LOW_SPEED_TIME, kSilenceSeconds);
+  Set(curl, CURLOPT_LOW_SPEED_TIME, kStallSeconds);
   Set(curl, CURLOPT_MAXAGE_CONN, kIdleSeconds);
   if (!credentials.user.empty()) {
     Set(curl, CURLOPT_USERNAME, credentials.user.c_str());
@@ -120,7 +120,8 @@ HttpClient::HttpClient(std::string url, const Credentials& credentials, const st
 HttpClient::Response HttpClient::Post(const Parameters& parameters, std::string_view body,
                                       Encoding encoding) {
   const std::string packed = encoding == Encoding::kGzip ? Gzip(body) : "";
-  // Without the first header libcurl waits for leave to send. Without the second the body passes for a form.
+  // The empty Expect header stops libcurl from waiting for "100 Continue". The content type stops the server
+  // from reading the body as a form.
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl_slist_append(nullptr, "Expect:"),
                                                                    curl_slist_free_all);
   const auto add_header = [&](const char* line) {

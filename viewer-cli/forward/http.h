@@ -10,7 +10,7 @@
 
 namespace shaderlog::cli {
 
-// A failure that may pass by itself. A request that met it may or may not have been carried out.
+// A failure that may end by itself. The server may or may not have carried out the request.
 class Outage : public Error {
  public:
   using Error::Error;
@@ -20,6 +20,7 @@ struct Credentials {
   std::string user, password;
 };
 
+// Sends requests to one URL, and reuses the connection between them. Not thread-safe.
 class HttpClient {
  public:
   using Parameters = std::map<std::string, std::string>;
@@ -32,8 +33,8 @@ class HttpClient {
   // Without a user it sends no credentials, and without a `ca_file` it trusts the system's certificates.
   HttpClient(std::string url, const Credentials& credentials, const std::string& ca_file);
 
-  // Sends the request at most once, and follows no redirect. Throws an Outage unless a whole response comes,
-  // or an Error where trying again can't help.
+  // Sends the request at most once, and follows no redirect. Throws an Outage if no whole response comes, or
+  // an Error if trying again can't help.
   Response Post(const Parameters& parameters, std::string_view body, Encoding encoding);
 
  private:

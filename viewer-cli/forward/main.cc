@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "lib/base/hash.h"
-#include "viewer-cli/exit_status.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/exit_status.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/forward/feed.h"
 #include "viewer-cli/render/output.h"
 
@@ -23,30 +23,35 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Paces the attempts during an outage, and says each thing about it once.
-class Timeout {
+// Paces the attempts during an outage, and gives up after a timeout, if there is one. It prints a failure
+// only if it differs from the previous one.
+class Backoff {
  public:
-  explicit Timeout(std::optional<std::chrono::microseconds> limit) : limit_(limit) {}
+  explicit Backoff(std::optional<std::chrono::microseconds> timeout) : timeout_(timeout) {}
 
   // Returns when it is time for another attempt, or throws.
-  void Endure(const Error& failure) {
+  void WaitAfter(const Error& failure) {
     const Clock::time_point now = Clock::now();
     if (!since_) since_ = now;
-    if (limit_ && std::chrono::floor<std::chrono::microseconds>(now - *since_) >= *limit_)
+    if (timeout_ && std::chrono::floor<std::chrono::microseconds>(now - *since_) >= *timeout_)
       Fail("{}; giving up. The same command goes on from where this one got to", failure.what());
-    if (std::exchange(said_, failure.what()) != failure.what()) PrintNotice(said_ + "; trying again");
+    if (printed_ != failure.what()) {
+      printed_ = failure.what();
+      PrintNotice(printed_ + "; trying again");
+    }
     std::this_thread::sleep_for(std::clamp<Clock::duration>((now - *since_) / 2, 100ms, 10s));
   }
 
   void NoteProgress() {
-    if (std::exchange(since_, std::nullopt)) PrintNotice("forwarding again");
-    said_.clear();
+    if (since_) PrintNotice("forwarding again");
+    since_.reset();
+    printed_.clear();
   }
 
  private:
-  std::optional<std::chrono::microseconds> limit_;
+  std::optional<std::chrono::microseconds> timeout_;
   std::optional<Clock::time_point> since_;
-  std::string said_;
+  std::string printed_;
 };
 
 ForwardOptions ReadOptions(std::span<const std::string> words) {
@@ -77,7 +82,8 @@ uint64_t FeedId(const ForwardOptions& options) {
   return id;
 }
 
-// The same for a forwarder's successor, and for no other.
+// Returns an id that depends only on the host and the cursor file, so a forwarder shares it only with its
+// successors.
 std::string QueryId(const CursorFile& file) {
   std::array<char, HOST_NAME_MAX + 1> host{};
   gethostname(host.data(), host.size() - 1);
@@ -87,7 +93,8 @@ std::string QueryId(const CursorFile& file) {
 }
 
 void Forward(const std::string& source, const std::string& cursor_folder, ForwardOptions options) {
-  // A cursor holds for a later --since, but a later --until admits records that it has passed over.
+  // A cursor stays valid for a later --since, but a later --until admits records that the cursor has passed.
+  // So only the moment of --until is part of the feed's id.
   PinTimes(options.filter, "until");
   const uint64_t id = FeedId(options);
   PinTimes(options.filter, "since");
@@ -98,31 +105,33 @@ void Forward(const std::string& source, const std::string& cursor_folder, Forwar
   if (options.from_start) file.Save({.open_runs = file.saved().open_runs});
   ClickHouse server(options, QueryId(file));
 
-  const Endpoint endpoint = source.starts_with('/') ? Endpoint(source) : FindRoute(source, Access::kRead);
+  const client::Endpoint endpoint =
+      source.starts_with('/') ? client::Endpoint(source) : FindRoute(source, Access::kRead);
   FeedTotals totals;
-  Timeout patience(options.give_up);
+  Backoff backoff(options.give_up);
   for (bool is_done = false; !is_done;) {
     const uint64_t batches = totals.batches;
-    const auto endure = [&](const Error& failure) {
-      if (totals.batches != batches) patience.NoteProgress();
-      patience.Endure(failure);
+    const auto wait_after = [&](const Error& failure) {
+      if (totals.batches != batches) backoff.NoteProgress();
+      backoff.WaitAfter(failure);
     };
     try {
-      std::optional<Client> daemon = Client::Connect(endpoint);
+      std::optional<Client> daemon = Connect(endpoint);
       if (!daemon) Fail<Outage>("no daemon answers at {}", source);
-      for (Feed feed(options, id, *daemon, server, file, totals);;
-           std::this_thread::sleep_for(options.interval)) {
+      Feed feed(options, id, *daemon, server, file, totals);
+      while (true) {
         feed.CatchUp();
-        patience.NoteProgress();
+        backoff.NoteProgress();
         if (!options.follow) break;
+        std::this_thread::sleep_for(options.interval);
       }
       is_done = true;
     } catch (const Outage& failure) {
-      endure(failure);
-    } catch (const DaemonGone& failure) {
-      endure(failure);
-    } catch (const Unresponsive& failure) {
-      endure(failure);
+      wait_after(failure);
+    } catch (const client::DaemonGone& failure) {
+      wait_after(failure);
+    } catch (const client::Unresponsive& failure) {
+      wait_after(failure);
     }
   }
   PrintNotice(fmt::format(

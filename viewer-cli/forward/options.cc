@@ -5,14 +5,14 @@
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
-#include "viewer-cli/flags.h"
+#include "viewer-cli/common/flags.h"
 
 namespace shaderlog::cli {
 namespace {
 
 constexpr uint64_t kMaxBatchSize = kGiB;
 
-// No complaint repeats the text, which may hold a password.
+// No error quotes the text, since it may hold a password.
 std::string ParseUrl(const std::string& text) {
   if (text.find_first_of("@?#") != std::string::npos) {
     Fail<UsageError>(

@@ -9,14 +9,14 @@
 #include "lib/base/secret_variables.h"
 #include "lib/base/units.h"
 #include "lib/record/filter.h"
-#include "viewer-cli/subcommand.h"
+#include "viewer-cli/common/subcommand.h"
 
 namespace shaderlog::cli {
 
 constexpr const char* kUserVariable = "SHADERLOG_CLICKHOUSE_USER";
 
 struct ForwardOptions {
-  // All but the filters. They refer to this object.
+  // Returns every flag except the filters. They write to this object, which must outlive them.
   std::vector<Flag> Flags();
 
   std::string url;                     // It ends with a slash, and has no credentials or parameters.

@@ -2,9 +2,10 @@
 
 #include <cstring>
 
+#include "lib/base/assert.h"
 #include "lib/base/bytes.h"
 #include "viewer-cli/forward/schema.h"
-#include "viewer-cli/render/record_form.h"
+#include "viewer-cli/render/record_formatter.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -29,7 +30,7 @@ void WritePoint(ByteWriter& out, const std::optional<Point>& point, size_t axes 
 }
 
 // The columns that both tables start with.
-void WriteWho(ByteWriter& out, const RunIdentity& identity, uint64_t store) {
+void WriteRunColumns(ByteWriter& out, const RunIdentity& identity, uint64_t store) {
   out.Fixed(RunUuid::Of(identity));
   out.String(identity.host);
   out.String(identity.device);
@@ -37,7 +38,7 @@ void WriteWho(ByteWriter& out, const RunIdentity& identity, uint64_t store) {
   out.Fixed(store);
 }
 
-// As --where would name it.
+// Returns a component's name, as --where spells it.
 std::string ComponentName(const PrintfFormat::Argument& argument, size_t index, uint32_t component) {
   constexpr std::string_view kAxes = "xyzw";
   std::string name = argument.name.empty() ? fmt::format("arg{}", index) : argument.name;
@@ -69,15 +70,15 @@ void WriteValues(ByteWriter& out, const Record& record, size_t components) {
   }
 }
 
-class RowBinaryForm : public RecordForm {
+class RowBinaryFormatter : public RecordFormatter {
  public:
-  // It notes each row's key.
-  RowBinaryForm(const RunIdentity& identity, std::vector<RecordKey>& keys)
+  // It appends each row's key to `keys`.
+  RowBinaryFormatter(const RunIdentity& identity, std::vector<RecordKey>& keys)
       : identity_(identity), key_{RunUuid::Of(identity)}, keys_(keys) {}
 
   void BeginBatch(const BatchSource& source) override {
-    ByteWriter who(who_);
-    WriteWho(who, identity_, source.store);
+    ByteWriter out(run_columns_);
+    WriteRunColumns(out, identity_, source.store);
     for (const ValueTable& table : source.batch.tables) {
       const Site& site = source.definitions.site(table.site);
       sites_.push_back(Describe(site, source.definitions.shader(site.shader)));
@@ -87,7 +88,7 @@ class RowBinaryForm : public RecordForm {
   void BeginSection(const Section& section) override {
     const Origin& origin = section.origin;
     key_.dispatch = OrMinusOne(origin.dispatch);
-    opening_ = who_;
+    opening_ = run_columns_;
     ByteWriter out(opening_);
     out.Fixed(origin.time);
     out.Fixed(OrMinusOne(origin.frame));
@@ -161,15 +162,15 @@ class RowBinaryForm : public RecordForm {
   const RunIdentity& identity_;
   RecordKey key_;
   std::vector<RecordKey>& keys_;
-  std::string who_, opening_;
+  std::string run_columns_, opening_;
   std::vector<SiteColumns> sites_;  // By table.
 };
 
 }  // namespace
 
 void RecordRows::Add(uint64_t store, const Run& run, const Definitions& definitions, const Records& records) {
-  RowBinaryForm form(run.identity, keys_);
-  AppendRecords(bytes_, form, {store, run.id, definitions, records.batch}, records.positions, [this] {
+  RowBinaryFormatter formatter(run.identity, keys_);
+  AppendRecords(bytes_, formatter, {store, run.id, definitions, records.batch}, records.positions, [this] {
     ends_.push_back(bytes_.size());
     return true;
   });
@@ -177,13 +178,16 @@ void RecordRows::Add(uint64_t store, const Run& run, const Definitions& definiti
 
 void RecordRows::RemoveIf(const std::function<bool(const RecordKey&)>& is_unwanted) {
   size_t kept = 0, kept_bytes = 0;
+  SHADERLOG_ASSERT(ends_.size() == keys_.size());
   for (size_t row = 0, end = 0; row < keys_.size(); ++row) {
-    const size_t begin = std::exchange(end, ends_[row]);
+    const size_t begin = end;
+    end = ends_[row];
     if (is_unwanted(keys_[row])) continue;
     std::memmove(&bytes_[kept_bytes], &bytes_[begin], end - begin);
     kept_bytes += end - begin;
     keys_[kept] = keys_[row];
-    ends_[kept++] = kept_bytes;
+    ends_[kept] = kept_bytes;
+    ++kept;
   }
   bytes_.resize(kept_bytes);
   keys_.resize(kept);
@@ -205,7 +209,7 @@ void AppendRunRow(std::string& bytes, const Run& run, const Forwarding& forwardi
   uint64_t repeats = 0;
   for (const auto& [site, count] : run.counters.repeats) repeats += count;
   ByteWriter out(bytes);
-  WriteWho(out, identity, forwarding.store);
+  WriteRunColumns(out, identity, forwarding.store);
   out.Fixed(run.id);
   out.String(identity.launch);
   out.Fixed(identity.pid);

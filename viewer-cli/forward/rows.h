@@ -13,7 +13,8 @@
 
 namespace shaderlog::cli {
 
-// Names one of a store's records, and leads to it by the table's key. It is laid out as its columns are.
+// Identifies one record of a store, by columns that the table's key can find. Its layout is that of those
+// columns in RowBinary.
 struct RecordKey {
   auto operator<=>(const RecordKey&) const = default;
 
@@ -22,12 +23,12 @@ struct RecordKey {
   uint64_t position = 0;
 };
 
-// Rows for the table `records`, in order of position.
+// A buffer of encoded rows for the table `records`, in order of position, with the key of each.
 class RecordRows {
  public:
   void Add(uint64_t store, const Run& run, const Definitions& definitions, const Records& records);
   void RemoveIf(const std::function<bool(const RecordKey&)>& is_unwanted);
-  // Keeps the memory.
+  // Removes every row, but keeps the memory for reuse.
   void Clear();
 
   std::string_view bytes() const { return bytes_; }
@@ -36,10 +37,10 @@ class RecordRows {
  private:
   std::string bytes_;
   std::vector<RecordKey> keys_;
-  std::vector<size_t> ends_;  // Of each row in `bytes_`.
+  std::vector<size_t> ends_;  // Where each row ends in `bytes_`.
 };
 
-// What the table `runs` says beyond what the daemon does.
+// The columns of the table `runs` that come from the forwarder rather than from the daemon.
 struct Forwarding {
   uint64_t store = 0;
   std::string filter;

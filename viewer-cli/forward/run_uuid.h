@@ -8,9 +8,10 @@
 
 namespace shaderlog::cli {
 
-// Names a run among all hosts. It is laid out as a UUID is in RowBinary.
+// Identifies a run across all hosts. Its layout is that of a UUID in RowBinary.
 struct RunUuid {
-  // The 128 random bits that the agent chose. Any other name, such as an import's, is hashed.
+  // Returns the 128 random bits that the agent chose. A run with any other kind of name, such as an imported
+  // one, gets a hash of that name.
   static RunUuid Of(const RunIdentity& identity);
 
   auto operator<=>(const RunUuid&) const = default;

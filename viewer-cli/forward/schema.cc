@@ -88,7 +88,7 @@ constexpr auto kRunColumns = std::to_array<TableSchema::Column>({
     {"schema_version", "UInt8"},
 });
 
-// Without what makes no difference to RowBinary: LowCardinality, and a time zone.
+// Returns a type without the parts that don't affect RowBinary: LowCardinality, and a time zone.
 std::string WireType(std::string type) {
   constexpr std::string_view kDictionary = "LowCardinality(String)";
   if (const size_t at = type.find(kDictionary); at != std::string::npos)
@@ -114,7 +114,7 @@ void TableSchema::Ensure(ClickHouse& server, std::string_view database) const {
                   types[column] = row.String();
                 });
 
-  // Nothing is made where it exists, so that an account needs no right to.
+  // CREATE runs only if the table is missing, so an account that uses existing tables needs no right to it.
   if (types.empty()) {
     std::vector<std::string> parts;
     for (const Column& column : columns) parts.push_back(fmt::format("{} {}", column.name, column.type));

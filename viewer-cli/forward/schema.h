@@ -12,6 +12,7 @@ namespace shaderlog::cli {
 // Each row of `runs` says which version wrote it and its records.
 constexpr uint8_t kSchemaVersion = 1;
 
+// The name, the columns and the engine of one table.
 struct TableSchema {
   struct Column {
     std::string_view name, type;
@@ -20,9 +21,9 @@ struct TableSchema {
   // Makes the table if it is missing. Throws if it is there, but would misread the rows.
   void Ensure(ClickHouse& server, std::string_view database) const;
 
-  // "`database`.table"
+  // Returns "`database`.table".
   std::string NameIn(std::string_view database) const;
-  // The same, then the columns in brackets, as an INSERT wants them.
+  // Returns that name followed by the columns in parentheses, as an INSERT needs.
   std::string TargetIn(std::string_view database) const;
 
   std::string_view name;

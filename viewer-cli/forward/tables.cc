@@ -36,17 +36,18 @@ void Tables::InsertNew(RecordRows& rows) {
   std::map<RunUuid, uint64_t> first_positions;
   for (const RecordKey& key : rows.keys()) first_positions.try_emplace(key.run, key.position);
 
-  // Positions only rise, so one question clears a run for good, unless the server has been this way before.
+  // Positions only rise. So once a run's rows are past the highest that the server had, no more of them need
+  // to be looked up.
   if (highest_held_.size() > kMaxRememberedRuns) highest_held_.clear();
-  std::set<RunUuid> unknown, doubtful;
+  std::set<RunUuid> unknown, overlapping;
   for (const auto& [run, first] : first_positions) {
     if (highest_held_.try_emplace(run, 0).second) unknown.insert(run);
   }
   for (const auto& [run, highest] : ByRun("max(position)", unknown)) highest_held_[run] = highest;
   for (const auto& [run, first] : first_positions) {
-    if (highest_held_[run] >= first) doubtful.insert(run);
+    if (highest_held_[run] >= first) overlapping.insert(run);
   }
-  if (!doubtful.empty()) RemoveHeld(rows, doubtful);
+  if (!overlapping.empty()) RemoveHeld(rows, overlapping);
   if (!rows.keys().empty()) server_.Insert(kRecordsTable.TargetIn(database_), rows.bytes());
 }
 

@@ -12,14 +12,14 @@
 
 namespace shaderlog::cli {
 
-// One store's part of them, for as long as nothing fails. It remembers what the server holds, and after a
-// failure nobody knows that: the next attempt needs a new object.
+// Reads and writes one store's rows in the tables. It caches what the server holds, which is unknown after a
+// failure, so the next attempt needs a new object.
 class Tables {
  public:
   // How many runs one call may concern, since a server limits a statement's length.
   static constexpr size_t kMaxRuns = 1000;
 
-  // Makes them if they are missing.
+  // Creates the tables if they are missing.
   Tables(ClickHouse& server, std::string database, uint64_t store);
 
   bool Holds(const RecordKey& record);
@@ -31,7 +31,7 @@ class Tables {
 
   // `rows` come from AppendRunRow.
   void InsertRuns(std::string_view rows);
-  // If the server takes the run for running, its state becomes 'unknown'.
+  // Sets the run's state to 'unknown' if the server still has it as running.
   void AbandonRun(const RunUuid& run);
 
  private:

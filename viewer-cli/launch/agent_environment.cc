@@ -1,10 +1,9 @@
 #include "viewer-cli/launch/agent_environment.h"
 
 #include <cstdlib>
-#include <filesystem>
 #include <random>
 
-#include "viewer-cli/client/places.h"
+#include "viewer-cli/common/installation.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -26,22 +25,10 @@ std::string NewLaunchId() {
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
-std::string LayerFolder() {
-  std::string folder = InstalledPath("../share/shaderlog/layer.d");
-  std::error_code error;
-  if (std::filesystem::is_empty(folder, error) || error) {
-    Fail("the layer's manifest is missing from {}; build or install all of shaderlog", folder);
-  }
-  if (folder.find(':') != std::string::npos) {
-    Fail("the Vulkan loader can't search {}; move shaderlog to a path without a colon", folder);
-  }
-  return folder;
-}
-
 void EnableAgent(const AgentOptions& options) {
-  // Loaders ignore VK_ADD_LAYER_PATH when VK_LAYER_PATH is set. Old ones stack layers in the order found, and
-  // new ones in the order named. Being first in both puts the agent above a validation layer, where it sees
-  // the printfs.
+  // Loaders ignore VK_ADD_LAYER_PATH when VK_LAYER_PATH is set. Old loaders stack layers in the order found,
+  // and new ones in the order named. The agent comes first in both lists, so it sits above a validation layer
+  // and sees the printfs.
   PutFirst(GetEnv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", LayerFolder());
   if (!GetEnv("VK_LAYER_PATH")) unsetenv("VK_LAYER_PATH");  // An empty one counts as set for the loader.
   PutFirst("VK_INSTANCE_LAYERS", kLayerName);

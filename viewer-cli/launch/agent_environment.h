@@ -6,11 +6,8 @@
 
 namespace shaderlog::cli {
 
-// Names the runs of one launch.
+// Returns a random id, which all the runs of one launch share.
 std::string NewLaunchId();
-
-// The folder with the layer's manifest. Throws if the installation lacks it.
-std::string LayerFolder();
 
 // Changes this process's environment, so that the programs it starts load the layer with these options.
 // Call it before starting threads.

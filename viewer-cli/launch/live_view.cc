@@ -5,16 +5,18 @@
 #include <algorithm>
 
 #include "viewer-cli/launch/supervisor.h"
+#include "viewer-cli/render/terminal_listener.h"
 
 namespace shaderlog::cli {
 namespace {
 
 constexpr Clock::duration kMaxLag = std::chrono::seconds(1);
-// Small enough that even a very slow reader soon takes it, and so shows that it is slow.
+// A write this small returns soon even if the reader is very slow, so the lag is noticed early.
 constexpr size_t kPacedBytes = 16 << 10;
 
 TailRequest RequestFor(const std::string& launch, bool quiet) {
-  // The launch is new, so "from the start" is just its own records, however late the daemon hears of this.
+  // The launch is new, so starting from position 0 gives only its records, however late the daemon gets the
+  // request.
   TailRequest request{.after = 0, .launch = launch};
   if (quiet) request.filter.push_back({"site", "0"});  // No site has that id, so only the runs come.
   return request;
@@ -22,9 +24,9 @@ TailRequest RequestFor(const std::string& launch, bool quiet) {
 
 }  // namespace
 
-LiveView::LiveView(const std::string& socket, std::optional<Client> client, const std::string& launch,
+LiveView::LiveView(const std::string& socket, std::optional<client::Client> client, const std::string& launch,
                    bool quiet, RunNotices& notices)
-    : subscription_(socket, RequestFor(launch, quiet), std::move(client)),
+    : subscription_(socket, RequestFor(launch, quiet), std::move(client), TerminalListener()),
       notices_(notices),
       out_(STDERR_FILENO),
       printer_(out_, {.run_column = RunColumn::kFromSecondRun, .colour = out_.has_colour()}) {
@@ -35,7 +37,7 @@ LiveView::LiveView(const std::string& socket, std::optional<Client> client, cons
     try {
       Follow();
     } catch (const OutputClosed&) {
-      // Capture goes on without an audience.
+      // Nobody reads stderr any more, but capture goes on.
     } catch (const std::exception& error) {
       PrintNotice(fmt::format("no longer showing records: {}", error.what()));
     }
@@ -50,6 +52,7 @@ LiveView::~LiveView() {
 }
 
 void LiveView::Finish() {
+  SHADERLOG_ASSERT(thread_.joinable());
   goal_ = Goal::kFinish;
   goal_changed_.Ring();
   thread_.join();
@@ -63,17 +66,17 @@ void LiveView::Follow() {
     subscription_.Finish();
     while (const std::optional<Reply> reply = subscription_.Next()) Show(*reply);
   }
-  SaySkipped();
+  PrintSkipped();
 }
 
 void LiveView::Show(const Reply& reply) {
   printer_.UseStore(subscription_.store());
   if (const auto* records = std::get_if<Records>(&reply)) return ShowRecords(*records);
   printer_.Print(reply);
-  if (const auto* run = std::get_if<Run>(&reply)) notices_.SayStored(*run);
+  if (const auto* run = std::get_if<Run>(&reply)) notices_.PrintStored(*run);
   if (const auto* count = std::get_if<Count>(&reply)) {
     skipped_ += count->records;
-    SaySkipped();
+    PrintSkipped();
   }
 }
 
@@ -102,11 +105,12 @@ void LiveView::Flush() {
   last_flush_ = end;
 }
 
-void LiveView::SaySkipped() {
+void LiveView::PrintSkipped() {
   if (skipped_ == 0) return;
   has_skipped_ = true;
   PrintNotice(fmt::format("skipped {} that stderr was too slow for; 'shaderlog query' has every record",
-                          Counted(std::exchange(skipped_, 0), "line")));
+                          Counted(skipped_, "line")));
+  skipped_ = 0;
 }
 
 }  // namespace shaderlog::cli

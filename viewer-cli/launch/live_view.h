@@ -5,41 +5,49 @@
 #include <string>
 #include <thread>
 
+#include "lib/base/assert.h"
 #include "lib/base/file.h"
-#include "viewer-cli/client/subscription.h"
+#include "lib/client/subscription.h"
 #include "viewer-cli/render/record_printer.h"
 #include "viewer-cli/render/run_notices.h"
 
 namespace shaderlog::cli {
 
-// Shows a launch's records and notices on stderr as they come, from a thread of its own. When stderr is what
-// holds it up, it skips records and says how many.
+// Shows a launch's records and notices on stderr as they arrive. If stderr is too slow, it skips records and
+// says how many.
+//
+// It runs a thread of its own, and needs no lock. From the end of the constructor until the thread is joined,
+// that thread alone uses every member except `goal_` and `goal_changed_`, which are thread-safe. Only the
+// thread that made the view may call its methods.
 class LiveView {
  public:
-  // `notices` is this object's to use until Finish returns, or it is destroyed.
-  LiveView(const std::string& socket, std::optional<Client> client, const std::string& launch, bool quiet,
-           RunNotices& notices);
+  // The caller must not use `notices` until Finish returns or the view is destroyed.
+  LiveView(const std::string& socket, std::optional<client::Client> client, const std::string& launch,
+           bool quiet, RunNotices& notices);
   // Stops without waiting for the daemon.
   ~LiveView();
 
   // Shows the rest of what the daemon has committed, then stops.
   void Finish();
-  // Only after Finish.
-  bool has_skipped() const { return has_skipped_; }
+  // Whether it skipped any record. Call it only after Finish.
+  bool has_skipped() const {
+    SHADERLOG_ASSERT(!thread_.joinable());
+    return has_skipped_;
+  }
 
  private:
   void Follow();
   void Show(const Reply& reply);
   void ShowRecords(const Records& records);
   void Flush();
-  void SaySkipped();
+  void PrintSkipped();
 
-  Subscription subscription_;
+  client::Subscription subscription_;
   RunNotices& notices_;
   Output out_;
   RecordPrinter printer_;
 
-  // By how much the time spent waiting for stderr exceeds the time spent otherwise, of late.
+  // How far the time spent waiting for stderr has recently exceeded the time spent on all else.
   Clock::duration lag_{};
   Clock::time_point last_flush_ = Clock::now();
   uint64_t skipped_ = 0;  // Not yet reported.

@@ -10,15 +10,16 @@
 #include "lib/base/file.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
-#include "viewer-cli/client/places.h"
+#include "viewer-cli/common/installation.h"
 
 namespace shaderlog::cli {
 namespace {
 
-// Takes one of a program's streams. Unlike a pipe, it needs no reader while the program runs.
-class Transcript {
+// Captures one output stream of a program in memory. Unlike a pipe, it needs no reader while the program
+// runs.
+class CapturedStream {
  public:
-  Transcript() : file_(memfd_create("transcript", MFD_CLOEXEC)) {
+  CapturedStream() : file_(memfd_create("transcript", MFD_CLOEXEC)) {
     if (!file_) FailErrno("create a memfd");
   }
 
@@ -41,15 +42,15 @@ class Transcript {
 
 std::vector<std::string> RunSelftest(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), InstalledPath("../libexec/shaderlog/selftest"));
-  const Transcript answers, complaints;
-  const pid_t child = Spawn(std::move(arguments), {.stdout_fd = answers.fd(), .stderr_fd = complaints.fd()});
+  const CapturedStream output, errors;
+  const pid_t child = Spawn(std::move(arguments), {.stdout_fd = output.fd(), .stderr_fd = errors.fd()});
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  if (status == 0) return answers.Lines();
+  if (status == 0) return output.Lines();
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) Fail("the probe program hung");
   // The program's own message comes last, after whatever the loader and drivers had to say.
-  const std::vector<std::string> said = complaints.Lines();
-  if (WIFEXITED(status) && !said.empty()) throw Error(said.back());
+  const std::vector<std::string> error_lines = errors.Lines();
+  if (WIFEXITED(status) && !error_lines.empty()) throw Error(error_lines.back());
   Fail("the probe program {}", DescribeExit(status));
 }
 

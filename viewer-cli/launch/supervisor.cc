@@ -10,20 +10,22 @@
 namespace shaderlog::cli {
 namespace {
 
-// Whether the program got its own copy: the terminal signals a whole process group, except that a hangup goes
-// to the session's leader alone.
+// Returns whether the program received the signal too. A terminal signals the whole process group, except
+// that a hangup goes only to the session's leader.
 bool ReachedProgramToo(const siginfo_t& signal, pid_t program) {
   if (signal.si_code != SI_KERNEL || getpgid(program) != getpgrp()) return false;
   return signal.si_signo != SIGHUP || getsid(0) != getpid();
 }
 
-// Collects every child that has ended, since a daemon that we launched is one too.
+// Reaps the children that have ended, which may include a daemon that we launched. Returns the program's
+// status if it is among them.
 std::optional<int> Reap(pid_t program) {
-  int status = 0;
-  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+  while (true) {
+    int status = 0;
+    const pid_t ended = waitpid(-1, &status, WNOHANG);
+    if (ended <= 0) return std::nullopt;
     if (ended == program) return status;
   }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -37,8 +39,8 @@ int Supervise(const std::vector<std::string>& arguments) {
   const BlockedSignals blocked(signals);
   const pid_t program = Spawn(arguments, {.signal_mask = blocked.before()});
 
-  std::optional<int> status;
-  while (!(status = Reap(program))) {
+  std::optional<int> status = Reap(program);
+  for (; !status; status = Reap(program)) {
     siginfo_t signal{};
     if (sigwaitinfo(&signals, &signal) < 0 || signal.si_signo == SIGCHLD) continue;
     // A program that signals its own process group mustn't get an echo.

@@ -6,7 +6,7 @@
 
 namespace shaderlog::cli {
 
-// Blocks signals in this thread for its own lifetime. Threads started meanwhile keep them blocked.
+// Blocks signals in this thread for as long as it exists. Threads that start meanwhile keep them blocked.
 class BlockedSignals {
  public:
   explicit BlockedSignals(const sigset_t& signals) { pthread_sigmask(SIG_BLOCK, &signals, &before_); }
@@ -19,9 +19,9 @@ class BlockedSignals {
   sigset_t before_{};
 };
 
-// Runs a program in this one's place: it has our streams and terminal, and gets the signals sent to us.
-// Returns its status from waitpid(), or throws a SystemError if it can't start. Every other thread must
-// block all signals.
+// Runs a program as a stand-in for this process: it shares our streams and terminal, and receives the signals
+// that are sent to us. Returns its status from waitpid(), or throws a SystemError if it can't start. Every
+// other thread must block all signals.
 int Supervise(const std::vector<std::string>& arguments);
 
 }  // namespace shaderlog::cli

@@ -10,7 +10,7 @@ namespace shaderlog::cli {
 
 using Rgb = std::array<uint8_t, 3>;
 
-// A picture in memory, white to begin with. What falls outside it is cut off.
+// An RGB picture in memory, which starts out white. Drawing is clipped to its edges.
 class Canvas {
  public:
   static constexpr int kTextHeight = 14;

@@ -6,11 +6,11 @@
 
 namespace shaderlog::cli {
 
-// Names one record for good. Users see it as an opaque word.
+// Identifies one record permanently. Users see it as an opaque word.
 struct Cursor {
   // Throws a UsageError.
   static Cursor Parse(std::string_view text);
-  // The word is this, then the position in decimal.
+  // The word is this prefix, followed by the position in decimal.
   static std::string Prefix(uint64_t store);
 
   uint64_t store = 0;

@@ -9,7 +9,7 @@ constexpr size_t kMaxLinesShown = 12;
 constexpr size_t kMaxLineBytes = 90;
 constexpr std::string_view kGreyed = R"(, color="gray70", fontcolor="gray55")";
 
-// For the inside of a quoted label, where Graphviz reads backslashes and HTML entities.
+// Escapes text for a quoted label, in which Graphviz interprets backslashes and HTML entities.
 std::string Escaped(std::string_view text) {
   std::string escaped;
   for (const char c : Printable(text)) {
@@ -26,6 +26,7 @@ std::string Clipped(std::string_view line) {
   return std::string(line.substr(0, end)) + (end < line.size() ? "..." : "");
 }
 
+// Writes the nodes and edges of one graph. `number` keeps its node names apart from those of other graphs.
 class DotWriter {
  public:
   DotWriter(const FlowGraph& graph, size_t number, std::string& out)

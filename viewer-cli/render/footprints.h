@@ -1,4 +1,4 @@
-// How a command's buffers and the barriers ahead of it read, in text and in JSON.
+// Formats a command's buffers, and the barriers before it, as text and as JSON.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@
 namespace shaderlog::cli {
 
 std::vector<std::string> BarrierLines(const Footprint& footprint);
-// With what is unchecked.
+// The lines also say what the check couldn't follow.
 std::vector<std::string> BufferLines(const Footprint& footprint);
 
 void AddFootprint(JsonFields& fields, const Footprint& footprint);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "viewer-cli/render/plain.h"
+#include "viewer-cli/render/terminal.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -1,4 +1,5 @@
-// Writes JSON straight into a string: valid whatever the bytes, and inert on a terminal.
+// Writes JSON straight into a string. The output is valid for any input bytes, and has no control character
+// that a terminal would interpret.
 #pragma once
 
 #include <concepts>
@@ -54,7 +55,7 @@ requires(!std::convertible_to<Range, std::string_view>) void AppendJson(std::str
 // Appends a record's arguments as an array, in which a vector is an array too.
 void AppendJsonArguments(std::string& out, const PrintfFormat& format, std::span<const uint32_t> words);
 
-// Appends `,"name":value` for each field, to continue an object. Names need no escaping.
+// Appends `,"name":value` to a string for each field, to continue an object. Names must need no escaping.
 class JsonFields {
  public:
   explicit JsonFields(std::string& out) : out_(out) {}
@@ -84,7 +85,7 @@ class JsonFields {
 
 void AddIds(JsonFields& fields, const InvocationIds& ids);
 
-// A whole object, of at least one field.
+// Builds a whole object, which must have at least one field.
 class JsonObject : public JsonFields {
  public:
   JsonObject() : JsonFields(fields_) {}

@@ -3,6 +3,7 @@
 #include <array>
 #include <ctime>
 
+#include "lib/base/assert.h"
 #include "viewer-cli/render/terminal.h"
 
 namespace shaderlog::cli {
@@ -24,6 +25,7 @@ Listing::Listing(Output& out, std::vector<Column> columns) : out_(out), columns_
 
 void Listing::Add(std::vector<std::string> cells, std::span<const std::string> above,
                   std::span<const std::string> below) {
+  SHADERLOG_ASSERT(cells.size() == columns_.size());
   for (size_t i = 0; i < cells.size(); ++i) {
     cells[i] = cells[i].empty() ? "-" : Printable(cells[i]);
     widths_[i] = std::max(widths_[i], WidthOf(cells[i]));
@@ -44,7 +46,8 @@ void Listing::Flush() {
 }
 
 void Listing::WritePage() {
-  if (!page_.empty() && !std::exchange(has_header_, true)) {
+  if (!page_.empty() && !has_header_) {
+    has_header_ = true;
     std::vector<std::string> titles;
     titles.reserve(columns_.size());
     for (const Column& column : columns_) titles.emplace_back(column.title);

@@ -19,14 +19,17 @@ struct Column {
   Kind kind = kText;
 };
 
-// A list of things, as an aligned table or as JSON lines. A table holds back a page of rows to settle its
-// widths, which then only grow. With no rows it has no header either. `out` must outlive it.
+// Prints a list as an aligned table or as JSON lines. `out` must outlive it, and the caller must call Flush
+// at the end.
+//
+// A table buffers a page of rows to choose its widths, which only grow afterwards. A table with no rows has
+// no header either.
 class Listing {
  public:
   Listing(Output& out, std::vector<Column> columns);
 
-  // A cell for each column. Any bytes will do.
-  // `above` and `below` are lines of their own, which are indented.
+  // Adds a row, which must have a cell for each column. Cells may hold any bytes. `above` and `below` are
+  // printed as indented lines before and after the row.
   void Add(std::vector<std::string> cells, std::span<const std::string> above = {},
            std::span<const std::string> below = {});
   void Add(const RawJson& object);
@@ -55,7 +58,7 @@ std::string IdText(Id id) {
   return std::to_string(static_cast<uint64_t>(id));
 }
 
-// "2026-01-02 03:04:05", in the local time zone, which is how --since reads it.
+// Formats a time as "2026-01-02 03:04:05" in the local zone, which is how --since reads it.
 std::string LocalTime(Timestamp time);
 
 }  // namespace shaderlog::cli

@@ -28,7 +28,7 @@ char* WriteDigits(char* out, uint32_t number, int digits) {
   return out + digits;
 }
 
-// Null if the number is too large for it, or not finite.
+// Writes a float as %f does. Returns null if the number is too large for this method, or isn't finite.
 char* WriteFixed(char* out, float number, int decimals) {
   const double magnitude = std::abs(number);
   if (!(magnitude < 4e9)) return nullptr;

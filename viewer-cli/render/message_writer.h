@@ -10,13 +10,14 @@
 
 namespace shaderlog::cli {
 
-// Gives what PrintfFormat::AppendMessage does, for many records of one site. It works out once which values
-// are 32-bit numbers under a common conversion, and writes those directly. `format` must outlive it.
+// A faster PrintfFormat::AppendMessage for many records of one site, with the same output. It finds once
+// which values are 32-bit numbers with a common conversion, and writes those directly. `format` must outlive
+// it.
 class MessageWriter {
  public:
   explicit MessageWriter(const PrintfFormat& format);
 
-  // The result lies in `scratch`.
+  // Returns the message, which points into `scratch`.
   std::string_view Write(std::span<const uint32_t> words, std::string& scratch) const;
 
  private:

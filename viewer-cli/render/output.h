@@ -9,14 +9,15 @@
 
 namespace shaderlog::cli {
 
-// The reader has gone, which ends a command quietly.
+// Thrown when the reader of the output has gone. It ends a command quietly.
 class OutputClosed : public Error {
  public:
   OutputClosed() : Error("the output was closed") {}
 };
 
-// A buffer in front of a descriptor. Callers flush between lines, so that two streams to one terminal don't
-// cut each other's lines. What isn't flushed is dropped.
+// Buffers the text for one descriptor, which it doesn't own. Callers flush only between lines, so that two
+// streams on one terminal don't split each other's lines. Text that is never flushed is dropped. Not
+// thread-safe.
 class Output {
  public:
   enum class Kind : uint8_t { kFile, kTerminal, kPipe, kSocket };
@@ -42,10 +43,11 @@ class Output {
   std::string text_;
 };
 
-// Writes "shaderlog: TEXT" to stderr as one inert line. A stderr that can't be written is no error.
+// Writes "shaderlog: TEXT" to stderr as one line, with control characters escaped. It ignores a failure to
+// write. Any thread may call this and the two functions below.
 void PrintNotice(std::string_view text);
 
-// If stderr is a terminal, shows a short line there that the next PrintNotice or Flush erases.
+// If stderr is a terminal, shows a short status line there. The next PrintNotice or Output::Flush erases it.
 void ShowUntilNextOutput(std::string_view text);
 void EraseShownLine();
 

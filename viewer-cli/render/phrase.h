@@ -12,7 +12,8 @@
 
 namespace shaderlog::cli {
 
-// A few words and numbers, put together without the checks of a std::string.
+// A short string of words and numbers in a fixed buffer. It is faster than a std::string because it never
+// checks its size, so it is only for the ids of one record.
 class Phrase {
  public:
   template <size_t kSize>
@@ -37,7 +38,7 @@ class Phrase {
     return *this;
   }
 
-  // Fills the phrase out to `width`, or makes `width` fit the phrase.
+  // Pads the phrase with spaces to `width`. If the phrase is longer, it raises `width` instead.
   void Align(size_t& width) {
     width = std::max(width, size_);
     std::memset(&text_[size_], ' ', width - size_);

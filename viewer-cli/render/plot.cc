@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "viewer-cli/render/findings.h"
+#include "viewer-cli/render/analysis_results.h"
 
 namespace shaderlog::cli {
 namespace {

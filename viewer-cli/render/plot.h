@@ -14,7 +14,7 @@
 
 namespace shaderlog::cli {
 
-// A state that is off the scale.
+// How to draw a cell whose state has no place on the colour scale.
 struct Swatch {
   CellState state;
   std::string_view label;
@@ -26,9 +26,11 @@ inline constexpr std::array kSwatches{Swatch{CellState::kNan, "NaN", {255, 0, 25
                                       Swatch{CellState::kInfinite, "infinite", {255, 40, 0}, 'I'},
                                       Swatch{CellState::kNeverLogged, "never logged", {190, 190, 190}, ' '}};
 
-// The colour of a place on the scale, from 0 to 1. It gets lighter all the way, and so also reads in grey.
+// Returns the colour at a place from 0 to 1 on the scale. Lightness rises steadily, so the scale works in
+// grey too.
 Rgb ScaleColour(double place);
 
+// Gives a heat map its title, its axes and its colour scale, which the text and the PNG painters share.
 class Plot {
  public:
   static constexpr double kFlatPlace = 0.5;
@@ -45,12 +47,12 @@ class Plot {
   uint64_t XOf(uint32_t column) const { return map_.left + column * map_.cell_side; }
   uint64_t YOf(uint32_t row) const;
 
-  // Whether any cell is finite, and whether all those have one value.
+  // has_scale is true if any cell is finite, and is_flat if all the finite cells have the same value.
   bool has_scale() const { return min_ <= max_; }
   bool is_flat() const { return min_ == max_; }
   double PlaceOf(double value) const;
   std::string LabelAt(double place) const;
-  // None outside the grid.
+  // Returns nothing for a cell outside the grid.
   std::optional<Rgb> ColourOf(size_t cell) const;
 
   void PrintJson(Output& out) const;
@@ -62,7 +64,7 @@ class Plot {
   double min_, max_;  // Of the finite cells.
 };
 
-// Where a plot is to be drawn in text.
+// The size and the colours of the terminal on which a plot is drawn as text.
 struct TextScreen {
   static TextScreen Of(const Output& out);
 

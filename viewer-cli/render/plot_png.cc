@@ -58,7 +58,7 @@ class PicturePainter {
     }
   }
 
-  // A power of two of cells that spans at least this many pixels, which suits workgroups.
+  // Returns the smallest power of two of cells that spans `pixels`. Such steps line up with workgroups.
   int StepOver(int pixels) const {
     int step = 1;
     while (step * zoom_ < pixels) step *= 2;

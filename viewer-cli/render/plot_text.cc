@@ -18,7 +18,7 @@ constexpr uint32_t kMarginColumns = 12, kOtherLines = 6;
 constexpr uint32_t kMaxTextZoom = 4;
 constexpr int kScaleColumns = 24;
 
-// The nearest in the 6x6x6 cube that terminals of 256 colours have.
+// Returns the nearest colour in the 6x6x6 cube of a 256-colour terminal.
 int CubeIndex(const Rgb& colour) {
   int index = 0;
   for (const int value : colour) index = index * 6 + (value < 48 ? 0 : std::max(1, (value - 35) / 40));
@@ -46,7 +46,11 @@ class TextPainter {
     for (uint32_t y = 0; y < map_.height() * zoom_; y += rows_per_line) {
       const bool starts_cell = y % zoom_ == 0;
       text_ += fmt::format("{:>{}} ", starts_cell ? std::to_string(plot_.YOf(y / zoom_)) : "", margin_);
-      screen_.has_colour ? PaintBlocks(y) : PaintShades(y);
+      if (screen_.has_colour) {
+        PaintBlocks(y);
+      } else {
+        PaintShades(y);
+      }
       text_ += '\n';
       out_.FlushIfFull();
     }
@@ -105,7 +109,8 @@ class TextPainter {
     if (!screen_.has_colour) return std::string(kShades);
     std::string bar;
     for (int i = 0; i < kScaleColumns; ++i) bar += Escape(48, ScaleColour(i / (kScaleColumns - 1.0))) + " ";
-    return bar += kNormal;
+    bar += kNormal;
+    return bar;
   }
 
   void PaintKey() {

@@ -3,27 +3,29 @@
 namespace shaderlog::cli {
 namespace {
 
-std::unique_ptr<RecordForm> MakeForm(const RecordStyle& style) {
+std::unique_ptr<RecordFormatter> MakeFormatter(const RecordStyle& style) {
   switch (style.format) {
     case RecordFormat::kMessage:
-      return MakeMessageForm(style);
+      return MakeMessageFormatter(style);
     case RecordFormat::kJson:
-      return MakeJsonForm();
+      return MakeJsonFormatter();
     case RecordFormat::kCsv:
-      return MakeCsvForm();
+      return MakeCsvFormatter();
     default:
-      return MakeTextForm(style);
+      return MakeTextFormatter(style);
   }
 }
 
 }  // namespace
 
-RecordPrinter::RecordPrinter(Output& out, const RecordStyle& style) : out_(out), form_(MakeForm(style)) {
-  form_->AppendHeader(out_.text());
+RecordPrinter::RecordPrinter(Output& out, const RecordStyle& style)
+    : out_(out), formatter_(MakeFormatter(style)) {
+  formatter_->AppendHeader(out_.text());
 }
 
 void RecordPrinter::UseStore(uint64_t store) {
-  if (std::exchange(store_, store) != store) ForgetRuns();
+  if (store != store_) ForgetRuns();
+  store_ = store;
 }
 
 void RecordPrinter::Print(const Reply& reply) {
@@ -33,19 +35,20 @@ void RecordPrinter::Print(const Reply& reply) {
       return true;
     });
   } else if (const auto* run = std::get_if<Run>(&reply)) {
-    // A tail may see any number of runs. Records that follow word of a run's end bring their definitions.
+    // A tail may see any number of runs, so an ended run is forgotten. If more of its records follow, the
+    // daemon sends its definitions again.
     if (run->state != RunState::kRunning) definitions_.erase(run->id);
-    form_->ExpectRun(*run);
+    formatter_->ExpectRun(*run);
   } else if (const auto* added = std::get_if<RunDefinitions>(&reply)) {
     Definitions& definitions = definitions_[added->run];
     definitions.Add(added->list);
-    form_->ExpectSites(definitions, added->list.sites);
+    formatter_->ExpectSites(definitions, added->list.sites);
   }
 }
 
 Row RecordPrinter::PrintWhile(const Records& records, const std::function<bool()>& go_on) {
   const BatchSource source{store_, records.run, definitions_[records.run], records.batch};
-  return AppendRecords(out_.text(), *form_, source, records.positions, go_on);
+  return AppendRecords(out_.text(), *formatter_, source, records.positions, go_on);
 }
 
 }  // namespace shaderlog::cli

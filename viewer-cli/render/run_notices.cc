@@ -8,7 +8,7 @@
 namespace shaderlog::cli {
 namespace {
 
-// Empty for a run that goes on, or ended well.
+// Returns an empty string for a run that is still running, or that ended normally.
 std::string DescribeEnd(const Run& run) {
   if (run.state == RunState::kRunning) return "";
   std::vector<std::string_view> parts;
@@ -27,40 +27,41 @@ std::string DescribeRepeats(const RunCounters& counters) {
 
 }  // namespace
 
-void RunNotices::SayStored(const Run& run) {
-  for (const Notice& notice : run.notices) PrintNoticeOnce(run, notice.text);
-  SayLatestFilter(run);
+void RunNotices::PrintStored(const Run& run) {
+  for (const Notice& notice : run.notices) PrintOnce(run, notice.text);
+  PrintLatestFilter(run);
 }
 
-void RunNotices::SayLatestFilter(const Run& run) {
+void RunNotices::PrintLatestFilter(const Run& run) {
   if (run.filter_changes.empty()) return;
   const FilterChange& change = run.filter_changes.back();
-  // By request, since a program that submits nothing can come back to a filter in the very same words.
-  if (!said_.insert(fmt::format("{} request {}", run.identity.uuid, change.request)).second) return;
+  // Changes are told apart by their request. If the program submits nothing, two changes can have the same
+  // text.
+  if (!printed_.insert(fmt::format("{} request {}", run.identity.uuid, change.request)).second) return;
   PrintNotice(fmt::format("run {}: capturing {} from submit {}", static_cast<uint64_t>(run.id),
                           DescribeCapture(change.mode, change.filter), change.submit));
 }
 
-void RunNotices::SayGaps(const Run& run) {
-  for (const Notice& notice : LossNotices(run)) PrintNoticeOnce(run, notice.text);
-  if (!run.counters.repeats.empty()) PrintNoticeOnce(run, DescribeRepeats(run.counters));
-  if (const std::string end = DescribeEnd(run); !end.empty()) PrintNoticeOnce(run, end);
+void RunNotices::PrintGaps(const Run& run) {
+  for (const Notice& notice : LossNotices(run)) PrintOnce(run, notice.text);
+  if (!run.counters.repeats.empty()) PrintOnce(run, DescribeRepeats(run.counters));
+  if (const std::string end = DescribeEnd(run); !end.empty()) PrintOnce(run, end);
 }
 
-void RunNotices::SayCaveats(const Run& run) {
+void RunNotices::PrintCaveats(const Run& run) {
   if (const std::string captured = DescribeCapture(run); !captured.empty())
-    PrintNoticeOnce(run, "captured " + captured);
-  // These kinds are no reason to doubt an answer.
+    PrintOnce(run, "captured " + captured);
+  // Notices of these kinds don't affect an answer.
   constexpr std::array<std::string_view, 4> kHarmless{"format", "durability", "filter", "timing"};
   for (const Notice& notice : run.notices) {
-    if (std::ranges::count(kHarmless, notice.kind) == 0) PrintNoticeOnce(run, notice.text);
+    if (std::ranges::count(kHarmless, notice.kind) == 0) PrintOnce(run, notice.text);
   }
-  SayGaps(run);
+  PrintGaps(run);
 }
 
-void RunNotices::PrintNoticeOnce(const Run& run, const std::string& text) {
+void RunNotices::PrintOnce(const Run& run, const std::string& text) {
   const std::string line = fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text);
-  if (said_.insert(run.identity.uuid + line).second) PrintNotice(line);
+  if (printed_.insert(run.identity.uuid + line).second) PrintNotice(line);
 }
 
 }  // namespace shaderlog::cli

@@ -7,22 +7,23 @@
 
 namespace shaderlog::cli {
 
-// Tells the user about runs on stderr, and says nothing twice.
+// Prints notices about runs to stderr, and never prints the same one twice. Not thread-safe.
 class RunNotices {
  public:
-  // What the agent and the daemon have noted, and SayLatestFilter.
-  void SayStored(const Run& run);
-  // What it captures since `shaderlog set` last changed that, if it ever did.
-  void SayLatestFilter(const Run& run);
-  // That the run has gaps: loss, eviction, an abrupt end.
-  void SayGaps(const Run& run);
-  // All that a reader of the run's records should know: its gaps, and its capture filters.
-  void SayCaveats(const Run& run);
+  // Prints the notices that the agent and the daemon stored with the run, and then its latest filter.
+  void PrintStored(const Run& run);
+  // Prints what the run captures now, if `shaderlog set` has ever changed that.
+  void PrintLatestFilter(const Run& run);
+  // Prints why records are missing: loss, eviction, capped findings or an abrupt end.
+  void PrintGaps(const Run& run);
+  // Prints everything that a reader of the records should know: the capture filters, the stored notices that
+  // bear on them, and the gaps.
+  void PrintCaveats(const Run& run);
 
  private:
-  void PrintNoticeOnce(const Run& run, const std::string& text);
+  void PrintOnce(const Run& run, const std::string& text);
 
-  std::set<std::string> said_;
+  std::set<std::string> printed_;
 };
 
 }  // namespace shaderlog::cli

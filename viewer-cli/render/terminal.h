@@ -1,8 +1,9 @@
-// How text looks on a terminal.
+// Colours, widths and safe characters for text on a terminal.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "lib/record/level.h"
@@ -17,9 +18,17 @@ constexpr std::string_view ColourOf(Level level) {
   return std::array<std::string_view, 6>{kDim, kDim, "", kYellow, kRed, kBoldRed}[static_cast<size_t>(level)];
 }
 
-// The columns that printable text takes, counting one for each character.
+// Returns the width of printable text, counting one column for each character.
 inline size_t WidthOf(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+// Whether `text` is printable ASCII without any of kSpecial. Nearly all text is, and can skip escaping.
+template <char... kSpecial>
+bool IsPlain(std::string_view text) {
+  uint8_t odd = 0;  // No early exit, so that the loop is vectorized.
+  for (const char c : text) odd |= ((static_cast<uint8_t>(c - ' ') > '~' - ' ') | ... | (c == kSpecial));
+  return odd == 0;
 }
 
 }  // namespace shaderlog::cli

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "viewer-cli/render/findings.h"
+#include "viewer-cli/render/analysis_results.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -15,8 +15,7 @@ void Widen(size_t& width, std::string_view text) {
 
 std::string PlaceIfAny(const Site& site) {
   if (site.source.line == 0) return "";
-  const std::string place = PlaceOf(site);
-  return Printable(place.substr(site.source.file.find_last_of("/\\") + 1));
+  return Printable(FileName(PlaceOf(site)));
 }
 
 // "thread 5", "pixel 3,4"
@@ -41,7 +40,7 @@ TraceTable::TraceTable(Output& out, const Definitions& definitions) : out_(out),
   }
 }
 
-void TraceTable::Add(const TracedStep& step) {
+void TraceTable::Add(const client::TracedStep& step) {
   const Invocation invocation{step.section.origin.dispatch, step.section.stage, step.section.grid,
                               step.invocation};
   const bool same_command = !columns_.empty() && columns_[0].invocation.dispatch == invocation.dispatch &&
@@ -53,14 +52,15 @@ void TraceTable::Add(const TracedStep& step) {
   std::string value;
   if (!step.site.step()->type.empty()) {
     step.site.format.AppendMessage(value, step.arguments);
-    value = Printable(value.erase(0, step.site.step()->Opening().size()));
+    value.erase(0, step.site.step()->Opening().size());
+    value = Printable(value);
   }
   Widen(columns_.back().width, value);
   columns_.back().cells.push_back({&step.site, std::move(value)});
 }
 
-// Rows are put in order as a GPU would run them: of the invocations, those that are furthest behind in the
-// code go next. So they part at a branch, and meet again after it.
+// Rows are ordered as a GPU would run them: the invocations that are furthest behind in the code go next. So
+// invocations part at a branch, and meet again after it.
 void TraceTable::Flush() {
   if (columns_.empty()) return;
   PrintHeading();
@@ -84,7 +84,8 @@ void TraceTable::LookAhead(Column& column) const {
 }
 
 void TraceTable::PrintHeading() {
-  if (!std::exchange(is_first_table_, false)) PrintLine("");
+  if (!is_first_table_) PrintLine("");
+  is_first_table_ = false;
   shown_line_ = {};
   const Site& first = *columns_[0].cells[0].site;
   const Shader& shader = definitions_.shader(first.shader);
@@ -103,14 +104,17 @@ void TraceTable::PrintHeading() {
 void TraceTable::PrintRow(const std::vector<SiteId>& stack) {
   const Site& site = definitions_.site(stack.back());
   const Step& step = *site.step();
-  if (!step.code.empty() && std::exchange(shown_line_, site.source) != site.source)
+  if (!step.code.empty() && site.source != shown_line_) {
+    shown_line_ = site.source;
     PrintLine(Lead(site, "// " + step.code, ""));
+  }
 
   std::string line = Lead(site, step.instruction, step.type);
   for (Column& column : columns_) {
     std::string_view value;
     if (column.stack == stack) {
-      value = column.cells[column.next++].value;
+      value = column.cells[column.next].value;
+      ++column.next;
       if (value.empty() && columns_.size() > 1) value = "*";
       LookAhead(column);
     }

@@ -4,23 +4,23 @@
 #include <string>
 #include <vector>
 
+#include "lib/client/traces.h"
 #include "lib/record/analysis.h"
-#include "viewer-cli/client/traces.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
 
-// Prints traces, with up to kMaxColumns invocations of a command side by side. The text depends on nothing
-// but the shader and what it did. The arguments must outlive it.
+// Prints traces, with up to kMaxColumns invocations of a command side by side. The text depends only on the
+// shader and what it did. The constructor's arguments must outlive it.
 class TraceTable {
  public:
   static constexpr size_t kMaxColumns = 8;
 
   TraceTable(Output& out, const Definitions& definitions);
 
-  // Steps come by invocation, and then in program order.
-  void Add(const TracedStep& step);
-  // Prints what is held back.
+  // Steps must come ordered by invocation, and then in program order.
+  void Add(const client::TracedStep& step);
+  // Prints the buffered invocations. Call it after the last step.
   void Flush();
 
  private:
@@ -28,7 +28,7 @@ class TraceTable {
     const Site* site = nullptr;
     std::string value;
   };
-  // An invocation, as it is played back.
+  // The steps of one invocation, and how far they have been printed.
   struct Column {
     Invocation invocation;
     std::vector<Cell> cells;
@@ -48,8 +48,9 @@ class TraceTable {
 
   Output& out_;
   const Definitions& definitions_;
-  std::vector<SiteId> function_of_;    // By site, from 0: the first site of its function.
-  std::map<ShaderId, Widths> widths_;  // From all its sites, so that one difference doesn't move every line.
+  std::vector<SiteId> function_of_;  // For each site, the first site of its function.
+  // Widths come from all of a shader's sites, so that two traces of it line up wherever they agree.
+  std::map<ShaderId, Widths> widths_;
   std::vector<Column> columns_;
   SourceLine shown_line_;
   bool is_first_table_ = true;

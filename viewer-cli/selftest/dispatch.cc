@@ -19,7 +19,7 @@ uint32_t ComputeFamily(const Instance& vk, VkPhysicalDevice device) {
   Fail("the device has no compute queue");
 }
 
-// A device, and the objects made from it.
+// Owns a logical device and the objects made from it, and destroys them in reverse order.
 class Device {
  public:
   Device(const Instance& vk, VkPhysicalDevice physical_device)
@@ -41,7 +41,7 @@ class Device {
   }
   Device(const Device&) = delete;
   ~Device() {
-    for (; !cleanups_.empty(); cleanups_.pop_back()) cleanups_.back()();
+    for (auto cleanup = cleanups_.rbegin(); cleanup != cleanups_.rend(); ++cleanup) (*cleanup)();
   }
 
   VkPipeline MakePipeline() {

@@ -8,18 +8,19 @@
 #include <string_view>
 #include <vector>
 
-// A Vulkan command of `instance`, by its bare name.
+// Looks up a Vulkan command of `instance` by its name.
 #define COMMAND(instance, name) (instance).Find<PFN_##name>(#name)
-// Calls one that returns a VkResult, and throws if it fails.
+// Calls a command that returns a VkResult, and throws if it fails.
 #define CHECKED(instance, name, ...) ::shaderlog::selftest::Check(COMMAND(instance, name)(__VA_ARGS__), #name)
 
 namespace shaderlog::selftest {
 
 void Check(VkResult result, std::string_view command);
 
-// "1.3.239"
+// Returns a version such as "1.3.239".
 std::string LoaderVersion();
 
+// Owns a VkInstance, and looks up its commands.
 class Instance {
  public:
   // `layer` may be null.

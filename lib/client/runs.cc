@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <utility>
+
+#include "lib/base/text.h"
+#include "lib/client/runs.h"
+
+namespace shaderlog::client {
+
+void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
+                        const std::function<void(const RunContents&)>& visit) {
+  client.Send(ListRequest{ListRequest::kDefinitions, std::move(filter)});
+  RunContents contents;
+  while (std::optional<Reply> reply = client.Next()) {
+    if (auto* run = std::get_if<Run>(&*reply)) {
+      contents = {std::move(*run)};
+    } else if (const auto* definitions = std::get_if<RunDefinitions>(&*reply)) {
+      contents.definitions.Add(definitions->list);
+    } else if (auto* usage = std::get_if<Usage>(&*reply)) {
+      contents.usage = std::move(*usage);
+      visit(contents);
+    }
+  }
+}
+
+bool PinLastRun(Client& client, std::vector<FilterTerm>& filter) {
+  const std::vector<FilterTerm> last =
+      FilterForRuns(client.Ask<Run>(ListRequest{ListRequest::kRuns, {{"run", "last"}}}));
+  if (last.empty()) return false;
+  for (FilterTerm& term : filter) {
+    if (term.name != "run") continue;
+    std::vector<std::string_view> parts = Split(term.value, ',');
+    std::ranges::replace(parts, "last", last.front().value);
+    term.value = Join(parts, ",");
+  }
+  return true;
+}
+
+std::vector<Run> ExportRuns(Client& client, std::vector<FilterTerm> filter,
+                            const std::function<void(std::string_view)>& write) {
+  client.Send(ExportRequest{std::move(filter)});
+  std::vector<Run> runs;
+  while (std::optional<Reply> reply = client.Next()) {
+    if (const auto* part = std::get_if<FilePart>(&*reply)) write(part->bytes);
+    if (auto* run = std::get_if<Run>(&*reply)) runs.push_back(std::move(*run));
+  }
+  return runs;
+}
+
+}  // namespace shaderlog::client

@@ -1,0 +1,33 @@
+// Requests about whole runs.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "lib/client/client.h"
+
+namespace shaderlog::client {
+
+// A run with its shaders and sites. `usage` counts the commands of each shader, and the records of each site,
+// that a filter selects.
+struct RunContents {
+  Run run;
+  Definitions definitions;
+  Usage usage;
+};
+
+// Visits each run that the filter selects. Only one run is in memory at a time.
+void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
+                        const std::function<void(const RunContents&)>& visit);
+
+// Replaces "--run last" in the filter with the id of the run that is last now, so that the filter means the
+// same after a reconnection. Returns false if there is no run.
+bool PinLastRun(Client& client, std::vector<FilterTerm>& filter);
+
+// Asks for a capture file of the runs that the filter selects, and passes its bytes to `write` in order.
+// Returns the runs as the file has them.
+std::vector<Run> ExportRuns(Client& client, std::vector<FilterTerm> filter,
+                            const std::function<void(std::string_view)>& write);
+
+}  // namespace shaderlog::client

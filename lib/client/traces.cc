@@ -1,0 +1,58 @@
+#include "lib/client/traces.h"
+
+#include <algorithm>
+
+namespace shaderlog::client {
+
+RunContents FindTracedRun(Client& client, const std::vector<FilterTerm>& filter) {
+  std::vector<RunContents> runs;
+  ForEachRunContents(client, filter, [&](const RunContents& contents) { runs.push_back(contents); });
+  if (runs.empty()) Fail("there is no run; 'shaderlog run --trace -- PROGRAM' makes one");
+  if (runs.size() > 1) Fail<UsageError>("--run: it names {} runs, and this reads one", runs.size());
+  if (std::ranges::none_of(runs[0].definitions.sites(),
+                           [](const auto& site) { return site->kind() == SiteKind::kStep; })) {
+    Fail("run {} has no traced shader; 'shaderlog run --trace -- PROGRAM' makes one that has",
+         static_cast<uint64_t>(runs[0].run.id));
+  }
+  return std::move(runs[0]);
+}
+
+QueryRequest TraceRequest(const RunContents& traced, std::vector<FilterTerm> filter) {
+  std::erase_if(filter, [](const FilterTerm& term) { return term.name == "run"; });
+  filter.push_back(FilterForRuns({&traced.run, 1}).front());
+  if (std::ranges::count(filter, "site", &FilterTerm::name) != 0) return {std::move(filter), Order::kThread};
+
+  std::vector<Interval> ranges;
+  for (const auto& site : traced.definitions.sites()) {
+    if (!site->step()) continue;
+    const auto id = static_cast<uint64_t>(site->id);
+    if (ranges.empty() || (ranges.back().last + 1 != id && ranges.size() < Filter::kMaxEntries / 2))
+      ranges.push_back({id});
+    ranges.back().last = id;
+  }
+  for (const auto& [first, last] : ranges) filter.push_back({"site", fmt::format("{}..{}", first, last)});
+  return {std::move(filter), Order::kThread};
+}
+
+void ForEachStep(Client& client, const RunContents& traced, const std::vector<FilterTerm>& filter,
+                 const std::function<void(const TracedStep&)>& visit) {
+  const Definitions& definitions = traced.definitions;
+  client.Send(TraceRequest(traced, filter));
+  std::array<uint32_t, kMaxRecordWords> words{};
+  while (const std::optional<Reply> reply = client.Next()) {
+    const auto* records = std::get_if<Records>(&*reply);
+    if (records == nullptr) continue;
+    const RowIndex index(records->batch);
+    for (Row row = 0; row < records->batch.size(); ++row) {
+      const ValueTable& table = index.TableOf(row);
+      // A program that still runs may have gained sites since.
+      if (static_cast<size_t>(table.site) > definitions.sites().size()) continue;
+      const Site& site = definitions.site(table.site);
+      if (!site.step() || table.columns.size() != site.words()) continue;
+      visit({index.SectionOf(row), records->batch.invocations[row], site,
+             index.ValuesOf(row, words).subspan(site.extra_ids.words())});
+    }
+  }
+}
+
+}  // namespace shaderlog::client

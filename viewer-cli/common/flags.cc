@@ -1,0 +1,67 @@
+#include "viewer-cli/common/flags.h"
+
+#include <algorithm>
+
+#include "lib/expression/expression.h"
+#include "viewer-cli/render/output.h"
+
+namespace shaderlog::cli {
+
+Flag Switch(std::string names, std::string help, bool& target) {
+  return {std::move(names), "", std::move(help), [&target](const std::string&) { target = true; }};
+}
+
+Flag RecordFormatFlag(RecordFormat& format) {
+  return {"-o,--output", "FORMAT", "text (the default), message, json or csv",
+          [&format](const std::string& value) { format = kRecordFormatNames.Parse(value); }};
+}
+
+Flag ListingFormatFlag(bool& json) {
+  static constexpr EnumNames<bool, 2> kIsJson{{"text", "json"}};
+  return {"-o,--output", "FORMAT", "text (the default) or json",
+          [&json](const std::string& value) { json = kIsJson.Parse(value); }};
+}
+
+void CheckExpression(std::string_view text) {
+  constexpr size_t kShownAround = 40;
+  try {
+    Expression::Parse(text);
+  } catch (const SyntaxError& error) {
+    const size_t ahead = std::min(error.column() - 1, kShownAround);
+    const std::string_view shown = text.substr(error.column() - 1 - ahead, ahead + kShownAround);
+    PrintNotice(shown);
+    PrintNotice(std::string(Printable(shown.substr(0, ahead)).size(), ' ') + '^');
+    throw;
+  }
+}
+
+Flag FilterFlag(std::string_view name, std::vector<FilterTerm>& terms) {
+  const FilterKind& kind = *std::ranges::find(FilterKinds(), name, &FilterKind::name);
+  return {fmt::format("{}--{}", name == "grep" ? "-g," : "", name), std::string(kind.syntax),
+          std::string(kind.help),
+          [&terms, &kind](const std::string& value) {
+            if (kind.name == "where") CheckExpression(value);
+            terms.push_back({std::string(kind.name), value});
+          },
+          "Filters (all must match; repeat one for alternatives; a number may be a range, A..B)"};
+}
+
+std::vector<Flag> WithFilters(std::vector<Flag> flags, std::vector<FilterTerm>& terms) {
+  for (const FilterKind& kind : FilterKinds()) flags.push_back(FilterFlag(kind.name, terms));
+  return flags;
+}
+
+std::vector<Flag> WithCaptureFilters(std::vector<Flag> flags, std::vector<FilterTerm>& terms) {
+  for (const FilterKind& kind : FilterKinds()) {
+    Flag& flag = flags.emplace_back(FilterFlag(kind.name, terms));
+    if (!kind.can_steer_capture) flag.group.clear();  // Still parsed, so that the refusal can say why.
+  }
+  return flags;
+}
+
+bool NamesSeveralRuns(const Filter& filter) {
+  return filter.runs.size() + size_t{filter.last_run} > 1 ||
+         std::ranges::any_of(filter.runs, [](const Interval& runs) { return runs.first != runs.last; });
+}
+
+}  // namespace shaderlog::cli

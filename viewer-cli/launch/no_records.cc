@@ -1,0 +1,90 @@
+#include "viewer-cli/launch/no_records.h"
+
+#include <algorithm>
+
+#include "lib/client/runs.h"
+
+namespace shaderlog::cli {
+namespace {
+
+// What the runs of a launch show about why they logged nothing.
+struct LaunchSummary {
+  std::string capture_problem;  // The first reason given for not capturing.
+  bool has_watch_notice = false;
+  bool read_a_buffer = false;
+  uint64_t shaders = 0;
+  uint64_t logging_shaders = 0;
+  uint64_t logging_shaders_run = 0;
+};
+
+bool HasUnfinishedWork(const Run& run) {
+  return run.counters.uncounted_loss || !run.counters.unfinished_submits.empty();
+}
+
+void AddToSummary(const client::RunContents& contents, LaunchSummary& summary) {
+  for (const auto& shader : contents.definitions.shaders()) {
+    summary.read_a_buffer |= !shader->has_module() && shader->entry.empty();
+    if (!shader->has_module()) continue;
+    if (summary.capture_problem.empty()) summary.capture_problem = shader->problem;
+    ++summary.shaders;
+    if (shader->sites == 0) continue;
+    ++summary.logging_shaders;
+    if (contents.usage.CommandsOf(shader->id) != 0) ++summary.logging_shaders_run;
+  }
+  for (const Notice& notice : contents.run.notices) {
+    if (summary.capture_problem.empty() && notice.kind == "capture") summary.capture_problem = notice.text;
+    summary.has_watch_notice |= notice.kind == "watch";
+  }
+}
+
+std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Probes& probes,
+                                        std::span<const Run> runs) {
+  const bool has_work =
+      std::ranges::any_of(runs, [](const Run& run) { return run.counters.dispatches != 0; });
+  if (!has_work) return "the program dispatched and drew nothing";
+  const std::string capture = DescribeCapture(runs.front());
+  const std::string within = capture.empty() ? "" : "; the run captured " + capture;
+  if (probes.trace) return "no invocation that was to be traced ran" + within;
+  return fmt::format("--check {} found nothing in {}{}", probes.checks.Text(),
+                     Counted(summary.shaders, "shader"), within);
+}
+
+}  // namespace
+
+std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, const Probes& probes) {
+  if (runs.empty()) {
+    return "the layer saw no Vulkan device; the code may have run on the CPU, or the layer wasn't loaded "
+           "('shaderlog doctor' checks that)";
+  }
+  LaunchSummary summary;
+  client::ForEachRunContents(client, FilterForRuns(runs),
+                             [&](const client::RunContents& run) { AddToSummary(run, summary); });
+
+  if (!summary.capture_problem.empty()) return "capture was impossible: " + summary.capture_problem;
+  if (summary.has_watch_notice) return "a debug buffer wasn't read; the notice above says why";
+  if (probes != Probes() && std::ranges::none_of(runs, HasUnfinishedWork))
+    return ExplainProbesWithoutRecords(summary, probes, runs);
+  if (summary.logging_shaders == 0 && summary.read_a_buffer) {
+    return "the debug buffers were read, but held nothing to capture";
+  }
+  if (summary.logging_shaders == 0) {
+    return fmt::format(
+        "no shader has a printf ({} seen); add one, and check that the compiler keeps it, or --watch a debug "
+        "buffer",
+        Counted(summary.shaders, "shader"));
+  }
+  if (summary.logging_shaders_run == 0) {
+    return "the shaders with a printf were never dispatched or drawn with; 'shaderlog shaders' lists them";
+  }
+  if (std::ranges::any_of(runs, HasUnfinishedWork)) {
+    return "shaders with a printf were submitted, but no record arrived before the work was cut short; "
+           "'shaderlog dispatches' shows what was unfinished";
+  }
+  if (!runs.front().filter_changes.empty())
+    return "shaders with a printf ran, but the run captured " + DescribeCapture(runs.front());
+  const std::vector<FilterTerm>& filter = runs.front().identity.filter;
+  return fmt::format("shaders with a printf ran, but no site was reached{}; 'shaderlog sites' lists them",
+                     filter.empty() ? "" : " within the capture filter " + DescribeFilter(filter));
+}
+
+}  // namespace shaderlog::cli

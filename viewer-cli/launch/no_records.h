@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "lib/client/client.h"
+
+namespace shaderlog::cli {
+
+// Explains why a launch logged nothing, and what to do about it. `runs` are all the runs of that launch.
+std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, const Probes& probes = {});
+
+}  // namespace shaderlog::cli

@@ -1,0 +1,135 @@
+#include "viewer-cli/render/diff_report.h"
+
+#include <numeric>
+
+#include "lib/expression/component.h"
+#include "viewer-cli/render/analysis_results.h"
+#include "viewer-cli/render/listing.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr EnumNames<Difference, 3> kPhrases{{"another value", "another branch", "a missing record"}};
+
+// One run's record in a divergence.
+class Side {
+ public:
+  Side(const Definitions& definitions, const LoggedRecord& record)
+      : site_(definitions.site(record.site)), words_(record.words) {
+    if (words_.size() != site_.words()) Fail("the daemon sent a record that doesn't fit its site");
+  }
+
+  std::string Line() const { return fmt::format("{}  {}", PlaceOf(site_), Trim(Message(), "\r\n")); }
+
+  RawJson AsJson() const {
+    RawJson arguments;
+    AppendJsonArguments(arguments.text, site_.format, words_.subspan(site_.extra_ids.words()));
+    JsonObject object;
+    AddSite(object, site_);
+    object.Add("message", Message()).Add("args", arguments);
+    return object.Finish();
+  }
+
+  std::string NameOf(size_t component) const { return ComponentsOf(site_).at(component).name; }
+
+  // Returns a component's exact value, since the message may round the difference away.
+  std::string ValueOf(size_t component) const {
+    const std::vector<NamedComponent> components = ComponentsOf(site_);
+    return component < components.size() ? TextOf(components[component].In(words_)) : "absent";
+  }
+
+ private:
+  std::string Message() const {
+    std::string message;
+    site_.format.AppendMessage(message, words_.subspan(site_.extra_ids.words()));
+    return message;
+  }
+
+  const Site& site_;
+  std::span<const uint32_t> words_;
+};
+
+std::optional<Side> SideOf(const DiffReport& report, size_t run, size_t index) {
+  const std::vector<LoggedRecord>& records = report.first->records[run];
+  if (index >= records.size()) return std::nullopt;
+  return Side(*report.definitions[run], records[index]);
+}
+
+uint64_t DifferingInvocations(const Comparison& totals) {
+  return std::reduce(totals.differing_invocations.begin(), totals.differing_invocations.end());
+}
+
+RawJson DivergenceAsJson(const DiffReport& report) {
+  const Divergence& first = *report.first;
+  JsonObject object;
+  AddInvocation(object, first.invocation);
+  object.Add("record", first.index).Add("difference", kDifferenceNames[first.difference]);
+  const std::array sides{SideOf(report, 0, first.context), SideOf(report, 1, first.context)};
+  if (sides[0]) object.Add("a", sides[0]->AsJson());
+  if (sides[1]) object.Add("b", sides[1]->AsJson());
+  std::vector<std::string> names;
+  for (const uint32_t component : first.components) names.push_back(sides[0].value().NameOf(component));
+  object.AddUnlessEmpty("values", names);
+  return object.Finish();
+}
+
+void PrintDivergence(Output& out, const DiffReport& report) {
+  const Divergence& first = *report.first;
+  out.text() +=
+      fmt::format("first difference: {} in {}\n\n", kPhrases[first.difference], Describe(first.invocation));
+  const std::array titles{"RUN " + IdText(report.runs[0]), "RUN " + IdText(report.runs[1])};
+  Listing listing(out, {{"RECORD", Column::kNumber}, {titles[0]}, {" "}, {titles[1]}});
+  for (size_t i = 0; i <= first.context; ++i) {
+    const std::array sides{SideOf(report, 0, i), SideOf(report, 1, i)};
+    const auto line = [](const std::optional<Side>& side) { return side ? side->Line() : "(no record)"; };
+    // The marks of `diff --side-by-side`.
+    const char* mark = i < first.context ? " " : !sides[0] ? ">" : !sides[1] ? "<" : "|";
+    listing.Add({std::to_string(first.index - first.context + i), line(sides[0]), mark, line(sides[1])});
+  }
+  listing.Flush();
+  out.text() += '\n';
+  for (const uint32_t component : first.components) {
+    const Side a = SideOf(report, 0, first.context).value();
+    const Side b = SideOf(report, 1, first.context).value();
+    out.text() += fmt::format("{} is {} in run {}, and {} in run {}\n", Printable(a.NameOf(component)),
+                              a.ValueOf(component), IdText(report.runs[0]), b.ValueOf(component),
+                              IdText(report.runs[1]));
+  }
+}
+
+}  // namespace
+
+RawJson DiffReport::AsJson() const {
+  JsonObject differences;
+  for (size_t i = 0; i < totals.differing_invocations.size(); ++i) {
+    differences.Add(kDifferenceNames.names[i], totals.differing_invocations[i]);
+  }
+  JsonObject object;
+  object.Add("runs", runs).Add("same", !first).Add("dispatches", totals.dispatches);
+  object.Add("invocations", totals.invocations).Add("differing_dispatches", totals.differing_dispatches);
+  object.Add("differing_invocations", DifferingInvocations(totals)).Add("differences", differences.Finish());
+  if (first) object.Add("first", DivergenceAsJson(*this));
+  object.AddUnlessEmpty("unsure", caveats);
+  return object.Finish();
+}
+
+void DiffReport::Print(Output& out) const {
+  if (!first) {
+    out.text() += fmt::format("no difference among {} in {}\n", Counted(totals.invocations, "invocation"),
+                              Counted(totals.dispatches, "dispatch"));
+    return;
+  }
+  PrintDivergence(out, *this);
+  std::vector<std::string> kinds;
+  for (size_t i = 0; i < totals.differing_invocations.size(); ++i) {
+    const uint64_t count = totals.differing_invocations[i];
+    if (count != 0) kinds.push_back(fmt::format("{} with {}", Grouped(count), kPhrases.names[i]));
+  }
+  const uint64_t differing = DifferingInvocations(totals);
+  out.text() += fmt::format("{} of {} {}, in {} of {}: {}\n", Grouped(differing),
+                            Counted(totals.invocations, "invocation"), differing == 1 ? "differs" : "differ",
+                            Grouped(totals.differing_dispatches), Counted(totals.dispatches, "dispatch"),
+                            Join(kinds, ", "));
+}
+
+}  // namespace shaderlog::cli

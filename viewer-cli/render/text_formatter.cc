@@ -1,0 +1,209 @@
+// The two formats for people, "text" and "message". Each record is one line, with control characters escaped.
+
+#include <algorithm>
+#include <charconv>
+
+#include "viewer-cli/render/phrase.h"
+#include "viewer-cli/render/record_formatter.h"
+#include "viewer-cli/render/terminal.h"
+
+namespace shaderlog::cli {
+namespace {
+
+constexpr size_t kColumnGap = 2;
+
+// Appends a record's message and ends the line.
+void AppendMessage(std::string& out, const Record& record, bool colour) {
+  const std::string_view tint = colour ? ColourOf(record.site.level) : "";
+  if (!tint.empty()) out += tint;
+  std::string_view message = record.message;
+  if (message.ends_with('\n')) message.remove_suffix(1);
+  if (IsPlain(message)) {
+    out += message;
+  } else {
+    AppendPrintable(out, Trim(message, "\r\n"));
+  }
+  if (!tint.empty()) out += kNormal;
+  out += '\n';
+}
+
+// Writes lines such as "dispatch 5  thread 7  wg 1,0,0  a.comp:11  MESSAGE". The head of a line is the part
+// before the place in the source.
+class TextFormatter : public RecordFormatter {
+ public:
+  explicit TextFormatter(const RecordStyle& style) : style_(style) {}
+
+  void ExpectRun(const Run& run) override {
+    if (run.counters.dispatches != 0) Lead(run.id, run.counters.dispatches - 1);
+  }
+
+  void ExpectSites(const Definitions& definitions, std::span<const Site> sites) override {
+    // A site with a long path widens the column only once it has a record to show.
+    constexpr size_t kWidestGuess = 32;
+    for (const Site& site : sites) {
+      const size_t width = WidthOf(Printable(PlaceOf(site)));
+      if (width <= kWidestGuess) place_width_ = std::max(place_width_, width);
+      GuessIdsWidth(definitions.shader(site.shader).stage, site.extra_ids);
+    }
+  }
+
+  void BeginBatch(const BatchSource& source) override {
+    run_ = source.run;
+    if (!first_run_) first_run_ = run_;
+    if (style_.run_column == RunColumn::kFromSecondRun && run_ != first_run_) {
+      style_.run_column = RunColumn::kAlways;
+    }
+    for (const Section& section : source.batch.sections) MakeRoomFor(section);
+
+    places_.clear();
+    for (const ValueTable& table : source.batch.tables) {
+      places_.push_back(Printable(PlaceOf(source.definitions.site(table.site))));
+      place_width_ = std::max(place_width_, WidthOf(places_.back()));
+    }
+    for (std::string& place : places_) {
+      place = fmt::format("{:{}}{}{:{}}{}", "", kColumnGap, place, "",
+                          place_width_ - WidthOf(place) + kColumnGap, style_.colour ? kNormal : "");
+    }
+  }
+
+  void BeginSection(const Section& section) override {
+    head_ = style_.colour ? kDim : "";
+    head_ += Lead(run_, section.origin.dispatch).text();
+    ids_start_ = head_.size();
+    neighbours_ = {};
+  }
+
+  void Append(std::string& out, const Record& record) override {
+    if (!RenumberHead(record)) WriteIdsToHead(record);
+    out += head_;
+    out += places_[record.table];
+    AppendMessage(out, record, style_.colour);
+  }
+
+ private:
+  void WriteIdsToHead(const Record& record) {
+    const InvocationIds ids = record.ids();
+    Phrase phrase = Describe(ids);
+    AddExtraIds(phrase, record);
+    phrase.Align(ids_width_);
+    head_.resize(ids_start_);
+    head_ += phrase.text();
+    const bool has_neighbours = ids.local && record.site.extra_ids == ExtraIds{};
+    neighbours_ = {record.invocation,
+                   has_neighbours ? record.section.grid.group_size[0] - (*ids.local)[0] : 0};
+  }
+
+  // The fast path, for a thread in the same row of a workgroup as the last one. It overwrites only the thread
+  // number in the head, which is never shorter than before. Returns false if the whole head must be
+  // rewritten.
+  bool RenumberHead(const Record& record) {
+    const uint64_t step = record.invocation - neighbours_.first;
+    if (step >= neighbours_.count || record.site.extra_ids != ExtraIds{}) return false;
+    neighbours_ = {record.invocation, neighbours_.count - step};
+    char* ids = &head_[ids_start_];
+    return std::to_chars(ids + sizeof "thread", ids + thread_width_, record.invocation).ec == std::errc();
+  }
+
+  // Graphics stages have no grid to go by, so this allows for ids of common sizes.
+  void GuessIdsWidth(Stage stage, ExtraIds extra_ids) {
+    if (IsKeyedByThread(stage)) return;
+    const uint64_t key = stage == Stage::kFragment ? PairKey(9999, 9999) : PairKey(99, 9);
+    Phrase ids = Describe(ExpandKey(stage, {}, key));
+    if (extra_ids.view) ids << " view 0";
+    if (extra_ids.sample) ids << " sample 0";
+    if (extra_ids.tess_coord) ids << " at 0.5,0.5,0.5";
+    ids.Align(ids_width_);
+  }
+
+  // Widens the columns for the last invocation of the section's grid.
+  void MakeRoomFor(const Section& section) {
+    Lead(run_, section.origin.dispatch);
+    const Grid& grid = section.grid;
+    if (!grid.IsKnown()) return;
+    const uint64_t threads = grid.width() * grid.height() * grid.groups[2] * grid.group_size[2];
+    Describe(ExpandKey(section.stage, grid, threads - 1)).Align(ids_width_);
+  }
+
+  // Returns the start of a line, such as "run 3  dispatch 5  ", and widens its columns to fit.
+  Phrase Lead(RunId run, std::optional<uint64_t> dispatch) {
+    Phrase phrase;
+    if (style_.run_column == RunColumn::kAlways) {
+      phrase << "run " << static_cast<uint64_t>(run) << "  ";
+      phrase.Align(run_width_);
+    }
+    Phrase number;
+    if (dispatch) {
+      number << *dispatch;
+    } else {
+      number << "?";
+    }
+    number.Align(dispatch_width_);
+    phrase << "dispatch " << number << "  ";
+    return phrase;
+  }
+
+  Phrase Describe(const InvocationIds& ids) {
+    Phrase phrase;
+    if (ids.vertex && ids.instance) {
+      phrase << "vertex " << *ids.vertex << " instance " << *ids.instance;
+    } else if (ids.thread) {
+      phrase << "thread " << *ids.thread;
+      phrase.Align(thread_width_);
+      if (ids.workgroup) {
+        phrase << "  wg " << *ids.workgroup;
+      } else if (ids.global) {
+        phrase << "  global " << *ids.global;
+      }
+    } else if (ids.pixel) {
+      phrase << "pixel " << (*ids.pixel)[0] << "," << (*ids.pixel)[1];
+    } else if (ids.primitive) {
+      phrase << "primitive " << *ids.primitive;
+      if (ids.invocation) phrase << " invocation " << *ids.invocation;
+    } else {
+      phrase << "-";
+    }
+    return phrase;
+  }
+
+  static void AddExtraIds(Phrase& phrase, const Record& record) {
+    if (const auto view = record.view()) phrase << " view " << *view;
+    if (const auto sample = record.sample()) phrase << " sample " << *sample;
+    if (const auto at = record.tess_coord())
+      phrase << " at " << (*at)[0] << "," << (*at)[1] << "," << (*at)[2];
+  }
+
+  RecordStyle style_;
+  std::optional<RunId> first_run_;
+  // They only grow, so that lines stay aligned with the ones just before.
+  size_t run_width_ = 0, dispatch_width_ = 0, thread_width_ = 0, ids_width_ = 0, place_width_ = 0;
+
+  RunId run_{};
+  std::vector<std::string> places_;  // By table, with the gaps around them.
+  std::string head_;                 // The latest line, up to its place.
+  size_t ids_start_ = 0;
+  struct {
+    uint64_t first = 0, count = 0;
+  } neighbours_;  // The threads from the head's own to the end of its workgroup's row.
+};
+
+class MessageFormatter : public RecordFormatter {
+ public:
+  explicit MessageFormatter(bool colour) : colour_(colour) {}
+
+  void Append(std::string& out, const Record& record) override { AppendMessage(out, record, colour_); }
+
+ private:
+  bool colour_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordFormatter> MakeTextFormatter(const RecordStyle& style) {
+  return std::make_unique<TextFormatter>(style);
+}
+
+std::unique_ptr<RecordFormatter> MakeMessageFormatter(const RecordStyle& style) {
+  return std::make_unique<MessageFormatter>(style.colour);
+}
+
+}  // namespace shaderlog::cli
