@@ -88,7 +88,11 @@ class Server:
         return body.decode(errors="replace")
 
     def rows(self, query):
-        return [json.loads(line) for line in self.execute(f"{query} FORMAT JSONEachRow").split("\n")[:-1]]
+        def parse_int(text):
+            return -0.0 if text == "-0" else int(text)  # The server writes a whole float with no point.
+
+        lines = self.execute(f"{query} FORMAT JSONEachRow").split("\n")[:-1]
+        return [json.loads(line, parse_int=parse_int) for line in lines]
 
     def values(self, query):
         return [tuple(row.values()) for row in self.rows(query)]
