@@ -53,7 +53,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_readme_leads_to_every_page():
-    assert set(MANUAL) - {path for path, _ in links(README)} == set()
+    assert MANUAL and set(MANUAL) - {path for path, _ in links(README)} == set()
 
 
 # ---- Commands ----
@@ -126,11 +126,15 @@ def test_a_session_goes_as_shown(checkout, page):
             assert_as_shown(checkout.shell(command, status=1 if shown.startswith("first difference") else 0), shown)
 
 
-def test_the_readme_s_commands_work_on_a_program_of_one_s_own(box, checkout):
-    set_up, uses = listed(README)
-    # These two take root, a network and a long time, so that script is what runs them.
-    assert all(f'" {command} ' in (SOURCE / "tests/install/bare-debian").read_text() for command in set_up)
+def test_the_readme_s_set_up_is_what_a_bare_debian_gets(box):
+    """These commands take root, a network and a long time, so that script is what runs them."""
+    planned = box.call([SOURCE / "tests/install/bare-debian", "--list"]).stdout.splitlines()
+    assert planned == listed(README)[0] and all(os.access(SOURCE / command, os.X_OK) for command in planned)
 
+
+def test_the_readme_s_commands_work_on_a_program_of_one_s_own(box, checkout):
+    _, uses = listed(README)
+    assert uses
     for name in ("app", "tests"):
         program = checkout.folder / name
         program.write_text(f"#!/bin/sh\nexec {shlex.join([str(VKPLAY), str(WORKLOADS / 'hello.spv')])}"

@@ -22,10 +22,10 @@ def runs(machine):
     return [json.loads(line) for line in machine.user("shaderlog", "runs", "-o", "json").stdout.splitlines()]
 
 
-def await_ended_run(machine):
+def await_ended_runs(machine, count):
     """A program that is started without `shaderlog run` waits only so long for a daemon that is still starting."""
-    deadline = time.monotonic() + 60
-    while [run["state"] for run in runs(machine)] != ["exited"]:
+    deadline = time.monotonic() + 180  # Only ever reached when something is stuck.
+    while [run["state"] for run in runs(machine)] != ["exited"] * count:
         assert time.monotonic() < deadline, runs(machine)
         time.sleep(0.02)
 
@@ -59,6 +59,7 @@ def test_only_a_variable_turns_the_layer_on(machine):
     machine.user("env", "SHADERLOG=1", "./histogram")
     machine.user("env", "VK_INSTANCE_LAYERS=VK_LAYER_SHADERLOG_agent", "./histogram")
     machine.user("env", "SHADERLOG=1", "shaderlog", "run", "--quiet", "./histogram")
+    await_ended_runs(machine, 3)
     assert [run["records"] for run in runs(machine)] == [PIXELS] * 3
 
 
@@ -83,7 +84,7 @@ def test_the_units_commands_serve_a_program(machine, installation):
     manager = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     assert "Listening on" in manager.stderr.readline()
     machine.user("env", "SHADERLOG=1", "./histogram")
-    await_ended_run(machine)
+    await_ended_runs(machine, 1)
     assert count(machine) == PIXELS
     machine.user("shaderlog", "daemon", "stop")
     assert "a viewer asked" in manager.communicate(timeout=TIMEOUT)[1] and manager.returncode == 0
