@@ -5,10 +5,11 @@ import pty
 import subprocess
 import time
 
-HELLO = "hello.spv --groups=3,2,2 --commands=4 --frames=2"
+HELLO, HELLO_RECORDS = "hello.spv --groups=3,2,2 --commands=4 --frames=2", 1536
 PAINT = "paint.vert.spv paint.frag.spv --draw=5,4 --draw-instances=2"
 PANIC = "panic.spv --groups=16"
-FLOOD, FLOOD_RECORDS = "flood.spv --groups=16384", 1 << 20
+# Many times what a pipe holds as text, and what 64K of log memory holds.
+SMALL_FLOOD, SMALL_FLOOD_RECORDS = "flood.spv --groups=1024", 1 << 16
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 
@@ -40,6 +41,7 @@ class Terminal:
                 seen += os.read(self.master, 4096)
             except OSError:  # How a terminal with no users ends.
                 os.close(self.master)
+                assert not until, f"the terminal never showed '{until}': {seen.decode()}"
                 break
             time.sleep(pause)
         return seen.decode().replace("\r\n", "\n")

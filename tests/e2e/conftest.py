@@ -30,6 +30,18 @@ def pytest_runtest_setup(item):
         pytest.fail("no stack runs this test; see its `stacks` and `driver` markers", pytrace=False)
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """A failing test shows the logs and the runs of its sandboxes, which are about to be deleted."""
+    report = (yield).get_result()
+    if report.failed and report.when != "teardown":
+        for sandbox in [value for value in item.funcargs.values() if isinstance(value, Sandbox)]:
+            try:
+                report.sections += sandbox.describe().items()
+            except (OSError, subprocess.SubprocessError) as error:
+                report.sections.append((str(sandbox.folder), f"can't be described: {error}"))
+
+
 @pytest.fixture
 def box():
     # Not pytest's tmp_path, which can be too long for a socket.

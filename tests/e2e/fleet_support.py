@@ -80,7 +80,7 @@ class Fleet:
         assert self.server.values(query) == [(count, count)]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def clickhouse():
     with tempfile.TemporaryDirectory(prefix="shaderlog-test-") as folder:
         server = Server(folder)

@@ -49,10 +49,11 @@ def faulty(fault):
 
 def wait_until(condition, what):
     """Returns the condition's first true result."""
-    deadline = time.monotonic() + TIMEOUT / 3
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < TIMEOUT, f"gave up waiting until {what}"
+        time.sleep(min(0.005 + waited / 4, 0.25))  # Most conditions start a process, so a long wait asks less often.
     return result
 
 
@@ -72,18 +73,20 @@ def validation_ids(output):
 
 def stated(record):
     """The name=value pairs of a record's message: numbers, and lists for vectors."""
-    pairs = re.findall(r"(\w+)=(-?[\d.]+(?:, -?[\d.]+)*)(?= |$)", record["message"])
-    values = {name: [json.loads(part) for part in value.split(", ")] for name, value in pairs}
+    pairs = re.findall(r"\b(\w+)=(-?[\d.]+(?:, -?[\d.]+)*)(?= |$)", record["message"])
+    values = {name: json.loads(f"[{value}]") for name, value in pairs}
     return {name: parts if len(parts) > 1 else parts[0] for name, parts in values.items()}
 
 
 def assert_ids_as_stated(records):
     """Every id that a shader printed is the one that its record carries."""
+    assert records
     for record in records:
         ids = {name: value for name, value in stated(record).items() if name in IDS}
         assert ids, record
         for name, value in ids.items():
-            assert record.get(name) == pytest.approx(value, abs=1e-5), (name, record)
+            expected = pytest.approx(value, abs=1e-5) if name == "tess_coord" else value
+            assert record.get(name) == expected, (name, record)
 
 
 @dataclass
@@ -109,6 +112,7 @@ class Sandbox:
         self.folder = folder
         self.socket = folder / "run/socket"
         self.data_dir = folder / "data"
+        self.daemon_log = folder / "shaderlogd.log"  # For start_daemon. One that a command launches logs to its store.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("SHADERLOG")}
         self.env.update(SHADERLOG_SOCKET=str(self.socket), SHADERLOG_DATA_DIR=str(self.data_dir))
         self.env["SHADERLOG_CONFIG"] = os.devnull  # Not the user's own.
@@ -151,8 +155,13 @@ class Sandbox:
         return wait_until(all_ended, "the runs have ended")
 
     def start_daemon(self, *flags):
-        daemon = self.start([SHADERLOGD, *flags], stderr=subprocess.DEVNULL)
-        wait_until(lambda: self.cli("status", status=None).returncode == 0, "the daemon answers")
+        def answers():
+            assert daemon.poll() is None, self.daemon_log.read_text()
+            return self.cli("status", "--address", "local", status=None).returncode == 0
+
+        with self.daemon_log.open("a") as log:
+            daemon = self.start([SHADERLOGD, *flags], stderr=log)
+        wait_until(answers, "the daemon answers")
         return daemon
 
     def layer_env(self):
@@ -169,6 +178,15 @@ class Sandbox:
         result = self.run(vkplay(line), *flags, env=env, status=status)
         runs = self.json("runs")[before:]
         return Played(result, self.json("query", "--run", f"{before + 1}..") if runs else [], runs)
+
+    def describe(self):
+        """What helps to explain a failure, by title: the end of each log, and the runs with their notices."""
+        logs = sorted([*self.folder.glob("*.log"), *self.data_dir.glob("*.log")])
+        parts = {str(log): log.read_text(errors="replace")[-6000:] for log in logs}
+        if self.data_dir.is_dir():
+            result = self.cli("runs", "--address", "local", "-o", "json", status=None)
+            parts[f"the last runs in {self.data_dir}"] = "".join(result.stdout.splitlines(True)[-10:]) + result.stderr
+        return parts
 
     def close(self):
         for process in self.processes:

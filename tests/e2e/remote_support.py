@@ -8,7 +8,7 @@ import ssl
 import struct
 import subprocess
 
-from harness import SHADERLOGD, TIMEOUT, Sandbox, wait_until
+from harness import TIMEOUT, Sandbox
 
 
 class Machine(Sandbox):
@@ -46,7 +46,6 @@ class Server(Machine):
         # An address of its own, so that its port is still free when it starts again.
         self.host = "127.{}.{}.{}".format(*(random.SystemRandom().randint(1, 254) for _ in range(3)))
         self.port = 0
-        self.log = folder / "log"
         self.daemon = None
 
     @property
@@ -60,11 +59,7 @@ class Server(Machine):
         return (self.config / f"{use}.token").read_text().strip()
 
     def up(self):
-        with self.log.open("a") as log:
-            self.daemon = self.start([SHADERLOGD, "--listen", self.address], stderr=log)
-        wait_until(lambda: self.daemon.poll() is not None or self.cli("status", status=None).returncode == 0,
-                   "the server answers")
-        assert self.daemon.poll() is None, self.log.read_text()
+        self.daemon = self.start_daemon("--listen", self.address)
         self.port = int(self.json("status")[0]["listen"].split(":")[1])
 
     def kill(self):

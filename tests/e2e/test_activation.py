@@ -1,13 +1,12 @@
 """The daemon on a socket that a service manager holds."""
 
 import os
+import re
 import select
 import socket
 import subprocess
 
-import pytest
-
-from cli_support import HELLO, PIPES, daemon_pid
+from cli_support import HELLO, PIPES, Terminal, daemon_pid
 from harness import SHADERLOG, SHADERLOGD, TIMEOUT, vkplay, wait_until
 
 
@@ -64,12 +63,10 @@ def test_the_socket_outlasts_a_stop_and_an_idle_exit(box):
 def test_a_command_waits_longer_for_a_slow_daemon_than_for_a_suspended_one(box):
     box.socket.parent.mkdir()
     with listening(box.socket) as held:
-        asker = box.start([SHADERLOG, "query", "--count"], **PIPES)
-        wait_until(lambda: select.select([held], [], [], 0)[0], "the command is queued")
-        with pytest.raises(subprocess.TimeoutExpired):
-            asker.wait(4)
+        asker = Terminal(box, SHADERLOG, "query", "--count")
+        asker.read(until="waiting for the daemon")  # This is when it would give up on a suspended one.
         activated(box, held)
-        assert asker.communicate(timeout=TIMEOUT) == ("0\n", "")
+        assert re.search(r"(?<!\d)0\n", asker.read()) and asker.process.wait(TIMEOUT) == 0
         box.cli("daemon", "stop")
 
 

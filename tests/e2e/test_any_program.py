@@ -125,7 +125,8 @@ def test_views_and_samples_are_known_though_the_shader_never_asks(play_unharmed)
     assert {(r["vertex"], r["view"]) for r in views} == {(vertex, view) for vertex in range(3) for view in VERTEX_VIEWS}
     samples = play_unharmed(f"{PAINT} --samples=4").of_stage("fragment")
     assert Counter(r["sample"] for r in samples) == {0: 12, 1: 12, 2: 12, 3: 12}
-    assert not any("view" in r or "sample" in r for r in play_unharmed(PAINT).records)
+    plain = play_unharmed(PAINT).records
+    assert plain and not any("view" in r or "sample" in r for r in plain)
 
 
 def test_a_suspended_pass_is_captured_on_both_sides(play_unharmed):

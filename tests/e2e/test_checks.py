@@ -19,6 +19,10 @@ def places(records):
     return {(record["check"], record.get("line")) for record in records}
 
 
+def assert_checked_and_clean(played):
+    assert played.records == [] and "found nothing in 1 shader" in played.result.stderr
+
+
 @pytest.mark.main_job
 @pytest.mark.asan
 @pytest.mark.tsan
@@ -48,15 +52,15 @@ def test_each_check_finds_only_its_own(box, check):
 
 
 def test_a_sound_reduction_is_clean(play_unharmed):
-    played = play_unharmed(REDUCE, "--check", "all", "--fail-on", "warn")
-    assert played.records == [] and "found nothing in 1 shader" in played.result.stderr
+    assert_checked_and_clean(play_unharmed(REDUCE, "--check", "all", "--fail-on", "warn"))
 
 
 @pytest.mark.parametrize("line, expected", STAGES)
-def test_every_stage_runs_as_before_when_checked(play_unharmed, line, expected):
+def test_every_stage_runs_as_before_when_checked(box, play_unharmed, line, expected):
     records = play_unharmed(line, "--check", "bounds,nan,races").records
     assert_counts(records, expected)
     assert not any("check" in record for record in records)
+    assert sum(shader["sites"] for shader in box.json("shaders")) > len(box.json("sites")), "no check was added"
 
 
 # ---- Bounds ----
@@ -163,7 +167,7 @@ def test_only_the_instruction_that_leaves_the_finite_numbers_is_named(box):
           float root = sqrt(x - 1.0);  // root
           float later = root * 2.0 + 1.0;
           vec2 huge = vec2(x == 3.0 ? 3e38 : 1.0, later) * float(source[2]);  // overflow
-          vec3 unit = normalize(vec3(x - 4.0));  // normalize
+          vec3 unit = normalize(vec3(x - 4.0, float(source[0]), 0.0));  // normalize
           float given = uintBitsToFloat(0x7F800000u + source[0]) + x;
           target[lane] = floatBitsToUint(huge.x) ^ floatBitsToUint(huge.y) ^ floatBitsToUint(unit.x + given);
         }""")
@@ -202,7 +206,7 @@ def test_an_input_counts_even_where_the_message_cuts_it_off(box):
           dmat4 given = dmat4(double(uintBitsToFloat(0x7F800000u + source[0])));
           target[lane] = unpackDouble2x32((dmat4(double(source[1])) * given)[1][1]).y;
         }""", size="local_size_x = 1")
-    assert box.play(str(shader), "--check", "nan").records == []
+    assert_checked_and_clean(box.play(str(shader), "--check", "nan"))
 
 
 @FULL
@@ -270,7 +274,7 @@ def test_a_race_is_found_whatever_the_schedule(box, name):
 @pytest.mark.parametrize("name", SOUND)
 def test_sound_use_of_workgroup_memory_raises_no_alarm(play_unharmed, box, name):
     line = f"{workgroup_shader(box, SOUND[name])} --groups=3"
-    assert play_unharmed(line, "--check", "races", compare=False).records == []
+    assert_checked_and_clean(play_unharmed(line, "--check", "races", compare=False))
 
 
 @CPU  # A GPU may hang on it.
@@ -321,6 +325,8 @@ def test_the_loader_s_variables_turn_checks_on_too(box):
     box.start_daemon()
     command = vkplay(REDUCE)
     checked = box.call(command, env=box.layer_env() | {"SHADERLOG_CHECK": "all"})
-    assert checksum(checked.stdout) == checksum(box.call(command).stdout) and box.count() == 0
+    assert checksum(checked.stdout) == checksum(box.call(command).stdout)
+    assert box.ended_runs()[0]["records"] == 0 and box.json("shaders")[0]["sites"] > 0
     box.call(vkplay("buggy.spv --words=128"), env=box.layer_env() | {"SHADERLOG_CHECK": "nan"})
+    box.ended_runs(2)
     assert places(box.json("query")) == {("nan", 12)}

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ import pytest
 
 from cli_support import PIPES, daemon_pid
 from harness import SHADERLOG, SOURCE, TIMEOUT, WORKLOADS, wait_until
+from processes import suspend
 
 pytestmark = pytest.mark.asan
 
@@ -26,13 +26,13 @@ def test_every_command_has_help_with_an_example(box):
     listed = re.findall(r"^  (\w+) ", box.cli("--help").stdout.split("Commands:")[1].split("\n\n")[0], re.M)
     assert listed == [command.split()[0] for command in COMMANDS]
     pages = ("cli.md", "checks.md", "remote.md", "fleet.md")
-    reference = "".join((SOURCE / "docs" / page).read_text() for page in pages)
+    documented = set(re.findall(r"--[\w-]+", "".join((SOURCE / "docs" / page).read_text() for page in pages)))
     for command in COMMANDS:
         text = box.cli(*command.split(), "--help").stdout
         assert f"Examples:\n  shaderlog {command}" in text
         assert box.cli("help", *command.split()).stdout == text
-        for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", text, re.M):
-            assert flag in reference
+        flags = set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", text, re.M))
+        assert flags and flags <= documented, command
     assert box.cli("help").stdout == box.cli("--help").stdout
     assert re.fullmatch(r"shaderlog \d+\.\d+\.\d+\n", box.cli("--version").stdout)
 
@@ -111,7 +111,7 @@ def test_a_daemon_that_cannot_start_gives_its_own_reason(box):
 
 
 def test_a_suspended_daemon_fails_a_query_but_not_a_run(box):
-    box.start_daemon().send_signal(signal.SIGSTOP)
+    suspend(box.start_daemon().pid)
     assert "doesn't answer" in box.cli("query", status=1).stderr
     assert box.run(["echo", "ran"]).stdout == "ran\n"
 

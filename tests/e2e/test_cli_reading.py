@@ -9,8 +9,9 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from cli_support import FLOOD, HELLO, PAINT, PANIC, PIPES, Terminal, compile_shader
+from cli_support import HELLO, HELLO_RECORDS, PAINT, PANIC, PIPES, SMALL_FLOOD, Terminal, compile_shader
 from harness import SHADERLOG, TIMEOUT, VKPLAY, vkplay
+from processes import suspend
 
 pytestmark = pytest.mark.asan
 
@@ -58,7 +59,7 @@ def test_each_filter_selects_what_its_field_says(box):
 @pytest.mark.main_job
 def test_sorting_and_keeping_the_last(box):
     records = box.play(HELLO).records
-    assert [r["submit"] for r in records] == sorted(r["submit"] for r in records)
+    assert [r["submit"] for r in records] == [0] * (HELLO_RECORDS // 2) + [1] * (HELLO_RECORDS // 2)
     by_thread = sorted(records, key=lambda r: (r["dispatch"], r["thread"]))
     assert box.json("query", "--sort", "thread") == by_thread
     assert box.json("query", "--sort", "thread", "-n", "3") == by_thread[-3:]
@@ -84,7 +85,7 @@ def test_csv_has_the_fields_of_json(box):
     for line in (f"{PANIC} --label=a,b --pipeline-name=p", PAINT):
         records = box.play(line).records
         rows = list(csv.DictReader(io.StringIO(box.cli("query", "-o", "csv").stdout), strict=True))
-        assert len(rows) == len(records)
+        assert len(rows) == len(records) > 0
         for row, record in zip(rows, records):
             for name in ("labels", "args"):
                 assert json.loads(row.pop(name) or "null") == record.pop(name, None)
@@ -138,7 +139,7 @@ def test_listings(box):
 
 
 def test_a_query_says_what_its_run_lacks(box):
-    box.run(vkplay(f"{FLOOD} --die=kill"), "--buffer-size", "64K", "--thread", "5..", status=137)
+    box.run(vkplay(f"{SMALL_FLOOD} --die=kill"), "--buffer-size", "64K", "--thread", "5..", status=137)
     result = box.cli("query", "--count")
     assert int(result.stdout) == box.last_run()["records"]
     assert all(part in result.stderr for part in ("captured only --thread 5..", "lost ", "crashed"))
@@ -154,7 +155,7 @@ def test_delete(box):
 
 @pytest.mark.parametrize("command", ["query", "tail"])
 def test_a_closed_pipe_ends_a_command_quietly(box, command):
-    box.run(vkplay(FLOOD))
+    box.run(vkplay(SMALL_FLOOD))
     process = box.start([SHADERLOG, command], **PIPES)
     assert "flood.comp" in process.stdout.readline()
     process.stdout.close()
@@ -198,8 +199,8 @@ def test_tail_resumes_across_a_restart_with_no_gap_or_repeat(box, ending):
     daemon.wait()
     assert "lost the daemon" in tail.stderr.readline()
     box.cli("status", status=1)  # The tail launched none.
-    tail.send_signal(signal.SIGSTOP)
+    suspend(tail.pid)
     missed = box.play(HELLO).records
     tail.send_signal(signal.SIGCONT)
-    assert read_records(tail, len(missed)) == missed
+    assert read_records(tail, HELLO_RECORDS) == missed
     assert "reconnected" in tail.stderr.readline()

@@ -5,8 +5,9 @@ import signal
 
 import pytest
 
-from cli_support import FLOOD, FLOOD_RECORDS, HELLO, PANIC, PIPES, Terminal, compile_shader
+from cli_support import HELLO, HELLO_RECORDS, PANIC, PIPES, SMALL_FLOOD, SMALL_FLOOD_RECORDS, Terminal, compile_shader
 from harness import BUILD, SHADERLOG, TIMEOUT, VKPLAY, WORKLOADS, faulty, vkplay
+from processes import suspend
 
 pytestmark = pytest.mark.asan
 
@@ -16,6 +17,7 @@ def test_run_shows_every_record_live_and_leaves_the_other_streams_alone(box):
     result = box.cli("run", "--", "sh", "-c", f'cat; "$0" {HELLO}', VKPLAY, input="from stdin\n")
     assert result.stdout.startswith("from stdin\n") and "checksum=" in result.stdout
     shown = [line.split() for line in result.stderr.splitlines() if line.startswith("dispatch")]
+    assert len(shown) == HELLO_RECORDS
     assert sorted(shown) == sorted(line.split() for line in box.cli("query").stdout.splitlines())
     assert "hello.comp" not in box.run(vkplay(HELLO)).stderr
 
@@ -62,8 +64,8 @@ def test_fail_on(box):
     assert "--fail-on: 1 record at level error or above" in result.stderr
     box.run(vkplay(HELLO), "--fail-on", "warn", "--fail-on", "loss")
     box.run(vkplay(HELLO), "--fail-on", "info", status=1)
-    box.run(vkplay(FLOOD), "--buffer-size", "64K", "--fail-on", "error")
-    box.run(vkplay(FLOOD), "--buffer-size", "64K", "--fail-on", "loss", status=1)
+    box.run(vkplay(SMALL_FLOOD), "--buffer-size", "64K", "--fail-on", "error")
+    box.run(vkplay(SMALL_FLOOD), "--buffer-size", "64K", "--fail-on", "loss", status=1)
     box.run(["sh", "-c", f'"$0" {PANIC}; exit 3', VKPLAY], "--fail-on", "error", status=3)
 
 
@@ -92,7 +94,7 @@ def test_signals_are_forwarded(box):
 def test_ctrl_c_reaches_the_program_once(box):
     terminal = Terminal(box, SHADERLOG, "run", "--", *REPORT_SIGNALS)
     run = int(terminal.read(until="end").split()[1])
-    os.kill(run, signal.SIGSTOP)  # Otherwise a second SIGINT could merge with the first.
+    suspend(run)  # Otherwise a second SIGINT could merge with the first.
     os.write(terminal.master, b"\x03")
     terminal.read(until="got 2 from 0")
     os.kill(run, signal.SIGTERM)
@@ -102,19 +104,25 @@ def test_ctrl_c_reaches_the_program_once(box):
 
 
 def test_capture_goes_on_when_stderr_is_closed(box):
-    run = box.start([SHADERLOG, "run", "--", *vkplay(f"{FLOOD} --frames=2")], **PIPES)
+    run = box.start([SHADERLOG, "run", "--", *vkplay(f"{SMALL_FLOOD} --frames=2")], **PIPES)
     while "flood.comp" not in run.stderr.readline():
         assert run.poll() is None
     run.stderr.close()
-    assert run.wait(TIMEOUT) == 0 and box.count() == 2 * FLOOD_RECORDS
+    assert run.wait(TIMEOUT) == 0 and box.count() == 2 * SMALL_FLOOD_RECORDS
 
 
 @pytest.mark.parametrize("fate", ["KILL", "STOP"])
 @pytest.mark.parametrize("flags, own_status, status", [([], 5, 5), ([], 0, 0), (["--fail-on", "loss"], 0, 1)])
 def test_run_outlasts_its_daemon(box, fate, flags, own_status, status):
     daemon = box.start_daemon()
-    result = box.run(["sh", "-c", f"kill -{fate} {daemon.pid}; exit {own_status}"], *flags, status=status)
-    assert "records may be missing" in result.stderr
+    run = box.start([SHADERLOG, "run", *flags, "--", "sh", "-c", f"echo; read _; exit {own_status}"], **PIPES)
+    run.stdout.readline()
+    if fate == "KILL":
+        daemon.kill()
+        daemon.wait()
+    else:
+        suspend(daemon.pid)
+    assert "records may be missing" in run.communicate("\n", TIMEOUT)[1] and run.returncode == status
 
 
 def test_run_follows_a_restarted_daemon(box):

@@ -10,11 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import HELLO, PAINT, compile_shader, daemon_pid
+from cli_support import HELLO, HELLO_RECORDS, PAINT, compile_shader, daemon_pid
 from clickhouse import PASSWORD, Proxy, Server
-from harness import SHADERLOG, SOURCE, vkplay
-
-HELLO_RECORDS = 1536
+from harness import SOURCE, vkplay
 
 # For each JSON field, its column and what that holds where the field is absent.
 COLUMNS = {"global": ("global_id", []), "local": ("local_id", []), "view": ("view_index", -1),
@@ -155,7 +153,9 @@ def test_the_password_is_used_and_never_shown(fleet, box, proxy):
     command_line = Path(f"/proc/{follower.process.pid}/cmdline").read_bytes()
     follower.kill()
     assert fleet.server.url.encode() in command_line and PASSWORD.encode() not in command_line
-    for path in (Path(f"/proc/{daemon_pid(box)}/environ"), follower.log, *box.data_dir.glob("forward/*")):
+    cursors = list(box.data_dir.glob("forward/*"))
+    assert cursors
+    for path in (Path(f"/proc/{daemon_pid(box)}/environ"), follower.log, *cursors):
         assert PASSWORD.encode() not in path.read_bytes()
 
     file = box.folder / "credentials"
@@ -196,7 +196,8 @@ def test_https_verifies_the_server(fleet, box):
 
 
 def test_other_commands_load_no_libcurl(box):
-    assert "libcurl" not in box.call(["ldd", SHADERLOG]).stdout
+    loaded = box.cli("runs", env={"LD_DEBUG": "libs"}).stderr
+    assert "libc.so" in loaded and "libcurl" not in loaded
 
 
 # ---- The page ----

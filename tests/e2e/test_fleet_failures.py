@@ -1,15 +1,14 @@
 """`shaderlog forward` while its server, its daemon, its store and the forwarder itself fail."""
 
 import shutil
-import signal
 import threading
 
 import pytest
 
-from cli_support import HELLO, PIPES
+from cli_support import HELLO, HELLO_RECORDS, PIPES
 from harness import TIMEOUT, vkplay, wait_until
+from processes import suspend
 
-HELLO_RECORDS = 1536
 # In batches of 8,192 records. Each is over 1 MiB, which the server may read before it begins an insert.
 STREAM, STREAM_RECORDS, SMALL_BATCHES = "flood.spv --groups=512 --frames=2", 65536, "--batch-size=1M"
 
@@ -107,7 +106,7 @@ def test_a_frozen_or_dead_server_never_touches_capture(fleet, box):
     box.run(vkplay(HELLO))
     follower = fleet.follow(SMALL_BATCHES)
     follower.wait_until(lambda: fleet.states() == {1: "exited"}, "the first run arrives")
-    fleet.server.process.send_signal(signal.SIGSTOP)
+    suspend(fleet.server.process.pid)
     try:
         box.run(vkplay(STREAM), "--on-full=drop", "--fail-on=loss")
     finally:

@@ -33,15 +33,16 @@ def test_one_submit_holds_four_million_records(box):
 
 @pytest.mark.driver
 def test_a_small_buffer_counts_its_losses_and_names_a_size_that_holds_them(box):
-    result = box.run(vkplay(FLOOD), "--buffer-size", "1M")
+    command, emitted = vkplay("flood.spv --groups=4096 --frames=4"), 4 * 4096 * 64
+    result = box.run(command, "--buffer-size", "1M")
 
     run = box.last_run()
-    assert run["complete"] and 0 < run["records"] == box.count() < FLOOD_RECORDS
-    assert run["records"] + run["lost"]["gpu"] == FLOOD_RECORDS
+    assert run["complete"] and 0 < run["records"] == box.count() < emitted
+    assert run["records"] + run["lost"]["gpu"] == emitted
     assert f"lost {run['lost']['gpu']:,} records" in result.stderr
     enough = re.search(r"--buffer-size (\S+) would have held", result.stderr).group(1)
-    assert "lost" not in box.run(vkplay(FLOOD), "--buffer-size", enough).stderr
-    assert box.count() == FLOOD_RECORDS
+    assert "lost" not in box.run(command, "--buffer-size", enough).stderr
+    assert box.count() == emitted
 
 
 @pytest.mark.driver

@@ -2,17 +2,15 @@
 
 import json
 import random
-import select
 import signal
 import subprocess
 import time
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from harness import SHADERLOG, STACK, TIMEOUT, WORKLOADS, faulty, vkplay, wait_until
+from processes import HeldProgram, Throttle, is_at_rest, suspend, threads_of
 from stacks import CPU, LAVAPIPE
 
 FRAME = 1 << 20
@@ -31,14 +29,6 @@ def start_captured(box, line, **env):
     return box.start(vkplay(line), env=box.layer_env() | env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
-def stored_records(box):
-    return sum(run["records"] for run in box.json("runs"))
-
-
-def wait_for_records(box):
-    wait_until(lambda: stored_records(box), "records arrive")
-
-
 @pytest.mark.driver
 @pytest.mark.main_job
 @pytest.mark.asan
@@ -48,7 +38,7 @@ def test_finished_submits_survive_the_program(box, death):
     assert sorted((r["dispatch"], r["thread"]) for r in played.records) == [
         (dispatch, thread) for dispatch in range(5) for thread in range(1024)]
     assert (played.run["state"], played.run["complete"], played.run["dispatches"]) == ("crashed", False, 5)
-    assert all(dispatch["finished"] for dispatch in box.json("dispatches"))
+    assert [dispatch["finished"] for dispatch in box.json("dispatches")] == [True] * 5
 
 
 @pytest.mark.driver
@@ -64,7 +54,7 @@ def test_a_flood_survives_without_shaderlog_run(box, death):
 def test_loss_is_still_counted_when_the_program_is_killed(box):
     box.run(vkplay("flood.spv --groups=16384 --frames=3 --die=kill"), "--buffer-size", "1M", status=DEATHS["kill"])
     run = box.last_run()
-    assert run["records"] + run["lost"]["gpu"] == 3 * FRAME
+    assert run["lost"]["gpu"] > 0 and run["records"] + run["lost"]["gpu"] == 3 * FRAME
 
 
 @pytest.mark.driver
@@ -75,20 +65,24 @@ def test_a_program_killed_at_any_moment_leaves_no_record_twice(box):
     for run in range(1, 9):
         program = start_captured(box, "flood.spv --groups=2048 --frames=100000")
         wait_until(lambda: len(runs := box.json("runs")) == run and runs[-1]["records"], "records arrive")
-        time.sleep(moments.uniform(0, 0.1))
+        time.sleep(moments.uniform(0, 0.1))  # Any moment will do.
         program.kill()
         wait_until(lambda: box.last_run()["state"] == "crashed", "the run has ended")
-        for dispatch in box.json("dispatches"):
-            assert dispatch["records"] == 131072 if dispatch["finished"] else dispatch["records"] <= 131072
+        dispatches = box.json("dispatches")
+        assert dispatches and all(dispatch["records"] == 131072 for dispatch in dispatches if dispatch["finished"])
+        for dispatch in dispatches[-3:]:  # Those that the daemon may have read from the program's memory.
+            gaps = box.json("missing", "--site", "1", "--dispatch", dispatch["dispatch"])
+            assert dispatch["records"] + sum(gap.get("count", 131072) for gap in gaps) == 131072
 
 
 @pytest.mark.driver
 @LAVAPIPE
 @pytest.mark.parametrize("end", ["return", "destroy"])
 def test_work_that_the_program_never_waits_for_is_captured(box, end):
-    box.run(vkplay(f"flood.spv --groups=16384 --frames=2 --no-last-wait --die={end}"))
+    # Milliseconds of work: enough to be in flight at the end, and far less than the end waits for.
+    box.run(vkplay(f"flood.spv --groups=1024 --frames=2 --no-last-wait --die={end}"))
     run = box.last_run()
-    assert (run["records"], run["state"], run["complete"]) == (2 * FRAME, "exited", True)
+    assert (run["records"], run["state"], run["complete"]) == (2 * 65536, "exited", True)
 
 
 @pytest.mark.driver
@@ -153,37 +147,41 @@ def test_a_shader_that_scribbles_over_log_memory_crashes_nothing(box):
 @pytest.mark.asan
 @pytest.mark.tsan
 def test_a_daemon_that_starts_late_gets_everything(box):
-    # It prints a line a frame, so the small pipe holds it halfway until that is read.
-    program = box.start(vkplay("sparse.spv --frames=1000 --mark-waits"), env=box.layer_env(), stdout=subprocess.PIPE,
-                        stderr=subprocess.PIPE, pipesize=4096)
-    assert "no daemon" in program.stderr.readline()
-    wait_until(lambda: select.select([program.stdout], [], [], 0)[0], "it has played some frames")
+    program = HeldProgram(box, "sparse.spv --frames=400", env=box.layer_env())
+    assert "no daemon" in program.process.stderr.readline()
+    program.play(200)
     box.start_daemon()
-    program.communicate(timeout=TIMEOUT)
-    assert program.returncode == 0 and ended_run(box)["complete"]
-    assert [record["frame"] for record in box.json("query")] == list(range(1000))
+    program.finish()
+    assert ended_run(box)["complete"]
+    assert [record["frame"] for record in box.json("query")] == list(range(400))
 
 
 def test_a_hundred_kills_of_the_daemon_lose_and_double_nothing(box):
     daemon = box.start_daemon()
     tail = box.start([SHADERLOG, "tail", "--thread", "9", "-n", "1000000", "-o", "json"],
                      stdout=(box.folder / "tail").open("w"), stderr=subprocess.DEVNULL)
-    program = start_captured(box, "flood.spv --groups=64 --frames=100000 --fps=200", SHADERLOG_BUFFER_SIZE="16M")
+    # All that it plays fits in the outbox, so none of it may be lost however long a daemon takes to start.
+    program = HeldProgram(box, "flood.spv --groups=64 --frames=100000",
+                          env=box.layer_env() | {"SHADERLOG_BUFFER_SIZE": "16M"})
     # A tail that has yet to connect would launch a daemon of its own.
     wait_until(lambda: (box.folder / "tail").read_text(), "the tail shows records")
     moments = random.Random(7)
     for _ in range(100):
-        time.sleep(moments.uniform(0, 0.12))
+        if moments.random() < 0.8:  # The rest may die before the agent has found them.
+            wait_until(lambda: box.json("status")[0]["agents"] == 1, "the agent has reconnected")
+        program.play(8)  # The next few frames are then on their way.
+        time.sleep(moments.uniform(0, 0.005))
         daemon.kill()
         daemon.wait()
+        program.play(moments.randint(0, 8))
         daemon = box.start_daemon()
 
     # Until the agent is back with this last daemon, that has no way to its memory.
     wait_until(lambda: box.json("status")[0]["agents"] == 1, "the agent has reconnected")
-    program.kill()
+    program.process.kill()
     run = ended_run(box)
     finished = [dispatch for dispatch in box.json("dispatches") if dispatch["finished"]]
-    assert len(box.json("runs")) == 1 and not any(run["lost"].values())
+    assert len(box.json("runs")) == 1 and not any(run["lost"].values()) and len(finished) >= 800
     assert [(d["dispatch"], d["records"]) for d in finished] == [(n, 4096) for n in range(len(finished))]
 
     stored = box.json("query", "--thread", "9")
@@ -195,7 +193,7 @@ def test_a_hundred_kills_of_the_daemon_lose_and_double_nothing(box):
 @pytest.mark.parametrize("on_full", ["wait", "drop"])
 def test_a_stopped_daemon_costs_records_which_are_counted_but_never_the_program(box, on_full):
     daemon = box.start_daemon()
-    daemon.send_signal(signal.SIGSTOP)
+    suspend(daemon.pid)
     program = start_captured(box, f"{BULKY} --frames=2", SHADERLOG_ON_FULL=on_full)
     assert program.wait() == 0 and "isn't answering" in program.stderr.read()
 
@@ -207,34 +205,42 @@ def test_a_stopped_daemon_costs_records_which_are_counted_but_never_the_program(
 
 def test_a_stopped_daemon_is_waited_for_once_however_many_devices_come_and_go(box):
     daemon = box.start_daemon()
-    daemon.send_signal(signal.SIGSTOP)
-    # Waiting for each would take longer than the harness allows.
-    box.call(vkplay("hello.spv --cycles=150"), env=box.layer_env() | {"SHADERLOG_BUFFER_SIZE": "64K"})
+    suspend(daemon.pid)
+    program = start_captured(box, "hello.spv --cycles=150", SHADERLOG_BUFFER_SIZE="64K")
+    assert "isn't answering" in program.stderr.readline()  # The one wait is over.
+    while program.poll() is None:
+        assert not is_at_rest(program.pid), "it waits again"
+        time.sleep(0.1)
+    assert program.returncode == 0
 
     daemon.send_signal(signal.SIGCONT)
-    wait_until(lambda: [run["records"] for run in box.json("runs")] == [16] * 150, "the daemon has read every run")
+    assert [run["records"] for run in box.ended_runs(150)] == [16] * 150
 
 
 @pytest.mark.parametrize("on_full, loses", [("wait", False), ("drop", True)])
 def test_a_slow_daemon_slows_the_program_unless_told_otherwise(box, on_full, loses):
-    daemon = box.start_daemon()
-    program = start_captured(box, f"{BULKY} --frames=5", SHADERLOG_ON_FULL=on_full)
-    while program.poll() is None:
-        # Slow, but never silent: it commits something between any two stops.
-        before = stored_records(box)
-        wait_until(lambda: stored_records(box) > before or program.poll() is not None, "the daemon stores more")
-        daemon.send_signal(signal.SIGSTOP)
-        time.sleep(0.6)
-        daemon.send_signal(signal.SIGCONT)
-    run = ended_run(box)
-    assert run["records"] + run["lost"]["agent"] == 5 * FRAME and (run["lost"]["agent"] > 0) == loses
+    box.start_daemon()
+    # The agent rightly gives up on a daemon that is silent for 1.5 s. If this machine stalled for nearly as
+    # long, then loss says nothing, and the trial is repeated.
+    for trial in range(1, 6):
+        with Throttle(box) as throttle:
+            program = start_captured(box, f"{BULKY} --frames=2", SHADERLOG_ON_FULL=on_full,
+                                     SHADERLOG_SOCKET=str(throttle.path))
+            assert program.wait(TIMEOUT) == 0
+        run = box.ended_runs(trial)[-1]
+        assert run["records"] + run["lost"]["agent"] == 2 * FRAME
+        if run["lost"]["agent"] == 0 or throttle.longest_silence < 1:
+            break
+    assert throttle.was_waited_for and (run["lost"]["agent"] > 0) == loses
 
 
 def test_a_viewer_that_never_reads_does_not_hold_up_ingest(box):
     box.start_daemon()
-    box.start([SHADERLOG, "tail"], stdout=subprocess.PIPE)
+    tail = box.start([SHADERLOG, "tail"], stdout=subprocess.PIPE)
+    box.run(vkplay("hello.spv"))
+    assert "hello.comp" in tail.stdout.readline()  # It has connected. From here on, nothing is read.
     box.run(vkplay("flood.spv --groups=16384 --frames=3"))
-    assert box.count() == 3 * FRAME
+    assert box.count() == 3 * FRAME and tail.poll() is None
 
 
 def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
@@ -252,20 +258,27 @@ def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
 
 @pytest.mark.driver
 @LAVAPIPE
-def test_an_idle_agent_and_daemon_never_wake(box):
-    def wakes(pid, prefix):
-        statuses = []
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            with suppress(FileNotFoundError, ProcessLookupError):  # The last viewer's thread may be ending.
-                statuses.append(dict(line.split(":\t") for line in (task / "status").read_text().splitlines()))
-        return sum(int(s["voluntary_ctxt_switches"]) for s in statuses if s["Name"].startswith(prefix))
+def test_an_idle_agent_never_wakes_and_an_idle_daemon_only_for_its_upkeep(box):
+    def agent():
+        return [thread for thread in threads_of(program.pid).values() if thread.name.startswith("shaderlog-")]
 
-    def stay_asleep():
-        before = wakes(program.pid, "shaderlog-"), wakes(daemon.pid, "")
-        time.sleep(0.4)
-        return before[0] > 0 and before == (wakes(program.pid, "shaderlog-"), wakes(daemon.pid, ""))
+    def daemon_s_other_threads():
+        return {tid: thread for tid, thread in threads_of(daemon.pid).items() if tid != daemon.pid}
+
+    def upkeeps():
+        return threads_of(daemon.pid)[daemon.pid].sleeps
 
     daemon = box.start_daemon()
-    program = start_captured(box, "hello.spv --frames=1000 --fps=1")
-    wait_for_records(box)
-    wait_until(stay_asleep, "neither wakes between two frames")
+    program = HeldProgram(box, "hello.spv --frames=1000", env=box.layer_env())
+    program.play(1)
+    wait_until(lambda: is_at_rest(program.pid), "the program is held")
+    wait_until(lambda: (runs := box.json("runs")) and 0 < runs[0]["records"] == 16 * runs[0]["submits"],
+               "all is stored")
+    assert box.last_run()["submits"] <= 1 + HeldProgram.LEAD
+    wait_until(lambda: is_at_rest(program.pid, daemon.pid), "both have settled")
+
+    # There is one look, and a longer one can only be stricter.
+    start, before, upkeeps_before = time.monotonic(), (agent(), daemon_s_other_threads()), upkeeps()
+    time.sleep(2.5)
+    assert all(before) and (agent(), daemon_s_other_threads()) == before
+    assert upkeeps() - upkeeps_before <= time.monotonic() - start + 2, "upkeep is once a second"

@@ -78,6 +78,7 @@ def test_a_tail_shows_records_while_the_program_runs(box):
 @pytest.mark.main_job
 def test_records_outlive_the_daemon(box):
     played = box.play(HELLO)
+    assert len(played.records) == 1536
     box.cli("daemon", "stop")
     assert box.cli("status", status=None).returncode != 0
     assert box.json("query") == played.records and box.json("runs") == played.runs
@@ -122,11 +123,12 @@ def test_log_memory_waits_for_a_shader_that_can_log(box):
 @pytest.mark.driver
 def test_each_invocations_records_keep_their_program_order(box, play_unharmed):
     by_time = play_unharmed("diverge.spv --groups=300").records
-    by_thread = box.json("query", "--sort", "thread")
+    by_thread = sorted(by_time, key=lambda r: r["thread"])  # The sort is stable.
 
     expected = [(thread, step) for thread in range(96 * 300) for step in range(thread % 7 + 1)]
     assert [(r["thread"], stated(r)["step"]) for r in by_thread] == expected
-    assert sorted(by_time, key=lambda r: r["thread"]) == by_thread
+    assert box.cli("query", "--sort", "thread", "-o", "message").stdout.splitlines() == [
+        r["message"] for r in by_thread]
     assert_ids_as_stated(by_time)
 
 
@@ -134,8 +136,12 @@ def test_each_invocations_records_keep_their_program_order(box, play_unharmed):
 @pytest.mark.stacks("gpu")
 def test_logging_does_not_hide_a_race(box):
     racing = "--groups=4096 --words=262144 --commands=3 --ping-pong --no-barriers"
-    bare = {checksum(box.call(vkplay(f"reduce_max.spv {racing}")).stdout) for _ in range(8)}
-    captured = {checksum(box.run(vkplay(f"reduce_max.printf.spv {racing}")).stdout) for _ in range(8)}
-    print(f"distinct checksums in 8 runs: {len(bare)} bare, {len(captured)} captured")
-    assert len(bare) > 1 and len(captured) > 1
+
+    def varies(play):
+        """A race shows by chance, so it gets many."""
+        first = checksum(play().stdout)
+        return any(checksum(play().stdout) != first for _ in range(60))
+
+    assert varies(lambda: box.call(vkplay(f"reduce_max.spv {racing}")))
+    assert varies(lambda: box.run(vkplay(f"reduce_max.printf.spv {racing}")))
     assert box.count() == 3 * 4096

@@ -11,11 +11,14 @@ from harness import BUILD, SHADERLOG, SHADERLOGD
 
 SHARE = BUILD / "share"
 
+# In both, Escape and * inserts every completion at once.
 SHELLS = {
     "bash": (["bash", "--norc", "-i"],
              f"source /usr/share/bash-completion/bash_completion; BASH_COMPLETION_USER_DIR={SHARE}/bash-completion"),
     "zsh": (["zsh", "-f", "-i"],
-            f"fpath=({SHARE}/zsh/site-functions $fpath); autoload compinit; compinit -u -D; bindkey -e")}
+            f"fpath=({SHARE}/zsh/site-functions $fpath); autoload compinit; compinit -u -D; bindkey -e; "
+            "zle -C all complete-word _generic; zstyle ':completion:all:*' completer _all_matches _complete; "
+            "zstyle ':completion:all:*' insert true; bindkey '\\e*' all")}
 
 
 def helps(box, program, *words):
@@ -29,7 +32,9 @@ def helps(box, program, *words):
 
 
 def long_options(help_text):
-    return re.findall(r"^  (?:-\w,)?(--[\w-]+)", help_text, re.M)
+    options = re.findall(r"^  (?:-\w,)?(--[\w-]+)", help_text, re.M)
+    assert options, help_text
+    return options
 
 
 def complete(box, shell, lines):
@@ -85,8 +90,9 @@ def test_tab_completes_commands_options_and_values(box, shell):
     assert [shlex.split(line) for line in ran] == [shlex.split(line.replace("=", " ")) for line in cases.values()]
 
 
-@pytest.mark.parametrize("script", ["bash-completion/completions/{}", "zsh/site-functions/_{}"])
-def test_completions_know_every_option(box, script):
-    for program in (SHADERLOG, SHADERLOGD):
-        known = set(re.findall(r"--[\w-]+", (SHARE / script.format(program.name)).read_text()))
-        assert {option for text in helps(box, program).values() for option in long_options(text)} <= known
+@pytest.mark.parametrize("shell", SHELLS)
+def test_completions_know_every_option(box, shell):
+    commands = helps(box, SHADERLOG) | helps(box, SHADERLOGD)
+    offers = complete(box, shell, [f"{command} --\x1b*" for command in commands])
+    for (command, text), offered in zip(commands.items(), offers, strict=True):
+        assert set(long_options(text)) <= set(re.findall(r"--[\w-]+", offered)), command

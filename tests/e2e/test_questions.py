@@ -13,7 +13,8 @@ import zlib
 import pytest
 
 from cli_support import PIPES, Terminal
-from harness import SHADERLOG, SOURCE, WORKLOADS, vkplay
+from harness import SHADERLOG, SOURCE, WORKLOADS, vkplay, wait_until
+from processes import HeldProgram
 from test_steering import Program
 
 pytestmark = pytest.mark.asan
@@ -167,12 +168,14 @@ def test_loss_makes_missing_unsure_and_diff_trouble(box):
 def test_an_overflow_casts_no_doubt_on_other_submits(box):
     body = """layout(local_size_x = 64) in;
     void main() { if (push.frame == 1u || gl_GlobalInvocationID.x < 9u) debugPrintfEXT("%u", push.frame); }"""
-    line = vkplay(f"{compile_shader(box, body)} --groups=512 --frames=99 --fps=200")
-    box.run(line)
-    box.run(line, "--buffer-size", "64K")
+    line = f"{compile_shader(box, body)} --groups=512 --frames=99"
+    box.run(vkplay(line))
+    program = HeldProgram(box, line, launcher=[SHADERLOG, "run", "--quiet", "--buffer-size", "64K", "--"])
+    wait_until(lambda: box.last_run()["lost"]["gpu"], "the overflow is counted")
+    program.finish()
     where = diff(box, "1", "2", "--dispatch", "1", status=2)["unsure"][-1]
     first, last = map(int, re.search(r"only within --submit (\d+)..(\d+)", where).groups())
-    assert first <= 1 <= last < 98
+    assert first <= 1 <= last <= HeldProgram.LEAD
     assert diff(box, "1", "2", "--submit", f"{last + 1}..", status=0)["invocations"] == 9 * (98 - last)
 
 
@@ -288,6 +291,7 @@ def test_a_saved_run_reads_the_same_elsewhere(box):
     run_flawed(box, "--save", capture)
     records = [record | {"cursor": ""} for record in box.json("query")]
     listings = [box.json(listing) for listing in ("runs", "dispatches", "shaders", "sites")]
+    assert records and all(listings)
     box.cli("daemon", "stop")
     box.env["SHADERLOG_DATA_DIR"] = str(box.folder / "elsewhere")
     assert box.cli("import", capture).stdout == "1\n"

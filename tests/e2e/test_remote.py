@@ -6,17 +6,16 @@ import os
 import signal
 import socket
 import struct
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from cli_support import FLOOD, FLOOD_RECORDS, HELLO, PAINT, PIPES
+from cli_support import HELLO, HELLO_RECORDS, PAINT, PIPES
 from harness import BUILD, SHADERLOG, SHADERLOGD, TIMEOUT, vkplay, wait_until
+from probe_support import compile_shader
 from remote_support import Machine, Server, Wire, wire_up
 
-HELLO_RECORDS = 12 * 16 * 4 * 2
 ENDLESS = "hello.spv --groups=2 --fps=100 --frames=999999"
 READ, WRITE = 0, 1
 
@@ -197,26 +196,35 @@ def test_waiting_covers_a_run_whose_end_the_daemon_has_yet_to_notice(linked, ser
 
 
 @pytest.mark.tsan
-def test_a_backlog_keeps_the_daemon_alive_until_it_is_given_up(linked, server, gpu):
+def test_a_backlog_keeps_the_daemon_alive_until_it_is_given_up(linked, server, gpu, laptop):
     server.kill()
     gpu.run(vkplay(HELLO))
     gpu.cli("daemon", "stop", "--address", "local")
     daemon = gpu.start_daemon("--idle-exit", "1ms")
-    with pytest.raises(subprocess.TimeoutExpired):
-        daemon.wait(2.5)
+    # A daemon with no backlog, which starts later and may idle for longer, shows when this one would have gone.
+    laptop.call([SHADERLOGD, "--idle-exit", "1100ms"])
+    assert daemon.poll() is None
     gpu.cli("relay", "--forget")
     assert daemon.wait(TIMEOUT) == 0
     assert gpu.local("runs")[0]["records"] == HELLO_RECORDS and "relays" not in gpu.local("status")[0]
 
 
 def test_what_is_evicted_before_its_turn_counts_as_lost(linked, server, gpu):
+    # Noise can't be compressed, so at 32 bytes each these records are 80 MiB.
+    emitted, noise = 10 << 18, compile_shader(gpu, """
+        layout(push_constant) uniform Push { uint command, frame; };
+        uvec4 Mix(uvec4 x) { x = (x ^ x >> 16) * 0x85EBCA6Bu; x = (x ^ x >> 13) * 0xC2B2AE35u; return x ^ x >> 16; }
+        void main() {
+          uvec4 words = Mix(4 * (gl_GlobalInvocationID.x + (frame << 18)) + uvec4(0, 1, 2, 3));
+          debugPrintfEXT("%v4u %v4u", words, Mix(words));
+        }""", size="local_size_x = 64")
     server.kill()
-    gpu.run(vkplay(f"{FLOOD} --frames=18"), env={"SHADERLOG_MAX_SIZE": "64M"})
+    gpu.run(vkplay(f"{noise} --groups=4096 --frames=10"), env={"SHADERLOG_MAX_SIZE": "64M"})
     server.up()
     gpu.cli("relay", "--wait")
     (there,), (here,) = server.json("runs"), gpu.local("runs")
     assert there["records"] == server.count() and 0 < there["lost"]["daemon"] <= here["evicted"]
-    assert there["records"] + sum(there["lost"].values()) == 18 * FLOOD_RECORDS
+    assert there["records"] + sum(there["lost"].values()) == emitted
     assert "evicted before it could relay them" in str(there["notices"])
 
 
@@ -226,9 +234,7 @@ def test_cutting_the_cable_between_namespaces_loses_and_doubles_nothing(server, 
     server.certify("--valid-for", "1d")  # It finds the cable's address by itself.
     server.up()
     server.enrol(gpu, "write")
-    gpu.env["SHADERLOG_ADDRESS"] = "local"
     daemon = gpu.start_daemon()
-    gpu.env["SHADERLOG_ADDRESS"] = server.address
     program = start_endless(gpu)
 
     def await_server():
@@ -252,8 +258,7 @@ def test_cutting_the_cable_between_namespaces_loses_and_doubles_nothing(server, 
     with cut():
         daemon.kill()
         daemon.wait()
-        gpu.start([SHADERLOGD], stderr=subprocess.DEVNULL)
-        wait_until(lambda: gpu.cli("status", "--address", "local", status=None).returncode == 0, "it is back")
+        gpu.start_daemon()
     await_server()
     end_endless(gpu, program)
 
@@ -325,7 +330,7 @@ def test_the_program_gets_neither_the_token_nor_tls(linked, server, gpu):
     gpu.run(vkplay(HELLO), "--fail-on", "loss")  # The daemon has kept the token.
 
     daemon = Path(f"/proc/{gpu.local('status')[0]['pid']}")
-    for path in (daemon / "cmdline", daemon / "environ", gpu.data_dir / "daemon.log", server.log):
+    for path in (daemon / "cmdline", daemon / "environ", gpu.data_dir / "daemon.log", server.daemon_log):
         assert token.encode() not in path.read_bytes()
     assert (gpu.data_dir / "relay.sqlite").stat().st_mode & 0o077 == 0
     libraries = [path for path in (BUILD / "lib").rglob("*.so") if "shaderlog" in path.name]
@@ -411,7 +416,7 @@ def test_what_a_stranger_may_send_is_small_and_hardly_logged(linked, server, lap
             plain.sendall(b"GET / HTTP/1.0\r\n\r\n")
             wait_until(lambda connection=plain: is_closed(connection), "it is refused")
     assert laptop.json("runs") == []
-    assert 0 < server.log.read_text().count("refusing") < 20
+    assert 0 < server.daemon_log.read_text().count("refusing") < 20
 
 
 # ---- Setting up ----

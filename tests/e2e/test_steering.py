@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from harness import SHADERLOG, VALIDATION, faulty, validation_ids, vkplay, wait_until
+from processes import suspend
 from stacks import CURRENT
 
 pytestmark = pytest.mark.asan
@@ -183,20 +184,26 @@ def test_set_finds_a_program_after_the_daemon_restarts(box):
     program = Program(box, "hello.spv", "--thread", "1")
     box.cli("daemon", "stop")
     box.cli("set", "--thread", "2")
-    wait_until(lambda: box.count("--thread", "2"), "the new thread logs")
+    program.go_on()
     program.kill()
+    threads = [record["thread"] for record in box.json("query")]
+    assert threads == sorted(threads) and set(threads) == {1, 2}
 
 
 def test_a_stopped_program_takes_the_change_when_it_goes_on(box):
-    pids = [Program(box, "hello.spv", "--thread", "1").run()["pid"] for _ in range(3)]
+    programs = [Program(box, "hello.spv", "--thread", "1") for _ in range(3)]
+    pids = [program.run()["pid"] for program in programs]
     for pid in pids[:2]:
-        os.kill(pid, signal.SIGSTOP)
+        suspend(pid)
     said = box.cli("set", "--run", "all", "--thread", "2", status=1).stderr
     for run in (1, 2):
         assert f"run {run} (pid {pids[run - 1]}) doesn't answer" in said
     assert "run 3" in said
     os.kill(pids[0], signal.SIGCONT)
-    wait_until(lambda: box.count("--run", "1", "--thread", "2"), "the new thread logs")
+    wait_until(lambda: "filters" in programs[0].run(), "it takes the change")
+    programs[0].go_on()
+    programs[0].kill()
+    assert box.count("--run", "1", "--thread", "2") > 0 and "filters" not in programs[1].run()
 
 
 @pytest.mark.parametrize("flags, status, complaint", [

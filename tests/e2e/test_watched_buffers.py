@@ -246,8 +246,9 @@ def test_printfs_and_a_buffer_share_a_run(box):
 
 
 def test_what_was_not_waited_for_is_read_at_exit(box):
-    played = box.play(f"{CRUMBS} --no-last-wait --die=return")
-    assert (len(played.records), played.run["complete"]) == (214, True)
+    # The exit waits only so long. A driver may compile the shader at its first use, so that is waited for.
+    played = box.play(f"{CRUMBS} --frames=2 --no-last-wait --die=return")
+    assert (len(played.records), played.run["complete"]) == (2 * 214, True)
 
 
 @ONCE
