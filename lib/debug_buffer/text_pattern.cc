@@ -91,7 +91,8 @@ TextPattern TextPattern::Of(std::string_view text) {
       at += number->length;
     } else {
       if (text[at] == '%') pattern.format += '%';
-      pattern.format += text[at++];
+      pattern.format += text[at];
+      ++at;
     }
   }
   return pattern;
