@@ -63,7 +63,7 @@ std::optional<ServerOptions> ParseArguments(int argc, char** argv) {
 void PrepareProcess() {
   umask(0077);
   std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then just a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then acts like a full disk.
   // Each connection takes up to three descriptors.
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -36,7 +36,7 @@ Period ParsePeriod(const std::string& text) {
 
 std::string Show(const Period& period) { return period ? FormatDuration(*period) : kOff; }
 
-// `field` finds the path in options that may be const.
+// `field` returns a pointer to the path within the options, whether or not they are const.
 template <typename Field>
 Setting PathSetting(std::string_view name, std::string_view help, Field field) {
   return {name, kPath, help,
@@ -77,31 +77,35 @@ std::span<const Setting> Settings() {
               [](const ServerOptions& options) { return Show(options.idle_exit); }},
       Setting{"listen", "HOST:PORT", "Also serve other machines, over TLS and with tokens. Default: off",
               [](ServerOptions& options, Text text) {
-                options.gate.listen =
+                options.remote.listen =
                     IsOff(text) ? std::nullopt : std::optional(HostPort::ParseListener(text));
               },
               [](const ServerOptions& options) {
-                return options.gate.listen ? options.gate.listen->ToString() : kOff;
+                return options.remote.listen ? options.remote.listen->ToString() : kOff;
               }},
       PathSetting("tls-cert",
                   "The certificate, or a chain, in PEM. Default: server.crt in ~/.config/shaderlog",
-                  [](auto& options) { return &options.gate.certificate; }),
+                  [](auto& options) { return &options.remote.certificate; }),
       PathSetting("tls-key", "Its key, in PEM. Default: server.key there",
-                  [](auto& options) { return &options.gate.key; }),
+                  [](auto& options) { return &options.remote.key; }),
       PathSetting("read-token-file", "The tokens for reading, one to a line. Default: read.token there",
-                  [](auto& options) { return &options.gate.read_tokens; }),
+                  [](auto& options) { return &options.remote.read_tokens; }),
       PathSetting("write-token-file", "The tokens for sending runs. Default: write.token there",
-                  [](auto& options) { return &options.gate.write_tokens; })};
+                  [](auto& options) { return &options.remote.write_tokens; }),
+      Setting{"log-level", "LEVEL",
+              "The least that the daemon's own log shows: debug, info, warn or error. Default: info",
+              [](ServerOptions& options, Text text) { options.log_level = kLogLevelNames.Parse(text); },
+              [](const ServerOptions& options) { return std::string(kLogLevelNames[options.log_level]); }}};
   return settings;
 }
 
 Configuration::Configuration(std::optional<std::string> file,
                              const std::map<std::string_view, std::string>& flags) {
   options_.socket = DefaultSocketPath();
-  options_.gate = {.certificate = ConfigPath(kCertificateFile),
-                   .key = ConfigPath(kKeyFile),
-                   .read_tokens = ConfigPath(TokenFile(Access::kRead)),
-                   .write_tokens = ConfigPath(TokenFile(Access::kWrite))};
+  options_.remote = {.certificate = ConfigPath(kCertificateFile),
+                     .key = ConfigPath(kKeyFile),
+                     .read_tokens = ConfigPath(TokenFile(Access::kRead)),
+                     .write_tokens = ConfigPath(TokenFile(Access::kWrite))};
   if (!file) file = ConfigFile::Find();
   if (file) ReadFile(*file);
   for (const Setting& setting : Settings()) {

@@ -1,4 +1,5 @@
-// The daemon's options. Each is a key of its TOML file, a variable and a flag, and the later of those wins.
+// The daemon's settings. Each is a key of its TOML file, an environment variable and a flag. A flag overrides
+// a variable, and a variable overrides the file.
 #pragma once
 
 #include <functional>
@@ -17,19 +18,20 @@ struct Setting {
   std::string_view type;
   std::string_view help;
   std::function<void(ServerOptions&, const std::string&)> set;  // Throws a UsageError.
-  std::function<std::string(const ServerOptions&)> show;        // As `set` reads it.
+  std::function<std::string(const ServerOptions&)> show;        // In a form that `set` reads.
 };
 
 std::span<const Setting> Settings();
 
+// The value of every setting, and where each came from.
 class Configuration {
  public:
-  // `flags` has values by name. Without a `file`, it reads the one that ConfigFile::Find gives, if any.
+  // `flags` maps names to the values on the command line. `file` defaults to what ConfigFile::Find returns.
   // Throws a UsageError that says where the fault is: FILE:LINE, a variable or a flag.
   Configuration(std::optional<std::string> file, const std::map<std::string_view, std::string>& flags);
 
   const ServerOptions& options() const { return options_; }
-  // A line for each setting, with its value and where that comes from.
+  // Returns a line for each setting, with its value and its source.
   std::string Describe() const;
 
  private:

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/doubts.h"
+#include "daemon/analysis/caveats.h"
 
 namespace shaderlog::daemon {
 namespace {
 
-// Even the largest findings then fit in a message.
-constexpr size_t kFindingsPerReply = 256;
+// This many fit in a message, even if all are of the largest kind.
+constexpr size_t kResultsPerReply = 256;
 
-class Analyst {
+// Visits a question, and runs its analysis over the selected runs.
+class Analyzer {
  public:
-  Analyst(const QueryContext& inquiry, std::span<const RunPointer> runs)
-      : context_(inquiry), runs_(runs), report_(inquiry.viewer) {}
+  Analyzer(QueryContext& context, const Scope& scope)
+      : context_(context), criteria_(scope.criteria), runs_(scope.runs), report_(context) {}
 
   void operator()(const StatsQuestion& question) {
     ForEachRun([&](RunScan& scan) {
@@ -24,20 +25,20 @@ class Analyst {
 
   void operator()(MissingQuestion) {
     const auto has_site = [&](const RunPointer& stored) {
-      RunScan scan(context_, stored);
+      RunScan scan(context_, criteria_, stored);
       return !SelectedSites(scan).empty();
     };
     // Runs of other programs are passed over, unless that leaves none.
     const bool any_has_site = std::ranges::any_of(runs_, has_site);
     ForEachRun([&](RunScan& scan) {
-      if (!any_has_site || !SelectedSites(scan).empty()) FindMissing(context_, scan, report_);
+      if (!any_has_site || !SelectedSites(scan).empty()) FindMissing(scan, report_);
     });
   }
 
   void operator()(const DiffQuestion& question) {
     RunScan a = Introduce(Find(question.runs[0]));
     RunScan b = Introduce(Find(question.runs[1]));
-    Compare(context_, a, b, question.tolerance, report_);
+    Compare(a, b, question.tolerance, report_);
     report_.Flush();
   }
 
@@ -45,7 +46,7 @@ class Analyst {
     std::optional<Expression> value;
     if (!question.value.empty()) {
       value = Expression::Parse(question.value);
-      if (const auto problem = FindMeaningless(*value, context_.store, runs_)) {
+      if (const auto problem = FindMeaningless(*value, context_.store(), runs_)) {
         Fail<UsageError>("--arg: {}", *problem);
       }
     }
@@ -63,38 +64,43 @@ class Analyst {
   }
 
   RunScan Introduce(const RunPointer& stored) const {
-    RunScan scan(context_, stored);
-    context_.viewer.Introduce(scan.run(), scan.definitions());
+    RunScan scan(context_, criteria_, stored);
+    context_.Introduce(scan.run(), scan.definitions());
     return scan;
   }
 
   void ForEachRun(const std::function<void(RunScan&)>& analyse) {
     for (const RunPointer& stored : runs_) {
-      context_.viewer.ForgetNotices();
+      context_.ForgetNotices();
       RunScan scan = Introduce(stored);
       analyse(scan);
       report_.Flush();
     }
   }
 
-  const QueryContext& context_;
+  QueryContext& context_;
+  const Criteria& criteria_;
   std::span<const RunPointer> runs_;
   Report report_;
 };
 
 }  // namespace
 
-void Report::Add(AnalysisResult finding) {
-  findings_.push_back(std::move(finding));
-  if (findings_.size() == kFindingsPerReply) Flush();
+void Report::Add(AnalysisResult result) {
+  results_.push_back(std::move(result));
+  if (results_.size() == kResultsPerReply) Flush();
 }
 
 void Report::Flush() {
-  if (!findings_.empty()) viewer_.SendResults(std::exchange(findings_, {}));
+  if (results_.empty()) return;
+  context_.Send(AnalysisResults{std::move(results_)});
+  results_.clear();
 }
 
-void AnswerQuestion(const QueryContext& inquiry, std::span<const RunPointer> runs, const Question& question) {
-  std::visit(Analyst(inquiry, runs), question.body);
+void AnswerQuestion(QueryContext& context, const Question& question) {
+  const Scope scope(context.store(), question.filter, DefaultRuns::kLatest);
+  scope.CheckConditions(context.store());
+  std::visit(Analyzer(context, scope), question.body);
 }
 
 }  // namespace shaderlog::daemon

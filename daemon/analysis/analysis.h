@@ -1,4 +1,4 @@
-// Answers the questions of lib/record/analysis.h. Each run is introduced ahead of its findings.
+// Answers the questions of lib/record/analysis.h.
 #pragma once
 
 #include <functional>
@@ -12,26 +12,36 @@
 
 namespace shaderlog::daemon {
 
-// Sends findings some hundreds at a time. What isn't flushed is dropped.
+// Sends each selected run and its definitions, and then the results for that run. For a diff, both runs come
+// ahead of the results.
+void AnswerQuestion(QueryContext& context, const Question& question);
+
+// Collects results, and sends them some hundreds at a time. Results that aren't flushed are dropped.
 class Report {
  public:
-  explicit Report(Viewer& viewer) : viewer_(viewer) {}
+  explicit Report(QueryContext& context) : context_(context) {}
 
-  void Add(AnalysisResult finding);
+  void Add(AnalysisResult result);
   void Flush();
 
  private:
-  Viewer& viewer_;
-  std::vector<AnalysisResult> findings_;
+  QueryContext& context_;
+  std::vector<AnalysisResult> results_;
 };
 
-void AnswerQuestion(const QueryContext& inquiry, std::span<const RunPointer> runs, const Question& question);
+// The four analyses follow, each in a file of its own.
 
-// Groups that don't fit in `budget` bytes wait for another pass over their blocks.
+// Passes a summary of each group and site to `take`, in order. Groups that don't fit in `budget` bytes wait
+// for another pass over their blocks.
 void Summarize(RunScan& scan, Grouping by, const std::function<void(SiteSummary)>& take,
                size_t budget = 96 * kMiB);
-void FindMissing(const QueryContext& inquiry, RunScan& scan, Report& report);
-void Compare(const QueryContext& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report);
+// Reports the invocations that have no matching record.
+void FindMissing(RunScan& scan, Report& report);
+// Reports where two runs first differ, and how much they differ. The scans have the same context and
+// criteria.
+void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report);
+// Maps `value`, or else the number of records, over the last dispatch that has a match. Returns nothing if
+// none has.
 std::optional<HeatMap> MakeHeatMap(RunScan& scan, const PlotQuestion& question,
                                    const std::optional<Expression>& value);
 

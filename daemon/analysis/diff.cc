@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "daemon/analysis/doubts.h"
+#include "daemon/analysis/caveats.h"
 #include "daemon/analysis/site_pairing.h"
 #include "daemon/analysis/trace.h"
 #include "lib/filter/selection.h"
@@ -21,6 +21,7 @@ Difference DifferenceAt(const Steps& steps, size_t index) {
   return steps[0][index].printf == steps[1][index].printf ? Difference::kValue : Difference::kBranch;
 }
 
+// Walks two runs side by side, an invocation at a time. It reports the first divergence, and counts them all.
 class Differ {
  public:
   Differ(RunScan& a, RunScan& b, std::array<std::vector<uint32_t>, 2> printfs, Tolerance tolerance,
@@ -34,7 +35,7 @@ class Differ {
       const RecordCursor& next = (a_is_next ? a_ : b_).cursor();
       order_ = next.order();
       invocation_ = next.invocation();
-      Count(CompareInvocation());
+      AddToTotals(CompareInvocation());
     }
     return totals_;
   }
@@ -79,29 +80,30 @@ class Differ {
     return divergence;
   }
 
-  void Count(std::optional<Difference> difference) {
+  void AddToTotals(std::optional<Difference> difference) {
     ++totals_.invocations;
-    if (std::exchange(last_dispatch_, order_.dispatch) != order_.dispatch) ++totals_.dispatches;
+    if (last_dispatch_ != order_.dispatch) ++totals_.dispatches;
+    last_dispatch_ = order_.dispatch;
     if (!difference) return;
     ++totals_.differing_invocations[static_cast<size_t>(*difference)];
-    if (std::exchange(last_differing_dispatch_, order_.dispatch) != order_.dispatch) {
-      ++totals_.differing_dispatches;
-    }
+    if (last_differing_dispatch_ != order_.dispatch) ++totals_.differing_dispatches;
+    last_differing_dispatch_ = order_.dispatch;
   }
 
   TraceReader a_, b_;
   const Tolerance tolerance_;
   Report& report_;
 
-  InvocationOrder order_;  // Of the invocation at hand...
-  Invocation invocation_;  // ...which is this.
+  // These two identify the invocation that is being compared.
+  InvocationOrder order_;
+  Invocation invocation_;
   Comparison totals_;
   std::optional<uint64_t> last_dispatch_, last_differing_dispatch_;
 };
 
-// Runs that were captured through the same filters can still be compared.
-void ReportUnlikeFilters(const QueryContext& inquiry, RunScan& a, RunScan& b, Report& report) {
-  const std::array captures{DescribeHidingCapture(inquiry, a), DescribeHidingCapture(inquiry, b)};
+// Adds a caveat if the runs had different capture filters. Runs with the same ones can still be compared.
+void ReportUnlikeFilters(RunScan& a, RunScan& b, Report& report) {
+  const std::array captures{DescribeHidingCapture(a), DescribeHidingCapture(b)};
   if (captures[0] == captures[1]) return;
   const auto describe = [](const RunScan& scan, const std::string& capture) {
     return fmt::format("run {} captured {}", static_cast<uint64_t>(scan.run().id),
@@ -111,7 +113,7 @@ void ReportUnlikeFilters(const QueryContext& inquiry, RunScan& a, RunScan& b, Re
                                 describe(a, captures[0]), describe(b, captures[1]))});
 }
 
-void CompareScans(const QueryContext& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+void CompareScans(RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
   Differ differ(a, b, PairSites(a.definitions(), b.definitions()), tolerance, report);
   const Comparison totals = differ.Run();
   if (differ.differs_without_dispatch() && a.stored().commands != 0) {
@@ -120,13 +122,14 @@ void CompareScans(const QueryContext& inquiry, RunScan& a, RunScan& b, Tolerance
   }
   ReportLoss(a, report);
   ReportLoss(b, report);
-  ReportUnlikeFilters(inquiry, a, b, report);
-  ReportUnread(inquiry, report);
+  ReportUnlikeFilters(a, b, report);
+  ReportUnread(a.context(), report);
   report.Add(totals);
 }
 
-// Which of PairSites' numbers --site names. A recompile moves lines and ids, so a pattern means what it does
-// in the first run, if it names anything there, and in the second adds only the printfs that are new.
+// Returns the numbers, from PairSites, of the printfs that --site names. A recompile moves lines and ids, so
+// a pattern may match different printfs in the two runs. If it matches any in the first run, then its matches
+// in the second count only if they are new printfs.
 std::set<uint32_t> NamedPrintfs(RunScan& a, RunScan& b, const std::array<std::vector<uint32_t>, 2>& printfs) {
   const std::set<uint32_t> in_a(printfs[0].begin(), printfs[0].end());
   std::set<uint32_t> named;
@@ -147,11 +150,11 @@ std::set<uint32_t> NamedPrintfs(RunScan& a, RunScan& b, const std::array<std::ve
   return named;
 }
 
-// The request's criteria for one run, with the sites of the `named` printfs in place of its own.
-Criteria WithSites(const QueryContext& inquiry, std::span<const uint32_t> printf_of_site,
+// Returns the criteria for one run, with the ids of its `named` printfs in place of the request's --site.
+Criteria WithSites(const Criteria& criteria, std::span<const uint32_t> printf_of_site,
                    const std::set<uint32_t>& named) {
   std::vector<FilterTerm> terms;
-  std::ranges::copy_if(inquiry.criteria.terms(), std::back_inserter(terms),
+  std::ranges::copy_if(criteria.terms(), std::back_inserter(terms),
                        [](const FilterTerm& term) { return term.name != "site" && term.name != "run"; });
   // No site has this id. Without it, an empty list would select them all.
   terms.push_back({"site", std::to_string(printf_of_site.size() + 1)});
@@ -165,20 +168,20 @@ Criteria WithSites(const QueryContext& inquiry, std::span<const uint32_t> printf
 
 }  // namespace
 
-void Compare(const QueryContext& inquiry, RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
-  if (a.filter().sites.empty()) return CompareScans(inquiry, a, b, tolerance, report);
+void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+  if (a.filter().sites.empty()) return CompareScans(a, b, tolerance, report);
   const auto printfs = PairSites(a.definitions(), b.definitions());
   const std::set<uint32_t> named = NamedPrintfs(a, b, printfs);
   if (named.empty()) {
     Fail<UsageError>("--site: neither run has such a site; 'shaderlog sites' lists those there are");
   }
-  const std::array criteria{WithSites(inquiry, printfs[0], named), WithSites(inquiry, printfs[1], named)};
-  const std::array inquiries{QueryContext{inquiry.store, criteria[0], inquiry.viewer},
-                             QueryContext{inquiry.store, criteria[1], inquiry.viewer}};
-  RunScan named_in_a(inquiries[0], std::make_shared<StoredRun>(a.stored()));
-  RunScan named_in_b(inquiries[1], std::make_shared<StoredRun>(b.stored()));
-  // With these terms, a capture's --site is judged by what it hid, although the request repeats its words.
-  CompareScans(inquiries[0], named_in_a, named_in_b, tolerance, report);
+  // These criteria name sites by id. So a capture's --site is judged by what it hid, even if the request has
+  // the very same words.
+  const Criteria criteria_of_a = WithSites(a.criteria(), printfs[0], named);
+  const Criteria criteria_of_b = WithSites(b.criteria(), printfs[1], named);
+  RunScan named_in_a(a.context(), criteria_of_a, std::make_shared<StoredRun>(a.stored()));
+  RunScan named_in_b(b.context(), criteria_of_b, std::make_shared<StoredRun>(b.stored()));
+  CompareScans(named_in_a, named_in_b, tolerance, report);
 }
 
 }  // namespace shaderlog::daemon

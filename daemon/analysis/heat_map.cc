@@ -21,9 +21,13 @@ class Samples {
   Samples(RunScan& scan, const std::optional<Expression>& value)
       : scan_(scan), value_(value), blocks_(scan.FindRecords()) {}
 
-  // The last dispatch that has any, and its last stage that does: of a draw, the fragment stage.
+  // Returns the last dispatch that has samples, and its last stage that has any. For a draw, that is usually
+  // the
+  // fragment stage.
   std::optional<Invocation> FindSubject() {
-    // Records that lack a dispatch come below all others, and a block that has some may have any others too.
+    // Records without a dispatch rank below all others. But they widen their block's range of dispatches to
+    // the
+    // very top, so such a block may hold any rank.
     const auto rank = [](const Invocation& at) {
       return std::pair(at.dispatch.value_or(kAbsent) + 1, at.stage);
     };
@@ -43,7 +47,7 @@ class Samples {
     return subject;
   }
 
-  // Calls `visit(key, value)` for those of one dispatch and stage.
+  // Calls `visit(key, value)` for each sample of one dispatch and stage.
   template <typename Visit>
   void ForEachOf(const Invocation& subject, const Visit& visit) {
     for (const BlockRef& block : blocks_) {
@@ -83,7 +87,7 @@ class Painter {
   Painter(Samples& samples, const Invocation& subject, const PlotQuestion& question)
       : samples_(samples), question_(question), map_{subject} {}
 
-  // `shows_whole_grid` includes the parts of the grid around the samples.
+  // With `shows_whole_grid`, the map covers the whole grid, and not just the box around the samples.
   HeatMap Paint(bool shows_whole_grid) {
     ChoosePlane(shows_whole_grid && map_.subject.grid.IsKnown() && map_.subject.grid.invocations() != 0);
     ChooseCells();
@@ -97,7 +101,9 @@ class Painter {
                               : std::isinf(value) ? CellState::kInfinite
                                                   : CellState::kFinite;
       map_.states[cell] = std::max(map_.states[cell], state);
-      if (state == CellState::kFinite) Pool(map_.values[cell], ++finite_counts[cell], value);
+      if (state != CellState::kFinite) return;
+      ++finite_counts[cell];
+      Pool(map_.values[cell], finite_counts[cell], value);
     });
     return std::move(map_);
   }

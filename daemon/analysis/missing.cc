@@ -2,20 +2,19 @@
 #include <map>
 #include <set>
 
-#include "daemon/analysis/doubts.h"
+#include "daemon/analysis/caveats.h"
 #include "daemon/analysis/record_cursor.h"
 #include "lib/filter/selection.h"
 
 namespace shaderlog::daemon {
 namespace {
 
-// Only records know a dispatch's grid, since its workgroup size may be a specialization constant and its
-// groups indirect. This looks among all of a dispatch's records, matching or not.
+// Finds a dispatch's grid among all of its records, matching or not. The command doesn't have the grid, since
+// the workgroup size may be a specialization constant, and the dispatch may be indirect.
 class GridFinder {
  public:
-  GridFinder(const QueryContext& inquiry, const RunScan& scan)
-      : context_{inquiry.store, everything_, inquiry.viewer},
-        scan_(context_, std::make_shared<StoredRun>(scan.stored())),
+  explicit GridFinder(const RunScan& scan)
+      : scan_(scan.context(), everything_, std::make_shared<StoredRun>(scan.stored())),
         unread_(scan_.FindRecords()) {
     std::ranges::stable_sort(unread_, std::greater(),
                              [](const BlockRef& block) { return Range(block).first; });
@@ -45,17 +44,16 @@ class GridFinder {
   }
 
   const Criteria everything_{{}, {}, DefaultRuns::kAll};
-  const QueryContext context_;
   RunScan scan_;
-  std::vector<BlockRef> unread_;  // The lowest dispatch last.
+  std::vector<BlockRef> unread_;  // Sorted so that the lowest dispatch is last.
   std::map<std::pair<uint64_t, Stage>, Grid> grids_;
 };
 
 // The threads of one dispatch that a question is about: those that were launched, and pass its filter.
 class Population {
  public:
-  Population(const QueryContext& inquiry, const Filter& filter, const Invocation& subject, const Work& work)
-      : viewer_(inquiry.viewer), filter_(filter), subject_(subject), first_group_(work.first_group) {}
+  Population(const QueryContext& context, const Filter& filter, const Invocation& subject, const Work& work)
+      : context_(context), filter_(filter), subject_(subject), first_group_(work.first_group) {}
 
   uint64_t end() const { return subject_.grid.invocations(); }
 
@@ -75,22 +73,22 @@ class Population {
 
  private:
   bool Has(uint64_t thread) const {
-    if (thread % (1 << 20) == 0) viewer_.CheckStillThere();
+    if (thread % (1 << 20) == 0) context_.CheckCancelled();
     const InvocationIds ids = ExpandKey(subject_.stage, subject_.grid, thread);
     return MatchesInvocation(filter_, ids) &&
            (!ids.workgroup || std::ranges::equal(*ids.workgroup, first_group_, std::greater_equal()));
   }
 
-  const Viewer& viewer_;
+  const QueryContext& context_;
   const Filter& filter_;
   const Invocation& subject_;
   Extent first_group_;
 };
 
+// Walks a run's commands and its matching records side by side, and reports the threads that have no record.
 class GapFinder {
  public:
-  GapFinder(const QueryContext& inquiry, RunScan& scan, Report& report)
-      : context_(inquiry), scan_(scan), report_(report), reached_(scan), grids_(inquiry, scan) {
+  GapFinder(RunScan& scan, Report& report) : scan_(scan), report_(report), reached_(scan), grids_(scan) {
     const Definitions& definitions = scan.definitions();
     const std::vector<SiteId> sites = SelectedSites(scan);
     if (sites.empty()) {
@@ -105,8 +103,7 @@ class GapFinder {
       const Site& site = definitions.site(sites.front());
       Fail<UsageError>(
           "--site: {} is in the {} stage, which has no grid to say what should have run; 'shaderlog plot' "
-          "shows "
-          "what did",
+          "shows what did",
           PlaceOf(site), kStageNames[definitions.shader(site.shader).stage]);
     }
   }
@@ -124,7 +121,7 @@ class GapFinder {
   }
 
  private:
-  // Those whose invocations could reach the sites.
+  // Returns the command's stages whose invocations could reach the selected sites.
   std::set<Stage> StagesOf(const Command& command) const {
     std::set<Stage> stages;
     if (!command.work.indirect && std::ranges::count(command.work.size, 0) != 0) return stages;
@@ -152,7 +149,7 @@ class GapFinder {
     const Invocation subject{dispatch, stage, grid};
     if (!grid.IsKnown()) return report_.Add(Gap{subject});
 
-    const Population population(context_, scan_.filter(), subject, command.work);
+    const Population population(scan_.context(), scan_.filter(), subject, command.work);
     const auto report_gap = [&](uint64_t first, uint64_t count) {
       report_.Add(Gap{{dispatch, stage, grid, first}, count});
       coverage_.invocations += count;
@@ -168,7 +165,6 @@ class GapFinder {
     population.ForEachStretch(next, population.end(), report_gap);
   }
 
-  const QueryContext& context_;
   RunScan& scan_;
   Report& report_;
   RecordCursor reached_;
@@ -179,11 +175,11 @@ class GapFinder {
 
 }  // namespace
 
-void FindMissing(const QueryContext& inquiry, RunScan& scan, Report& report) {
-  GapFinder finder(inquiry, scan, report);
+void FindMissing(RunScan& scan, Report& report) {
+  GapFinder finder(scan, report);
   // These come first, so that each gap can say whether it is sure.
   ReportLoss(scan, report);
-  if (const std::string capture = DescribeHidingCapture(inquiry, scan); !capture.empty()) {
+  if (const std::string capture = DescribeHidingCapture(scan); !capture.empty()) {
     report.Add(Caveat{fmt::format("run {} captured {}", static_cast<uint64_t>(scan.run().id), capture)});
   }
   const auto is_sampled = [&](const auto& site) {
@@ -193,7 +189,7 @@ void FindMissing(const QueryContext& inquiry, RunScan& scan, Report& report) {
   if (std::ranges::any_of(scan.definitions().sites(), is_sampled))
     report.Add(Caveat{"a trace or a check has a site there, and those may leave invocations out"});
   finder.Run();
-  ReportUnread(inquiry, report);
+  ReportUnread(scan.context(), report);
 }
 
 }  // namespace shaderlog::daemon

@@ -9,10 +9,10 @@
 
 namespace shaderlog::daemon {
 
-// Names an invocation within a run, and sorts as a RecordCursor meets them.
+// Identifies an invocation within a run. These sort in the order in which a RecordCursor meets invocations.
 struct InvocationOrder {
   uint64_t dispatch = kAbsent;
-  uint64_t submit = 0;  // Tells apart only those without a dispatch.
+  uint64_t submit = 0;  // It is 0 unless the dispatch is unknown.
   Stage stage{};
   uint64_t key = 0;
 
@@ -29,7 +29,7 @@ class RecordCursor {
 
   bool done() const { return !stretch_; }
 
-  // The rest need a record to be there.
+  // The methods below may be called only while the cursor isn't done.
   void Advance() {
     stretch_->rows = stretch_->rows.subspan(1);
     Settle();
@@ -58,7 +58,7 @@ class RecordCursor {
   }
 
   Merge merge_{Order::kThread};
-  std::optional<Stretch> stretch_;  // From the present record on.
+  std::optional<Stretch> stretch_;  // It starts at the present record.
   const Section* section_ = nullptr;
   InvocationOrder order_;
 };

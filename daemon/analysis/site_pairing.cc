@@ -11,12 +11,12 @@ struct Place {
   std::string_view format;
   std::string_view file;  // Without its folder.
   uint32_t line = 0;
-  uint32_t turn = 0;  // Without debug information: from 1, among its shader's sites with this format.
+  uint32_t turn = 0;  // Only without debug information: counts its shader's sites with this format, from 1.
 
   auto operator<=>(const Place&) const = default;
 };
 
-// For each site in order.
+// Returns the place of each site, in order.
 std::vector<Place> PlacesOf(const Definitions& definitions) {
   std::vector<Place> places;
   std::map<std::pair<ShaderId, std::string_view>, uint32_t> turns;
@@ -24,13 +24,16 @@ std::vector<Place> PlacesOf(const Definitions& definitions) {
     const std::string_view path = site->source.file;
     Place place{site->format.text(), path.substr(path.find_last_of("/\\") + 1), site->source.line};
     if (path.empty() && place.line == 0 && definitions.shader(site->shader).has_module()) {
-      place.turn = ++turns[{site->shader, place.format}];
+      uint32_t& turn = turns[{site->shader, place.format}];
+      ++turn;
+      place.turn = turn;
     }
     places.push_back(place);
   }
   return places;
 }
 
+// Numbers the places of two runs. Each step pairs some of the places that earlier steps left unpaired.
 class Pairing {
  public:
   void Add(size_t run, const Definitions& definitions) {
@@ -48,7 +51,11 @@ class Pairing {
     }
     for (const auto& [likeness, numbers] : alike) {
       if (numbers[0].size() != numbers[1].size()) continue;
-      for (size_t i = 0; i < numbers[0].size(); ++i) *numbers[0][i] = *numbers[1][i] = ++last_number_;
+      for (size_t i = 0; i < numbers[0].size(); ++i) {
+        const uint32_t number = NewNumber();
+        *numbers[0][i] = number;
+        *numbers[1][i] = number;
+      }
     }
   }
 
@@ -58,7 +65,7 @@ class Pairing {
     std::map<std::string_view, uint32_t> merged;
     for (const auto& numbers : numbers_) {
       for (const auto& [place, number] : numbers) {
-        if (number == kUnpaired && place.turn != 0) merged[place.format] = ++last_number_;
+        if (number == kUnpaired && place.turn != 0) merged[place.format] = NewNumber();
       }
     }
     for (auto& numbers : numbers_) {
@@ -72,7 +79,7 @@ class Pairing {
     std::vector<uint32_t> numbers;
     for (const Place& place : places_[run]) {
       uint32_t& number = numbers_[run].at(place);
-      if (number == kUnpaired) number = ++last_number_;
+      if (number == kUnpaired) number = NewNumber();
       numbers.push_back(number);
     }
     return numbers;
@@ -80,6 +87,8 @@ class Pairing {
 
  private:
   static constexpr uint32_t kUnpaired = 0;
+
+  uint32_t NewNumber() { return ++last_number_; }
 
   std::array<std::vector<Place>, 2> places_;
   std::array<std::map<Place, uint32_t>, 2> numbers_;

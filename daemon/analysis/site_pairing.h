@@ -1,4 +1,3 @@
-// Tells which sites of two runs are the same printf, although ids, hashes, folders and lines may all differ.
 #pragma once
 
 #include <array>
@@ -9,7 +8,9 @@
 
 namespace shaderlog::daemon {
 
-// For each run, a number for each of its sites in order. Sites with equal numbers are the same printf.
+// Works out which sites of two runs are the same printf, although their ids, hashes, folders and lines may
+// all differ. For each run it returns a number for each site, in order. Sites with equal numbers are the same
+// printf.
 std::array<std::vector<uint32_t>, 2> PairSites(const Definitions& a, const Definitions& b);
 
 }  // namespace shaderlog::daemon

@@ -10,7 +10,7 @@
 namespace shaderlog::daemon {
 namespace {
 
-// The group's z, y and x, then the site.
+// A key is the group's z, y and x, and then the site.
 using Key = std::array<uint64_t, 4>;
 
 constexpr Key kLastKey{kAbsent, kAbsent, kAbsent, kAbsent};
@@ -24,9 +24,10 @@ uint64_t BitsOf(long double value, ArgumentType type) {
   return std::bit_cast<uint32_t>(static_cast<float>(value));
 }
 
+// Accumulates the statistics of one component of one site's arguments.
 class ValueTotals {
  public:
-  // `read` is WithReader's.
+  // `read` is the function that WithReader provides.
   template <typename Read>
   void Add(const RowIndex& index, std::span<const Row> rows, const Read& read) {
     using Number = decltype(read(0));
@@ -43,7 +44,8 @@ class ValueTotals {
         sum += value;
       } else {
         --finite;
-        ++(std::isnan(value) ? nans_ : infinities_);
+        uint64_t& count = std::isnan(value) ? nans_ : infinities_;
+        ++count;
         NoteNonfinite(index.SectionOf(row), index.batch().invocations[row]);
       }
     }
@@ -61,7 +63,7 @@ class ValueTotals {
   }
 
  private:
-  // The first is the lowest, so that it doesn't depend on scheduling.
+  // Keeps the lowest invocation as the first, so that the result doesn't depend on scheduling.
   void NoteNonfinite(const Section& section, uint64_t key) {
     const auto place = [](const Invocation& at) { return std::pair(at.dispatch.value_or(kAbsent), at.key); };
     const Invocation invocation{section.origin.dispatch, section.stage, section.grid, key};
@@ -87,7 +89,9 @@ struct KeyedBlock {
   Key last = kLastKey;
 };
 
-// Each pass totals the keys from `from_` up to `until_`, which comes down whenever memory runs short.
+// Summarizes a scan in as many passes as the budget needs. Each pass totals the keys from `from_` up to
+// `until_`. When memory runs short, the highest key is dropped and becomes `until_`. The next pass starts
+// there.
 class Summarizer {
  public:
   Summarizer(RunScan& scan, Grouping by, size_t budget) : scan_(scan), by_(by), budget_(budget) {
@@ -95,11 +99,13 @@ class Summarizer {
   }
 
   void Run(const std::function<void(SiteSummary)>& take) {
-    for (; from_ != kLastKey; from_ = std::exchange(until_, kLastKey)) {
+    while (from_ != kLastKey) {
       AddBlocks();
       for (const auto& [key, totals] : totals_) take(Finish(key, totals));
       totals_.clear();
       held_bytes_ = 0;
+      from_ = until_;
+      until_ = kLastKey;
     }
   }
 

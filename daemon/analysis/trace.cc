@@ -52,7 +52,8 @@ bool HaveSameTypes(const Site& a, const Site& b) {
                             &PrintfFormat::Argument::type);
 }
 
-// Calls `differs(index)` for each component that does, until that returns true. Returns whether it did.
+// Calls `differs(index)` for each component that differs. Stops and returns true as soon as a call returns
+// true.
 template <typename Differs>
 bool FindDiffering(const TraceStep& a, const TraceStep& b, Tolerance tolerance, const Differs& differs) {
   const auto& arguments_a = a.site->format.arguments();

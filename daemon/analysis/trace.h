@@ -9,9 +9,10 @@
 
 namespace shaderlog::daemon {
 
+// One record of an invocation.
 struct TraceStep {
   const Site* site = nullptr;
-  uint32_t printf = 0;  // From PairSites.
+  uint32_t printf = 0;  // The site's number from PairSites.
   std::span<const uint32_t> words;
 };
 
@@ -22,12 +23,13 @@ class TraceReader {
 
   TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site);
 
-  // At the first record that hasn't been read.
+  // The cursor is at the first record that hasn't been read.
   const RecordCursor& cursor() const { return cursor_; }
   bool HasMoreOf(const InvocationOrder& invocation) const {
     return !cursor_.done() && cursor_.order() == invocation;
   }
-  // The next kMaxSteps of the invocation's records, or all that are left. They last until the next call.
+  // Returns the next kMaxSteps of the invocation's records, or all that are left. They last until the next
+  // call.
   std::span<TraceStep> Read(const InvocationOrder& invocation);
 
  private:
@@ -38,17 +40,17 @@ class TraceReader {
   std::vector<uint32_t> words_;
 };
 
-// Which of ComponentsOf(a's site) differ between two records of one printf. NaNs are all the same, and so are
-// both zeros and all pointers.
+// Returns the components that differ between two records of one printf, as indexes into
+// ComponentsOf(*a.site). All NaNs count as equal, and so do both zeros, and all pointers.
 std::vector<uint32_t> DifferingComponents(const TraceStep& a, const TraceStep& b, Tolerance tolerance);
 
-// How many leading steps are the same in both.
+// Returns how many leading steps are the same in both.
 size_t CommonSteps(std::span<const TraceStep> a, std::span<const TraceStep> b, Tolerance tolerance);
 
-// Several invocations can share a key, as fragments do a pixel, and their records then mix as it happens.
-// This puts those of each view, sample and tessellation coordinate together, in program order...
+// Several invocations can share a key, as fragments share a pixel, and their records then mix by chance.
+// This groups the records by view, sample and tessellation coordinate, and keeps program order in each group.
 void SeparateByExtraIds(std::span<TraceStep> steps);
-// ...and this says whether the two have the same records in any order.
+// Whether the two have the same records, in any order.
 bool HaveSameSteps(std::span<const TraceStep> a, std::span<const TraceStep> b, Stage stage,
                    Tolerance tolerance);
 

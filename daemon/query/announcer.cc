@@ -6,8 +6,8 @@ void Announcer::BeforeRecords(RunScan& scan) {
   Told& told = told_[scan.run().id];
   if (!told.introduced) Tell(scan.run(), told);
   if (told.definitions == scan.shared_definitions()) return;
-  viewer_.SendDefinitions(scan.run().id, scan.definitions(),
-                          told.definitions ? *told.definitions : Definitions());
+  context_.SendDefinitions(scan.run().id, scan.definitions(),
+                           told.definitions ? *told.definitions : Definitions());
   told.definitions = scan.shared_definitions();
 }
 
@@ -28,7 +28,7 @@ Announcer::News Announcer::NewsOf(const Run& run) {
 }
 
 void Announcer::Tell(const Run& run, Told& told) {
-  viewer_.SendRun(run);
+  context_.Send(run);
   told.news = NewsOf(run);
   told.introduced = true;
 }

@@ -1,4 +1,3 @@
-// Keeps what a tail's viewer knows about runs and their definitions up to date.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +9,16 @@
 
 namespace shaderlog::daemon {
 
+// Keeps a tail's viewer up to date on runs and their definitions.
 class Announcer {
  public:
-  // Runs up to `last_old_run` aren't news just for being there.
-  Announcer(Viewer& viewer, uint64_t last_old_run) : viewer_(viewer), last_old_run_(last_old_run) {}
+  // Runs with ids up to `last_old_run` are announced only once they have records or news.
+  Announcer(QueryContext& context, uint64_t last_old_run) : context_(context), last_old_run_(last_old_run) {}
 
   // Sends what the viewer lacks to read the scan's records.
   void BeforeRecords(RunScan& scan);
-  // Sends the runs that are new or have news, once all their records are sent. `last_run` is the latest there
-  // is.
+  // Sends the runs that are new or have news. Call it once all their records are sent. `last_run` is the
+  // highest id in the store.
   void AfterRecords(std::span<const RunPointer> runs, uint64_t last_run);
 
  private:
@@ -32,6 +32,7 @@ class Announcer {
 
     bool operator==(const News&) const = default;
   };
+  // What the viewer has been told about one run.
   struct Told {
     News news;
     bool introduced = false;
@@ -41,9 +42,9 @@ class Announcer {
   static News NewsOf(const Run& run);
   void Tell(const Run& run, Told& told);
 
-  Viewer& viewer_;
+  QueryContext& context_;
   uint64_t last_old_run_;
-  std::map<RunId, Told> told_;  // Only runs that may still get records.
+  std::map<RunId, Told> told_;  // It keeps only the runs that may still get records.
 };
 
 }  // namespace shaderlog::daemon

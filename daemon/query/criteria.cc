@@ -60,7 +60,7 @@ Criteria::Criteria(std::span<const FilterTerm> terms, const Snapshot& snapshot, 
 
   CheckNamedRuns(filter_.runs, snapshot);
   if (filter_.last_run || (filter_.runs.empty() && default_runs == DefaultRuns::kLatest)) {
-    // In an empty store it is the run to come, which a tail can wait for.
+    // In an empty store, the latest run is the first one to come. A tail can wait for that.
     const uint64_t latest = snapshot.runs.empty() ? snapshot.marks.run + 1 : IdOf(snapshot.runs.back());
     filter_.runs.push_back({latest, latest});
   }
@@ -97,10 +97,15 @@ void Criteria::TestValues(const Definitions& definitions, const Batch& batch, st
   });
 }
 
+void Scope::CheckConditions(const Store& store) const {
+  if (const auto problem = criteria.FindMeaninglessCondition(store, runs)) throw UsageError(*problem);
+}
+
 std::optional<std::string> FindMeaningless(const Expression& expression, const Store& store,
                                            std::span<const RunPointer> runs) {
   MeaningCheck check(expression);
-  for (size_t i = runs.size(); i-- > 0 && !check.passed();) check.AddSites(*store.DefinitionsOf(*runs[i]));
+  for (auto run = runs.rbegin(); run != runs.rend() && !check.passed(); ++run)
+    check.AddSites(*store.DefinitionsOf(**run));
   return runs.empty() || check.passed() ? std::nullopt : std::optional(check.Problem());
 }
 

@@ -1,4 +1,3 @@
-// A request's filter, made ready for use.
 #pragma once
 
 #include <memory>
@@ -18,31 +17,33 @@ class RE2;
 
 namespace shaderlog::daemon {
 
-// Which runs a filter that names none means.
+// The runs that a filter selects if it names none.
 enum class DefaultRuns { kLatest, kAll };
 
+// A request's filter, parsed and compiled. Any thread may use it.
 class Criteria {
  public:
   static constexpr size_t kMaxPatterns = 32;
   static constexpr size_t kMaxPatternBytes = 4096;
   static constexpr size_t kMaxConditions = 32;
 
-  // "last" means the latest run of `snapshot`, which lists them all. Throws a UsageError that names the term
-  // at fault, or an Error if the filter names a run that isn't there.
+  // `snapshot` must list all runs, and "--run last" means the latest of them. Throws a UsageError that names
+  // the
+  // term at fault, or an Error if the filter names a run that isn't there.
   Criteria(std::span<const FilterTerm> terms, const Snapshot& snapshot, DefaultRuns default_runs);
 
   std::span<const FilterTerm> terms() const { return terms_; }
   const Filter& filter() const { return filter_; }
-  // Whether it tests nothing but the run.
+  // Whether the filter tests nothing but the run.
   bool takes_whole_runs() const { return takes_whole_runs_; }
-  // Those of the snapshot's runs that it wants.
+  // Returns those of the snapshot's runs that the filter selects.
   std::vector<RunPointer> ChooseRuns(const Snapshot& snapshot) const;
 
-  // Why a condition can't match at any site of these runs, if one can't.
+  // If a --where condition can't match at any site of these runs, says why.
   std::optional<std::string> FindMeaninglessCondition(const Store& store,
                                                       std::span<const RunPointer> runs) const;
 
-  // Keeps the rows that pass the conditions and the patterns. If there are any, the batch has its values.
+  // Keeps the rows that pass --where and --grep. If the filter has either, the batch must have its values.
   void TestValues(const Definitions& definitions, const Batch& batch, std::vector<Row>& rows) const;
 
  private:
@@ -53,7 +54,23 @@ class Criteria {
   std::vector<Expression> conditions_;
 };
 
-// Why the expression is undefined at every site of these runs, if there are runs and it is.
+// A request's filter, applied to the store as it is now.
+struct Scope {
+  // Throws as Criteria's constructor does.
+  Scope(const Store& store, std::span<const FilterTerm> terms, DefaultRuns default_runs)
+      : snapshot(store.runs().Read()),
+        criteria(terms, snapshot, default_runs),
+        runs(criteria.ChooseRuns(snapshot)) {}
+
+  // Throws a UsageError if a condition can't match at any site of the runs.
+  void CheckConditions(const Store& store) const;
+
+  const Snapshot snapshot;
+  const Criteria criteria;
+  const std::vector<RunPointer> runs;  // Those that the filter selects, oldest first.
+};
+
+// If the expression is undefined at every site of these runs, says why. With no runs, it returns nothing.
 std::optional<std::string> FindMeaningless(const Expression& expression, const Store& store,
                                            std::span<const RunPointer> runs);
 

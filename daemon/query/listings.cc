@@ -17,10 +17,10 @@ class DispatchCounter {
     std::ranges::stable_sort(unread_, std::greater(), FirstDispatch);
   }
 
-  // Each dispatch can be asked for once.
+  // Returns the dispatch's count, and forgets it. So ask for each dispatch only once.
   uint64_t Take(uint64_t dispatch) {
     for (; !unread_.empty() && FirstDispatch(unread_.back()) <= dispatch; unread_.pop_back())
-      Count(unread_.back());
+      CountBlock(unread_.back());
     const auto count = counts_.extract(dispatch);
     return count.empty() ? 0 : count.mapped();
   }
@@ -28,7 +28,7 @@ class DispatchCounter {
  private:
   static uint64_t FirstDispatch(const BlockRef& block) { return block.bounds[Field::kDispatch].first; }
 
-  void Count(const BlockRef& block) {
+  void CountBlock(const BlockRef& block) {
     const auto [records, rows] = scan_.Select(block, Detail::kIds);
     if (rows.empty()) return;
     auto begin = rows.begin();
@@ -40,7 +40,7 @@ class DispatchCounter {
   }
 
   RunScan& scan_;
-  std::vector<BlockRef> unread_;  // The lowest dispatch last.
+  std::vector<BlockRef> unread_;  // Sorted so that the lowest dispatch is last.
   std::unordered_map<uint64_t, uint64_t> counts_;
 };
 
@@ -59,30 +59,28 @@ bool CommandMatches(RunScan& scan, const Command& command) {
          (!scan.filter().TestsSites() || std::ranges::any_of(context.shaders, matches));
 }
 
-using CommandSink = std::function<void(std::span<const Command>, std::span<const uint64_t> records)>;
-
-// Without `needs_counts`, the numbers of records may be left at 0.
-void ForEachCommand(RunScan& scan, bool needs_counts, const CommandSink& sink) {
+// Passes the matching commands to `take`, a block at a time, each with its number of matching records. Unless
+// `needs_counts` is set, those numbers may be left at 0.
+void ForEachCommand(RunScan& scan, bool needs_counts, const std::function<void(Dispatches)>& take) {
   const bool by_records = ChoosesByRecords(scan.filter());
   std::optional<DispatchCounter> counter;
   if (by_records || needs_counts) counter.emplace(scan);
   for (const BlockRef& block : scan.FindCommands()) {
-    std::vector<Command> commands;
-    std::vector<uint64_t> counts;
+    Dispatches matches{.run = scan.run().id};
     for (Command& command : scan.ReadCommands(block)) {
       const uint64_t count = counter ? counter->Take(command.origin.dispatch.value_or(kAbsent)) : 0;
       if (by_records ? count == 0 : !CommandMatches(scan, command)) continue;
-      commands.push_back(std::move(command));
-      counts.push_back(count);
+      matches.commands.push_back(std::move(command));
+      matches.records.push_back(count);
     }
-    sink(commands, counts);
+    if (!matches.commands.empty()) take(std::move(matches));
   }
 }
 
 std::vector<uint64_t> CommandsByShader(RunScan& scan) {
   std::vector<uint64_t> counts(scan.definitions().shaders().size());
-  ForEachCommand(scan, false, [&](std::span<const Command> commands, std::span<const uint64_t>) {
-    for (const Command& command : commands) {
+  ForEachCommand(scan, /*needs_counts=*/false, [&](const Dispatches& dispatches) {
+    for (const Command& command : dispatches.commands) {
       const Context& context = *command.origin.context;
       for (const ShaderId id : context.shaders) {
         if (ShaderMatches(scan, id, context)) ++counts[static_cast<size_t>(id) - 1];
@@ -104,24 +102,27 @@ std::vector<uint64_t> RecordsBySite(RunScan& scan) {
   return counts;
 }
 
-}  // namespace
-
-void ListDispatches(const QueryContext& inquiry, std::span<const RunPointer> runs) {
-  for (const RunPointer& stored : runs) {
-    RunScan scan(inquiry, stored);
-    inquiry.viewer.Introduce(scan.run(), scan.definitions());
-    ForEachCommand(scan, true, [&](std::span<const Command> commands, std::span<const uint64_t> records) {
-      inquiry.viewer.SendDispatches(scan.run().id, commands, records);
-    });
-    scan.ReportEviction();
-  }
+void SendDispatches(RunScan& scan) {
+  ForEachCommand(scan, /*needs_counts=*/true,
+                 [&](Dispatches dispatches) { scan.context().Send(std::move(dispatches)); });
 }
 
-void ListDefinitions(const QueryContext& inquiry, std::span<const RunPointer> runs) {
-  for (const RunPointer& stored : runs) {
-    RunScan scan(inquiry, stored);
-    inquiry.viewer.Introduce(scan.run(), scan.definitions());
-    inquiry.viewer.SendUsage(scan.run().id, CommandsByShader(scan), RecordsBySite(scan));
+}  // namespace
+
+void AnswerListing(QueryContext& context, const ListRequest& request) {
+  const bool lists_runs = request.kind == ListRequest::kRuns;
+  const Scope scope(context.store(), request.filter, lists_runs ? DefaultRuns::kAll : DefaultRuns::kLatest);
+  if (lists_runs) return context.SendRuns(scope.runs);
+
+  scope.CheckConditions(context.store());
+  for (const RunPointer& stored : scope.runs) {
+    RunScan scan(context, scope.criteria, stored);
+    context.Introduce(scan.run(), scan.definitions());
+    if (request.kind == ListRequest::kDispatches) {
+      SendDispatches(scan);
+    } else {
+      context.Send(Usage{CommandsByShader(scan), RecordsBySite(scan), scan.run().id});
+    }
     scan.ReportEviction();
   }
 }

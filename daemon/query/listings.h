@@ -1,13 +1,10 @@
-// Answers the requests that list a run's commands and definitions.
 #pragma once
 
-#include <span>
-
-#include "daemon/query/run_scan.h"
+#include "daemon/query/query_context.h"
 
 namespace shaderlog::daemon {
 
-void ListDispatches(const QueryContext& inquiry, std::span<const RunPointer> runs);
-void ListDefinitions(const QueryContext& inquiry, std::span<const RunPointer> runs);
+// Lists the selected runs, their commands, or their definitions and how much each was used.
+void AnswerListing(QueryContext& context, const ListRequest& request);
 
 }  // namespace shaderlog::daemon

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "lib/base/assert.h"
+
 namespace shaderlog::daemon {
 namespace {
 
@@ -13,7 +15,8 @@ SortKey MakeKey(Order order, uint64_t dispatch, uint64_t submit, uint64_t stage,
   return {0, 0, 0, 0, position};
 }
 
-// No record of the block sorts before the key of its ranges' `first`s, or after that of their `last`s.
+// Makes a key from one end of each of a block's ranges. With Interval::first, no record of the block sorts
+// before that key. With Interval::last, none sorts after it.
 SortKey Corner(Order order, const SortBounds& bounds, uint64_t Interval::*end) {
   return MakeKey(order, bounds[Field::kDispatch].*end, bounds[Field::kSubmit].*end,
                  bounds[Field::kStage].*end, bounds[Field::kInvocation].*end, bounds[Field::kPosition].*end);
@@ -52,7 +55,8 @@ size_t MemoryOf(const Batch& batch) {
   for (const Section& section : batch.sections) {
     bytes += sizeof section;
     const Context* context = section.origin.context.get();
-    if (std::exchange(previous, context) != context) bytes += sizeof(Context) + context->EncodedSize();
+    if (context != previous) bytes += sizeof(Context) + context->EncodedSize();
+    previous = context;
   }
   for (const ValueTable& table : batch.tables) {
     bytes += table.columns.size() * (sizeof(std::vector<uint32_t>) + table.rows * sizeof(uint32_t));
@@ -62,7 +66,7 @@ size_t MemoryOf(const Batch& batch) {
 
 }  // namespace
 
-// A block's matches, or the next of them, in order.
+// The sorted matches of an open block. Over the budget, it holds only the next few.
 struct Merge::Slice {
   std::shared_ptr<const PlacedBatch> records;
   RowIndex index{records->batch};
@@ -76,11 +80,12 @@ struct Merge::Slice {
   }
 };
 
+// A block that still has matches to give. It has a slice only while it is open.
 struct Merge::Source {
   RunScan* scan = nullptr;
   BlockRef block;
   SortKey next{};   // Nothing still to come from it sorts before this.
-  size_t turn = 0;  // Among its scan's blocks, in the order in which they are first opened.
+  size_t turn = 0;  // Its index among the scan's blocks, in the order in which they are first opened.
   std::unique_ptr<Slice> slice;
 };
 
@@ -100,7 +105,8 @@ void Merge::Add(RunScan& scan) {
   for (size_t turn = 0; turn < blocks.size(); ++turn)
     Push(std::make_unique<Source>(Source{&scan, blocks[turn], start_of(blocks[turn]), turn}));
   read_ahead_.reset();
-  if (++scans_ == 1) read_ahead_.emplace(scan, std::move(blocks), detail());
+  ++scans_;
+  if (scans_ == 1) read_ahead_.emplace(scan, std::move(blocks), detail());
 }
 
 Selection Merge::Select(const Source& source) {
@@ -120,8 +126,9 @@ std::optional<Stretch> Merge::Next() {
   Slice& slice = *current_->slice;
   auto keys = std::span(slice.keys).subspan(slice.done);
   if (!heap_.empty()) keys = {keys.begin(), std::ranges::upper_bound(keys, heap_.front()->next)};
-  const auto rows =
-      std::span(slice.rows).subspan(std::exchange(slice.done, slice.done + keys.size()), keys.size());
+  SHADERLOG_ASSERT(!keys.empty());
+  const auto rows = std::span(slice.rows).subspan(slice.done, keys.size());
+  slice.done += keys.size();
   return Stretch{current_->scan, &slice.index, rows, keys};
 }
 
@@ -171,6 +178,7 @@ void Merge::Advance(std::unique_ptr<Source> source) {
     source->next = slice.keys[slice.done];
     return Push(std::move(source));
   }
+  SHADERLOG_ASSERT(held_bytes_ >= slice.Memory());
   held_bytes_ -= slice.Memory();
   if (!slice.rest) return;
   source->next = *slice.rest;

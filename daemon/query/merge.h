@@ -1,4 +1,3 @@
-// Puts the matches of many blocks in order. A block is opened only when the output reaches its lower bound.
 #pragma once
 
 #include <array>
@@ -13,9 +12,7 @@
 
 namespace shaderlog::daemon {
 
-enum class Order { kTime, kThread, kPosition };
-
-// Compares as records are ordered. It ends with the position, so no two are equal.
+// Keys compare in the order of their records. Each ends with the record's position, so no two are equal.
 using SortKey = std::array<uint64_t, kSortFieldCount>;
 
 // Rows of one batch that come next in the order.
@@ -23,16 +20,19 @@ struct Stretch {
   RunScan* scan = nullptr;
   const RowIndex* index = nullptr;
   std::span<const Row> rows;
-  std::span<const SortKey> keys;  // By row of `rows`.
+  std::span<const SortKey> keys;  // One for each of `rows`.
 };
 
+// Puts the matches of many blocks in order. It opens a block only when the output reaches the block's lower
+// bound.
 class Merge {
  public:
-  // Beyond this, blocks are held a slice at a time and decoded again for the next, so that memory stays
-  // within about twice as much however many of them overlap.
+  // Once the open blocks take this much memory, further ones are held a slice at a time, and decoded again
+  // for
+  // each slice. Memory then stays within about twice the budget, however many blocks overlap.
   static constexpr size_t kDefaultBudget = 48 * kMiB;
 
-  // Leaves out what sorts before `from`.
+  // The merge leaves out the records that sort before `from`.
   explicit Merge(Order order, const SortKey& from = {}, size_t budget = kDefaultBudget);
   ~Merge();
 
@@ -45,7 +45,9 @@ class Merge {
     uint64_t count = 0;
     SortKey first{};
   };
-  // The last `count` matches of the scans, or as many as there are. It reads from the end, and no values.
+  // Finds where the scans' last `count` matches start, and how many there are if fewer. It reads backwards
+  // from
+  // the end, and decodes no values.
   static Suffix FindLast(Order order, std::span<RunScan> scans, uint64_t count);
 
  private:
@@ -61,11 +63,11 @@ class Merge {
   std::unique_ptr<Source> Pop();
 
   Order order_;
-  bool backwards_ = false;  // Keys are then inverted, and batches not kept.
+  bool backwards_ = false;  // If set, keys are inverted and batches aren't kept.
   SortKey from_;
   size_t budget_;
   size_t held_bytes_ = 0;
-  // Only while there is one scan, since each would take memory.
+  // It reads ahead only while there is a single scan, since doing so for each would take too much memory.
   std::optional<ReadAhead> read_ahead_;
   size_t scans_ = 0;
   std::vector<std::unique_ptr<Source>> heap_;

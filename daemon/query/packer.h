@@ -1,4 +1,3 @@
-// Packs a merge's output into batches for the viewer.
 #pragma once
 
 #include <optional>
@@ -8,21 +7,23 @@
 namespace shaderlog::daemon {
 
 // Records of one run, in the merge's order.
-struct EncodedBatch {
+struct PackedRecords {
   RunScan* scan = nullptr;
-  PlacedBatch records;
+  Records records;
 };
 
+// Packs a merge's output into batches that are as full as a reply allows.
 class Packer {
  public:
-  // The merge must outlive it.
+  // The merge must outlive the packer.
   explicit Packer(Merge& merge) : merge_(merge) {}
 
-  std::optional<EncodedBatch> Next();
+  // Returns nothing at the end of the merge.
+  std::optional<PackedRecords> Next();
 
  private:
   Merge& merge_;
-  std::optional<Stretch> stretch_;  // What didn't fit in the last parcel.
+  std::optional<Stretch> stretch_;  // The rows that didn't fit in the last batch.
 };
 
 }  // namespace shaderlog::daemon

@@ -1,20 +1,11 @@
-// Answers a Query. Like the other requests' functions, it leaves the closing `end` to its caller.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-
-#include "daemon/query/merge.h"
+#include "daemon/query/query_context.h"
 
 namespace shaderlog::daemon {
 
-struct QueryOptions {
-  Order order = Order::kTime;
-  std::optional<uint64_t> last;
-  bool count_only = false;
-};
-
-void AnswerQuery(const QueryContext& inquiry, std::span<const RunPointer> runs, const QueryOptions& options);
+// Sends each selected run, its definitions and its matching records. For a count, it sends the runs and a
+// Count.
+void AnswerQuery(QueryContext& context, const QueryRequest& request);
 
 }  // namespace shaderlog::daemon

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <numeric>
-#include <thread>
 
 namespace shaderlog::daemon {
 namespace {
 
-// A group has a thread of its own, and this many blocks take far longer than starting one.
+// A group is one task. This many blocks take far longer than handing it to a worker.
 constexpr size_t kMaxGroupSize = 16;
 constexpr size_t kGroupBytes = 6 * kMiB;
-
-size_t GroupsAhead() { return std::clamp(std::thread::hardware_concurrency(), 2U, 6U); }
+constexpr size_t kMinGroupsAhead = 2;
+constexpr size_t kMaxGroupsAhead = 6;
 
 size_t MostBytesOfBlock(const Definitions& definitions) {
   uint32_t words = 0;
@@ -19,12 +18,13 @@ size_t MostBytesOfBlock(const Definitions& definitions) {
   return kMaxBatchRows * (2 * sizeof(uint64_t) + sizeof(uint16_t) + sizeof(Row) + words * sizeof(uint32_t));
 }
 
-// Copies a few rows out of their block, while that is still in this thread's cache.
+// If few rows are selected, copies them out of their block while that is still in this thread's cache.
 Selection Condensed(Selection selection) {
   const auto& [records, rows] = selection;
   if (rows.empty() || rows.size() > records->batch.size() / 8) return selection;
   BatchBuilder builder(static_cast<uint32_t>(rows.size()));
-  if (builder.AppendRows(RowIndex(records->batch), rows) != rows.size()) return selection;
+  const size_t taken = builder.AppendRows(RowIndex(records->batch), rows);
+  if (taken != rows.size()) return selection;
   auto condensed = std::make_shared<PlacedBatch>(PlacedBatch{builder.Take()});
   for (const Row row : rows) condensed->positions.push_back(records->positions[row]);
   selection.records = std::move(condensed);
@@ -47,24 +47,22 @@ Selection ReadAhead::Take(size_t index) {
     pending_.erase(pending_.begin(), pending_.lower_bound(number));
     StartGroupsAfter(number);
     if (const auto found = pending_.find(number); found != pending_.end()) {
-      auto& [future, group] = found->second;
-      if (future.valid()) {
-        scan_.CheckViewerIsThere();
-        group = future.get();
-      }
-      if (auto selection = std::exchange(group[index % group_size_], {})) return std::move(*selection);
+      std::optional<Selection> selection;
+      selection.swap(found->second.Get()[index % group_size_]);
+      if (selection) return std::move(*selection);
     }
   }
   return scan_.Select(blocks_[index], detail_);
 }
 
 void ReadAhead::StartGroupsAfter(size_t group) {
-  static const size_t groups_ahead = GroupsAhead();
+  WorkerPool& workers = scan_.context().workers();
+  const size_t last_group = group + std::clamp(workers.size(), kMinGroupsAhead, kMaxGroupsAhead);
   next_group_ = std::max(next_group_, group + 1);
-  for (; next_group_ <= group + groups_ahead && next_group_ * group_size_ < blocks_.size(); ++next_group_) {
-    // With no thread to be had, it is read when it is wanted.
-    pending_[next_group_].future =
-        std::async(std::launch::async | std::launch::deferred, &ReadAhead::ReadGroup, this, next_group_);
+  for (; next_group_ <= last_group && next_group_ * group_size_ < blocks_.size(); ++next_group_) {
+    scan_.context().CheckCancelled();
+    pending_.try_emplace(next_group_, workers, Priority::kQuery,
+                         [this, number = next_group_] { return ReadGroup(number); });
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <future>
 #include <map>
 #include <optional>
 #include <vector>
@@ -9,24 +8,21 @@
 
 namespace shaderlog::daemon {
 
-// Selects from a scan's blocks on other threads, ahead of a caller that takes them more or less in order.
-// A short scan starts no thread, and what waits to be taken has a bounded size.
+// Has the workers select from a scan's blocks, ahead of a caller that takes them more or less in order.
+// Blocks are read in groups, and only a few groups ahead, which bounds the memory. A short scan doesn't use
+// the workers.
 class ReadAhead {
  public:
-  // The scan must outlive it.
+  // The scan must outlive this.
   ReadAhead(RunScan& scan, std::vector<BlockRef> blocks, Detail detail);
 
   const std::vector<BlockRef>& blocks() const { return blocks_; }
-  // RunScan::Select of that block. Any may be taken at any time, and again.
+  // Returns what RunScan::Select does for that block. Any block may be taken at any time, and more than once.
   Selection Take(size_t index);
 
  private:
-  // Unset for a block that couldn't be read, or has been taken.
+  // An element is unset if its block couldn't be read, or has been taken.
   using Group = std::vector<std::optional<Selection>>;
-  struct Pending {
-    std::future<Group> future;
-    Group group;
-  };
 
   void StartGroupsAfter(size_t group);
   Group ReadGroup(size_t group) const;
@@ -34,9 +30,10 @@ class ReadAhead {
   RunScan& scan_;
   const std::vector<BlockRef> blocks_;
   const Detail detail_;
-  size_t group_size_ = 0;  // In blocks. 0 if none are read ahead.
+  size_t group_size_ = 0;  // In blocks. It is 0 if none are read ahead.
   size_t next_group_ = 1;
-  std::map<size_t, Pending> pending_;  // Last, since destroying it waits for the threads.
+  // By number of group. The tasks use the other members, so they must be destroyed first.
+  std::map<size_t, WorkerPool::Task<Group>> pending_;
 };
 
 }  // namespace shaderlog::daemon

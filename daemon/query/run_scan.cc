@@ -7,7 +7,7 @@
 namespace shaderlog::daemon {
 namespace {
 
-// The origin of the oldest record that is still there, if that can be read.
+// Returns the origin of the oldest record that is still stored, if that can be read.
 std::optional<Origin> OldestOrigin(RunReader reader) {
   const std::vector<BlockRef> blocks = reader.FindBlocks({.limit = 1});
   if (blocks.empty()) return std::nullopt;
@@ -19,7 +19,7 @@ std::optional<Origin> OldestOrigin(RunReader reader) {
   }
 }
 
-// Whether the filter admits work up to and including `origin`.
+// Whether the filter admits any work at or before `origin`.
 bool ReachesBackTo(const Filter& filter, const Origin& origin) {
   const auto reaches = [](const std::vector<Interval>& wanted, std::optional<uint64_t> number) {
     return wanted.empty() || std::ranges::min(wanted, {}, &Interval::first).first <= number.value_or(kAbsent);
@@ -30,11 +30,12 @@ bool ReachesBackTo(const Filter& filter, const Origin& origin) {
 
 }  // namespace
 
-RunScan::RunScan(const QueryContext& inquiry, RunPointer stored, Interval positions)
-    : context_(inquiry),
-      reader_(inquiry.store, std::move(stored)),
+RunScan::RunScan(QueryContext& context, const Criteria& criteria, RunPointer stored, Interval positions)
+    : context_(context),
+      criteria_(criteria),
+      reader_(context.store(), std::move(stored)),
       positions_(positions),
-      filter_(inquiry.criteria.filter()) {
+      filter_(criteria.filter()) {
   if (!filter_.last_dispatch) return;
   const std::optional<uint64_t> last = reader_.stored().last_logging_dispatch;
   filter_.dispatches.push_back(last ? Interval{*last, *last} : kEmptyInterval);
@@ -52,17 +53,17 @@ std::vector<BlockRef> RunScan::FindCommands() const {
 template <typename Read>
 auto RunScan::ReadOrReport(const BlockRef& block, std::string_view noun, const Read& read)
     -> decltype(read()) {
-  CheckViewerIsThere();
+  context_.CheckCancelled();
   const auto id = static_cast<uint64_t>(run().id);
   try {
     return read();
   } catch (const Evicted&) {
-    context_.viewer.SendNotice(
+    context_.SendNotice(
         {"eviction",
          fmt::format("some {}s of run {} were evicted or deleted while they were being read", noun, id)});
   } catch (const Error& error) {
-    context_.viewer.SendNotice({"damage", fmt::format("skipped a damaged block of {} in run {}: {}",
-                                                      Counted(block.rows, noun), id, error.what())});
+    context_.SendNotice({"damage", fmt::format("skipped a damaged block of {} in run {}: {}",
+                                               Counted(block.rows, noun), id, error.what())});
   }
   return {};
 }
@@ -83,7 +84,7 @@ Selection RunScan::SelectOrThrow(const BlockRef& block, Detail detail) {
   const PlacedBatch& records = *selection.records;
   if (is_clipped)
     std::erase_if(selection.rows, [&](Row row) { return !positions_.Contains(records.positions[row]); });
-  context_.criteria.TestValues(definitions(), records.batch, selection.rows);
+  criteria_.TestValues(definitions(), records.batch, selection.rows);
   return selection;
 }
 
@@ -92,9 +93,9 @@ std::vector<Command> RunScan::ReadCommands(const BlockRef& block) {
 }
 
 void RunScan::ReportEviction() {
-  const RunPointer now = context_.store.runs().Find(run().id);
+  const RunPointer now = context_.store().runs().Find(run().id);
   if (!now || now->run.evicted == 0 || now->last_evicted() < std::max<uint64_t>(positions_.first, 1)) return;
-  const std::optional<Origin> oldest = OldestOrigin({context_.store, now});
+  const std::optional<Origin> oldest = OldestOrigin({context_.store(), now});
   if (oldest && !ReachesBackTo(filter_, *oldest)) return;
 
   std::string text =
@@ -102,7 +103,7 @@ void RunScan::ReportEviction() {
   if (now->kept() == 0) text += "; none of the run's records is left";
   if (oldest && oldest->dispatch)
     text += fmt::format("; what is left starts in dispatch {}", *oldest->dispatch);
-  context_.viewer.SendNotice({"eviction", text});
+  context_.SendNotice({"eviction", text});
 }
 
 }  // namespace shaderlog::daemon

@@ -1,53 +1,52 @@
-// Applies a request's criteria to one run. A block that can't be read counts as empty, and the viewer is
-// told.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "daemon/query/criteria.h"
-#include "daemon/query/viewer.h"
+#include "daemon/query/query_context.h"
 #include "daemon/store/run_reader.h"
 
 namespace shaderlog::daemon {
 
-// What all the work for one request shares.
-struct QueryContext {
-  const Store& store;
-  const Criteria& criteria;
-  Viewer& viewer;
-};
-
+// Applies a request's criteria to one run, block by block. A block that can't be read counts as empty, and
+// the viewer gets a notice.
 class RunScan {
  public:
-  // Sees only the records with these positions.
-  RunScan(const QueryContext& inquiry, RunPointer stored, Interval positions = {});
+  // The scan sees only the records with these positions. The context and the criteria must outlive it.
+  RunScan(QueryContext& context, const Criteria& criteria, RunPointer stored, Interval positions = {});
 
+  QueryContext& context() const { return context_; }
+  const Criteria& criteria() const { return criteria_; }
   const StoredRun& stored() const { return reader_.stored(); }
   const Run& run() const { return stored().run; }
   const Definitions& definitions() { return *reader_.definitions(); }
   const std::shared_ptr<const Definitions>& shared_definitions() { return reader_.definitions(); }
-  // With "--dispatch last" worked out.
+  // The criteria's filter, with "--dispatch last" worked out for this run.
   const Filter& filter() const { return filter_; }
 
-  // The blocks that may hold matches, in order of position.
+  // These return the blocks that may hold matches, in order of position.
   std::vector<BlockRef> FindRecords();
   std::vector<BlockRef> FindCommands() const;
 
+  // Returns the block's matching rows.
   Selection Select(const BlockRef& block, Detail detail);
-  // The same, but it tells the viewer nothing. Any thread may call it once `definitions` has been.
+  // The same, but it throws instead of sending a notice. Once definitions() has been called, any thread may
+  // call it.
   Selection SelectOrThrow(const BlockRef& block, Detail detail);
-  void CheckViewerIsThere() const { context_.viewer.CheckStillThere(); }
+  // Returns all of the block's commands, matching or not.
   std::vector<Command> ReadCommands(const BlockRef& block);
 
-  // Tells the viewer if matches may have been evicted. Call it after finding blocks, so none slips between.
+  // Sends a notice if matches may have been evicted. Call it after finding the blocks, so that no eviction
+  // can slip in between.
   void ReportEviction();
 
  private:
   template <typename Read>
   auto ReadOrReport(const BlockRef& block, std::string_view noun, const Read& read) -> decltype(read());
 
-  const QueryContext& context_;
+  QueryContext& context_;
+  const Criteria& criteria_;
   RunReader reader_;
   Interval positions_;
   Filter filter_;

@@ -4,6 +4,7 @@
 
 #include "daemon/query/announcer.h"
 #include "daemon/query/packer.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -13,71 +14,77 @@ constexpr uint64_t kWindow = 1 << 22;
 
 class Tail {
  public:
-  Tail(const QueryContext& inquiry, const Snapshot& snapshot, const TailOptions& options)
-      : context_(inquiry),
-        viewer_(inquiry.viewer),
-        launch_(options.launch),
-        watch_(inquiry.store.runs()),
-        announcer_(viewer_, launch_.empty() ? snapshot.marks.run : 0) {
-    watch_.doorbell().Ring();  // A change may have come between the snapshot and the watch.
-    Adopt(snapshot);
-    sent_ = options.after ? CheckCursor(*options.after) : PositionBeforeLast(options.last);
+  Tail(QueryContext& context, const Scope& scope, const TailRequest& request, TailControlSource& controls)
+      : context_(context),
+        criteria_(scope.criteria),
+        controls_(controls),
+        launch_(request.launch),
+        subscription_(context.store().runs()),
+        announcer_(context, launch_.empty() ? scope.snapshot.marks.run : 0) {
+    subscription_.doorbell().Ring();  // A change may have come between the snapshot and the subscription.
+    Adopt(scope.snapshot);
+    sent_ = request.after ? CheckCursor(*request.after) : PositionBeforeLast(request.last);
   }
 
   void Follow() {
-    for (std::optional<uint64_t> reported;;) {
+    std::optional<uint64_t> reported;
+    while (true) {
       const bool is_last_round = finishing_;
       CheckConditions();
       CatchUp();
-      if (std::exchange(skipping_, false)) Skip();
+      if (skipping_) Skip();
       announcer_.AfterRecords(runs_, marks_.run);
-      if (std::exchange(reported, sent_) != sent_) viewer_.SendPosition(sent_);
+      if (reported != sent_) context_.Send(Position{sent_});
+      reported = sent_;
       if (is_last_round) return;
 
-      viewer_.ForgetNotices();
+      context_.ForgetNotices();
       settled_change_ = change_;
       runs_.clear();
-      if (!finishing_) Listen(Channel::kNever);
-      watch_.doorbell().Clear();
-      Adopt(context_.store.runs().Read(settled_change_));
+      if (!finishing_) Listen(Clock::time_point::max());
+      subscription_.doorbell().Clear();
+      Adopt(context_.store().runs().Read(settled_change_));
     }
   }
 
  private:
   void Adopt(const Snapshot& snapshot) {
+    SHADERLOG_ASSERT(snapshot.change >= change_ && snapshot.marks.position >= marks_.position);
     marks_ = snapshot.marks;
     change_ = snapshot.change;
-    runs_ = context_.criteria.ChooseRuns(snapshot);
+    runs_ = criteria_.ChooseRuns(snapshot);
     if (launch_.empty()) return;
     std::erase_if(runs_, [&](const RunPointer& stored) { return stored->run.identity.launch != launch_; });
   }
 
-  // Once, as soon as there are records to go by. It only warns, since sites to come may have the names.
+  // Checks the conditions once, as soon as there are records to go by. It only warns, since a site that is
+  // defined later may have the names that they use.
   void CheckConditions() {
     const auto has_logged = [](const RunPointer& stored) { return stored->run.records != 0; };
     if (has_checked_conditions_ || std::ranges::none_of(runs_, has_logged)) return;
     has_checked_conditions_ = true;
-    if (const auto problem = context_.criteria.FindMeaninglessCondition(context_.store, runs_)) {
-      viewer_.SendNotice({"format", "warning: " + *problem});
+    if (const auto problem = criteria_.FindMeaninglessCondition(context_.store(), runs_)) {
+      context_.SendNotice({"format", "warning: " + *problem});
     }
   }
 
   void Listen(Clock::time_point deadline) {
-    const std::optional<TailControl> control = viewer_.ReceiveControl(deadline, watch_.doorbell().fd());
+    const std::optional<TailControl> control = controls_.Receive(deadline, subscription_.doorbell().fd());
     skipping_ |= control == TailControl::kSkip;
     finishing_ |= control == TailControl::kFinish;
   }
 
   uint64_t CheckCursor(uint64_t after) {
     if (after <= marks_.position) return after;
-    viewer_.SendNotice({"damage", "the cursor is beyond the end of the store; following from the end"});
+    context_.SendNotice({"damage", "the cursor is beyond the end of the store; following from the end"});
     return marks_.position;
   }
 
   std::vector<RunScan> ScansOf(Interval positions) const {
     std::vector<RunScan> scans;
     for (const RunPointer& stored : runs_) {
-      if (stored->last_position >= positions.first) scans.emplace_back(context_, stored, positions);
+      if (stored->last_position >= positions.first)
+        scans.emplace_back(context_, criteria_, stored, positions);
     }
     return scans;
   }
@@ -110,45 +117,49 @@ class Tail {
       scan.ReportEviction();
     }
     Packer packer(merge);
-    while (const std::optional<EncodedBatch> parcel = packer.Next()) {
-      announcer_.BeforeRecords(*parcel->scan);
-      viewer_.SendRecords(parcel->scan->run().id, parcel->records.batch, parcel->records.positions);
-      sent_ = parcel->records.positions.back();
+    while (std::optional<PackedRecords> packed = packer.Next()) {
+      announcer_.BeforeRecords(*packed->scan);
+      sent_ = packed->records.positions.back();
+      context_.Send(std::move(packed->records));
       Listen(Clock::now());
       if (skipping_) return;
     }
     sent_ = positions.last;
   }
 
+  // Passes over all that is committed by now, and sends the number of matches in it.
   void Skip() {
-    Adopt(context_.store.runs().Read(settled_change_));
+    skipping_ = false;
+    Adopt(context_.store().runs().Read(settled_change_));
     const Interval positions{sent_ + 1, marks_.position};
     uint64_t count = 0;
     for (RunScan& scan : ScansOf(positions)) {
       for (const BlockRef& block : scan.FindRecords()) {
         const bool is_all_wanted =
-            context_.criteria.takes_whole_runs() && block.bounds[Field::kPosition].first >= positions.first;
+            criteria_.takes_whole_runs() && block.bounds[Field::kPosition].first >= positions.first;
         count += is_all_wanted ? block.rows : scan.Select(block, Detail::kIds).rows.size();
       }
       scan.ReportEviction();
     }
-    viewer_.SendCount(count);
+    context_.Send(Count{count});
     sent_ = marks_.position;
   }
 
-  const QueryContext& context_;
-  Viewer& viewer_;
+  QueryContext& context_;
+  const Criteria& criteria_;
+  TailControlSource& controls_;
   const std::string launch_;
-  const RunTable::Watch watch_;
+  const RunTable::Subscription subscription_;
   Announcer announcer_;
 
-  // The latest snapshot. It has the wanted runs that changed after `settled_change_`.
+  // These are from the latest snapshot. `runs_` has the selected runs that changed after `settled_change_`,
+  // which is the last change that the viewer knows all about.
   std::vector<RunPointer> runs_;
   Marks marks_;
   uint64_t change_ = 0;
   uint64_t settled_change_ = 0;
 
-  uint64_t sent_ = 0;  // Every match up to this position.
+  uint64_t sent_ = 0;  // Every match up to this position has been sent or skipped.
   bool has_checked_conditions_ = false;
   bool skipping_ = false;
   bool finishing_ = false;
@@ -156,8 +167,9 @@ class Tail {
 
 }  // namespace
 
-void AnswerTail(const QueryContext& inquiry, const Snapshot& snapshot, const TailOptions& options) {
-  Tail(inquiry, snapshot, options).Follow();
+void AnswerTail(QueryContext& context, const TailRequest& request, TailControlSource& controls) {
+  const Scope scope(context.store(), request.filter, DefaultRuns::kAll);
+  Tail(context, scope, request, controls).Follow();
 }
 
 }  // namespace shaderlog::daemon

@@ -1,22 +1,14 @@
-// Answers a Tail. It has no queue to overflow: each commit only wakes it, and it reads on from its own
-// position.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-
-#include "daemon/query/run_scan.h"
+#include "daemon/query/query_context.h"
 
 namespace shaderlog::daemon {
 
-struct TailOptions {
-  uint64_t last = 0;
-  std::optional<uint64_t> after;  // Replaces `last`.
-  std::string launch;             // Empty for all.
-};
-
-// `snapshot` lists all runs. Returns once the viewer has asked it to finish, and it has.
-void AnswerTail(const QueryContext& inquiry, const Snapshot& snapshot, const TailOptions& options);
+// Sends the past matches that the request asks for, and then each new match as it is committed. Returns once
+// it has been told to finish, and has sent all that was committed by then.
+//
+// A tail has no queue that could overflow. A commit only wakes it, and it reads on in the store from its own
+// position.
+void AnswerTail(QueryContext& context, const TailRequest& request, TailControlSource& controls);
 
 }  // namespace shaderlog::daemon

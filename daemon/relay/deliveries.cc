@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -19,6 +19,7 @@ constexpr const char* kSchema = R"(
 
 Deliveries::Deliveries(const Store& store) : path_(store.folder().path() + "/relay.sqlite") {
   if (access(path_.c_str(), F_OK) != 0) return;
+  const MutexLock lock(mutex_);
   try {
     Load(store);
   } catch (const SystemError& error) {
@@ -58,19 +59,20 @@ void Deliveries::Save(const std::string& sql, std::initializer_list<SqlValue> va
   try {
     Open().Run(sql, values);
   } catch (const Error& error) {
-    if (!std::exchange(has_warned_, true))
-      LogWarning("{}; relaying goes on, but may need the token again after a restart", error.what());
+    if (has_warned_) return;
+    has_warned_ = true;
+    LogWarning("{}; relaying goes on, but may need the token again after a restart", error.what());
   }
 }
 
 std::optional<Route> Deliveries::RouteTo(const std::string& address) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = routes_.find(address);
   return found == routes_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::vector<std::string> Deliveries::Addresses() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::string> addresses;
   addresses.reserve(routes_.size());
   for (const auto& [address, route] : routes_) addresses.push_back(address);
@@ -78,29 +80,32 @@ std::vector<std::string> Deliveries::Addresses() const {
 }
 
 void Deliveries::Set(const Route& route) {
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(routes_[route.address], route) == route) return;
+  const MutexLock lock(mutex_);
+  Route& known = routes_[route.address];
+  if (known == route) return;
+  known = route;
   Save("INSERT OR REPLACE INTO routes VALUES (?, ?, ?)", {route.address, route.token, route.trusted});
 }
 
 void Deliveries::ForgetRoute(const std::string& address) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (routes_.erase(address) == 0) return;
   Save("DELETE FROM routes WHERE address = ?", {address});
-  // Until then the file, or its write-ahead log, still holds the token.
+  // Until a checkpoint, the file, or its write-ahead log, still holds the token.
   if (database_) database_->RunScript("PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
 Delivery Deliveries::Of(RunId run) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = runs_.find(run);
   return found == runs_.end() ? Delivery() : found->second;
 }
 
 void Deliveries::Set(RunId run, const Delivery& delivery) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Delivery& known = runs_[run];
-  if (known.is_over || std::exchange(known, delivery) == delivery) return;
+  if (known.is_over || known == delivery) return;
+  known = delivery;
   Save("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)",
        {static_cast<uint64_t>(run), delivery.server_id, delivery.records, uint64_t{delivery.is_over}});
 }

@@ -1,55 +1,56 @@
-// What the daemon remembers of relaying across its restarts: the routes, and how much of each run has
-// arrived. Servers know the latter too, so forgetting it never doubles a record. Thread-safe.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/store/sqlite.h"
 #include "daemon/store/store.h"
+#include "lib/base/mutex.h"
 #include "lib/config/route.h"
 
 namespace shaderlog::daemon {
 
+// How much of one run its server has.
 struct Delivery {
-  uint64_t server_id = 0;  // The run's id there, or 0 before it has one.
+  uint64_t server_id = 0;  // The run's id on the server, or 0 before it has one.
   uint64_t records = 0;
-  bool is_over = false;  // The server has it all, or the user has given up.
+  bool is_over = false;  // The server has all of the run, or the user has given up.
 
   bool operator==(const Delivery&) const = default;
 };
 
+// Remembers the route to each server and the delivery of each run, across restarts of the daemon. A server
+// also knows how much it has, so losing this file never doubles a record. Thread-safe.
 class Deliveries {
  public:
-  // Its file is made only once there is something to keep. Trouble with it is logged, not thrown.
+  // The file is made only once there is something to keep. Trouble with it is logged, not thrown.
   explicit Deliveries(const Store& store);
 
-  std::optional<Route> RouteTo(const std::string& address) const;
-  std::vector<std::string> Addresses() const;
-  void Set(const Route& route);
-  void ForgetRoute(const std::string& address);
+  std::optional<Route> RouteTo(const std::string& address) const EXCLUDES(mutex_);
+  std::vector<std::string> Addresses() const EXCLUDES(mutex_);
+  void Set(const Route& route) EXCLUDES(mutex_);
+  void ForgetRoute(const std::string& address) EXCLUDES(mutex_);
 
-  Delivery Of(RunId run) const;
-  // Ignored once the delivery is over.
-  void Set(RunId run, const Delivery& delivery);
-  // Whether the run is for a server, which doesn't have all of it yet.
-  bool IsOwed(const StoredRun& stored) const;
+  Delivery Of(RunId run) const EXCLUDES(mutex_);
+  // Does nothing once the run's delivery is over.
+  void Set(RunId run, const Delivery& delivery) EXCLUDES(mutex_);
+  // Whether the run is meant for a server that doesn't have all of it yet.
+  bool IsOwed(const StoredRun& stored) const EXCLUDES(mutex_);
 
  private:
-  Database& Open();
-  void Load(const Store& store);
-  void Save(const std::string& sql, std::initializer_list<SqlValue> values);
+  Database& Open() REQUIRES(mutex_);
+  void Load(const Store& store) REQUIRES(mutex_);
+  void Save(const std::string& sql, std::initializer_list<SqlValue> values) REQUIRES(mutex_);
 
   const std::string path_;
-  mutable std::mutex mutex_;
-  std::optional<Database> database_;
-  bool has_warned_ = false;
-  std::map<std::string, Route> routes_;
-  std::map<RunId, Delivery> runs_;
+  mutable Mutex mutex_;
+  std::optional<Database> database_ GUARDED_BY(mutex_);
+  bool has_warned_ GUARDED_BY(mutex_) = false;
+  std::map<std::string, Route> routes_ GUARDED_BY(mutex_);
+  std::map<RunId, Delivery> runs_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::daemon

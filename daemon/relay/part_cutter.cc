@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
 #include "daemon/relay/part.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
@@ -11,7 +11,7 @@
 namespace shaderlog::daemon {
 namespace {
 
-// With the largest block or run on top, a part still fits a message.
+// A part of this size still fits in a message after the largest block, or the largest run, is added.
 constexpr size_t kFullPartBytes = 1 * kMiB;
 
 bool IsFull(const pb::RelayPart& part) {
@@ -49,7 +49,8 @@ void PartCutter::BeginPass(const RunPointer& stored) {
     std::ranges::move(reader.definitions()->Since(*known_), std::back_inserter(lists_));
     known_ = reader.definitions();
   }
-  // The journal's lists of commands are all found, and without their positions.
+  // A search returns all of the journal's lists of commands, and without positions, so those are counted
+  // here.
   uint64_t last_command = stored->LastInSegments(BlockKind::kCommands);
   for (const BlockRef& block : reader.FindBlocks({BlockKind::kCommands, {mark_.commands + 1}})) {
     Interval positions = block.bounds[Field::kPosition];
@@ -68,7 +69,11 @@ void PartCutter::AddBlocks(pb::RelayPart& part) {
     const Piece piece = pieces_.front();
     pieces_.pop_front();
     try {
-      piece.kind == BlockKind::kCommands ? AddCommands(piece, part) : AddRecords(piece, part);
+      if (piece.kind == BlockKind::kCommands) {
+        AddCommands(piece, part);
+      } else {
+        AddRecords(piece, part);
+      }
     } catch (const Evicted&) {
       // The end of the pass accounts for it.
     } catch (const SystemError&) {

@@ -1,4 +1,3 @@
-// Cuts what a server lacks of one run into parts.
 #pragma once
 
 #include <deque>
@@ -14,15 +13,16 @@ class RelayPart;
 
 namespace shaderlog::daemon {
 
-// It works in passes, each over the run as it was at one moment, and ends each with the run's counters at
-// that moment. From those the server learns of records that were evicted or damaged before their turn.
+// Cuts what a server lacks of one run into parts.
+//
+// It works in passes. Each pass covers the run as it was at one moment, and ends with the run's counters at
+// that moment. The counters tell the server of any records that were evicted or damaged before their turn.
 class PartCutter {
  public:
   // `mark` is how far the server has got.
   PartCutter(const Store& store, const RelayMark& mark) : store_(store), mark_(mark) {}
 
-  // Fills an empty part, but for its `run`. Returns false if the server will have all of `latest` without
-  // one.
+  // Fills every field of an empty part except `run`. Returns false if the parts so far hold all of `latest`.
   bool Next(const RunPointer& latest, pb::RelayPart& part);
 
  private:
@@ -34,18 +34,18 @@ class PartCutter {
 
   void BeginPass(const RunPointer& stored);
   void AddBlocks(pb::RelayPart& part);
-  // Small commits are merged as they leave the journal, so the server may have the start of a block. What
-  // doesn't fit one block is put back.
+  // Small commits are merged as they leave the journal, so the server may already have the start of a block.
+  // These two add the rest. If that doesn't fit in one block, they put the piece back for another turn.
   void AddCommands(const Piece& piece, pb::RelayPart& part);
   void AddRecords(const Piece& piece, pb::RelayPart& part);
   void EndPass(pb::RelayPart& part);
 
   const Store& store_;
-  RelayMark mark_;  // After the parts so far.
+  RelayMark mark_;  // Where the server will be after the parts so far.
   std::shared_ptr<const Definitions> known_ = std::make_shared<Definitions>();
-  uint64_t change_ = 0;  // Of the run, at the last pass.
+  uint64_t change_ = 0;  // The run's `change` at the last pass.
 
-  std::optional<RunReader> reader_;  // During a pass.
+  std::optional<RunReader> reader_;  // It is set during a pass.
   std::deque<DefinitionList> lists_;
   std::deque<Piece> pieces_;
 };

@@ -3,7 +3,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
+#include "daemon/common/worker_pool.h"
 #include "daemon/relay/uplink.h"
 #include "lib/net/dial.h"
 #include "lib/net/tcp.h"
@@ -20,44 +21,44 @@ Relay::Relay(const Store& store, Deliveries& deliveries, std::string address)
     : store_(store),
       deliveries_(deliveries),
       address_(std::move(address)),
-      watch_(store.runs()),
+      subscription_(store.runs()),
       thread_([this] { KeepSending(); }) {}
 
 Relay::~Relay() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopping_ = true;
     if (socket_ >= 0) shutdown(socket_, SHUT_RDWR);
   }
   stop_.Ring();
-  hurried_.notify_all();
+  interrupted_.NotifyAll();
   thread_.join();
 }
 
 void Relay::Retry() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   must_retry_ = true;
   if (link_.state != RelayState::kConnected) link_.state = RelayState::kConnecting;
   link_.problem.clear();
-  hurried_.notify_all();
-  watch_.doorbell().Ring();
+  interrupted_.NotifyAll();
+  subscription_.doorbell().Ring();
 }
 
 Relay::Link Relay::link() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return link_;
 }
 
 void Relay::KeepSending() {
+  NameThisThread("relay");
   for (auto pause = kFirstPause; AwaitWork();) {
     try {
-      Attempt();
+      ConnectAndSend();
       Report(RelayState::kIdle);
       pause = kFirstPause;
     } catch (const std::exception& error) {
       Report(RelayState::kDown, error.what());
-      std::unique_lock lock(mutex_);
-      hurried_.wait_for(lock, pause, [&] { return stopping_ || must_retry_; });
+      Pause(pause);
       pause = std::min(2 * pause, kLongestPause);
     }
   }
@@ -67,29 +68,36 @@ bool Relay::AwaitWork() {
   while (true) {
     NoteChanges();
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (stopping_) return false;
-      if (std::exchange(must_retry_, false) || !owed_.empty()) {
+      if (must_retry_ || !owed_.empty()) {
+        must_retry_ = false;
         if (link_.state != RelayState::kDown) link_.state = RelayState::kConnecting;
         return true;
       }
     }
-    AwaitEvents(watch_.doorbell().fd(), POLLIN, Channel::kNever, stop_.fd());
+    AwaitEvents(subscription_.doorbell().fd(), POLLIN, Channel::kNever, stop_.fd());
   }
 }
 
-void Relay::Attempt() {
+void Relay::Pause(Clock::duration duration) {
+  const Clock::time_point deadline = Clock::now() + duration;
+  const MutexLock lock(mutex_);
+  while (!stopping_ && !must_retry_ && Clock::now() < deadline) interrupted_.WaitUntil(mutex_, deadline);
+}
+
+void Relay::ConnectAndSend() {
   const std::optional<Route> route = deliveries_.RouteTo(address_);
   if (!route)
     Fail("there is no token for {0}; 'shaderlog relay --address {0}' gives the daemon one", address_);
   Channel channel = Dial(*route, Access::kWrite, stop_.fd()).channel;
   LimitStalls(channel.socket());
   const auto publish = [this](int socket) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     socket_ = socket;
   };
   Uplink uplink(store_, deliveries_, channel, [this] {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     ++link_.receipts;
   });
   publish(channel.socket().get());
@@ -107,22 +115,25 @@ void Relay::Attempt() {
 void Relay::SendUntilDone(Uplink& uplink, const Route& route) {
   while (true) {
     NoteChanges();
-    if (!ShouldGoOn(route)) return;
+    if (!ConfirmConnected(route)) return;
     bool is_busy = false;
-    std::erase_if(owed_, [&](RunId run) {
+    for (const RunId run : std::vector(owed_.begin(), owed_.end())) {
       const RunPointer stored = store_.runs().Find(run);
-      const bool is_owed = stored && deliveries_.IsOwed(*stored);
-      if (!is_owed) uplink.Drop(run);
-      is_busy |= !is_owed || uplink.SendSome(stored);
-      return !is_owed;
-    });
+      if (stored && deliveries_.IsOwed(*stored)) {
+        is_busy |= uplink.SendSome(stored);
+      } else {
+        uplink.Drop(run);
+        owed_.erase(run);
+        is_busy = true;
+      }
+    }
     if (owed_.empty()) return;
-    if (!is_busy) uplink.Listen(Channel::kNever, watch_.doorbell().fd());
+    if (!is_busy) uplink.Listen(Channel::kNever, subscription_.doorbell().fd());
   }
 }
 
-bool Relay::ShouldGoOn(const Route& route) {
-  const std::lock_guard lock(mutex_);
+bool Relay::ConfirmConnected(const Route& route) {
+  const MutexLock lock(mutex_);
   if (stopping_ || deliveries_.RouteTo(address_) != route) return false;
   must_retry_ = false;
   link_.state = RelayState::kConnected;
@@ -131,7 +142,7 @@ bool Relay::ShouldGoOn(const Route& route) {
 }
 
 void Relay::NoteChanges() {
-  watch_.doorbell().Clear();
+  subscription_.doorbell().Clear();
   const Snapshot snapshot = store_.runs().Read(change_);
   change_ = snapshot.change;
   for (const RunPointer& stored : snapshot.runs) {
@@ -141,11 +152,12 @@ void Relay::NoteChanges() {
 }
 
 void Relay::Report(RelayState state, const std::string& problem) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (must_retry_ || stopping_) return;  // The outcome is out of date.
   link_.state = state;
   link_.problem = problem;
-  if (std::exchange(logged_problem_, problem) != problem && !problem.empty()) LogWarning("{}", problem);
+  if (problem != logged_problem_ && !problem.empty()) LogWarning("{}", problem);
+  logged_problem_ = problem;
 }
 
 }  // namespace shaderlog::daemon

@@ -1,25 +1,25 @@
-// Sends one server the runs that are meant for it, from a thread of its own. The store is the spool, so a
-// server that is slow or gone never holds up an agent.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
-#include <mutex>
 #include <set>
 #include <string>
 #include <thread>
 
 #include "daemon/relay/deliveries.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::daemon {
 
 class Uplink;
 
+// Sends one server the runs that are meant for it, from a thread of its own. It reads them from the store, so
+// a server that is slow or gone never holds up an agent. Thread-safe.
 class Relay {
  public:
+  // The state of the connection to the server.
   struct Link {
     RelayState state = RelayState::kIdle;
-    std::string problem;  // While it is down.
+    std::string problem;  // Why it is down, if it is.
     uint64_t receipts = 0;
   };
 
@@ -28,37 +28,42 @@ class Relay {
   Relay& operator=(const Relay&) = delete;
   ~Relay();
 
-  // Unless it is connected by the present route, connects now, even with nothing to send.
-  void Retry();
-  Link link() const;
+  // Connects now, even with nothing to send, unless the relay is already connected by the present route.
+  void Retry() EXCLUDES(mutex_);
+  Link link() const EXCLUDES(mutex_);
 
  private:
-  void KeepSending();
+  // These run on the relay's thread.
+  void KeepSending() EXCLUDES(mutex_);
   // Returns false when it is time to stop.
-  bool AwaitWork();
-  void Attempt();
-  void SendUntilDone(Uplink& uplink, const Route& route);
-  bool ShouldGoOn(const Route& route);
+  bool AwaitWork() EXCLUDES(mutex_);
+  // Waits for that long, unless the relay is told to retry or to stop.
+  void Pause(Clock::duration duration) EXCLUDES(mutex_);
+  void ConnectAndSend() EXCLUDES(mutex_);
+  void SendUntilDone(Uplink& uplink, const Route& route) EXCLUDES(mutex_);
+  // Marks the link as connected. Returns false instead if the relay is stopping or has a newer route.
+  bool ConfirmConnected(const Route& route) EXCLUDES(mutex_);
+  // Adds to `owed_` the runs for this server that have changed in the store.
   void NoteChanges();
-  void Report(RelayState state, const std::string& problem = {});
+  void Report(RelayState state, const std::string& problem = {}) EXCLUDES(mutex_);
 
   const Store& store_;
   Deliveries& deliveries_;
   const std::string address_;
-  const RunTable::Watch watch_;  // Other threads ring it too.
+  const RunTable::Subscription subscription_;  // Retry rings its doorbell too.
   const Doorbell stop_;
 
-  // The thread's own.
+  // Only the relay's thread uses these.
   std::set<RunId> owed_;
-  uint64_t change_ = 0;
+  uint64_t change_ = 0;  // That of the last snapshot of the store.
   std::string logged_problem_;
 
-  mutable std::mutex mutex_;
-  std::condition_variable hurried_;
-  Link link_;
-  int socket_ = -1;  // While it is connected.
-  bool must_retry_ = false;
-  bool stopping_ = false;
+  mutable Mutex mutex_;  // It is taken before the deliveries' lock.
+  CondVar interrupted_;
+  Link link_ GUARDED_BY(mutex_);
+  int socket_ GUARDED_BY(mutex_) = -1;  // Set while connected, so that the destructor can end a blocked send.
+  bool must_retry_ GUARDED_BY(mutex_) = false;
+  bool stopping_ GUARDED_BY(mutex_) = false;
 
   std::thread thread_;
 };

@@ -5,6 +5,7 @@
 namespace shaderlog::daemon {
 
 Relays::Relays(const Store& store) : store_(store), deliveries_(store) {
+  const MutexLock lock(mutex_);
   for (const std::string& address : deliveries_.Addresses()) RelayTo(address);
   for (const RunPointer& stored : store.runs().Read().runs) {
     if (IsOwed(*stored)) RelayTo(stored->run.identity.relay_to);
@@ -17,26 +18,26 @@ Relay& Relays::RelayTo(const std::string& address) {
 }
 
 void Relays::Expect(const std::string& address) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   RelayTo(address);
 }
 
 void Relays::Use(const Route& route) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Relay& relay = RelayTo(route.address);
   deliveries_.Set(route);
   relay.Retry();
 }
 
 void Relays::Retry(const std::string& address) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (auto& [its_address, relay] : relays_) {
     if (address.empty() || its_address == address) relay.Retry();
   }
 }
 
 void Relays::Forget(const std::string& address) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (relays_.erase(address) == 0) Fail("nothing is relayed to {}", address);
   for (const RunPointer& stored : store_.runs().Read().runs) {
     if (stored->run.identity.relay_to == address && IsOwed(*stored))
@@ -45,30 +46,34 @@ void Relays::Forget(const std::string& address) {
   deliveries_.ForgetRoute(address);
 }
 
-std::vector<RelayReport> Relays::Report(const std::string& launch) const {
-  std::vector<RelayReport> reports;
+std::vector<RelayStatus> Relays::Statuses(const std::string& launch) const {
+  std::vector<RelayStatus> statuses;
   {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [address, relay] : relays_) reports.push_back({address, relay.link()});
+    const MutexLock lock(mutex_);
+    for (const auto& [address, relay] : relays_) {
+      const Relay::Link link = relay.link();
+      statuses.push_back(
+          {.address = address, .state = link.state, .problem = link.problem, .receipts = link.receipts});
+    }
   }
-  if (reports.empty()) return reports;
+  if (statuses.empty()) return statuses;
   for (const RunPointer& stored : store_.runs().Read().runs) {
     const Run& run = stored->run;
-    const auto report = std::ranges::find(reports, run.identity.relay_to, &RelayReport::address);
-    if (report == reports.end() || stored->relayed || (!launch.empty() && run.identity.launch != launch))
+    const auto status = std::ranges::find(statuses, run.identity.relay_to, &RelayStatus::address);
+    if (status == statuses.end() || stored->relayed || (!launch.empty() && run.identity.launch != launch))
       continue;
     const Delivery delivery = deliveries_.Of(run.id);
-    if (!launch.empty() && delivery.server_id != 0) report->server_ids[run.id] = delivery.server_id;
+    if (!launch.empty() && delivery.server_id != 0) status->server_ids[run.id] = delivery.server_id;
     if (delivery.is_over) continue;
-    ++report->runs;
-    report->ended_runs += stored->running() ? 0 : 1;
-    report->records += run.records - std::min(run.records, delivery.records);
+    ++status->runs;
+    status->ended_runs += stored->running() ? 0 : 1;
+    status->records += run.records - std::min(run.records, delivery.records);
   }
-  return reports;
+  return statuses;
 }
 
 bool Relays::HasBacklog() const {
-  return std::ranges::any_of(Report(), [](const RelayReport& report) { return report.runs != 0; });
+  return std::ranges::any_of(Statuses(), [](const RelayStatus& status) { return status.runs != 0; });
 }
 
 }  // namespace shaderlog::daemon

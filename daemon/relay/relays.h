@@ -1,50 +1,43 @@
-// All the servers that this daemon sends runs to. Thread-safe.
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "daemon/relay/relay.h"
+#include "lib/base/mutex.h"
+#include "proto/messages.h"
 
 namespace shaderlog::daemon {
 
-struct RelayReport {
-  std::string address;
-  Relay::Link link;
-  uint64_t runs = 0;  // The backlog.
-  uint64_t records = 0;
-  uint64_t ended_runs = 0;
-  std::map<RunId, uint64_t> server_ids;  // Only in a report on a launch.
-};
-
+// Owns a Relay for each server that this daemon sends runs to. Thread-safe.
 class Relays {
  public:
-  // Goes on with what an earlier daemon left unsent.
+  // Resumes sending whatever an earlier daemon left unsent.
   explicit Relays(const Store& store);
 
-  // Call it before a run for that address is stored. Throws a UsageError if it isn't one.
-  void Expect(const std::string& address);
+  // Starts a relay to the address, if there is none. Call it before a run for that address is stored.
+  // Throws a UsageError unless the address is HOST:PORT.
+  void Expect(const std::string& address) EXCLUDES(mutex_);
   // Keeps the route for the present runs and for later ones, and tries it now.
-  void Use(const Route& route);
-  // With no address, all of them.
-  void Retry(const std::string& address);
+  void Use(const Route& route) EXCLUDES(mutex_);
+  // Tries the server now. An empty address means every server.
+  void Retry(const std::string& address) EXCLUDES(mutex_);
   // Drops the route, and sends no more of the present runs. Throws if there is nothing to forget.
-  void Forget(const std::string& address);
+  void Forget(const std::string& address) EXCLUDES(mutex_);
 
-  // One for each server. Given a launch, it counts only that one's runs.
-  std::vector<RelayReport> Report(const std::string& launch = {}) const;
+  // Returns a status for each server. Given a launch, it counts only that launch's runs, and lists their ids.
+  std::vector<RelayStatus> Statuses(const std::string& launch = {}) const EXCLUDES(mutex_);
   bool IsOwed(const StoredRun& stored) const { return deliveries_.IsOwed(stored); }
-  bool HasBacklog() const;
+  bool HasBacklog() const EXCLUDES(mutex_);
 
  private:
-  Relay& RelayTo(const std::string& address);
+  Relay& RelayTo(const std::string& address) REQUIRES(mutex_);
 
   const Store& store_;
   Deliveries deliveries_;
-  mutable std::mutex mutex_;
-  std::map<std::string, Relay> relays_;
+  mutable Mutex mutex_;  // It is taken before a relay's lock, the deliveries' and the run table's.
+  std::map<std::string, Relay> relays_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::daemon

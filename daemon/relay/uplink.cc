@@ -1,6 +1,7 @@
 #include "daemon/relay/uplink.h"
 
 #include "daemon/relay/part.h"
+#include "lib/base/assert.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 
@@ -8,7 +9,8 @@ namespace shaderlog::daemon {
 namespace {
 
 constexpr int kPartsInATurn = 8;
-// Enough to fill a long, fast link. While they are under way, a run's small commits gather into one part.
+// This many parts fill a long, fast link. While they are under way, a run's small commits gather into one
+// part.
 constexpr size_t kMaxAwaited = 16;
 
 }  // namespace
@@ -44,6 +46,7 @@ void Uplink::Send(RunId run, const pb::RelayMessage& message) {
     throw;
   }
   awaited_.push_back(run);
+  SHADERLOG_ASSERT(awaited_.size() <= kMaxAwaited);
   while (Listen(awaited_.size() >= kMaxAwaited ? Channel::kNever : Clock::now())) continue;
 }
 

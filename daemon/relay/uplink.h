@@ -1,4 +1,3 @@
-// Sends runs over one connection to a server.
 #pragma once
 
 #include <cstdint>
@@ -16,15 +15,16 @@ class RelayMessage;
 
 namespace shaderlog::daemon {
 
-// Every method throws Disconnected, or the server's refusal. Nothing is lost then: the next connection asks
-// the server how far it got.
+// Sends runs over one connection to a server. Every method may throw Disconnected, or the server's refusal.
+// Nothing is lost then, since the next connection asks the server how far it got.
 class Uplink {
  public:
   Uplink(const Store& store, Deliveries& deliveries, Channel& channel, std::function<void()> on_receipt)
       : store_(store), deliveries_(deliveries), channel_(channel), on_receipt_(std::move(on_receipt)) {}
 
-  // Sends some of what the server lacks of the run: so much that others needn't wait long for their turn.
-  // Returns false if there was nothing.
+  // Sends a few parts of what the server lacks of the run, so that other runs needn't wait long for their
+  // turn.
+  // Returns false if there was nothing to send.
   bool SendSome(const RunPointer& stored);
   // Frees what is kept for a run that is no longer owed.
   void Drop(RunId run) { streams_.erase(run); }
@@ -37,7 +37,7 @@ class Uplink {
     PartCutter cutter;
   };
 
-  // Null if the server needs nothing of it.
+  // Opens the run on the server if need be. Returns null if the server needs nothing of it.
   Stream* StreamOf(const Run& run);
   void Send(RunId run, const pb::RelayMessage& message);
 
@@ -46,7 +46,7 @@ class Uplink {
   Channel& channel_;
   const std::function<void()> on_receipt_;
   std::map<RunId, Stream> streams_;
-  std::deque<RunId> awaited_;  // Whose receipts are to come, in order.
+  std::deque<RunId> awaited_;  // The run of each receipt that is still to come, in order.
 };
 
 }  // namespace shaderlog::daemon

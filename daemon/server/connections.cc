@@ -1,34 +1,15 @@
 #include "daemon/server/connections.h"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 
-#include "daemon/log.h"
-#include "shaderlog.pb.h"
+#include "daemon/common/log.h"
+#include "daemon/common/worker_pool.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
 
-void Connection::Dismiss() {
-  dismissed = true;
-  shutdown(channel.socket().get(), SHUT_RDWR);
-}
-
-void SendError(Channel& channel, const std::exception& error) {
-  pb::Reply reply;
-  pb::Error& message = *reply.mutable_error();
-  message.set_text(error.what());
-  if (dynamic_cast<const UsageError*>(&error) != nullptr) message.set_kind(pb::Error::BAD_REQUEST);
-  if (dynamic_cast<const VersionMismatch*>(&error) != nullptr) message.set_kind(pb::Error::VERSION_MISMATCH);
-  try {
-    channel.Send(reply);
-  } catch (const Error&) {
-    // Nobody is left to tell.
-  }
-}
-
 void Connections::AcceptWaiting() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   StartWaiting();
 }
 
@@ -38,27 +19,32 @@ void Connections::StartWaiting() {
 }
 
 void Connections::Admit(Channel channel, Access access) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Start(std::move(channel), access);
 }
 
 void Connections::Start(Channel channel, std::optional<Access> access) {
   const auto is_alike = [&](const auto& entry) { return entry.second.connection.remote == access; };
-  if (std::ranges::count_if(slots_, is_alike) == kMaxConnections) {
+  const size_t alike = std::ranges::count_if(sessions_, is_alike);
+  SHADERLOG_ASSERT(alike <= kMaxConnections);
+  if (alike == kMaxConnections) {
     SendError(channel, Error(fmt::format("the daemon is at its limit of {} connections", kMaxConnections)));
     return;
   }
-  Slot& slot = slots_.try_emplace(++last_id_, std::move(channel), access).first->second;
+  const uint64_t id = ++last_id_;
+  Session& session = sessions_.try_emplace(id, std::move(channel), access).first->second;
   try {
-    slot.thread = std::thread(&Connections::Serve, this, last_id_, std::ref(slot.connection));
+    session.thread = std::thread(&Connections::Serve, this, id, std::ref(session.connection));
   } catch (const std::system_error& error) {
-    SendError(slot.connection.channel,
+    SendError(session.connection.channel,
               Error(fmt::format("the daemon can't start a thread: {}", error.what())));
-    slots_.erase(last_id_);
+    sessions_.erase(id);
   }
 }
 
 void Connections::Serve(uint64_t id, Connection& connection) {
+  NameThisThread("session");
+  LogDebug("connection {} opens, from {} machine", id, connection.remote ? "another" : "this");
   try {
     handler_(connection);
   } catch (const Disconnected&) {
@@ -67,58 +53,66 @@ void Connections::Serve(uint64_t id, Connection& connection) {
     LogWarning("closing a connection: {}", error.what());
     SendError(connection.channel, error);
   }
-  std::unique_lock lock(mutex_);
-  std::thread previous = std::exchange(finished_, std::move(slots_.at(id).thread));
-  slots_.erase(id);
-  last_ended_ = Clock::now();
-  ended_.notify_all();
-  lock.unlock();
+  LogDebug("connection {} closes", id);
+  std::thread previous = Remove(id);
   if (previous.joinable()) previous.join();
 }
 
+std::thread Connections::Remove(uint64_t id) {
+  const MutexLock lock(mutex_);
+  std::thread own = std::move(sessions_.at(id).thread);
+  SHADERLOG_ASSERT(own.get_id() == std::this_thread::get_id());
+  sessions_.erase(id);
+  last_ended_ = Clock::now();
+  ended_.NotifyAll();
+  return std::exchange(finished_, std::move(own));
+}
+
 void Connections::Close() {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   listener_.Close();
-  for (auto& [id, slot] : slots_) {
-    Connection& connection = slot.connection;
-    // A program that has already died is still salvaged.
+  for (auto& [id, session] : sessions_) {
+    Connection& connection = session.connection;
+    // A dismissed agent isn't salvaged, so the session of one that has already died is left to end by itself.
     if (connection.remote || (connection.role != Role::kStopper && !connection.channel.PeerHungUp()))
       connection.Dismiss();
   }
-  ended_.wait(lock, [&] { return slots_.empty(); });
+  while (!sessions_.empty()) ended_.Wait(mutex_);
   if (finished_.joinable()) finished_.join();
 }
 
 std::vector<uint64_t> Connections::FindDeparted() {
   StartWaiting();  // A short program can be gone before it is accepted.
   std::vector<uint64_t> ids;
-  for (const auto& [id, slot] : slots_) {
-    const Role role = slot.connection.role;
-    if ((role == Role::kUnknown || role == Role::kAgent) && slot.connection.channel.PeerHungUp())
+  for (const auto& [id, session] : sessions_) {
+    const Role role = session.connection.role;
+    if ((role == Role::kUnknown || role == Role::kAgent) && session.connection.channel.PeerHungUp())
       ids.push_back(id);
   }
   return ids;
 }
 
 bool Connections::HasDeparted() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return !FindDeparted().empty();
 }
 
 void Connections::AwaitDeparted() {
-  std::unique_lock lock(mutex_);
-  for (const uint64_t id : FindDeparted()) ended_.wait(lock, [&] { return !slots_.contains(id); });
+  const MutexLock lock(mutex_);
+  for (const uint64_t id : FindDeparted()) {
+    while (sessions_.contains(id)) ended_.Wait(mutex_);
+  }
 }
 
 uint32_t Connections::Count(Role role) const {
-  const std::lock_guard lock(mutex_);
-  return static_cast<uint32_t>(
-      std::ranges::count_if(slots_, [&](const auto& entry) { return entry.second.connection.role == role; }));
+  const MutexLock lock(mutex_);
+  return static_cast<uint32_t>(std::ranges::count_if(
+      sessions_, [&](const auto& entry) { return entry.second.connection.role == role; }));
 }
 
 Clock::time_point Connections::idle_since() const {
-  const std::lock_guard lock(mutex_);
-  return slots_.empty() ? last_ended_ : Clock::time_point::max();
+  const MutexLock lock(mutex_);
+  return sessions_.empty() ? last_ended_ : Clock::time_point::max();
 }
 
 }  // namespace shaderlog::daemon

@@ -1,97 +1,74 @@
-// Gives each connection a thread, and keeps track of them all.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <thread>
+#include <vector>
 
+#include "daemon/common/connection.h"
 #include "daemon/server/listener.h"
-#include "lib/config/route.h"
-#include "proto/channel.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::daemon {
 
-enum class Role { kUnknown, kAgent, kViewer, kRelay, kStopper };
-
-struct Connection {
-  // One from another machine is past its Hello, and has the access that its token gives.
-  Connection(Channel its_channel, std::optional<Access> access)
-      : channel(std::move(its_channel)), remote(access) {
-    if (remote) role = remote == Access::kRead ? Role::kViewer : Role::kRelay;
-  }
-
-  // Ends it from this side: its thread reads what has arrived, then gets Disconnected. Any thread may call
-  // it.
-  void Dismiss();
-
-  Channel channel;
-  const std::optional<Access> remote;
-  std::atomic<Role> role = Role::kUnknown;
-  std::atomic<bool> dismissed = false;
-};
-
-// Tells the peer why its request or its connection ends, if it is still there.
-void SendError(Channel& channel, const std::exception& error);
-
-// The peer speaks another version of the protocol.
-class VersionMismatch : public Error {
- public:
-  using Error::Error;
-};
-
+// Owns the open connections, and runs each one's session on a thread of its own. Thread-safe.
+//
+// A session is blocking code, since its work is: it reads and writes the disk, and waits for a slow client.
+// With its own thread, it holds up nobody else while it does.
 class Connections {
  public:
-  // Of each kind: this machine's, and other machines' for reading and for writing.
+  // The limit holds separately for this machine's clients, remote viewers and relays.
   static constexpr size_t kMaxConnections = 256;
 
-  // Runs on the connection's thread. What it throws is sent to the peer.
+  // Runs on the connection's thread. What it throws is sent to the client.
   using Handler = std::function<void(Connection&)>;
 
-  Connections(Listener& listener, Handler handler) : listener_(listener), handler_(std::move(handler)) {}
+  Connections(Listener& listener, Handler handler) : handler_(std::move(handler)), listener_(listener) {}
   Connections(const Connections&) = delete;
   Connections& operator=(const Connections&) = delete;
   ~Connections() { Close(); }
 
-  void AcceptWaiting();
-  void Admit(Channel channel, Access access);
-  // Closes the listener, dismisses every peer that is still there, and waits for all threads.
-  void Close();
+  // Starts a session for each client that is waiting at the listener.
+  void AcceptWaiting() EXCLUDES(mutex_);
+  // Starts a session for a client on another machine, whose Hello has been checked.
+  void Admit(Channel channel, Access access) EXCLUDES(mutex_);
+  // Closes the listener, dismisses every client that is still there, and waits for all sessions to end.
+  void Close() EXCLUDES(mutex_);
 
-  // Whether a client that may be an agent has hung up, and what it left is still being stored.
-  bool HasDeparted();
-  // Waits until that is over for all that have hung up by now.
-  void AwaitDeparted();
+  // A departed client is one that may be an agent and has hung up, but whose session is still storing what it
+  // left. AwaitDeparted waits for the sessions of those that have hung up by now.
+  bool HasDeparted() EXCLUDES(mutex_);
+  void AwaitDeparted() EXCLUDES(mutex_);
 
-  uint32_t Count(Role role) const;
-  // Since when there has been no connection. In the future while there is one.
-  Clock::time_point idle_since() const;
+  uint32_t Count(Role role) const EXCLUDES(mutex_);
+  // When the last connection ended. It is in the future while a connection is open.
+  Clock::time_point idle_since() const EXCLUDES(mutex_);
 
  private:
-  struct Slot {
-    Slot(Channel channel, std::optional<Access> access) : connection(std::move(channel), access) {}
+  struct Session {
+    Session(Channel channel, std::optional<Access> access) : connection(std::move(channel), access) {}
     Connection connection;
     std::thread thread;
   };
 
-  void StartWaiting();
-  void Start(Channel channel, std::optional<Access> access);
-  void Serve(uint64_t id, Connection& connection);
-  std::vector<uint64_t> FindDeparted();
+  void StartWaiting() REQUIRES(mutex_);
+  void Start(Channel channel, std::optional<Access> access) REQUIRES(mutex_);
+  void Serve(uint64_t id, Connection& connection) EXCLUDES(mutex_);
+  // Removes the calling thread's session. Returns the thread that ended before it, for the caller to join.
+  std::thread Remove(uint64_t id) EXCLUDES(mutex_);
+  std::vector<uint64_t> FindDeparted() REQUIRES(mutex_);
 
-  Listener& listener_;
   const Handler handler_;
 
-  mutable std::mutex mutex_;
-  std::condition_variable ended_;
-  std::map<uint64_t, Slot> slots_;
-  uint64_t last_id_ = 0;
-  std::thread finished_;  // The last thread to end, which the next one joins.
-  Clock::time_point last_ended_ = Clock::now();
+  mutable Mutex mutex_;
+  CondVar ended_;
+  Listener& listener_ GUARDED_BY(mutex_);
+  std::map<uint64_t, Session> sessions_ GUARDED_BY(mutex_);
+  uint64_t last_id_ GUARDED_BY(mutex_) = 0;
+  std::thread finished_ GUARDED_BY(mutex_);  // The last thread to end. The next one to end joins it.
+  Clock::time_point last_ended_ GUARDED_BY(mutex_) = Clock::now();
 };
 
 }  // namespace shaderlog::daemon

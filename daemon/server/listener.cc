@@ -7,14 +7,61 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 
-#include "daemon/server/activation.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "lib/config/paths.h"
 #include "lib/ipc/socket.h"
 
 namespace shaderlog::daemon {
 namespace {
+
+constexpr int kFirstPassedFd = 3;
+
+struct PassedSocket {
+  UniqueFd socket;  // It is listening, and non-blocking.
+  std::string path;
+};
+
+// Returns nothing if `fd` isn't a socket.
+std::optional<int> SocketOption(int fd, int name) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  if (getsockopt(fd, SOL_SOCKET, name, &value, &size) != 0) return std::nullopt;
+  return value;
+}
+
+// Empty for an abstract socket.
+std::string BoundPath(int fd) {
+  sockaddr_un address{};
+  socklen_t size = sizeof address;
+  if (getsockname(fd, reinterpret_cast<sockaddr*>(&address), &size) != 0)
+    FailErrno("examine the passed socket");
+  return {address.sun_path, strnlen(address.sun_path, sizeof address.sun_path)};
+}
+
+// Takes the socket that a service manager passed to this process, if any, as sd_listen_fds(3) describes.
+// Throws unless it is one listening Unix stream socket with a path.
+std::optional<PassedSocket> TakePassedSocket() {
+  // Variables that name another process were only inherited from it.
+  if (GetEnv("LISTEN_PID") != std::to_string(getpid())) return std::nullopt;
+  const std::string count = GetEnv("LISTEN_FDS").value_or("0");
+  if (count == "0") return std::nullopt;
+  if (count != "1") Fail("LISTEN_FDS is {}, but the daemon takes one socket", Printable(count));
+
+  const int fd = kFirstPassedFd;
+  const bool is_unix_listener = SocketOption(fd, SO_DOMAIN) == AF_UNIX &&
+                                SocketOption(fd, SO_TYPE) == SOCK_STREAM &&
+                                SocketOption(fd, SO_ACCEPTCONN) == 1;
+  std::string path = is_unix_listener ? BoundPath(fd) : "";
+  if (path.empty()) {
+    Fail(
+        "the passed socket must be a listening Unix stream socket with a path: ListenStream=PATH, Accept=no");
+  }
+  if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 || fcntl(fd, F_SETFL, O_NONBLOCK) != 0) FailErrno("set up", path);
+  return PassedSocket{UniqueFd(fd), std::move(path)};
+}
 
 // A folder like /tmp will do, since nobody can replace another's files there.
 void PrepareFolderOf(const std::string& path) {
@@ -31,7 +78,7 @@ void CheckOwner(const std::string& path, const struct stat& status) {
     Fail("refusing {}: it belongs to uid {}, not {}", path, status.st_uid, geteuid());
 }
 
-UniqueFd Claim(const std::string& path) {
+UniqueFd LockPath(const std::string& path) {
   SocketAddress(path);
   PrepareFolderOf(path);
   const std::string lock_path = path + ".lock";
@@ -65,7 +112,7 @@ Listener::Listener(std::string path) : path_(std::move(path)) {
     path_ = std::move(passed->path);
     socket_ = std::move(passed->socket);
   } else {
-    lock_ = Claim(path_);
+    lock_ = LockPath(path_);
   }
 }
 

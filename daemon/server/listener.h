@@ -1,4 +1,3 @@
-// The daemon's socket.
 #pragma once
 
 #include <sys/types.h>
@@ -10,21 +9,24 @@
 
 namespace shaderlog::daemon {
 
+// The Unix socket at which this machine's clients connect. Not thread-safe.
 class Listener {
  public:
-  // Claims the path, by a lock on a file beside it. Throws if another daemon has it, or if another user could
-  // tamper with its folder. A socket from a service manager takes the path's place, and stays the manager's:
-  // those who connect to it after Close wait for the next daemon.
+  // Claims the path by locking a file beside it. Throws if another daemon has the path, or if another user
+  // could tamper with its folder.
+  //
+  // If a service manager passed a socket, that is used instead, so construct this before opening any file.
+  // The socket stays the manager's: a client that connects after Close waits for the next daemon.
   explicit Listener(std::string path);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener() { Close(); }
 
-  // Replaces any socket that a dead daemon left.
+  // Creates the socket, in place of any that a dead daemon left.
   void Listen();
   // Removes the socket that Listen made, but keeps the claim.
   void Close();
-  // A non-blocking connection, or none if nobody is waiting.
+  // Returns a non-blocking connection, or none if no client is waiting.
   UniqueFd Accept() const;
 
   const std::string& path() const { return path_; }
@@ -34,7 +36,7 @@ class Listener {
   std::string path_;
   UniqueFd lock_;
   UniqueFd socket_;
-  std::optional<ino_t> made_;  // The file that Listen made.
+  std::optional<ino_t> made_;  // The inode of the socket that Listen made.
 };
 
 }  // namespace shaderlog::daemon

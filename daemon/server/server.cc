@@ -1,17 +1,15 @@
 #include "daemon/server/server.h"
 
 #include <fcntl.h>
+#include <sys/signalfd.h>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <csignal>
 
-#include "daemon/log.h"
-#include "daemon/server/gate.h"
+#include "daemon/remote/tls_acceptor.h"
 #include "daemon/server/session.h"
 
 namespace shaderlog::daemon {
@@ -20,49 +18,57 @@ namespace {
 namespace asio = boost::asio;
 using ErrorCode = boost::system::error_code;
 
-constexpr std::chrono::seconds kTick{1};
+constexpr std::chrono::seconds kUpkeepInterval{1};
 
-// One connection's thread can't feed more.
-unsigned WorkerCount() { return std::clamp(std::thread::hardware_concurrency(), 1U, 8U); }
-
-// `how` is SIG_BLOCK or SIG_UNBLOCK.
-void MaskStopSignals(int how) {
+// Blocks the signals that stop the daemon, and returns a descriptor that delivers them. Later threads inherit
+// the mask, so no signal ever interrupts one, and a signal during recovery waits for the event loop.
+UniqueFd BlockStopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
-  pthread_sigmask(how, &signals, nullptr);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  UniqueFd descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor) FailErrno("watch for signals");
+  return descriptor;
 }
 
-// The main thread's work: accepting, signals and upkeep.
+// Asio closes the descriptors that it waits on, so it gets a copy.
+int Duplicate(int fd) { return fcntl(fd, F_DUPFD_CLOEXEC, 0); }
+
+// The main thread's event loop. It accepts connections, shakes hands with other machines, watches for signals
+// and does the periodic upkeep. Everything after a client's admission happens on the thread of its session.
 class Server {
  public:
-  Server(const ServerOptions& options, Listener& listener, const std::optional<Gateway>& gateway,
-         Store& store)
+  Server(const ServerOptions& options, const UniqueFd& signals, Listener& listener,
+         const std::optional<TlsListener>& tls_listener, Store& store)
       : options_(options),
         relays_(store),
-        services_{store,
-                  connections_,
-                  claims_,
-                  relays_,
-                  [this](std::function<void()> task) { asio::post(workers_, std::move(task)); },
-                  [this] { asio::post(events_, [this] { Stop("a viewer asked"); }); },
-                  listener.path(),
-                  gateway ? gateway->address.ToString() : "",
-                  options.config,
-                  Now()},
+        services_{.store = store,
+                  .workers = workers_,
+                  .connections = connections_,
+                  .claims = claims_,
+                  .relays = relays_,
+                  .stop = [this] { asio::post(events_, [this] { Stop("a viewer asked"); }); },
+                  .socket_path = listener.path(),
+                  .listen = tls_listener ? tls_listener->address.ToString() : "",
+                  .config = options.config,
+                  .started = Now()},
         connections_(listener, [this](Connection& connection) { ServeConnection(services_, connection); }),
-        arrivals_(events_, fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0)) {
-    if (gateway) gate_.emplace(*gateway, std::bind_front(&Connections::Admit, &connections_));
+        arrivals_(events_, Duplicate(listener.fd())),
+        signals_(events_, Duplicate(signals.get())) {
+    if (tls_listener)
+      tls_acceptor_.emplace(events_, *tls_listener, std::bind_front(&Connections::Admit, &connections_));
   }
 
   void Run() {
-    signals_.async_wait([this](ErrorCode, int signal) { Stop(signal == SIGINT ? "SIGINT" : "SIGTERM"); });
+    AwaitSignal();
     Accept();
-    AwaitTick();
+    ScheduleUpkeep();
     events_.run();
+
     arrivals_.close();
-    gate_.reset();
+    tls_acceptor_.reset();
     connections_.Close();
     services_.store.Maintain();
   }
@@ -73,37 +79,42 @@ class Server {
     events_.stop();
   }
 
-  // After a failure, such as running out of descriptors, the next tick tries again.
+  void AwaitSignal() {
+    signals_.async_read_some(asio::buffer(&signal_, sizeof signal_), [this](ErrorCode, size_t) {
+      Stop(signal_.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM");
+    });
+  }
+
+  // After a failure, such as running out of descriptors, the next upkeep tries again.
   void Accept() {
-    MaskStopSignals(SIG_BLOCK);  // New threads inherit this, so a signal never goes to one that is ending.
     is_accepting_ = Attempt([&] { connections_.AcceptWaiting(); });
-    MaskStopSignals(SIG_UNBLOCK);
     if (is_accepting_)
       arrivals_.async_wait(asio::posix::stream_descriptor::wait_read, [this](ErrorCode) { Accept(); });
   }
 
-  void AwaitTick() {
-    ticks_.expires_after(kTick);
-    ticks_.async_wait([this](ErrorCode) {
-      Attempt([&] { Tick(); });
-      AwaitTick();
+  void ScheduleUpkeep() {
+    upkeep_timer_.expires_after(kUpkeepInterval);
+    upkeep_timer_.async_wait([this](ErrorCode) {
+      Attempt([&] { DoUpkeep(); });
+      ScheduleUpkeep();
     });
   }
 
-  void Tick() {
+  void DoUpkeep() {
     if (!is_accepting_) Accept();
-    TrimLog(options_.data_dir + "/daemon.log");
     services_.store.Maintain();
     if (!connections_.HasDeparted()) claims_.EndOrphans(services_.store);
     if (IsIdle()) Stop("idle");
   }
 
-  // Nothing would start the daemon again for another machine, or for a link that is back.
+  // A daemon that listens or has runs to relay is never idle. Nothing would start it again when another
+  // machine connects, or when its server comes back.
   bool IsIdle() const {
-    return options_.idle_exit && !gate_ && connections_.idle_since() <= Clock::now() - *options_.idle_exit &&
-           !relays_.HasBacklog();
+    return options_.idle_exit && !tls_acceptor_ &&
+           connections_.idle_since() <= Clock::now() - *options_.idle_exit && !relays_.HasBacklog();
   }
 
+  // Logs a failure, and returns whether the work succeeded.
   template <typename Work>
   static bool Attempt(const Work& work) {
     try {
@@ -117,33 +128,39 @@ class Server {
 
   const ServerOptions& options_;
   asio::io_context events_;
-  asio::thread_pool workers_{WorkerCount()};
+  WorkerPool workers_;
   RunClaims claims_;
   Relays relays_;
   const Services services_;
   Connections connections_;
-  std::optional<Gate> gate_;
+  std::optional<TlsAcceptor> tls_acceptor_;
 
   asio::posix::stream_descriptor arrivals_;
-  asio::signal_set signals_{events_, SIGINT, SIGTERM};
-  asio::steady_timer ticks_{events_};
   bool is_accepting_ = false;
+  signalfd_siginfo signal_{};
+  asio::posix::stream_descriptor signals_;
+  asio::steady_timer upkeep_timer_{events_};
 };
 
 }  // namespace
 
 void RunServer(const ServerOptions& options) {
-  MaskStopSignals(SIG_BLOCK);  // Until the server can stop cleanly.
+  SetLogLevel(options.log_level);
   Listener listener(options.socket);
+  const UniqueFd signals = BlockStopSignals();
   const StoreFolder folder(options.data_dir);
-  std::optional<Gateway> gateway;
-  if (options.gate.listen) gateway.emplace(options.gate);
-  listener.Listen();  // Before recovery, so that clients wait for it instead of finding no daemon.
+  std::optional<TlsListener> tls_listener;
+  if (options.remote.listen) tls_listener.emplace(options.remote);
+  listener
+      .Listen();  // This comes before recovery, so that clients wait for that instead of finding no daemon.
   Store store(folder, options.limits);
+  Server server(options, signals, listener, tls_listener, store);
+
+  RotateLogIfAt(options.data_dir + "/daemon.log");
   LogInfo("shaderlog {} listens on {} and keeps up to {} in {}", SHADERLOG_VERSION, listener.path(),
           FormatSize(options.limits.max_bytes), options.data_dir);
-  if (gateway) LogInfo("other machines can connect to {}", gateway->address.ToString());
-  Server(options, listener, gateway, store).Run();
+  if (tls_listener) LogInfo("other machines can connect to {}", tls_listener->address.ToString());
+  server.Run();
 }
 
 }  // namespace shaderlog::daemon

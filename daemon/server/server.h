@@ -4,7 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "daemon/server/gate_options.h"
+#include "daemon/common/log.h"
+#include "daemon/remote/tls_listener.h"
 #include "daemon/store/limits.h"
 
 namespace shaderlog::daemon {
@@ -14,11 +15,13 @@ struct ServerOptions {
   std::string data_dir;
   StoreLimits limits;
   std::optional<std::chrono::microseconds> idle_exit;  // How long to go on without a connection.
-  GateOptions gate;
-  std::string config;  // The file that these came from, if any.
+  RemoteOptions remote;
+  LogLevel log_level = LogLevel::kInfo;
+  std::string config;  // The file that these options came from, if any.
 };
 
-// Serves until a signal, a viewer or idleness stops it. Throws if it can't start.
+// Serves until a signal, a viewer or idleness stops the daemon. Throws if it can't start.
+// Call it before the process has any other thread.
 void RunServer(const ServerOptions& options);
 
 }  // namespace shaderlog::daemon

@@ -1,8 +1,7 @@
 #include "daemon/server/session.h"
 
-#include <unistd.h>
-
-#include "daemon/relay/control.h"
+#include "daemon/ingest/agent_session.h"
+#include "daemon/remote/relay_session.h"
 #include "lib/ipc/socket.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
@@ -26,20 +25,9 @@ pb::Hello ReceiveHello(Channel& channel) {
 
 }  // namespace
 
-void CheckProtocol(const pb::Hello& hello) {
-  if (hello.protocol() != kProtocolVersion) {
-    Fail<VersionMismatch>(
-        "the daemon (shaderlog {}, pid {}) speaks protocol {}, and this client (shaderlog {}) protocol {}; "
-        "stop "
-        "that daemon, or use the client that came with it",
-        SHADERLOG_VERSION, getpid(), kProtocolVersion, Printable(hello.software().substr(0, 64)),
-        hello.protocol());
-  }
-}
-
 void ServeConnection(const Services& services, Connection& connection) {
   if (connection.remote == Access::kRead) return ServeViewer(services, connection);
-  if (connection.remote == Access::kWrite) return ServeRelay(services, connection);
+  if (connection.remote == Access::kWrite) return ServeRelay(services.store, connection.channel);
 
   const pid_t peer = CheckPeer(connection.channel.socket());
   const pb::Hello hello = ReceiveHello(connection.channel);
@@ -50,9 +38,9 @@ void ServeConnection(const Services& services, Connection& connection) {
   if (identity.uuid.empty()) Fail("the run has no uuid");
   CheckCaptureFilter(identity.filter);
   if (!identity.relay_to.empty()) services.relays.Expect(identity.relay_to);
-  if (hello.has_route()) services.relays.Use(RouteFromProto(hello.route()));
-  // The kernel's number is right even for a program in a container.
-  ServeAgent(services, connection, identity, peer);
+  if (hello.has_route()) services.relays.Use(FromProto(hello.route()));
+  // A program in a container knows its pid only there, so the kernel's number is used.
+  ServeAgent(services.store, services.workers, services.claims, connection, identity, peer);
 }
 
 }  // namespace shaderlog::daemon

@@ -1,23 +1,38 @@
-// The life of one connection, from its Hello to its end.
+// Serves one connection, from its Hello to its end.
 #pragma once
 
-#include "daemon/server/services.h"
+#include <functional>
+#include <string>
 
-namespace shaderlog::pb {
-class Hello;
-}
+#include "daemon/common/worker_pool.h"
+#include "daemon/ingest/run_claims.h"
+#include "daemon/relay/relays.h"
+#include "daemon/server/connections.h"
+#include "daemon/store/store.h"
 
 namespace shaderlog::daemon {
 
-constexpr std::chrono::seconds kHelloTimeout{5};
+// The parts of the daemon that all sessions share. Each is thread-safe, and outlives every session.
+struct Services {
+  Store& store;
+  WorkerPool& workers;
+  Connections& connections;
+  RunClaims& claims;
+  Relays& relays;
+  std::function<void()> stop;  // Asks the daemon to stop, and returns at once.
 
-// Throws a VersionMismatch.
-void CheckProtocol(const pb::Hello& hello);
+  // These are for the daemon's status.
+  std::string socket_path;
+  std::string listen;  // HOST:PORT, if other machines can connect.
+  std::string config;  // The file of settings, if one was read.
+  Timestamp started = 0;
+};
 
-// Each throws what the peer should be told before the connection closes.
+// Finds out whether the client is an agent, a viewer or a relay, and runs that kind of session.
+// Throws what the client should be told before the connection closes.
 void ServeConnection(const Services& services, Connection& connection);
-void ServeAgent(const Services& services, Connection& connection, const RunIdentity& identity, uint32_t pid);
+
+// Answers a viewer's requests, one at a time. Throws as ServeConnection does.
 void ServeViewer(const Services& services, Connection& connection);
-void ServeRelay(const Services& services, Connection& connection);
 
 }  // namespace shaderlog::daemon

@@ -5,12 +5,9 @@
 #include "daemon/query/listings.h"
 #include "daemon/query/query.h"
 #include "daemon/query/tail.h"
-#include "daemon/relay/control.h"
+#include "daemon/server/filter_change.h"
 #include "daemon/server/session.h"
-#include "daemon/server/steer.h"
 #include "daemon/transfer/transfer.h"
-#include "proto/convert.h"
-#include "proto/convert_analysis.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {
@@ -18,55 +15,60 @@ namespace {
 
 constexpr size_t kMaxRequestBytes = 1 * kMiB;
 
-// A new kind of request is closed to other machines until it is listed here.
-bool OnlyReads(const pb::Request& request) {
-  return request.has_query() || request.has_tail() || request.has_tail_control() || request.has_list_runs() ||
-         request.has_list_dispatches() || request.has_list_definitions() || request.has_status() ||
-         request.has_analysis() || request.has_export_runs();
+template <typename... Kinds>
+bool IsAnyOf(const Request& request) {
+  return (std::holds_alternative<Kinds>(request) || ...);
 }
 
-// A request's filter, applied to the store as it is now.
-struct Scope {
-  template <typename Terms>
-  Scope(const Store& store, Viewer& viewer, const Terms& terms, DefaultRuns default_runs)
-      : snapshot(store.runs().Read()),
-        criteria(EachFromProto(terms), snapshot, default_runs),
-        runs(criteria.ChooseRuns(snapshot)),
-        inquiry{store, criteria, viewer} {}
+// A new kind of request is closed to other machines until it is listed here.
+bool OnlyReads(const Request& request) {
+  return IsAnyOf<QueryRequest, TailRequest, ListRequest, Question, ExportRequest, StatusRequest>(request);
+}
 
-  void CheckConditions() const {
-    if (const auto problem = criteria.FindMeaninglessCondition(inquiry.store, runs))
-      throw UsageError(*problem);
+// Carries replies to a viewer over its connection, and a tail's controls back. Every method throws
+// Disconnected once the viewer has gone.
+class SocketSink : public ReplySink, public TailControlSource {
+ public:
+  explicit SocketSink(Channel& channel) : channel_(channel) {}
+
+  void Send(Reply reply) override {
+    EncodeReply(std::move(reply), [this](const pb::Reply& message) { channel_.Send(message); });
   }
 
-  Snapshot snapshot;
-  Criteria criteria;
-  std::vector<RunPointer> runs;
-  QueryContext inquiry;
+  void CheckCancelled() const override {
+    if (channel_.PeerHungUp()) throw Disconnected();
+  }
+
+  std::optional<TailControl> Receive(Clock::time_point deadline, int wake) override {
+    pb::Request message;
+    if (!channel_.Receive(message, deadline, wake)) return std::nullopt;
+    if (!message.has_tail_control()) Fail("a tail is running, and takes only SKIP or FINISH");
+    return std::get<TailControl>(DecodeRequest(message));
+  }
+
+ private:
+  Channel& channel_;
 };
 
 class ViewerSession {
  public:
   ViewerSession(const Services& services, Connection& connection)
-      : services_(services), store_(services.store), connection_(connection), viewer_(connection.channel) {}
+      : services_(services),
+        store_(services.store),
+        connection_(connection),
+        sink_(connection.channel),
+        context_(store_, services.workers, sink_) {}
 
   void Run() {
-    pb::Reply welcome;
-    welcome.mutable_welcome()->set_store(store_.folder().store_id());
-    connection_.channel.Send(welcome);
-    for (pb::Request request; connection_.channel.Receive(request);) {
-      if (request.ByteSizeLong() > kMaxRequestBytes)
+    SendWelcome(connection_.channel, store_.folder().store_id());
+    pb::Request message;
+    while (connection_.role != Role::kStopper) {
+      connection_.channel.Receive(message);
+      if (message.ByteSizeLong() > kMaxRequestBytes)
         Fail("a request is over the limit of {} bytes", kMaxRequestBytes);
-      if (connection_.remote && !OnlyReads(request)) {
-        SendError(connection_.channel, Error("a token for reading can't change or stop anything"));
-        continue;
-      }
-      if (request.has_stop()) return Stop();
-      if (request.has_tail_control()) continue;  // It crossed with its tail's end.
+      if (message.has_tail_control()) continue;  // It crossed with its tail's end, and gets no reply.
       try {
-        viewer_.ForgetNotices();
-        Answer(request);
-        viewer_.SendEnd();
+        AnswerAndEnd(DecodeRequest(message));
       } catch (const Disconnected&) {
         throw;
       } catch (const Error& error) {
@@ -76,116 +78,65 @@ class ViewerSession {
   }
 
  private:
-  void Answer(const pb::Request& request) {
-    switch (request.body_case()) {
-      case pb::Request::kQuery:
-        return Query(request.query());
-      case pb::Request::kTail:
-        return Tail(request.tail());
-      case pb::Request::kListRuns:
-        return SendRuns(Scope(store_, viewer_, request.list_runs().filter(), DefaultRuns::kAll).runs);
-      case pb::Request::kListDispatches:
-        return List(request.list_dispatches(), ListDispatches);
-      case pb::Request::kListDefinitions:
-        return List(request.list_definitions(), ListDefinitions);
-      case pb::Request::kStatus:
-        return SendStatus();
-      case pb::Request::kSettle:
-        return Settle(request.settle());
-      case pb::Request::kDeleteRuns:
-        return Delete(request.delete_runs());
-      case pb::Request::kSteer:
-        return SendRuns(Steer(services_, RunsToSteer(request.steer()), FromProto(request.steer().change())));
-      case pb::Request::kAnalysis:
-        return Analyse(request.analysis());
-      case pb::Request::kExportRuns:
-        return List(request.export_runs(), ExportRuns);
-      case pb::Request::kImportFile:
-        return SendRuns(
-            ImportRuns(store_, connection_.channel.TakeAttachment(), IdentifyProcess(getpid()), viewer_));
-      case pb::Request::kRelay:
-        return DirectRelays(request.relay());
-      default:
-        Fail("this daemon (shaderlog {}) doesn't know that request", SHADERLOG_VERSION);
-    }
+  void AnswerAndEnd(const Request& request) {
+    if (connection_.remote && !OnlyReads(request)) Fail("a token for reading can't change or stop anything");
+    context_.ForgetNotices();
+    std::visit([this](const auto& body) { this->Answer(body); }, request);
+    sink_.Send(End{});
   }
 
-  void Query(const pb::Query& query) {
-    if (!pb::Query::Order_IsValid(query.order())) Fail<UsageError>("--sort: there is no such order");
-    const Scope scope(store_, viewer_, query.filter(), DefaultRuns::kLatest);
-    scope.CheckConditions();
-    QueryOptions options{.order = query.order() == pb::Query::THREAD ? Order::kThread : Order::kTime,
-                         .count_only = query.count_only()};
-    if (query.has_last()) options.last = query.last();
-    AnswerQuery(scope.inquiry, scope.runs, options);
+  void Answer(const QueryRequest& request) { AnswerQuery(context_, request); }
+  void Answer(const TailRequest& request) { AnswerTail(context_, request, sink_); }
+  void Answer(const ListRequest& request) { AnswerListing(context_, request); }
+  void Answer(const Question& question) { AnswerQuestion(context_, question); }
+  void Answer(const ExportRequest& request) { AnswerExport(context_, request); }
+  static void Answer(TailControl) { Fail("no tail is running"); }
+
+  void Answer(ImportRequest) {
+    const UniqueFd file = connection_.channel.TakeAttachment();
+    context_.SendRuns(ImportRuns(store_, file, IdentifyProcess(getpid()), sink_));
   }
 
-  void Tail(const pb::Tail& tail) {
-    const Scope scope(store_, viewer_, tail.filter(), DefaultRuns::kAll);
-    TailOptions options{.last = tail.last(), .launch = tail.launch()};
-    if (tail.has_after()) options.after = tail.after();
-    AnswerTail(scope.inquiry, scope.snapshot, options);
-  }
-
-  void List(const pb::Listing& listing, void (*list)(const QueryContext&, std::span<const RunPointer>)) {
-    const Scope scope(store_, viewer_, listing.filter(), DefaultRuns::kLatest);
-    scope.CheckConditions();
-    list(scope.inquiry, scope.runs);
-  }
-
-  void Analyse(const pb::Analysis& analysis) {
-    const Scope scope(store_, viewer_, analysis.filter(), DefaultRuns::kLatest);
-    scope.CheckConditions();
-    AnswerQuestion(scope.inquiry, scope.runs, FromProto(analysis));
-  }
-
-  void SendRuns(std::span<const RunPointer> runs) {
-    for (const RunPointer& stored : runs) viewer_.SendRun(stored->run);
-  }
-
-  void SendStatus() {
-    pb::Reply reply;
-    pb::Status& status = *reply.mutable_status();
-    status.set_pid(getpid());
-    status.set_software(SHADERLOG_VERSION);
-    status.set_socket(services_.socket_path);
-    status.set_data_dir(store_.folder().path());
-    status.set_started(services_.started);
-    status.set_agents(services_.connections.Count(Role::kAgent));
-    status.set_viewers(services_.connections.Count(Role::kViewer));
-    status.set_relays(services_.connections.Count(Role::kRelay));
-    status.set_listen(services_.listen);
-    status.set_config(services_.config);
+  void Answer(StatusRequest) {
     const Snapshot snapshot = store_.runs().Read();
-    status.set_runs(snapshot.runs.size());
-    for (const RunPointer& stored : snapshot.runs) status.set_records(status.records() + stored->kept());
-    status.set_store_bytes(store_.disk_bytes());
-    status.set_max_bytes(store_.limits().max_bytes);
-    connection_.channel.Send(reply);
+    uint64_t records = 0;
+    for (const RunPointer& stored : snapshot.runs) records += stored->kept();
+    sink_.Send(DaemonStatus{.pid = static_cast<uint32_t>(getpid()),
+                            .software = SHADERLOG_VERSION,
+                            .socket = services_.socket_path,
+                            .data_dir = store_.folder().path(),
+                            .started = services_.started,
+                            .agents = services_.connections.Count(Role::kAgent),
+                            .viewers = services_.connections.Count(Role::kViewer),
+                            .runs = snapshot.runs.size(),
+                            .records = records,
+                            .store_bytes = store_.disk_bytes(),
+                            .max_bytes = store_.limits().max_bytes,
+                            .listen = services_.listen,
+                            .config = services_.config,
+                            .relays = services_.connections.Count(Role::kRelay)});
   }
 
-  // Afterwards, no run whose program had gone by now counts as running.
-  void EndDepartedRuns() {
-    services_.connections.AwaitDeparted();
-    services_.claims.EndOrphans(store_);
+  void Answer(const RelayRequest& request) {
+    // A viewer that asks for a connection to be tried may go on to wait for the runs that have ended.
+    if (request.route || !request.retry.empty()) EndDepartedRuns();
+    Relays& relays = services_.relays;
+    if (request.route) relays.Use(*request.route);
+    if (!request.retry.empty()) relays.Retry(request.retry == "*" ? "" : request.retry);
+    if (!request.forget.empty()) relays.Forget(request.forget);
+    for (RelayStatus& status : relays.Statuses(request.launch)) sink_.Send(std::move(status));
   }
 
-  void DirectRelays(const pb::RelayControl& request) {
-    // Whoever has a link tried may go on to wait for the runs that have ended.
-    if (request.has_route() || !request.retry().empty()) EndDepartedRuns();
-    ControlRelays(services_.relays, request, connection_.channel);
-  }
-
-  void Settle(const std::string& launch) {
+  void Answer(const SettleRequest& request) {
     EndDepartedRuns();
     for (const RunPointer& stored : store_.runs().Read().runs) {
-      if (stored->run.identity.launch == launch) viewer_.SendRun(stored->run);
+      if (stored->run.identity.launch == request.launch) sink_.Send(stored->run);
     }
   }
 
-  void Delete(const pb::Listing& listing) {
-    services_.connections.AwaitDeparted();  // A run whose program has just ended isn't running.
-    const Scope scope(store_, viewer_, listing.filter(), DefaultRuns::kAll);
+  void Answer(const DeleteRequest& request) {
+    services_.connections.AwaitDeparted();  // A run whose program has just ended mustn't count as running.
+    const Scope scope(store_, request.filter, DefaultRuns::kAll);
     if (!scope.criteria.filter().NamesRuns()) Fail<UsageError>("--run must say which runs to delete");
     if (!scope.criteria.takes_whole_runs())
       Fail<UsageError>("only whole runs can be deleted: give --run alone");
@@ -197,39 +148,33 @@ class ViewerSession {
           static_cast<uint64_t>(stored->run.id), stored->run.identity.relay_to);
     }
     store_.Delete(scope.runs);
-    SendRuns(scope.runs);
+    context_.SendRuns(scope.runs);
   }
 
-  std::vector<RunPointer> RunsToSteer(const pb::Steer& steer) {
+  void Answer(const SteerRequest& request) {
     services_.connections.AwaitDeparted();
-    Scope scope(store_, viewer_, steer.runs(), DefaultRuns::kAll);
-    if (!scope.criteria.takes_whole_runs()) Fail<UsageError>("only --run can say which runs to change");
-    const bool names_runs = scope.criteria.filter().NamesRuns();
-    if (names_runs && scope.runs.size() == 1 && !scope.runs[0]->running())
-      Fail("run {} has ended", static_cast<uint64_t>(scope.runs[0]->run.id));
-    std::erase_if(scope.runs, [](const RunPointer& stored) { return !stored->running(); });
-    if (scope.runs.empty()) Fail("no run is running{}", names_runs ? " among those" : "");
-    if (!names_runs) scope.runs = {scope.runs.back()};
-    for (const RunPointer& stored : scope.runs) {
-      if (!stored->relayed) continue;
-      Fail("run {} is relayed from {}; only 'shaderlog set' on that machine can change it",
-           static_cast<uint64_t>(stored->run.id), stored->run.identity.host);
-    }
-    return scope.runs;
+    context_.SendRuns(ChangeCaptureFilter(store_, services_.claims, request.runs, request.change));
   }
 
-  void Stop() {
+  void Answer(StopRequest) {
     connection_.role = Role::kStopper;
-    // This copy is left for the process's exit to close, which tells the viewer that all is let go.
+    // Only the process's exit closes this copy of the socket. The hang-up then tells the viewer that the
+    // daemon has let go of its socket and its store.
     fcntl(connection_.channel.socket().get(), F_DUPFD_CLOEXEC, 0);
     services_.stop();
-    viewer_.SendEnd();
+  }
+
+  // Afterwards, no run whose program had gone before the call counts as running.
+  void EndDepartedRuns() {
+    services_.connections.AwaitDeparted();
+    services_.claims.EndOrphans(store_);
   }
 
   const Services& services_;
   Store& store_;
   Connection& connection_;
-  Viewer viewer_;
+  SocketSink sink_;
+  QueryContext context_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "daemon/store/column_codec.h"
+#include "lib/base/assert.h"
 #include "lib/record/batch_codec.h"
 
 namespace shaderlog::daemon {
@@ -15,6 +16,7 @@ std::vector<uint64_t> PositionsAfter(uint64_t base, size_t count) {
 
 EncodedBlock EncodeRecordBlock(const PlacedBatch& records, const Definitions& definitions) {
   const auto& [batch, positions] = records;
+  SHADERLOG_ASSERT(!positions.empty() && positions.size() == batch.size());
   EncodedBlock block{BlockKind::kRecords, batch.size(), BoundsOf(batch, definitions)};
   block.bounds[Field::kPosition] = {positions.front(), positions.back()};
 
@@ -56,7 +58,8 @@ std::vector<Command> DecodeCommandBlock(std::string_view bytes) {
 BlockDecoder::BlockDecoder(std::string_view bytes, uint64_t base) : in_(bytes), base_(base) {
   std::string scratch;
   ByteReader outline(ReadPacked(in_, kMaxBatchBytes, scratch));
-  Batch& batch = records_.batch = ReadOutline(outline);
+  records_.batch = ReadOutline(outline);
+  Batch& batch = records_.batch;
   outline.ExpectEnd();
   const Row rows = OutlinedRows(batch);
   if (rows == 0) Fail("a block has no records");

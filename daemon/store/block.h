@@ -1,4 +1,5 @@
-// A block is one batch of records, or one list of commands, compressed for the disk. See docs/store.md.
+// A block is one batch of records, or one list of commands, compressed for the disk. See
+// docs/internals/store.md.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,7 @@
 
 namespace shaderlog::daemon {
 
-// Records and their positions. In the store, those rise from row to row.
+// Records and their positions. In the store, positions rise from row to row.
 struct PlacedBatch {
   Batch batch;
   std::vector<uint64_t> positions;
@@ -22,7 +23,8 @@ struct PlacedBatch {
 // The numbers are stored. A command's position counts from 1 within its run.
 enum class BlockKind : uint8_t { kRecords, kCommands };
 
-// Its positions count from a base that is stored beside it, so that it can be encoded before its turn comes.
+// A block's positions count from a base that is stored beside it. So a worker can encode the block before the
+// store has given it positions.
 struct EncodedBlock {
   BlockKind kind{};
   uint32_t rows = 0;
@@ -30,10 +32,10 @@ struct EncodedBlock {
   std::string bytes;
 };
 
-// `count` positions, from the one after `base`.
+// Returns `count` consecutive positions, from the one after `base`.
 std::vector<uint64_t> PositionsAfter(uint64_t base, size_t count);
 
-// The batch isn't empty.
+// The batch must not be empty.
 EncodedBlock EncodeRecordBlock(const PlacedBatch& records, const Definitions& definitions);
 
 // Takes as many leading commands as fit, and removes them from `commands`. Their positions count from 1.

@@ -40,7 +40,8 @@ void AddHalves(Interval& low, Interval& high, std::span<const uint64_t> keys) {
   }
 }
 
-// The box around some threads. It divides once for each line of the grid, not for each thread.
+// Returns the box around the threads' global ids. It divides once for each line of the grid, not for each
+// thread.
 Box GlobalBox(const Grid& grid, std::span<const uint64_t> threads) {
   Box box{kEmptyInterval, kEmptyInterval, kEmptyInterval};
   for (size_t i = 0; i < threads.size();) {
@@ -73,7 +74,7 @@ void AddInvocations(Bounds& bounds, const Section& section, std::span<const uint
   }
 }
 
-// A long list becomes its hull, to keep the search simple.
+// Adds a constraint. A long list of intervals becomes one that spans them all, to keep the search simple.
 void Require(std::vector<Constraint>& constraints, Field field, std::vector<Interval> wanted) {
   constexpr size_t kMaxIntervals = 32;
   if (wanted.size() > kMaxIntervals) {
@@ -92,10 +93,11 @@ void RequireBoxes(std::vector<Constraint>& constraints, Field x, size_t axes, st
   }
 }
 
-// Leaves --shader aside, since that may name a pipeline, which only the block knows.
+// Returns the ids of the sites that may pass. It ignores --shader, which may name a pipeline: only the block
+// itself knows those.
 std::vector<Interval> PossibleSites(Filter filter, const Definitions& definitions) {
   filter.shaders.clear();
-  std::vector<Interval> ids = {{0, 0}};  // No site's id. An empty list would rule nothing out.
+  std::vector<Interval> ids = {{0, 0}};  // No site has id 0. An empty list would rule nothing out.
   for (const auto& site : definitions.sites()) {
     if (!MatchesSite(filter, *site) || !MatchesShader(filter, definitions.shader(site->shader))) continue;
     const auto id = static_cast<uint64_t>(site->id);

@@ -1,4 +1,4 @@
-// The range of each field within a block, by which a search rules blocks out without reading them.
+// Each block records the range of each field within it. A search uses those to rule blocks out unread.
 #pragma once
 
 #include <array>
@@ -44,11 +44,11 @@ inline constexpr EnumNames<Field, kFieldCount> kFieldNames{
      "instance", "global_x", "global_y", "global_z", "workgroup_x", "workgroup_y", "workgroup_z", "pixel_x",
      "pixel_y"}};
 
-// Stands for a dispatch, submit or frame that a record lacks, which therefore sorts last.
+// Stands for a dispatch, submit or frame that a record lacks. Such a record therefore sorts last.
 constexpr uint64_t kAbsent = std::numeric_limits<uint64_t>::max();
 constexpr Interval kEmptyInterval{kAbsent, 0};
 
-// Ranges of the first `kCount` fields. They may be wider than the values in them, never narrower.
+// The ranges of the first `kCount` fields. A range may be wider than its values, but never narrower.
 template <size_t kCount>
 struct FieldRanges {
   FieldRanges() { ranges.fill(kEmptyInterval); }
@@ -62,7 +62,7 @@ struct FieldRanges {
 using Bounds = FieldRanges<kFieldCount>;
 using SortBounds = FieldRanges<kSortFieldCount>;
 
-// These leave positions to the caller.
+// These leave the range of positions empty, for the caller to set.
 Bounds BoundsOf(const Batch& batch, const Definitions& definitions);
 Bounds BoundsOf(std::span<const Command> commands);
 
@@ -72,9 +72,9 @@ struct Constraint {
   std::vector<Interval> wanted;
 };
 
-// What every block meets that holds a record which passes the filter...
+// If a record passes the filter, its block meets all of these constraints.
 std::vector<Constraint> RecordConstraints(const Filter& filter, const Definitions& definitions);
-// ...or a command whose origin does.
+// If the origin of a command passes the filter, its block meets all of these constraints.
 std::vector<Constraint> OriginConstraints(const Filter& filter);
 
 }  // namespace shaderlog::daemon

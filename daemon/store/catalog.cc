@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
 #include "lib/base/units.h"
 
 namespace shaderlog::daemon {
@@ -76,7 +76,8 @@ Database OpenOrCreate(const std::string& path) {
   return database;
 }
 
-// Whether a block's range meets `wanted`, as unsigned numbers.
+// Returns SQL that tests whether a block's range meets `wanted`. SQLite's numbers are signed, and ours
+// aren't.
 std::string Meets(std::string_view field, Interval wanted) {
   std::string test = fmt::format("max_{} NOT BETWEEN 0 AND {}", field,
                                  static_cast<int64_t>(std::min(wanted.first, kMaxSigned)) - 1);
@@ -122,7 +123,7 @@ Catalog::Catalog(const std::string& path)
 }
 
 std::vector<StoredRun> Catalog::LoadRuns() const {
-  const std::lock_guard lock(reader_mutex_);
+  const MutexLock lock(reader_mutex_);
   std::map<uint64_t, StoredRun> runs;
   for (Statement row = reader_.Select("SELECT run, progress FROM runs"); row.Step();) {
     runs.emplace(row.Number(0), StoredRun{DecodeProgress(row.Bytes(1), {})});
@@ -140,7 +141,7 @@ std::vector<StoredRun> Catalog::LoadRuns() const {
 }
 
 Definitions Catalog::LoadDefinitions(RunId run) const {
-  const std::lock_guard lock(reader_mutex_);
+  const MutexLock lock(reader_mutex_);
   Definitions definitions;
   Statement row = reader_.Select("SELECT list FROM definitions WHERE run = ? ORDER BY rowid", {Number(run)});
   while (row.Step()) definitions.Add(DecodeDefinitions(row.Bytes(0)));
@@ -149,7 +150,7 @@ Definitions Catalog::LoadDefinitions(RunId run) const {
 
 std::vector<BlockRef> Catalog::FindBlocks(RunId run, const BlockSearch& search) const {
   const std::string sql = SearchSql(search);
-  const std::lock_guard lock(reader_mutex_);
+  const MutexLock lock(reader_mutex_);
   Statement row =
       reader_.Select(sql, {Number(run), static_cast<uint64_t>(search.kind), search.positions.first,
                            std::min(search.positions.last, kMaxSigned), search.limit});
@@ -171,7 +172,7 @@ std::vector<BlockRef> Catalog::FindBlocks(RunId run, const BlockSearch& search) 
 template <typename Work>
 void Catalog::Write(const Work& work) {
   if (SizeOf(path_ + "-wal") > kMaxWalBytes) {
-    const std::lock_guard lock(reader_mutex_);  // Otherwise busy readers could let the WAL grow forever.
+    const MutexLock lock(reader_mutex_);  // Otherwise busy readers could let the WAL grow forever.
     writer_.RunScript("PRAGMA wal_checkpoint(TRUNCATE)");
   }
   writer_.Transact(work);

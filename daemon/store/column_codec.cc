@@ -38,7 +38,7 @@ T Unzigzag(T code) {
   return static_cast<T>(code >> 1 ^ -(code & 1));
 }
 
-// The step that follows each value.
+// Returns the step from value `i` to the next.
 template <typename T>
 T StepAt(const T* values, size_t i) {
   return Zigzag(static_cast<T>(values[i + 1] - values[i]));
@@ -75,7 +75,10 @@ SHADERLOG_VECTORIZED void MergePlane(const char* bytes, int shift, std::span<T> 
 template <typename T>
 SHADERLOG_VECTORIZED void AddUpSteps(std::span<T> steps, T value) {
   for (T& step : steps) step = Unzigzag(step);  // Unlike the sum, this vectorizes.
-  for (T& step : steps) step = value += step;
+  for (T& step : steps) {
+    value += step;
+    step = value;
+  }
 }
 
 }  // namespace

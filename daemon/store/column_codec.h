@@ -11,7 +11,7 @@
 
 namespace shaderlog::daemon {
 
-// Writes bytes through zstd, or as they are where that is no longer.
+// Writes the bytes compressed by zstd, or as they are if that saves nothing.
 void WritePacked(std::string_view bytes, ByteWriter& out);
 // The result points into the input or into `scratch`. Refuses to unpack more than `limit` bytes.
 std::string_view ReadPacked(ByteReader& in, size_t limit, std::string& scratch);
@@ -24,7 +24,7 @@ void WriteColumn(std::span<const T> values, ByteWriter& out);
 template <typename T>
 std::vector<T> ReadColumn(ByteReader& in, uint32_t count);
 
-// Invocation keys mostly count up in long runs, which are then all that is stored.
+// Invocation keys mostly count up in long runs. When they do, only each run's start and length are stored.
 void WriteKeys(std::span<const uint64_t> keys, ByteWriter& out);
 std::vector<uint64_t> ReadKeys(ByteReader& in, uint32_t count);
 

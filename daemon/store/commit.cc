@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -74,7 +75,8 @@ class BlockWriter {
   void AddCommands(std::span<const Command> commands, uint64_t base) {
     while (!commands.empty()) {
       const EncodedBlock block = EncodeCommandBlock(commands);
-      Write(block, std::exchange(base, base + block.rows));
+      Write(block, base);
+      base += block.rows;
     }
   }
 
@@ -85,13 +87,16 @@ class BlockWriter {
 
  private:
   void FlushSmall() {
-    if (merged_.size() != 0)
-      Write(EncodeRecordBlock({merged_.Take(), std::exchange(positions_, {})}, definitions_), 0);
+    if (merged_.size() == 0) return;
+    const PlacedBatch records{merged_.Take(), std::move(positions_)};
+    positions_.clear();
+    Write(EncodeRecordBlock(records, definitions_), 0);
   }
 
   void Write(const EncodedBlock& block, uint64_t base) {
     const EntryKind kind = block.kind == BlockKind::kRecords ? EntryKind::kRecords : EntryKind::kCommands;
-    blocks_.push_back({block.kind, block.rows, entries_.Add(kind, block.bytes, base), block.bounds});
+    const EntryPlace place = entries_.Add(kind, block.bytes, base);
+    blocks_.push_back({block.kind, block.rows, place, block.bounds});
     Interval& positions = blocks_.back().bounds[Field::kPosition];
     positions = {base + positions.first, base + positions.last};
   }
@@ -105,7 +110,7 @@ class BlockWriter {
 
 bool NeedsNewSegment(const StoredRun& stored, const StoreLimits& limits) {
   if (stored.segments.empty()) return true;
-  // Restating many definitions mustn't be most of what a segment does.
+  // Each segment repeats the run's definitions, so a run with many of them gets larger segments.
   const uint64_t definitions = stored.definitions->shaders().size() + stored.definitions->sites().size();
   const uint64_t full = std::clamp(definitions * kKiB, limits.segment_bytes(), limits.max_bytes / 8);
   const Segment& last = stored.segments.back();
@@ -131,13 +136,16 @@ bool FitsJournal(const StoredRun& stored, const Update& update, const StoreLimit
 void CountContents(StoredRun& stored, const Update& update, uint64_t position) {
   stored.commands += update.commands.size();
   for (const PreparedBatch& batch : update.batches) {
+    SHADERLOG_ASSERT(batch.rows != 0 && (batch.small == nullptr) != (batch.large == nullptr));
     stored.run.records += batch.rows;
-    stored.last_position = position += batch.rows;
+    position += batch.rows;
+    stored.last_position = position;
     stored.last_logging_dispatch = std::max(stored.last_logging_dispatch, batch.last_dispatch);
   }
 }
 
 void WriteToJournal(const StoreFolder& folder, StoredRun& stored, const Update& update, uint64_t position) {
+  SHADERLOG_ASSERT(!stored.segments.empty());  // Recovery drops a journal that follows no segment.
   Journal& journal = stored.journal;
   EntryWriter entries(journal.bytes);
   BlockWriter blocks(entries, *stored.definitions);
@@ -162,7 +170,7 @@ void WriteToJournal(const StoreFolder& folder, StoredRun& stored, const Update& 
   stored.segments.back().modified = stored.committed_at;
 }
 
-// The journal's contents, then the update's.
+// Writes the journal's contents, and then the update's.
 std::vector<IndexedBlock> WriteBlocks(EntryWriter& entries, const StoredRun& stored, const Update& update,
                                       uint64_t position) {
   BlockWriter blocks(entries, *stored.definitions);
@@ -222,6 +230,7 @@ void WriteToSegment(const CommitTarget& target, StoredRun& stored, const Definit
 
 StoredRun WriteCommit(const CommitTarget& target, StoredRun stored, const Definitions& known,
                       const Update& update, uint64_t position) {
+  SHADERLOG_ASSERT(stored.definitions != nullptr);
   if (FitsJournal(stored, update, target.limits)) {
     WriteToJournal(target.folder, stored, update, position);
   } else {

@@ -1,8 +1,7 @@
 // Puts one update on the disk.
-//
-// A small one is a single append to the run's journal. Any other goes to a segment and the catalog, and takes
-// the journal's contents along, merged into full blocks. So a run that commits one record at a time still has
-// few blocks, and positions never change.
+// A small update is a single append to the run's journal. Any other update goes to a segment and to the
+// catalog. It takes the journal's contents along, merged into full blocks. So a run that commits one record
+// at a time still has few blocks. The merging changes no record's position.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +19,10 @@ struct CommitTarget {
   const StoreLimits& limits;
 };
 
-// `stored` has had ApplyUpdate, before which its definitions were `known`. The update's records take the
-// positions after `position`. Returns the run with them added, or throws and leaves the disk as it was.
+// Writes the update, and returns the run with its records and commands added. On failure it throws, and
+// leaves the disk as it was.
+//  - `stored` is the run after ApplyUpdate, and `known` are its definitions before that.
+//  - The update's records take the positions after `position`.
 StoredRun WriteCommit(const CommitTarget& target, StoredRun stored, const Definitions& known,
                       const Update& update, uint64_t position);
 

@@ -20,7 +20,7 @@ struct Header {
 };
 static_assert(std::has_unique_object_representations_v<Header>);
 
-// It covers the offset so that a search past damage can't mistake a record's values for an entry.
+// The checksum covers the offset, so that a search past damage can't mistake a record's values for an entry.
 uint64_t Checksum(Header header, uint64_t offset, std::string_view payload) {
   header.checksum = offset;
   return Hash(payload, Hash(AsBytes(std::span(&header, 1))));
@@ -66,7 +66,8 @@ ParsedFile ParseFile(std::string_view bytes) {
     offset = entry->place.end();
     commit.push_back(*entry);
     if (entry->kind != EntryKind::kProgress) continue;
-    file.commits.push_back(std::exchange(commit, {}));
+    file.commits.push_back(std::move(commit));
+    commit.clear();
     file.size = offset;
     file.damaged = skipped;
   }

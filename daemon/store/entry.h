@@ -28,7 +28,7 @@ struct Entry {
   EntryPlace place;
 };
 
-// Collects entries that are to be written at `offset` in a file. They are valid nowhere else.
+// Collects entries that are to be written at `offset` in a file. Their checksums are valid only there.
 class EntryWriter {
  public:
   explicit EntryWriter(uint64_t offset) : offset_(offset) {}
@@ -44,7 +44,8 @@ class EntryWriter {
   std::string bytes_;
 };
 
-// The entry at the front of `bytes`, which were read at `offset`, unless it is cut short or damaged.
+// Parses the entry at the front of `bytes`, which were read at `offset`. Returns nothing if it is cut short
+// or damaged.
 std::optional<Entry> ParseEntry(std::string_view bytes, uint64_t offset);
 
 // A whole file, less any damaged entries and any unfinished commit at its end.

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
 #include "daemon/store/update.h"
 
 namespace shaderlog::daemon {
@@ -38,6 +38,7 @@ IndexedBlock IndexCommands(const Entry& entry) {
   return block;
 }
 
+// Recovers one run from its files, starting from what the catalog says about it.
 class RunRecovery {
  public:
   RunRecovery(const StoreFolder& folder, Catalog& catalog, RunId id, StoredRun indexed)
@@ -45,7 +46,7 @@ class RunRecovery {
 
   // Returns a run without commits if nothing of it is left.
   StoredRun Finish(const SegmentFiles& files) && {
-    std::erase_if(stored_.segments, [&](const Segment& segment) { return DropIfStale(segment, files); });
+    DropStaleSegments(files);
     for (const auto& [number, bytes] : files) {
       if (std::ranges::count(stored_.segments, number, &Segment::number) == 0) IndexSegment(number);
     }
@@ -61,12 +62,19 @@ class RunRecovery {
   }
 
  private:
-  bool DropIfStale(const Segment& segment, const SegmentFiles& files) {
-    const auto file = files.find(segment.number);
-    if (file != files.end() && file->second == segment.bytes) return false;
-    damaged_ |= file != files.end() && file->second < segment.bytes;
-    catalog_.RemoveSegment(id_, segment.number);
-    return true;
+  // Removes from the catalog each segment whose file is gone, or has another size than the catalog says.
+  void DropStaleSegments(const SegmentFiles& files) {
+    std::vector<Segment> intact;
+    for (const Segment& segment : stored_.segments) {
+      const auto file = files.find(segment.number);
+      if (file != files.end() && file->second == segment.bytes) {
+        intact.push_back(segment);
+        continue;
+      }
+      damaged_ |= file != files.end() && file->second < segment.bytes;
+      catalog_.RemoveSegment(id_, segment.number);
+    }
+    stored_.segments = std::move(intact);
   }
 
   // Passes over an entry that has a good checksum but makes no sense, as when its definitions were lost.
@@ -109,7 +117,8 @@ class RunRecovery {
       case EntryKind::kDefinitions:
         return definitions.Add(DecodeDefinitions(entry.payload));
       case EntryKind::kRecords:
-        index.segment.records += index.blocks.emplace_back(IndexRecords(entry, definitions)).rows;
+        index.blocks.push_back(IndexRecords(entry, definitions));
+        index.segment.records += index.blocks.back().rows;
         return;
       case EntryKind::kCommands:
         return index.blocks.push_back(IndexCommands(entry));

@@ -1,5 +1,5 @@
-// Brings the catalog in line with the files, whatever stopped the last daemon. An empty catalog is just the
-// extreme case.
+// Brings the catalog in line with the files, whatever stopped the last daemon. Rebuilding a catalog is the
+// same work, starting from an empty one.
 #pragma once
 
 #include <vector>

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -36,10 +37,10 @@ void TryCatalog(const Write& write) {
 }  // namespace
 
 void Retention::MakeRoom(uint64_t bytes) {
-  if (disk_bytes() + bytes <= limits_.max_bytes) return;
+  if (DiskBytes(runs_, catalog_) + bytes <= limits_.max_bytes) return;
   for (const Candidate& candidate : OldestFirst(runs_.Read())) {
-    // Going a little further than needed makes this list a rare cost.
-    if (disk_bytes() + bytes + limits_.segment_bytes() / 4 <= limits_.max_bytes) break;
+    // Evicting a little more than is needed means that this list is seldom made.
+    if (DiskBytes(runs_, catalog_) + bytes + limits_.segment_bytes() / 4 <= limits_.max_bytes) break;
     EvictFirstSegment(candidate.run);
   }
 }
@@ -65,15 +66,22 @@ void Retention::Delete(const StoredRun& stored) {
 }
 
 void Retention::EvictFirstSegment(RunId id) {
-  StoredRun stored = *runs_.Find(id);
+  const RunPointer current = runs_.Find(id);
+  SHADERLOG_ASSERT(current && !current->segments.empty());
+  StoredRun stored = *current;
   const uint64_t number = stored.segments.front().number;
+  LogDebug("evicting segment {} of run {}", number, static_cast<uint64_t>(id));
   stored.segments.erase(stored.segments.begin());
   const bool was_last = stored.segments.empty();
   if (was_last) stored.journal = {};
-  // Readers learn of it before they can miss a block.
+  // Publishing comes first, so a reader that finds a block missing can see that it was evicted.
   const RunPointer published = runs_.Publish(std::move(stored));
-  TryCatalog([&] { was_last ? catalog_.RemoveContents(*published) : catalog_.RemoveSegment(id, number); });
-  if (was_last) unlink(folder_.JournalPath(id).c_str());
+  if (was_last) {
+    TryCatalog([&] { catalog_.RemoveContents(*published); });
+    unlink(folder_.JournalPath(id).c_str());
+  } else {
+    TryCatalog([&] { catalog_.RemoveSegment(id, number); });
+  }
   unlink(folder_.SegmentPath(id, number).c_str());
 }
 
@@ -84,8 +92,9 @@ void Retention::ForgetOldRuns() {
   uint64_t emptied = 0;
   for (const RunPointer& pointer : newest_first) {
     const StoredRun& stored = *pointer;
-    const bool is_surplus =
-        listed >= limits_.max_runs || (stored.segments.empty() && ++emptied > kMaxEmptiedRuns);
+    const bool is_emptied = stored.segments.empty();
+    if (is_emptied) ++emptied;
+    const bool is_surplus = listed >= limits_.max_runs || (is_emptied && emptied > kMaxEmptiedRuns);
     if (is_surplus && !stored.running()) {
       Delete(stored);
     } else {

@@ -1,4 +1,3 @@
-// Removes things from the store. Only its writer may call this.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +9,12 @@
 
 namespace shaderlog::daemon {
 
+// The size that StoreLimits::max_bytes applies to.
+inline uint64_t DiskBytes(const RunTable& runs, const Catalog& catalog) {
+  return runs.totals().disk_bytes + catalog.disk_bytes();
+}
+
+// Evicts segments and deletes runs. The caller holds the store's write lock.
 class Retention {
  public:
   // How many runs stay listed after all their records are evicted.
@@ -18,13 +23,12 @@ class Retention {
   Retention(const StoreFolder& folder, Catalog& catalog, RunTable& runs, const StoreLimits& limits)
       : folder_(folder), catalog_(catalog), runs_(runs), limits_(limits) {}
 
-  // Evicts the oldest segments, of any run, until `bytes` more fit under the cap. Cheap when they already do.
+  // Evicts the oldest segments, of any run, until `bytes` more fit under the cap. It is cheap if they already
+  // do.
   void MakeRoom(uint64_t bytes);
   // Applies all the limits.
   void Sweep();
   void Delete(const StoredRun& stored);
-
-  uint64_t disk_bytes() const { return runs_.totals().disk_bytes + catalog_.disk_bytes(); }
 
  private:
   void EvictFirstSegment(RunId id);

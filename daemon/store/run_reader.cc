@@ -42,7 +42,7 @@ std::vector<BlockRef> RunReader::FindBlocks(BlockSearch search) const {
   const Interval wanted = search.positions;
   // The catalog may since have gained later blocks, and the journal's contents with them.
   search.positions.last = std::min(wanted.last, stored_->LastInSegments(search.kind));
-  // It also hears of an eviction after the run does, or on a full disk not at all.
+  // The catalog may also still list evicted blocks: for a moment, or for longer if the disk is full.
   if (search.kind == BlockKind::kRecords)
     search.positions.first = std::max(wanted.first, stored_->last_evicted() + 1);
   std::vector<BlockRef> blocks;

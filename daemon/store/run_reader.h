@@ -1,4 +1,3 @@
-// Reads the blocks of one run as it was at one moment, whether they are in segments or in the journal.
 #pragma once
 
 #include <functional>
@@ -25,7 +24,8 @@ struct Selection {
   std::vector<Row> rows;
 };
 
-// Both ways of reading throw Evicted, or an Error that says how the block is damaged.
+// Reads the blocks of one run as it was at one moment, whether they are in segments or in the journal.
+// Reading a block may throw Evicted, or an Error that says how the block is damaged.
 class RunReader {
  public:
   // Chooses rows by their ids alone.
@@ -36,12 +36,12 @@ class RunReader {
   const StoredRun& stored() const { return *stored_; }
   const std::shared_ptr<const Definitions>& definitions();
 
-  // In order of position. It may find blocks that don't meet the constraints.
+  // Returns the blocks in order of position. They may include some that don't meet the constraints.
   std::vector<BlockRef> FindBlocks(BlockSearch search) const;
-  // Stops at the ids where no row is chosen.
+  // Decodes the block's ids and passes them to `choose`. It decodes no more if that chooses no row.
   Selection ReadRecords(const BlockRef& block, Detail detail, const RowChooser& choose);
   std::vector<Command> ReadCommands(const BlockRef& block) const;
-  // A block that is in a segment, as it is stored there.
+  // Returns a block's bytes as they are stored. The block must be in a segment.
   std::string ReadEncoded(const BlockRef& block) const;
 
  private:

@@ -1,20 +1,19 @@
-// The present state of every run. Its lock is only ever held briefly, so readers can't slow the writer.
 #pragma once
 
 #include <cstdint>
 #include <list>
 #include <map>
-#include <mutex>
 #include <string_view>
 #include <vector>
 
 #include "daemon/store/store_folder.h"
 #include "daemon/store/stored_run.h"
 #include "lib/base/file.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::daemon {
 
-// The store at one moment. No record up to `marks.position` is still to come.
+// The store at one moment. Every record with a position up to `marks.position` was committed by then.
 struct Snapshot {
   Marks marks;
   uint64_t change = 0;
@@ -27,15 +26,17 @@ struct Totals {
   uint64_t disk_bytes = 0;
 };
 
+// The present state of every run. Thread-safe. Its lock is only held briefly, so readers can't slow the
+// writer.
 class RunTable {
  public:
-  // Rings its doorbell at every change, for as long as it lives.
-  class Watch {
+  // For as long as a subscription lives, its doorbell rings whenever a run is published.
+  class Subscription {
    public:
-    explicit Watch(const RunTable& table);
-    Watch(const Watch&) = delete;
-    Watch& operator=(const Watch&) = delete;
-    ~Watch();
+    explicit Subscription(const RunTable& table);
+    Subscription(const Subscription&) = delete;
+    Subscription& operator=(const Subscription&) = delete;
+    ~Subscription();
 
     const Doorbell& doorbell() const { return doorbell_; }
 
@@ -46,26 +47,28 @@ class RunTable {
 
   explicit RunTable(const Marks& marks) : totals_{marks} {}
 
-  // Lists only the runs that changed after the snapshot whose `change` is `since`.
-  Snapshot Read(uint64_t since = 0) const;
-  Totals totals() const;
-  // Both return null if there is none.
-  RunPointer Find(RunId id) const;
-  RunPointer FindByUuid(std::string_view uuid) const;
+  // Lists only the runs that changed after the snapshot whose `change` is `since`. By default it lists them
+  // all.
+  Snapshot Read(uint64_t since = 0) const EXCLUDES(mutex_);
+  Totals totals() const EXCLUDES(mutex_);
+  // These return null if there is no such run.
+  RunPointer Find(RunId id) const EXCLUDES(mutex_);
+  RunPointer FindByUuid(std::string_view uuid) const EXCLUDES(mutex_);
 
-  // Adds or replaces a run, and works out how many of its records are evicted.
-  RunPointer Publish(StoredRun run);
-  void Erase(RunId id);
+  // Adds or replaces a run, works out how many of its records are evicted, and wakes the subscribers.
+  RunPointer Publish(StoredRun run) EXCLUDES(mutex_);
+  void Erase(RunId id) EXCLUDES(mutex_);
 
  private:
-  RunPointer Extract(RunId id);
+  // Removes the run, and returns it. Returns null if there is none.
+  RunPointer Extract(RunId id) REQUIRES(mutex_);
 
-  mutable std::mutex mutex_;
-  std::map<RunId, RunPointer> by_id_;
-  std::map<uint64_t, RunPointer> by_change_;
-  uint64_t change_ = 0;
-  Totals totals_;
-  mutable std::list<const Doorbell*> doorbells_;
+  mutable Mutex mutex_;
+  std::map<RunId, RunPointer> by_id_ GUARDED_BY(mutex_);
+  std::map<uint64_t, RunPointer> by_change_ GUARDED_BY(mutex_);
+  uint64_t change_ GUARDED_BY(mutex_) = 0;
+  Totals totals_ GUARDED_BY(mutex_);
+  mutable std::list<const Doorbell*> doorbells_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::daemon

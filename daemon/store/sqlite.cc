@@ -50,11 +50,12 @@ void Statement::Bind(std::span<const SqlValue> values) {
   sqlite3_reset(statement);
   int index = 0;
   for (const SqlValue& value : values) {
+    ++index;
     const auto* bytes = std::get_if<std::string_view>(&value);
     Check(sqlite3_db_handle(statement),
           bytes != nullptr
-              ? sqlite3_bind_blob64(statement, ++index, bytes->data(), bytes->size(), SQLITE_TRANSIENT)
-              : sqlite3_bind_int64(statement, ++index, static_cast<int64_t>(std::get<uint64_t>(value))));
+              ? sqlite3_bind_blob64(statement, index, bytes->data(), bytes->size(), SQLITE_TRANSIENT)
+              : sqlite3_bind_int64(statement, index, static_cast<int64_t>(std::get<uint64_t>(value))));
   }
 }
 

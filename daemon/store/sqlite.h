@@ -1,5 +1,5 @@
-// Just enough of SQLite for the catalog. Trouble with the disk throws a SystemError, and any other trouble,
-// which means a damaged database, a plain Error.
+// A thin wrapper of SQLite. Trouble with the disk throws a SystemError. Any other trouble means that the
+// database is damaged, and throws a plain Error.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +19,13 @@ namespace shaderlog::daemon {
 // Numbers keep their 64 bits, so SQL sees those from 2^63 up as negative.
 using SqlValue = std::variant<uint64_t, std::string_view>;
 
+// The rows that a SELECT returns.
 class Statement {
  public:
   // Moves to the next row of the result, if there is one.
   bool Step();
   uint64_t Number(int column) const;
-  // Valid until the next step.
+  // The result is valid until the next step.
   std::string_view Bytes(int column) const;
 
  private:
@@ -39,7 +40,7 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, Finalizer> statement_;
 };
 
-// A connection, for one thread at a time. Other processes are locked out.
+// A connection to a database. Only one thread at a time may use it, and other processes are locked out.
 class Database {
  public:
   explicit Database(const std::string& path);

@@ -1,8 +1,9 @@
 #include "daemon/store/store.h"
 
-#include "daemon/log.h"
+#include "daemon/common/log.h"
 #include "daemon/store/commit.h"
 #include "daemon/store/recovery.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
 
@@ -25,7 +26,7 @@ RunPointer Store::OpenRelayedRun(const RunIdentity& identity) {
 }
 
 RunPointer Store::Open(Progress progress, const Update& first) {
-  const std::lock_guard lock(write_mutex_);
+  const MutexLock lock(write_mutex_);
   if (RunPointer known = runs_.FindByUuid(progress.run.identity.uuid)) return known;
   progress.run.id = RunId{runs_.totals().marks.run + 1};
   StoredRun stored{std::move(progress)};
@@ -37,7 +38,7 @@ RunPointer Store::Open(Progress progress, const Update& first) {
 RunPointer Store::Commit(RunId id, const Update& update) {
   uint64_t bytes = 0;
   for (const PreparedBatch& batch : update.batches) bytes += batch.large ? batch.large->bytes.size() : 0;
-  const std::lock_guard lock(write_mutex_);
+  const MutexLock lock(write_mutex_);
   retention_.MakeRoom(bytes);
   const RunPointer stored = runs_.Find(id);
   if (!stored || !stored->running())
@@ -50,8 +51,10 @@ RunPointer Store::Commit(RunId id, const Update& update) {
 }
 
 RunPointer Store::EndAs(RunId id, const Run& outcome) {
-  const std::lock_guard lock(write_mutex_);
-  StoredRun stored = *runs_.Find(id);
+  const MutexLock lock(write_mutex_);
+  const RunPointer current = runs_.Find(id);
+  SHADERLOG_ASSERT(current && outcome.state != RunState::kRunning);
+  StoredRun stored = *current;
   RunIdentity identity = std::move(stored.run.identity);
   stored.run = outcome;
   stored.run.id = id;
@@ -66,16 +69,17 @@ void Store::Delete(std::span<const RunPointer> runs) {
            static_cast<uint64_t>(stored->run.id), stored->run.identity.pid);
     }
   }
-  const std::lock_guard lock(write_mutex_);
+  const MutexLock lock(write_mutex_);
   for (const RunPointer& stored : runs) {
     if (const RunPointer current = runs_.Find(stored->run.id)) retention_.Delete(*current);
   }
 }
 
 void Store::Maintain() {
-  const std::lock_guard lock(write_mutex_);
+  const MutexLock lock(write_mutex_);
   retention_.Sweep();
-  if (!std::exchange(has_unsaved_, false)) return;
+  if (!has_unsaved_) return;
+  has_unsaved_ = false;
   for (const RunPointer& stored : runs_.Read().runs) {
     if (stored->unsaved) Write(*stored, {});
   }
@@ -87,19 +91,22 @@ std::shared_ptr<const Definitions> Store::DefinitionsOf(const StoredRun& stored)
 }
 
 RunPointer Store::Write(StoredRun stored, const Update& update) {
-  const std::shared_ptr<const Definitions> known = stored.definitions = DefinitionsOf(stored);
+  const std::shared_ptr<const Definitions> known = DefinitionsOf(stored);
+  stored.definitions = known;
   ApplyUpdate(update, stored);
   const auto id = static_cast<uint64_t>(stored.run.id);
   const Marks marks = runs_.totals().marks;
+  SHADERLOG_ASSERT(stored.last_position <= marks.position);  // Otherwise a position would be given twice.
   try {
     folder_.WriteMarks({std::max(marks.run, id), marks.position + update.rows()});
     stored = WriteCommit({folder_, catalog_, limits_}, stored, *known, update, marks.position);
     if (!stored.running()) stored.definitions.reset();
   } catch (const Error& error) {
     if (update.relayed) throw;
-    if (!stored.unsaved) LogWarning("dropping records of run {} for now: {}", id, error.what());
+    if (!stored.unsaved) LogError("dropping records of run {} for now: {}", id, error.what());
     stored.run.lost_daemon += update.rows();
-    stored.unsaved = has_unsaved_ = true;
+    stored.unsaved = true;
+    has_unsaved_ = true;
   }
   return runs_.Publish(std::move(stored));
 }

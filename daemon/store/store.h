@@ -1,9 +1,7 @@
-// Keeps runs on disk. Any thread may call any method; writers take turns, and readers never wait for them.
 #pragma once
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <span>
 
 #include "daemon/store/catalog.h"
@@ -12,48 +10,58 @@
 #include "daemon/store/run_table.h"
 #include "daemon/store/store_folder.h"
 #include "daemon/store/update.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::daemon {
 
+// Keeps runs on disk. Thread-safe: the methods that write take turns, and the const ones don't wait for that
+// turn. To read a run's records, take the run from runs() and give it to a RunReader.
 class Store {
  public:
   // Recovers what the folder holds. The folder must outlive the store.
   Store(const StoreFolder& folder, const StoreLimits& limits);
 
-  // The run with that uuid, which is new unless the store knows it.
-  RunPointer OpenRun(const RunIdentity& identity, const ProcessId& process);
+  // Returns the run with the identity's uuid, and creates it if the store has none.
+  RunPointer OpenRun(const RunIdentity& identity, const ProcessId& process) EXCLUDES(write_mutex_);
   // The same for a run that another daemon relays. Throws if the disk refuses a new one.
-  RunPointer OpenRelayedRun(const RunIdentity& identity);
-  // Afterwards the update survives the daemon's death. If the disk refuses it, its records are counted as
-  // lost instead, and the rest is saved as soon as it can be. A relay can send its update again, so that
-  // one throws instead, as it does unless its sequence is the next.
-  RunPointer Commit(RunId id, const Update& update);
-  // Ends an imported run. All but its id and identity become those of `outcome`, which has ended.
-  RunPointer EndAs(RunId id, const Run& outcome);
-  // Throws, and deletes nothing, if one of them is still running on this machine.
-  void Delete(std::span<const RunPointer> runs);
+  RunPointer OpenRelayedRun(const RunIdentity& identity) EXCLUDES(write_mutex_);
+
+  // Applies the update, and returns the run as it then is. Once this returns, the update survives the
+  // daemon's death. Throws if the run has ended.
+  //
+  // If the disk refuses the update, its records are counted as lost, and the rest is saved as soon as it can
+  // be. An update from a relay throws instead, since the relay can send it again. It also throws unless its
+  // sequence number is the next.
+  RunPointer Commit(RunId id, const Update& update) EXCLUDES(write_mutex_);
+  // Ends an imported run. It keeps its id and identity, and takes the rest from `outcome`, which must have
+  // ended.
+  RunPointer EndAs(RunId id, const Run& outcome) EXCLUDES(write_mutex_);
+  // Throws, and deletes nothing, if one of the runs is still running on this machine.
+  void Delete(std::span<const RunPointer> runs) EXCLUDES(write_mutex_);
   // Applies the limits, and retries what the disk refused. Call it now and then.
-  void Maintain();
+  void Maintain() EXCLUDES(write_mutex_);
 
   std::shared_ptr<const Definitions> DefinitionsOf(const StoredRun& stored) const;
   const RunTable& runs() const { return runs_; }
   const Catalog& catalog() const { return catalog_; }
   const StoreFolder& folder() const { return folder_; }
   const StoreLimits& limits() const { return limits_; }
-  uint64_t disk_bytes() const { return retention_.disk_bytes(); }
+  uint64_t disk_bytes() const { return DiskBytes(runs_, catalog_); }
 
  private:
-  RunPointer Open(Progress progress, const Update& first);
-  RunPointer Write(StoredRun stored, const Update& update);
+  RunPointer Open(Progress progress, const Update& first) EXCLUDES(write_mutex_);
+  RunPointer Write(StoredRun stored, const Update& update) REQUIRES(write_mutex_);
 
   const StoreFolder& folder_;
   const StoreLimits limits_;
+  // These two have locks of their own for readers. Only a thread that holds write_mutex_ changes them.
   Catalog catalog_;
   RunTable runs_;
-  Retention retention_;
 
-  std::mutex write_mutex_;
-  bool has_unsaved_ = true;  // Recovery may leave some.
+  // It is held for every change to the files, and is taken before the catalog's lock and the run table's.
+  Mutex write_mutex_;
+  Retention retention_ GUARDED_BY(write_mutex_);
+  bool has_unsaved_ GUARDED_BY(write_mutex_) = true;  // Some run may be unsaved. Recovery can leave one so.
 };
 
 }  // namespace shaderlog::daemon

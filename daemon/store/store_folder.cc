@@ -27,7 +27,7 @@ UniqueFd LockFolder(const std::string& path) {
   FailErrno("lock", path);
 }
 
-// It appears whole or not at all, even after a power cut.
+// The file appears whole or not at all, even after a power cut.
 void CreateFormatFile(const std::string& path) {
   std::random_device random;
   const uint64_t id = uint64_t{random()} << 32 | random();

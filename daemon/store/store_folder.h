@@ -1,4 +1,3 @@
-// The data folder: its lock, its format version, and the names of its files. See docs/store.md.
 #pragma once
 
 #include <cstdint>
@@ -10,21 +9,23 @@
 
 namespace shaderlog::daemon {
 
-// The highest numbers given out, which must not be given again even when their run is gone.
+// The highest run id and position that were given out. They must not be given again, even once their run is
+// gone.
 struct Marks {
   uint64_t run = 0;
   uint64_t position = 0;
 };
 
-// Sizes by segment number.
+// The sizes of a run's segment files, by number of segment.
 using SegmentFiles = std::map<uint64_t, uint64_t>;
 
+// The data folder: its lock, its format version, and the names of its files. See docs/internals/store.md.
 class StoreFolder {
  public:
   static constexpr uint64_t kFormat = 1;
 
   // Creates the folder if need be, and locks it for the life of this object.
-  // Throws, having changed nothing, if another daemon holds it or its format is another.
+  // Throws, and changes nothing, if another daemon holds the folder or it has another format.
   explicit StoreFolder(std::string path);
 
   uint64_t store_id() const { return store_id_; }
@@ -33,10 +34,10 @@ class StoreFolder {
   std::string SegmentPath(RunId run, uint64_t number) const;
   std::string JournalPath(RunId run) const;
 
-  // Has an entry for each run with a segment or a journal.
+  // The result has an entry for each run that has a segment or a journal.
   std::map<RunId, SegmentFiles> ListFiles() const;
 
-  // Zeros if they are damaged.
+  // Returns zeros if the marks are damaged.
   Marks ReadMarks() const;
   void WriteMarks(const Marks& marks) const;
 

@@ -13,7 +13,7 @@
 
 namespace shaderlog::daemon {
 
-// Names a process even after its pid is reused.
+// Identifies a process, even after its pid has been reused.
 struct ProcessId {
   uint32_t pid = 0;
   uint64_t start_ticks = 0;
@@ -23,39 +23,40 @@ struct ProcessId {
 struct RelayMark {
   uint64_t position = 0;
   uint64_t commands = 0;
-  uint64_t records = 0;  // With those that were gone before it got to them.
+  uint64_t records = 0;  // It includes those that were gone before the relay got to them.
 };
 
-// What every commit restates.
+// The state of a run that every commit writes out anew.
 struct Progress {
   Run run;
   ProcessId process;
   uint64_t commit = 0;  // Counts the run's commits.
   Timestamp committed_at = 0;
-  uint64_t sequence = 0;       // The last of the agent's messages.
-  bool has_gap = false;        // Some of those never reached this store.
-  uint64_t last_position = 0;  // Of its records.
+  uint64_t sequence = 0;       // The number of the agent's last stored message.
+  bool has_gap = false;        // Some earlier messages never reached this store.
+  uint64_t last_position = 0;  // The position of the run's last record.
   uint64_t commands = 0;       // How many were stored.
   uint64_t submitted = 0;      // The highest dispatch number among those, plus 1.
   std::optional<uint64_t> last_logging_dispatch;
-  std::optional<RelayMark> relayed;  // If it comes from another daemon. `sequence` then counts its parts.
+  std::optional<RelayMark> relayed;  // Set if another daemon relays the run. `sequence` then counts parts.
 
   bool running() const { return run.state == RunState::kRunning; }
 };
 
-// A brief form leaves out the run's identity, notices and changes of filter.
+// The compact form leaves out the run's identity, notices and changes of filter.
 enum class Form { kFull, kCompact };
 
 std::string EncodeProgress(const Progress& progress, Form form);
-// What a brief form leaves out is taken from `earlier`. Throws on malformed input.
+// What the compact form leaves out is taken from `earlier`. Throws on malformed input.
 Progress DecodeProgress(std::string_view bytes, const Progress& earlier);
 
-// What was added or changed since `known`, in pieces that DecodeDefinitions reads in order.
+// Encodes what was added or changed since `known`, in pieces that DecodeDefinitions reads in order.
 std::vector<std::string> EncodeDefinitions(const Definitions& definitions, const Definitions& known);
 DefinitionList DecodeDefinitions(std::string_view bytes);
 
+// One file of a run's commits. The store evicts whole segments.
 struct Segment {
-  uint64_t number = 0;  // Of its first commit.
+  uint64_t number = 0;  // That of its first commit.
   uint64_t bytes = 0;
   uint64_t records = 0;
   uint64_t preceded_by = 0;  // No earlier segment of the run has a position beyond this.
@@ -76,17 +77,17 @@ struct Journal {
 struct StoredRun : Progress {
   std::vector<Segment> segments;  // Oldest first.
   Journal journal;
-  std::shared_ptr<const Definitions> definitions;  // Null where only the catalog has them.
-  bool unsaved = false;                            // The disk is behind this.
+  std::shared_ptr<const Definitions> definitions;  // Null if only the catalog has them.
+  bool unsaved = false;                            // The disk lacks some of this state.
   uint64_t change = 0;                             // Rises with each change to any run.
 
   // Positions up to this one are in segments, and later ones in the journal.
   uint64_t LastInSegments(BlockKind kind) const;
   // No evicted record has a position beyond this.
   uint64_t last_evicted() const { return segments.empty() ? last_position : segments.front().preceded_by; }
-  // How many records can still be read.
+  // Returns how many records can still be read.
   uint64_t kept() const;
-  // With each file rounded up to whole disk blocks.
+  // Returns the size of the run's files, each rounded up to whole disk blocks.
   uint64_t disk_bytes() const;
 };
 

@@ -78,7 +78,8 @@ void ApplyUpdate(const Update& update, StoredRun& stored) {
   }
   if (update.counters) run.counters = *update.counters;
   if (update.ending) run.state = *update.ending;
-  // A counters can't vouch for records that another store took.
+  // The agent's final counters include any records that went to another store, so they don't describe this
+  // one.
   if (update.said_goodbye) run.has_final_counters = !stored.has_gap;
   if (!update.said_goodbye && !run.has_final_counters) {
     run.counters.dispatches = std::max(run.counters.dispatches, stored.submitted);

@@ -22,13 +22,14 @@ struct PreparedBatch {
   std::optional<uint64_t> last_dispatch;
 };
 
-// Checks, sorts and perhaps compresses a batch: the costly part of a commit, which any thread may do.
-// Throws if the batch is empty or contradicts the definitions.
+// Checks, sorts and perhaps compresses a batch. This is the costly part of a commit, and any thread may do
+// it. Throws if the batch is empty or contradicts the definitions.
 PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions);
-// The same without sorting, for a block of another store, whose rows are in the order to list them in.
+// The same without sorting. It is for a block from another store, whose rows are already in their final
+// order.
 PreparedBatch PrepareInOrder(Batch batch, const Definitions& definitions);
 
-// What an update from a relay has besides.
+// The fields that only an update from a relay has.
 struct Relayed {
   RelayMark mark;
   std::optional<uint64_t> lost_daemon;
@@ -36,7 +37,7 @@ struct Relayed {
 };
 
 struct Update {
-  uint64_t sequence = 0;                           // Of the last message in it, if any.
+  uint64_t sequence = 0;                           // The number of its last message, or 0.
   bool follows_gap = false;                        // Earlier messages never reached this store.
   std::shared_ptr<const Definitions> definitions;  // All of them, if they changed.
   std::vector<Command> commands;
@@ -51,7 +52,7 @@ struct Update {
   uint64_t rows() const;
 };
 
-// Ignores repeats, and stops at Run::kMaxNotices.
+// Adds the notice, unless the run already has it or has Run::kMaxNotices.
 void AddNotice(Run& run, const Notice& notice);
 
 // Applies all of an update but its records and commands.

@@ -10,7 +10,7 @@
 namespace shaderlog::daemon {
 namespace {
 
-// As in PNG, it shows the damage that a transfer as text does.
+// As in PNG, these bytes reveal a file that was damaged by a transfer in text mode.
 constexpr std::string_view kMagic = "\x89SHADERLOG\r\n";
 constexpr size_t kChunkHeadBytes = 1 + sizeof(uint32_t);
 constexpr size_t kMaxChunkBytes = 14 * kMiB;
@@ -70,7 +70,8 @@ class RunParser {
 
  private:
   void Begin(const RunIdentity& identity) {
-    if (++runs_ > kMaxCaptureRuns) Fail("it is over the limit of {} runs", kMaxCaptureRuns);
+    ++runs_;
+    if (runs_ > kMaxCaptureRuns) Fail("it is over the limit of {} runs", kMaxCaptureRuns);
     CheckCaptureFilter(identity.filter);
     definitions_ = {};
     records_ = 0;
@@ -81,8 +82,9 @@ class RunParser {
     const Context* checked = nullptr;
     for (const Command& command : commands) {
       const Context* context = command.origin.context.get();
-      if (std::exchange(checked, context) == context) continue;
-      for (const ShaderId shader : context->shaders) definitions_.shader(shader);
+      if (context == checked) continue;
+      checked = context;
+      for (const ShaderId shader : context->shaders) definitions_.shader(shader);  // It throws if undefined.
     }
     sink_.AddCommands(commands);
   }
@@ -113,6 +115,7 @@ class RunParser {
   uint64_t records_ = 0;
 };
 
+// Checks the file's header, and then reads its chunks and checks their checksums.
 class ChunkReader {
  public:
   explicit ChunkReader(const ReadBytes& read) : read_(read) {
@@ -129,7 +132,7 @@ class ChunkReader {
 
   uint64_t offset() const { return offset_; }
 
-  // The next chunk's kind and payload.
+  // Returns the next chunk's kind and payload.
   std::pair<uint8_t, std::string> Next() {
     const uint64_t start = offset_;
     const std::string head = Take(kChunkHeadBytes);

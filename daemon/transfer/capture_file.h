@@ -1,4 +1,4 @@
-// Whole runs as one file. docs/formats.md has the layout.
+// A capture file holds whole runs. docs/internals/formats.md has the layout.
 #pragma once
 
 #include <cstdint>
@@ -13,24 +13,25 @@
 namespace shaderlog::daemon {
 
 constexpr uint32_t kCaptureVersion = 1;
-// So that a small file can't push a store's own runs out of its list.
+// This limit means that a small file can't push a store's own runs out of its list.
 constexpr size_t kMaxCaptureRuns = 10'000;
 
-// Takes runs piece by piece: for each, Begin, the definitions, commands and records, and End.
-// This one drops them.
+// Takes runs piece by piece. For each run the calls are Begin, Define, AddCommands, AddRecords and End, in
+// that order. This base class drops everything, which is all that checking a file needs.
 class RunSink {
  public:
   virtual ~RunSink() = default;
 
   virtual void Begin(const RunIdentity& /*identity*/) {}
-  // All of the run's. They last until End.
+  // These are all of the run's definitions. They last until End.
   virtual void Define(const Definitions& /*definitions*/) {}
   virtual void AddCommands(std::span<const Command> /*commands*/) {}
   virtual void AddRecords(const Batch& /*batch*/) {}
-  // Its `records` less its `evicted` are those that were added.
+  // The number of records that were added is `run.records - run.evicted`.
   virtual void End(const Run& /*run*/) {}
 };
 
+// Encodes runs as a capture file, and passes its bytes to a function as they are made.
 class CaptureWriter : public RunSink {
  public:
   using Write = std::function<void(std::string_view bytes)>;
@@ -42,22 +43,22 @@ class CaptureWriter : public RunSink {
   void AddCommands(std::span<const Command> commands) override;
   void AddRecords(const Batch& batch) override;
   void End(const Run& run) override;
-  // Follows the last run.
+  // Ends the file. Call it after the last run.
   void Finish();
 
  private:
   void AddChunk(uint8_t kind, std::string_view payload);
 
   Write write_;
-  uint64_t checksum_ = 0;  // Of the chunk before.
+  uint64_t checksum_ = 0;  // That of the previous chunk.
   const Definitions* definitions_ = nullptr;
 };
 
 // Returns the file's bytes from `offset` on, fewer than `size` only at its end.
 using ReadBytes = std::function<std::string(uint64_t offset, size_t size)>;
 
-// Trusts nothing. At the first fault it throws an Error that says what and where, by when `sink` has had all
-// that came before.
+// Reads an untrusted file into the sink. At the first fault, it throws an Error that says what and where that
+// is. By then the sink has had all that came before the fault.
 void ReadCapture(const ReadBytes& read, RunSink& sink);
 
 }  // namespace shaderlog::daemon

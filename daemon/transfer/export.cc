@@ -1,10 +1,11 @@
+#include "daemon/query/run_scan.h"
 #include "daemon/transfer/capture_file.h"
 #include "daemon/transfer/transfer.h"
 
 namespace shaderlog::daemon {
 namespace {
 
-// The run as a file that holds `exported` of its records must describe it.
+// Returns the run as the file must describe it, given that the file holds `exported` of its records.
 Run AsExported(Run run, uint64_t exported) {
   if (const uint64_t unread = run.records - run.evicted - exported; unread != 0) {
     AddNotice(run, {"damage", Counted(unread, "record") + " couldn't be read when the run was exported"});
@@ -19,15 +20,17 @@ Run AsExported(Run run, uint64_t exported) {
 
 }  // namespace
 
-void ExportRuns(const QueryContext& inquiry, std::span<const RunPointer> runs) {
-  if (!inquiry.criteria.takes_whole_runs())
+void AnswerExport(QueryContext& context, const ExportRequest& request) {
+  const Scope scope(context.store(), request.filter, DefaultRuns::kLatest);
+  scope.CheckConditions(context.store());
+  if (!scope.criteria.takes_whole_runs())
     Fail<UsageError>("only whole runs can be exported: give --run alone");
-  if (runs.empty()) Fail("there is no run to export");
-  if (runs.size() > kMaxCaptureRuns)
+  if (scope.runs.empty()) Fail("there is no run to export");
+  if (scope.runs.size() > kMaxCaptureRuns)
     Fail<UsageError>("--run: over the limit of {} runs to a file", kMaxCaptureRuns);
-  CaptureWriter file([&](std::string_view bytes) { inquiry.viewer.SendFileBytes(bytes); });
-  for (const RunPointer& stored : runs) {
-    RunScan scan(inquiry, stored);
+  CaptureWriter file([&](std::string_view bytes) { context.Send(FilePart{std::string(bytes)}); });
+  for (const RunPointer& stored : scope.runs) {
+    RunScan scan(context, scope.criteria, stored);
     file.Begin(scan.run().identity);
     file.Define(scan.definitions());
     for (const BlockRef& block : scan.FindCommands()) file.AddCommands(scan.ReadCommands(block));
@@ -39,7 +42,7 @@ void ExportRuns(const QueryContext& inquiry, std::span<const RunPointer> runs) {
     }
     const Run run = AsExported(scan.run(), exported);
     file.End(run);
-    inquiry.viewer.SendRun(run);
+    context.Send(run);
   }
   file.Finish();
 }

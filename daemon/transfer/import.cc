@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kCommitBytes = 4 * kMiB;
 
-// A run can be imported twice, or into the store that it came from.
+// Gives the run a new uuid, since it may be imported twice, or into the store that it came from.
 RunIdentity AsNewRun(RunIdentity identity) {
   std::random_device random;
   identity.uuid = fmt::format("imported-{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
@@ -44,7 +44,8 @@ class Importer : public RunSink {
   }
 
   void Define(const Definitions& definitions) override {
-    update_.definitions = definitions_ = std::make_shared<Definitions>(definitions);
+    definitions_ = std::make_shared<Definitions>(definitions);
+    update_.definitions = definitions_;
   }
 
   void AddCommands(std::span<const Command> commands) override {
@@ -72,7 +73,8 @@ class Importer : public RunSink {
  private:
   void Commit() {
     bytes_ = 0;
-    runs_.back() = store_.Commit(runs_.back()->run.id, std::exchange(update_, {}));
+    runs_.back() = store_.Commit(runs_.back()->run.id, update_);
+    update_ = {};
     if (runs_.back()->unsaved) Fail("the store can't be written; is its disk full?");
   }
 
@@ -98,10 +100,10 @@ void CheckFits(const UniqueFd& file, const StoreLimits& limits) {
 }  // namespace
 
 std::vector<RunPointer> ImportRuns(Store& store, const UniqueFd& file, const ProcessId& owner,
-                                   const Viewer& viewer) {
+                                   const ReplySink& sink) {
   CheckFits(file, store.limits());
   const ReadBytes read = [&](uint64_t offset, size_t size) {
-    viewer.CheckStillThere();
+    sink.CheckCancelled();
     return ReadAt(file, offset, size);
   };
   RunSink check;

@@ -1,19 +1,19 @@
 // Moves whole runs between the store and capture files.
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "daemon/query/run_scan.h"
+#include "daemon/query/query_context.h"
 
 namespace shaderlog::daemon {
 
-// Sends each run, and the bytes of one file that has them all.
-void ExportRuns(const QueryContext& inquiry, std::span<const RunPointer> runs);
+// Sends the bytes of one capture file that holds the selected runs, and each run as the file describes it.
+void AnswerExport(QueryContext& context, const ExportRequest& request);
 
-// Adds the file's runs to the store under new ids, all of them or none. It reads the file through before it
-// stores anything. `owner` is this process.
+// Adds the file's runs to the store under new ids: all of them, or none. It checks the whole file before it
+// stores anything. `owner` is this process. It sends nothing to the sink, but stops if that cancels the
+// request.
 std::vector<RunPointer> ImportRuns(Store& store, const UniqueFd& file, const ProcessId& owner,
-                                   const Viewer& viewer);
+                                   const ReplySink& sink);
 
 }  // namespace shaderlog::daemon

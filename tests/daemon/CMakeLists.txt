@@ -1,11 +1,12 @@
-add_library(daemon_test_support STATIC clients.cc daemon_process.cc samples.cc)
-target_link_libraries(daemon_test_support PUBLIC shaderlog_packet shaderlog_query)
+add_library(daemon_test_support STATIC clients.cc daemon_process.cc local_clients.cc samples.cc)
+target_link_libraries(daemon_test_support PUBLIC shaderlog_analysis shaderlog_ingest shaderlog_packet shaderlog_transfer)
 target_compile_definitions(daemon_test_support PRIVATE SHADERLOGD="$<TARGET_FILE:shaderlogd>")
+optimize_lightly(daemon_test_support)
 add_dependencies(daemon_test_support shaderlogd)
 
 add_unit_test(daemon_test
-  SOURCES codec_test.cc disk_test.cc lifecycle_test.cc model_test.cc refusal_test.cc relay_test.cc request_test.cc
-          resume_test.cc salvage_test.cc store_test.cc tail_test.cc
+  SOURCES codec_test.cc disk_test.cc lifecycle_test.cc log_test.cc messages_test.cc model_test.cc refusal_test.cc
+          relay_test.cc request_test.cc resume_test.cc salvage_test.cc store_test.cc tail_test.cc worker_pool_test.cc
   LIBRARIES daemon_test_support shaderlog_relay)
 
 add_subdirectory(analysis)

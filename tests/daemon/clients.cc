@@ -19,21 +19,17 @@ pb::Welcome Greet(Channel& channel, pb::Hello hello, int attachment = -1) {
   return ReceiveReply(channel).welcome();
 }
 
-void AddRecords(const pb::Records& records, Answer& answer) {
-  if (std::ranges::count(answer.runs, RunId{records.run()}, &Run::id) == 0)
-    Fail("records came ahead of their run");
-  const Batch batch = DecodeBatch(records.batch());
-  CheckAgainst(batch, answer.definitions[records.run()]);
-  std::ranges::move(
-      ToRecords(batch, {records.positions().data(), static_cast<size_t>(records.positions_size())}),
-      std::back_inserter(answer.records));
+void AddRecords(const Records& records, Answer& answer) {
+  if (std::ranges::count(answer.runs, records.run, &Run::id) == 0) Fail("records came ahead of their run");
+  CheckAgainst(records.batch, answer.definitions[records.run]);
+  std::ranges::move(ToRecords(records.batch, records.positions), std::back_inserter(answer.records));
 }
 
-void AddDispatches(const pb::Dispatches& dispatches, Answer& answer) {
-  int index = 0;
-  for (const Command& command : DecodeCommands(dispatches.commands())) {
-    answer.dispatches.emplace_back(command.origin.dispatch.value_or(0), dispatches.records().at(index++));
-  }
+void AddDispatches(const Dispatches& dispatches, Answer& answer) {
+  if (answer.runs.empty() || answer.runs.back().id != dispatches.run) Fail("commands don't follow their run");
+  for (size_t i = 0; i < dispatches.commands.size(); ++i)
+    answer.dispatches.emplace_back(dispatches.commands[i].origin.dispatch.value_or(0),
+                                   dispatches.records.at(i));
 }
 
 }  // namespace
@@ -92,132 +88,91 @@ pb::AgentMessage Goodbye(const RunCounters& counters, RunState state) {
   return message;
 }
 
-FakeAgent::FakeAgent(const std::string& socket, const RunIdentity& identity, int shared_memory)
-    : channel(Connect(socket)) {
-  pb::Hello hello;
-  ToProto(identity, hello.mutable_run());
-  welcome = Greet(channel, hello, shared_memory);
-  sent = acknowledged = welcome.committed();
-  channel.Send(MessageOf(SampleList()));
+void TestAgent::Send(pb::AgentMessage message) {
+  ++sent;
+  message.set_sequence(sent);
+  Deliver(message);
 }
 
-void FakeAgent::Send(pb::AgentMessage message) {
-  // Unread acknowledgements would in the end block the daemon.
-  for (pb::Reply reply; acknowledged + 64 < sent && channel.Receive(reply, Clock::now());) {
-    if (reply.has_error()) throw Refusal(reply.error());
-    acknowledged = reply.committed();
-  }
-  message.set_sequence(++sent);
-  channel.Send(message);
-}
-
-void FakeAgent::Dispatch(uint64_t dispatch, uint32_t count) {
+void TestAgent::Dispatch(uint64_t dispatch, uint32_t count) {
   Send(std::vector{SampleCommand(dispatch)});
   for (uint32_t first = 0; first < count; first += kMaxBatchRows) {
     Send(Flood(dispatch, std::min(kMaxBatchRows, count - first), first));
   }
 }
 
-void FakeAgent::Sync() {
-  while (acknowledged < sent) acknowledged = ReceiveReply(channel).committed();
-}
-
-void FakeAgent::Finish(const RunCounters& counters) {
+void TestAgent::Finish(const RunCounters& counters) {
   Send(Goodbye(counters));
   Sync();
 }
 
-pb::Request QueryRequest(const Terms& terms, pb::Query::Order order, std::optional<uint64_t> last) {
-  pb::Request request;
-  EachToProto(terms, request.mutable_query()->mutable_filter());
-  request.mutable_query()->set_order(order);
-  if (last) request.mutable_query()->set_last(*last);
-  return request;
+void TestAgent::Play(uint64_t dispatches, uint32_t records) {
+  for (uint64_t dispatch = 0; dispatch < dispatches; ++dispatch) Dispatch(dispatch, records);
+  Finish({.dispatches = dispatches});
 }
 
-pb::Request TailRequest(const Terms& terms, uint64_t last) {
-  pb::Request request;
-  EachToProto(terms, request.mutable_tail()->mutable_filter());
-  request.mutable_tail()->set_last(last);
-  return request;
+SocketAgent::SocketAgent(const std::string& socket, const RunIdentity& identity, int shared_memory)
+    : channel(Connect(socket)) {
+  pb::Hello hello;
+  ToProto(identity, hello.mutable_run());
+  welcome = Greet(channel, hello, shared_memory);
+  sent = welcome.committed();
+  acknowledged = sent;
+  channel.Send(MessageOf(SampleList()));
 }
 
-pb::Listing ListingOf(const Terms& terms) {
-  pb::Listing listing;
-  EachToProto(terms, listing.mutable_filter());
-  return listing;
-}
-
-FakeViewer::FakeViewer(const std::string& socket) : channel(Connect(socket)), welcome(Greet(channel, {})) {}
-
-void FakeViewer::Receive(Answer& answer) {
-  const pb::Reply reply = ReceiveReply(channel);
-  answer.ended = reply.has_end();
-  if (reply.has_run()) answer.runs.push_back(FromProto(reply.run()));
-  if (reply.has_definitions()) {
-    answer.definitions[reply.definitions().run()].Add(FromProto(reply.definitions().definitions()));
+void SocketAgent::Deliver(pb::AgentMessage& message) {
+  // Unread acknowledgements would in the end block the daemon.
+  for (pb::Reply reply; acknowledged + 64 < sent && channel.Receive(reply, Clock::now());) {
+    if (reply.has_error()) throw Refusal(reply.error());
+    acknowledged = reply.committed();
   }
-  if (reply.has_records()) AddRecords(reply.records(), answer);
-  if (reply.has_count()) answer.counts.push_back(reply.count());
-  if (reply.has_position()) answer.position = reply.position();
-  if (reply.has_dispatches()) AddDispatches(reply.dispatches(), answer);
-  if (reply.has_usage()) answer.usage = reply.usage();
-  if (reply.has_status()) answer.status = reply.status();
-  if (reply.has_notice()) answer.notices.push_back(FromProto(reply.notice()));
+  channel.Send(message);
 }
 
-Answer FakeViewer::Ask(const pb::Request& request) {
-  channel.Send(request);
+void SocketAgent::Sync() {
+  while (acknowledged < sent) acknowledged = ReceiveReply(channel).committed();
+}
+
+void Answer::Add(Reply reply) {
+  ended = std::holds_alternative<End>(reply);
+  if (auto* run = std::get_if<Run>(&reply)) runs.push_back(std::move(*run));
+  if (auto* more = std::get_if<RunDefinitions>(&reply)) definitions[more->run].Add(more->list);
+  if (auto* more = std::get_if<Records>(&reply)) AddRecords(*more, *this);
+  if (auto* count = std::get_if<Count>(&reply)) counts.push_back(count->records);
+  if (auto* reached = std::get_if<Position>(&reply)) position = reached->value;
+  if (auto* more = std::get_if<Dispatches>(&reply)) AddDispatches(*more, *this);
+  if (auto* latest = std::get_if<Usage>(&reply)) usage = std::move(*latest);
+  if (auto* more = std::get_if<AnalysisResults>(&reply))
+    std::ranges::move(more->list, std::back_inserter(results));
+  if (auto* part = std::get_if<FilePart>(&reply)) file += part->bytes;
+  if (auto* latest = std::get_if<DaemonStatus>(&reply)) status = std::move(*latest);
+  if (auto* notice = std::get_if<Notice>(&reply)) notices.push_back(std::move(*notice));
+}
+
+SocketViewer::SocketViewer(const std::string& socket)
+    : channel(Connect(socket)), welcome(Greet(channel, {})) {}
+
+Answer SocketViewer::Ask(const Request& request) {
+  Send(request);
+  if (std::holds_alternative<TailRequest>(request)) Send(TailControl::kFinish);
   Answer answer;
   while (!answer.ended) Receive(answer);
   return answer;
 }
 
-void FakeViewer::Control(pb::TailControl control) {
-  pb::Request request;
-  request.set_tail_control(control);
-  channel.Send(request);
+void SocketViewer::Send(const Request& request) {
+  pb::Request message;
+  EncodeRequest(request, message);
+  const auto* import = std::get_if<ImportRequest>(&request);
+  channel.Send(message, import != nullptr ? import->file : -1);
 }
 
-void FakeViewer::FinishTail(Answer& answer) {
-  Control(pb::FINISH);
+void SocketViewer::Receive(Answer& answer) { answer.Add(DecodeReply(ReceiveReply(channel))); }
+
+void SocketViewer::FinishTail(Answer& answer) {
+  Send(TailControl::kFinish);
   while (!answer.ended) Receive(answer);
-}
-
-Answer FakeViewer::AskCount(const Terms& terms) {
-  pb::Request request = QueryRequest(terms);
-  request.mutable_query()->set_count_only(true);
-  return Ask(request);
-}
-
-Answer FakeViewer::Dispatches(const Terms& terms) {
-  pb::Request request;
-  *request.mutable_list_dispatches() = ListingOf(terms);
-  return Ask(request);
-}
-
-std::vector<Run> FakeViewer::Runs() {
-  pb::Request request;
-  request.mutable_list_runs();
-  return Ask(request).runs;
-}
-
-std::vector<Run> FakeViewer::Settle(const std::string& launch) {
-  pb::Request request;
-  request.set_settle(launch);
-  return Ask(request).runs;
-}
-
-std::vector<Run> FakeViewer::Delete(const Terms& terms) {
-  pb::Request request;
-  *request.mutable_delete_runs() = ListingOf(terms);
-  return Ask(request).runs;
-}
-
-pb::Status FakeViewer::Status() {
-  pb::Request request;
-  request.mutable_status();
-  return Ask(request).status;
 }
 
 }  // namespace shaderlog::daemon

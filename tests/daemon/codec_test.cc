@@ -27,7 +27,10 @@ void CheckRandomColumns() {
     const uint64_t step = random() >> random() % 64;
     std::vector<T> values(1 + random() % 200);
     uint64_t value = random();
-    for (T& place : values) place = static_cast<T>((value += step) ^ (random() & noise));
+    for (T& place : values) {
+      value += step;
+      place = static_cast<T>(value ^ (random() & noise));
+    }
 
     const std::string bytes = Encode(values);
     ByteReader in(bytes);
@@ -84,7 +87,8 @@ TEST(Block, HoldsTheFloodInLittleMoreThanItsNoise) {
   EXPECT_LT(block.bytes.size(), 4.1 * 8192);
   const PlacedBatch decoded = Decode(block.bytes, 70);
   EXPECT_EQ(decoded.batch, batch);
-  EXPECT_EQ(decoded.positions, PositionsAfter(70, 8192));
+  ASSERT_EQ(decoded.positions.size(), 8192);
+  for (uint64_t row = 0; row < 8192; ++row) ASSERT_EQ(decoded.positions[row], 71 + row);
 }
 
 TEST(Block, ThrowsWhereverItIsCutShort) {
@@ -98,7 +102,7 @@ TEST(Bounds, AreTightAroundATileOfATwoDimensionalGrid) {
   std::vector<Record> records;
   for (uint64_t y = 16; y < 24; ++y) {
     for (uint64_t x = 40; x < 56; ++x)
-      records.push_back({{{}, Stage::kCompute, grid}, grid.ThreadAt({x, y, 0}), kBareSite});
+      records.push_back({{{}, Stage::kCompute, grid}, x + 800 * y, kBareSite});
   }
   const Bounds bounds = BoundsOf(ToBatch(records), SampleDefinitions());
   EXPECT_EQ(bounds[Field::kGlobalX], (Interval{40, 55}));

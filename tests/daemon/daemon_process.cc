@@ -46,22 +46,24 @@ Child::~Child() {
 
 int Child::Wait() {
   int status = 0;
-  waitpid(std::exchange(pid_, 0), &status, 0);
+  waitpid(pid_, &status, 0);
+  pid_ = 0;
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 int Child::Signal(int signal) {
   if (pid_ == 0) return -1;
   kill(pid_, signal);
-#ifdef __SANITIZE_THREAD__
-  // TSan defers a signal, and can lose it. So it is sent again every five seconds.
-  for (int waits = 1; !HasExited(); ++waits) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    if (waits % 500 == 0) kill(pid_, signal);
-  }
-#endif
   return Wait();
 }
+
+void Child::Suspend() const {
+  kill(pid_, SIGSTOP);
+  siginfo_t info{};
+  waitid(P_PID, pid_, &info, WSTOPPED);
+}
+
+void Child::Resume() const { kill(pid_, SIGCONT); }
 
 bool Child::HasExited() const {
   siginfo_t info{};

@@ -10,7 +10,7 @@
 
 namespace shaderlog::daemon {
 
-// Removed with all its contents.
+// A new folder, which the destructor removes with all its contents.
 class TempFolder {
  public:
   TempFolder();
@@ -24,7 +24,7 @@ class TempFolder {
   std::string path_;
 };
 
-// Killed if it outlives this.
+// A child process, which the destructor kills if it is still running.
 class Child {
  public:
   // Forks. The child exits with 0 when `work` returns, and with 1 if it throws.
@@ -36,6 +36,9 @@ class Child {
   // Both return the exit status, or 128 plus the fatal signal.
   int Wait();
   int Signal(int signal);
+  // Returns once the child has stopped.
+  void Suspend() const;
+  void Resume() const;
   bool HasExited() const;
   pid_t pid() const { return pid_; }
 
@@ -49,7 +52,7 @@ void ExecDaemon(const std::vector<std::string>& arguments, const std::string& lo
 // Whether `condition` came true within a time that only a hang would exceed.
 bool Eventually(const std::function<bool()>& condition);
 
-// The sizes of all files under a folder.
+// The total size of all files under a folder.
 uint64_t BytesUnder(const std::string& folder);
 // The files under a folder whose names end so, in order of name.
 std::vector<std::string> FilesUnder(const std::string& folder, const std::string& ending);

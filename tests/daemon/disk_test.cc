@@ -3,13 +3,113 @@
 
 #include <filesystem>
 
-#include "daemon/store/block.h"
 #include "daemon/store/entry.h"
 #include "lib/base/units.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {
 namespace {
+
+std::string FirstSegment(const std::string& data) { return FilesUnder(data, ".segment").at(0); }
+std::string CatalogIn(const std::string& data) { return data + "/catalog.sqlite"; }
+
+void RotBlockOfRecords(const std::string& segment, size_t index) {
+  const std::string bytes = Contents(segment);
+  std::vector<EntryPlace> blocks;
+  for (const std::vector<Entry>& commit : ParseFile(bytes).commits) {
+    for (const Entry& entry : commit) {
+      if (entry.kind == EntryKind::kRecords) blocks.push_back(entry.place);
+    }
+  }
+  Overwrite(segment, blocks.at(index).offset + blocks.at(index).size / 2, "rot");
+}
+
+using StoreFilesTest = StoreTest;
+
+TEST_F(StoreFilesTest, TheCapHoldsWithinALiveRunAndQueriesSayWhatWasEvicted) {
+  constexpr uint64_t kCap = 8 * kMiB;
+  constexpr uint32_t kRecords = 1 << 16;  // They take about 260 KiB.
+  Open({.max_bytes = kCap});
+  RunProgram("old", 1, 100);
+  LocalAgent agent = Agent();
+  uint64_t most = 0;
+  for (uint64_t dispatch = 0; dispatch < 36; ++dispatch) {
+    agent.Dispatch(dispatch, kRecords);
+    agent.Sync();
+    most = std::max(most, BytesUnder(data));
+  }
+  EXPECT_LT(most, kCap * 101 / 100);
+  EXPECT_GT(BytesUnder(data), kCap * 9 / 10);
+
+  LocalViewer viewer = Viewer();
+  const std::vector<RunInfo> runs = viewer.Runs();
+  EXPECT_EQ(runs.at(0).evicted, 100);
+  EXPECT_EQ(runs.at(1).records, 36 * kRecords);
+  EXPECT_EQ(viewer.Count(), runs[1].records - runs[1].evicted);
+  EXPECT_THAT(viewer.Query({{"run", "1"}}).notices,
+              ElementsAre(IsNotice("eviction", "none of the run's records")));
+  EXPECT_THAT(viewer.Query({{"dispatch", "0"}}).notices,
+              ElementsAre(IsNotice("eviction", "what is left starts")));
+  EXPECT_THAT(viewer.Query({{"dispatch", "35"}, {"thread", "7"}}).notices, IsEmpty());
+  EXPECT_THAT(viewer.Ask(QueryRequest{.last = 10}).notices, IsEmpty());
+
+  const Answer tail = viewer.Ask(TailRequest{.filter = {{"thread", "7"}}, .after = 200});
+  EXPECT_THAT(tail.notices, ElementsAre(IsNotice("eviction", "run 2")));
+
+  Close();
+  std::filesystem::remove(CatalogIn(data));
+  Open({.max_bytes = kCap});
+  const Answer rebuilt = Viewer().Query({{"dispatch", "35"}, {"thread", "7"}});
+  EXPECT_EQ(rebuilt.records.size(), 1);
+  EXPECT_EQ(rebuilt.runs.at(0).identity, runs[1].identity);
+}
+
+TEST_F(StoreFilesTest, ADamagedBlockIsReportedAndTheRestServed) {
+  RunProgram("a", 3, 8192);
+  RotBlockOfRecords(FirstSegment(data), 1);
+  const Answer answer = Viewer().Query();
+  EXPECT_EQ(answer.records.size(), 2 * 8192);
+  EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "8,192 records")));
+
+  Close();
+  std::filesystem::remove(CatalogIn(data));
+  Open();
+  const Answer rebuilt = Viewer().Query();
+  EXPECT_EQ(rebuilt.records, answer.records);
+  EXPECT_THAT(rebuilt.runs.at(0).notices, ElementsAre(IsNotice("damage")));
+}
+
+TEST_F(StoreFilesTest, AScanLongEnoughToReadAheadKeepsItsOrderAndReportsDamage) {
+  RunProgram("a", 90, 2000);
+  const Terms terms{{"thread", "5,1999"}};
+  std::vector<Record> wanted;
+  for (uint64_t dispatch = 0; dispatch < 90; ++dispatch) {
+    const std::vector<Record> all = FloodRecords(dispatch, 2000, 0, dispatch * 2000 + 1);
+    wanted.insert(wanted.end(), {all[5], all[1999]});
+  }
+  EXPECT_EQ(Viewer().Query(terms).records, wanted);
+  EXPECT_EQ(Viewer().Ask(QueryRequest{terms, Order::kThread, 150}).records,
+            std::vector(wanted.begin() + 30, wanted.end()));
+
+  RotBlockOfRecords(FirstSegment(data), 45);
+  const Answer answer = Viewer().AskCount(terms);
+  EXPECT_THAT(answer.counts, ElementsAre(178));
+  EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "2,000 records")));
+}
+
+TEST_F(StoreFilesTest, ASegmentCutShortAsByAPowerCutKeepsItsWholeCommits) {
+  LocalAgent agent = Agent();
+  for (uint64_t dispatch = 0; dispatch < 2; ++dispatch) {
+    agent.Dispatch(dispatch, 8192);
+    agent.Sync();
+  }
+  Close();
+  std::filesystem::resize_file(FirstSegment(data), Contents(FirstSegment(data)).size() - 10'000);
+  Open();
+  const Answer answer = Viewer().AskCount({});
+  EXPECT_THAT(answer.counts, ElementsAre(8192));
+  EXPECT_THAT(answer.runs.at(0).notices, ElementsAre(IsNotice("damage")));
+}
 
 class DiskTest : public DaemonTest {
  protected:
@@ -18,70 +118,16 @@ class DiskTest : public DaemonTest {
     const rlimit limit{bytes, RLIM_INFINITY};
     ASSERT_EQ(prlimit(daemon->pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
   }
-
-  std::string Segment() const { return FilesUnder(data, ".segment").at(0); }
-  std::string Catalog() const { return data + "/catalog.sqlite"; }
-
-  // Where a block lies depends on how messages fell into commits, so it is looked up.
-  void RotBlockOfRecords(size_t index) const {
-    const std::string bytes = Contents(Segment());
-    std::vector<EntryPlace> blocks;
-    for (const std::vector<Entry>& commit : ParseFile(bytes).commits) {
-      for (const Entry& entry : commit) {
-        if (entry.kind == EntryKind::kRecords) blocks.push_back(entry.place);
-      }
-    }
-    Overwrite(Segment(), blocks.at(index).offset + blocks.at(index).size / 2, "rot");
-  }
 };
-
-TEST_F(DiskTest, TheCapHoldsWithinALiveRunAndQueriesSayWhatWasEvicted) {
-  Restart({"--max-size", "64M"});
-  RunProgram("old", 1, 100);
-  FakeAgent agent = Agent();
-  uint64_t most = 0;
-  for (uint64_t dispatch = 0; dispatch < 48; ++dispatch) {
-    agent.Dispatch(dispatch, 1 << 19);
-    most = std::max(most, BytesUnder(data));
-  }
-  agent.Sync();
-  EXPECT_LT(most, 64 * kMiB * 11 / 10);
-  EXPECT_GT(BytesUnder(data), 64 * kMiB * 9 / 10);
-
-  FakeViewer viewer = Viewer();
-  const std::vector<RunInfo> runs = viewer.Runs();
-  EXPECT_EQ(runs.at(0).evicted, 100);
-  EXPECT_EQ(runs.at(1).records, 48 << 19);
-  EXPECT_EQ(viewer.Count(), runs[1].records - runs[1].evicted);
-  EXPECT_THAT(viewer.Query({{"run", "1"}}).notices,
-              ElementsAre(IsNotice("eviction", "none of the run's records")));
-  EXPECT_THAT(viewer.Query({{"dispatch", "0"}}).notices,
-              ElementsAre(IsNotice("eviction", "what is left starts")));
-  EXPECT_THAT(viewer.Query({{"dispatch", "47"}, {"thread", "7"}}).notices, IsEmpty());
-  EXPECT_THAT(viewer.Ask(QueryRequest({}, pb::Query::TIME, 10)).notices, IsEmpty());
-
-  pb::Request request = TailRequest({{"thread", "7"}});
-  request.mutable_tail()->set_after(200);
-  viewer.channel.Send(request);
-  Answer tail;
-  viewer.FinishTail(tail);
-  EXPECT_THAT(tail.notices, ElementsAre(IsNotice("eviction", "run 2")));
-
-  Kill();
-  std::filesystem::remove(Catalog());
-  Start({"--max-size", "64M"});
-  const Answer rebuilt = Viewer().Query({{"dispatch", "47"}, {"thread", "7"}});
-  EXPECT_EQ(rebuilt.records.size(), 1);
-  EXPECT_EQ(rebuilt.runs.at(0).identity, runs[1].identity);
-}
 
 TEST_F(DiskTest, OldRecordsAreEvictedEvenFromARunThatNeverPauses) {
   Restart({"--max-age", "1s"});
-  FakeAgent agent = Agent();
-  FakeViewer viewer = Viewer();
+  SocketAgent agent = Agent();
+  SocketViewer viewer = Viewer();
   uint64_t dispatch = 0;
   EXPECT_TRUE(Eventually([&] {
-    agent.Dispatch(dispatch++, 1);
+    agent.Dispatch(dispatch, 1);
+    ++dispatch;
     agent.Sync();
     return viewer.Runs().at(0).evicted != 0;
   }));
@@ -90,7 +136,7 @@ TEST_F(DiskTest, OldRecordsAreEvictedEvenFromARunThatNeverPauses) {
 
   Kill();
   Start();
-  FakeAgent resumed = Agent();
+  SocketAgent resumed = Agent();
   EXPECT_EQ(resumed.welcome.committed(), agent.sent);
   resumed.Dispatch(dispatch, 1);
   resumed.Finish();
@@ -100,10 +146,10 @@ TEST_F(DiskTest, OldRecordsAreEvictedEvenFromARunThatNeverPauses) {
 }
 
 TEST_F(DiskTest, AFullDiskDropsCountsAndRecovers) {
-  FakeAgent agent = Agent();
+  SocketAgent agent = Agent();
   agent.Dispatch(0, 10'000);
   agent.Sync();
-  LimitFiles(Contents(Segment()).size() + 1000);
+  LimitFiles(Contents(FirstSegment(data)).size() + 1000);
   agent.Send(DefinitionList{.sites = {{SiteId{6}, kComputeShader, 6}}});
   agent.Dispatch(1, 16'384);
   agent.Sync();
@@ -130,47 +176,16 @@ TEST_F(DiskTest, ARunThatLivedAndEndedOnAFullDiskIsSavedLater) {
   EXPECT_EQ(run.state, RunState::kExited);
 }
 
-TEST_F(DiskTest, ADamagedBlockIsReportedAndTheRestServed) {
-  RunProgram("a", 3, 8192);
-  RotBlockOfRecords(1);
-  const Answer answer = Viewer().Query();
-  EXPECT_EQ(answer.records.size(), 2 * 8192);
-  EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "8,192 records")));
-
-  Stop();
-  std::filesystem::remove(Catalog());
-  Start();
-  const Answer rebuilt = Viewer().Query();
-  EXPECT_EQ(rebuilt.records, answer.records);
-  EXPECT_THAT(rebuilt.runs.at(0).notices, ElementsAre(IsNotice("damage")));
-}
-
-TEST_F(DiskTest, AScanLongEnoughToReadAheadKeepsItsOrderAndReportsDamage) {
-  RunProgram("a", 90, 2000);
-  const Terms terms{{"thread", "5,1999"}};
-  std::vector<Record> wanted;
-  for (uint64_t dispatch = 0; dispatch < 90; ++dispatch) {
-    const std::vector<Record> all = ToRecords(Flood(dispatch, 2000), PositionsAfter(dispatch * 2000, 2000));
-    wanted.insert(wanted.end(), {all[5], all[1999]});
-  }
-  EXPECT_EQ(Viewer().Query(terms).records, wanted);
-  EXPECT_EQ(Viewer().Ask(QueryRequest(terms, pb::Query::THREAD, 150)).records,
-            std::vector(wanted.begin() + 30, wanted.end()));
-
-  RotBlockOfRecords(45);
-  const Answer answer = Viewer().AskCount(terms);
-  EXPECT_THAT(answer.counts, ElementsAre(178));
-  EXPECT_THAT(answer.notices, ElementsAre(IsNotice("damage", "2,000 records")));
-}
-
 TEST_F(DiskTest, ADamagedCatalogIsRebuiltFromTheSegments) {
   RunProgram("a", 3, 5000);
   RunProgram("b", 2, 10);
   const Answer before = Viewer().Query({{"run", "all"}});
   const Answer dispatches = Viewer().Dispatches({{"run", "all"}});
+  ASSERT_EQ(before.records.size(), 15'020);
+  ASSERT_EQ(dispatches.dispatches.size(), 5);
   for (const uint64_t offset : {0, 100, 8192, 12288, 28672}) {
     Stop();
-    Overwrite(Catalog(), offset, std::string(3000, '\x55'));
+    Overwrite(CatalogIn(data), offset, std::string(3000, '\x55'));
     Start();
     const Answer after = Viewer().Query({{"run", "all"}});
     EXPECT_EQ(after.runs, before.runs);
@@ -178,20 +193,6 @@ TEST_F(DiskTest, ADamagedCatalogIsRebuiltFromTheSegments) {
     EXPECT_EQ(Viewer().Dispatches({{"run", "all"}}).dispatches, dispatches.dispatches);
   }
   EXPECT_THAT(Contents(log), HasSubstr("rebuilding"));
-}
-
-TEST_F(DiskTest, ASegmentCutShortAsByAPowerCutKeepsItsWholeCommits) {
-  FakeAgent agent = Agent();
-  for (uint64_t dispatch = 0; dispatch < 2; ++dispatch) {
-    agent.Dispatch(dispatch, 8192);
-    agent.Sync();
-  }
-  Stop();
-  std::filesystem::resize_file(Segment(), Contents(Segment()).size() - 10'000);
-  Start();
-  const Answer answer = Viewer().AskCount({});
-  EXPECT_THAT(answer.counts, ElementsAre(8192));
-  EXPECT_THAT(answer.runs.at(0).notices, ElementsAre(IsNotice("damage")));
 }
 
 TEST_F(DiskTest, AStoreFromANewerVersionIsRefusedUntouched) {
@@ -216,7 +217,7 @@ TEST_F(DiskTest, DeletingFreesARunAndItsNumbersAreNeverReused) {
   EXPECT_THAT([&] { Viewer().Query({{"run", "2"}}); }, IsRefused("no run 2 any more"));
 
   Stop();
-  std::filesystem::remove(Catalog());
+  std::filesystem::remove(CatalogIn(data));
   Start();
   RunProgram("c", 1, 1);
   const Answer answer = Viewer().Query();
@@ -226,8 +227,8 @@ TEST_F(DiskTest, DeletingFreesARunAndItsNumbersAreNeverReused) {
 
 TEST_F(DiskTest, DeletingNeedsWholeNamedRunsThatHaveEnded) {
   RunProgram("a", 1, 10);
-  const FakeAgent live = Agent("b");
-  FakeViewer viewer = Viewer();
+  const SocketAgent live = Agent("b");
+  SocketViewer viewer = Viewer();
   EXPECT_THAT([&] { viewer.Delete({}); }, IsRefused("--run"));
   EXPECT_THAT(([&] { viewer.Delete({{"run", "1"}, {"thread", "1"}}); }), IsRefused("whole runs"));
   EXPECT_THAT([&] { viewer.Delete({{"run", "all"}}); }, IsRefused("run 2 is still running"));

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "lib/ipc/socket.h"
-#include "tests/daemon/clients.h"
 #include "tests/daemon/daemon_process.h"
+#include "tests/daemon/local_clients.h"
 
 namespace shaderlog::daemon {
 
@@ -21,11 +21,34 @@ using RunInfo = shaderlog::Run;
 
 inline auto IsRefused(const std::string& cause) { return testing::ThrowsMessage<Refusal>(HasSubstr(cause)); }
 
+inline auto FailsWith(const std::string& cause) { return testing::ThrowsMessage<Error>(HasSubstr(cause)); }
+
 inline auto IsNotice(const std::string& kind, const std::string& text = "") {
   return testing::AllOf(testing::Field(&Notice::kind, kind), testing::Field(&Notice::text, HasSubstr(text)));
 }
 
-// Each test starts with a daemon running, and ends by checking that it stops cleanly.
+// Each test starts with an empty store that is open in this process. There is no daemon and no socket.
+class StoreTest : public testing::Test {
+ protected:
+  // No agent or viewer may be used past this.
+  void Close() { store.reset(); }
+  void Open(const StoreLimits& limits = {}) { store.emplace(store_folder, limits); }
+
+  LocalAgent Agent(const std::string& uuid = "a") { return {*store, workers, Identity(uuid)}; }
+  LocalViewer Viewer() { return {*store, workers}; }
+  void RunProgram(const std::string& uuid, uint64_t dispatches, uint32_t records) {
+    Agent(uuid).Play(dispatches, records);
+  }
+
+  const TempFolder folder;
+  const std::string data = folder / "data";
+  const StoreFolder store_folder{data};
+  std::optional<Store> store{std::in_place, store_folder, StoreLimits{}};
+  WorkerPool workers{2};
+};
+
+// For tests of the protocol and the process. Each test starts with a daemon running, and ends by checking
+// that it stops cleanly.
 class DaemonTest : public testing::Test {
  protected:
   void SetUp() override { Start(); }
@@ -60,14 +83,11 @@ class DaemonTest : public testing::Test {
     return {status, Contents(output / "log")};
   }
 
-  FakeAgent Agent(const std::string& uuid = "a") const { return {socket, Identity(uuid)}; }
-  FakeViewer Viewer() const { return FakeViewer(socket); }
+  SocketAgent Agent(const std::string& uuid = "a") const { return {socket, Identity(uuid)}; }
+  SocketViewer Viewer() const { return SocketViewer(socket); }
 
-  // A whole run of `dispatches` dispatches with `records` each.
   void RunProgram(const std::string& uuid, uint64_t dispatches, uint32_t records) const {
-    FakeAgent agent = Agent(uuid);
-    for (uint64_t dispatch = 0; dispatch < dispatches; ++dispatch) agent.Dispatch(dispatch, records);
-    agent.Finish({.dispatches = dispatches});
+    Agent(uuid).Play(dispatches, records);
   }
 
   const TempFolder folder;

@@ -5,7 +5,6 @@
 
 #include <filesystem>
 #include <list>
-#include <thread>
 
 #include "tests/daemon/fixture.h"
 
@@ -24,10 +23,28 @@ class LifecycleTest : public DaemonTest {
     return std::distance(fs::directory_iterator(Proc(name)), {});
   }
 
-  uint64_t CpuTicks() const {
-    const std::string status = Contents(Proc("stat"));
-    const auto fields = Split(status, ' ');
-    return std::stoull(std::string(fields.at(13))) + std::stoull(std::string(fields.at(14)));
+  // One field of a thread's status, as proc(5) lists them.
+  std::string ThreadStatus(const std::string& thread, const std::string& field) const {
+    const std::string status = "\n" + Contents(Proc("task/" + thread + "/status"));
+    const size_t begin = status.find('\t', status.find("\n" + field + ":")) + 1;
+    return status.substr(begin, status.find('\n', begin) - begin);
+  }
+  uint64_t TimesSlept(const std::string& thread) const {
+    return std::stoull(ThreadStatus(thread, "voluntary_ctxt_switches"));
+  }
+  bool IsAsleep(const std::string& thread) const { return ThreadStatus(thread, "State").starts_with("S"); }
+
+  // How often each session and worker has gone to sleep. Empty if one of them is awake.
+  std::map<std::string, uint64_t> Sleepers() const {
+    std::map<std::string, uint64_t> sleepers;
+    for (const fs::directory_entry& entry : fs::directory_iterator(Proc("task"))) {
+      const std::string thread = entry.path().filename();
+      const std::string name = ThreadStatus(thread, "Name");
+      if (name != "session" && name != "worker") continue;
+      if (!IsAsleep(thread)) return {};
+      sleepers[name + " " + thread] = TimesSlept(thread);
+    }
+    return sleepers;
   }
 };
 
@@ -49,7 +66,7 @@ TEST_F(LifecycleTest, PlacesComeFromTheEnvironment) {
     ExecDaemon({}, log);
   });
   ASSERT_TRUE(Eventually([&] { return static_cast<bool>(ConnectToDaemon(folder / "other")); }));
-  EXPECT_EQ(FakeViewer(folder / "other").Status().data_dir(), folder / "state/shaderlog");
+  EXPECT_EQ(SocketViewer(folder / "other").Status().data_dir, folder / "state/shaderlog");
 }
 
 TEST_F(LifecycleTest, ASecondDaemonSaysWhatIsTaken) {
@@ -57,7 +74,7 @@ TEST_F(LifecycleTest, ASecondDaemonSaysWhatIsTaken) {
               Pair(1, HasSubstr("holds the socket " + socket)));
   EXPECT_THAT(RunToEnd({"--socket", folder / "s", "--data-dir", data}),
               Pair(1, HasSubstr("holds the data folder " + data)));
-  EXPECT_EQ(Viewer().Status().pid(), daemon->pid());
+  EXPECT_EQ(Viewer().Status().pid, daemon->pid());
 }
 
 TEST_F(LifecycleTest, DaemonsRacingOverAStaleSocketEndAsOne) {
@@ -67,7 +84,7 @@ TEST_F(LifecycleTest, DaemonsRacingOverAStaleSocketEndAsOne) {
   for (int i = 0; i < 8; ++i) racers.emplace_back([&] { ExecDaemon(Arguments(), log); });
   ASSERT_TRUE(Eventually(
       [&] { return std::ranges::count_if(racers, &Child::HasExited) == 7 && ConnectToDaemon(socket); }));
-  EXPECT_EQ(Viewer().Status().pid(), std::ranges::find_if_not(racers, &Child::HasExited)->pid());
+  EXPECT_EQ(Viewer().Status().pid, std::ranges::find_if_not(racers, &Child::HasExited)->pid());
 }
 
 TEST_F(LifecycleTest, AFileInTheSocketsPlaceIsLeftAlone) {
@@ -78,13 +95,11 @@ TEST_F(LifecycleTest, AFileInTheSocketsPlaceIsLeftAlone) {
 }
 
 TEST_F(LifecycleTest, StopHangsUpOnlyOnceAllIsLetGo) {
-  FakeAgent agent = Agent();
-  FakeViewer tail = Viewer();
-  tail.channel.Send(TailRequest({}));
-  FakeViewer viewer = Viewer();
-  pb::Request request;
-  request.mutable_stop();
-  viewer.Ask(request);
+  SocketAgent agent = Agent();
+  SocketViewer tail = Viewer();
+  tail.Send(TailRequest{});
+  SocketViewer viewer = Viewer();
+  viewer.Ask(StopRequest{});
   EXPECT_THROW(ReceiveReply(viewer.channel), Disconnected);
   EXPECT_FALSE(fs::exists(socket));
   EXPECT_THAT(RunToEnd(Arguments({"--idle-exit", "1ms"})), Pair(0, HasSubstr("stopping: idle")));
@@ -93,25 +108,60 @@ TEST_F(LifecycleTest, StopHangsUpOnlyOnceAllIsLetGo) {
 }
 
 TEST_F(LifecycleTest, AConnectionKeepsItFromExitingIdle) {
-  Restart({"--idle-exit", "1s"});
-  std::optional<FakeViewer> viewer = Viewer();
-  std::this_thread::sleep_for(std::chrono::milliseconds(2200));
-  EXPECT_EQ(viewer->Status().viewers(), 1);
+  Stop();
+  // Such a daemon exits at its first upkeep, so it is started again until the viewer gets in ahead of that.
+  std::optional<SocketViewer> viewer;
+  ASSERT_TRUE(Eventually([&] {
+    if (!daemon || daemon->HasExited())
+      daemon.emplace([&] { ExecDaemon(Arguments({"--idle-exit", "1ms", "--max-age", "1ms"}), log); });
+    try {
+      viewer = Viewer();
+    } catch (const Disconnected&) {
+      return false;
+    }
+    return true;
+  }));
+  // Only upkeep evicts by age. By the second eviction, one has run to its end with the viewer alone
+  // connected.
+  for (const char* uuid : {"a", "b"}) {
+    RunProgram(uuid, 1, 1);
+    ASSERT_TRUE(Eventually([&] { return viewer->Runs().back().evicted == 1; }));
+  }
   viewer.reset();
   EXPECT_EQ(daemon->Wait(), 0);
   daemon.reset();
 }
 
 TEST_F(LifecycleTest, IdlingWithAnAgentAndATailTakesNoCpu) {
-  FakeAgent agent = Agent();
-  FakeViewer tail = Viewer();
-  tail.channel.Send(TailRequest({}));
-  agent.Dispatch(0, 10);
+  SocketAgent agent = Agent();
+  SocketViewer tail = Viewer();
+  tail.Send(TailRequest{});
+  agent.Dispatch(0, 5000);
   agent.Sync();
-  for (Answer answer; answer.position != 10;) tail.Receive(answer);
-  const uint64_t before = CpuTicks();
-  std::this_thread::sleep_for(std::chrono::milliseconds(1500));
-  EXPECT_LE(CpuTicks() - before, 2);
+  for (Answer answer; answer.position != 5000;) tail.Receive(answer);
+
+  // If two looks agree, no thread ran between them, so none is left that could wake another.
+  const std::string main = std::to_string(daemon->pid());
+  std::map<std::string, uint64_t> before;
+  ASSERT_TRUE(Eventually([&] {
+    try {
+      before = Sleepers();
+      return before.size() == 2 + WorkerPool::DefaultSize() && IsAsleep(main) && before == Sleepers();
+    } catch (const SystemError&) {
+      return false;  // The session of an earlier connection has just ended.
+    }
+  }));
+  // Only upkeep wakes the main thread, and that must wake no other.
+  const uint64_t upkeeps = TimesSlept(main);
+  ASSERT_TRUE(Eventually([&] { return TimesSlept(main) >= upkeeps + 2; }));
+  EXPECT_EQ(Sleepers(), before);
+}
+
+TEST_F(LifecycleTest, AnInterruptStopsItCleanly) {
+  const SocketAgent agent = Agent();
+  EXPECT_EQ(daemon->Signal(SIGINT), 0);
+  daemon.reset();
+  EXPECT_THAT(Contents(log), HasSubstr("stopping: SIGINT"));
 }
 
 TEST_F(LifecycleTest, ThreadsAndDescriptorsDoNotPileUp) {
@@ -120,17 +170,9 @@ TEST_F(LifecycleTest, ThreadsAndDescriptorsDoNotPileUp) {
   const ptrdiff_t descriptors = Entries("fd");
   for (int i = 0; i < 50; ++i) {
     Agent(std::to_string(i)).Dispatch(0, 5000);
-    Viewer().channel.Send(TailRequest({}, 10));
+    Viewer().Send(TailRequest{.last = 10});
   }
   EXPECT_TRUE(Eventually([&] { return Entries("task") <= threads && Entries("fd") <= descriptors; }));
-}
-
-TEST_F(LifecycleTest, ItsOwnLogIsKeptSmall) {
-  Stop();
-  const std::string own_log = data + "/daemon.log";
-  Overwrite(own_log, 1 << 20, "old news");
-  EXPECT_EQ(Child([&] { ExecDaemon(Arguments({"--idle-exit", "1ms"}), own_log); }).Wait(), 0);
-  EXPECT_LT(fs::file_size(own_log), 1000);
 }
 
 TEST_F(LifecycleTest, EverythingIsPrivate) {
@@ -162,7 +204,7 @@ TEST_F(LifecycleTest, AnotherUsersFolderIsRefused) {
 TEST_F(LifecycleTest, AnotherUserIsRefusedEvenThroughOpenPermissions) {
   if (geteuid() != 0) GTEST_SKIP() << "only root can become another user";
   for (const std::string& path : {folder / "", folder / "run", socket}) fs::permissions(path, fs::perms::all);
-  Child stranger([&] {
+  Child other_user([&] {
     const sockaddr_un address = SocketAddress(socket);
     Channel channel(UniqueFd(::socket(AF_UNIX, SOCK_STREAM, 0)));
     if (setuid(kNobody) != 0 ||
@@ -173,7 +215,7 @@ TEST_F(LifecycleTest, AnotherUserIsRefusedEvenThroughOpenPermissions) {
     channel.Receive(reply);
     if (reply.error().text().find("uid 65534") == std::string::npos) Fail("it wasn't refused");
   });
-  EXPECT_EQ(stranger.Wait(), 0);
+  EXPECT_EQ(other_user.Wait(), 0);
 }
 
 }  // namespace

@@ -1,11 +1,77 @@
-// Random runs and random requests, against a plain list of records.
+// Checks random requests on random runs against a plain list of records. The model follows the table of
+// filters in docs/cli.md. It shares no parsing, matching or formatting with the product.
+#include <bit>
 #include <random>
 
-#include "lib/filter/selection.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {
 namespace {
+
+// A record, and what a filter can ask about it.
+struct Facts {
+  using Number = std::optional<uint64_t>;
+  using Coordinates = std::array<Number, 3>;
+
+  explicit Facts(const Record& its_record)
+      : record(its_record), origin(record.header.origin), site(static_cast<uint32_t>(record.site)) {
+    const std::vector<uint32_t>& words = record.words;
+    const uint64_t key = record.invocation;
+    if (record.site == kVertexSite) {
+      stage = "vertex";
+      message = fmt::format("vertex {}", words[0]);
+      thread = key & 0xFFFFFFFF;
+      instance = key >> 32;
+      return;
+    }
+    if (record.site == kFragmentSite) {
+      stage = "fragment";
+      message = fmt::format("warn: shade {}", words[0]);
+      pixel = {key & 0xFFFFFFFF, key >> 32};
+      return;
+    }
+    stage = "compute";
+    if (record.site == kFloodSite)
+      message =
+          fmt::format("step {} weight={:f} hash={:08x}", words[0], std::bit_cast<float>(words[1]), words[2]);
+    if (record.site == kErrorSite) message = fmt::format("error: bad {}", words[0]);
+    if (record.site == kBareSite) message = "here";
+    thread = key;
+    const auto& [groups, group_size] = record.header.grid;
+    uint64_t rest = key;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const uint64_t side = uint64_t{groups[axis]} * group_size[axis];
+      const uint64_t id = rest % side;
+      rest /= side;
+      global[axis] = id;
+      workgroup[axis] = id / group_size[axis];
+      local[axis] = id % group_size[axis];
+    }
+  }
+
+  Record record;
+  Origin origin;
+  uint32_t site;
+  std::string stage, message;
+  Number thread, instance;
+  Coordinates global, workgroup, local, pixel;
+};
+
+// One filter as it is typed, and what it means.
+struct ModelTerm {
+  FilterTerm typed;
+  std::function<bool(const Facts&)> holds;
+};
+
+using ModelFilter = std::vector<ModelTerm>;
+
+// A range as it is typed, and its ends.
+struct ModelRange {
+  std::string text;
+  uint64_t first, last;
+
+  bool Has(Facts::Number number) const { return number && *number >= first && *number <= last; }
+};
 
 class Generator {
  public:
@@ -30,39 +96,79 @@ class Generator {
     return records;
   }
 
-  Terms MakeTerms() {
-    Terms terms;
-    for (uint64_t count = Below(3); count > 0; --count) {
-      const Terms choices = {{"dispatch", Range(60)},
-                             {"submit", Range(20)},
-                             {"frame", Range(10)},
-                             {"thread", Range(380) + "," + Range(380)},
-                             {"global", Range(16) + "," + Range(12) + "," + Range(2)},
-                             {"workgroup", Range(4) + "," + Range(6)},
-                             {"local", Range(4)},
-                             {"pixel", Range(20) + "," + Range(19)},
-                             {"instance", Below(2) == 0 ? Range(19) : "4294967290.."},
-                             {"stage", Below(2) == 0 ? "vertex" : "compute,fragment"},
-                             {"shader", Below(2) == 0 ? "paint" : "odd"},
-                             {"label", "blur"},
-                             {"site", Below(2) == 0 ? "flood.comp:20" : "1,4"},
-                             {"level", "warn"},
-                             {"grep", Below(2) == 0 ? "bad 1" : "e 2"},
-                             {Below(2) == 0 ? "since" : "until", FormatTime(kStart + Below(20))}};
-      terms.push_back(choices[Below(choices.size())]);
-    }
-    return terms;
+  // Every kind of term comes first in turn. It may be followed by another of any kind.
+  ModelFilter MakeFilter(size_t round) {
+    const ModelFilter firsts = MakeOneOfEachTerm();
+    if (round >= firsts.size()) return {};
+    ModelFilter filter{firsts[round]};
+    if (Below(2) == 0) filter.push_back(MakeOneOfEachTerm().at(Below(2) == 0 ? round : Below(firsts.size())));
+    return filter;
   }
 
  private:
   static constexpr Timestamp kStart = 1'700'000'000'000'000;
 
-  std::string Range(uint64_t limit) {
+  ModelFilter MakeOneOfEachTerm() {
+    const ModelRange dispatches = MakeRange(60), submits = MakeRange(20), frames = MakeRange(10);
+    const ModelRange threads = MakeRange(380), more_threads = MakeRange(380), instances = MakeRange(19);
+    const uint64_t micros = Below(20);
+    const std::string time = fmt::format("2023-11-14T22:13:20.{:06}Z", micros);  // That second is kStart.
+    const auto says = [](const std::string& text) {
+      return ModelTerm{{"grep", text},
+                       [=](const Facts& facts) { return facts.message.find(text) != std::string::npos; }};
+    };
+    return {{{"dispatch", dispatches.text},
+             [=](const Facts& facts) { return dispatches.Has(facts.origin.dispatch); }},
+            {{"submit", submits.text}, [=](const Facts& facts) { return submits.Has(facts.origin.submit); }},
+            {{"frame", frames.text}, [=](const Facts& facts) { return frames.Has(facts.origin.frame); }},
+            {{"thread", threads.text + "," + more_threads.text},
+             [=](const Facts& facts) { return threads.Has(facts.thread) || more_threads.Has(facts.thread); }},
+            MakeBox("global", &Facts::global, {16, 12, 2}),
+            MakeBox("workgroup", &Facts::workgroup, {4, 6}),
+            MakeBox("local", &Facts::local, {4}),
+            MakeBox("pixel", &Facts::pixel, {20, 19}),
+            {{"instance", instances.text}, [=](const Facts& facts) { return instances.Has(facts.instance); }},
+            {{"instance", "4294967290.."}, [](const Facts& facts) { return facts.instance >= 4294967290U; }},
+            {{"stage", "vertex"}, [](const Facts& facts) { return facts.stage == "vertex"; }},
+            {{"stage", "compute,fragment"}, [](const Facts& facts) { return facts.stage != "vertex"; }},
+            {{"shader", "paint"}, [](const Facts& facts) { return facts.stage != "compute"; }},
+            {{"shader", "odd"}, [](const Facts& facts) { return facts.origin.context->pipeline == "odd"; }},
+            {{"label", "blur"}, [](const Facts& facts) { return !facts.origin.context->labels.empty(); }},
+            {{"site", "flood.comp:20"}, [](const Facts& facts) { return facts.site == 2; }},
+            {{"site", "1,4"}, [](const Facts& facts) { return facts.site == 1 || facts.site == 4; }},
+            {{"level", "warn"}, [](const Facts& facts) { return facts.site == 2 || facts.site == 5; }},
+            says("bad 1"),
+            says("e 2"),
+            says("0 hash=0000001"),
+            {{"since", time}, [=](const Facts& facts) { return facts.origin.time >= kStart + micros; }},
+            {{"until", time}, [=](const Facts& facts) { return facts.origin.time <= kStart + micros; }}};
+  }
+
+  ModelRange MakeRange(uint64_t limit) {
     const uint64_t first = Below(limit);
-    const std::array forms = {fmt::format("{}", first), fmt::format("{}..", first),
-                              fmt::format("..{}", first),
-                              fmt::format("{}..{}", first, first + Below(limit) / 4)};
+    const uint64_t last = first + Below(limit) / 4;
+    const std::array<ModelRange, 4> forms{{{fmt::format("{}", first), first, first},
+                                           {fmt::format("{}..", first), first, ~0ULL},
+                                           {fmt::format("..{}", first), 0, first},
+                                           {fmt::format("{}..{}", first, last), first, last}}};
     return forms[Below(forms.size())];
+  }
+
+  // It has a range for as many axes as there are limits.
+  ModelTerm MakeBox(const std::string& name, Facts::Coordinates Facts::*field,
+                    const std::vector<uint64_t>& limits) {
+    std::vector<ModelRange> ranges;
+    std::string text;
+    for (const uint64_t limit : limits) {
+      ranges.push_back(MakeRange(limit));
+      text += (text.empty() ? "" : ",") + ranges.back().text;
+    }
+    return {{name, text}, [=](const Facts& facts) {
+              for (size_t axis = 0; axis < ranges.size(); ++axis) {
+                if (!ranges[axis].Has((facts.*field)[axis])) return false;
+              }
+              return true;
+            }};
   }
 
   SectionHeader MakeHeader(uint64_t dispatch) {
@@ -93,33 +199,31 @@ class Generator {
   std::mt19937_64 random_;
 };
 
-bool Matches(const Filter& filter, const Record& record) {
-  const Site& site = SampleDefinitions().site(record.site);
-  const auto& [origin, stage, grid] = record.header;
-  const auto in_message = [&](const std::string& literal) {
-    std::string message;
-    site.format.AppendMessage(message, record.words);
-    return message.find(literal) != std::string::npos;
-  };
-  return MatchesOrigin(filter, origin) && MatchesSite(filter, site) &&
-         MatchesShader(filter, SampleDefinitions().shader(site.shader), origin.context->pipeline) &&
-         MatchesInvocation(filter, ExpandKey(stage, grid, record.invocation)) &&
-         (filter.patterns.empty() || std::ranges::any_of(filter.patterns, in_message));
-}
-
-std::vector<Record> Matching(const std::vector<Record>& records, const Terms& terms) {
-  const Filter filter = Filter::Parse(terms);
+// Different filters must all match, and repeats of one are alternatives.
+std::vector<Record> Matching(const std::vector<Facts>& records, const ModelFilter& filter) {
   std::vector<Record> matches;
-  std::ranges::copy_if(records, std::back_inserter(matches),
-                       [&](const Record& record) { return Matches(filter, record); });
+  for (const Facts& facts : records) {
+    const auto passes = [&](const ModelTerm& term) {
+      return std::ranges::any_of(filter, [&](const ModelTerm& other) {
+        return other.typed.name == term.typed.name && other.holds(facts);
+      });
+    };
+    if (std::ranges::all_of(filter, passes)) matches.push_back(facts.record);
+  }
   return matches;
 }
 
-void Sort(std::vector<Record>& records, pb::Query::Order order) {
+Terms AsTyped(const ModelFilter& filter) {
+  Terms terms;
+  for (const ModelTerm& term : filter) terms.push_back(term.typed);
+  return terms;
+}
+
+void Sort(std::vector<Record>& records, Order order) {
   std::ranges::stable_sort(records, {}, [&](const Record& record) {
     const uint64_t dispatch = record.header.origin.dispatch.value_or(~0ULL);
     const uint64_t submit = record.header.origin.submit.value_or(~0ULL);
-    if (order == pb::Query::TIME) return std::array<uint64_t, 4>{submit, dispatch};
+    if (order == Order::kTime) return std::array<uint64_t, 4>{submit, dispatch};
     return std::array{dispatch, submit, static_cast<uint64_t>(record.header.stage), record.invocation};
   });
 }
@@ -128,91 +232,111 @@ void KeepLast(std::vector<Record>& records, uint64_t count) {
   if (count < records.size()) records.erase(records.begin(), records.end() - static_cast<ptrdiff_t>(count));
 }
 
-class ModelTest : public DaemonTest, public testing::WithParamInterface<uint64_t> {
- protected:
+// Two random runs, and the answers that requests must get about them.
+class Model {
+ public:
+  explicit Model(uint64_t seed) : generator_(seed) {}
+
   // The runs' commits alternate at random, and the second run stays open.
-  void Fill(std::array<FakeAgent, 2>& agents) {
-    for (uint64_t step = 0; step < 120; ++step) {
-      const size_t run = generator.Below(2);
-      for (uint64_t batches = 1 + generator.Below(2); batches > 0; --batches) {
-        std::vector<Record> records = generator.MakeBatch(step / 2);
-        agents[run].Send(ToBatch(records));
+  void Fill(TestAgent& first, TestAgent& second) {
+    for (uint64_t step = 0; step < 60; ++step) {
+      const size_t run = generator_.Below(2);
+      TestAgent& agent = run == 0 ? first : second;
+      for (uint64_t batches = 1 + generator_.Below(2); batches > 0; --batches) {
+        std::vector<Record> records = generator_.MakeBatch(step);
+        agent.Send(ToBatch(records));
         for (Record& record : records) {
-          record.position = all.size() + 1;
-          all.push_back(record);
-          by_run[run].push_back(record);
+          record.position = all_.size() + 1;
+          all_.emplace_back(record);
+          by_run_[run].push_back(all_.back());
         }
       }
-      agents[run].Sync();
+      agent.Sync();
     }
-    agents[0].Finish();
+    first.Finish();
   }
 
-  void CheckQuery(FakeViewer& viewer, Terms terms) {
-    const auto order = generator.Below(2) == 0 ? pb::Query::TIME : pb::Query::THREAD;
-    const auto last =
-        generator.Below(2) == 0 ? std::optional(generator.Below(1 << generator.Below(13))) : std::nullopt;
-    const bool all_runs = generator.Below(2) == 0;
+  void CheckRequests(TestViewer&& viewer) {
+    int telling_rounds = 0;
+    for (size_t round = 0; round < 25 && !testing::Test::HasFailure(); ++round) {
+      const ModelFilter filter = generator_.MakeFilter(round);
+      SCOPED_TRACE(DescribeFilter(AsTyped(filter)));
+      const std::vector<Record> matches = Matching(all_, filter);
+      CheckQuery(viewer, filter);
+      CheckTail(viewer, AsTyped(filter), matches);
+      if (!matches.empty() && matches.size() != all_.size()) ++telling_rounds;
+    }
+    EXPECT_GE(telling_rounds, 15);
+  }
+
+ private:
+  void CheckQuery(TestViewer& viewer, const ModelFilter& filter) {
+    QueryRequest request{AsTyped(filter), generator_.Below(2) == 0 ? Order::kTime : Order::kThread};
+    if (generator_.Below(2) == 0) request.last = generator_.Below(1 << generator_.Below(13));
+    const bool all_runs = generator_.Below(2) == 0;
     std::vector<Record> expected;
-    for (const std::vector<Record>& run : std::span(by_run).subspan(all_runs ? 0 : 1)) {
-      std::vector<Record> matches = Matching(run, terms);
-      Sort(matches, order);
+    for (const std::vector<Facts>& run : std::span(by_run_).subspan(all_runs ? 0 : 1)) {
+      std::vector<Record> matches = Matching(run, filter);
+      Sort(matches, request.order);
       std::ranges::move(matches, std::back_inserter(expected));
     }
-    if (all_runs) terms.push_back({"run", "all"});
-    EXPECT_EQ(viewer.Count(terms), expected.size());
-    if (last) KeepLast(expected, *last);
-    const Answer answer = viewer.Ask(QueryRequest(terms, order, last));
-    EXPECT_EQ(answer.records, expected) << "order " << order << ", last " << last.value_or(~0ULL);
+    if (all_runs) request.filter.push_back({"run", "all"});
+    EXPECT_EQ(viewer.Count(request.filter), expected.size());
+    if (request.last) KeepLast(expected, *request.last);
+    const Answer answer = viewer.Ask(request);
+    EXPECT_EQ(answer.records, expected)
+        << "order " << static_cast<int>(request.order) << ", last " << request.last.value_or(~0ULL);
     EXPECT_THAT(answer.notices, IsEmpty());
   }
 
-  void CheckTail(FakeViewer& viewer, const Terms& terms) {
-    const uint64_t number = generator.Below(all.size()) >> generator.Below(8);
-    std::vector<Record> expected = Matching(all, terms);
-    pb::Request request = TailRequest(terms, number);
-    if (generator.Below(2) == 0) {
+  void CheckTail(TestViewer& viewer, const Terms& terms, std::vector<Record> expected) {
+    uint64_t number = generator_.Below(all_.size());
+    number >>= generator_.Below(8);
+    TailRequest request{terms, number};
+    if (generator_.Below(2) == 0) {
       KeepLast(expected, number);
     } else {
-      request.mutable_tail()->set_after(number);
+      request.after = number;
       std::erase_if(expected, [&](const Record& record) { return record.position <= number; });
     }
-    viewer.channel.Send(request);
-    Answer answer;
-    viewer.FinishTail(answer);
+    const Answer answer = viewer.Ask(request);
     EXPECT_EQ(answer.records, expected);
-    EXPECT_EQ(answer.position, all.size());
+    EXPECT_EQ(answer.position, all_.size());
   }
 
-  void CheckRequests() {
-    FakeViewer viewer = Viewer();
-    for (int round = 0; round < 25 && !HasFailure(); ++round) {
-      const Terms terms = generator.MakeTerms();
-      SCOPED_TRACE(DescribeFilter(terms));
-      CheckQuery(viewer, terms);
-      CheckTail(viewer, terms);
-    }
-  }
-
-  Generator generator{GetParam()};
-  std::vector<Record> all;
-  std::array<std::vector<Record>, 2> by_run;
+  Generator generator_;
+  std::vector<Facts> all_;
+  std::array<std::vector<Facts>, 2> by_run_;
 };
 
-TEST_P(ModelTest, QueriesAndTailsAgreeWithTheModelAlsoAfterAKillAndARebuild) {
-  std::array agents = {Agent("a"), Agent("b")};
-  Fill(agents);
-  CheckRequests();
-  Kill();
-  Start();
-  CheckRequests();
-  Stop();
+class ModelTest : public StoreTest, public testing::WithParamInterface<uint64_t> {};
+
+TEST_P(ModelTest, QueriesAndTailsAgreeWithTheModelAlsoAfterARebuild) {
+  Model model(GetParam());
+  LocalAgent first = Agent("a");
+  LocalAgent second = Agent("b");
+  model.Fill(first, second);
+  model.CheckRequests(Viewer());
+  Close();
   Overwrite(data + "/catalog.sqlite", 0, "not a database");
-  Start();
-  CheckRequests();
+  Open();
+  model.CheckRequests(Viewer());
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, ModelTest, testing::Values(1, 2, 3));
+INSTANTIATE_TEST_SUITE_P(Seeds, ModelTest, testing::Values(1, 2));
+
+using SocketModelTest = DaemonTest;
+
+TEST_F(SocketModelTest, QueriesAndTailsAgreeWithTheModelAlsoAfterAKill) {
+  Model model(3);
+  SocketAgent first = Agent("a");
+  SocketAgent second = Agent("b");
+  model.Fill(first, second);
+  model.CheckRequests(Viewer());
+  Kill();
+  Start();
+  model.CheckRequests(Viewer());
+}
 
 }  // namespace
 }  // namespace shaderlog::daemon

@@ -9,8 +9,8 @@ class RefusalTest : public DaemonTest {
  protected:
   // The refusal must end that connection alone, and keep what came before the bad message.
   void ExpectRefused(const pb::AgentMessage& message, const std::string& cause, uint64_t skipped = 0) {
-    FakeAgent bystander = Agent("bystander of " + cause);
-    FakeAgent agent = Agent(cause);
+    SocketAgent bystander = Agent("bystander of " + cause);
+    SocketAgent agent = Agent(cause);
     agent.Dispatch(0, 10);
     agent.sent += skipped;
     agent.Send(message);
@@ -51,7 +51,7 @@ TEST_F(RefusalTest, AClientThatNeverSaysHello) {
 
 TEST_F(RefusalTest, BadIdentities) {
   const auto connect_as = [&](const RunIdentity& identity) {
-    return [=, this] { FakeAgent(socket, identity); };
+    return [=, this] { SocketAgent(socket, identity); };
   };
   EXPECT_THAT(connect_as({}), IsRefused("no uuid"));
   EXPECT_THAT(connect_as({.uuid = "a", .program = std::string(9000, 'x')}), IsRefused("limit of 8192"));
@@ -94,7 +94,7 @@ TEST_F(RefusalTest, TooManySites) {
 }
 
 TEST_F(RefusalTest, NoticesAreDeduplicatedAndCapped) {
-  FakeAgent agent = Agent();
+  SocketAgent agent = Agent();
   for (size_t i = 0; i < 4 * RunInfo::kMaxNotices; ++i) agent.Send(Notice{"format", std::to_string(i / 2)});
   agent.Finish();
   const std::vector<Notice> notices = Viewer().Runs().at(0).notices;
@@ -112,13 +112,13 @@ TEST_F(RefusalTest, AnOversizeRequest) {
 }
 
 TEST_F(RefusalTest, TooManyConnectionsUntilSomeClose) {
-  std::vector<FakeViewer> viewers;
+  std::vector<SocketViewer> viewers;
   const auto connect_forever = [&] {
     while (viewers.size() < 1000) viewers.push_back(Viewer());
   };
   EXPECT_THAT(connect_forever, IsRefused("limit of 256 connections"));
   viewers.erase(viewers.begin() + 1, viewers.end());
-  EXPECT_TRUE(Eventually([&] { return viewers[0].Status().viewers() == 1; }));
+  EXPECT_TRUE(Eventually([&] { return viewers[0].Status().viewers == 1; }));
   EXPECT_NO_THROW(Viewer());
 }
 

@@ -30,22 +30,17 @@ struct RunContents {
   std::vector<Record> records;
 };
 
-class RelayTest : public testing::Test {
- protected:
-  const TempFolder temp;
-  const StoreFolder folder{temp / "data"};
-  Store store{folder, {}};
-};
+using RelayTest = StoreTest;
 
 TEST_F(RelayTest, PartsHoldEverythingOnceAndInOrderWhereverConnectionsBreak) {
-  const RunId id = store.OpenRun(Identity("a"), {})->run.id;
-  store.Commit(id, {.definitions = std::make_shared<Definitions>(SampleDefinitions())});
+  const RunId id = store->OpenRun(Identity("a"), {})->run.id;
+  store->Commit(id, {.definitions = std::make_shared<Definitions>(SampleDefinitions())});
   RunContents stored, arrived;
   RelayMark mark;
-  std::optional<PartCutter> cutter(std::in_place, store, mark);
+  std::optional<PartCutter> cutter(std::in_place, *store, mark);
   const auto send_one = [&] {
     pb::RelayPart part;
-    if (!cutter->Next(store.runs().Find(id), part)) return false;
+    if (!cutter->Next(store->runs().Find(id), part)) return false;
     EXPECT_LE(part.commands_size() + part.records_size(), kMaxPartBlocks);
     arrived.Take(part);
     mark = MarkFromProto(part.mark());
@@ -57,15 +52,15 @@ TEST_F(RelayTest, PartsHoldEverythingOnceAndInOrderWhereverConnectionsBreak) {
   for (uint64_t dispatch = 0; dispatch < 2000; ++dispatch) {
     const Batch batch =
         Flood(dispatch, static_cast<uint32_t>(random() % 150 == 0 ? 5000 : 1 + random() % 60));
-    store.Commit(
+    store->Commit(
         id, {.commands = {SampleCommand(dispatch)}, .batches = {PrepareBatch(batch, SampleDefinitions())}});
     stored.dispatches.emplace_back(dispatch);
     Append(batch, stored.records);
     if (random() % 20 == 0) send_one();
     if (random() % 100 != 0) continue;
     pb::RelayPart never_arrives;
-    cutter->Next(store.runs().Find(id), never_arrives);
-    cutter.emplace(store, mark);
+    cutter->Next(store->runs().Find(id), never_arrives);
+    cutter.emplace(*store, mark);
   }
   while (send_one()) continue;
   EXPECT_EQ(arrived.dispatches, stored.dispatches);
@@ -73,14 +68,14 @@ TEST_F(RelayTest, PartsHoldEverythingOnceAndInOrderWhereverConnectionsBreak) {
 }
 
 TEST_F(RelayTest, OnlyOneOfTwoConnectionsCanGoOnFromTheSamePlace) {
-  const RunId id = store.OpenRelayedRun(Identity("a"))->run.id;
+  const RunId id = store->OpenRelayedRun(Identity("a"))->run.id;
   const Update update{.sequence = 1,
                       .definitions = std::make_shared<Definitions>(SampleDefinitions()),
                       .batches = {PrepareBatch(Flood(0, 10), SampleDefinitions())},
                       .relayed = Relayed{{10, 0, 10}}};
-  store.Commit(id, update);
-  EXPECT_THAT([&] { store.Commit(id, update); }, testing::ThrowsMessage<Error>(HasSubstr("taken over")));
-  EXPECT_EQ(store.runs().Find(id)->run.records, 10U);
+  store->Commit(id, update);
+  EXPECT_THAT([&] { store->Commit(id, update); }, FailsWith("taken over"));
+  EXPECT_EQ(store->runs().Find(id)->run.records, 10U);
 }
 
 }  // namespace

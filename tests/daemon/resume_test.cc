@@ -1,4 +1,6 @@
 // The daemon dies, or an agent comes back.
+#include <poll.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include <random>
@@ -10,16 +12,39 @@
 namespace shaderlog::daemon {
 namespace {
 
+// Watches for writes to the files in some folders.
+class WriteWatcher {
+ public:
+  explicit WriteWatcher(const std::vector<std::string>& folders) {
+    for (const std::string& folder : folders) {
+      if (inotify_add_watch(events_.get(), folder.c_str(), IN_MODIFY) < 0) FailErrno("watch", folder);
+    }
+  }
+
+  // Returns after at least `count` more writes, or if they stop coming, as only a hang would make them.
+  void Await(uint64_t count) const {
+    pollfd readable{events_.get(), POLLIN};
+    for (uint64_t seen = 0; seen < count; ++seen) {
+      std::array<char, 4096> events;
+      while (read(events_.get(), events.data(), events.size()) > 0) continue;
+      if (poll(&readable, 1, 60'000) == 0) return;
+    }
+  }
+
+ private:
+  UniqueFd events_{inotify_init1(IN_CLOEXEC | IN_NONBLOCK)};
+};
+
 using ResumeTest = DaemonTest;
 
 TEST_F(ResumeTest, AnAgentResumesItsRunAndRepeatsAreIgnored) {
-  FakeAgent first = Agent();
+  SocketAgent first = Agent();
   first.Dispatch(0, 10);
   first.Sync();
   Restart();
   EXPECT_EQ(Viewer().Settle().at(0).state, RunState::kRunning);
 
-  FakeAgent second = Agent();
+  SocketAgent second = Agent();
   EXPECT_EQ(second.welcome.run(), 1);
   EXPECT_EQ(second.welcome.committed(), 2);
   second.sent = 0;
@@ -31,9 +56,9 @@ TEST_F(ResumeTest, AnAgentResumesItsRunAndRepeatsAreIgnored) {
 }
 
 TEST_F(ResumeTest, ASecondConnectionDisplacesTheFirst) {
-  FakeAgent first = Agent();
+  SocketAgent first = Agent();
   first.Dispatch(0, 10);
-  FakeAgent second = Agent();
+  SocketAgent second = Agent();
   EXPECT_EQ(second.welcome.committed(), 2);
   EXPECT_TRUE(first.channel.PeerHungUp());
   second.Dispatch(1, 10);
@@ -43,7 +68,7 @@ TEST_F(ResumeTest, ASecondConnectionDisplacesTheFirst) {
 
 TEST_F(ResumeTest, AnEndedRunWelcomesItsAgentButTakesNothingMore) {
   RunProgram("a", 1, 10);
-  FakeAgent again = Agent("a");
+  SocketAgent again = Agent("a");
   EXPECT_EQ(again.welcome.committed(), 3);
   again.Send(Flood(1, 1));
   EXPECT_THAT([&] { again.Sync(); }, IsRefused("run 1 has ended"));
@@ -51,7 +76,7 @@ TEST_F(ResumeTest, AnEndedRunWelcomesItsAgentButTakesNothingMore) {
 }
 
 TEST_F(ResumeTest, ARunThatBeganElsewhereSaysSoAndIsIncomplete) {
-  FakeAgent agent = Agent();
+  SocketAgent agent = Agent();
   agent.sent = 40;
   agent.Dispatch(20, 10);
   agent.Finish();
@@ -63,7 +88,7 @@ TEST_F(ResumeTest, ARunThatBeganElsewhereSaysSoAndIsIncomplete) {
 
 TEST_F(ResumeTest, ARunWhoseProgramDiedWhileTheDaemonWasAwayBecomesCrashed) {
   Child program([&] {
-    FakeAgent agent = Agent();
+    SocketAgent agent = Agent();
     agent.Dispatch(0, 10);
     pause();
   });
@@ -77,12 +102,14 @@ TEST_F(ResumeTest, ARunWhoseProgramDiedWhileTheDaemonWasAwayBecomesCrashed) {
 TEST_F(ResumeTest, AHundredKillsUnderLoadKeepAllThatWasAcknowledged) {
   const auto rows_of = [](uint64_t sequence) { return sequence % 16 == 0 ? 2000U : 3U; };
   std::mt19937 random(1);
+  const WriteWatcher writes({data, data + "/runs"});
   uint64_t acknowledged = 0;
   for (int round = 0; round < 100; ++round) {
-    FakeAgent agent = Agent();
+    SocketAgent agent = Agent();
     ASSERT_GE(agent.welcome.committed(), acknowledged);
-    std::jthread killer([pid = daemon->pid(), delay = random() % 8000] {
-      std::this_thread::sleep_for(std::chrono::microseconds(delay));
+    // The kill follows one of the daemon's writes, and so tends to land in the middle of a commit.
+    std::jthread killer([&writes, pid = daemon->pid(), count = 1 + random() % 12] {
+      writes.Await(count);
       kill(pid, SIGKILL);
     });
     const auto send_forever = [&] {
@@ -97,7 +124,7 @@ TEST_F(ResumeTest, AHundredKillsUnderLoadKeepAllThatWasAcknowledged) {
     daemon->Wait();
     Start();
   }
-  const FakeAgent agent = Agent();
+  const SocketAgent agent = Agent();
   ASSERT_GE(agent.welcome.committed(), acknowledged);
   uint64_t expected = 0;
   for (uint64_t sequence = 1; sequence <= agent.welcome.committed(); ++sequence)
@@ -114,7 +141,7 @@ TEST_F(ResumeTest, CountersGoPastTwoToTheThirtySecond) {
   Stop();
   StoreFolder(data).WriteMarks({kNear + 5, kNear});
   Start();
-  FakeAgent agent = Agent();
+  SocketAgent agent = Agent();
   agent.sent = kNear;
   for (uint64_t dispatch = kNear; dispatch < kNear + 4; ++dispatch) agent.Dispatch(dispatch, 3000);
   agent.Send(RunCounters{.lost_gpu = 3 * kNear});

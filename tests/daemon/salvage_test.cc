@@ -79,7 +79,7 @@ class SalvageTest : public DaemonTest {
   // The program sends a command as message 1 and 10 records as message 2, then is killed.
   RunInfo Die(const SharedMemory& shared, const RunIdentity& identity = Identity("a")) const {
     Child([&] {
-      FakeAgent agent(socket, identity, shared.Share());
+      SocketAgent agent(socket, identity, shared.Share());
       agent.Dispatch(0, 10);
       raise(SIGKILL);
     }).Wait();
@@ -100,15 +100,15 @@ TEST_F(SalvageTest, WithoutSharedMemoryAllThatWasSentIsKept) {
 }
 
 TEST_F(SalvageTest, AProgramThatEndedBeforeItWasAcceptedIsSettled) {
-  FakeViewer viewer = Viewer();
-  kill(daemon->pid(), SIGSTOP);
+  SocketViewer viewer = Viewer();
+  daemon->Suspend();
   pb::Hello hello;
   hello.set_protocol(kProtocolVersion);
   ToProto(Identity("a"), hello.mutable_run());
   memory.Queue(1, MessageOf(SampleList()));
   memory.Queue(2, MessageOf(Flood(0, 10)));
   Connect(socket).Send(hello, memory.Share());
-  kill(daemon->pid(), SIGCONT);
+  daemon->Resume();
   EXPECT_EQ(viewer.Settle().at(0).records, 10);
 }
 
@@ -163,7 +163,7 @@ TEST_F(SalvageTest, LossInLogMemoryIsCountedAndAHalfWrittenPacketIsFlagged) {
 
 TEST_F(SalvageTest, ASalvagedRunTakesNothingMore) {
   Die(memory);
-  FakeAgent again = Agent("a");
+  SocketAgent again = Agent("a");
   again.Send(Flood(1, 1));
   EXPECT_THAT([&] { again.Sync(); }, IsRefused("has ended"));
 }

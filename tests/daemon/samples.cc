@@ -9,10 +9,9 @@ namespace shaderlog::daemon {
 namespace {
 
 Site MakeSite(SiteId id, ShaderId shader, const char* file, const char* format,
-              const std::vector<ArgumentType>& types) {
+              const std::vector<ArgumentType>& types, Level level = Level::kInfo) {
   const auto number = static_cast<uint32_t>(id);
-  return {
-      id, shader, 100 + number, LevelOfMessage(format), {file, 10 * number}, {}, PrintfFormat(format, types)};
+  return {id, shader, 100 + number, level, {file, 10 * number}, {}, PrintfFormat(format, types)};
 }
 
 }  // namespace
@@ -37,18 +36,22 @@ Batch ToBatch(std::span<const Record> records) {
 
 std::vector<Record> ToRecords(const Batch& batch, std::span<const uint64_t> positions) {
   if (positions.size() != batch.size()) Fail("{} positions for {} rows", positions.size(), batch.size());
-  const RowIndex index(batch);
-  std::array<uint32_t, kMaxRecordWords> words;
   std::vector<Record> records;
   records.reserve(batch.size());
-  for (Row row = 0; row < batch.size(); ++row) {
-    const std::span<const uint32_t> values = index.ValuesOf(row, words);
-    const SectionHeader& header = index.SectionOf(row);
-    records.push_back({header,
-                       batch.invocations[row],
-                       index.TableOf(row).site,
-                       {values.begin(), values.end()},
-                       positions[row]});
+  std::vector<uint32_t> rows_taken(batch.tables.size());
+  for (const Section& section : batch.sections) {
+    for (Row row = section.begin; row < section.end; ++row) {
+      const uint16_t table = batch.table_of_row[row];
+      Record record{static_cast<const SectionHeader&>(section),
+                    batch.invocations[row],
+                    batch.tables[table].site,
+                    {},
+                    positions[row]};
+      for (const auto& column : batch.tables[table].columns)
+        record.words.push_back(column[rows_taken[table]]);
+      ++rows_taken[table];
+      records.push_back(std::move(record));
+    }
   }
   return records;
 }
@@ -60,10 +63,10 @@ DefinitionList SampleList() {
            {kVertexShader, 0xABCD, Stage::kVertex, "vs", "paint"},
            {kFragmentShader, 0xABCD, Stage::kFragment, "fs", "paint"}},
           {MakeSite(kFloodSite, kComputeShader, "flood.comp", "step %u weight=%f hash=%08x", {u32, f32, u32}),
-           MakeSite(kErrorSite, kComputeShader, "flood.comp", "error: bad %u", {u32}),
+           MakeSite(kErrorSite, kComputeShader, "flood.comp", "error: bad %u", {u32}, Level::kError),
            MakeSite(kBareSite, kComputeShader, "flood.comp", "here", {}),
            MakeSite(kVertexSite, kVertexShader, "paint.vert", "vertex %u", {u32}),
-           MakeSite(kFragmentSite, kFragmentShader, "paint.frag", "warn: shade %u", {u32})}};
+           MakeSite(kFragmentSite, kFragmentShader, "paint.frag", "warn: shade %u", {u32}, Level::kWarn)}};
 }
 
 const Definitions& SampleDefinitions() {
@@ -95,6 +98,12 @@ Batch Flood(uint64_t dispatch, uint32_t count, uint32_t first) {
   builder.BeginSection({command.origin, Stage::kCompute, {command.work.size, {64, 1, 1}}});
   builder.Append(kFloodSite, 3, threads, columns.data());
   return builder.Take();
+}
+
+std::vector<Record> FloodRecords(uint64_t dispatch, uint32_t count, uint32_t first, uint64_t first_position) {
+  std::vector<uint64_t> positions(count);
+  std::iota(positions.begin(), positions.end(), first_position);
+  return ToRecords(Flood(dispatch, count, first), positions);
 }
 
 }  // namespace shaderlog::daemon

@@ -40,5 +40,7 @@ const Definitions& SampleDefinitions();
 Command SampleCommand(uint64_t dispatch);
 // What kFloodSite logs there in `count` threads, from `first` on.
 Batch Flood(uint64_t dispatch, uint32_t count, uint32_t first = 0);
+// The same one by one, with consecutive positions from `first_position` on.
+std::vector<Record> FloodRecords(uint64_t dispatch, uint32_t count, uint32_t first, uint64_t first_position);
 
 }  // namespace shaderlog::daemon

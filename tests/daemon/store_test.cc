@@ -1,13 +1,11 @@
-// What can't be seen or caused through the socket, or only slowly.
-#include <sys/socket.h>
-
+// How the store lays out, finds, merges and forgets blocks.
 #include "daemon/query/packer.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {
 namespace {
 
-class StoreTest : public testing::Test {
+class BlockTest : public StoreTest {
  protected:
   RunId Begin(const std::string& uuid) {
     const RunId id = store->OpenRun(Identity(uuid), {})->run.id;
@@ -26,31 +24,21 @@ class StoreTest : public testing::Test {
         .size();
   }
 
-  std::vector<Record> Merged(RunId id, Order order, size_t budget) const {
-    std::array<int, 2> ends{};
-    EXPECT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
-    const UniqueFd far_end(ends[1]);
-    Channel channel{UniqueFd(ends[0])};
-    Viewer viewer(channel);
-    const Criteria criteria({}, store->runs().Read(), DefaultRuns::kAll);
-    const QueryContext inquiry{*store, criteria, viewer};
-    RunScan scan(inquiry, store->runs().Find(id));
+  std::vector<Record> Merged(RunId id, Order order, size_t budget) {
+    AnswerSink sink;
+    QueryContext context(*store, workers, sink);
+    const Criteria everything({}, {}, DefaultRuns::kAll);
+    RunScan scan(context, everything, store->runs().Find(id));
+    context.Introduce(scan.run(), scan.definitions());
     Merge merge(order, {}, budget);
     merge.Add(scan);
-    std::vector<Record> records;
-    for (Packer packer(merge); const auto parcel = packer.Next();) {
-      std::ranges::move(ToRecords(parcel->records.batch, parcel->records.positions),
-                        std::back_inserter(records));
-    }
-    return records;
+    Packer packer(merge);
+    while (std::optional<PackedRecords> packed = packer.Next()) context.Send(std::move(packed->records));
+    return sink.answer.records;
   }
-
-  const TempFolder temp;
-  const StoreFolder folder{temp / "data"};
-  std::optional<Store> store{std::in_place, folder, StoreLimits{}};
 };
 
-TEST_F(StoreTest, TinyCommitsOfAlternatingRunsAreMergedAndKeepTheirPositions) {
+TEST_F(BlockTest, TinyCommitsOfAlternatingRunsAreMergedAndKeepTheirPositions) {
   constexpr uint64_t kCommits = 5000;
   const std::array runs = {Begin("a"), Begin("b")};
   for (uint64_t i = 0; i < 2 * kCommits; ++i) Add(runs[i % 2], i / 2, Flood(i / 2, 1));
@@ -63,8 +51,8 @@ TEST_F(StoreTest, TinyCommitsOfAlternatingRunsAreMergedAndKeepTheirPositions) {
   for (uint64_t i = 0; i < kCommits; ++i) ASSERT_EQ(records[i].position, 2 * i + 2);
 }
 
-TEST_F(StoreTest, ASegmentIsGoneForReadersBeforeTheCatalogForgetsIt) {
-  store.emplace(folder, StoreLimits{.max_bytes = StoreLimits::kLeastMaxBytes});
+TEST_F(BlockTest, ASegmentIsGoneForReadersBeforeTheCatalogForgetsIt) {
+  Open({.max_bytes = StoreLimits::kLeastMaxBytes});
   const RunId id = Begin("a");
   uint64_t dispatches = 0;
   for (; store->runs().Find(id)->segments.size() < 2; ++dispatches)
@@ -81,8 +69,8 @@ TEST_F(StoreTest, ASegmentIsGoneForReadersBeforeTheCatalogForgetsIt) {
   EXPECT_EQ(BlocksFor(id, {}), dispatches);
 }
 
-TEST_F(StoreTest, ACommitLeavesNothingForUpkeepToEvict) {
-  store.emplace(folder, StoreLimits{.max_bytes = 3 * kMiB});
+TEST_F(BlockTest, ACommitLeavesNothingForUpkeepToEvict) {
+  Open({.max_bytes = 3 * kMiB});
   const RunId id = Begin("a");
   for (uint64_t dispatch = 0; store->runs().Find(id)->run.evicted == 0; ++dispatch) {
     Add(id, dispatch, Flood(dispatch, 1000));
@@ -90,7 +78,7 @@ TEST_F(StoreTest, ACommitLeavesNothingForUpkeepToEvict) {
   }
 }
 
-TEST_F(StoreTest, TheCatalogRulesOutBlocksByEveryIndexedField) {
+TEST_F(BlockTest, TheCatalogRulesOutBlocksByEveryIndexedField) {
   const RunId run = Begin("a");
   for (uint32_t i = 0; i < 12; ++i) Add(run, i / 4, Flood(i / 4, 8192, i % 4 * 8192));
   EXPECT_EQ(BlocksFor(run, {}), 12);
@@ -104,24 +92,26 @@ TEST_F(StoreTest, TheCatalogRulesOutBlocksByEveryIndexedField) {
   EXPECT_EQ(BlocksFor(run, {{"since", "5m"}}), 0);
 }
 
-TEST_F(StoreTest, AMergeOverItsBudgetGivesTheSameOrder) {
+TEST_F(BlockTest, AMergeOverItsBudgetGivesTheSameOrder) {
   const RunId run = Begin("a");
   for (uint32_t i = 0; i < 10; ++i) Add(run, 0, Flood(0, 2000, i));
-  const std::vector<Record> whole = Merged(run, Order::kThread, Merge::kDefaultBudget);
-  EXPECT_EQ(whole.size(), 20'000);
-  EXPECT_TRUE(std::ranges::is_sorted(whole, {}, &Record::invocation));
-  EXPECT_EQ(Merged(run, Order::kThread, 50'000), whole);
+  std::vector<Record> expected;
+  for (uint32_t i = 0; i < 10; ++i)
+    std::ranges::move(FloodRecords(0, 2000, i, i * 2000 + 1), std::back_inserter(expected));
+  std::ranges::stable_sort(expected, {}, &Record::invocation);
+  EXPECT_EQ(Merged(run, Order::kThread, Merge::kDefaultBudget), expected);
+  EXPECT_EQ(Merged(run, Order::kThread, 50'000), expected);
 }
 
-TEST_F(StoreTest, TheOldestEndedRunsAreForgottenBeyondTheLimit) {
-  store.emplace(folder, StoreLimits{.max_runs = 2});
+TEST_F(BlockTest, TheOldestEndedRunsAreForgottenBeyondTheLimit) {
+  Open({.max_runs = 2});
   const RunId live = Begin("live");
   for (const char* uuid : {"a", "b", "c"}) store->Commit(Begin(uuid), {.ending = RunState::kExited});
   store->Maintain();
   std::vector<RunId> left;
   for (const RunPointer& stored : store->runs().Read().runs) left.push_back(stored->run.id);
   EXPECT_THAT(left, ElementsAre(live, RunId{3}, RunId{4}));
-  EXPECT_EQ(FilesUnder(folder.path(), ".segment").size(), 3);
+  EXPECT_EQ(FilesUnder(data, ".segment").size(), 3);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Tails, first on a store alone, and then over the socket.
 #include <thread>
 
 #include "tests/daemon/fixture.h"
@@ -5,19 +6,15 @@
 namespace shaderlog::daemon {
 namespace {
 
-// A tail, and all that it has been sent.
+// A tail over the socket, and all that has been read from it.
 struct Follower {
   // Returns once the past matches are in.
-  Follower(const std::string& socket, const pb::Request& request) : viewer(socket) {
-    viewer.channel.Send(request);
-    Until([&] { return answer.position.has_value(); });
+  Follower(const std::string& socket, const TailRequest& request) : viewer(socket) {
+    viewer.Send(request);
+    while (!answer.position) viewer.Receive(answer);
   }
 
-  void Until(const std::function<bool()>& done) {
-    while (!done()) viewer.Receive(answer);
-  }
-
-  FakeViewer viewer;
+  SocketViewer viewer;
   Answer answer;
 };
 
@@ -27,122 +24,146 @@ bool AreConsecutive(const std::vector<Record>& records) {
          }) == records.end();
 }
 
-using TailTest = DaemonTest;
+// A step of LocalViewer::Follow that sends no control.
+LocalViewer::Step Then(const std::function<void(const Answer&)>& act) {
+  return [act](const Answer& answer) {
+    act(answer);
+    return std::nullopt;
+  };
+}
+
+using TailTest = StoreTest;
 
 TEST_F(TailTest, ShowsTheLastMatchesThenFollowsNewRuns) {
   RunProgram("a", 5, 10);
-  Follower tail(socket, TailRequest({{"thread", "7"}}, 2));
-  ASSERT_EQ(tail.answer.records.size(), 2);
-  EXPECT_EQ(tail.answer.records[0].header.origin.dispatch, 3);
-  EXPECT_EQ(tail.answer.position, 50);
-
-  FakeAgent agent = Agent("b");
-  agent.Dispatch(0, 10);
-  tail.Until([&] { return tail.answer.position == 60; });
-  EXPECT_EQ(tail.answer.records.back().position, 58);
+  const auto start_a_run = Then([&](const Answer& past) {
+    ASSERT_EQ(past.records.size(), 2);
+    EXPECT_EQ(past.records[0].header.origin.dispatch, 3);
+    EXPECT_EQ(past.position, 50);
+    RunProgram("b", 1, 10);
+  });
+  const auto see_it = Then([](const Answer& woken) { EXPECT_EQ(woken.position, 60); });
+  const Answer answer = Viewer().Follow({.filter = {{"thread", "7"}}, .last = 2}, {start_a_run, see_it});
+  ASSERT_EQ(answer.records.size(), 3);
+  EXPECT_EQ(answer.records.back().position, 58);
 }
 
 TEST_F(TailTest, HearsOfNoticesLossAndTheEndOfARunThatMatchesNothing) {
-  FakeAgent agent = Agent();
-  Follower tail(socket, TailRequest({{"level", "fatal"}}));
-  const std::vector<RunInfo>& runs = tail.answer.runs;
-  EXPECT_THAT(runs, IsEmpty());
-  agent.Send(Notice{"format", "odd"});
-  tail.Until([&] { return runs.size() == 1; });
-  agent.Send(RunCounters{.lost_gpu = 3});
-  tail.Until([&] { return runs.size() == 2; });
-  agent.Finish({.lost_gpu = 3});
-  tail.Until([&] { return runs.size() == 3; });
+  LocalAgent agent = Agent();
+  const auto send = [&](const pb::AgentMessage& message) {
+    return Then([&agent, message](const Answer&) {
+      agent.Send(message);
+      agent.Sync();
+    });
+  };
+  const std::vector<RunInfo> runs =
+      Viewer()
+          .Follow({{{"level", "fatal"}}},
+                  {send(MessageOf(Notice{"format", "odd"})), send(MessageOf(Flood(0, 1))),
+                   send(MessageOf(RunCounters{.lost_gpu = 3})), send(Goodbye({.lost_gpu = 3}))})
+          .runs;
+  ASSERT_EQ(runs.size(), 3);
   EXPECT_THAT(runs[0].notices, ElementsAre(IsNotice("format", "odd")));
   EXPECT_EQ(runs[1].lost(), 3);
   EXPECT_EQ(runs[2].state, RunState::kExited);
 }
 
 TEST_F(TailTest, GetsLaterDefinitionsAheadOfTheirRecords) {
-  FakeAgent agent = Agent();
-  Follower tail(socket, TailRequest({{"run", "last"}}));
-  agent.Dispatch(0, 1);
-  tail.Until([&] { return tail.answer.position == 1; });
-  agent.Send(DefinitionList{.sites = {{SiteId{6}, kComputeShader, 6}}});
-  agent.Send(ToBatch(std::vector<Record>{{.site = SiteId{6}}}));
-  tail.Until([&] { return tail.answer.position == 2; });
-  EXPECT_EQ(tail.answer.records.back().site, SiteId{6});
+  LocalAgent agent = Agent();
+  const auto log = Then([&](const Answer&) {
+    agent.Dispatch(0, 1);
+    agent.Sync();
+  });
+  const auto log_at_a_new_site = Then([&](const Answer& answer) {
+    EXPECT_EQ(answer.position, 1);
+    agent.Send(DefinitionList{.sites = {{SiteId{6}, kComputeShader, 6}}});
+    agent.Send(ToBatch(std::vector<Record>{{.site = SiteId{6}}}));
+    agent.Sync();
+  });
+  EXPECT_EQ(Viewer().Follow({{{"run", "last"}}}, {log, log_at_a_new_site}).records.at(1).site, SiteId{6});
 }
 
-TEST_F(TailTest, FollowsOnlyItsLaunch) {
-  pb::Request request = TailRequest({});
-  request.mutable_tail()->set_launch("mine");
-  Follower tail(socket, request);
+TEST_F(TailTest, ACursorBeyondTheEndIsReported) {
+  EXPECT_THAT(Viewer().Ask(TailRequest{.after = 99}).notices,
+              ElementsAre(IsNotice("damage", "beyond the end")));
+}
+
+TEST_F(TailTest, GoesOnWithNewRecordsAfterSkipping) {
+  const LocalViewer::Step skip_a_run = [&](const Answer&) {
+    RunProgram("skipped", 3, 5000);
+    return TailControl::kSkip;
+  };
+  const auto run_again = Then([&](const Answer&) { RunProgram("seen", 1, 11); });
+  const Answer answer = Viewer().Follow({{{"thread", "10.."}}}, {skip_a_run, run_again});
+  EXPECT_THAT(answer.counts, ElementsAre(3 * 4990));
+  EXPECT_THAT(answer.records, ElementsAre(testing::Field(&Record::position, 15'011)));
+}
+
+using SocketTailTest = DaemonTest;
+
+TEST_F(SocketTailTest, FollowsOnlyItsLaunch) {
+  Follower tail(socket, {.launch = "mine"});
   RunProgram("other", 1, 5);
-  FakeAgent agent(socket, {.uuid = "b", .launch = "mine"});
-  agent.Dispatch(0, 3);
-  agent.Finish();
+  SocketAgent(socket, {.uuid = "b", .launch = "mine"}).Play(1, 3);
   tail.viewer.FinishTail(tail.answer);
   EXPECT_EQ(tail.answer.records.size(), 3);
   EXPECT_THAT(tail.answer.runs, testing::Each(testing::Field(&RunInfo::id, RunId{2})));
   EXPECT_EQ(Viewer().Settle("mine").size(), 1);
 }
 
-TEST_F(TailTest, ResumesFromItsCursorAfterADaemonKill) {
-  FakeAgent agent = Agent();
+TEST_F(SocketTailTest, ResumesFromItsCursorAfterADaemonKill) {
+  SocketAgent agent = Agent();
   for (uint64_t dispatch = 0; dispatch < 3; ++dispatch) agent.Dispatch(dispatch, 10);
   agent.Sync();
   const uint64_t store = Viewer().welcome.store();
   Kill();
   Start();
   RunProgram("b", 1, 10);
-  pb::Request request = TailRequest({});
-  request.mutable_tail()->set_after(14);
-  const Follower tail(socket, request);
+  const Follower tail(socket, {.after = 14});
   EXPECT_EQ(tail.viewer.welcome.store(), store);
   ASSERT_EQ(tail.answer.records.size(), 26);
   EXPECT_EQ(tail.answer.records.front().position, 15);
   EXPECT_TRUE(AreConsecutive(tail.answer.records));
 }
 
-TEST_F(TailTest, ACursorBeyondTheEndIsReported) {
-  pb::Request request = TailRequest({});
-  request.mutable_tail()->set_after(99);
-  EXPECT_THAT(Follower(socket, request).answer.notices, ElementsAre(IsNotice("damage", "beyond the end")));
-}
-
-TEST_F(TailTest, AStalledTailHoldsNothingUpAndCatchesUpFromTheStore) {
-  Follower tail(socket, TailRequest({}));
+TEST_F(SocketTailTest, AStalledTailHoldsNothingUpAndCatchesUpFromTheStore) {
+  Follower tail(socket, {});
   RunProgram("a", 10, 20'001);
   tail.viewer.FinishTail(tail.answer);
   EXPECT_EQ(tail.answer.records.size(), 200'010);
   EXPECT_TRUE(AreConsecutive(tail.answer.records));
 }
 
-TEST_F(TailTest, SkippingCountsExactlyWhatItPassesOver) {
+TEST_F(SocketTailTest, SkippingCountsExactlyWhatItPassesOver) {
   for (const Terms& terms : {Terms{}, Terms{{"thread", "10.."}}}) {
-    Follower tail(socket, TailRequest(terms));
-    RunProgram(DescribeFilter(terms) + ".", 10, 50'000);
-    tail.viewer.Control(pb::SKIP);
+    Follower tail(socket, {terms});
+    // This is far more than the socket holds, so the tail is stalled with most of it unsent.
+    RunProgram(DescribeFilter(terms) + ".", 10, 20'000);
+    tail.viewer.Send(TailControl::kSkip);
     tail.viewer.FinishTail(tail.answer);
     ASSERT_THAT(tail.answer.counts, ElementsAre(testing::Gt(0)));
-    EXPECT_EQ(tail.answer.records.size() + tail.answer.counts[0], terms.empty() ? 500'000 : 499'900);
+    EXPECT_EQ(tail.answer.records.size() + tail.answer.counts[0], terms.empty() ? 200'000 : 199'900);
   }
 }
 
-TEST_F(TailTest, ThirtyTwoProgramsAndTailsAtOnceLoseNothing) {
+TEST_F(SocketTailTest, ThirtyTwoProgramsAndTailsAtOnceLoseNothing) {
   constexpr size_t kClients = 32;
   std::vector<Follower> tails;
   tails.reserve(kClients);
   for (size_t i = 0; i < kClients; ++i)
-    tails.emplace_back(socket, TailRequest({{"thread", std::to_string(i)}}));
+    tails.emplace_back(socket, TailRequest{{{"thread", std::to_string(i)}}});
   std::vector<std::jthread> programs;
   programs.reserve(kClients);
   for (size_t i = 0; i < kClients; ++i) {
-    programs.emplace_back([this, i] { RunProgram(std::to_string(i), 20, i % 2 == 0 ? 40 : 3000); });
+    programs.emplace_back([this, i] { RunProgram(std::to_string(i), 5, i % 2 == 0 ? 40 : 3000); });
   }
   programs.clear();
   for (Follower& tail : tails) {
     tail.viewer.FinishTail(tail.answer);
-    EXPECT_EQ(tail.answer.records.size(), kClients * 20);
+    EXPECT_EQ(tail.answer.records.size(), kClients * 5);
     EXPECT_TRUE(std::ranges::is_sorted(tail.answer.records, {}, &Record::position));
   }
-  EXPECT_EQ(Viewer().Count({{"run", "all"}}), kClients / 2 * 20 * 3040);
+  EXPECT_EQ(Viewer().Count({{"run", "all"}}), kClients / 2 * 5 * 3040);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "daemon/transfer/capture_file.h"
+#include "daemon/transfer/transfer.h"
 #include "tests/daemon/analysis/model.h"
 #include "tests/daemon/fixture.h"
 
@@ -34,7 +35,7 @@ std::string FaultOf(const std::string& file) {
   }
 }
 
-TEST(CaptureFile, IsRefusedWhereverItIsCutOrChanged) {
+TEST(CaptureFile, FailsWithWhereverItIsCutOrChanged) {
   const std::string file = FileOf([](CaptureWriter& writer) { AddRun(writer); });
   ASSERT_EQ(FaultOf(file), "");
   for (size_t at = 1; at < file.size(); ++at) {
@@ -49,7 +50,7 @@ TEST(CaptureFile, IsRefusedWhereverItIsCutOrChanged) {
   EXPECT_THAT(FaultOf(std::string(file).replace(12, 1, "\2")), HasSubstr("format version 2"));
 }
 
-TEST(CaptureFile, IsRefusedIfItContradictsItself) {
+TEST(CaptureFile, FailsWithIfItContradictsItself) {
   const auto fault_of = [](const auto& fill) { return FaultOf(FileOf(fill)); };
   EXPECT_THAT(
       fault_of([](CaptureWriter& writer) { AddRun(writer, {.state = RunState::kExited, .records = 21}); }),
@@ -71,42 +72,39 @@ TEST(CaptureFile, IsRefusedIfItContradictsItself) {
               HasSubstr("limit of 10000 runs"));
 }
 
-class Transfer : public DaemonTest {
+UniqueFd FileWith(const std::string& path, const std::string& bytes) {
+  UniqueFd file = OpenFile(path, O_RDWR | O_CREAT | O_TRUNC);
+  WriteAll(file.get(), bytes);
+  return file;
+}
+
+std::vector<Record> RecordsOf(TestViewer&& viewer, const std::string& run) {
+  std::vector<Record> records = viewer.Query({{"run", run}}).records;
+  for (Record& record : records) record.position = 0;
+  return records;
+}
+
+class Transfer : public StoreTest {
  protected:
-  std::string Export(const Terms& terms) const {
-    FakeViewer viewer = Viewer();
-    pb::Request request;
-    *request.mutable_export_runs() = ListingOf(terms);
-    viewer.channel.Send(request);
-    std::string file;
-    for (pb::Reply reply; !(reply = ReceiveReply(viewer.channel)).has_end();) file += reply.file_part();
-    return file;
-  }
+  std::string Export(const Terms& terms) { return Viewer().Ask(ExportRequest{terms}).file; }
 
-  std::vector<RunInfo> Import(const std::string& bytes) const {
-    const UniqueFd file = OpenFile(folder / "capture", O_RDWR | O_CREAT | O_TRUNC);
-    WriteAll(file.get(), bytes);
-    FakeViewer viewer = Viewer();
-    pb::Request request;
-    request.mutable_import_file();
-    viewer.channel.Send(request, file.get());
-    Answer answer;
-    while (!answer.ended) viewer.Receive(answer);
-    return answer.runs;
-  }
-
-  std::vector<Record> RecordsOf(const std::string& run) const {
-    std::vector<Record> records = Viewer().Query({{"run", run}}).records;
-    for (Record& record : records) record.position = 0;
-    return records;
+  std::vector<RunInfo> Import(const std::string& bytes) {
+    std::vector<RunInfo> runs;
+    for (const RunPointer& stored : ImportRuns(*store, FileWith(folder / "capture", bytes), {}, AnswerSink()))
+      runs.push_back(stored->run);
+    return runs;
   }
 };
 
-TEST_F(Transfer, KeepsAllOfEveryRunAlsoAfterAKill) {
+using SocketTransfer = DaemonTest;
+
+TEST_F(SocketTransfer, KeepsAllOfEveryRunAlsoAfterAKill) {
   RandomRecords random(1);
-  random.Send(Agent("a"), random.MakeRun(), {.dispatches = 12, .lost_gpu = 5});
+  const std::vector<Record> records = random.MakeRun();
+  random.Send(Agent("a"), records, {.dispatches = 12, .lost_gpu = 5});
   RunProgram("b", 3, 10000);
-  ASSERT_EQ(Import(Export({{"run", "all"}})).size(), 2U);
+  const UniqueFd file = FileWith(folder / "capture", Viewer().Ask(ExportRequest{{{"run", "all"}}}).file);
+  ASSERT_EQ(Viewer().Ask(ImportRequest{file.get()}).runs.size(), 2U);
   Kill();
   Start();
 
@@ -114,12 +112,14 @@ TEST_F(Transfer, KeepsAllOfEveryRunAlsoAfterAKill) {
   ASSERT_EQ(runs.size(), 4U);
   for (const size_t i : {0, 1}) {
     RunInfo copy = runs[i + 2];
-    EXPECT_NE(std::exchange(copy.identity.uuid, runs[i].identity.uuid), runs[i].identity.uuid);
+    EXPECT_NE(copy.identity.uuid, runs[i].identity.uuid);
+    copy.identity.uuid = runs[i].identity.uuid;
     copy.id = runs[i].id;
     EXPECT_EQ(copy, runs[i]);
     const std::string from = std::to_string(i + 1);
     const std::string to = std::to_string(i + 3);
-    EXPECT_EQ(RecordsOf(to), RecordsOf(from));
+    EXPECT_EQ(Viewer().Count({{"run", to}}), i == 0 ? records.size() : 30000);
+    EXPECT_EQ(RecordsOf(Viewer(), to), RecordsOf(Viewer(), from));
     EXPECT_EQ(Viewer().Dispatches({{"run", to}}).dispatches, Viewer().Dispatches({{"run", from}}).dispatches);
     EXPECT_EQ(Viewer().Count({{"run", to}, {"dispatch", "last"}}),
               Viewer().Count({{"run", from}, {"dispatch", "last"}}));
@@ -131,13 +131,13 @@ TEST_F(Transfer, ARefusedFileChangesNothing) {
     AddRun(writer);
     AddRun(writer);
   });
-  EXPECT_THAT([&] { Import(file.substr(0, file.size() - 1)); }, IsRefused("truncated"));
+  EXPECT_THAT([&] { Import(file.substr(0, file.size() - 1)); }, FailsWith("truncated"));
   EXPECT_THAT(FilesUnder(data, ".segment"), IsEmpty());
   EXPECT_EQ(Import(file).at(0).id, RunId{1});
 }
 
 TEST_F(Transfer, ARunningRunArrivesIncomplete) {
-  FakeAgent agent = Agent();
+  LocalAgent agent = Agent();
   agent.Dispatch(0, 10);
   agent.Sync();
   const RunInfo copy = Import(Export({})).at(0);

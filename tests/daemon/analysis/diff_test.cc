@@ -11,7 +11,7 @@ namespace {
 
 using Counts = std::array<uint64_t, 3>;
 
-class Diff : public DaemonTest {
+class Diff : public StoreTest {
  protected:
   // Sends two more runs, and compares them.
   std::vector<AnalysisResult> Compare(const std::vector<Record>& a, const std::vector<Record>& b,
@@ -32,10 +32,10 @@ class Diff : public DaemonTest {
 
 TEST_F(Diff, FindsRunsTheSameHoweverTheyWereScheduled) {
   const std::vector<Record> records = random.MakeRun();
-  const std::vector<AnalysisResult> findings = Compare(records, records);
-  ASSERT_EQ(findings.size(), 1U);
-  EXPECT_EQ(Only<Comparison>(findings).at(0).dispatches, RandomRecords::kDispatches);
-  EXPECT_EQ(Only<Comparison>(findings).at(0).differing_invocations, Counts{});
+  const std::vector<AnalysisResult> results = Compare(records, records);
+  ASSERT_EQ(results.size(), 1U);
+  EXPECT_EQ(Only<Comparison>(results).at(0).dispatches, RandomRecords::kDispatches);
+  EXPECT_EQ(Only<Comparison>(results).at(0).differing_invocations, Counts{});
 }
 
 TEST_F(Diff, PinpointsEachKindOfPlantedChange) {
@@ -55,17 +55,17 @@ TEST_F(Diff, PinpointsEachKindOfPlantedChange) {
     if (difference == Difference::kBranch)
       changed[at] = {records[at].header, records[at].invocation, kBareSite};
     if (difference == Difference::kMissing) changed.erase(changed.begin() + static_cast<ptrdiff_t>(at));
-    const std::vector<AnalysisResult> findings =
+    const std::vector<AnalysisResult> results =
         round < 3 ? Compare(records, changed) : Compare(changed, records);
 
-    const Divergence first = Only<Divergence>(findings).at(0);
+    const Divergence first = Only<Divergence>(results).at(0);
     EXPECT_EQ(std::tuple(first.invocation.dispatch, first.invocation.key, first.index, first.difference),
               std::tuple(records[at].header.origin.dispatch, records[at].invocation, index, difference));
     EXPECT_EQ(first.records[round < 3 ? 0 : 1].at(first.context).words, records[at].words);
     EXPECT_EQ(first.components, difference == Difference::kValue ? std::vector{2U} : std::vector<uint32_t>());
     Counts expected{};
     expected[round % 3] = 1;
-    EXPECT_EQ(Only<Comparison>(findings).at(0).differing_invocations, expected);
+    EXPECT_EQ(Only<Comparison>(results).at(0).differing_invocations, expected);
   }
 }
 
@@ -74,9 +74,9 @@ TEST_F(Diff, FollowsOneInvocationThroughMoreRecordsThanItHolds) {
   const std::vector<Record> records(2 * TraceReader::kMaxSteps + 50, {header, 5, kErrorSite, {1}});
   std::vector<Record> changed = records;
   changed[TraceReader::kMaxSteps + 9].words = changed.back().words = {2};
-  const std::vector<AnalysisResult> findings = Compare(records, changed);
-  EXPECT_EQ(Only<Divergence>(findings).at(0).index, TraceReader::kMaxSteps + 9);
-  EXPECT_EQ(Only<Comparison>(findings).at(0).differing_invocations, (Counts{1, 0, 0}));
+  const std::vector<AnalysisResult> results = Compare(records, changed);
+  EXPECT_EQ(Only<Divergence>(results).at(0).index, TraceReader::kMaxSteps + 9);
+  EXPECT_EQ(Only<Comparison>(results).at(0).differing_invocations, (Counts{1, 0, 0}));
 }
 
 TEST_F(Diff, AllowsForWhatADriverMayDoInADraw) {
@@ -101,7 +101,7 @@ TEST_F(Diff, AllowsForWhatADriverMayDoInADraw) {
       (Counts{1, 0, 0}));
 }
 
-TEST_F(Diff, DoubtsUnfinishedWorkOnlyWithinTheRange) {
+TEST_F(Diff, UnfinishedWorkIsACaveatOnlyWithinTheRange) {
   const std::vector<Record> records = random.MakeRun();
   const RunCounters hung{.dispatches = 12, .submits = 12, .unfinished_submits = {11}};
   EXPECT_THAT(Only<Caveat>(Compare(records, records, hung)).at(0).text, HasSubstr("run 2: it was cut short"));
@@ -109,13 +109,13 @@ TEST_F(Diff, DoubtsUnfinishedWorkOnlyWithinTheRange) {
   EXPECT_TRUE(Only<Caveat>(Ask(Viewer(), early)).empty());
 }
 
-TEST_F(Diff, DoubtsADamagedBlock) {
+TEST_F(Diff, ADamagedBlockIsACaveat) {
   RunProgram("a", 1, 20000);
   RunProgram("b", 1, 20000);
   const std::string segment = FilesUnder(data, ".segment").back();
   Overwrite(segment, Contents(segment).size() / 2, "damage");
-  const auto doubts = Only<Caveat>(Ask(Viewer(), {{{"run", "all"}}, DiffQuestion{{RunId{1}, RunId{2}}}}));
-  EXPECT_THAT(doubts.at(0).text, HasSubstr("damaged"));
+  const auto caveats = Only<Caveat>(Ask(Viewer(), {{{"run", "all"}}, DiffQuestion{{RunId{1}, RunId{2}}}}));
+  EXPECT_THAT(caveats.at(0).text, HasSubstr("damaged"));
 }
 
 bool AreSame(uint8_t bits, float a, float b, Tolerance tolerance) {

@@ -4,8 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "proto/convert_analysis.h"
-
 namespace shaderlog::daemon {
 namespace {
 
@@ -216,7 +214,7 @@ Condition RandomRecords::MakeCondition(int depth) {
           }};
 }
 
-void RandomRecords::Send(FakeAgent agent, std::vector<Record> records, const RunCounters& counters) {
+void RandomRecords::Send(TestAgent&& agent, std::vector<Record> records, const RunCounters& counters) {
   agent.Send(TypedList());
   for (uint64_t dispatch = 0; dispatch < kDispatches; ++dispatch)
     agent.Send(std::vector{SampleCommand(dispatch)});
@@ -231,20 +229,10 @@ void RandomRecords::Send(FakeAgent agent, std::vector<Record> records, const Run
   for (std::span<const Record> rest = records; !rest.empty();) {
     const size_t count = std::min<size_t>(rest.size(), 1 + Below(OneOf({20, 300, 3000})));
     agent.Send(ToBatch(rest.first(count)));
+    if (count % 2 == 0) agent.Sync();
     rest = rest.subspan(count);
   }
   agent.Finish(counters);
-}
-
-std::vector<AnalysisResult> Ask(FakeViewer viewer, const Question& question) {
-  pb::Request request;
-  ToProto(question, request.mutable_analysis());
-  viewer.channel.Send(request);
-  std::vector<AnalysisResult> findings;
-  for (pb::Reply reply; !(reply = ReceiveReply(viewer.channel)).has_end();) {
-    for (const pb::Finding& finding : reply.findings().findings()) findings.push_back(FromProto(finding));
-  }
-  return findings;
 }
 
 }  // namespace shaderlog::daemon

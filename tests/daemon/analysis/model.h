@@ -41,12 +41,12 @@ class RandomRecords {
   explicit RandomRecords(uint64_t seed) : random_(seed) {}
 
   uint64_t Below(uint64_t limit) { return random_() % limit; }
-  // Of compute dispatches, in order of dispatch, thread and program.
+  // Returns records of compute dispatches, in order of dispatch, thread and program.
   std::vector<Record> MakeRun();
   Condition MakeCondition(int depth = 2);
 
   // Sends a whole run, with the threads of each dispatch taking turns at random, in batches of any size.
-  void Send(FakeAgent agent, std::vector<Record> records, const RunCounters& counters = {});
+  void Send(TestAgent&& agent, std::vector<Record> records, const RunCounters& counters = {});
 
  private:
   struct Term;
@@ -62,14 +62,15 @@ class RandomRecords {
   std::mt19937_64 random_;
 };
 
-// The findings of one request.
-std::vector<AnalysisResult> Ask(FakeViewer viewer, const Question& question);
+inline std::vector<AnalysisResult> Ask(TestViewer&& viewer, const Question& question) {
+  return viewer.Ask(question).results;
+}
 
 template <typename Kind>
-std::vector<Kind> Only(const std::vector<AnalysisResult>& findings) {
+std::vector<Kind> Only(const std::vector<AnalysisResult>& results) {
   std::vector<Kind> found;
-  for (const AnalysisResult& finding : findings) {
-    if (const Kind* one = std::get_if<Kind>(&finding)) found.push_back(*one);
+  for (const AnalysisResult& result : results) {
+    if (const Kind* one = std::get_if<Kind>(&result)) found.push_back(*one);
   }
   return found;
 }

@@ -1,7 +1,5 @@
-// Random runs and random questions, against a plain list of records.
+// Checks random questions on random runs against a plain list of records.
 #include "tests/daemon/analysis/model.h"
-
-#include <sys/socket.h>
 
 #include <cmath>
 #include <map>
@@ -40,7 +38,8 @@ void ExpectValue(const ValueSummary& summary, const std::vector<Record>& records
       finite.push_back(value);
       continue;
     }
-    ++(std::isnan(value) ? expected.nans : expected.infinities);
+    uint64_t& count = std::isnan(value) ? expected.nans : expected.infinities;
+    ++count;
     if (!expected.first_nonfinite)
       expected.first_nonfinite = {record.header.origin.dispatch, {}, {}, record.invocation};
   }
@@ -82,12 +81,9 @@ void ExpectSummaries(const std::vector<SiteSummary>& summaries, const std::vecto
   }
 }
 
-class Questions : public DaemonTest, public testing::WithParamInterface<uint64_t> {
+class Questions : public StoreTest, public testing::WithParamInterface<uint64_t> {
  protected:
-  void SetUp() override {
-    DaemonTest::SetUp();
-    random.Send(Agent(), records);
-  }
+  void SetUp() override { random.Send(Agent(), records); }
 
   std::vector<Record> Matching(const Condition& condition) const {
     std::vector<Record> matches;
@@ -101,14 +97,13 @@ class Questions : public DaemonTest, public testing::WithParamInterface<uint64_t
 };
 
 TEST_P(Questions, WhereAgreesWithTheModel) {
-  FakeViewer viewer = Viewer();
+  LocalViewer viewer = Viewer();
   int telling_rounds = 0;
   for (int round = 0; round < 25 && !HasFailure(); ++round) {
     const Condition condition = random.MakeCondition();
     SCOPED_TRACE(condition.text);
     const std::vector<Record> expected = Matching(condition);
-    std::vector<Record> found =
-        viewer.Ask(QueryRequest({{"where", condition.text}}, pb::Query::THREAD)).records;
+    std::vector<Record> found = viewer.Ask(QueryRequest{{{"where", condition.text}}, Order::kThread}).records;
     for (Record& record : found) record.position = 0;
     EXPECT_EQ(found, expected);
     EXPECT_EQ(viewer.Count({{"where", condition.text}}), expected.size());
@@ -128,17 +123,10 @@ TEST_P(Questions, StatsAgreeWithTheModel) {
 }
 
 TEST_P(Questions, StatsAreTheSameWhenFewGroupsFitInMemory) {
-  Stop();
-  const StoreFolder store_folder(data);
-  const Store store(store_folder, {});
-  std::array<int, 2> ends{};
-  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
-  const UniqueFd far_end(ends[1]);
-  Channel channel{UniqueFd(ends[0])};
-  daemon::Viewer viewer(channel);
-  const Criteria criteria({}, store.runs().Read(), DefaultRuns::kLatest);
-  const QueryContext inquiry{store, criteria, viewer};
-  RunScan scan(inquiry, store.runs().Find(RunId{1}));
+  AnswerSink sink;
+  QueryContext context(*store, workers, sink);
+  const Criteria everything({}, {}, DefaultRuns::kAll);
+  RunScan scan(context, everything, store->runs().Find(RunId{1}));
   for (const Grouping by : {Grouping::kDispatch, Grouping::kWorkgroup}) {
     std::vector<SiteSummary> summaries;
     Summarize(
@@ -163,15 +151,15 @@ TEST_P(Questions, MissingAgreesWithTheModel) {
 
     Terms terms{{"site", "flood.comp:60"}};
     if (asks_for_some) terms.push_back({"local", "1..2"});
-    const std::vector<AnalysisResult> findings = Ask(Viewer(), {terms, MissingQuestion{}});
+    const std::vector<AnalysisResult> results = Ask(Viewer(), {terms, MissingQuestion{}});
     std::set<Thread> found;
-    for (const Gap& gap : Only<Gap>(findings)) {
+    for (const Gap& gap : Only<Gap>(results)) {
       EXPECT_FALSE(found.contains({*gap.first.dispatch, gap.first.key - 1})) << "two gaps should be one";
       for (uint64_t i = 0; i < gap.count; ++i) found.emplace(*gap.first.dispatch, gap.first.key + i);
     }
     EXPECT_EQ(found, expected);
-    EXPECT_EQ(Only<Coverage>(findings).at(0).invocations, population);
-    EXPECT_TRUE(Only<Caveat>(findings).empty());
+    EXPECT_EQ(Only<Coverage>(results).at(0).invocations, population);
+    EXPECT_TRUE(Only<Caveat>(results).empty());
   }
 }
 

@@ -1,0 +1,134 @@
+#include "daemon/analysis/caveats.h"
+
+#include <algorithm>
+
+#include "lib/filter/selection.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+template <typename Test>
+bool AnyCommandInRange(RunScan& scan, const Test& test) {
+  for (const BlockRef& block : scan.FindCommands()) {
+    for (const Command& command : scan.ReadCommands(block)) {
+      if (MatchesOrigin(scan.filter(), command.origin) && test(command.origin)) return true;
+    }
+  }
+  return false;
+}
+
+// Whether an ended run had submitted all the work in the scan's range, and seen it finish.
+bool IsSettled(RunScan& scan) {
+  const Run& run = scan.run();
+  if (run.has_final_counters && run.counters.unfinished_submits.empty()) return true;
+  const auto ends_before = [](std::span<const Interval> wanted, uint64_t end) {
+    return !wanted.empty() && std::ranges::max(wanted, {}, &Interval::last).last < end;
+  };
+  const Filter& filter = scan.filter();
+  const bool is_submitted =
+      run.has_final_counters || ends_before(filter.dispatches, run.counters.dispatches) ||
+      ends_before(filter.submits, run.counters.submits) || ends_before(filter.frames, run.counters.frames);
+  return is_submitted && !AnyCommandInRange(scan, [&](const Origin& origin) {
+           return !run.counters.IsFinished(*origin.submit);
+         });
+}
+
+// Returns the run without the loss that is known to lie outside the scan's range. It also leaves out the
+// eviction that ReportEviction covers.
+Run WithLossInRange(RunScan& scan) {
+  Run run = scan.run();
+  const auto overflowed = [&](const Origin& origin) {
+    return run.counters.overflowed_submits.Contains(*origin.submit);
+  };
+  if (run.counters.lost_gpu != 0 && scan.stored().commands != 0 && !AnyCommandInRange(scan, overflowed)) {
+    run.counters.lost_gpu = 0;
+  }
+  // A store knows what it has evicted itself, but not what an imported run had lost that way before.
+  if (scan.stored().last_evicted() != 0) run.evicted = 0;
+  return run;
+}
+
+// Whether `asked` has terms of that name, and none that `captured` lacks.
+bool Repeats(std::span<const FilterTerm> asked, std::span<const FilterTerm> captured, std::string_view name) {
+  return std::ranges::count(asked, name, &FilterTerm::name) != 0 &&
+         std::ranges::all_of(asked, [&](const FilterTerm& term) {
+           return term.name != name || std::ranges::count(captured, term) != 0;
+         });
+}
+
+// Whether the capture filter of that period may have dropped any of the scan's matches.
+bool MayHide(RunScan& scan, const CapturePeriod& period) {
+  std::vector<FilterTerm> unrepeated;
+  std::ranges::copy_if(period.filter, std::back_inserter(unrepeated), [&](const FilterTerm& term) {
+    return !Repeats(scan.criteria().terms(), period.filter, term.name);
+  });
+  const bool is_filtered = period.mode == FilterChange::Mode::kFilter;
+  if (is_filtered && unrepeated.empty()) return false;
+  if (scan.stored().commands == 0) return true;
+
+  const Filter capture = Filter::Parse(unrepeated);
+  const auto hides_site = [&](SiteId id) {
+    const Site& site = scan.definitions().site(id);
+    return !MatchesSite(capture, site) || !MatchesShader(capture, scan.definitions().shader(site.shader));
+  };
+  const bool hides_in_every_command =
+      !is_filtered || capture.TestsInvocations() || std::ranges::any_of(SelectedSites(scan), hides_site);
+  return AnyCommandInRange(scan, [&](const Origin& origin) {
+    return period.submits.Contains(*origin.submit) &&
+           (hides_in_every_command || !MatchesOrigin(capture, origin));
+  });
+}
+
+}  // namespace
+
+std::vector<SiteId> SelectedSites(RunScan& scan) {
+  Filter filter = scan.filter();
+  filter.shaders.clear();  // It may name a pipeline, which a site doesn't know.
+  std::vector<SiteId> ids;
+  for (const auto& site : scan.definitions().sites()) {
+    if (MatchesSite(filter, *site) && MatchesShader(filter, scan.definitions().shader(site->shader))) {
+      ids.push_back(site->id);
+    }
+  }
+  return ids;
+}
+
+void ReportLoss(RunScan& scan, Report& report) {
+  const Run run = WithLossInRange(scan);
+  const auto add_caveat = [&](std::string_view text) {
+    report.Add(Caveat{fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text)});
+  };
+  for (const Notice& notice : run.notices) {
+    if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage") add_caveat(notice.text);
+  }
+  for (const Notice& notice : LossNotices(run)) add_caveat(notice.text);
+  if (const Interval submits = run.counters.overflowed_submits;
+      run.counters.lost_gpu != 0 && submits != Interval()) {
+    add_caveat(fmt::format("log memory filled up only within --submit {}..{}", submits.first, submits.last));
+  }
+  scan.ReportEviction();
+  // Even the records of work that has finished may still be on their way.
+  if (scan.stored().running()) return add_caveat("it is still running");
+  if (IsSettled(scan)) return;
+  add_caveat(
+      "it was cut short; --dispatch can keep to the work that finished, which 'shaderlog dispatches' shows");
+}
+
+void ReportUnread(const QueryContext& context, Report& report) {
+  if (context.has_sent_notices()) report.Add(Caveat{"some records in the range are evicted or damaged"});
+}
+
+std::string DescribeHidingCapture(RunScan& scan) {
+  const std::vector<CapturePeriod> periods = CapturePeriods(scan.run());
+  std::vector<std::string> parts;
+  for (const CapturePeriod& period : periods) {
+    if (!MayHide(scan, period)) continue;
+    std::string& part = parts.emplace_back(DescribeCapture(period.mode, period.filter));
+    if (periods.size() == 1) break;
+    part += fmt::format(" in submits {}..", period.submits.first);
+    if (&period != &periods.back()) part += std::to_string(period.submits.last);
+  }
+  return Join(parts, "; ");
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,96 @@
+#include "daemon/ingest/salvage.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "daemon/ingest/ingestor.h"
+#include "daemon/ingest/log_salvage.h"
+#include "lib/ipc/shared_memory.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// Only a memfd has seals, so reading it can't block or have side effects.
+SharedHeader ReadHeader(const UniqueFd& memory) {
+  constexpr int kSeals = F_SEAL_SHRINK | F_SEAL_GROW;
+  const int seals = fcntl(memory.get(), F_GET_SEALS);
+  if (seals < 0 || (seals & kSeals) != kSeals) Fail("it isn't a memfd that is sealed against resizing");
+  return ByteReader(ReadAt(memory, 0, sizeof(SharedHeader))).Fixed<SharedHeader>();
+}
+
+// Reads the outbox's ring from its oldest frame on.
+class OutboxReader {
+ public:
+  OutboxReader(const UniqueFd& memory, OutboxSpan span) : memory_(memory), rest_(span) {
+    if (span.begin >= kOutboxBytes || span.size > kOutboxBytes) Fail("the outbox's bounds are outside it");
+  }
+
+  bool Next(pb::AgentMessage& message) {
+    while (true) {
+      if (const std::optional<std::string_view> frame = frames_.Next()) {
+        if (message.ParseFromArray(frame->data(), static_cast<int>(frame->size()))) return true;
+        Fail("a message in the outbox is malformed");
+      }
+      if (rest_.size == 0 && frames_.has_leftover()) Fail("the outbox ends in the middle of a message");
+      if (rest_.size == 0) return false;
+      ReadMore();
+    }
+  }
+
+ private:
+  void ReadMore() {
+    const std::span<char> space = frames_.Space();
+    const size_t size = std::min({space.size(), size_t{rest_.size}, kOutboxBytes - rest_.begin});
+    if (ReadAt(memory_, kOutboxOffset + rest_.begin, size).copy(space.data(), size) != size) {
+      Fail("the outbox is cut short");
+    }
+    frames_.Received(size);
+    rest_ = {static_cast<uint32_t>((rest_.begin + size) % kOutboxBytes),
+             static_cast<uint32_t>(rest_.size - size)};
+  }
+
+  const UniqueFd& memory_;
+  OutboxSpan rest_;
+  FrameReader frames_;
+};
+
+void SalvageOutbox(Ingestor ingestor, const UniqueFd& memory, OutboxSpan span) {
+  OutboxReader outbox(memory, span);
+  pb::AgentMessage message;
+  ingestor.AddAndCommit([&] {
+    while (outbox.Next(message)) {
+      ingestor.Add(message);
+      if (ingestor.full()) ingestor.Commit();
+    }
+  });
+}
+
+}  // namespace
+
+void Salvage(Store& store, WorkerPool& workers, RunId run, const UniqueFd& memory) {
+  Update ending{.ending = RunState::kCrashed};
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      ending.notices.push_back(
+          {"loss",
+           fmt::format("the memory that the program left can't all be read, so its last records may be "
+                       "missing: {}",
+                       error.what())});
+    }
+  };
+  SharedHeader header;
+  if (memory) attempt([&] { header = ReadHeader(memory); });
+  attempt([&] { SalvageOutbox({store, workers, store.runs().Find(run)}, memory, header.outbox); });
+
+  const RunPointer stored = store.runs().Find(run);
+  if (!stored || !stored->running()) return;
+  RunCounters& counters = ending.counters.emplace(stored->run.counters);
+  attempt([&] { SalvageLogs(store, stored, memory, header.logs, counters); });
+  store.Commit(run, ending);
+}
+
+}  // namespace shaderlog::daemon

@@ -1,0 +1,14 @@
+// Collects a dead program's last words from the memory that its agent shared. See lib/ipc/shared_memory.h.
+#pragma once
+
+#include "daemon/common/worker_pool.h"
+#include "daemon/store/store.h"
+#include "lib/base/file.h"
+
+namespace shaderlog::daemon {
+
+// Stores what the memory holds, and ends the run. It ends as crashed unless the outbox holds a Goodbye.
+// `memory` isn't trusted: it may be no descriptor, or one of any kind. The caller holds the run's claim.
+void Salvage(Store& store, WorkerPool& workers, RunId run, const UniqueFd& memory);
+
+}  // namespace shaderlog::daemon

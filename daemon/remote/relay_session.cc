@@ -1,0 +1,113 @@
+#include "daemon/remote/relay_session.h"
+
+#include <map>
+
+#include "daemon/common/connection.h"
+#include "daemon/relay/part.h"
+#include "proto/convert.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::daemon {
+namespace {
+
+// These limits are above what any daemon keeps, and low enough that the run still fits in a reply.
+constexpr size_t kMaxIdentityBytes = 512 * kKiB;
+constexpr size_t kMaxSourceBytes = 6 * kMiB;
+
+PreparedBatch ReadRecords(std::string_view block, const Definitions& definitions) {
+  BlockDecoder decoder(block, 0);
+  decoder.ReadPositions();
+  decoder.ReadValues();
+  return PrepareInOrder(std::move(decoder.records().batch), definitions);
+}
+
+void ReadCommands(std::string_view block, const Definitions& definitions, std::vector<Command>& commands) {
+  std::vector<Command> more = DecodeCommandBlock(block);
+  CheckAgainst(more, definitions);
+  std::ranges::move(more, std::back_inserter(commands));
+}
+
+// Adds to `update` what makes the run `here` agree with the sender's, `source`. Records that the sender
+// accepted but never sent count as lost.
+void Mirror(const Run& source, const Run& here, Update& update) {
+  const uint64_t arrived = here.records + update.rows();
+  update.relayed->lost_daemon = source.lost_daemon + (source.records - std::min(source.records, arrived));
+  if (source.filter_changes.size() > Run::kMaxFilterChanges) Fail("a run has too many changes of filter");
+  if (source.filter_changes != here.filter_changes) update.relayed->filter_changes = source.filter_changes;
+  std::ranges::copy_if(source.notices, std::back_inserter(update.notices),
+                       [&](const Notice& notice) { return std::ranges::count(here.notices, notice) == 0; });
+  update.counters = source.counters;
+  if (source.state != RunState::kRunning) update.ending = source.state;
+  update.said_goodbye = source.has_final_counters;
+}
+
+class RelaySession {
+ public:
+  RelaySession(Store& store, Channel& channel) : store_(store), channel_(channel) {}
+
+  void Run() {
+    SendWelcome(channel_, store_.folder().store_id());
+    for (pb::RelayMessage message; channel_.Receive(message);)
+      Acknowledge(message.has_open() ? Open(message.open()) : Commit(message.part()));
+  }
+
+ private:
+  RunPointer Open(const pb::RunIdentity& message) {
+    if (message.ByteSizeLong() > kMaxIdentityBytes)
+      Fail("a run's identity is over the limit of {} bytes", kMaxIdentityBytes);
+    const RunIdentity identity = FromProto(message);
+    if (identity.uuid.empty()) Fail("the run has no uuid");
+    CheckCaptureFilter(identity.filter);
+    return store_.OpenRelayedRun(identity);
+  }
+
+  // The store refuses the part if the run has moved on, as it has if the sender has made a newer connection.
+  RunPointer Commit(const pb::RelayPart& part) {
+    const auto found = open_.find(RunId{part.run()});
+    if (found == open_.end()) Fail("run {} isn't open on this connection", part.run());
+    if (part.commands_size() + part.records_size() > kMaxPartBlocks)
+      Fail("a part is over the limit of {} blocks", kMaxPartBlocks);
+    if (part.source().ByteSizeLong() > kMaxSourceBytes)
+      Fail("a run's state is over the limit of {} bytes", kMaxSourceBytes);
+    const StoredRun& stored = *found->second;
+    Update update{.sequence = stored.sequence + 1, .relayed = Relayed{MarkFromProto(part.mark())}};
+    std::shared_ptr<const Definitions> definitions = store_.DefinitionsOf(stored);
+    if (part.has_definitions()) {
+      const auto extended = std::make_shared<Definitions>(*definitions);
+      extended->Add(FromProto(part.definitions()));
+      definitions = extended;
+      update.definitions = extended;
+    }
+    for (const std::string& block : part.commands()) ReadCommands(block, *definitions, update.commands);
+    for (const std::string& block : part.records())
+      update.batches.push_back(ReadRecords(block, *definitions));
+    if (part.has_source()) Mirror(FromProto(part.source()), stored.run, update);
+    return store_.Commit(stored.run.id, update);
+  }
+
+  void Acknowledge(const RunPointer& stored) {
+    // A run that wasn't relayed began in this very store, whose daemon was given its own address.
+    const bool is_whole = !stored->running() || !stored->relayed;
+    if (is_whole) {
+      open_.erase(stored->run.id);
+    } else {
+      open_[stored->run.id] = stored;
+    }
+    pb::Reply reply;
+    pb::Receipt& receipt = *reply.mutable_receipt();
+    receipt.set_run(static_cast<uint64_t>(stored->run.id));
+    MarkToProto(stored->relayed.value_or(RelayMark()), receipt.mutable_mark());
+    receipt.set_is_whole(is_whole);
+    channel_.Send(reply);
+  }
+
+  Store& store_;
+  Channel& channel_;
+  std::map<RunId, RunPointer> open_;  // Each run as this connection last left it.
+};
+
+}  // namespace
+
+void ServeRelay(Store& store, Channel& channel) { RelaySession(store, channel).Run(); }
+
+}  // namespace shaderlog::daemon
