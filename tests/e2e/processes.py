@@ -34,7 +34,8 @@ def is_at_rest(*pids):
     first = look()
     if any(thread.state != "S" for thread in first.values()):
         return False
-    for _ in range(10):  # Many short pauses, since a stall of the whole machine could swallow one long one.
+    # In all, longer than the daemon delays a commit. A stall of the whole machine could swallow one long pause.
+    for _ in range(15):
         time.sleep(0.01)
         if look() != first:
             return False
@@ -114,7 +115,8 @@ class Throttle:
                     self.longest_silence, last = max(self.longest_silence, now - last), now
                     if len(data) > 64 << 10 and not self.was_waited_for:
                         time.sleep(0.2)
-                        self.was_waited_for = is_at_rest(pid)
+                        with suppress(FileNotFoundError, ProcessLookupError):  # The program has given up and gone.
+                            self.was_waited_for = is_at_rest(pid)
             daemon.shutdown(socket.SHUT_RDWR)
 
     @staticmethod

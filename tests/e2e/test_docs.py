@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from harness import BUILD, SOURCE, VKPLAY, WORKLOADS, vkplay
-from test_steering import Program
+from test_capture_filters import Program
 
 README = SOURCE / "README.md"
 MANUAL = sorted((SOURCE / "docs").rglob("*.md"))

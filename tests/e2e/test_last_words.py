@@ -229,7 +229,7 @@ def test_a_slow_daemon_slows_the_program_unless_told_otherwise(box, on_full, los
             assert program.wait(TIMEOUT) == 0
         run = box.ended_runs(trial)[-1]
         assert run["records"] + run["lost"]["agent"] == 2 * FRAME
-        if run["lost"]["agent"] == 0 or throttle.longest_silence < 1:
+        if throttle.longest_silence < 1 or (throttle.was_waited_for and run["lost"]["agent"] == 0):
             break
     assert throttle.was_waited_for and (run["lost"]["agent"] > 0) == loses
 

@@ -15,7 +15,7 @@ import pytest
 from cli_support import PIPES, Terminal
 from harness import SHADERLOG, SOURCE, WORKLOADS, vkplay, wait_until
 from processes import HeldProgram
-from test_steering import Program
+from test_capture_filters import Program
 
 pytestmark = pytest.mark.asan
 

@@ -12,8 +12,8 @@
 //   discrete          The device claims to be a discrete GPU.
 //   lingering-submit  As discrete, and a submit that only signals returns only once a fence is made.
 //   few-fences        Making a device's 17th fence aborts the program.
-//   exit-handler      Making a device registers an exit handler, which ends the process if the device is
-//   left.
+//   exit-handler      Making a device registers an exit handler, which ends the process if the device
+//                     still exists.
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
 
@@ -164,7 +164,7 @@ VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches,
   if (Fault() == "lingering-submit" && count != 0 && batches->signalSemaphoreCount != 0 &&
       batches->commandBufferCount == 0)
     fences_made.wait(fences_before);
-  // The program's submits and shaderlog's trailers alternate.
+  // The program's submits and those of shaderlog's completion fences alternate.
   if (Fault() == "device-lost=" + std::to_string(work_submits / 2) && work_submits % 2 == 0) {
     NEXT(vkQueueWaitIdle)(queue);
     is_lost = true;
