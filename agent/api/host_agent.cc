@@ -19,7 +19,7 @@ Capture::Setup SetupFor(std::string_view device) {
 HostAgent::HostAgent(std::string_view device) : capture_(SetupFor(device)) {}
 
 void HostAgent::Read(const Reading& reading) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Source& source = SourceOf(reading);
   if (!reading.is_same_dispatch || !last_dispatch_.commands) {
     const Work work{.indirect = !reading.grid.IsKnown(), .size = reading.grid.groups};
@@ -35,24 +35,25 @@ void HostAgent::Read(const Reading& reading) {
         [&](MessageBatcher& out) { return source.decoder.Decode(source.layout, reading.snapshot, out); });
   } catch (const Error& error) {
     const std::string problem = fmt::format("{}: can't be read: {}", reading.name, error.what());
-    capture_.submit_tracker().NoteUncountedLoss();
-    if (!std::exchange(source.has_failed, true)) capture_.notices().Add("watch", problem);
+    capture_.counters().NoteUncountedLoss();
+    if (!source.has_failed) capture_.notices().Add("watch", problem);
+    source.has_failed = true;
     Fail("{}", problem);
   }
 }
 
 void HostAgent::SendMessage(Level level, std::string_view text) {
-  const std::lock_guard lock(mutex_);
-  const TrackedSubmit ticket = capture_.submit_tracker().Begin({}, false, {});
-  const Origin origin{.submit = ticket.submit, .frame = frame_, .time = Now()};
-  log_.Send(*ticket.filter, {"host", log_.AnyShader(Stage::kHost), origin}, [&](MessageBatcher& out) {
+  const MutexLock lock(mutex_);
+  const TrackedSubmit tracked = capture_.submit_tracker().Begin({}, false, {});
+  const Origin origin{.submit = tracked.submit, .frame = frame_, .time = Now()};
+  log_.Send(*tracked.filter, {"host", log_.AnyShader(Stage::kHost), origin}, [&](MessageBatcher& out) {
     out.AddText(level, std::nullopt, text);
     return BufferLoss();
   });
 }
 
 void HostAgent::EndFrame() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   capture_.submit_tracker().EndFrame();
   ++frame_;
 }

@@ -2,16 +2,16 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "agent/capture/buffer_log.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
-// A run whose program hands over its buffers itself. Each read and each message is a submit, which keeps them
-// in order. Thread-safe.
+// A run of the C API, whose program passes in its debug buffers itself. Each read and each message counts as
+// a submit, which keeps them in order. Thread-safe.
 class HostAgent {
  public:
   struct Reading {
@@ -34,21 +34,21 @@ class HostAgent {
  private:
   struct Source {
     BufferLayout layout;
-    // Of the dispatches that its reads count. Each source has its own stand-in for a shader, so that
-    // `missing` expects its records of those dispatches alone.
+    // The context of the dispatches that its reads count. Each source has a placeholder shader of its own, so
+    // that `missing` expects its records only from those dispatches.
     std::shared_ptr<const Context> context;
     BufferDecoder decoder;
     bool has_failed = false;
   };
 
-  Source& SourceOf(const Reading& reading);
+  Source& SourceOf(const Reading& reading) REQUIRES(mutex_);
 
   Capture capture_;
-  std::mutex mutex_;
-  BufferLog log_{capture_};
-  std::map<std::pair<std::string, std::string>, Source> sources_;  // By name and layout.
-  TrackedSubmit last_dispatch_;
-  uint64_t frame_ = 0;
+  Mutex mutex_;
+  BufferLog log_ GUARDED_BY(mutex_){capture_};
+  std::map<std::pair<std::string, std::string>, Source> sources_ GUARDED_BY(mutex_);  // By name and layout.
+  TrackedSubmit last_dispatch_ GUARDED_BY(mutex_);
+  uint64_t frame_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace shaderlog::agent

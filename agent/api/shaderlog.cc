@@ -8,6 +8,7 @@
 
 #include "agent/api/host_agent.h"
 #include "agent/link/process_safety.h"
+#include "lib/base/mutex.h"
 
 struct shaderlog_agent : shaderlog::agent::HostAgent {  // NOLINT: as declared.
   using HostAgent::HostAgent;
@@ -88,11 +89,11 @@ class OpenAgents {
   }
 
   void Add(HostAgent* agent) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     agents_.insert(agent);
   }
   void Remove(HostAgent* agent) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     agents_.erase(agent);
   }
 
@@ -102,12 +103,12 @@ class OpenAgents {
   }
 
   void FinishAll() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (HostAgent* agent : agents_) agent->Finish();
   }
 
-  std::mutex mutex_;
-  std::set<HostAgent*> agents_;
+  Mutex mutex_;
+  std::set<HostAgent*> agents_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

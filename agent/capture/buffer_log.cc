@@ -12,7 +12,9 @@ BufferLog::BufferLog(Capture& capture)
 ShaderId BufferLog::AnyShader(Stage stage) {
   const auto known = any_shaders_.find(stage);
   if (known != any_shaders_.end()) return known->second;
-  return any_shaders_[stage] = capture_.shaders().DefineUnknownShader(stage);
+  const ShaderId shader = capture_.shaders().DefineUnknownShader(stage);
+  any_shaders_[stage] = shader;
+  return shader;
 }
 
 void BufferLog::Send(const Filter& filter, Provenance provenance,
@@ -30,7 +32,7 @@ void BufferLog::Send(const Filter& filter, Provenance provenance,
   }
   batcher_.Flush();
   if (is_wanted && (loss.entries != 0 || loss.text_bytes != 0))
-    capture_.submit_tracker().CountOverflow(loss.entries, loss.text_bytes);
+    capture_.counters().CountOverflow(loss.entries, loss.text_bytes);
   capture_.link().Flush();
 }
 
@@ -45,7 +47,7 @@ void BufferLog::Deliver(Batch batch) {
   }
   SortByInvocation(batch);
   if (!capture_.link().SendRecords(EncodeBody(batch), [](uint64_t) {}))
-    capture_.submit_tracker().CountDropped(batch.size());
+    capture_.counters().CountDropped(batch.size());
   capture_.link().Flush();
 }
 

@@ -8,15 +8,15 @@
 
 namespace shaderlog::agent {
 
-// The way into a run for messages that no printf wrote: those in a program's own buffers, and the host's. For
-// one thread at a time.
+// Adds records to a run that no printf wrote: the entries of the program's debug buffers, and messages from
+// the host. For one thread at a time.
 class BufferLog {
  public:
   explicit BufferLog(Capture& capture);
 
-  // A shader that stands for unknown ones of that stage.
+  // Returns a shader that stands for any unknown shader of that stage.
   ShaderId AnyShader(Stage stage);
-  // Sends those of the messages that `write` adds which pass the filter, and counts the loss that it returns.
+  // Calls `write`, and sends those of its messages that pass the filter. The loss that it returns is counted.
   void Send(const Filter& filter, Provenance provenance,
             const std::function<BufferLoss(MessageBatcher&)>& write);
 

@@ -36,15 +36,17 @@ Capture::Capture(Setup setup)
              [this](FilterChange request) { capture_filter_.Change(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
       probe_scope_(setup.options.probes, notices_),
-      submit_tracker_(setup.options, shared_, link_, capture_filter_, std::move(setup.allocate_log)),
-      drain_(submit_tracker_, shaders_, link_, capture_filter_, std::move(setup.observer)) {
+      counters_(link_, setup.options.buffer_bytes),
+      submit_tracker_(setup.options, shared_, link_, counters_, capture_filter_,
+                      std::move(setup.allocate_log)),
+      drain_(submit_tracker_, counters_, shaders_, link_, capture_filter_) {
   shaders_.Connect(link_, notices_);
-  drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(before_end_); });
+  drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(); });
 }
 
 void Capture::Finish(std::chrono::milliseconds grace) {
   submit_tracker_.Close(Clock::now() + grace);
-  const std::lock_guard lock(finish_mutex_);
+  const MutexLock lock(finish_mutex_);
   if (drain_thread_.joinable()) drain_thread_.join();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <thread>
 
@@ -11,10 +10,11 @@
 #include "agent/capture/shader_registry.h"
 #include "agent/capture/submit_tracker.h"
 #include "agent/link/link.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
-// One run, from the agent's side: its parts, wired together, and their threads.
+// The agent's side of one run. It owns the parts that need no GPU API, and the drain thread.
 class Capture {
  public:
   struct Setup {
@@ -22,7 +22,6 @@ class Capture {
     std::string device;
     std::string driver;
     LogAllocator allocate_log;
-    BatchObserver observer;  // May be empty.
   };
 
   explicit Capture(Setup setup);
@@ -32,12 +31,15 @@ class Capture {
   Notices& notices() { return notices_; }
   ProbeScope& probe_scope() { return probe_scope_; }
   SubmitTracker& submit_tracker() { return submit_tracker_; }
+  CounterReporter& counters() { return counters_; }
   Link& link() { return link_; }
 
-  // Gives another source of records its last word, however the run ends. Set it before the first submit.
-  void BeforeEnd(std::function<void()> action) { before_end_ = std::move(action); }
-  // Ends the run, once pending submits have finished or `grace` has passed, and returns when the daemon has
-  // it all. The parts stay usable, and do nothing. Any thread may call it, any number of times.
+  // As in Drain. Features call these before the first submit.
+  void OnBatch(BatchObserver observer) { drain_.OnBatch(std::move(observer)); }
+  void BeforeEnd(std::function<void()> action) { drain_.BeforeEnd(std::move(action)); }
+  // Ends the run once pending submits have finished or `grace` has passed, and returns when the daemon has
+  // all of it. The parts can still be called afterwards, but do nothing. Any thread may call it, any number
+  // of times.
   void Finish(std::chrono::milliseconds grace);
 
  private:
@@ -47,11 +49,11 @@ class Capture {
   Link link_;
   Notices notices_;
   ProbeScope probe_scope_;
+  CounterReporter counters_;
   SubmitTracker submit_tracker_;
   Drain drain_;
-  std::function<void()> before_end_;
-  std::mutex finish_mutex_;
-  std::thread drain_thread_;
+  Mutex finish_mutex_;
+  std::thread drain_thread_ GUARDED_BY(finish_mutex_);
 };
 
 }  // namespace shaderlog::agent

@@ -3,7 +3,7 @@
 namespace shaderlog::agent {
 
 void CaptureFilter::Change(FilterChange request, Link& link) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   request.submit = next_submit_;
   request.time = Now();
   auto history = std::make_shared<FilterHistory>(*history_);
@@ -14,14 +14,14 @@ void CaptureFilter::Change(FilterChange request, Link& link) {
 }
 
 std::shared_ptr<const Filter> CaptureFilter::BeginSubmit(uint64_t submit, uint64_t oldest_in_flight) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   next_submit_ = submit + 1;
   oldest_in_flight_ = oldest_in_flight;
   return history_->At(submit);
 }
 
 std::shared_ptr<const FilterHistory> CaptureFilter::history() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return history_;
 }
 

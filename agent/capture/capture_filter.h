@@ -1,32 +1,34 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "agent/link/link.h"
+#include "lib/base/mutex.h"
 #include "lib/filter/filter_history.h"
 
 namespace shaderlog::agent {
 
-// Which capture filter holds for which submit. Thread-safe.
+// The run's capture filter, which `shaderlog set` can change. Each submit keeps the filter that was in force
+// when it began. Thread-safe.
 class CaptureFilter {
  public:
   explicit CaptureFilter(std::span<const FilterTerm> first)
       : history_(std::make_shared<FilterHistory>(first)) {}
 
-  // Makes a request hold from the next submit on, and tells the daemon so.
+  // Applies a request from the next submit on, and reports that to the daemon.
   void Change(FilterChange request, Link& link);
-  // Fixes the filter of a new submit. No record is still to come from any before `oldest_in_flight`.
+  // Returns the filter of a new submit. The filters of submits before `oldest_in_flight` may then be
+  // forgotten.
   std::shared_ptr<const Filter> BeginSubmit(uint64_t submit, uint64_t oldest_in_flight);
 
-  // It covers the submits that are in flight by now.
+  // The result has the filter of every submit that is in flight.
   std::shared_ptr<const FilterHistory> history() const;
 
  private:
-  mutable std::mutex mutex_;
-  std::shared_ptr<const FilterHistory> history_;
-  uint64_t next_submit_ = 0;
-  uint64_t oldest_in_flight_ = 0;
+  mutable Mutex mutex_;
+  std::shared_ptr<const FilterHistory> history_ GUARDED_BY(mutex_);
+  uint64_t next_submit_ GUARDED_BY(mutex_) = 0;
+  uint64_t oldest_in_flight_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace shaderlog::agent

@@ -5,7 +5,7 @@
 namespace shaderlog::agent {
 namespace {
 
-// "submit 2: dispatches 8..11 (blur)" for each of the first few submits.
+// Returns "dispatches 8..11 of submit 2" for each of the first few submits.
 std::string DescribeInFlight(std::span<const Command> commands) {
   constexpr size_t kMaxListed = 8;
   std::vector<std::string> parts;
@@ -24,100 +24,108 @@ std::string DescribeInFlight(std::span<const Command> commands) {
 
 }  // namespace
 
-Drain::Drain(SubmitTracker& submit_tracker, ShaderRegistry& shaders, Link& link,
-             const CaptureFilter& capture_filter, BatchObserver observer)
+Drain::Drain(SubmitTracker& submit_tracker, CounterReporter& counters, ShaderRegistry& shaders, Link& link,
+             const CaptureFilter& capture_filter)
     : submit_tracker_(submit_tracker),
+      counters_(counters),
       shaders_(shaders),
       link_(link),
-      capture_filter_(capture_filter),
-      observer_(std::move(observer)) {}
+      capture_filter_(capture_filter) {}
 
-void Drain::Run(const std::function<void()>& before_end) {
+void Drain::Run() {
   try {
     while (submit_tracker_.AwaitWork()) ReadLogs(false);
     ReadLogs(true);
     if (submit_tracker_.device_lost()) LogDeviceLoss();
   } catch (const std::exception& error) {
-    submit_tracker_.NoteUncountedLoss();
+    counters_.NoteUncountedLoss();
     link_.Notify({"capture", fmt::format("capture has stopped: {}", error.what())});
   }
   submit_tracker_.Close(Clock::now());
-  if (before_end) before_end();
+  for (const std::function<void()>& action : before_end_) action();
+  submit_tracker_.ReportProgress();
   link_.Close(submit_tracker_.device_lost() ? RunState::kDeviceLost : RunState::kExited,
-              submit_tracker_.Report());
+              counters_.Snapshot());
 }
 
 void Drain::ReadLogs(bool is_last) {
   for (const SubmitTracker::Reading& reading : submit_tracker_.BeginReading(is_last)) Read(reading);
-  findings_.ForgetFinishedWork();
-  submit_tracker_.Report();
+  findings_.ForgetBefore(submit_tracker_.OldestInFlight());
+  submit_tracker_.ReportProgress();
   link_.Flush();
 }
 
 void Drain::Read(const SubmitTracker::Reading& reading) {
   const Log& log = reading.log;
-  std::optional<Progress>& progress = progress_[reading.index];
-  if (!progress || progress->epoch != log.epoch)
-    progress.emplace(Progress{log.epoch, {log.memory, log.epoch}});
-  PacketScanner& scanner = progress->scanner;
+  std::optional<LogScan>& scan = scans_[reading.index];
+  if (!scan || scan->epoch != log.epoch) scan.emplace(LogScan{log.epoch, {log.memory, log.epoch}});
+  PacketScanner& scanner = scan->scanner;
   shaders_.Refresh(definitions_, definitions_version_);
   shapes_.Update(definitions_);
 
   const Gaps gaps = reading.is_settled ? Gaps::kSkip : Gaps::kWait;
-  const Spread spread = [this](size_t parts, const WorkerPool::Step& work) { workers_.Run(parts, work); };
-  for (std::vector<Packet> packets; !(packets = scanner.Next(shapes_, gaps, reading.used, spread)).empty();)
+  const Spread spread = [this](size_t parts, const WorkerPool::Step& work) { workers_->Run(parts, work); };
+  while (true) {
+    std::vector<Packet> packets = scanner.Next(shapes_, gaps, reading.used, spread);
+    if (packets.empty()) break;
     Deliver(log.memory, packets);
-  if (scanner.skipped_gaps()) submit_tracker_.NoteUncountedLoss();
-  submit_tracker_.EndReading(reading, scanner.HasPassed(reading.used));
+  }
+  if (scanner.skipped_gaps()) counters_.NoteUncountedLoss();
+  if (scanner.HasPassed(reading.used)) submit_tracker_.EndReading(reading);
 }
 
 void Drain::Deliver(const LogMemory& memory, std::vector<Packet>& packets) {
   SortPackets(memory, packets, submit_tracker_.submitted());
   const std::vector<std::span<const Packet>> parts = CutIntoParts(packets);
   const std::shared_ptr<const FilterHistory> filters = capture_filter_.history();
-  std::vector<std::vector<EncodedBatch>> packed(parts.size());
-  workers_.Run(
-      parts.size(), [&](size_t part) { packed[part] = Pack(memory, parts[part], *filters); },
+  std::vector<std::vector<EncodedBatch>> decoded(parts.size());
+  workers_->Run(
+      parts.size(), [&](size_t part) { decoded[part] = Decode(memory, parts[part], *filters); },
       [&](size_t part) {
-        for (EncodedBatch& parcel : std::exchange(packed[part], {}))
-          parcel.message.empty() ? Review(memory, std::move(parcel), *filters)
-                                 : Send(memory, parcel, definitions_);
+        for (EncodedBatch& encoded : decoded[part]) {
+          if (encoded.message.empty()) {
+            SendFindings(memory, std::move(encoded), *filters);
+          } else {
+            Send(memory, encoded, definitions_);
+          }
+        }
+        decoded[part].clear();
       });
 }
 
-std::vector<Drain::EncodedBatch> Drain::Pack(const LogMemory& memory, std::span<const Packet> packets,
-                                             const FilterHistory& filters) const {
-  std::vector<EncodedBatch> parcels;
+std::vector<Drain::EncodedBatch> Drain::Decode(const LogMemory& memory, std::span<const Packet> packets,
+                                               const FilterHistory& filters) const {
+  std::vector<EncodedBatch> batches;
   DecodePackets(memory, packets, definitions_, submit_tracker_,
                 [&](Batch decoded, std::span<const Packet> taken) {
                   if (IsFromChecks(decoded, definitions_))
-                    return parcels.push_back({.batch = std::move(decoded), .packets = taken});
+                    return batches.push_back({.batch = std::move(decoded), .packets = taken});
                   Batch batch = filters.Apply(definitions_, std::move(decoded));
-                  if (batch.size() != 0) parcels.push_back(Wrap(std::move(batch), taken));
+                  if (batch.size() != 0) batches.push_back(Encode(std::move(batch), taken));
                 });
-  return parcels;
+  return batches;
 }
 
-Drain::EncodedBatch Drain::Wrap(Batch batch, std::span<const Packet> packets) const {
+Drain::EncodedBatch Drain::Encode(Batch batch, std::span<const Packet> packets) const {
   SortByInvocation(batch);  // Thread numbers that count up take no room in a message.
-  EncodedBatch parcel{{}, batch.size(), EncodeBody(batch), packets};
-  if (observer_) parcel.batch = std::move(batch);
-  return parcel;
+  EncodedBatch encoded{{}, batch.size(), EncodeBody(batch), packets};
+  if (!observers_.empty()) encoded.batch = std::move(batch);
+  return encoded;
 }
 
-void Drain::Review(const LogMemory& memory, EncodedBatch parcel, const FilterHistory& filters) {
-  std::vector<Batch> kept = findings_.Review(std::move(parcel.batch), filters);
-  if (kept.empty()) MarkTaken(memory, parcel.packets, 0);  // Or the daemon would salvage them.
+void Drain::SendFindings(const LogMemory& memory, EncodedBatch encoded, const FilterHistory& filters) {
+  std::vector<Batch> kept = findings_.Process(std::move(encoded.batch), filters);
+  if (kept.empty()) MarkTaken(memory, encoded.packets, 0);  // Or the daemon would salvage them.
   for (Batch& batch : kept) {
-    const std::span packets = &batch == &kept.back() ? parcel.packets : std::span<const Packet>();
-    Send(memory, Wrap(std::move(batch), packets), findings_.definitions());
+    const std::span packets = &batch == &kept.back() ? encoded.packets : std::span<const Packet>();
+    Send(memory, Encode(std::move(batch), packets), findings_.definitions());
   }
 }
 
-void Drain::Send(const LogMemory& memory, const EncodedBatch& parcel, const Definitions& definitions) {
-  if (observer_) observer_(parcel.batch, definitions);
-  const auto mark_taken = [&](uint64_t message) { MarkTaken(memory, parcel.packets, message); };
-  if (!link_.SendRecords(parcel.message, mark_taken)) submit_tracker_.CountDropped(parcel.rows);
+void Drain::Send(const LogMemory& memory, const EncodedBatch& encoded, const Definitions& definitions) {
+  for (const BatchObserver& observer : observers_) observer(encoded.batch, definitions);
+  const auto mark_taken = [&](uint64_t message) { MarkTaken(memory, encoded.packets, message); };
+  if (!link_.SendRecords(encoded.message, mark_taken)) counters_.CountDropped(encoded.rows);
   link_.Flush();
 }
 
@@ -133,7 +141,7 @@ void Drain::LogDeviceLoss() {
   BatchBuilder record;
   record.BeginSection({origin, Stage::kHost});
   record.Append(site, 0, std::array{kNoInvocation}, nullptr);
-  if (!link_.SendRecords(EncodeBody(record.Take()), [](uint64_t) {})) submit_tracker_.CountDropped(1);
+  if (!link_.SendRecords(EncodeBody(record.Take()), [](uint64_t) {})) counters_.CountDropped(1);
 }
 
 }  // namespace shaderlog::agent

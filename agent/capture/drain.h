@@ -2,7 +2,11 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "agent/capture/findings_processor.h"
 #include "agent/capture/shader_registry.h"
@@ -11,54 +15,60 @@
 
 namespace shaderlog::agent {
 
-// Sees each batch that is captured, on the drain thread.
 using BatchObserver = std::function<void(const Batch&, const Definitions&)>;
 
-// The drain thread's work: from log memory to the link.
+// Decodes the packets in log memory, and passes their records to the link. It is the drain thread's work.
 class Drain {
  public:
-  Drain(SubmitTracker& submit_tracker, ShaderRegistry& shaders, Link& link,
-        const CaptureFilter& capture_filter, BatchObserver observer);
+  Drain(SubmitTracker& submit_tracker, CounterReporter& counters, ShaderRegistry& shaders, Link& link,
+        const CaptureFilter& capture_filter);
 
-  // Reads logs as they fill, until the tracker closes or the device is lost. Then calls `before_end`, and
-  // ends the run.
-  void Run(const std::function<void()>& before_end);
+  // These two must be called before the first submit. The drain thread calls `observer` with each batch that
+  // is captured, and `action` after the last, however the run ends.
+  void OnBatch(BatchObserver observer) { observers_.push_back(std::move(observer)); }
+  void BeforeEnd(std::function<void()> action) { before_end_.push_back(std::move(action)); }
+
+  // Reads the logs as they fill, until the tracker closes or the device is lost. Then it ends the run.
+  void Run();
 
  private:
-  struct Progress {
+  struct LogScan {
     uint32_t epoch;
     PacketScanner scanner;
   };
 
   // A batch that is ready to send, and the packets that it came from.
   struct EncodedBatch {
-    Batch batch;  // Only if there is an observer, or no message.
+    Batch batch;  // Kept only if there is an observer, or no message.
     Row rows = 0;
-    std::string message;  // Empty for a batch that awaits review.
+    std::string message;  // Empty for a batch that must first go through the FindingsProcessor.
     std::span<const Packet> packets;
   };
 
   void ReadLogs(bool is_last);
   void Read(const SubmitTracker::Reading& reading);
   void Deliver(const LogMemory& memory, std::vector<Packet>& packets);
-  std::vector<EncodedBatch> Pack(const LogMemory& memory, std::span<const Packet> packets,
-                                 const FilterHistory& filters) const;
-  EncodedBatch Wrap(Batch batch, std::span<const Packet> packets) const;
-  void Review(const LogMemory& memory, EncodedBatch parcel, const FilterHistory& filters);
-  void Send(const LogMemory& memory, const EncodedBatch& parcel, const Definitions& definitions);
+  std::vector<EncodedBatch> Decode(const LogMemory& memory, std::span<const Packet> packets,
+                                   const FilterHistory& filters) const;
+  EncodedBatch Encode(Batch batch, std::span<const Packet> packets) const;
+  void SendFindings(const LogMemory& memory, EncodedBatch encoded, const FilterHistory& filters);
+  void Send(const LogMemory& memory, const EncodedBatch& encoded, const Definitions& definitions);
   void LogDeviceLoss();
 
   SubmitTracker& submit_tracker_;
+  CounterReporter& counters_;
   ShaderRegistry& shaders_;
   Link& link_;
   const CaptureFilter& capture_filter_;
-  BatchObserver observer_;
+  std::vector<BatchObserver> observers_;
+  std::vector<std::function<void()>> before_end_;
+
   Definitions definitions_;
   uint64_t definitions_version_ = 0;
   PacketShapes shapes_;
-  FindingsProcessor findings_{submit_tracker_, shaders_};
-  WorkerPool workers_;
-  std::array<std::optional<Progress>, kLogMemoryCount> progress_;
+  FindingsProcessor findings_{counters_, shaders_};
+  const std::shared_ptr<WorkerPool> workers_ = WorkerPool::ForProcess();
+  std::array<std::optional<LogScan>, kLogMemoryCount> scans_;
 };
 
 }  // namespace shaderlog::agent

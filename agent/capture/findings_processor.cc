@@ -9,7 +9,7 @@ constexpr ArgumentType kThreadType{ScalarKind::kUnsigned, 64};
 // The pairs of places grow with the square of a shader's size, and a run has room for only so many sites.
 constexpr size_t kMaxNamedPairs = 4096;
 
-// Its line, or failing that its instruction.
+// Returns the site's source line, or else its instruction.
 std::string Where(const Site& site) {
   const PrintfFormat& format = site.format;
   if (site.source.line != 0) return AsFormat(PlaceOf(site).substr(0, kMaxTextBytes / 8));
@@ -20,7 +20,7 @@ bool IsAboutBarriers(const Conflict& conflict) {
   return conflict.first.site->event()->kind == SharedAccessEvent::Kind::kBarrier;
 }
 
-// Its arguments are the element, where it names one, and the two threads.
+// The format's arguments are the array's element, if there is one, and then the two threads.
 PrintfFormat FormatFor(const Conflict& conflict, std::string_view second_place) {
   const Site& first = *conflict.first.site;
   const Site& second = *conflict.second.site;
@@ -44,7 +44,7 @@ PrintfFormat FormatFor(const Conflict& conflict, std::string_view second_place) 
 
 }  // namespace
 
-std::vector<Batch> FindingsProcessor::Review(Batch batch, const FilterHistory& filters) {
+std::vector<Batch> FindingsProcessor::Process(Batch batch, const FilterHistory& filters) {
   shaders_.Refresh(definitions_, definitions_version_);
   std::vector<Batch> batches;
   BatchBuilder findings;
@@ -57,7 +57,7 @@ std::vector<Batch> FindingsProcessor::Review(Batch batch, const FilterHistory& f
 
   shaders_.Refresh(definitions_, definitions_version_);
   for (Batch& each : batches)
-    each = submit_tracker_.ApplyFindingCaps(filters.Apply(definitions_, std::move(each)), definitions_);
+    each = counters_.ApplyFindingCaps(filters.Apply(definitions_, std::move(each)), definitions_);
   std::erase_if(batches, [](const Batch& each) { return each.size() == 0; });
   return batches;
 }
@@ -95,8 +95,8 @@ SiteId FindingsProcessor::SiteFor(const Conflict& conflict) {
   return site;
 }
 
-void FindingsProcessor::ForgetFinishedWork() {
-  if (!detector_.is_idle()) detector_.ForgetBefore(submit_tracker_.OldestInFlight());
+void FindingsProcessor::ForgetBefore(uint64_t submit) {
+  if (!detector_.is_idle()) detector_.ForgetBefore(submit);
 }
 
 }  // namespace shaderlog::agent

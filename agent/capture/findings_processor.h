@@ -5,32 +5,34 @@
 #include <utility>
 #include <vector>
 
+#include "agent/capture/counter_reporter.h"
 #include "agent/capture/race_detector.h"
 #include "agent/capture/shader_registry.h"
-#include "agent/capture/submit_tracker.h"
+#include "lib/filter/filter_history.h"
 
 namespace shaderlog::agent {
 
-// Turns what checked shaders log into what is kept: evidence into findings, and findings into the first few
-// of each site. For the drain thread, which gives it the batches in order.
+// Turns what checked shaders log into the findings that a run keeps. It finds races in the shared-access
+// events, and applies the cap on each site's findings. For the drain thread, which passes it the batches in
+// order.
 class FindingsProcessor {
  public:
-  FindingsProcessor(SubmitTracker& submit_tracker, ShaderRegistry& shaders)
-      : submit_tracker_(submit_tracker), shaders_(shaders) {}
+  FindingsProcessor(CounterReporter& counters, ShaderRegistry& shaders)
+      : counters_(counters), shaders_(shaders) {}
 
-  // Takes a batch that no filter has been applied to. None of the results is empty.
-  std::vector<Batch> Review(Batch batch, const FilterHistory& filters);
-  // Call it when the logs have been read.
-  void ForgetFinishedWork();
+  // Takes a batch that no filter has been applied to. Returns the batches to send, none of them empty.
+  std::vector<Batch> Process(Batch batch, const FilterHistory& filters);
+  // Frees the state of all earlier submits, whose records must have been processed.
+  void ForgetBefore(uint64_t submit);
 
-  // They have every site of the results.
+  // These include every site in the results of Process.
   const Definitions& definitions() const { return definitions_; }
 
  private:
   void Append(const SectionHeader& section, const Conflict& conflict, BatchBuilder& findings);
   SiteId SiteFor(const Conflict& conflict);
 
-  SubmitTracker& submit_tracker_;
+  CounterReporter& counters_;
   ShaderRegistry& shaders_;
   Definitions definitions_;
   uint64_t definitions_version_ = 0;

@@ -7,7 +7,7 @@ namespace shaderlog::agent {
 void Notices::Add(std::string_view kind, std::string_view text) {
   const Notice notice{std::string(kind), std::string(text.substr(0, kMaxTextBytes))};
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (given_.size() == Run::kMaxNotices || !given_.insert(notice.text).second) return;
   }
   link_.Notify(notice);

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
 
 #include "agent/link/link.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
-// Tells the user things about a run, once each. Thread-safe.
+// Adds notices to a run, each text once. Thread-safe.
 class Notices {
  public:
   // With `also_print` they go to stderr too, for when no `shaderlog run` is there to show them.
@@ -20,8 +20,8 @@ class Notices {
  private:
   Link& link_;
   const bool also_print_;
-  std::mutex mutex_;
-  std::set<std::string> given_;
+  Mutex mutex_;
+  std::set<std::string> given_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::agent

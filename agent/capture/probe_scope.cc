@@ -10,15 +10,15 @@ bool ChoosesCommands(const Filter& filter) {
 
 }  // namespace
 
-uint32_t ProbeScope::GateFor(const Command& command, CommandTag tag, const Slot* slot,
-                             const std::shared_ptr<const Filter>& filter) {
+uint32_t ProbeScope::FlagsFor(const Command& command, CommandTag tag, const Slot* slot,
+                              const std::shared_ptr<const Filter>& filter) {
   if (!probes_.RewriteShaders()) return 0;
   if (filter != filter_) {
     filter_ = filter;
     first_uses_.clear();
     ExplainScope();
   }
-  return TraceGateFor(command, slot) | RaceGateFor(command, tag);
+  return TraceFlagsFor(command, slot) | RaceFlagsFor(command, tag);
 }
 
 void ProbeScope::ExplainScope() {
@@ -36,7 +36,7 @@ void ProbeScope::ExplainScope() {
   }
 }
 
-uint32_t ProbeScope::TraceGateFor(const Command& command, const Slot* slot) {
+uint32_t ProbeScope::TraceFlagsFor(const Command& command, const Slot* slot) {
   if (!probes_.trace) return 0;
   bool is_traced = ChoosesCommands(*filter_);
   const Use use(*command.origin.submit, slot);
@@ -46,7 +46,7 @@ uint32_t ProbeScope::TraceGateFor(const Command& command, const Slot* slot) {
   return Slot::kTraced | (filter_->TestsInvocations() ? 0 : Slot::kOnlyFirstTraced);
 }
 
-uint32_t ProbeScope::RaceGateFor(const Command& command, CommandTag tag) {
+uint32_t ProbeScope::RaceFlagsFor(const Command& command, CommandTag tag) {
   if (!probes_.checks.Has(Check::kRaces) || command.work.type != CommandType::kDispatch) return 0;
   if (tag.certainty() == CommandTag::Certainty::kExact)
     return Slot::kRaced | (filter_->workgroups.empty() ? Slot::kOnlyFirstRaced : 0);

@@ -10,23 +10,23 @@
 
 namespace shaderlog::agent {
 
-// Decides which commands are traced and checked for races, and tells the user where that is less than the
-// capture filter lets through. For one submit at a time.
+// Decides which commands are traced, and which are checked for races. If that covers less than the capture
+// filter does, it adds a notice. For one submit at a time.
 class ProbeScope {
  public:
   ProbeScope(const Probes& probes, Notices& notices) : probes_(probes), notices_(notices) {}
 
-  // Slot's flags for a command that passes `filter`.
-  uint32_t GateFor(const Command& command, CommandTag tag, const Slot* slot,
-                   const std::shared_ptr<const Filter>& filter);
+  // Returns the Slot flags that turn probes on, for a command that passes `filter`.
+  uint32_t FlagsFor(const Command& command, CommandTag tag, const Slot* slot,
+                    const std::shared_ptr<const Filter>& filter);
 
  private:
   // A recording that runs twice in a submit has one slot for both times.
   using Use = std::pair<uint64_t, const Slot*>;
 
   void ExplainScope();
-  uint32_t TraceGateFor(const Command& command, const Slot* slot);
-  uint32_t RaceGateFor(const Command& command, CommandTag tag);
+  uint32_t TraceFlagsFor(const Command& command, const Slot* slot);
+  uint32_t RaceFlagsFor(const Command& command, CommandTag tag);
 
   const Probes probes_;
   Notices& notices_;

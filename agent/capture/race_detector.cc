@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace shaderlog {
+namespace shaderlog::agent {
 namespace {
 
 using Kind = SharedAccessEvent::Kind;
@@ -62,12 +62,12 @@ void RaceDetector::Read(const Batch& batch, const Definitions& definitions, cons
   }
 }
 
-void RaceDetector::Touch(Phase& phase, const Site& site, Toucher toucher, uint32_t first_scalar,
+void RaceDetector::Touch(Phase& phase, const Site& site, Accessor accessor, uint32_t first_scalar,
                          const Report& report) {
   const SharedAccessEvent& access = *site.event();
-  const auto is_unordered = [&](const Toucher& other) {
-    return other.thread != toucher.thread &&
-           !HasSubgroupBarrierBetween(other.in_subgroup, toucher.in_subgroup);
+  const auto is_unordered = [&](const Accessor& other) {
+    return other.thread != accessor.thread &&
+           !HasSubgroupBarrierBetween(other.in_subgroup, accessor.in_subgroup);
   };
   std::vector<const Site*> reported;  // A vector races once, not once for each component.
   for (uint32_t scalar = first_scalar; scalar - first_scalar < access.scalars; ++scalar) {
@@ -79,13 +79,13 @@ void RaceDetector::Touch(Phase& phase, const Site& site, Toucher toucher, uint32
       const auto other = std::ranges::find_if(earlier.by, is_unordered);
       if (other == earlier.by.end()) continue;
       reported.push_back(earlier.site);
-      report(InOrder({&site, toucher.thread}, {earlier.site, other->thread}, scalar));
+      report(InOrder({&site, accessor.thread}, {earlier.site, other->thread}, scalar));
     }
     const auto own = std::ranges::find(cell, &site, &Touches::site);
     if (own == cell.end()) {
-      cell.push_back({&site, {toucher}});
-    } else if (own->by.size() < kMaxTouchers && own->by.back() != toucher) {
-      own->by.push_back(toucher);
+      cell.push_back({&site, {accessor}});
+    } else if (own->by.size() < kMaxTouchers && own->by.back() != accessor) {
+      own->by.push_back(accessor);
     }
   }
 }
@@ -105,4 +105,4 @@ void RaceDetector::ForgetBefore(uint64_t submit) {
   std::erase_if(workgroups_, [&](const auto& entry) { return entry.second.submit < submit; });
 }
 
-}  // namespace shaderlog
+}  // namespace shaderlog::agent

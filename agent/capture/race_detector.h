@@ -1,8 +1,8 @@
-// Finds races and divergent barriers in the SharedAccessEvent (step.h) that a workgroup's invocations log.
+// Finds races and divergent barriers in the SharedAccessEvents that a workgroup's invocations log.
 //
 // Barriers cut a workgroup's life into phases, which each invocation counts for itself. Two accesses race if
-// they are in one phase, whenever they really happened. Missing records can hide a finding, but never make
-// one.
+// they are in the same phase, in whatever order they really happened. Missing records can hide a finding, but
+// can't cause one.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@
 
 #include "lib/record/batch.h"
 
-namespace shaderlog {
+namespace shaderlog::agent {
 
 struct Conflict {
   struct Party {
@@ -32,10 +32,10 @@ class RaceDetector {
  public:
   using Sink = std::function<void(const SectionHeader&, const Conflict&)>;
 
-  // Each invocation's records must come in program order. Those that are no evidence are passed over. The
-  // sites must outlive the detector.
+  // Each invocation's records must come in program order. Records of other kinds are ignored. The sites must
+  // outlive the detector.
   void Read(const Batch& batch, const Definitions& definitions, const Sink& sink);
-  // Frees what is left of workgroups whose evidence has gaps.
+  // Frees the workgroups of earlier submits. Some are left only if their events were lost.
   void ForgetBefore(uint64_t submit);
   bool is_idle() const { return workgroups_.empty(); }
 
@@ -44,16 +44,16 @@ class RaceDetector {
     uint32_t phase = 0;
     uint32_t in_subgroup = 0;
   };
-  struct Toucher {
+  struct Accessor {
     uint64_t thread = 0;
     uint32_t in_subgroup = 0;
 
-    bool operator==(const Toucher&) const = default;
+    bool operator==(const Accessor&) const = default;
   };
   // Who has touched one scalar at one site.
   struct Touches {
     const Site* site = nullptr;
-    std::vector<Toucher> by;
+    std::vector<Accessor> by;
   };
   struct Phase {
     std::unordered_map<uint64_t, std::vector<Touches>> cells;  // By variable and scalar.
@@ -70,11 +70,11 @@ class RaceDetector {
   };
   using Report = std::function<void(const Conflict&)>;
 
-  static void Touch(Phase& phase, const Site& site, Toucher toucher, uint32_t first_scalar,
+  static void Touch(Phase& phase, const Site& site, Accessor accessor, uint32_t first_scalar,
                     const Report& report);
   static void Leave(Workgroup& workgroup, uint64_t size, Conflict::Party party, const Report& report);
 
   std::map<std::pair<uint64_t, Point>, Workgroup> workgroups_;  // By dispatch and id.
 };
 
-}  // namespace shaderlog
+}  // namespace shaderlog::agent

@@ -45,7 +45,7 @@ void ShaderRegistry::Connect(Link& link, Notices& notices) {
 }
 
 ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Key key{source.hash, std::string(source.entry), source.stage, source.target.multiview,
                 source.target.per_sample};
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
@@ -62,7 +62,8 @@ ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
   facts.logs = !sites.empty();
   WarnOfProblem(shader);
   Announce(std::move(shader), std::move(sites));
-  return known_[key] = facts;
+  known_[key] = facts;
+  return facts;
 }
 
 void ShaderRegistry::Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts,
@@ -84,7 +85,7 @@ void ShaderRegistry::Inspect(const ShaderSource& source, Shader& shader, ShaderF
     } catch (const Error& error) {
       const std::string_view left_out = facts.probes.trace ? "traced" : "checked";
       if (!facts.probes.RewriteShaders()) throw;
-      if (!std::exchange(facts.probes.trace, false)) facts.probes = {};
+      facts.probes = facts.probes.trace ? Probes{.checks = facts.probes.checks} : Probes();
       if (shader.sites == 0 && !facts.probes.RewriteShaders()) throw;
       notices_->Add("capture",
                     fmt::format("{} isn't {}: {}", Describe(shader), left_out, Clipped(error.what())));
@@ -136,8 +137,11 @@ std::vector<uint32_t> ShaderRegistry::Rewrite(const ShaderSource& source, const 
 uint32_t ShaderRegistry::ReserveSiteKeys(uint32_t preferred, uint32_t count) {
   uint32_t first = preferred;
   for (uint32_t free = 0; free < count;) {
-    if (!site_keys_.contains((first + free++) % kSiteKeyCount)) continue;
-    first += std::exchange(free, 0);
+    const bool is_taken = site_keys_.contains((first + free) % kSiteKeyCount);
+    ++free;
+    if (!is_taken) continue;
+    first += free;
+    free = 0;
     if (first - preferred >= kSiteKeyCount) Fail("the run has no room for {} more sites", count);
   }
   for (uint32_t i = 0; i < count; ++i) site_keys_.insert((first + i) % kSiteKeyCount);
@@ -145,7 +149,7 @@ uint32_t ShaderRegistry::ReserveSiteKeys(uint32_t preferred, uint32_t count) {
 }
 
 void ShaderRegistry::Name(ShaderId id, std::string_view name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (name.empty() || !definitions_.shader(id).name.empty()) return;
   Shader shader = definitions_.shader(id);
   shader.name = Clipped(name);
@@ -153,7 +157,7 @@ void ShaderRegistry::Name(ShaderId id, std::string_view name) {
 }
 
 void ShaderRegistry::ReportProblem(ShaderId id, std::string_view problem) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Shader shader = definitions_.shader(id);
   if (shader.sites == 0 || !shader.problem.empty()) return;
   shader.problem = problem;
@@ -162,7 +166,7 @@ void ShaderRegistry::ReportProblem(ShaderId id, std::string_view problem) {
 }
 
 SiteId ShaderRegistry::DefineHostMessage(Level level, std::string_view message) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Announce({.id = static_cast<ShaderId>(definitions_.shaders().size() + 1),
             .stage = Stage::kHost,
             .entry = "shaderlog",
@@ -172,7 +176,7 @@ SiteId ShaderRegistry::DefineHostMessage(Level level, std::string_view message) 
 }
 
 SiteId ShaderRegistry::DefineSite(Site site) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   site.id = static_cast<SiteId>(definitions_.sites().size() + 1);
   ++version_;
   Announce({{}, {site}});
@@ -180,7 +184,7 @@ SiteId ShaderRegistry::DefineSite(Site site) {
 }
 
 ShaderId ShaderRegistry::DefineUnknownShader(Stage stage) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Shader shader{.id = static_cast<ShaderId>(definitions_.shaders().size() + 1), .stage = stage};
   Announce({{shader}});
   return shader.id;
@@ -215,12 +219,14 @@ void ShaderRegistry::WarnOfProblem(const Shader& shader) {
 }
 
 void ShaderRegistry::Refresh(Definitions& definitions, uint64_t& version) const {
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(version, version_) != version_) definitions = definitions_;
+  const MutexLock lock(mutex_);
+  if (version == version_) return;
+  definitions = definitions_;
+  version = version_;
 }
 
 Definitions ShaderRegistry::Snapshot() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return definitions_;
 }
 

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <tuple>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "agent/capture/notices.h"
+#include "lib/base/mutex.h"
 #include "lib/record/definitions.h"
 #include "lib/record/filter.h"
 #include "lib/spirv/target.h"
@@ -32,17 +32,18 @@ struct ShaderSource {
   std::string_view obstacle;  // Why this stage can't log on this device. Empty if it can.
 };
 
+// What the registry found in a shader.
 struct ShaderFacts {
   ShaderId id{};
   bool logs = false;
-  bool reads_push_tail = false;  // Or it may: its module couldn't be read.
+  bool reads_push_tail = false;  // Also true if its module couldn't be read.
   uint32_t first_site_key = 0;
-  Probes probes;                                  // Those that it gets.
+  Probes probes;                                  // The probes that it is rewritten with.
   std::shared_ptr<const spirv::Outputs> outputs;  // Null if it writes no buffer.
 };
 
-// The run's shaders and sites. It numbers each once, however many pipelines use it, and announces it.
-// Thread-safe.
+// Numbers the run's shaders and sites, and announces them to the daemon. A shader is registered once, however
+// many pipelines use it. Thread-safe.
 class ShaderRegistry {
  public:
   explicit ShaderRegistry(const AgentOptions& options);
@@ -73,24 +74,26 @@ class ShaderRegistry {
   using Key =
       std::tuple<uint64_t, std::string, Stage, bool, bool>;  // Hash, entry, stage, multiview, per-sample.
 
-  void Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts, std::vector<Site>& sites);
+  void Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts, std::vector<Site>& sites)
+      REQUIRES(mutex_);
   Probes ProbesFor(const Shader& shader) const;
   std::vector<Site> PlanSites(const ShaderSource& source, const spirv::Module& module,
-                              spirv::EntryPoint entry, Shader& shader, ShaderFacts& facts);
-  uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count);
-  void Announce(Shader shader, std::vector<Site> sites);
-  void Announce(const DefinitionList& list);
+                              spirv::EntryPoint entry, Shader& shader, ShaderFacts& facts) REQUIRES(mutex_);
+  uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count) REQUIRES(mutex_);
+  void Announce(Shader shader, std::vector<Site> sites) REQUIRES(mutex_);
+  void Announce(const DefinitionList& list) REQUIRES(mutex_);
   void WarnOfProblem(const Shader& shader);
 
   const Probes probes_;
   const Filter first_filter_;
   Link* link_ = nullptr;
   Notices* notices_ = nullptr;
-  mutable std::mutex mutex_;
-  Definitions definitions_;
-  uint64_t version_ = 0;  // Counts the changes that matter to records: those to shaders with sites.
-  std::map<Key, ShaderFacts> known_;
-  std::unordered_set<uint32_t> site_keys_;
+  mutable Mutex mutex_;
+  Definitions definitions_ GUARDED_BY(mutex_);
+  uint64_t version_ GUARDED_BY(mutex_) =
+      0;  // Counts the changes that matter to records: those to shaders with sites.
+  std::map<Key, ShaderFacts> known_ GUARDED_BY(mutex_);
+  std::unordered_set<uint32_t> site_keys_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::agent

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/link/process_safety.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -19,71 +20,86 @@ bool IsNearlyEmpty(const LogMemory& memory) {
 }  // namespace
 
 SubmitTracker::SubmitTracker(const AgentOptions& options, const SharedRegion& shared, Link& link,
-                             CaptureFilter& capture_filter, LogAllocator allocator)
-    : layout_(options.buffer_bytes),
+                             CounterReporter& counters, CaptureFilter& capture_filter, LogAllocator allocator)
+    : log_capacity_(options.buffer_bytes),
       shared_(shared),
       link_(link),
+      counters_(counters),
       capture_filter_(capture_filter),
       allocator_(std::move(allocator)),
-      last_epoch_(static_cast<uint32_t>(Now())) {  // Memory from a driver may hold an earlier run's packets.
-  counters_.buffer_bytes = options.buffer_bytes;
-}
+      last_epoch_(static_cast<uint32_t>(Now())) {}  // Memory from a driver may hold an earlier run's packets.
 
 void SubmitTracker::PrepareToLog() {
-  const std::lock_guard lock(mutex_);
-  if (logs_.empty()) Allocate(0);
+  const MutexLock lock(mutex_);
+  if (logs_.empty()) AllocateLog();
 }
 
-void SubmitTracker::Allocate(size_t index) {
+void SubmitTracker::AllocateLog() {
+  const size_t index = logs_.size();
+  SHADERLOG_ASSERT(index < kLogMemoryCount);
   const std::span<char> shared = shared_.log(index);
   const LogBacking backing = allocator_(shared);
-  Log& log =
-      logs_.emplace_back(Log{LogMemory(layout_, backing.words), backing.device_address, ++last_epoch_});
+  ++last_epoch_;
+  Log& log = logs_.emplace_back(
+      Log{LogMemory(LogLayout(log_capacity_), backing.words), backing.device_address, last_epoch_});
   log.memory.header() = {};
   log.memory.Reset(log.epoch);
   if (static_cast<void*>(backing.words) == shared.data()) {
-    shared_.header().logs[index] = {shared_.LogOffset(index), counters_.buffer_bytes};
+    shared_.header().logs[index] = {shared_.LogOffset(index), log_capacity_};
   }
 }
 
 TrackedSubmit SubmitTracker::Begin(std::vector<Command> commands, bool logs,
                                    std::span<const uint64_t> overlapped) {
-  std::unique_lock lock(mutex_);
-  if (logs && !closing_deadline_) current_log_ = ChooseLog(lock);
-  TrackedSubmit ticket{counters_.submits, counters_.dispatches, counters_.frames};
-  ticket.filter = capture_filter_.BeginSubmit(ticket.submit, OldestInFlightLocked());
-  ++counters_.submits;
+  TrackedSubmit tracked;
+  {
+    const MutexLock lock(mutex_);
+    if (logs && !closing_deadline_) current_log_ = ChooseLog();
+    tracked = Number(std::move(commands));
+    if (logs && closing_deadline_ && !device_lost_) {
+      PrintNoticeOnce(
+          "shaders that log were submitted after the run had ended, so their records are missing");
+    }
+    tracked.awaits_launch = !tracked.commands->empty() && !closing_deadline_;
+    if (tracked.awaits_launch) Add(tracked, logs, overlapped);
+  }
+  if (tracked.awaits_launch) link_.SendCommands(*tracked.commands);  // It may wait for the daemon.
+  return tracked;
+}
+
+TrackedSubmit SubmitTracker::Number(std::vector<Command> commands) {
+  TrackedSubmit tracked{progress_.submits, progress_.dispatches, progress_.frames};
+  tracked.filter = capture_filter_.BeginSubmit(tracked.submit, OldestInFlightLocked());
+  ++progress_.submits;
   const Timestamp now = Now();
   for (Command& command : commands) {
-    command.origin = {counters_.dispatches++, ticket.submit, counters_.frames, now,
+    command.origin = {progress_.dispatches, tracked.submit, tracked.frame, now,
                       std::move(command.origin.context)};
+    ++progress_.dispatches;
   }
-  ticket.commands = std::make_shared<std::vector<Command>>(std::move(commands));
-  if (logs && closing_deadline_ && !device_lost_) {
-    PrintNoticeOnce("shaders that log were submitted after the run had ended, so their records are missing");
-  }
-  ticket.awaits_launch = !ticket.commands->empty() && !closing_deadline_;
-  if (!ticket.awaits_launch) return ticket;
+  tracked.commands = std::make_shared<std::vector<Command>>(std::move(commands));
+  return tracked;
+}
 
-  Submit& submit = submits_[ticket.submit] = {{ticket.commands}};
+void SubmitTracker::Add(TrackedSubmit& tracked, bool logs, std::span<const uint64_t> overlapped) {
+  Submit& submit = submits_[tracked.submit];
+  submit.commands = {tracked.commands};
   if (logs) {
+    SHADERLOG_ASSERT(current_log_ < logs_.size());
     if (!IsHeld(current_log_)) logs_[current_log_].first_submit = OldestInFlightLocked();
-    ticket.log_address = logs_[current_log_].device_address;
+    tracked.log_address = logs_[current_log_].device_address;
     submit.holds.set(current_log_);
   }
   for (const uint64_t number : overlapped) {
     const auto earlier = submits_.find(number);
     if (earlier == submits_.end() || earlier->second.finished) continue;
     earlier->second.holds |= submit.holds;
-    earlier->second.commands.push_back(ticket.commands);
+    earlier->second.commands.push_back(tracked.commands);
   }
-  ReportLocked();
-  lock.unlock();
-  link_.SendCommands(*ticket.commands);
-  return ticket;
+  ReportProgressLocked();
 }
 
-size_t SubmitTracker::ChooseLog(std::unique_lock<std::mutex>& lock) {
+size_t SubmitTracker::ChooseLog() {
   while (!closing_deadline_) {
     for (size_t step = 0; step < logs_.size(); ++step) {
       const size_t index = (current_log_ + step) % logs_.size();
@@ -91,7 +107,7 @@ size_t SubmitTracker::ChooseLog(std::unique_lock<std::mutex>& lock) {
     }
     if (logs_.size() < max_logs_) {
       try {
-        Allocate(logs_.size());
+        AllocateLog();
       } catch (const Error&) {
         max_logs_ = logs_.size();  // One is enough, if slower.
       }
@@ -103,41 +119,45 @@ size_t SubmitTracker::ChooseLog(std::unique_lock<std::mutex>& lock) {
     bool any_settled = false;
     for (size_t index = 0; index < logs_.size(); ++index) any_settled |= IsHeld(index) && IsSettled(index);
     if (!any_settled) break;
-    drained_.wait(lock);
+    drained_.Wait(mutex_);
   }
   return current_log_;
 }
 
 void SubmitTracker::Launch(uint64_t submit, std::shared_ptr<const Fence> fence) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = submits_.find(submit);
     if (found == submits_.end()) return;
     found->second.finished = fence == nullptr;
     found->second.fence = std::move(fence);
   }
-  work_arrived_.notify_one();
+  work_arrived_.NotifyOne();
 }
 
 void SubmitTracker::EndFrame() {
-  const std::lock_guard lock(mutex_);
-  ++counters_.frames;
+  const MutexLock lock(mutex_);
+  ++progress_.frames;
 }
 
 void SubmitTracker::Observe(std::span<const uint64_t> submits) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   bool is_news = false;
   for (const uint64_t number : submits) {
     const auto found = submits_.find(number);
-    if (found != submits_.end()) is_news = found->second.observed = true;
-    is_news |= std::ranges::count(reported_.unfinished_submits, number) != 0;  // Drained a moment ago.
+    if (found != submits_.end()) {
+      found->second.observed = true;
+      is_news = true;
+    }
+    is_news |= std::ranges::count(progress_.unfinished_submits, number) != 0;  // Drained a moment ago.
   }
-  // Only then is the drain thread sure to wake and flush the link, which would otherwise blame the daemon.
-  if (is_news) ReportLocked();
+  // Without news the drain thread may be asleep. A report would then lie unsent, and the link would take that
+  // for a daemon that doesn't answer.
+  if (is_news) ReportProgressLocked();
 }
 
 bool SubmitTracker::IsPending(uint64_t submit) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = submits_.find(submit);
   if (found == submits_.end() || found->second.observed) return false;
   PollFence(found->second);
@@ -145,35 +165,39 @@ bool SubmitTracker::IsPending(uint64_t submit) {
 }
 
 uint64_t SubmitTracker::OldestInFlight() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return OldestInFlightLocked();
 }
 
+uint64_t SubmitTracker::OldestInFlightLocked() const {
+  return submits_.empty() ? progress_.submits : submits_.begin()->first;
+}
+
 void SubmitTracker::AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline) {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const uint64_t number : submits) {
     while (!closing_deadline_) {
       const auto found = submits_.find(number);
       if (found == submits_.end() || found->second.holds.none()) break;
       // Reading may take long, but always ends. Only the wait for the GPU needs the deadline.
       if (!found->second.finished && Clock::now() >= deadline) return;
-      drained_.wait_for(lock, kPollInterval);
+      drained_.WaitUntil(mutex_, Clock::now() + kPollInterval);
     }
   }
 }
 
 void SubmitTracker::Close(Clock::time_point deadline) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     closing_deadline_ = std::min(deadline, closing_deadline_.value_or(deadline));
   }
-  work_arrived_.notify_one();
-  drained_.notify_all();
+  work_arrived_.NotifyOne();
+  drained_.NotifyAll();
 }
 
 bool SubmitTracker::AwaitWork() {
-  std::unique_lock lock(mutex_);
-  work_arrived_.wait(lock, [&] { return !submits_.empty() || closing_deadline_; });
+  const MutexLock lock(mutex_);
+  while (submits_.empty() && !closing_deadline_) work_arrived_.Wait(mutex_);
   if (device_lost_ || submits_.empty() || (closing_deadline_ && Clock::now() >= *closing_deadline_))
     return false;
 
@@ -184,9 +208,9 @@ bool SubmitTracker::AwaitWork() {
     if (!submit.finished && oldest == nullptr) oldest = submit.fence;
   }
   if (oldest == nullptr) {
-    work_arrived_.wait_for(lock, kPollInterval);
+    work_arrived_.WaitUntil(mutex_, Clock::now() + kPollInterval);
   } else {
-    lock.unlock();
+    const MutexUnlock unlock(mutex_);
     link_.Flush();  // If this submit hangs, its commands are already with the daemon.
     oldest->Wait(kPollInterval);
   }
@@ -204,6 +228,11 @@ void SubmitTracker::PollFence(Submit& submit) {
   device_lost_ |= state == Fence::State::kDeviceLost;
 }
 
+void SubmitTracker::RemoveDrained() {
+  std::erase_if(submits_,
+                [](const auto& entry) { return entry.second.finished && entry.second.holds.none(); });
+}
+
 bool SubmitTracker::IsHeld(size_t log) const {
   return std::ranges::any_of(submits_, [&](const auto& entry) { return entry.second.holds[log]; });
 }
@@ -214,10 +243,9 @@ bool SubmitTracker::IsSettled(size_t log) const {
 }
 
 std::vector<SubmitTracker::Reading> SubmitTracker::BeginReading(bool is_last) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!device_lost_) PollFences();
-  std::erase_if(submits_,
-                [](const auto& entry) { return entry.second.finished && entry.second.holds.none(); });
+  RemoveDrained();
   std::vector<Reading> readings;
   for (size_t step = 1; step <= logs_.size(); ++step) {  // The current log has the latest work.
     const size_t index = (current_log_ + step) % logs_.size();
@@ -227,114 +255,79 @@ std::vector<SubmitTracker::Reading> SubmitTracker::BeginReading(bool is_last) {
     readings.push_back({index, logs_[index], logs_[index].memory.Used(), is_settled || is_last});
     if (is_settled || is_last) CountLoss(logs_[index]);
     // Work that we stop waiting for may yet log. On a lost device it can't.
-    counters_.uncounted_loss |= is_last && !is_settled && !device_lost_;
+    if (is_last && !is_settled && !device_lost_) counters_.NoteUncountedLoss();
   }
   return readings;
 }
 
-void SubmitTracker::EndReading(const Reading& reading, bool got_through) {
-  if (!got_through) return;
+void SubmitTracker::EndReading(const Reading& reading) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (auto& [number, submit] : submits_) {
       if (submit.being_read[reading.index]) submit.holds.reset(reading.index);
       submit.being_read.reset(reading.index);
     }
-    std::erase_if(submits_,
-                  [](const auto& entry) { return entry.second.finished && entry.second.holds.none(); });
+    RemoveDrained();
     if (!IsHeld(reading.index)) {
       Log& log = logs_[reading.index];
-      log.memory.Reset(log.epoch = ++last_epoch_);
+      SHADERLOG_ASSERT(log.epoch == reading.log.epoch);
+      log.epoch = ++last_epoch_;
+      log.memory.Reset(log.epoch);
     }
   }
-  drained_.notify_all();
+  drained_.NotifyAll();
 }
 
 void SubmitTracker::CountLoss(Log& log) {
   const uint64_t records = log.memory.lost_records();
-  if (records == log.lost_records) return;
-  Interval& submits = counters_.overflowed_submits;
-  submits = {counters_.lost_gpu == 0 ? log.first_submit : std::min(submits.first, log.first_submit),
-             counters_.submits - 1};
-  counters_.lost_gpu += records - std::exchange(log.lost_records, records);
   const uint64_t words = log.memory.lost_words();
-  const uint64_t bytes =
-      counters_.buffer_bytes + (words - std::exchange(log.lost_words, words)) * sizeof(uint32_t);
-  // The margin covers the reserve for errors, and what earlier submits may leave in a log.
-  counters_.needed_bytes = std::max(counters_.needed_bytes, bytes + bytes / 16);
+  if (records == log.lost_records) return;
+  counters_.CountGpuLoss(records - log.lost_records, (words - log.lost_words) * sizeof(uint32_t),
+                         {log.first_submit, progress_.submits - 1});
+  log.lost_records = records;
+  log.lost_words = words;
 }
 
-void SubmitTracker::CountDropped(uint64_t records) {
-  const std::lock_guard lock(mutex_);
-  counters_.lost_agent += records;
-  ReportLocked();
+void SubmitTracker::ReportProgress() {
+  const MutexLock lock(mutex_);
+  ReportProgressLocked();
 }
 
-void SubmitTracker::CountOverflow(uint64_t entries, uint64_t text_bytes) {
-  const std::lock_guard lock(mutex_);
-  counters_.lost_entries += entries;
-  counters_.lost_text_bytes += text_bytes;
-  ReportLocked();
-}
-
-uint64_t SubmitTracker::AdmitFindings(SiteId site, uint64_t count) {
-  const std::lock_guard lock(mutex_);
-  return caps_.Admit(site, count, counters_.repeats);
-}
-
-Batch SubmitTracker::ApplyFindingCaps(const Batch& batch, const Definitions& definitions) {
-  const std::lock_guard lock(mutex_);
-  return caps_.Apply(batch, definitions, counters_.repeats);
-}
-
-void SubmitTracker::NoteUncountedLoss() {
-  const std::lock_guard lock(mutex_);
-  counters_.uncounted_loss = true;
-  ReportLocked();
-}
-
-RunCounters SubmitTracker::Report() {
-  const std::lock_guard lock(mutex_);
-  ReportLocked();
-  return counters_;
-}
-
-void SubmitTracker::ReportLocked() {
-  counters_.unfinished_submits.clear();
+void SubmitTracker::ReportProgressLocked() {
+  progress_.unfinished_submits.clear();
   for (const auto& [number, submit] : submits_) {
-    if (counters_.unfinished_submits.size() == RunCounters::kMaxUnfinished) break;
-    if (!submit.finished && !submit.observed) counters_.unfinished_submits.push_back(number);
+    if (progress_.unfinished_submits.size() == RunCounters::kMaxUnfinished) break;
+    if (submit.is_running()) progress_.unfinished_submits.push_back(number);
   }
-  if (counters_ != reported_) link_.Report(reported_ = counters_);
+  counters_.SetProgress(progress_);
 }
 
 bool SubmitTracker::device_lost() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return device_lost_;
 }
 
 void SubmitTracker::NoteDeviceLost() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   device_lost_ = true;
 }
 
 std::vector<Command> SubmitTracker::CommandsInFlight() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<Command> commands;
   for (const auto& [number, submit] : submits_) {
-    if (!submit.finished && !submit.observed)
-      std::ranges::copy(*submit.commands[0], std::back_inserter(commands));
+    if (submit.is_running()) std::ranges::copy(*submit.commands[0], std::back_inserter(commands));
   }
   return commands;
 }
 
 uint64_t SubmitTracker::submitted() const {
-  const std::lock_guard lock(mutex_);
-  return counters_.dispatches;
+  const MutexLock lock(mutex_);
+  return progress_.dispatches;
 }
 
 std::optional<Command> SubmitTracker::Find(uint64_t dispatch) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [number, submit] : submits_) {
     for (const auto& commands : submit.commands) {
       const uint64_t index = dispatch - *commands->front().origin.dispatch;

@@ -2,18 +2,17 @@
 
 #include <array>
 #include <bitset>
-#include <condition_variable>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "agent/capture/capture_filter.h"
+#include "agent/capture/counter_reporter.h"
 #include "agent/capture/gpu.h"
 #include "agent/link/link.h"
-#include "lib/filter/finding_caps.h"
+#include "lib/base/mutex.h"
 #include "lib/packet/packet_decoder.h"
 #include "lib/record/command.h"
 
@@ -24,25 +23,27 @@ struct Log {
   LogMemory memory;
   uint64_t device_address = 0;
   uint32_t epoch = 0;
-  uint64_t lost_records = 0;  // The header's counts, as last taken into the counters.
+  // How much of the loss in the memory's header the run's counters already include.
+  uint64_t lost_records = 0;
   uint64_t lost_words = 0;
-  uint64_t first_submit = 0;  // No earlier one has written it since it was last empty.
+  uint64_t first_submit = 0;  // No earlier submit has written it since it was last empty.
 };
 
+// The numbers that a submit has been given, and how it is to be captured.
 struct TrackedSubmit {
   uint64_t submit = 0;
   uint64_t first_dispatch = 0;
   uint64_t frame = 0;
   uint64_t log_address = 0;  // 0 if the submit is not to log.
   std::shared_ptr<const std::vector<Command>> commands;
-  std::shared_ptr<const Filter> filter;  // What to capture of it.
-  bool awaits_launch = false;            // Not if it has no commands, or the tracker is closed.
+  std::shared_ptr<const Filter> filter;
+  bool awaits_launch = false;  // False if it has no commands, or the tracker is closed.
 };
 
-// The books of a run: which submits are in flight, which log memory each may write, and the counters.
-// The program's threads enter submits here, and the drain thread strikes them off. Thread-safe.
+// Tracks which submits are in flight, and which log memory each may write. Thread-safe.
 //
-// A log memory is reset only when no submit holds it and all its packets have been read.
+// The program's threads add submits. The drain thread removes each one when it has finished and its records
+// have been read. A log memory is reset only when no submit holds it.
 class SubmitTracker : public CommandSource {
  public:
   using Used = std::array<WordRange, 2>;
@@ -56,51 +57,48 @@ class SubmitTracker : public CommandSource {
   };
 
   SubmitTracker(const AgentOptions& options, const SharedRegion& shared, Link& link,
-                CaptureFilter& capture_filter, LogAllocator allocator);
+                CounterReporter& counters, CaptureFilter& capture_filter, LogAllocator allocator);
 
   // ---- For the program's threads.
 
-  // Makes sure that there is log memory, and throws if there can't be.
+  // Allocates log memory if there is none yet. Throws if that fails.
   void PrepareToLog();
-  // Numbers a submit and its commands, and announces them. Launch must follow if the ticket says so.
+  // Numbers a submit and its commands, and announces them. Launch must follow if the result awaits it.
   //
-  // If it `logs`, it gets log memory, for which it may wait on the drain thread, but never on the GPU.
-  // `overlapped` are pending submits that run some of the same recorded commands, and so will follow the same
-  // slots.
+  // A submit that `logs` gets log memory. For that it may wait on the drain thread, but never on the GPU.
+  // `overlapped` lists the pending submits that run some of the same recorded commands, and so share their
+  // slots with this one.
   TrackedSubmit Begin(std::vector<Command> commands, bool logs, std::span<const uint64_t> overlapped);
-  // Without a fence, the submit never reached the driver.
+  // Gives the fence that follows the submit. Null means that the submit never reached the driver.
   void Launch(uint64_t submit, std::shared_ptr<const Fence> fence);
   void EndFrame();
-  // The program has seen these submits finish.
+
+  // Notes that the program has seen these submits finish.
   void Observe(std::span<const uint64_t> submits);
   bool IsPending(uint64_t submit);
-  // All earlier submits have finished, and been read.
+  // All submits before the result have finished, and have been read.
   uint64_t OldestInFlight() const;
-  // Waits until the records of these submits have been read, or the deadline passes.
+  // Waits until the records of these submits have been read. The deadline bounds only the wait for the GPU.
   void AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline);
-  // From now on nothing logs. Pending submits have until the deadline to finish.
+
+  // Stops new submits from logging. Pending submits have until the deadline to finish.
   void Close(Clock::time_point deadline);
 
   // ---- For the drain thread.
 
   // Waits until there may be something to read. Returns false once the tracker is closed and waiting is over.
   bool AwaitWork();
-  // Takes what the logs hold by now. With `is_last`, whatever is pending is given up on.
+  // Returns what the logs hold by now. With `is_last`, it gives up on the submits that are still pending.
   std::vector<Reading> BeginReading(bool is_last);
-  // Strikes off what `reading` has covered, if it `got_through`, and resets the log if it can.
-  void EndReading(const Reading& reading, bool got_through);
-  void CountDropped(uint64_t records);
-  // What found a buffer of the program's own full.
-  void CountOverflow(uint64_t entries, uint64_t text_bytes);
-  // How many of these findings of one site to keep, within kMaxFindingsOfSite. The rest count as its repeats.
-  uint64_t AdmitFindings(SiteId site, uint64_t count);
-  Batch ApplyFindingCaps(const Batch& batch, const Definitions& definitions);
-  void NoteUncountedLoss();
-  // Sends the counters if it has changed, and returns it.
-  RunCounters Report();
+  // Call it when all of `reading` has been read. It removes the submits that this covered, and resets the log
+  // if no other holds it.
+  void EndReading(const Reading& reading);
+  // Passes the submits' state on to the run's counters.
+  void ReportProgress();
+
   bool device_lost() const;
   void NoteDeviceLost();
-  // The commands of the submits not seen to finish.
+  // The commands of the submits that haven't been seen to finish.
   std::vector<Command> CommandsInFlight() const;
 
   uint64_t submitted() const override;
@@ -108,46 +106,48 @@ class SubmitTracker : public CommandSource {
 
  private:
   struct Submit {
-    // Its own, then those of later submits that overlap it, whose tags its packets may carry.
+    bool is_running() const { return !finished && !observed; }
+
+    // Its own commands, then those of later submits that overlap it, since its packets may carry their tags.
     std::vector<std::shared_ptr<const std::vector<Command>>> commands;
     std::shared_ptr<const Fence> fence;
     std::bitset<kLogMemoryCount> holds;
     std::bitset<kLogMemoryCount> being_read;  // It had finished when the current Reading of that log began.
-    bool finished = false;                    // By our own fence, so its writes can be read.
-    bool observed = false;                    // By the program, which may be a moment sooner.
+    bool finished = false;                    // Our own fence has signalled, so its writes can be read.
+    bool observed = false;                    // The program has seen it finish, which may be a moment sooner.
   };
 
-  uint64_t OldestInFlightLocked() const {
-    return submits_.empty() ? counters_.submits : submits_.begin()->first;
-  }
-  size_t ChooseLog(std::unique_lock<std::mutex>& lock);
-  void Allocate(size_t index);
-  void PollFences();
-  void PollFence(Submit& submit);
-  bool IsSettled(size_t log) const;
-  bool IsHeld(size_t log) const;
-  void CountLoss(Log& log);
-  void ReportLocked();
+  TrackedSubmit Number(std::vector<Command> commands) REQUIRES(mutex_);
+  void Add(TrackedSubmit& tracked, bool logs, std::span<const uint64_t> overlapped) REQUIRES(mutex_);
+  uint64_t OldestInFlightLocked() const REQUIRES(mutex_);
+  size_t ChooseLog() REQUIRES(mutex_);
+  void AllocateLog() REQUIRES(mutex_);
+  void PollFences() REQUIRES(mutex_);
+  void PollFence(Submit& submit) REQUIRES(mutex_);
+  void RemoveDrained() REQUIRES(mutex_);
+  bool IsSettled(size_t log) const REQUIRES(mutex_);
+  bool IsHeld(size_t log) const REQUIRES(mutex_);
+  void CountLoss(Log& log) REQUIRES(mutex_);
+  void ReportProgressLocked() REQUIRES(mutex_);
 
-  const LogLayout layout_;
+  const uint64_t log_capacity_;
   const SharedRegion& shared_;
   Link& link_;
+  CounterReporter& counters_;
   CaptureFilter& capture_filter_;
   const LogAllocator allocator_;
 
-  mutable std::mutex mutex_;
-  std::condition_variable work_arrived_;
-  std::condition_variable drained_;
-  std::vector<Log> logs_;
-  size_t max_logs_ = kLogMemoryCount;
-  size_t current_log_ = 0;
-  uint32_t last_epoch_;
-  std::map<uint64_t, Submit> submits_;
-  RunCounters counters_;
-  RunCounters reported_;
-  FindingCaps caps_;
-  bool device_lost_ = false;
-  std::optional<Clock::time_point> closing_deadline_;
+  mutable Mutex mutex_;
+  CondVar work_arrived_;
+  CondVar drained_;
+  std::vector<Log> logs_ GUARDED_BY(mutex_);
+  size_t max_logs_ GUARDED_BY(mutex_) = kLogMemoryCount;
+  size_t current_log_ GUARDED_BY(mutex_) = 0;
+  uint32_t last_epoch_ GUARDED_BY(mutex_);
+  std::map<uint64_t, Submit> submits_ GUARDED_BY(mutex_);
+  SubmitProgress progress_ GUARDED_BY(mutex_);  // Its unfinished submits are those that were last reported.
+  bool device_lost_ GUARDED_BY(mutex_) = false;
+  std::optional<Clock::time_point> closing_deadline_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::agent

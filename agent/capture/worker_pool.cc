@@ -5,17 +5,24 @@
 #include <system_error>
 
 #include "agent/link/process_safety.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::agent {
+
 namespace {
 
-constexpr size_t kLeastPartsWorthHelp = 8;
+// A shorter job isn't worth waking a thread for.
+constexpr size_t kMinPartsToShare = 8;
 // Bounds the memory of parts that wait to be finished.
 constexpr size_t kMaxPartsAhead = 24;
 
 }  // namespace
 
 struct WorkerPool::Job {
+  bool CanStartPart() const {
+    return !failure && started < std::min(is_done.size(), finished + kMaxPartsAhead);
+  }
+
   const Step& work;
   std::vector<bool> is_done;  // By part.
   size_t started = 0;
@@ -24,80 +31,98 @@ struct WorkerPool::Job {
   std::exception_ptr failure;
 };
 
-size_t WorkerPool::UsualSize() { return std::min(std::thread::hardware_concurrency() / 2, 4U); }
+std::shared_ptr<WorkerPool> WorkerPool::ForProcess() {
+  struct Current {
+    Mutex mutex;
+    std::weak_ptr<WorkerPool> pool GUARDED_BY(mutex);
+  };
+  static auto* current = new Current;  // Outlives the program's static destructors.
+  const MutexLock lock(current->mutex);
+  std::shared_ptr<WorkerPool> pool = current->pool.lock();
+  if (!pool) {
+    // Half the machine is left to the program and the daemon.
+    pool = std::make_shared<WorkerPool>(std::min(std::thread::hardware_concurrency() / 2, 4U));
+    current->pool = pool;
+  }
+  return pool;
+}
 
 WorkerPool::~WorkerPool() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
+    SHADERLOG_ASSERT(shared_jobs_.empty());
     stopping_ = true;
   }
-  part_available_.notify_all();
+  part_available_.NotifyAll();
   for (std::thread& thread : threads_) thread.join();
 }
 
 void WorkerPool::Run(size_t parts, const Step& work, const Step& finish) {
-  const bool wants_help = parts >= kLeastPartsWorthHelp;
-  if (wants_help) Hire();
-
   Job job{work, std::vector<bool>(parts)};
-  std::unique_lock lock(mutex_);
-  job_ = &job;
+  const bool is_shared = parts >= kMinPartsToShare;
+  const MutexLock lock(mutex_);
+  if (is_shared) {
+    StartThreads();
+    shared_jobs_.push_back(&job);
+  }
   while (job.finished < parts && !job.failure) {
-    if (wants_help && CanStartPart()) part_available_.notify_all();
+    if (is_shared && job.CanStartPart()) part_available_.NotifyAll();
     if (job.is_done[job.finished]) {
-      Attempt(lock, finish, job.finished);
+      RunStep(job, finish, job.finished);
       ++job.finished;
-    } else if (CanStartPart()) {
-      WorkOnPart(lock);
+    } else if (job.CanStartPart()) {
+      WorkOnPart(job);
     } else {
-      part_done_.wait(lock);
+      part_done_.Wait(mutex_);
     }
   }
-  part_done_.wait(lock, [&] { return job.running == 0; });
-  job_ = nullptr;
+  while (job.running != 0) part_done_.Wait(mutex_);
+  std::erase(shared_jobs_, &job);
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-void WorkerPool::Hire() try {
-  threads_.reserve(size_);
-  while (threads_.size() < size_) threads_.push_back(StartThread("shaderlog-crew", [this] { Help(); }));
-} catch (const std::system_error&) {
-  size_ = threads_.size();  // Fewer will do, even none.
-}
-
-void WorkerPool::Help() {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    part_available_.wait(lock, [&] { return stopping_ || CanStartPart(); });
-    if (stopping_) return;
-    WorkOnPart(lock);
-    part_done_.notify_one();
-  }
-}
-
-bool WorkerPool::CanStartPart() const {
-  return job_ != nullptr && !job_->failure &&
-         job_->started < std::min(job_->is_done.size(), job_->finished + kMaxPartsAhead);
-}
-
-void WorkerPool::WorkOnPart(std::unique_lock<std::mutex>& lock) {
-  const size_t part = job_->started++;
-  ++job_->running;
-  Attempt(lock, job_->work, part);
-  --job_->running;
-  job_->is_done[part] = true;
-}
-
-void WorkerPool::Attempt(std::unique_lock<std::mutex>& lock, const Step& step, size_t part) {
-  std::exception_ptr failure;
-  lock.unlock();
+void WorkerPool::StartThreads() {
   try {
-    step(part);
-  } catch (const std::exception&) {
-    failure = std::current_exception();
+    threads_.reserve(size_);
+    while (threads_.size() < size_) threads_.push_back(StartThread("shaderlog-pool", [this] { Serve(); }));
+  } catch (const std::system_error&) {
+    size_ = threads_.size();  // Fewer will do, even none.
   }
-  lock.lock();
-  if (!job_->failure) job_->failure = failure;
+}
+
+void WorkerPool::Serve() {
+  const MutexLock lock(mutex_);
+  while (!stopping_) {
+    const auto job = std::ranges::find_if(shared_jobs_, &Job::CanStartPart);
+    if (job == shared_jobs_.end()) {
+      part_available_.Wait(mutex_);
+    } else {
+      WorkOnPart(**job);
+      part_done_.NotifyAll();
+    }
+  }
+}
+
+void WorkerPool::WorkOnPart(Job& job) {
+  const size_t part = job.started;
+  ++job.started;
+  ++job.running;
+  RunStep(job, job.work, part);
+  --job.running;
+  job.is_done[part] = true;
+}
+
+void WorkerPool::RunStep(Job& job, const Step& step, size_t part) {
+  std::exception_ptr failure;
+  {
+    const MutexUnlock unlock(mutex_);
+    try {
+      step(part);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
+  if (!job.failure) job.failure = failure;
 }
 
 }  // namespace shaderlog::agent

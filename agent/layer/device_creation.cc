@@ -1,11 +1,20 @@
-// Starts a run with each device, and ends it with the device or the process.
+// Starts a run with each device, and ends it with the device or the process. This is the one file that knows
+// all of the layer's parts.
+#include "agent/layer/device_creation.h"
+
 #include <cstdlib>
 #include <optional>
 
-#include "agent/layer/device.h"
-#include "agent/layer/device_request.h"
-#include "agent/layer/hook.h"
-#include "agent/layer/loader_link.h"
+#include "agent/layer/commands/commands.h"
+#include "agent/layer/device/device.h"
+#include "agent/layer/device/device_request.h"
+#include "agent/layer/dispatch/instance.h"
+#include "agent/layer/dispatch/loader_link.h"
+#include "agent/layer/hazards/checker.h"
+#include "agent/layer/pipelines/pipelines.h"
+#include "agent/layer/submit/queues.h"
+#include "agent/layer/validation_compat/validation_printf_compat.h"
+#include "agent/layer/watch/watcher.h"
 #include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
@@ -16,9 +25,9 @@ constexpr std::chrono::seconds kGraceAtTeardown{2};
 
 void FinishRunsAtExit() {
   if (IsForkedChild()) return;
-  for (const auto& link : DeviceLink::All().All()) {
-    if (link->captured) link->captured->capture.Finish(kGraceAtTeardown);
-    if (link->refused) link->refused->Finish({});
+  for (const auto& entry : DeviceEntry::All().All()) {
+    if (entry->captured) entry->captured->capture().Finish(kGraceAtTeardown);
+    if (entry->refused) entry->refused->Finish({});
   }
 }
 
@@ -28,6 +37,21 @@ Capture::Setup SetupFor(VkPhysicalDevice physical_device) {
   HonourValidationLayerSettings(options, problems);
   for (const std::string& problem : problems) PrintNoticeOnce(problem);
   return {std::move(options), DeviceName(physical_device), DriverName(physical_device)};
+}
+
+std::unique_ptr<Device> MakeDevice(const Driver& driver, VkPhysicalDevice physical_device) {
+  const Instance& instance = Instance::Of(physical_device);
+  const Capture::Setup setup = SetupFor(physical_device);
+  auto device = std::make_unique<Device>(driver, setup);
+  // The core.
+  InstallPipelines(*device);
+  InstallCommands(*device);
+  InstallQueues(*device);
+  // The features. Each installs nothing unless it is wanted.
+  InstallWatcher(*device, instance, setup.options);
+  InstallHazardChecker(*device, setup.options);
+  InstallValidationPrintfCompat(*device, instance, setup.options);
+  return device;
 }
 
 // What the loader gives a layer for creating one device.
@@ -77,21 +101,20 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
     if (const VkResult result = next.Create(*info, allocator, handle); result != VK_SUCCESS) return result;
   }
 
-  const auto link = std::make_shared<DeviceLink>(next.get_proc_addr(), *handle);
+  const auto entry = std::make_shared<DeviceEntry>(next.get_proc_addr(), *handle);
   try {
     if (IsForkedChild()) Fail("this process is a fork of one that was being captured");
     if (refusal.empty()) {
-      const Driver driver{*handle, link->next, request->traits(), next.set_loader_data()};
-      link->captured =
-          std::make_unique<Device>(driver, Instance::Of(physical_device), SetupFor(physical_device));
+      const Driver driver{*handle, entry->next, request->traits(), next.set_loader_data()};
+      entry->captured = MakeDevice(driver, physical_device);
     } else {
-      link->refused = std::make_unique<Capture>(SetupFor(physical_device));
-      link->refused->notices().Add("capture", "capture is off for this device: " + refusal);
+      entry->refused = std::make_unique<Capture>(SetupFor(physical_device));
+      entry->refused->notices().Add("capture", "capture is off for this device: " + refusal);
     }
   } catch (const std::exception& error) {
     PrintNoticeOnce(fmt::format("capture is off for this device: {}", error.what()));
   }
-  DeviceLink::All().Insert(DispatchKeyOf(*handle), link);
+  DeviceEntry::All().Insert(DispatchKeyOf(*handle), entry);
   // Each time, so that it runs ahead of the handlers of a driver that has been loaded again.
   std::atexit(FinishRunsAtExit);
   return VK_SUCCESS;
@@ -99,18 +122,17 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
 
 void DestroyDevice(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
-  const std::shared_ptr<DeviceLink> link = DeviceLink::All().Erase(DispatchKeyOf(handle));
+  const std::shared_ptr<DeviceEntry> entry = DeviceEntry::All().Erase(DispatchKeyOf(handle));
   if (IsForkedChild()) {  // Its threads stayed with the parent.
-    std::ignore = link->captured.release();
-    std::ignore = link->refused.release();
+    std::ignore = entry->captured.release();
+    std::ignore = entry->refused.release();
   }
-  if (link->captured) {
-    link->captured->capture.Finish(kGraceAtTeardown);
-    link->captured->stand_in.Deliver();
-    link->next.DeviceWaitIdle(handle);  // Our memory and command buffers must outlast whatever still runs.
-    link->captured.reset();
+  if (entry->captured) {
+    entry->captured->EndRun(kGraceAtTeardown);
+    entry->next.DeviceWaitIdle(handle);  // Our memory and command buffers must outlast whatever still runs.
+    entry->captured.reset();
   }
-  link->next.DestroyDevice(handle, allocator);
+  entry->next.DestroyDevice(handle, allocator);
 }
 
 }  // namespace

@@ -1,63 +1,29 @@
-// Where the loader comes in.
+// The layer's entry point, through which the loader finds its hooks.
 #include <vulkan/vk_layer.h>
 
-#include <unordered_map>
-
-#include "agent/layer/device.h"
-#include "agent/layer/hook.h"
-#include "agent/layer/instance.h"
+#include "agent/layer/debug_utils/debug_utils.h"
+#include "agent/layer/device/device.h"
+#include "agent/layer/device_creation.h"
+#include "agent/layer/dispatch/hook.h"
+#include "agent/layer/dispatch/instance.h"
 
 namespace shaderlog::agent {
 namespace {
 
-class HookTable {
- public:
-  HookTable(std::initializer_list<Hooks> lists) {
-    for (const Hooks& hooks : lists) {
-      for (const Hook& hook : hooks) functions_[WithoutSuffix(hook.name)] = hook.function;
-    }
-  }
-
-  PFN_vkVoidFunction Find(std::string_view name) const {
-    const auto found = functions_.find(WithoutSuffix(name));
-    return found == functions_.end() ? nullptr : found->second;
-  }
-
- private:
-  std::unordered_map<std::string_view, PFN_vkVoidFunction> functions_;
-};
-
 PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name);
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice handle, const char* name);
 
-// The tables are never destroyed: the program may still call in from its own static destructors.
+// The hooks that don't depend on a device being captured.
 const HookTable& AlwaysHooked() {
-  static const auto* table =
-      new HookTable{{SHADERLOG_HOOK(GetInstanceProcAddr), SHADERLOG_HOOK(GetDeviceProcAddr)},
-                    InstanceHooks(),
-                    DeviceCreationHooks(),
-                    DebugUtilsHooks()};
+  static const HookTable* const table = [] {
+    auto* hooks = new HookTable;  // Outlives the program's static destructors.
+    hooks->Add({SHADERLOG_HOOK(GetInstanceProcAddr), SHADERLOG_HOOK(GetDeviceProcAddr)});
+    hooks->Add(InstanceHooks());
+    hooks->Add(DeviceCreationHooks());
+    hooks->Add(DebugUtilsHooks());
+    return hooks;
+  }();
   return *table;
-}
-
-const HookTable& HookedForCapture() {
-  static const auto* table = new HookTable{
-      CommandBufferHooks(), PipelineHooks(),     PipelineBinaryHooks(), PushConstantHooks(), QueueHooks(),
-      RenderPassHooks(),    ShaderModuleHooks(), ShaderObjectHooks(),   WaitHooks(),         WorkHooks()};
-  return *table;
-}
-
-PFN_vkVoidFunction HookFor(const Device& device, std::string_view name) {
-  static const auto* for_resources =
-      new HookTable{BindingHooks(), BufferHooks(), DescriptorHooks(), TransferHooks()};
-  static const auto* for_every_dispatch = new HookTable{InlineSnapshotHooks(), RenderPassEndHooks()};
-  static const auto* for_hazards =
-      new HookTable{ImageTransferHooks(), RenderPassEndHooks(), SynchronizationHooks()};
-  PFN_vkVoidFunction hook = HookedForCapture().Find(name);
-  if (hook == nullptr && device.descriptors) hook = for_resources->Find(name);
-  if (hook == nullptr && device.snapshots_every_dispatch) hook = for_every_dispatch->Find(name);
-  if (hook == nullptr && device.hazards) hook = for_hazards->Find(name);
-  return hook;
 }
 
 // The loader takes the debug-utils commands from here, and the other device commands from GetDeviceProcAddr.
@@ -69,10 +35,10 @@ PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name) {
 }
 
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice handle, const char* name) {
-  const DeviceLink& device = DeviceLink::Of(handle);
+  const DeviceEntry& device = DeviceEntry::Of(handle);
   const PFN_vkVoidFunction next = device.next.GetDeviceProcAddr(handle, name);
   PFN_vkVoidFunction hook = AlwaysHooked().Find(name);
-  if (hook == nullptr && device.captured) hook = HookFor(*device.captured, name);
+  if (hook == nullptr && device.captured) hook = device.captured->FindHook(name);
   return next != nullptr && hook != nullptr ? hook : next;
 }
 

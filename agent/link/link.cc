@@ -19,7 +19,7 @@ constexpr size_t kRoomForCommands = kOutboxBytes / 8 * 7;
 constexpr std::chrono::milliseconds kFirstRetry{10};
 constexpr std::chrono::milliseconds kSlowestRetry{500};
 
-// Set when a link runs out of patience, and cleared by the daemon's next answer. All links share it, so that
+// Set when a link times out, and cleared by the daemon's next answer. All links share it, so that
 // a program with many devices waits once.
 std::atomic<bool> daemon_is_silent = false;
 
@@ -50,7 +50,7 @@ class Link::Connection {
       const std::optional<bool> has_more = Send();
       // A refusal may be waiting behind a failed send.
       if (!Receive() || !has_more) return;
-      if (const std::lock_guard lock(link_.mutex_); link_.stopping_) return;
+      if (IsStopping()) return;
       const short events = *has_more ? POLLIN | POLLOUT : POLLIN;
       std::array<pollfd, 2> waits{{{socket_.get(), events}, {link_.doorbell_.fd(), POLLIN}}};
       poll(waits.data(), waits.size(), -1);
@@ -58,19 +58,29 @@ class Link::Connection {
   }
 
  private:
+  bool IsStopping() const {
+    const MutexLock lock(link_.mutex_);
+    return link_.stopping_;
+  }
+
+  // Only this thread acknowledges messages, so the result stays valid after the lock is released.
+  std::string_view Unsent() const {
+    const MutexLock lock(link_.mutex_);
+    return link_.outbox_.Unsent();
+  }
+
   // Sends what the socket takes at once. Returns whether there is more, or nothing if the daemon has gone.
   std::optional<bool> Send() {
-    std::unique_lock lock(link_.mutex_);
     const bool is_opening = !opening_.empty();
-    const std::string_view bytes = is_opening ? opening_ : welcomed_ ? link_.outbox_.Unsent() : "";
+    const std::string_view bytes = is_opening ? opening_ : welcomed_ ? Unsent() : "";
     if (bytes.empty()) return false;
-    lock.unlock();
+
     const std::optional<size_t> sent = SendSome(socket_, bytes, attachment_);
     if (!sent) return std::nullopt;
     if (*sent == 0) return true;
-
     attachment_ = -1;
-    lock.lock();
+
+    const MutexLock lock(link_.mutex_);
     link_.last_progress_ = Clock::now();
     if (is_opening) {
       opening_.erase(0, *sent);
@@ -90,7 +100,7 @@ class Link::Connection {
       const DaemonReply reply = DecodeReply(*message);
       if (reply.error) Fail("the daemon at {} refused this program: {}", link_.socket_path_, *reply.error);
       if (reply.is_welcome) Reopen();
-      if (reply.filter_change) link_.owner_.steer(*reply.filter_change);
+      if (reply.filter_change) link_.owner_.change_filter(*reply.filter_change);
       link_.Accept(reply);
     }
     return true;
@@ -122,17 +132,19 @@ Link::Link(const AgentOptions& options, const RunIdentity& identity, const Share
       owner_(std::move(owner)),
       outbox_(shared.outbox(), shared.header().outbox),
       thread_(StartThread("shaderlog-link", [this] { KeepConnected(); })) {
-  std::unique_lock lock(mutex_);
-  WaitPatiently(lock, [&] { return welcomed_ || attempts_ != 0; });
+  const MutexLock lock(mutex_);
+  while (!welcomed_ && attempts_ == 0) {
+    if (!WaitForDaemon()) break;
+  }
 }
 
 Link::~Link() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopping_ = true;
   }
   Flush();
-  changed_.notify_all();
+  changed_.NotifyAll();
   thread_.join();
 }
 
@@ -143,7 +155,7 @@ void Link::Notify(const Notice& notice) { Enqueue(EncodeBody(notice)); }
 void Link::Report(const FilterChange& change) { Enqueue(EncodeBody(change)); }
 
 void Link::Report(const RunCounters& counters) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (closed_) return;
   latest_counters_ = EncodeBody(counters);
   MoveBacklog();
@@ -152,37 +164,40 @@ void Link::Report(const RunCounters& counters) {
 void Link::SendCommands(std::span<const Command> commands) {
   while (!commands.empty()) {
     const std::string body = EncodeSomeCommands(commands);
-    std::unique_lock lock(mutex_);
-    if (WaitForRoom(lock, body, kRoomForCommands)) Append(body);
+    const MutexLock lock(mutex_);
+    if (WaitForRoom(body, kRoomForCommands)) Append(body);
   }
 }
 
 bool Link::SendRecords(std::string_view body, const std::function<void(uint64_t)>& mark_taken) {
-  std::unique_lock lock(mutex_);
-  const bool accepted = WaitForRoom(lock, body, kRoomForRecords);
+  const MutexLock lock(mutex_);
+  const bool accepted = WaitForRoom(body, kRoomForRecords);
   mark_taken(outbox_.next_sequence());
   if (accepted) Append(body);
   return accepted;
 }
 
 void Link::Close(RunState state, const RunCounters& counters) {
-  std::unique_lock lock(mutex_);
-  if (std::exchange(closed_, true)) return;
+  const MutexLock lock(mutex_);
+  if (closed_) return;
+  closed_ = true;
   latest_counters_ = EncodeGoodbye(state, counters);
   MoveBacklog();
   // A daemon that started a moment ago gets one last chance.
   const uint64_t attempts = attempts_;
   if (!has_daemon_) last_progress_ = Clock::now();
   Flush();
-  changed_.notify_all();
-  if (!WaitPatiently(lock, [&] { return outbox_.empty() || (!has_daemon_ && attempts_ > attempts); })) {
+  changed_.NotifyAll();
+  while (!outbox_.empty() && (has_daemon_ || attempts_ == attempts)) {
+    if (WaitForDaemon()) continue;
     PrintNoticeOnce(
         fmt::format("the daemon at {} isn't answering, so the end of this run may be missing", socket_path_));
+    break;
   }
 }
 
 void Link::Enqueue(std::string body) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (closed_) return;
   backlog_.push_back(std::move(body));
   MoveBacklog();
@@ -194,10 +209,11 @@ void Link::MoveBacklog() {
     if (outbox_.SizeWith(backlog_.front()) > kOutboxBytes) return;
     Append(backlog_.front());
   }
-  // Tallies stop short of the end, which is kept for definitions, notices and the goodbye.
+  // Counters stop short of the end, which is kept for definitions, notices and the goodbye.
   const size_t limit = closed_ ? kOutboxBytes : kRoomForCommands + kMiB;
-  if (latest_counters_ && outbox_.SizeWith(*latest_counters_) <= limit)
-    Append(*std::exchange(latest_counters_, {}));
+  if (!latest_counters_ || outbox_.SizeWith(*latest_counters_) > limit) return;
+  Append(*latest_counters_);
+  latest_counters_.reset();
 }
 
 void Link::Append(std::string_view body) {
@@ -205,21 +221,24 @@ void Link::Append(std::string_view body) {
   outbox_.Append(body);
 }
 
-bool Link::WaitForRoom(std::unique_lock<std::mutex>& lock, std::string_view body, size_t limit) {
-  const auto has_room = [&] { return !closed_ && backlog_.empty() && outbox_.SizeWith(body) <= limit; };
-  if (!has_room() && on_full_ == OnFull::kWait) {
-    Flush();
-    WaitPatiently(lock, [&] { return has_room() || closed_ || !has_daemon_; });
-  }
-  return has_room();
+bool Link::HasRoom(std::string_view body, size_t limit) const {
+  return !closed_ && backlog_.empty() && outbox_.SizeWith(body) <= limit;
 }
 
-bool Link::WaitPatiently(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done) {
-  while (!done()) {
-    if (Clock::now() >= last_progress_ + kTimeout) daemon_is_silent = true;
-    if (daemon_is_silent) return false;
-    changed_.wait_until(lock, last_progress_ + kTimeout);
+bool Link::WaitForRoom(std::string_view body, size_t limit) {
+  if (!HasRoom(body, limit) && on_full_ == OnFull::kWait) {
+    Flush();
+    while (!HasRoom(body, limit) && !closed_ && has_daemon_) {
+      if (!WaitForDaemon()) break;
+    }
   }
+  return HasRoom(body, limit);
+}
+
+bool Link::WaitForDaemon() {
+  if (Clock::now() >= last_progress_ + kTimeout) daemon_is_silent = true;
+  if (daemon_is_silent) return false;
+  changed_.WaitUntil(mutex_, last_progress_ + kTimeout);
   return true;
 }
 
@@ -227,12 +246,16 @@ void Link::KeepConnected() {
   auto pause = kFirstRetry;
   while (true) {
     TryToConnect();
-    std::unique_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     ++attempts_;
-    pause = std::exchange(welcomed_, false) ? kFirstRetry : std::min(2 * pause, kSlowestRetry);
-    changed_.notify_all();
+    pause = welcomed_ ? kFirstRetry : std::min(2 * pause, kSlowestRetry);
+    welcomed_ = false;
+    changed_.NotifyAll();
     const bool was_closed = closed_;
-    changed_.wait_for(lock, pause, [&] { return stopping_ || closed_ != was_closed; });
+    const Clock::time_point next_attempt = Clock::now() + pause;
+    while (!stopping_ && closed_ == was_closed) {
+      if (!changed_.WaitUntil(mutex_, next_attempt)) break;
+    }
     if (stopping_ || (closed_ && outbox_.empty())) return;
   }
 }
@@ -240,10 +263,10 @@ void Link::KeepConnected() {
 void Link::TryToConnect() {
   try {
     UniqueFd socket = ConnectToDaemon(socket_path_);
-    std::unique_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (socket) {
       has_daemon_ = true;
-      lock.unlock();
+      const MutexUnlock unlock(mutex_);
       Connection(*this, std::move(socket)).Run();
     } else if (attempts_ == 0) {
       PrintNoticeOnce(
@@ -253,13 +276,13 @@ void Link::TryToConnect() {
     }
   } catch (const std::exception& error) {
     PrintNoticeOnce(error.what());
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     has_daemon_ = false;
   }
 }
 
 void Link::Accept(const DaemonReply& reply) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   daemon_is_silent = false;
   outbox_.Acknowledge(reply.committed);
   if (reply.is_welcome) {
@@ -270,7 +293,7 @@ void Link::Accept(const DaemonReply& reply) {
   const size_t before = outbox_.size();
   MoveBacklog();
   if (outbox_.size() != before) Flush();
-  changed_.notify_all();
+  changed_.NotifyAll();
 }
 
 }  // namespace shaderlog::agent

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
@@ -11,6 +9,7 @@
 #include "agent/link/outbox.h"
 #include "agent/link/shared_region.h"
 #include "agent/link/wire.h"
+#include "lib/base/mutex.h"
 #include "lib/config/agent_options.h"
 
 namespace shaderlog::agent {
@@ -27,7 +26,7 @@ class Link {
   // What the link's thread calls.
   struct Owner {
     std::function<Definitions()> definitions;  // All that has been passed to Define, for new connections.
-    std::function<void(FilterChange)> steer;   // With a request from `shaderlog set`.
+    std::function<void(FilterChange)> change_filter;  // With a request from `shaderlog set`.
   };
 
   // Waits for the daemon's welcome. If there is no daemon it says so, and keeps trying in the background.
@@ -36,7 +35,7 @@ class Link {
   Link& operator=(const Link&) = delete;
   ~Link();
 
-  // These never wait, and are never dropped, though a counters may give way to the next.
+  // These never wait, and are never dropped, though newer counters replace those not yet sent.
   void Define(const DefinitionList& definitions);
   void Notify(const Notice& notice);
   void Report(const FilterChange& change);
@@ -56,10 +55,12 @@ class Link {
   class Connection;
 
   void Enqueue(std::string body);
-  void MoveBacklog();
-  void Append(std::string_view body);
-  bool WaitForRoom(std::unique_lock<std::mutex>& lock, std::string_view body, size_t limit);
-  bool WaitPatiently(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done);
+  void MoveBacklog() REQUIRES(mutex_);
+  void Append(std::string_view body) REQUIRES(mutex_);
+  bool HasRoom(std::string_view body, size_t limit) const REQUIRES(mutex_);
+  bool WaitForRoom(std::string_view body, size_t limit) REQUIRES(mutex_);
+  // Waits for the next change of state. Returns false instead if the daemon has timed out.
+  bool WaitForDaemon() REQUIRES(mutex_);
 
   // On the link's thread.
   void KeepConnected();
@@ -73,17 +74,18 @@ class Link {
   const Owner owner_;
   Doorbell doorbell_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  Outbox outbox_;
-  std::deque<std::string> backlog_;  // What can't be dropped, while the outbox has no room for it...
-  std::optional<std::string> latest_counters_;  // ...and the counters that follows.
-  uint64_t attempts_ = 0;                       // Connections that were tried and have failed or ended.
-  bool has_daemon_ = false;  // One was reached, and hasn't refused us: it is worth waiting for.
-  bool welcomed_ = false;
-  Clock::time_point last_progress_ = Clock::now();
-  bool closed_ = false;
-  bool stopping_ = false;
+  Mutex mutex_;
+  CondVar changed_;
+  Outbox outbox_ GUARDED_BY(mutex_);
+  // Messages that can't be dropped wait here while the outbox is full. The counters follow them.
+  std::deque<std::string> backlog_ GUARDED_BY(mutex_);
+  std::optional<std::string> latest_counters_ GUARDED_BY(mutex_);
+  uint64_t attempts_ GUARDED_BY(mutex_) = 0;    // Connections that were tried and have failed or ended.
+  bool has_daemon_ GUARDED_BY(mutex_) = false;  // One was reached, and hasn't refused us.
+  bool welcomed_ GUARDED_BY(mutex_) = false;
+  Clock::time_point last_progress_ GUARDED_BY(mutex_) = Clock::now();
+  bool closed_ GUARDED_BY(mutex_) = false;
+  bool stopping_ GUARDED_BY(mutex_) = false;
 
   std::thread thread_;
 };

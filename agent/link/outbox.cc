@@ -6,12 +6,14 @@
 #include <cstring>
 
 #include "agent/link/wire.h"
+#include "lib/base/assert.h"
 
 namespace shaderlog::agent {
 
 size_t Outbox::SizeWith(std::string_view body) const { return size() + kNumberedHeaderBytes + body.size(); }
 
 void Outbox::Append(std::string_view body) {
+  SHADERLOG_ASSERT(SizeWith(body) <= ring_.size());
   const std::string header = NumberedHeader(next_sequence(), body.size());
   frame_sizes_.push_back(static_cast<uint32_t>(header.size() + body.size()));
   Write(header);
@@ -20,6 +22,7 @@ void Outbox::Append(std::string_view body) {
 }
 
 std::string_view Outbox::Unsent() const {
+  SHADERLOG_ASSERT(sent_ <= size());
   const size_t start = (span_.begin + sent_) % ring_.size();
   return {&ring_[start], std::min(size() - sent_, ring_.size() - start)};
 }

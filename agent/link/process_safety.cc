@@ -5,33 +5,40 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <mutex>
 #include <set>
 #include <string>
 
+#include "lib/base/mutex.h"
 #include "lib/base/text.h"
 
 namespace shaderlog::agent {
 namespace {
 
-struct Process {
-  std::mutex mutex;  // Held across a fork.
-  std::set<std::string> said;
-  std::set<int> private_fds;
-  bool is_forked_child = false;
+struct ProcessState {
+  Mutex mutex;  // Held across a fork.
+  std::set<std::string> printed GUARDED_BY(mutex);
+  std::set<int> private_fds GUARDED_BY(mutex);
+  bool is_forked_child = false;  // Set while the child has only one thread.
 };
 
+ProcessState& TheProcess();
+
+void BeforeFork() ACQUIRE(TheProcess().mutex) { TheProcess().mutex.Lock(); }
+
+void AfterForkInParent() RELEASE(TheProcess().mutex) { TheProcess().mutex.Unlock(); }
+
+void AfterForkInChild() RELEASE(TheProcess().mutex) {
+  TheProcess().is_forked_child = true;
+  for (const int fd : TheProcess().private_fds) close(fd);
+  TheProcess().private_fds.clear();
+  TheProcess().mutex.Unlock();
+}
+
 // Never destroyed: the program may still call in from its own static destructors.
-Process& TheProcess() {
-  static Process* const process = [] {
-    const auto in_child = [] {
-      TheProcess().is_forked_child = true;
-      for (const int fd : TheProcess().private_fds) close(fd);
-      TheProcess().private_fds.clear();
-      TheProcess().mutex.unlock();
-    };
-    auto* created = new Process;
-    pthread_atfork([] { TheProcess().mutex.lock(); }, [] { TheProcess().mutex.unlock(); }, in_child);
+ProcessState& TheProcess() {
+  static ProcessState* const process = [] {
+    auto* created = new ProcessState;
+    pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);
     return created;
   }();
   return *process;
@@ -66,9 +73,9 @@ void PrintNoticeOnce(std::string_view text) noexcept try {
   constexpr size_t kMaxLines = 200;
   const std::string line = fmt::format("shaderlog: {}\n", Printable(text));
   {
-    Process& process = TheProcess();
-    const std::lock_guard lock(process.mutex);
-    if (process.said.size() == kMaxLines || !process.said.insert(line).second) return;
+    ProcessState& process = TheProcess();
+    const MutexLock lock(process.mutex);
+    if (process.printed.size() == kMaxLines || !process.printed.insert(line).second) return;
   }
   const SignalsBlocked blocked;
   if (write(STDERR_FILENO, line.data(), line.size()) < 0 && errno == EPIPE) DiscardSigpipe();
@@ -91,12 +98,12 @@ std::thread StartThread(const char* name, std::function<void()> body) {
 bool IsForkedChild() { return TheProcess().is_forked_child; }
 
 ClosedInChildren::ClosedInChildren(int fd) : fd_(fd) {
-  const std::lock_guard lock(TheProcess().mutex);
+  const MutexLock lock(TheProcess().mutex);
   TheProcess().private_fds.insert(fd);
 }
 
 ClosedInChildren::~ClosedInChildren() {
-  const std::lock_guard lock(TheProcess().mutex);
+  const MutexLock lock(TheProcess().mutex);
   TheProcess().private_fds.erase(fd_);
 }
 

@@ -1,4 +1,4 @@
-// The manners of code that lives in someone else's process.
+// Printing, threads and descriptors that are safe to use inside someone else's process.
 #pragma once
 
 #include <functional>
@@ -7,10 +7,11 @@
 
 namespace shaderlog::agent {
 
-// Prints "shaderlog: TEXT" on stderr, the first time that this process is asked to say it.
+// Prints "shaderlog: TEXT" on stderr, unless this process has printed it before.
 void PrintNoticeOnce(std::string_view text) noexcept;
 
-// Starts a thread that never receives the program's signals. If `body` throws, the thread says so and ends.
+// Starts a thread that never receives the program's signals. If `body` throws, the thread prints the error
+// and ends.
 std::thread StartThread(const char* name, std::function<void()> body);
 
 // Whether this is the child of a fork. It has the agent's memory but not its threads, and must leave both

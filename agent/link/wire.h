@@ -15,10 +15,10 @@
 
 namespace shaderlog::agent {
 
-// A whole frame.
+// Returns a whole frame.
 std::string EncodeHello(const RunIdentity& identity, const std::optional<Route>& route = {});
 
-// These give the body of an AgentMessage, which makes a frame behind its NumberedHeader.
+// Each of these returns the body of an AgentMessage. A NumberedHeader in front of it makes a frame.
 std::string EncodeBody(const DefinitionList& definitions);
 std::string EncodeBody(const Batch& batch);
 std::string EncodeBody(const RunCounters& counters);

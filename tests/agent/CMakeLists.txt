@@ -1,3 +1,4 @@
 add_unit_test(agent_test
-  SOURCES link_test.cc ordering_test.cc race_detector_test.cc submit_tracker_test.cc worker_pool_test.cc
+  SOURCES access_tracker_test.cc counter_reporter_test.cc link_test.cc race_detector_test.cc submit_tracker_test.cc
+          type_map_test.cc worker_pool_test.cc
   LIBRARIES shaderlog_agent shaderlog_ordering shaderlog_proto)

@@ -33,7 +33,19 @@ pb::AgentMessage Received(const std::string& body) {
 
 // No two fields are equal, so that a swap shows.
 RunCounters SomeCounters() {
-  return {uint64_t{1} << 40, 2, 3, {0, UINT64_MAX}, 5, 6, true, 8, 9, 10, 11, {12, 13}};
+  return {uint64_t{1} << 40,
+          2,
+          3,
+          {0, UINT64_MAX},
+          5,
+          6,
+          true,
+          8,
+          9,
+          10,
+          11,
+          {12, 13},
+          {{SiteId{14}, 15}, {SiteId{16}, uint64_t{17} << 32}}};
 }
 
 TEST(Wire, Hello) {
@@ -43,7 +55,16 @@ TEST(Wire, Hello) {
   EXPECT_EQ(hello.protocol(), kProtocolVersion);
   EXPECT_EQ(hello.software(), SHADERLOG_VERSION);
   EXPECT_EQ(FromProto(hello.run()), identity);
+  EXPECT_FALSE(hello.has_route());
   EXPECT_TRUE(Unframe<pb::Hello>(EncodeHello({})).has_run());
+}
+
+TEST(Wire, HelloWithARoute) {
+  const pb::Route route =
+      Unframe<pb::Hello>(EncodeHello({}, Route{"server:1", "token", "certificates"})).route();
+  EXPECT_EQ(route.address(), "server:1");
+  EXPECT_EQ(route.token(), "token");
+  EXPECT_EQ(route.trusted(), "certificates");
 }
 
 TEST(Wire, AChangeOfFilterBothWays) {
@@ -68,6 +89,9 @@ TEST(Wire, Definitions) {
   list.sites[1].detail = std::make_shared<Step>(Step{7, "op", "instruction", "type", "code", block});
   list.sites[2].detail = std::make_shared<SharedAccessEvent>(
       SharedAccessEvent{SharedAccessEvent::Kind::kWrite, 8, "tile", 9, 10});
+  for (const Site::Detail& detail : {Site::Detail(Site::Message{}), Site::Detail(Site::InvocationHeader{})})
+    list.sites.push_back({.id = SiteId{11}, .detail = detail});
+
   const auto serialized = [](const DefinitionList& definitions) {
     pb::Definitions message;
     ToProto(definitions, &message);
@@ -76,7 +100,13 @@ TEST(Wire, Definitions) {
   const pb::Definitions received = Received(EncodeBody(list)).definitions();
   EXPECT_EQ(received.SerializeAsString(), serialized(list));
   EXPECT_EQ(serialized(FromProto(received)), serialized(list));
-  EXPECT_EQ(*FromProto(received).sites[1].step(), *list.sites[1].step());
+  const DefinitionList read = FromProto(received);
+  ASSERT_EQ(read.sites.size(), list.sites.size());
+  for (size_t i = 0; i < list.sites.size(); ++i) EXPECT_EQ(read.sites[i].kind(), list.sites[i].kind()) << i;
+  EXPECT_EQ(read.sites[0].check(), Check::kBounds);
+  EXPECT_EQ(*read.sites[1].step(), *list.sites[1].step());
+  EXPECT_EQ(*read.sites[2].event(), *list.sites[2].event());
+  EXPECT_EQ(received.sites(4).evidence().kind(), 7);  // As released.
 }
 
 TEST(Wire, ATypeIsCheckedBeforeItIsNarrowed) {
@@ -99,7 +129,7 @@ TEST(Wire, RecordsAndCommands) {
   EXPECT_TRUE(rest.empty());
 }
 
-TEST(Wire, TallyNoticeAndGoodbye) {
+TEST(Wire, CountersNoticeAndGoodbye) {
   EXPECT_EQ(FromProto(Received(EncodeBody(SomeCounters())).tally()), SomeCounters());
   EXPECT_TRUE(Received(EncodeBody(RunCounters{})).has_tally());
   const Notice notice{"capture", "text"};

@@ -6,7 +6,7 @@
 
 #include "agent/capture/race_detector.h"
 
-namespace shaderlog {
+namespace shaderlog::agent {
 namespace {
 
 using Kind = SharedAccessEvent::Kind;
@@ -127,4 +127,4 @@ TEST_F(Races, OnlyTheFirstPartingAtBarriersIsReported) {
 }
 
 }  // namespace
-}  // namespace shaderlog
+}  // namespace shaderlog::agent

@@ -13,14 +13,16 @@ class SubmitTrackerTest : public testing::Test {
   TrackedSubmit Submit() { return submit_tracker_.Begin({Command{}}, true, {}); }
   uint32_t OutboxBytes() const { return shared_.header().outbox.size; }
 
-  const AgentOptions options_{.socket = testing::TempDir() + "shaderlog-submit_tracker-test/no-daemon",
+  const AgentOptions options_{.socket = testing::TempDir() + "shaderlog-tracker-test/no-daemon",
                               .buffer_bytes = kMinLogCapacity};
   const SharedRegion shared_{LogLayout(options_.buffer_bytes).words * sizeof(uint32_t)};
   CaptureFilter capture_filter_{{}};
   Link link_{options_, {}, shared_, {}};
-  SubmitTracker submit_tracker_{options_, shared_, link_, capture_filter_, [](std::span<char> shared) {
-                                  return LogBacking{reinterpret_cast<uint32_t*>(shared.data()), 1};
-                                }};
+  CounterReporter counters_{link_, options_.buffer_bytes};
+  SubmitTracker submit_tracker_{
+      options_, shared_, link_, counters_, capture_filter_, [](std::span<char> shared) {
+        return LogBacking{reinterpret_cast<uint32_t*>(shared.data()), 1};
+      }};
 };
 
 TEST_F(SubmitTrackerTest, OnceClosedItGivesNoLogAndWantsNoFence) {
@@ -34,14 +36,14 @@ TEST_F(SubmitTrackerTest, OnceClosedItGivesNoLogAndWantsNoFence) {
   EXPECT_EQ(late.log_address, 0);
 }
 
-// The drain thread is then asleep, so a counters would lie unsent, and the link would blame the daemon for
+// The drain thread is then asleep, so the counters would lie unsent, and the link would blame the daemon for
 // that.
-TEST_F(SubmitTrackerTest, SeeingOnlyDrainedSubmitsFinishSendsNoTally) {
+TEST_F(SubmitTrackerTest, SeeingOnlyDrainedSubmitsFinishSendsNoCounters) {
   const uint64_t drained = Submit().submit;
   submit_tracker_.Launch(drained, nullptr);
   for (const SubmitTracker::Reading& reading : submit_tracker_.BeginReading(false))
-    submit_tracker_.EndReading(reading, true);
-  submit_tracker_.Report();
+    submit_tracker_.EndReading(reading);
+  submit_tracker_.ReportProgress();
   submit_tracker_.EndFrame();
 
   uint32_t before = OutboxBytes();
@@ -55,11 +57,11 @@ TEST_F(SubmitTrackerTest, SeeingOnlyDrainedSubmitsFinishSendsNoTally) {
 }
 
 // The program may die right after its wait, before the drain thread has got round to its report.
-TEST_F(SubmitTrackerTest, SeeingASubmitFinishThatIsDrainedButNotYetReportedSendsATally) {
+TEST_F(SubmitTrackerTest, SeeingASubmitFinishThatIsDrainedButNotYetReportedSendsTheCounters) {
   const uint64_t submit = Submit().submit;
   submit_tracker_.Launch(submit, nullptr);
   for (const SubmitTracker::Reading& reading : submit_tracker_.BeginReading(false))
-    submit_tracker_.EndReading(reading, true);
+    submit_tracker_.EndReading(reading);
 
   const uint32_t before = OutboxBytes();
   submit_tracker_.Observe(std::array{submit});

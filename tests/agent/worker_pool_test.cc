@@ -44,7 +44,33 @@ TEST(WorkerPool, WorksOnSeveralPartsAtOnce) {
   EXPECT_EQ(met, 4);
 }
 
-TEST(WorkerPool, AFailureEndsTheJobButNotTheCrew) {
+TEST(WorkerPool, AJobEndsWhileAnotherKeepsEveryThread) {
+  WorkerPool pool(2);
+  std::latch all_taken(3);
+  std::latch released(1);
+  std::thread other([&] {
+    pool.Run(8, [&](size_t part) {
+      if (part < 3) all_taken.count_down();
+      released.wait();
+    });
+  });
+  all_taken.wait();
+  std::vector<std::thread::id> workers(100);
+  pool.Run(workers.size(), [&](size_t part) { workers[part] = std::this_thread::get_id(); });
+  released.count_down();
+  other.join();
+  EXPECT_EQ(workers, std::vector(100, std::this_thread::get_id()));
+}
+
+TEST(WorkerPool, TheProcessHasOneForAsLongAsItIsUsed) {
+  std::shared_ptr<WorkerPool> pool = WorkerPool::ForProcess();
+  EXPECT_EQ(WorkerPool::ForProcess(), pool);
+  const std::weak_ptr<WorkerPool> weak = pool;
+  pool.reset();
+  EXPECT_TRUE(weak.expired());
+}
+
+TEST(WorkerPool, AFailureEndsTheJobButNotThePool) {
   WorkerPool pool(3);
   const auto fail_at_50 = [](size_t part) {
     if (part == 50) Fail("part 50");

@@ -26,7 +26,7 @@
 #include <string>
 #include <string_view>
 
-#include "agent/layer/loader_link.h"
+#include "agent/layer/dispatch/loader_link.h"
 
 namespace {
 

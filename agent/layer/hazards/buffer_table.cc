@@ -7,32 +7,32 @@
 namespace shaderlog::agent {
 
 void BufferTable::Add(VkBuffer handle, VkDeviceSize size) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const uint64_t number = ++last_number_;
   // A sparse buffer is never bound as a whole, so it keeps this memory of its own.
   buffers_[handle] = {{.number = number, .size = size}, {~number, 0, size}};
 }
 
 void BufferTable::Bind(VkBuffer handle, VkDeviceMemory memory, VkDeviceSize offset) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = buffers_.find(handle); found != buffers_.end())
     found->second.range = {reinterpret_cast<uint64_t>(memory), offset, offset + found->second.part.size};
 }
 
 void BufferTable::Name(VkBuffer handle, std::string_view name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = buffers_.find(handle); found != buffers_.end())
     found->second.part.name = name.substr(0, kMaxLabelBytes);
 }
 
 uint64_t BufferTable::Remove(VkBuffer handle) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto removed = buffers_.extract(handle);
   return removed ? removed.mapped().part.number : 0;
 }
 
 std::optional<PlacedPart> BufferTable::Find(const VkDescriptorBufferInfo& info) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = buffers_.find(info.buffer);
   if (found == buffers_.end() || info.offset >= found->second.part.size || info.range == 0)
     return std::nullopt;

@@ -2,12 +2,12 @@
 
 #include <vulkan/vulkan_core.h>
 
-#include <mutex>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
 
-#include "agent/layer/hazards/ordering.h"
+#include "agent/layer/hazards/access_tracker.h"
+#include "lib/base/mutex.h"
 #include "lib/record/footprint.h"
 
 namespace shaderlog::agent {
@@ -31,9 +31,9 @@ class BufferTable {
   std::optional<PlacedPart> Find(const VkDescriptorBufferInfo& info) const;
 
  private:
-  mutable std::mutex mutex_;
-  std::unordered_map<VkBuffer, PlacedPart> buffers_;
-  uint64_t last_number_ = 0;
+  mutable Mutex mutex_;
+  std::unordered_map<VkBuffer, PlacedPart> buffers_ GUARDED_BY(mutex_);
+  uint64_t last_number_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace shaderlog::agent

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/layer/chain.h"
+#include "agent/layer/dispatch/chain.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -51,7 +51,16 @@ std::vector<QueuedBatch::SemaphoreUse> UsesOf(std::span<const VkSemaphoreSubmitI
 
 }  // namespace
 
-void CheckedSubmit::Add(const VkSubmitInfo& batch, Recordings recordings) {
+CheckedSubmit::CheckedSubmit(HazardChecker& checker, const SubmitCall& call)
+    : checker_(checker), queue_(call.queue), fence_(call.fence), next_(checker.TakeBarriers(call.queue)) {
+  std::visit(
+      [&](auto batches) {
+        for (size_t i = 0; i < batches.size(); ++i) Add(batches[i], call.recordings[i]);
+      },
+      call.batches);
+}
+
+void CheckedSubmit::Add(const VkSubmitInfo& batch, const Recordings& recordings) {
   const auto* found = FindInChain<VkTimelineSemaphoreSubmitInfo>(
       batch.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
   const auto timeline = found != nullptr ? *found : VkTimelineSemaphoreSubmitInfo();
@@ -64,59 +73,66 @@ void CheckedSubmit::Add(const VkSubmitInfo& batch, Recordings recordings) {
       recordings);
 }
 
-void CheckedSubmit::Add(const VkSubmitInfo2& batch, Recordings recordings) {
+void CheckedSubmit::Add(const VkSubmitInfo2& batch, const Recordings& recordings) {
   Add(QueuedBatch{.waits = UsesOf({batch.pWaitSemaphoreInfos, batch.waitSemaphoreInfoCount}),
                   .signals = UsesOf({batch.pSignalSemaphoreInfos, batch.signalSemaphoreInfoCount})},
       recordings);
 }
 
-void CheckedSubmit::Add(QueuedBatch batch, Recordings recordings) {
+void CheckedSubmit::Add(QueuedBatch batch, const Recordings& recordings) {
   for (const QueuedBatch::SemaphoreUse& wait : batch.waits)
     next_.Add(ListedBarrier{.kind = BarrierKind::kSemaphore, .target = {wait.stages}});
   batches_.push_back(std::move(batch));
   for (const auto& recording : recordings) Follow(*recording);
 }
 
-void CheckedSubmit::Check(const TrackedSubmit& ticket, VkFence fence) {
-  for (const std::shared_ptr<CommandInfo>& actor : actors_) {
-    actor->origin = actor->is_transfer ? Origin{std::nullopt, ticket.submit, ticket.frame, Now()}
-                                       : (*ticket.commands)[actor->place].origin;
-    actor->place += ticket.first_dispatch;
-    actor->filter = ticket.filter;
+void CheckedSubmit::OnCommandsListed(std::span<Command> commands) {
+  SHADERLOG_ASSERT(commands.size() == footprints_.size());
+  for (size_t i = 0; i < commands.size(); ++i) commands[i].footprint = footprints_[i];
+}
+
+void CheckedSubmit::OnTracked(const TrackedSubmit& tracked) {
+  for (const std::shared_ptr<CommandInfo>& command : commands_) {
+    command->origin = command->is_transfer ? Origin{std::nullopt, tracked.submit, tracked.frame, Now()}
+                                           : (*tracked.commands)[command->place].origin;
+    command->place += tracked.first_dispatch;
+    command->filter = tracked.filter;
   }
-  if (fence != VK_NULL_HANDLE) batches_.push_back({.fence = IdOf<FenceId>(fence)});
+  if (fence_ != VK_NULL_HANDLE) batches_.push_back({.fence = IdOf<FenceId>(fence_)});
   checker_.Submit(queue_, std::move(batches_), std::move(next_));
 }
 
 void CheckedSubmit::Follow(const Recording& recording) {
+  const ResourceUsageLog& usage = ResourceUsageLog::Of(recording);
   Bindings bindings;
-  auto event = recording.trail.events.begin();
+  auto event = usage.events.begin();
   for (size_t index = 0;; ++index) {
-    for (; event != recording.trail.events.end() && event->step <= index; ++event)
-      Apply(*event, recording.trail, bindings);
+    for (; event != usage.events.end() && event->step <= index; ++event) Apply(*event, usage, bindings);
     if (index == recording.steps.size()) return;
     const Recording::Step& step = recording.steps[index];
     if (const auto* execute = std::get_if<Recording::Execute>(&step)) Follow(*execute->secondary);
-    if (const auto* run = std::get_if<Recording::Run>(&step)) AddRun(*run, bindings);
+    if (const auto* action = std::get_if<Recording::Action>(&step)) AddAction(*action, bindings);
   }
 }
 
-void CheckedSubmit::Apply(const Trail::Event& event, const Trail& trail, Bindings& bindings) {
-  bindings.Apply(event, trail, descriptors_);
-  if (const auto* arguments = std::get_if<Trail::Arguments>(&event.what)) {
+void CheckedSubmit::Apply(const ResourceUsageLog::Event& event, const ResourceUsageLog& usage,
+                          Bindings& bindings) {
+  bindings.Apply(event, usage, checker_.descriptors());
+  if (const auto* arguments = std::get_if<ResourceUsageLog::Arguments>(&event.what)) {
     arguments_.push_back(arguments->range);
-  } else if (const auto* noted = std::get_if<Trail::Operation>(&event.what)) {
-    const auto& operation = trail.operations[noted->index];
-    if (const auto* transfer = std::get_if<Trail::Transfer>(&operation)) return AddTransfer(*transfer);
-    AddSynchronization(std::get<Trail::Synchronization>(operation));
+  } else if (const auto* noted = std::get_if<ResourceUsageLog::Operation>(&event.what)) {
+    const auto& operation = usage.operations[noted->index];
+    if (const auto* transfer = std::get_if<ResourceUsageLog::Transfer>(&operation))
+      return AddTransfer(*transfer);
+    AddSynchronization(std::get<ResourceUsageLog::Synchronization>(operation));
   }
 }
 
-void CheckedSubmit::AddSynchronization(const Trail::Synchronization& command) {
+void CheckedSubmit::AddSynchronization(const ResourceUsageLog::Synchronization& command) {
   std::vector<Dependency> dependencies;
   StageMask source_stages = 0;
-  for (const Trail::Barrier& barrier : command.barriers) {
-    const std::optional<PlacedPart> buffer = checker_.buffers.Find(barrier.buffer);
+  for (const ResourceUsageLog::Barrier& barrier : command.barriers) {
+    const std::optional<PlacedPart> buffer = checker_.buffers().Find(barrier.buffer);
     const bool is_plain_image = barrier.is_for_image && command.kind == BarrierKind::kPipeline;
     next_.Add(ListedBarrier{is_plain_image ? BarrierKind::kImage : command.kind, barrier.source,
                             barrier.target, buffer ? std::optional(buffer->part) : std::nullopt});
@@ -135,42 +151,44 @@ void CheckedSubmit::AddSynchronization(const Trail::Synchronization& command) {
   }
 }
 
-void CheckedSubmit::AddTransfer(const Trail::Transfer& transfer) {
+void CheckedSubmit::AddTransfer(const ResourceUsageLog::Transfer& transfer) {
   BeginCommand(transfer.kind, true);
   const auto add = [&](const VkDescriptorBufferInfo& range, BufferUse use, VkAccessFlags2 bit) {
-    if (const auto placed = checker_.buffers.Find(range))
+    if (const auto placed = checker_.buffers().Find(range))
       AddAccess({placed->range, {transfer.stages, bit}, use}, {.bound = *placed});
   };
   for (const auto& range : transfer.reads) add(range, BufferUse::kRead, VK_ACCESS_2_TRANSFER_READ_BIT);
   for (const auto& range : transfer.writes) add(range, BufferUse::kWrite, VK_ACCESS_2_TRANSFER_WRITE_BIT);
 }
 
-void CheckedSubmit::AddRun(const Recording::Run& run, const Bindings& bindings) {
-  const VkPipelineBindPoint point = BindPointOf(run.work.type);
+void CheckedSubmit::AddAction(const Recording::Action& action, const Bindings& bindings) {
+  const VkPipelineBindPoint point = BindPointOf(action.work.type);
   const bool is_draw = point == VK_PIPELINE_BIND_POINT_GRAPHICS;
-  BeginCommand(is_draw ? "draw" : kCommandTypeNames[run.work.type], false);
+  BeginCommand(is_draw ? "draw" : kCommandTypeNames[action.work.type], false);
   for (const VkDescriptorBufferInfo& range : std::exchange(arguments_, {})) {
-    const std::optional<PlacedPart> placed = checker_.buffers.Find(range);
+    const std::optional<PlacedPart> placed = checker_.buffers().Find(range);
     if (!placed) continue;
     constexpr Scope kScope{VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT};
     ListUse(placed->part, std::nullopt, BufferUse::kRead);
     AddAccess({placed->range, kScope, BufferUse::kRead, is_draw}, {.bound = *placed});
   }
-  if (run.program == nullptr || run.program->needs().accessors.empty()) {
+  if (action.shaders == nullptr || action.shaders->needs().shaders.empty()) {
     NoteUnchecked(nullptr, Unchecked::kUnknownCode);
-  } else if (!RunsNothing(run.work)) {
-    for (const Accessor& shader : run.program->needs().accessors) AddShader(shader, point, bindings);
+  } else if (!RunsNothing(action.work)) {
+    for (const StageShader& shader : action.shaders->needs().shaders)
+      AddShader(checker_.AccessesOf(shader.id), point, bindings);
   }
   footprints_.push_back(std::make_shared<Footprint>(std::exchange(next_, {})));
 }
 
-void CheckedSubmit::AddShader(const Accessor& shader, VkPipelineBindPoint point, const Bindings& bindings) {
+void CheckedSubmit::AddShader(const ShaderAccesses& shader, VkPipelineBindPoint point,
+                              const Bindings& bindings) {
   for (const Unchecked what : shader.accesses->unchecked) NoteUnchecked(&shader, what);
   for (const spirv::BufferAccess& code : shader.accesses->accesses) {
     const auto [set, binding, element] = code.descriptor;
     const std::optional<VkDescriptorBufferInfo> info = bindings.Element(point, set, {binding, element});
     if (!info) NoteUnchecked(&shader, Unchecked::kNoSet);
-    const std::optional<PlacedPart> bound = info ? checker_.buffers.Find(*info) : std::nullopt;
+    const std::optional<PlacedPart> bound = info ? checker_.buffers().Find(*info) : std::nullopt;
     if (!bound || code.begin >= bound->part.size) continue;
     const MemoryRange range{bound->range.memory, bound->range.begin + code.begin,
                             bound->range.begin + std::min(code.end, bound->part.size)};
@@ -183,7 +201,7 @@ void CheckedSubmit::AddShader(const Accessor& shader, VkPipelineBindPoint point,
   }
 }
 
-void CheckedSubmit::NoteUnchecked(const Accessor* shader, Unchecked what) {
+void CheckedSubmit::NoteUnchecked(const ShaderAccesses* shader, Unchecked what) {
   checker_.NoteUnchecked(shader, what);
   if (std::ranges::count(next_.unchecked, what) == 0) next_.unchecked.push_back(what);
 }
@@ -198,13 +216,13 @@ void CheckedSubmit::ListUse(const BufferPart& part, std::optional<DescriptorNumb
 }
 
 void CheckedSubmit::BeginCommand(std::string_view kind, bool is_transfer) {
-  actors_.push_back(std::make_shared<CommandInfo>(CommandInfo{kind, is_transfer, footprints_.size()}));
+  commands_.push_back(std::make_shared<CommandInfo>(CommandInfo{kind, is_transfer, footprints_.size()}));
   batches_.back().steps.emplace_back(QueuedBatch::Command());
 }
 
-void CheckedSubmit::AddAccess(Access access, AccessInfo witness) {
-  witness.actor = actors_.back();
-  access.witness = std::make_shared<AccessInfo>(std::move(witness));
+void CheckedSubmit::AddAccess(Access access, AccessInfo info) {
+  info.command = commands_.back();
+  access.info = std::make_shared<AccessInfo>(std::move(info));
   std::get<QueuedBatch::Command>(batches_.back().steps.back()).push_back(std::move(access));
 }
 

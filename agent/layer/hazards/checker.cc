@@ -1,34 +1,138 @@
 #include "agent/layer/hazards/checker.h"
 
-#include "agent/layer/hazards/witness.h"
+#include "agent/layer/dispatch/chain.h"
+#include "agent/layer/hazards/checked_submit.h"
+#include "agent/layer/hazards/reporter.h"
 
 namespace shaderlog::agent {
 namespace {
 
-spirv::BufferAccesses AccessesOf(const ShaderSource& source) try {
+spirv::BufferAccesses ReadAccesses(const ShaderSource& source) try {
   const spirv::Module module(source.code);
   return BufferAccessesOf(module, FindEntryPoint(module, source.entry, source.stage));
 } catch (const Error&) {
   return {.unchecked = {Unchecked::kUnknownCode}};
 }
 
-}  // namespace
-
-HazardChecker::HazardChecker(Capture& capture)
-    : capture_(capture),
-      reporter_(capture),
-      schedule_([this](std::span<const Hazard> hazards) { reporter_.Report(hazards); }) {}
-
-Accessor HazardChecker::Inspect(ShaderId shader, const ShaderSource& source) {
-  const std::lock_guard lock(shaders_mutex_);
-  Accessor& known = shaders_[shader];
-  if (!known.accesses)
-    known = {shader, source.stage, source.hash, std::make_shared<spirv::BufferAccesses>(AccessesOf(source))};
-  return known;
+template <typename Info>
+std::shared_ptr<std::vector<SubpassDependency>> DependenciesOf(const Info& info) {
+  auto dependencies = std::make_shared<std::vector<SubpassDependency>>();
+  for (const auto& given : std::span(info.pDependencies, info.dependencyCount)) {
+    const auto add = [&](const auto& masks) {
+      dependencies->push_back({given.srcSubpass,
+                               given.dstSubpass,
+                               {masks.srcStageMask, masks.srcAccessMask},
+                               {masks.dstStageMask, masks.dstAccessMask}});
+    };
+    const VkMemoryBarrier2* wider = nullptr;
+    if constexpr (requires { given.pNext; })
+      wider = FindInChain<VkMemoryBarrier2>(given.pNext, VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
+    if (wider != nullptr) {
+      add(*wider);
+    } else {
+      add(given);
+    }
+  }
+  return dependencies;
 }
 
-void HazardChecker::NoteUnchecked(const Accessor* shader, Unchecked what) {
-  const std::lock_guard lock(shaders_mutex_);
+// Attached to a recording: the latest subpass that it has entered.
+struct CurrentSubpass {
+  VkRenderPass pass = VK_NULL_HANDLE;
+  uint32_t subpass = 0;
+};
+
+CurrentSubpass& SubpassOf(const CommandBuffer& commands) {
+  return commands.recording()->attachments.FindOrAdd<CurrentSubpass>();
+}
+
+}  // namespace
+
+void InstallHazardChecker(Device& device, const AgentOptions& options) {
+  if (!options.probes.checks.Has(Check::kHazards)) return;
+  Resources& resources = Resources::Require(device);
+  resources.TrackEveryAccess();
+  auto& checker = device.AddPart<HazardChecker>(device.capture(), resources.descriptors());
+  device.AddObserver<PipelineObserver>(checker);
+  device.AddObserver<CommandObserver>(checker);
+  device.AddObserver<SubmitObserver>(checker);
+  device.AddObserver<BufferObserver>(checker);
+  device.AddObserver<NameObserver>(checker);
+  device.AddHooks(SynchronizationHooks());
+  device.capture().BeforeEnd([&checker] { checker.Finish(); });
+}
+
+HazardChecker::HazardChecker(Capture& capture, const Descriptors& descriptors)
+    : capture_(capture),
+      descriptors_(descriptors),
+      scheduler_([reporter = std::make_shared<HazardReporter>(capture)](std::span<const Hazard> hazards) {
+        reporter->Report(hazards);
+      }) {}
+
+void HazardChecker::OnShaderUsed(ShaderId shader, const ShaderSource& source) {
+  const MutexLock lock(shaders_mutex_);
+  if (shaders_.contains(shader)) return;
+  shaders_[shader] = {shader, source.stage, source.hash,
+                      std::make_shared<spirv::BufferAccesses>(ReadAccesses(source))};
+}
+
+ShaderAccesses HazardChecker::AccessesOf(ShaderId shader) const {
+  const MutexLock lock(shaders_mutex_);
+  return shaders_.at(shader);
+}
+
+void HazardChecker::OnRenderPassCreated(VkRenderPass pass, const VkRenderPassCreateInfo& info) {
+  render_passes_.Insert(pass, DependenciesOf(info));
+}
+
+void HazardChecker::OnRenderPass2Created(VkRenderPass pass, const VkRenderPassCreateInfo2& info) {
+  render_passes_.Insert(pass, DependenciesOf(info));
+}
+
+void HazardChecker::OnRenderPassDestroying(VkRenderPass pass) { render_passes_.Erase(pass); }
+
+void HazardChecker::BeginRenderPass(const CommandBuffer& commands, VkRenderPass pass) const {
+  if (!commands.recording()) return;
+  SubpassOf(commands).pass = pass;
+  EnterSubpass(commands, 0);
+}
+
+void HazardChecker::NextSubpass(const CommandBuffer& commands) const {
+  if (commands.recording()) EnterSubpass(commands, SubpassOf(commands).subpass + 1);
+}
+
+void HazardChecker::OnRenderPassEnded(CommandBuffer& commands) {
+  EnterSubpass(commands, VK_SUBPASS_EXTERNAL);
+}
+
+void HazardChecker::EnterSubpass(const CommandBuffer& commands, uint32_t subpass) const {
+  CurrentSubpass& current = SubpassOf(commands);
+  current.subpass = subpass;
+  const auto dependencies = render_passes_.Find(current.pass);
+  if (!dependencies) return;
+  ResourceUsageLog::Synchronization entry{BarrierKind::kSubpass};
+  for (const auto& [from, to, source, target] : *dependencies) {
+    if (to == subpass && from != to) entry.barriers.push_back({source, target});
+  }
+  if (!entry.barriers.empty()) UsageRecorder(commands).AddOperation(std::move(entry));
+}
+
+void HazardChecker::OnBufferCreated(VkBuffer buffer, const VkBufferCreateInfo& info, bool /*is_copyable*/) {
+  buffers_.Add(buffer, info.size);
+}
+
+void HazardChecker::OnBufferBound(VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+  buffers_.Bind(buffer, memory, offset);
+}
+
+void HazardChecker::OnBufferNamed(VkBuffer buffer, std::string_view name) { buffers_.Name(buffer, name); }
+
+void HazardChecker::OnSubmit(SubmitCall& call) {
+  call.listeners.push_back(std::make_unique<CheckedSubmit>(*this, call));
+}
+
+void HazardChecker::NoteUnchecked(const ShaderAccesses* shader, Unchecked what) {
+  const MutexLock lock(shaders_mutex_);
   if (!noted_.emplace(shader != nullptr ? shader->shader : ShaderId(), what).second) return;
   // A run has room for few notices, and a bindless renderer has such accesses in every shader.
   const auto is_same = [&](const auto& noted) { return noted.second == what; };
@@ -45,51 +149,51 @@ HazardChecker::QueueState& HazardChecker::StateOf(VkQueue queue) {
 }
 
 Footprint HazardChecker::TakeBarriers(VkQueue queue) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::exchange(StateOf(queue).barriers, {});
 }
 
 void HazardChecker::Submit(VkQueue queue, std::vector<QueuedBatch> batches, Footprint last_barriers) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   QueueState& state = StateOf(queue);
   state.barriers = std::move(last_barriers);
-  for (QueuedBatch& batch : batches) schedule_.Submit(state.index, std::move(batch));
+  for (QueuedBatch& batch : batches) scheduler_.Submit(state.index, std::move(batch));
 }
 
-void HazardChecker::AddTimeline(VkSemaphore semaphore, uint64_t value) {
-  const std::lock_guard lock(mutex_);
-  schedule_.AddTimeline(IdOf<SemaphoreId>(semaphore), value);
+void HazardChecker::OnTimelineCreated(VkSemaphore semaphore, uint64_t value) {
+  const MutexLock lock(mutex_);
+  scheduler_.AddTimeline(IdOf<SemaphoreId>(semaphore), value);
 }
 
-void HazardChecker::SignalFromHost(VkSemaphore semaphore, uint64_t value) {
-  const std::lock_guard lock(mutex_);
-  schedule_.SignalFromHost(IdOf<SemaphoreId>(semaphore), value);
+void HazardChecker::OnSignalFromHost(VkSemaphore semaphore, uint64_t value) {
+  const MutexLock lock(mutex_);
+  scheduler_.SignalFromHost(IdOf<SemaphoreId>(semaphore), value);
 }
 
-void HazardChecker::Reached(VkSemaphore semaphore, uint64_t value) {
-  const std::lock_guard lock(mutex_);
-  if (schedule_.Reached(IdOf<SemaphoreId>(semaphore), value)) ListHostWait();
+void HazardChecker::OnTimelineReached(VkSemaphore semaphore, uint64_t value) {
+  const MutexLock lock(mutex_);
+  if (scheduler_.Reached(IdOf<SemaphoreId>(semaphore), value)) ListHostWait();
 }
 
-void HazardChecker::Signalled(VkFence fence) {
-  const std::lock_guard lock(mutex_);
-  if (schedule_.Signalled(IdOf<FenceId>(fence))) ListHostWait();
+void HazardChecker::OnFenceSignalled(VkFence fence) {
+  const MutexLock lock(mutex_);
+  if (scheduler_.Signalled(IdOf<FenceId>(fence))) ListHostWait();
 }
 
-void HazardChecker::Signalled(VkEvent event) {
-  const std::lock_guard lock(mutex_);
-  if (schedule_.Signalled(IdOf<EventId>(event))) ListHostWait();
+void HazardChecker::OnEventSeenSet(VkEvent event) {
+  const MutexLock lock(mutex_);
+  if (scheduler_.Signalled(IdOf<EventId>(event))) ListHostWait();
 }
 
-void HazardChecker::Idle(VkQueue queue) {
-  const std::lock_guard lock(mutex_);
-  schedule_.Idle(StateOf(queue).index);
+void HazardChecker::OnQueueIdle(VkQueue queue) {
+  const MutexLock lock(mutex_);
+  scheduler_.Idle(StateOf(queue).index);
   ListHostWait();
 }
 
-void HazardChecker::DeviceIdle() {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [queue, state] : queues_) schedule_.Idle(state.index);
+void HazardChecker::OnDeviceIdle() {
+  const MutexLock lock(mutex_);
+  for (const auto& [queue, state] : queues_) scheduler_.Idle(state.index);
   ListHostWait();
 }
 
@@ -97,37 +201,37 @@ void HazardChecker::ListHostWait() {
   for (auto& [queue, state] : queues_) state.barriers.Add(ListedBarrier{BarrierKind::kHostWait});
 }
 
-// A program may destroy only what the GPU is done with, however it knows that.
-void HazardChecker::Forget(VkBuffer buffer) {
-  const uint64_t number = buffers.Remove(buffer);
-  const std::lock_guard lock(mutex_);
-  schedule_.ordering().RetireIf(
-      [&](const Access& access) { return access.witness->bound.part.number == number; });
+// A program may destroy a buffer only when the GPU is done with it, so its accesses have finished.
+void HazardChecker::OnBufferDestroying(VkBuffer buffer, const Hold& /*hold*/) {
+  const uint64_t number = buffers_.Remove(buffer);
+  const MutexLock lock(mutex_);
+  scheduler_.accesses().RetireIf(
+      [&](const Access& access) { return access.info->bound.part.number == number; });
 }
 
-void HazardChecker::Forget(VkEvent event) {
-  const std::lock_guard lock(mutex_);
-  schedule_.Forget(IdOf<EventId>(event));
+void HazardChecker::OnEventDestroying(VkEvent event) {
+  const MutexLock lock(mutex_);
+  scheduler_.Forget(IdOf<EventId>(event));
 }
 
-void HazardChecker::Forget(VkFence fence) {
-  const std::lock_guard lock(mutex_);
-  schedule_.Forget(IdOf<FenceId>(fence));
+void HazardChecker::OnFenceDestroying(VkFence fence) {
+  const MutexLock lock(mutex_);
+  scheduler_.Forget(IdOf<FenceId>(fence));
 }
 
-void HazardChecker::Forget(VkSemaphore semaphore) {
-  const std::lock_guard lock(mutex_);
-  schedule_.Forget(IdOf<SemaphoreId>(semaphore));
+void HazardChecker::OnSemaphoreDestroying(VkSemaphore semaphore) {
+  const MutexLock lock(mutex_);
+  scheduler_.Forget(IdOf<SemaphoreId>(semaphore));
 }
 
 void HazardChecker::Finish() {
-  const std::lock_guard lock(mutex_);
-  if (schedule_.has_skipped_any()) {
+  const MutexLock lock(mutex_);
+  if (scheduler_.has_skipped_any()) {
     capture_.notices().Add("check",
                            "hazards: some submits are unchecked, since they waited for a timeline value that "
                            "the program wasn't seen to signal");
   }
-  if (schedule_.ordering().has_dropped_any()) {
+  if (scheduler_.accesses().has_dropped_any()) {
     capture_.notices().Add(
         "check", fmt::format("hazards: over {} accesses came between two host waits, so later commands are "
                              "unchecked against the oldest",

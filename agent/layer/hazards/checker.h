@@ -1,18 +1,19 @@
-// `--check hazards`. docs/hazards.md has its rules, and docs/architecture.md the outline.
+// `--check hazards`. docs/hazards.md has its rules, and docs/internals/architecture.md the outline.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <vector>
 
+#include "agent/layer/debug_utils/debug_utils.h"
 #include "agent/layer/hazards/buffer_table.h"
-#include "agent/layer/hazards/reporter.h"
-#include "agent/layer/hazards/schedule.h"
-#include "agent/layer/object_map.h"
-#include "agent/layer/program.h"
+#include "agent/layer/hazards/semaphore_scheduler.h"
+#include "agent/layer/resources/resources.h"
+#include "agent/layer/submit/submit_observer.h"
+#include "lib/base/mutex.h"
+#include "lib/spirv/buffer_accesses.h"
 
 namespace shaderlog::agent {
 
@@ -28,41 +29,48 @@ struct SubpassDependency {
   Scope target;
 };
 
-// The check's state on one device. Thread-safe. It adds nothing to the program's commands.
-class HazardChecker {
+// The buffer accesses of one shader.
+struct ShaderAccesses {
+  ShaderId shader{};
+  Stage stage{};
+  uint64_t hash = 0;
+  std::shared_ptr<const spirv::BufferAccesses> accesses;
+};
+
+// The device's part for the check. It only observes, and adds nothing to the program's commands. Thread-safe.
+class HazardChecker : public PipelineObserver,
+                      public CommandObserver,
+                      public SubmitObserver,
+                      public BufferObserver,
+                      public NameObserver {
  public:
-  explicit HazardChecker(Capture& capture);
+  HazardChecker(Capture& capture, const Descriptors& descriptors);
 
-  // Reads a registered shader, unless it has before.
-  Accessor Inspect(ShaderId shader, const ShaderSource& source);
-  // Says once for each shader what the check leaves out. The shader is null if it is unknown.
-  void NoteUnchecked(const Accessor* shader, Unchecked what);
+  // ---- For CheckedSubmit.
 
-  // The barriers that no command on the queue has listed yet. A submit takes them, and gives back its last.
+  const BufferTable& buffers() const { return buffers_; }
+  const Descriptors& descriptors() const { return descriptors_; }
+  ShaderAccesses AccessesOf(ShaderId shader) const;
+  // Adds a notice of what the check leaves out, once for each shader. The shader is null if it is unknown.
+  void NoteUnchecked(const ShaderAccesses* shader, Unchecked what);
+  // Returns the barriers on the queue that no command has listed yet. Submit gives back those that follow its
+  // last command.
   Footprint TakeBarriers(VkQueue queue);
   void Submit(VkQueue queue, std::vector<QueuedBatch> batches, Footprint last_barriers);
 
-  void AddTimeline(VkSemaphore semaphore, uint64_t value);
-  void SignalFromHost(VkSemaphore semaphore, uint64_t value);
+  // ---- For the hooks of synchronization_hooks.cc.
 
-  // What the program has seen.
-  void Reached(VkSemaphore semaphore, uint64_t value);
-  void Signalled(VkFence fence);
-  void Signalled(VkEvent event);
-  void Idle(VkQueue queue);
-  void DeviceIdle();
+  // A subpass dependency counts as a barrier ahead of the subpass that it leads to, which may order more than
+  // it really does. VK_SUBPASS_EXTERNAL stands for what follows the render pass.
+  void BeginRenderPass(const CommandBuffer& commands, VkRenderPass pass) const;
+  void NextSubpass(const CommandBuffer& commands) const;
+  void OnTimelineCreated(VkSemaphore semaphore, uint64_t value);
+  void OnSignalFromHost(VkSemaphore semaphore, uint64_t value);
+  void OnEventSeenSet(VkEvent event);
+  void OnEventDestroying(VkEvent event);
 
-  // For objects that are about to be destroyed.
-  void Forget(VkBuffer buffer);
-  void Forget(VkEvent event);
-  void Forget(VkFence fence);
-  void Forget(VkSemaphore semaphore);
-
-  // For the end of the run.
+  // Adds the notices that belong at the end of the run.
   void Finish();
-
-  BufferTable buffers;
-  ObjectMap<VkRenderPass, const std::vector<SubpassDependency>> render_passes;
 
  private:
   struct QueueState {
@@ -70,18 +78,44 @@ class HazardChecker {
     Footprint barriers;
   };
 
-  QueueState& StateOf(VkQueue queue);
-  void ListHostWait();
+  void OnShaderUsed(ShaderId shader, const ShaderSource& source) override;
+  void OnRenderPassCreated(VkRenderPass pass, const VkRenderPassCreateInfo& info) override;
+  void OnRenderPass2Created(VkRenderPass pass, const VkRenderPassCreateInfo2& info) override;
+  void OnRenderPassDestroying(VkRenderPass pass) override;
+  void OnRenderPassEnded(CommandBuffer& commands) override;
+  void OnSubmit(SubmitCall& call) override;
+  void OnFenceSignalled(VkFence fence) override;
+  void OnTimelineReached(VkSemaphore semaphore, uint64_t value) override;
+  void OnQueueIdle(VkQueue queue) override;
+  void OnDeviceIdle() override;
+  void OnFenceDestroying(VkFence fence) override;
+  void OnSemaphoreDestroying(VkSemaphore semaphore) override;
+  void OnBufferCreated(VkBuffer buffer, const VkBufferCreateInfo& info, bool is_copyable) override;
+  void OnBufferBound(VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) override;
+  void OnBufferDestroying(VkBuffer buffer, const Hold& hold) override;
+  void OnBufferNamed(VkBuffer buffer, std::string_view name) override;
+
+  void EnterSubpass(const CommandBuffer& commands, uint32_t subpass) const;
+  QueueState& StateOf(VkQueue queue) REQUIRES(mutex_);
+  void ListHostWait() REQUIRES(mutex_);
 
   Capture& capture_;
-  std::mutex shaders_mutex_;
-  std::map<ShaderId, Accessor> shaders_;
-  std::set<std::pair<ShaderId, Unchecked>> noted_;
+  const Descriptors& descriptors_;
+  BufferTable buffers_;
+  ObjectMap<VkRenderPass, const std::vector<SubpassDependency>> render_passes_;
 
-  std::mutex mutex_;
-  HazardReporter reporter_;
-  SemaphoreScheduler schedule_;
-  std::map<VkQueue, QueueState> queues_;
+  mutable Mutex shaders_mutex_;
+  std::map<ShaderId, ShaderAccesses> shaders_ GUARDED_BY(shaders_mutex_);
+  std::set<std::pair<ShaderId, Unchecked>> noted_ GUARDED_BY(shaders_mutex_);
+
+  Mutex mutex_;
+  SemaphoreScheduler scheduler_ GUARDED_BY(mutex_);  // It owns the HazardReporter.
+  std::map<VkQueue, QueueState> queues_ GUARDED_BY(mutex_);
 };
+
+void InstallHazardChecker(Device& device, const AgentOptions& options);
+
+// The hooks of synchronization_hooks.cc, which it installs.
+Hooks SynchronizationHooks();
 
 }  // namespace shaderlog::agent

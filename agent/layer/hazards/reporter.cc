@@ -10,20 +10,20 @@ namespace {
 enum class Names : uint8_t { kShown, kLeftOut };
 
 // A message as a format and its arguments, so that those which differ only in numbers share a site.
-class Message {
+class HazardMessage {
  public:
-  explicit Message(Names names) : names_(names) {}
+  explicit HazardMessage(Names names) : names_(names) {}
 
-  Message& operator<<(std::string_view text) {
+  HazardMessage& operator<<(std::string_view text) {
     format_ += AsFormat(text);
     return *this;
   }
-  Message& operator<<(uint64_t number) {
+  HazardMessage& operator<<(uint64_t number) {
     format_ += "%lu";
     words_.insert(words_.end(), {static_cast<uint32_t>(number), static_cast<uint32_t>(number >> 32)});
     return *this;
   }
-  Message& operator<<(const BufferPart& buffer) {
+  HazardMessage& operator<<(const BufferPart& buffer) {
     if (buffer.name.empty() || names_ == Names::kLeftOut) return *this << "buffer " << buffer.number;
     return *this << "'" << buffer.name << "'";
   }
@@ -43,24 +43,24 @@ std::string_view KindOf(const Hazard& hazard) {
 }
 
 // "blur.comp:14", or empty.
-std::string LineOf(const AccessInfo& witness) {
-  if (!witness.code || witness.code->source.line == 0) return "";
-  const auto& [file, line] = witness.code->source;
+std::string LineOf(const AccessInfo& info) {
+  if (!info.code || info.code->source.line == 0) return "";
+  const auto& [file, line] = info.code->source;
   return fmt::format("{}:{}", std::string_view(file).substr(0, kMaxLabelBytes), line);
 }
 
-Message& operator<<(Message& message, const CommandInfo& actor) {
-  if (!actor.is_transfer) return message << actor.kind << " " << actor.place;
-  message << "the " << actor.kind << " in submit " << actor.origin.submit.value_or(0);
-  return actor.place == 0 ? message : message << " (after dispatch " << actor.place - 1 << ")";
+HazardMessage& operator<<(HazardMessage& message, const CommandInfo& command) {
+  if (!command.is_transfer) return message << command.kind << " " << command.place;
+  message << "the " << command.kind << " in submit " << command.origin.submit.value_or(0);
+  return command.place == 0 ? message : message << " (after dispatch " << command.place - 1 << ")";
 }
 
-Message& operator<<(Message& message, const AccessInfo& witness) {
-  message << witness.bound.part;
-  return witness.code ? message << " (" << witness.code->descriptor.Text() << ")" : message;
+HazardMessage& operator<<(HazardMessage& message, const AccessInfo& info) {
+  message << info.bound.part;
+  return info.code ? message << " (" << info.code->descriptor.Text() << ")" : message;
 }
 
-Message Describe(const Hazard& hazard, Names names) {
+HazardMessage Describe(const Hazard& hazard, Names names) {
   constexpr EnumNames<BufferUse, 5> kDoes{
       {"reads", "writes", "atomically reads", "atomically writes", "appends to"}};
   constexpr EnumNames<BufferUse, 5> kDid{
@@ -68,15 +68,15 @@ Message Describe(const Hazard& hazard, Names names) {
   constexpr EnumNames<Hazard::Lack, 3> kLacks{
       {"nothing orders them", "they are ordered, but no barrier has the write among its source accesses",
        "they are ordered, but no barrier has this one among its destination accesses"}};
-  const AccessInfo& earlier = *hazard.earlier.witness;
-  const AccessInfo& later = *hazard.later.witness;
+  const AccessInfo& earlier = *hazard.earlier.info;
+  const AccessInfo& later = *hazard.later.info;
   const uint64_t start = later.bound.range.begin - later.bound.part.offset;
   const uint64_t begin = std::max(hazard.earlier.range.begin, hazard.later.range.begin) - start;
   const uint64_t end = std::min(hazard.earlier.range.end, hazard.later.range.end) - start;
 
-  Message message(names);
-  message << KindOf(hazard) << ": " << *later.actor << " " << kDoes[hazard.later.use] << " " << later
-          << " within bytes " << begin << ".." << end - 1 << ", which " << *earlier.actor << " "
+  HazardMessage message(names);
+  message << KindOf(hazard) << ": " << *later.command << " " << kDoes[hazard.later.use] << " " << later
+          << " within bytes " << begin << ".." << end - 1 << ", which " << *earlier.command << " "
           << kDid[hazard.earlier.use];
   if (earlier.bound.part.number != later.bound.part.number) {
     message << " through " << earlier;
@@ -93,7 +93,7 @@ Message Describe(const Hazard& hazard, Names names) {
 void HazardReporter::Report(std::span<const Hazard> hazards) {
   std::vector<const BufferPart*> reported;
   for (const Hazard& hazard : hazards) {
-    const BufferPart& part = hazard.later.witness->bound.part;
+    const BufferPart& part = hazard.later.info->bound.part;
     if (std::ranges::any_of(reported, [&](const BufferPart* other) { return *other == part; })) continue;
     reported.push_back(&part);
     Report(hazard);
@@ -101,17 +101,17 @@ void HazardReporter::Report(std::span<const Hazard> hazards) {
 }
 
 void HazardReporter::Report(const Hazard& hazard) {
-  const AccessInfo& later = *hazard.later.witness;
-  const CommandInfo& actor = *later.actor;
-  if (!MatchesOrigin(*actor.filter, actor.origin)) return;
-  if (actor.filter->TestsInvocations()) {
+  const AccessInfo& later = *hazard.later.info;
+  const CommandInfo& command = *later.command;
+  if (!MatchesOrigin(*command.filter, command.origin)) return;
+  if (command.filter->TestsInvocations()) {
     return capture_.notices().Add("check",
                                   "hazards: some were found but not captured, since they belong to no "
                                   "invocation and the filter names some");
   }
   const ShaderId shader = later.shader ? *later.shader : log_.AnyShader(Stage::kHost);
   std::map<std::string, SiteId>& sites = sites_[later.code.get()];
-  Message message = Describe(hazard, Names::kShown);
+  HazardMessage message = Describe(hazard, Names::kShown);
   if (sites.size() >= kMaxNamedSites && !sites.contains(message.format()))
     message = Describe(hazard, Names::kLeftOut);
   SiteId& site = sites[message.format()];
@@ -124,8 +124,8 @@ void HazardReporter::Report(const Hazard& hazard) {
     defined.detail = Check::kHazards;
     site = capture_.shaders().DefineSite(std::move(defined));
   }
-  if (capture_.submit_tracker().AdmitFindings(site, 1) == 0) return;
-  log_.Send(*actor.filter, {.shader = shader, .origin = actor.origin}, [&](MessageBatcher& out) {
+  if (capture_.counters().AdmitFindings(site, 1) == 0) return;
+  log_.Send(*command.filter, {.shader = shader, .origin = command.origin}, [&](MessageBatcher& out) {
     out.Add(site, std::nullopt, message.words());
     return BufferLoss();
   });

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "agent/capture/buffer_log.h"
-#include "agent/layer/hazards/witness.h"
+#include "agent/layer/hazards/access_info.h"
 
 namespace shaderlog::agent {
 

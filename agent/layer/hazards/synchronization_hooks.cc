@@ -1,19 +1,16 @@
-// Barriers, events and subpasses, and what the host does to events and timelines. Its waits are in waits.cc.
-#include "agent/layer/hazards/synchronization_hooks.h"
-
-#include "agent/layer/chain.h"
-#include "agent/layer/command_buffer.h"
+// Barriers, events and subpasses, and what the host does to events and timelines.
+#include "agent/layer/dispatch/chain.h"
 #include "agent/layer/hazards/checker.h"
-#include "agent/layer/hook.h"
+#include "agent/layer/resources/usage_log.h"
 
 namespace shaderlog::agent {
 namespace {
 
-using Barriers = std::vector<Trail::Barrier>;
+using Barriers = std::vector<ResourceUsageLog::Barrier>;
 
 void Note(const CommandBuffer& commands, BarrierKind kind, Barriers barriers,
           VkEvent event = VK_NULL_HANDLE) {
-  commands.NoteOperation(Trail::Synchronization{kind, event, std::move(barriers)});
+  UsageRecorder(commands).AddOperation(ResourceUsageLog::Synchronization{kind, event, std::move(barriers)});
 }
 
 // In the first API, a command's barriers share its stages, which it orders even if it has none.
@@ -21,9 +18,9 @@ Barriers BarriersOf(VkPipelineStageFlags source, VkPipelineStageFlags target,
                     std::span<const VkMemoryBarrier> globals, std::span<const VkBufferMemoryBarrier> buffers,
                     std::span<const VkImageMemoryBarrier> images) {
   Barriers barriers;
-  const auto add = [&](const auto& barrier) -> Trail::Barrier& {
+  const auto add = [&](const auto& barrier) -> ResourceUsageLog::Barrier& {
     return barriers.emplace_back(
-        Trail::Barrier{{source, barrier.srcAccessMask}, {target, barrier.dstAccessMask}});
+        ResourceUsageLog::Barrier{{source, barrier.srcAccessMask}, {target, barrier.dstAccessMask}});
   };
   for (const VkMemoryBarrier& barrier : globals) add(barrier);
   for (const auto& barrier : buffers) add(barrier).buffer = {barrier.buffer, barrier.offset, barrier.size};
@@ -34,9 +31,9 @@ Barriers BarriersOf(VkPipelineStageFlags source, VkPipelineStageFlags target,
 
 Barriers BarriersOf(const VkDependencyInfo& info) {
   Barriers barriers;
-  const auto add = [&](const auto& barrier) -> Trail::Barrier& {
-    return barriers.emplace_back(Trail::Barrier{{barrier.srcStageMask, barrier.srcAccessMask},
-                                                {barrier.dstStageMask, barrier.dstAccessMask}});
+  const auto add = [&](const auto& barrier) -> ResourceUsageLog::Barrier& {
+    return barriers.emplace_back(ResourceUsageLog::Barrier{{barrier.srcStageMask, barrier.srcAccessMask},
+                                                           {barrier.dstStageMask, barrier.dstAccessMask}});
   };
   for (const auto& barrier : std::span(info.pMemoryBarriers, info.memoryBarrierCount)) add(barrier);
   for (const auto& barrier : std::span(info.pBufferMemoryBarriers, info.bufferMemoryBarrierCount))
@@ -51,29 +48,29 @@ void CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags source, VkP
                         uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, uint32_t image_count,
                         const VkImageMemoryBarrier* images) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdPipelineBarrier(handle, source, target, flags, global_count, globals,
-                                            buffer_count, buffers, image_count, images);
+  commands.next().CmdPipelineBarrier(handle, source, target, flags, global_count, globals, buffer_count,
+                                     buffers, image_count, images);
   Note(commands, BarrierKind::kPipeline,
        BarriersOf(source, target, {globals, global_count}, {buffers, buffer_count}, {images, image_count}));
 }
 
 void CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyInfo* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdPipelineBarrier2(handle, info);
+  commands.next().CmdPipelineBarrier2(handle, info);
   Note(commands, BarrierKind::kPipeline, BarriersOf(*info));
 }
 
 void CmdSetEvent(VkCommandBuffer handle, VkEvent event, VkPipelineStageFlags stages) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdSetEvent(handle, event, stages);
+  commands.next().CmdSetEvent(handle, event, stages);
   Note(commands, BarrierKind::kSetEvent, {{.source = {stages}}}, event);
 }
 
 void CmdSetEvent2(VkCommandBuffer handle, VkEvent event, const VkDependencyInfo* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdSetEvent2(handle, event, info);
+  commands.next().CmdSetEvent2(handle, event, info);
   Scope source;
-  for (const Trail::Barrier& barrier : BarriersOf(*info)) source.stages |= barrier.source.stages;
+  for (const ResourceUsageLog::Barrier& barrier : BarriersOf(*info)) source.stages |= barrier.source.stages;
   Note(commands, BarrierKind::kSetEvent, {{.source = source}}, event);
 }
 
@@ -82,8 +79,8 @@ void CmdWaitEvents(VkCommandBuffer handle, uint32_t count, const VkEvent* events
                    uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, uint32_t image_count,
                    const VkImageMemoryBarrier* images) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdWaitEvents(handle, count, events, source, target, global_count, globals,
-                                       buffer_count, buffers, image_count, images);
+  commands.next().CmdWaitEvents(handle, count, events, source, target, global_count, globals, buffer_count,
+                                buffers, image_count, images);
   const Barriers barriers =
       BarriersOf(source, target, {globals, global_count}, {buffers, buffer_count}, {images, image_count});
   for (VkEvent event : std::span(events, count)) Note(commands, BarrierKind::kWaitEvent, barriers, event);
@@ -92,75 +89,57 @@ void CmdWaitEvents(VkCommandBuffer handle, uint32_t count, const VkEvent* events
 void CmdWaitEvents2(VkCommandBuffer handle, uint32_t count, const VkEvent* events,
                     const VkDependencyInfo* infos) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdWaitEvents2(handle, count, events, infos);
+  commands.next().CmdWaitEvents2(handle, count, events, infos);
   for (uint32_t i = 0; i < count; ++i)
     Note(commands, BarrierKind::kWaitEvent, BarriersOf(infos[i]), events[i]);
-}
-
-// A subpass dependency is taken for a barrier ahead of the subpass that it leads to, which may order more
-// than it does. VK_SUBPASS_EXTERNAL is what follows the render pass.
-void EnterSubpass(const CommandBuffer& commands, uint32_t subpass) {
-  if (!commands.recording()) return;
-  Trail& trail = commands.recording()->trail;
-  trail.subpass = subpass;
-  const auto dependencies = commands.device().hazards->render_passes.Find(trail.render_pass);
-  if (!dependencies) return;
-  Barriers barriers;
-  for (const auto& [from, to, source, target] : *dependencies) {
-    if (to == subpass && from != to) barriers.push_back({source, target});
-  }
-  if (!barriers.empty()) Note(commands, BarrierKind::kSubpass, std::move(barriers));
 }
 
 template <auto kNext, typename Contents>
 void CmdBeginRenderPass(VkCommandBuffer handle, const VkRenderPassBeginInfo* info, Contents contents) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  (commands.device().next.*kNext)(handle, info, contents);
-  if (commands.recording()) commands.recording()->trail.render_pass = info->renderPass;
-  EnterSubpass(commands, 0);
+  (commands.next().*kNext)(handle, info, contents);
+  commands.device().part<HazardChecker>().BeginRenderPass(commands, info->renderPass);
 }
 
 template <auto kNext, typename... Args>
 void CmdNextSubpass(VkCommandBuffer handle, Args... args) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  (commands.device().next.*kNext)(handle, args...);
-  if (commands.recording()) EnterSubpass(commands, commands.recording()->trail.subpass + 1);
+  (commands.next().*kNext)(handle, args...);
+  commands.device().part<HazardChecker>().NextSubpass(commands);
 }
 
 VkResult GetEventStatus(VkDevice handle, VkEvent event) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next.GetEventStatus(handle, event);
-  if (result == VK_EVENT_SET) device.Guard([&] { device.hazards->Signalled(event); });
-  return device.Watch(result);
+  const VkResult result = device.next().GetEventStatus(handle, event);
+  if (result == VK_EVENT_SET) device.Guard([&] { device.part<HazardChecker>().OnEventSeenSet(event); });
+  return device.CheckForLoss(result);
 }
 
 void DestroyEvent(VkDevice handle, VkEvent event, const VkAllocationCallbacks* allocator) {
   const Device& device = Device::Of(handle);
-  device.hazards->Forget(event);
-  device.next.DestroyEvent(handle, event, allocator);
+  device.part<HazardChecker>().OnEventDestroying(event);
+  device.next().DestroyEvent(handle, event, allocator);
 }
 
 VkResult CreateSemaphore(VkDevice handle, const VkSemaphoreCreateInfo* info,
                          const VkAllocationCallbacks* allocator, VkSemaphore* semaphore) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next.CreateSemaphore(handle, info, allocator, semaphore);
+  const VkResult result = device.next().CreateSemaphore(handle, info, allocator, semaphore);
   const auto* type =
       FindInChain<VkSemaphoreTypeCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
   if (result == VK_SUCCESS && type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE)
-    device.Guard([&] { device.hazards->AddTimeline(*semaphore, type->initialValue); });
+    device.Guard([&] { device.part<HazardChecker>().OnTimelineCreated(*semaphore, type->initialValue); });
   return result;
 }
 
-// Noted first, since another thread may then see the work finish that it lets go.
+// The checker is told first. Once the driver has the signal, another thread may see the waiting work finish.
 VkResult SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo* info) {
   Device& device = Device::Of(handle);
-  device.Guard([&] { device.hazards->SignalFromHost(info->semaphore, info->value); });
-  return device.next.SignalSemaphore(handle, info);
+  device.Guard([&] { device.part<HazardChecker>().OnSignalFromHost(info->semaphore, info->value); });
+  return device.next().SignalSemaphore(handle, info);
 }
 
 }  // namespace
-
-void NoteEndOfRenderPass(const CommandBuffer& commands) { EnterSubpass(commands, VK_SUBPASS_EXTERNAL); }
 
 Hooks SynchronizationHooks() {
   using Next = DeviceFunctions;

@@ -1,29 +1,18 @@
 // The commands that bind buffers to shaders.
-#include "agent/layer/chain.h"
-#include "agent/layer/command_buffer.h"
-#include "agent/layer/hook.h"
-#include "agent/layer/resources/descriptor_set.h"
+#include "agent/layer/dispatch/chain.h"
+#include "agent/layer/resources/resources.h"
+#include "agent/layer/resources/usage_log.h"
 
 namespace shaderlog::agent {
 namespace {
 
-void NoteSets(const CommandBuffer& commands, VkPipelineBindPoint point, uint32_t first,
-              std::span<const VkDescriptorSet> sets, std::span<const uint32_t> dynamic_offsets) {
-  if (!commands.recording()) return;
-  std::vector<uint32_t>& all_offsets = commands.recording()->trail.dynamic_offsets;
-  for (uint32_t i = 0; i < sets.size(); ++i) {
-    commands.Note(
-        Trail::BindSet{point, first + i, sets[i], static_cast<uint32_t>(all_offsets.size()), i == 0});
-  }
-  all_offsets.insert(all_offsets.end(), dynamic_offsets.begin(), dynamic_offsets.end());
-}
-
 // Notes the buffers that are pushed to one set.
-class Push {
+class DescriptorPush {
  public:
   // The layout may also be described in `chain`.
-  Push(const CommandBuffer& commands, VkPipelineLayout layout, uint32_t set, const void* chain = nullptr)
-      : commands_(commands), descriptors_(*commands.device().descriptors), set_(set) {
+  DescriptorPush(const CommandBuffer& commands, VkPipelineLayout layout, uint32_t set,
+                 const void* chain = nullptr)
+      : usage_(commands), descriptors_(commands.device().part<Resources>().descriptors()), set_(set) {
     const auto* described =
         FindInChain<VkPipelineLayoutCreateInfo>(chain, VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
     if (const auto layouts = descriptors_.pipeline_layouts.Find(layout)) {
@@ -48,13 +37,13 @@ class Push {
  private:
   struct Noter {
     void operator()(DescriptorPlace place, const VkDescriptorBufferInfo& info) const {
-      push.commands_.Note(Trail::PushBuffer{point, push.set_, place.binding, place.element, info});
+      push.usage_.Add(ResourceUsageLog::PushBuffer{point, push.set_, place.binding, place.element, info});
     }
-    const Push& push;
+    const DescriptorPush& push;
     VkPipelineBindPoint point;
   };
 
-  const CommandBuffer& commands_;
+  const UsageRecorder usage_;
   const Descriptors& descriptors_;
   uint32_t set_;
   std::shared_ptr<const SetLayout> layout_;
@@ -64,23 +53,22 @@ void CmdBindDescriptorSets(VkCommandBuffer handle, VkPipelineBindPoint point, Vk
                            uint32_t first, uint32_t count, const VkDescriptorSet* sets, uint32_t offset_count,
                            const uint32_t* offsets) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdBindDescriptorSets(handle, point, layout, first, count, sets, offset_count,
-                                               offsets);
-  NoteSets(commands, point, first, {sets, count}, {offsets, offset_count});
+  commands.next().CmdBindDescriptorSets(handle, point, layout, first, count, sets, offset_count, offsets);
+  UsageRecorder(commands).AddSets(point, first, {sets, count}, {offsets, offset_count});
 }
 
 void CmdPushDescriptorSetKHR(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipelineLayout layout,
                              uint32_t set, uint32_t count, const VkWriteDescriptorSet* writes) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdPushDescriptorSetKHR(handle, point, layout, set, count, writes);
-  Push(commands, layout, set).Writes(point, {writes, count});
+  commands.next().CmdPushDescriptorSetKHR(handle, point, layout, set, count, writes);
+  DescriptorPush(commands, layout, set).Writes(point, {writes, count});
 }
 
 void CmdPushDescriptorSetWithTemplateKHR(VkCommandBuffer handle, VkDescriptorUpdateTemplate update,
                                          VkPipelineLayout layout, uint32_t set, const void* data) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdPushDescriptorSetWithTemplateKHR(handle, update, layout, set, data);
-  Push(commands, layout, set).Template(update, data);
+  commands.next().CmdPushDescriptorSetWithTemplateKHR(handle, update, layout, set, data);
+  DescriptorPush(commands, layout, set).Template(update, data);
 }
 
 #ifdef VK_KHR_maintenance6
@@ -96,17 +84,17 @@ void ForEachBindPoint(VkShaderStageFlags stages, Visit visit) {
 
 void CmdBindDescriptorSets2KHR(VkCommandBuffer handle, const VkBindDescriptorSetsInfoKHR* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdBindDescriptorSets2KHR(handle, info);
+  commands.next().CmdBindDescriptorSets2KHR(handle, info);
   ForEachBindPoint(info->stageFlags, [&](VkPipelineBindPoint point) {
-    NoteSets(commands, point, info->firstSet, {info->pDescriptorSets, info->descriptorSetCount},
-             {info->pDynamicOffsets, info->dynamicOffsetCount});
+    UsageRecorder(commands).AddSets(point, info->firstSet, {info->pDescriptorSets, info->descriptorSetCount},
+                                    {info->pDynamicOffsets, info->dynamicOffsetCount});
   });
 }
 
 void CmdPushDescriptorSet2KHR(VkCommandBuffer handle, const VkPushDescriptorSetInfoKHR* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdPushDescriptorSet2KHR(handle, info);
-  const Push push(commands, info->layout, info->set, info->pNext);
+  commands.next().CmdPushDescriptorSet2KHR(handle, info);
+  const DescriptorPush push(commands, info->layout, info->set, info->pNext);
   ForEachBindPoint(info->stageFlags, [&](VkPipelineBindPoint point) {
     push.Writes(point, {info->pDescriptorWrites, info->descriptorWriteCount});
   });
@@ -115,8 +103,9 @@ void CmdPushDescriptorSet2KHR(VkCommandBuffer handle, const VkPushDescriptorSetI
 void CmdPushDescriptorSetWithTemplate2KHR(VkCommandBuffer handle,
                                           const VkPushDescriptorSetWithTemplateInfoKHR* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdPushDescriptorSetWithTemplate2KHR(handle, info);
-  Push(commands, info->layout, info->set, info->pNext).Template(info->descriptorUpdateTemplate, info->pData);
+  commands.next().CmdPushDescriptorSetWithTemplate2KHR(handle, info);
+  DescriptorPush(commands, info->layout, info->set, info->pNext)
+      .Template(info->descriptorUpdateTemplate, info->pData);
 }
 #endif
 

@@ -8,21 +8,25 @@ VkPipelineBindPoint BindPointOf(CommandType type) {
                                          : VK_PIPELINE_BIND_POINT_GRAPHICS;
 }
 
-void Bindings::Apply(const Trail::Event& event, const Trail& trail, const Descriptors& descriptors) {
-  if (const auto* bind = std::get_if<Trail::BindSet>(&event.what)) Apply(*bind, trail, descriptors);
-  if (const auto* push = std::get_if<Trail::PushBuffer>(&event.what)) Apply(*push);
+void Bindings::Apply(const ResourceUsageLog::Event& event, const ResourceUsageLog& usage,
+                     const Descriptors& descriptors) {
+  if (const auto* bind = std::get_if<ResourceUsageLog::BindSet>(&event.what))
+    Apply(*bind, usage, descriptors);
+  if (const auto* push = std::get_if<ResourceUsageLog::PushBuffer>(&event.what)) Apply(*push);
 }
 
-void Bindings::Apply(const Trail::BindSet& bind, const Trail& trail, const Descriptors& descriptors) {
+void Bindings::Apply(const ResourceUsageLog::BindSet& bind, const ResourceUsageLog& usage,
+                     const Descriptors& descriptors) {
   if (bind.is_first) next_dynamic_offset_ = bind.first_dynamic_offset;
   Bound& bound = sets_[{bind.point, bind.number}] = {descriptors.sets.Find(bind.set)};
   const size_t count = bound.set ? bound.set->layout().dynamic_offsets() : 0;
-  while (bound.dynamic_offsets.size() < count && next_dynamic_offset_ < trail.dynamic_offsets.size()) {
-    bound.dynamic_offsets.push_back(trail.dynamic_offsets[next_dynamic_offset_++]);
+  while (bound.dynamic_offsets.size() < count && next_dynamic_offset_ < usage.dynamic_offsets.size()) {
+    bound.dynamic_offsets.push_back(usage.dynamic_offsets[next_dynamic_offset_]);
+    ++next_dynamic_offset_;
   }
 }
 
-void Bindings::Apply(const Trail::PushBuffer& push) {
+void Bindings::Apply(const ResourceUsageLog::PushBuffer& push) {
   Bound& bound = sets_[{push.point, push.set}];
   bound.set.reset();
   bound.pushed[{push.binding, push.element}] = push.info;

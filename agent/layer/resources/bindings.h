@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/layer/resources/descriptor_set.h"
-#include "agent/layer/resources/trail.h"
+#include "agent/layer/resources/usage_log.h"
 #include "lib/debug_buffer/watch_options.h"
 #include "lib/record/command.h"
 
@@ -19,7 +19,8 @@ VkPipelineBindPoint BindPointOf(CommandType type);
 class Bindings {
  public:
   // Ignores the events that bind nothing.
-  void Apply(const Trail::Event& event, const Trail& trail, const Descriptors& descriptors);
+  void Apply(const ResourceUsageLog::Event& event, const ResourceUsageLog& usage,
+             const Descriptors& descriptors);
 
   // Both give nothing if no set is bound there, as with a descriptor buffer.
   std::optional<std::vector<VkDescriptorBufferInfo>> At(VkPipelineBindPoint point,
@@ -35,8 +36,9 @@ class Bindings {
     std::map<DescriptorPlace, VkDescriptorBufferInfo> pushed;  // In place of a set.
   };
 
-  void Apply(const Trail::BindSet& bind, const Trail& trail, const Descriptors& descriptors);
-  void Apply(const Trail::PushBuffer& push);
+  void Apply(const ResourceUsageLog::BindSet& bind, const ResourceUsageLog& usage,
+             const Descriptors& descriptors);
+  void Apply(const ResourceUsageLog::PushBuffer& push);
 
   std::map<std::pair<VkPipelineBindPoint, uint32_t>, Bound> sets_;
   size_t next_dynamic_offset_ = 0;

@@ -1,12 +1,10 @@
 // The life of descriptor sets, and their updates.
-#include "agent/layer/device.h"
-#include "agent/layer/hook.h"
-#include "agent/layer/resources/descriptor_set.h"
+#include "agent/layer/resources/resources.h"
 
 namespace shaderlog::agent {
 namespace {
 
-Descriptors& DescriptorsOf(Device& device) { return *device.descriptors; }
+Descriptors& DescriptorsOf(Device& device) { return device.part<Resources>().descriptors(); }
 
 auto WriterTo(DescriptorSet& set) {
   return [&set](DescriptorPlace place, const VkDescriptorBufferInfo& info) { set.Write(place, info); };
@@ -16,7 +14,7 @@ VkResult CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLayoutC
                                    const VkAllocationCallbacks* allocator, VkDescriptorSetLayout* layout) {
   Device& device = Device::Of(handle);
   auto state = std::make_shared<SetLayout>(*info, DescriptorsOf(device).tracked);
-  const VkResult result = device.next.CreateDescriptorSetLayout(handle, info, allocator, layout);
+  const VkResult result = device.next().CreateDescriptorSetLayout(handle, info, allocator, layout);
   if (result == VK_SUCCESS && state->matters())
     DescriptorsOf(device).set_layouts.Insert(*layout, std::move(state));
   return result;
@@ -26,14 +24,14 @@ void DestroyDescriptorSetLayout(VkDevice handle, VkDescriptorSetLayout layout,
                                 const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
   DescriptorsOf(device).set_layouts.Erase(layout);
-  device.next.DestroyDescriptorSetLayout(handle, layout, allocator);
+  device.next().DestroyDescriptorSetLayout(handle, layout, allocator);
 }
 
 VkResult AllocateDescriptorSets(VkDevice handle, const VkDescriptorSetAllocateInfo* info,
                                 VkDescriptorSet* sets) {
   Device& device = Device::Of(handle);
   Descriptors& descriptors = DescriptorsOf(device);
-  const VkResult result = device.next.AllocateDescriptorSets(handle, info, sets);
+  const VkResult result = device.next().AllocateDescriptorSets(handle, info, sets);
   for (uint32_t i = 0; result == VK_SUCCESS && i < info->descriptorSetCount; ++i) {
     std::shared_ptr<const SetLayout> layout = descriptors.set_layouts.Find(info->pSetLayouts[i]);
     if (!layout) continue;
@@ -56,7 +54,7 @@ VkResult FreeDescriptorSets(VkDevice handle, VkDescriptorPool pool, uint32_t cou
       if (members->erase(set) != 0) DescriptorsOf(device).sets.Erase(set);
     }
   }
-  return device.next.FreeDescriptorSets(handle, pool, count, sets);
+  return device.next().FreeDescriptorSets(handle, pool, count, sets);
 }
 
 void ForgetSetsOf(Descriptors& descriptors, VkDescriptorPool pool) {
@@ -68,19 +66,19 @@ void ForgetSetsOf(Descriptors& descriptors, VkDescriptorPool pool) {
 VkResult ResetDescriptorPool(VkDevice handle, VkDescriptorPool pool, VkDescriptorPoolResetFlags flags) {
   Device& device = Device::Of(handle);
   ForgetSetsOf(DescriptorsOf(device), pool);
-  return device.next.ResetDescriptorPool(handle, pool, flags);
+  return device.next().ResetDescriptorPool(handle, pool, flags);
 }
 
 void DestroyDescriptorPool(VkDevice handle, VkDescriptorPool pool, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
   ForgetSetsOf(DescriptorsOf(device), pool);
-  device.next.DestroyDescriptorPool(handle, pool, allocator);
+  device.next().DestroyDescriptorPool(handle, pool, allocator);
 }
 
 void UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDescriptorSet* writes,
                           uint32_t copy_count, const VkCopyDescriptorSet* copies) {
   Device& device = Device::Of(handle);
-  device.next.UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
+  device.next().UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
   const auto& sets = DescriptorsOf(device).sets;
   for (const VkWriteDescriptorSet& write : std::span(writes, write_count)) {
     const auto set =
@@ -101,7 +99,7 @@ VkResult CreateDescriptorUpdateTemplate(VkDevice handle, const VkDescriptorUpdat
   for (const auto& entry : std::span(info->pDescriptorUpdateEntries, info->descriptorUpdateEntryCount)) {
     if (IsTracked(entry.descriptorType, DescriptorsOf(device).tracked)) state.entries.push_back(entry);
   }
-  const VkResult result = device.next.CreateDescriptorUpdateTemplate(handle, info, allocator, update);
+  const VkResult result = device.next().CreateDescriptorUpdateTemplate(handle, info, allocator, update);
   if (result == VK_SUCCESS && !state.entries.empty()) {
     DescriptorsOf(device).templates.Insert(*update, std::make_shared<UpdateTemplate>(std::move(state)));
   }
@@ -112,13 +110,13 @@ void DestroyDescriptorUpdateTemplate(VkDevice handle, VkDescriptorUpdateTemplate
                                      const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
   DescriptorsOf(device).templates.Erase(update);
-  device.next.DestroyDescriptorUpdateTemplate(handle, update, allocator);
+  device.next().DestroyDescriptorUpdateTemplate(handle, update, allocator);
 }
 
 void UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set_handle,
                                      VkDescriptorUpdateTemplate update, const void* data) {
   Device& device = Device::Of(handle);
-  device.next.UpdateDescriptorSetWithTemplate(handle, set_handle, update, data);
+  device.next().UpdateDescriptorSetWithTemplate(handle, set_handle, update, data);
   const auto state = DescriptorsOf(device).templates.Find(update);
   if (const auto set = state ? DescriptorsOf(device).sets.Find(set_handle) : nullptr) {
     for (const auto& entry : state->entries) set->layout().ForEachBuffer(entry, data, WriterTo(*set));

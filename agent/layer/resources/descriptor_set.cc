@@ -33,7 +33,7 @@ DescriptorPlace SetLayout::Advance(DescriptorPlace place, uint32_t steps) const 
 }
 
 void DescriptorSet::Write(DescriptorPlace place, const VkDescriptorBufferInfo& info) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   buffers_[place] = info;
 }
 
@@ -48,7 +48,7 @@ void DescriptorSet::Copy(const DescriptorSet& source, const VkCopyDescriptorSet&
 
 std::optional<VkDescriptorBufferInfo> DescriptorSet::Find(DescriptorPlace place,
                                                           std::span<const uint32_t> dynamic_offsets) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = buffers_.find(place);
   return found == buffers_.end() ? std::nullopt
                                  : std::optional(Shifted(place, found->second, dynamic_offsets));
@@ -56,7 +56,7 @@ std::optional<VkDescriptorBufferInfo> DescriptorSet::Find(DescriptorPlace place,
 
 std::vector<VkDescriptorBufferInfo> DescriptorSet::At(uint32_t binding,
                                                       std::span<const uint32_t> dynamic_offsets) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<VkDescriptorBufferInfo> infos;
   for (auto at = buffers_.lower_bound({binding}); at != buffers_.end() && at->first.binding == binding;
        ++at) {
@@ -70,14 +70,6 @@ VkDescriptorBufferInfo DescriptorSet::Shifted(DescriptorPlace place, VkDescripto
   const std::optional<uint32_t> dynamic = layout_->DynamicOffsetOf(place);
   if (dynamic && *dynamic < dynamic_offsets.size()) info.offset += dynamic_offsets[*dynamic];
   return info;
-}
-
-void Descriptors::AddPipelineLayout(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info) {
-  SetLayouts layouts;
-  for (VkDescriptorSetLayout layout : std::span(info.pSetLayouts, info.setLayoutCount)) {
-    layouts.push_back(set_layouts.Find(layout));
-  }
-  pipeline_layouts.Insert(handle, std::make_shared<SetLayouts>(std::move(layouts)));
 }
 
 }  // namespace shaderlog::agent

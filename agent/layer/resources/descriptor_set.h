@@ -8,13 +8,13 @@
 #include <cstring>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <unordered_set>
 #include <vector>
 
-#include "agent/layer/object_map.h"
+#include "agent/layer/dispatch/object_map.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
@@ -93,8 +93,8 @@ class DescriptorSet {
                                  std::span<const uint32_t> dynamic_offsets) const;
 
   const std::shared_ptr<const SetLayout> layout_;
-  mutable std::mutex mutex_;
-  std::map<DescriptorPlace, VkDescriptorBufferInfo> buffers_;
+  mutable Mutex mutex_;
+  std::map<DescriptorPlace, VkDescriptorBufferInfo> buffers_ GUARDED_BY(mutex_);
 };
 
 // By set number. Null for a layout that doesn't matter.
@@ -105,13 +105,10 @@ struct UpdateTemplate {
   VkPipelineBindPoint bind_point{};  // If it is for pushes.
 };
 
-// The layer's state for all of those, on one device. Objects that don't matter have none.
+// The layer's state for the descriptor objects of one device. An object that can hold no tracked buffer has
+// none.
 struct Descriptors {
-  explicit Descriptors(Tracked kinds) : tracked(kinds) {}
-
-  void AddPipelineLayout(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info);
-
-  const Tracked tracked;
+  Tracked tracked = Tracked::kStorageBuffers;
   ObjectMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
   ObjectMap<VkPipelineLayout, const SetLayouts> pipeline_layouts;
   ObjectMap<VkDescriptorUpdateTemplate, const UpdateTemplate> templates;

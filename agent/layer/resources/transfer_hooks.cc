@@ -1,29 +1,35 @@
 // The commands that read and write buffers without a shader.
-#include "agent/layer/command_buffer.h"
-#include "agent/layer/hook.h"
+#include "agent/layer/resources/resources.h"
+#include "agent/layer/resources/usage_log.h"
 
 namespace shaderlog::agent {
 namespace {
 
 constexpr VkPipelineStageFlags2 kCopy = VK_PIPELINE_STAGE_2_COPY_BIT;
 
-void Write(const CommandBuffer& commands, std::string_view kind, VkPipelineStageFlags2 stages,
-           const VkDescriptorBufferInfo& range) {
-  commands.Note(Trail::Overwrite{range});
-  if (commands.device().hazards) commands.NoteOperation(Trail::Transfer{kind, stages, {}, {range}});
+bool TracksEveryAccess(const CommandBuffer& commands) {
+  return commands.device().part<Resources>().tracks_every_access();
+}
+
+void NoteWrite(const CommandBuffer& commands, std::string_view kind, VkPipelineStageFlags2 stages,
+               const VkDescriptorBufferInfo& range) {
+  UsageRecorder(commands).Add(ResourceUsageLog::Overwrite{range});
+  if (TracksEveryAccess(commands))
+    UsageRecorder(commands).AddOperation(ResourceUsageLog::Transfer{kind, stages, {}, {range}});
 }
 
 template <typename Region>
-void Copy(const CommandBuffer& commands, VkBuffer source, VkBuffer target, std::span<const Region> regions) {
+void NoteCopy(const CommandBuffer& commands, VkBuffer source, VkBuffer target,
+              std::span<const Region> regions) {
   for (const Region& region : regions)
-    commands.Note(Trail::Overwrite{{target, region.dstOffset, region.size}});
-  if (!commands.device().hazards) return;
-  Trail::Transfer copy{"copy", kCopy};
+    UsageRecorder(commands).Add(ResourceUsageLog::Overwrite{{target, region.dstOffset, region.size}});
+  if (!TracksEveryAccess(commands)) return;
+  ResourceUsageLog::Transfer copy{"copy", kCopy};
   for (const Region& region : regions) {
     copy.reads.push_back({source, region.srcOffset, region.size});
     copy.writes.push_back({target, region.dstOffset, region.size});
   }
-  commands.NoteOperation(std::move(copy));
+  UsageRecorder(commands).AddOperation(std::move(copy));
 }
 
 // How far a region goes depends on its image's format, which the layer doesn't know.
@@ -37,57 +43,58 @@ std::vector<VkDescriptorBufferInfo> FirstBytes(VkBuffer buffer, const Region* re
 void CmdFillBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
                    uint32_t word) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdFillBuffer(handle, buffer, offset, size, word);
-  Write(commands, "fill", VK_PIPELINE_STAGE_2_CLEAR_BIT, {buffer, offset, size});
+  commands.next().CmdFillBuffer(handle, buffer, offset, size, word);
+  NoteWrite(commands, "fill", VK_PIPELINE_STAGE_2_CLEAR_BIT, {buffer, offset, size});
 }
 
 void CmdUpdateBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
                      const void* data) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdUpdateBuffer(handle, buffer, offset, size, data);
+  commands.next().CmdUpdateBuffer(handle, buffer, offset, size, data);
   // The specification lists it among the clears, and programs take it for a copy.
-  Write(commands, "update", VK_PIPELINE_STAGE_2_CLEAR_BIT | kCopy, {buffer, offset, size});
+  NoteWrite(commands, "update", VK_PIPELINE_STAGE_2_CLEAR_BIT | kCopy, {buffer, offset, size});
 }
 
 void CmdCopyBuffer(VkCommandBuffer handle, VkBuffer source, VkBuffer target, uint32_t count,
                    const VkBufferCopy* regions) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyBuffer(handle, source, target, count, regions);
-  Copy(commands, source, target, std::span(regions, count));
+  commands.next().CmdCopyBuffer(handle, source, target, count, regions);
+  NoteCopy(commands, source, target, std::span(regions, count));
 }
 
 void CmdCopyBuffer2(VkCommandBuffer handle, const VkCopyBufferInfo2* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyBuffer2(handle, info);
-  Copy(commands, info->srcBuffer, info->dstBuffer, std::span(info->pRegions, info->regionCount));
+  commands.next().CmdCopyBuffer2(handle, info);
+  NoteCopy(commands, info->srcBuffer, info->dstBuffer, std::span(info->pRegions, info->regionCount));
 }
 
 void CmdCopyBufferToImage(VkCommandBuffer handle, VkBuffer buffer, VkImage image, VkImageLayout layout,
                           uint32_t count, const VkBufferImageCopy* regions) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyBufferToImage(handle, buffer, image, layout, count, regions);
-  commands.NoteOperation(Trail::Transfer{"copy to an image", kCopy, FirstBytes(buffer, regions, count)});
+  commands.next().CmdCopyBufferToImage(handle, buffer, image, layout, count, regions);
+  UsageRecorder(commands).AddOperation(
+      ResourceUsageLog::Transfer{"copy to an image", kCopy, FirstBytes(buffer, regions, count)});
 }
 
 void CmdCopyBufferToImage2(VkCommandBuffer handle, const VkCopyBufferToImageInfo2* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyBufferToImage2(handle, info);
-  commands.NoteOperation(Trail::Transfer{"copy to an image", kCopy,
-                                         FirstBytes(info->srcBuffer, info->pRegions, info->regionCount)});
+  commands.next().CmdCopyBufferToImage2(handle, info);
+  UsageRecorder(commands).AddOperation(ResourceUsageLog::Transfer{
+      "copy to an image", kCopy, FirstBytes(info->srcBuffer, info->pRegions, info->regionCount)});
 }
 
 void CmdCopyImageToBuffer(VkCommandBuffer handle, VkImage image, VkImageLayout layout, VkBuffer buffer,
                           uint32_t count, const VkBufferImageCopy* regions) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyImageToBuffer(handle, image, layout, buffer, count, regions);
-  commands.NoteOperation(
-      Trail::Transfer{"copy from an image", kCopy, {}, FirstBytes(buffer, regions, count)});
+  commands.next().CmdCopyImageToBuffer(handle, image, layout, buffer, count, regions);
+  UsageRecorder(commands).AddOperation(
+      ResourceUsageLog::Transfer{"copy from an image", kCopy, {}, FirstBytes(buffer, regions, count)});
 }
 
 void CmdCopyImageToBuffer2(VkCommandBuffer handle, const VkCopyImageToBufferInfo2* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.device().next.CmdCopyImageToBuffer2(handle, info);
-  commands.NoteOperation(Trail::Transfer{
+  commands.next().CmdCopyImageToBuffer2(handle, info);
+  UsageRecorder(commands).AddOperation(ResourceUsageLog::Transfer{
       "copy from an image", kCopy, {}, FirstBytes(info->dstBuffer, info->pRegions, info->regionCount)});
 }
 

@@ -9,7 +9,7 @@ CommandSupply::~CommandSupply() {
 
 OwnCommands::OwnCommands(CommandSupply& supply, uint32_t family) : supply_(supply) {
   const Driver& driver = supply.driver_;
-  const std::lock_guard lock(supply.mutex_);
+  const MutexLock lock(supply.mutex_);
   if (!supply.idle_.contains(family)) {
     const VkCommandPoolCreateInfo info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
                                        VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family};
@@ -22,7 +22,7 @@ OwnCommands::OwnCommands(CommandSupply& supply, uint32_t family) : supply_(suppl
 }
 
 OwnCommands::~OwnCommands() {
-  const std::lock_guard lock(supply_.mutex_);
+  const MutexLock lock(supply_.mutex_);
   supply_.idle_.insert(std::move(pool_));
 }
 
@@ -41,7 +41,8 @@ VkCommandBuffer OwnCommands::Begin() {
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                        VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   Check(driver.next.BeginCommandBuffer(buffers[used_], &begin), "record a snapshot");
-  return buffers[used_++];
+  ++used_;
+  return buffers[used_ - 1];
 }
 
 }  // namespace shaderlog::agent

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <vector>
 
-#include "agent/layer/driver.h"
+#include "agent/layer/dispatch/driver.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
@@ -26,8 +26,8 @@ class CommandSupply {
   };
 
   const Driver& driver_;
-  std::mutex mutex_;
-  std::multimap<uint32_t, Pool> idle_;  // By queue family.
+  Mutex mutex_;
+  std::multimap<uint32_t, Pool> idle_ GUARDED_BY(mutex_);  // By queue family.
 };
 
 // The use of one pool. The GPU must be done with its buffers when this is destroyed.

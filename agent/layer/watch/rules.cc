@@ -22,7 +22,7 @@ WatchRules::WatchRules(const WatchOptions& options, const Buffers& buffers, Noti
 
 void WatchRules::Name(VkBuffer handle, std::string_view name) {
   const std::shared_ptr<Buffer> buffer = buffers_.Find(handle);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   WatchRule* rule = RuleFor(name);
   if (!buffer) return;
   named_.erase(buffer);
@@ -54,20 +54,20 @@ WatchRule* WatchRules::RuleFor(std::string_view name) {
 }
 
 void WatchRules::Forget(const std::shared_ptr<Buffer>& buffer) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   named_.erase(buffer);
 }
 
 void WatchRules::ForgetMemory(VkDeviceMemory memory) {
   if (memory == VK_NULL_HANDLE) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const std::shared_ptr<Buffer>& buffer : named_) buffer->has_lost_memory |= buffer->memory == memory;
 }
 
-std::vector<Match> WatchRules::Find(std::span<const Writer> writers, const Bindings& bindings,
+std::vector<Match> WatchRules::Find(std::span<const StageShader> shaders, const Bindings& bindings,
                                     VkPipelineBindPoint point) {
-  const std::lock_guard lock(mutex_);
-  const std::vector<Candidate> written = Written(writers, bindings, point);
+  const MutexLock lock(mutex_);
+  const std::vector<Candidate> written = Written(shaders, bindings, point);
   std::vector<Match> matches;
   for (const Candidate& candidate : written) {
     if (const auto* declared = candidate.declaration)
@@ -96,17 +96,18 @@ std::vector<Match> WatchRules::Find(std::span<const Writer> writers, const Bindi
   return matches;
 }
 
-std::vector<WatchRules::Candidate> WatchRules::Written(std::span<const Writer> writers,
+std::vector<WatchRules::Candidate> WatchRules::Written(std::span<const StageShader> shaders,
                                                        const Bindings& bindings,
                                                        VkPipelineBindPoint point) const {
   std::vector<Candidate> written;
   const auto add = [&](const std::shared_ptr<Buffer>& buffer, VkDeviceSize offset, VkDeviceSize size,
-                       const Writer& writer, const spirv::WrittenBuffer* declaration) {
+                       const StageShader& writer, const spirv::WrittenBuffer* declaration) {
     // A descriptor that no shader reaches may be out of date.
     if (!buffer || !buffer->can_be_read() || offset >= buffer->size) return;
     written.push_back({{buffer, offset, std::min(size, buffer->size - offset)}, &writer, declaration});
   };
-  for (const Writer& writer : writers) {
+  for (const StageShader& writer : shaders) {
+    if (!writer.outputs) continue;
     const size_t first = written.size();
     bool writes_unbound = writer.outputs->writes_unbound;
     for (const spirv::WrittenBuffer& declaration : writer.outputs->buffers) {
@@ -150,7 +151,7 @@ bool WatchRules::Picks(const BufferPick& pick, const Candidate& candidate) {
 }
 
 void WatchRules::ReportUnused() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::string> bindings;
   for (const auto [set, binding] : written_bindings_) bindings.push_back(fmt::format("{}.{}", set, binding));
   for (const WatchRule& rule : from_options_) {

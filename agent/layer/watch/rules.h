@@ -4,15 +4,15 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string_view>
 #include <vector>
 
 #include "agent/capture/notices.h"
-#include "agent/layer/program.h"
+#include "agent/layer/pipelines/shader_set.h"
 #include "agent/layer/resources/bindings.h"
 #include "agent/layer/watch/target.h"
+#include "lib/base/mutex.h"
 #include "lib/spirv/outputs.h"
 
 namespace shaderlog::agent {
@@ -22,7 +22,7 @@ using Buffers = ObjectMap<VkBuffer, Buffer>;
 // A target, and one shader that may write it.
 struct Match {
   Target target;
-  const Writer* writer = nullptr;
+  const StageShader* writer = nullptr;
   const spirv::WrittenBuffer* declaration = nullptr;  // Null if the shader doesn't declare it.
 };
 
@@ -38,7 +38,7 @@ class WatchRules {
   void ForgetMemory(VkDeviceMemory memory);
 
   // What a command with these shaders and bindings may write.
-  std::vector<Match> Find(std::span<const Writer> writers, const Bindings& bindings,
+  std::vector<Match> Find(std::span<const StageShader> shaders, const Bindings& bindings,
                           VkPipelineBindPoint point);
   // Says which rules never matched.
   void ReportUnused();
@@ -46,14 +46,14 @@ class WatchRules {
  private:
   struct Candidate {
     BufferRange range;
-    const Writer* writer = nullptr;
+    const StageShader* writer = nullptr;
     const spirv::WrittenBuffer* declaration = nullptr;
   };
 
-  WatchRule* RuleFor(std::string_view name);
-  std::vector<Candidate> Written(std::span<const Writer> writers, const Bindings& bindings,
-                                 VkPipelineBindPoint point) const;
-  WatchRule* RuleFor(const Candidate& candidate);
+  WatchRule* RuleFor(std::string_view name) REQUIRES(mutex_);
+  std::vector<Candidate> Written(std::span<const StageShader> shaders, const Bindings& bindings,
+                                 VkPipelineBindPoint point) const REQUIRES(mutex_);
+  WatchRule* RuleFor(const Candidate& candidate) REQUIRES(mutex_);
   static bool Picks(const BufferPick& pick, const Candidate& candidate);
 
   const Buffers& buffers_;
@@ -62,11 +62,11 @@ class WatchRules {
   std::optional<BufferPick> spare_cursor_;
   std::vector<BufferPick> cursors_;
 
-  std::mutex mutex_;
-  std::deque<WatchRule> from_options_;
-  std::map<std::string, WatchRule, std::less<>> from_names_;
-  std::set<std::shared_ptr<Buffer>> named_;   // Those with a rule, or the name of a cursor.
-  std::set<BindingNumber> written_bindings_;  // To suggest, if a --watch matches nothing.
+  Mutex mutex_;
+  std::deque<WatchRule> from_options_ GUARDED_BY(mutex_);
+  std::map<std::string, WatchRule, std::less<>> from_names_ GUARDED_BY(mutex_);
+  std::set<std::shared_ptr<Buffer>> named_ GUARDED_BY(mutex_);  // Those with a rule, or the name of a cursor.
+  std::set<BindingNumber> written_bindings_ GUARDED_BY(mutex_);  // To suggest, if a --watch matches nothing.
 };
 
 }  // namespace shaderlog::agent

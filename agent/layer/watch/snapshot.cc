@@ -35,25 +35,25 @@ BufferLayout Reflected(const Writes& writes, Notices& notices) {
   return {BufferLayout::Kind::kSlots, declared->element->layout};
 }
 
-void Decode(const Snapshot& snapshot, const TrackedSubmit& ticket, BufferDecoder& decoder, Capture& capture,
+void Decode(const Snapshot& snapshot, const TrackedSubmit& tracked, BufferDecoder& decoder, Capture& capture,
             BufferLog& log) {
   const Writes& writes = snapshot.writes;
   const StagedTarget& copy = snapshot.copy;
   const WatchRule& rule = *writes.target.rule;
   const BufferSnapshot contents{copy.data.bytes(),
                                 copy.cursor ? std::optional(WordIn(*copy.cursor)) : std::nullopt};
-  const Origin origin = CommonOrigin(writes.commands, *ticket.commands);
+  const Origin origin = CommonOrigin(writes.commands, *tracked.commands);
   const ShaderId any_shader = log.AnyShader(writes.stage.value_or(Stage::kHost));
 
   if (writes.follows_clear || writes.was_cleared) decoder.Restart();
   if (snapshot.count_before) {
-    log.Send(*ticket.filter, {rule.name, any_shader, {.time = origin.time}}, [&](MessageBatcher& out) {
+    log.Send(*tracked.filter, {rule.name, any_shader, {.time = origin.time}}, [&](MessageBatcher& out) {
       return decoder.CatchUp(rule.layout, contents, WordIn(*snapshot.count_before), out);
     });
   }
   const std::optional<BufferLayout> reflected =
       rule.layout.needs_reflection() ? std::optional(Reflected(writes, capture.notices())) : std::nullopt;
-  log.Send(*ticket.filter, {rule.name, writes.shader.value_or(any_shader), origin, writes.grid},
+  log.Send(*tracked.filter, {rule.name, writes.shader.value_or(any_shader), origin, writes.grid},
            [&](MessageBatcher& out) {
              return decoder.Decode(reflected ? *reflected : rule.layout, contents, out);
            });
@@ -61,22 +61,23 @@ void Decode(const Snapshot& snapshot, const TrackedSubmit& ticket, BufferDecoder
 
 }  // namespace
 
-void ReadSnapshot(const Snapshot& snapshot, const TrackedSubmit& ticket, Capture& capture, BufferLog& log) {
+void ReadSnapshot(const Snapshot& snapshot, const TrackedSubmit& tracked, Capture& capture, BufferLog& log) {
   const Target& target = snapshot.writes.target;
   Buffer::Progress& progress = target.data.buffer->progress[{target.rule, target.data.offset}];
   if (snapshot.writes.was_cleared) {
-    capture.submit_tracker().NoteUncountedLoss();
+    capture.counters().NoteUncountedLoss();
     capture.notices().Add("watch",
                           fmt::format("{}: the batch that writes it also clears it afterwards, so records "
                                       "are missing; --watch-every dispatch reads it in between",
                                       target.rule->name));
   }
   try {
-    Decode(snapshot, ticket, progress.decoder, capture, log);
+    Decode(snapshot, tracked, progress.decoder, capture, log);
   } catch (const Error& error) {
-    capture.submit_tracker().NoteUncountedLoss();
+    capture.counters().NoteUncountedLoss();
     // Once, since the numbers in the message may differ each time.
-    if (std::exchange(progress.has_failed, true)) return;
+    if (progress.has_failed) return;
+    progress.has_failed = true;
     capture.notices().Add("watch", fmt::format("{}: can't be read: {}", target.rule->name, error.what()));
   }
 }

@@ -15,6 +15,6 @@ struct Snapshot {
 };
 
 // Sends a snapshot's records, once the GPU has made it. What can't be read gets a notice.
-void ReadSnapshot(const Snapshot& snapshot, const TrackedSubmit& ticket, Capture& capture, BufferLog& log);
+void ReadSnapshot(const Snapshot& snapshot, const TrackedSubmit& tracked, Capture& capture, BufferLog& log);
 
 }  // namespace shaderlog::agent

@@ -17,32 +17,34 @@ Fence::State StateOf(const SnapshotJob& job) {
 
 }  // namespace
 
+size_t SnapshotReader::QueuedBytes() const {
+  size_t bytes = 0;
+  for (const auto& job : jobs_) bytes += job->staging.bytes();
+  return bytes;
+}
+
 void SnapshotReader::AwaitRoom() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] {
-    size_t bytes = 0;
-    for (const auto& job : jobs_) bytes += job->staging.bytes();
-    return bytes <= kMaxQueuedBytes || !is_reading_;
-  });
+  const MutexLock lock(mutex_);
+  while (is_reading_ && QueuedBytes() > kMaxQueuedBytes) changed_.Wait(mutex_);
 }
 
 void SnapshotReader::Add(std::shared_ptr<SnapshotJob> job) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!is_stopping_ && !thread_.joinable()) thread_ = StartThread("shaderlog-watch", [this] { Run(); });
   jobs_.push_back(std::move(job));
 }
 
-void SnapshotReader::Launch(SnapshotJob& job, TrackedSubmit ticket, std::shared_ptr<const Fence> fence) {
-  const std::lock_guard lock(mutex_);
-  job.ticket = std::move(ticket);
+void SnapshotReader::Launch(SnapshotJob& job, TrackedSubmit tracked, std::shared_ptr<const Fence> fence) {
+  const MutexLock lock(mutex_);
+  job.tracked = std::move(tracked);
   job.fence = std::move(fence);
-  changed_.notify_all();
+  changed_.NotifyAll();
 }
 
 void SnapshotReader::Remove(const std::shared_ptr<SnapshotJob>& job) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   jobs_.remove(job);
-  changed_.notify_all();
+  changed_.NotifyAll();
 }
 
 void SnapshotReader::Hold(const std::shared_ptr<void>& hold, const std::function<bool(const Buffer&)>& test) {
@@ -50,7 +52,7 @@ void SnapshotReader::Hold(const std::shared_ptr<void>& hold, const std::function
     const Target& target = snapshot.writes.target;
     return test(*target.data.buffer) || (target.cursor && test(*target.cursor->buffer));
   };
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& job : jobs_) {
     if (std::ranges::any_of(job->snapshots, passes) && StateOf(*job) == Fence::State::kPending) {
       job->holds.push_back(hold);
@@ -60,35 +62,37 @@ void SnapshotReader::Hold(const std::shared_ptr<void>& hold, const std::function
 
 void SnapshotReader::AwaitRead(std::span<const uint64_t> submits, Clock::time_point deadline) {
   const auto is_awaited = [&](const auto& job) {
-    return job->fence && std::ranges::count(submits, job->ticket.submit) != 0;
+    return job->fence && std::ranges::count(submits, job->tracked.submit) != 0;
   };
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   while (!is_stopping_) {
     const auto job = std::ranges::find_if(jobs_, is_awaited);
     if (job == jobs_.end() || (Clock::now() >= deadline && StateOf(**job) == Fence::State::kPending)) return;
-    changed_.wait_for(lock, kPollInterval);
+    changed_.WaitUntil(mutex_, Clock::now() + kPollInterval);
   }
 }
 
 void SnapshotReader::Finish() {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   is_stopping_ = true;
-  changed_.notify_all();
-  lock.unlock();
-  if (thread_.joinable()) thread_.join();
-  lock.lock();
-  if (!jobs_.empty()) capture_.submit_tracker().NoteUncountedLoss();
+  changed_.NotifyAll();
+  if (thread_.joinable()) {
+    std::thread thread = std::move(thread_);
+    const MutexUnlock unlock(mutex_);
+    thread.join();
+  }
+  if (!jobs_.empty()) capture_.counters().NoteUncountedLoss();
 }
 
 void SnapshotReader::Run() {
-  for (Jobs finished; !(finished = AwaitFinished()).empty();) {
+  for (Jobs finished = AwaitFinished(); !finished.empty(); finished = AwaitFinished()) {
     for (; !finished.empty(); finished.pop_front()) {
       const SnapshotJob& job = *finished.front();
       try {
         if (StateOf(job) != Fence::State::kFinished) Fail("the device was lost");
-        for (const Snapshot& snapshot : job.snapshots) ReadSnapshot(snapshot, job.ticket, capture_, log_);
+        for (const Snapshot& snapshot : job.snapshots) ReadSnapshot(snapshot, job.tracked, capture_, log_);
       } catch (const std::exception&) {
-        capture_.submit_tracker().NoteUncountedLoss();
+        capture_.counters().NoteUncountedLoss();
       }
       Remove(finished.front());
     }
@@ -97,11 +101,11 @@ void SnapshotReader::Run() {
 
 // In the order of their submits. Empty once it is time to stop.
 SnapshotReader::Jobs SnapshotReader::AwaitFinished() {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   is_reading_ = false;
-  changed_.notify_all();
+  changed_.NotifyAll();
   while (true) {
-    changed_.wait(lock, [&] { return !jobs_.empty() || is_stopping_; });
+    while (jobs_.empty() && !is_stopping_) changed_.Wait(mutex_);
     // Newest first, so that no job is found finished without those ahead of it on its queue.
     Jobs finished;
     std::copy_if(jobs_.rbegin(), jobs_.rend(), std::front_inserter(finished),
@@ -109,11 +113,10 @@ SnapshotReader::Jobs SnapshotReader::AwaitFinished() {
     is_reading_ = !finished.empty();
     if (is_reading_ || is_stopping_) return finished;
     if (const std::shared_ptr<const Fence> oldest = jobs_.front()->fence) {
-      lock.unlock();
+      const MutexUnlock unlock(mutex_);
       oldest->Wait(kPollInterval);
-      lock.lock();
     } else {
-      changed_.wait_for(lock, kPollInterval);
+      changed_.WaitUntil(mutex_, Clock::now() + kPollInterval);
     }
   }
 }

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "agent/layer/watch/own_commands.h"
 #include "agent/layer/watch/snapshot.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
@@ -23,12 +22,13 @@ struct SnapshotJob {
   std::vector<Snapshot> snapshots;
 
   // The reader's to set.
-  TrackedSubmit ticket;
+  TrackedSubmit tracked;
   std::shared_ptr<const Fence> fence;
   std::vector<std::shared_ptr<void>> holds;
 };
 
-// Reads each job when its submit has finished, on a thread that it starts for the first. Thread-safe.
+// Decodes each job's snapshots once its submit has finished. It starts a thread for that with the first job.
+// Thread-safe.
 class SnapshotReader {
  public:
   explicit SnapshotReader(Capture& capture) : capture_(capture), log_(capture) {}
@@ -41,7 +41,7 @@ class SnapshotReader {
   void AwaitRoom();
   // Launch or Remove must follow, once the job has gone to the driver or has failed to.
   void Add(std::shared_ptr<SnapshotJob> job);
-  void Launch(SnapshotJob& job, TrackedSubmit ticket, std::shared_ptr<const Fence> fence);
+  void Launch(SnapshotJob& job, TrackedSubmit tracked, std::shared_ptr<const Fence> fence);
   void Remove(const std::shared_ptr<SnapshotJob>& job);
 
   // Keeps `hold` for as long as the GPU may be copying from a buffer that passes the test.
@@ -56,16 +56,17 @@ class SnapshotReader {
 
   void Run();
   Jobs AwaitFinished();
+  size_t QueuedBytes() const REQUIRES(mutex_);
 
   Capture& capture_;
   BufferLog log_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  Jobs jobs_;
-  bool is_reading_ = false;
-  bool is_stopping_ = false;
-  std::thread thread_;
+  Mutex mutex_;
+  CondVar changed_;
+  Jobs jobs_ GUARDED_BY(mutex_);
+  bool is_reading_ GUARDED_BY(mutex_) = false;
+  bool is_stopping_ GUARDED_BY(mutex_) = false;
+  std::thread thread_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::agent

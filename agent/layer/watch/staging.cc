@@ -15,7 +15,7 @@ constexpr size_t kAlignment = 64;
 
 StagingPool::Piece StagingPool::Take(size_t bytes) {
   if (bytes > kSharedChunkBytes) return {Lend(bytes)};
-  const std::lock_guard lock(shared_mutex_);
+  const MutexLock lock(shared_mutex_);
   if (!shared_.chunk || shared_.offset + bytes > kSharedChunkBytes) shared_ = {Lend(kSharedChunkBytes)};
   Piece piece = shared_;
   shared_.offset += (bytes + kAlignment - 1) / kAlignment * kAlignment;
@@ -27,13 +27,13 @@ std::shared_ptr<const MappedBuffer> StagingPool::Lend(size_t size) {
   if (!buffer) buffer = MappedBuffer::ForReadback(driver_, size);
   return {buffer.release(), [this, size](MappedBuffer* returned) {
             Chunk chunk{std::unique_ptr<MappedBuffer>(returned), size};
-            const std::lock_guard lock(idle_mutex_);
+            const MutexLock lock(idle_mutex_);
             if (idle_.size() < kMaxIdleChunks) idle_.push_back(std::move(chunk));
           }};
 }
 
 std::unique_ptr<MappedBuffer> StagingPool::TakeIdle(size_t size) {
-  const std::lock_guard lock(idle_mutex_);
+  const MutexLock lock(idle_mutex_);
   if (const auto idle = std::ranges::find(idle_, size, &Chunk::size); idle != idle_.end()) {
     std::unique_ptr<MappedBuffer> buffer = std::move(idle->buffer);
     idle_.erase(idle);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <vector>
 
-#include "agent/layer/mapped_buffer.h"
+#include "agent/layer/device/mapped_buffer.h"
+#include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
@@ -35,10 +35,10 @@ class StagingPool {
   std::unique_ptr<MappedBuffer> TakeIdle(size_t size);
 
   const Driver& driver_;
-  std::mutex idle_mutex_;
-  std::vector<Chunk> idle_;
-  std::mutex shared_mutex_;  // Taken ahead of the other.
-  Piece shared_;             // What is left of the chunk that small copies go to.
+  Mutex idle_mutex_;
+  std::vector<Chunk> idle_ GUARDED_BY(idle_mutex_);
+  Mutex shared_mutex_ ACQUIRED_BEFORE(idle_mutex_);
+  Piece shared_ GUARDED_BY(shared_mutex_);  // What is left of the chunk that small copies go to.
 };
 
 // Where a copy goes, and where the host finds it once it has been made.

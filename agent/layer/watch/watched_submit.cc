@@ -2,26 +2,24 @@
 
 #include <set>
 
-#include "agent/layer/watch/watcher.h"
-
 namespace shaderlog::agent {
 namespace {
 
 bool Waits(const VkSubmitInfo& batch) { return batch.waitSemaphoreCount != 0; }
 bool Waits(const VkSubmitInfo2& batch) { return batch.waitSemaphoreInfoCount != 0; }
 
-VkCommandBuffer RecordCopies(const Device& device, SnapshotJob& job, VkPipelineStageFlags after) {
+VkCommandBuffer RecordCopies(const DeviceFunctions& next, SnapshotJob& job, VkPipelineStageFlags after) {
   if (!job.staging.has_planned()) return VK_NULL_HANDLE;
   VkCommandBuffer commands = job.commands.Begin();
-  job.staging.Record(device.next, commands, after);
-  Check(device.next.EndCommandBuffer(commands), "record a snapshot");
+  job.staging.Record(next, commands, after);
+  Check(next.EndCommandBuffer(commands), "record a snapshot");
   return commands;
 }
 
 // Adds one batch's snapshots to the job. Returns the command buffers to go before the batch's own, which
 // copies the counts that it starts from, and after them.
-std::pair<VkCommandBuffer, VkCommandBuffer> AddSnapshots(const Device& device, SnapshotJob& job,
-                                                         std::vector<Writes> found, bool batch_waits) {
+std::pair<VkCommandBuffer, VkCommandBuffer> AddToJob(const DeviceFunctions& next, SnapshotJob& job,
+                                                     std::vector<Writes> found, bool batch_waits) {
   const size_t first = job.snapshots.size();
   // Shaders that wrote a count earlier are already ordered by their own snapshot, unless there was none, as
   // when they wrote a cursor alone, or they ran on another queue. Leaving them out keeps the program's races.
@@ -38,13 +36,13 @@ std::pair<VkCommandBuffer, VkCommandBuffer> AddSnapshots(const Device& device, S
     job.snapshots.push_back({std::move(writes), {}, count_before});
   }
   VkCommandBuffer before = RecordCopies(
-      device, job, waits_for_shaders ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT : VK_PIPELINE_STAGE_TRANSFER_BIT);
+      next, job, waits_for_shaders ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT : VK_PIPELINE_STAGE_TRANSFER_BIT);
 
   for (Snapshot& snapshot : std::span(job.snapshots).subspan(first)) {
     Writes& writes = snapshot.writes;
     snapshot.copy = StagedTarget::Of(writes.target, job.staging, std::exchange(writes.inline_copy, nullptr));
   }
-  return {before, RecordCopies(device, job, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT)};
+  return {before, RecordCopies(next, job, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT)};
 }
 
 template <typename T>
@@ -59,50 +57,19 @@ std::vector<T> Surrounded(std::span<const T> middle, bool has_before, const T& b
 }  // namespace
 
 template <typename Batch>
-std::unique_ptr<WatchedSubmit<Batch>> WatchedSubmit<Batch>::Plan(Device& device, uint32_t family,
-                                                                 std::span<const Batch> batches,
-                                                                 std::span<const Recordings> recordings) {
-  Watcher& watcher = *device.watcher;
-  if (!watcher.is_active()) return nullptr;
-  watcher.reader.AwaitRoom();
-  const std::lock_guard lock(watcher.planning_mutex);
-  std::unique_ptr<WatchedSubmit> submit;
-  WriteTracker tracker(watcher.rules, watcher.descriptors);
-  try {
-    for (size_t i = 0; i < batches.size(); ++i) {
-      for (const auto& recording : recordings[i]) tracker.Expect(*recording);
-      for (const auto& recording : recordings[i]) {
-        WriteTracker::Position start;
-        tracker.Follow(*recording, start);
-      }
-      std::vector<Writes> found = tracker.Take();
-      if (found.empty()) continue;
-      if (!submit) {
-        submit = std::make_unique<WatchedSubmit>(device, batches);
-        submit->job_ = std::make_shared<SnapshotJob>(watcher.staging, watcher.commands, family);
-      }
-      const auto [before, after] = AddSnapshots(device, *submit->job_, std::move(found), Waits(batches[i]));
-      submit->Surround(submit->batches_[i], before, after);
-    }
-  } catch (const Error& error) {
-    device.capture.submit_tracker().NoteUncountedLoss();
-    device.capture.notices().Add("watch",
-                                 fmt::format("a submit's watched buffers weren't read: {}", error.what()));
-    return nullptr;
-  }
-  if (submit) watcher.reader.Add(submit->job_);
-  return submit;
+void WatchedSubmit<Batch>::AddSnapshots(size_t index, std::vector<Writes> found) {
+  const auto [before, after] = AddToJob(next_, *job_, std::move(found), Waits(batches_[index]));
+  Surround(batches_[index], before, after);
 }
 
 template <typename Batch>
-void WatchedSubmit<Batch>::Conclude(VkResult result, const TrackedSubmit& ticket,
-                                    std::shared_ptr<const Fence> fence) const {
-  SnapshotReader& reader = device_.watcher->reader;
-  // With no fence, nothing will tell when the GPU is done with a job that it was given, so that has to stay.
+void WatchedSubmit<Batch>::OnSubmitted(VkResult result, const TrackedSubmit& tracked,
+                                       const std::shared_ptr<const Fence>& fence) {
+  // If the GPU got the job but no fence follows it, nothing can tell when it is done. It then stays for good.
   if (fence) {
-    reader.Launch(*job_, ticket, std::move(fence));
+    reader_.Launch(*job_, tracked, fence);
   } else if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST) {
-    reader.Remove(job_);
+    reader_.Remove(job_);
   }
 }
 

@@ -6,34 +6,32 @@
 #include <type_traits>
 #include <vector>
 
-#include "agent/layer/chain.h"
-#include "agent/layer/device.h"
-#include "agent/layer/recording.h"
+#include "agent/layer/dispatch/chain.h"
+#include "agent/layer/submit/submit_observer.h"
+#include "agent/layer/watch/snapshot_reader.h"
 
 namespace shaderlog::agent {
 
-struct SnapshotJob;
-
 // A submit whose batches also copy the watched buffers that they may write. The copies are part of each
-// batch, so whatever waits for it waits for them, and can't change the buffers first.
+// batch. So whatever waits for the batch also waits for them, and can't change the buffers first.
 //
 // `Batch` is VkSubmitInfo or VkSubmitInfo2.
 template <typename Batch>
-class WatchedSubmit {
+class WatchedSubmit : public SubmitListener {
  public:
-  using Recordings = std::vector<std::shared_ptr<Recording>>;
+  WatchedSubmit(const DeviceFunctions& next, SnapshotReader& reader, std::shared_ptr<SnapshotJob> job,
+                std::span<const Batch> batches)
+      : next_(next), reader_(reader), job_(std::move(job)), batches_(batches.begin(), batches.end()) {}
 
-  // Null if there is nothing to copy. `recordings` is by batch.
-  static std::unique_ptr<WatchedSubmit> Plan(Device& device, uint32_t family, std::span<const Batch> batches,
-                                             std::span<const Recordings> recordings);
+  // Makes the batch at that index copy what it writes. Throws if the driver fails.
+  void AddSnapshots(size_t index, std::vector<Writes> found);
 
-  WatchedSubmit(Device& device, std::span<const Batch> batches)
-      : device_(device), batches_(batches.begin(), batches.end()) {}
-
+  const std::shared_ptr<SnapshotJob>& job() const { return job_; }
   // What the driver is to get.
   std::span<const Batch> batches() const { return batches_; }
-  // Must follow the driver's call. `fence` comes after the batches, and is null if capture has stopped.
-  void Conclude(VkResult result, const TrackedSubmit& ticket, std::shared_ptr<const Fence> fence) const;
+
+  void OnSubmitted(VkResult result, const TrackedSubmit& tracked,
+                   const std::shared_ptr<const Fence>& fence) override;
 
  private:
   using Commands =
@@ -42,7 +40,8 @@ class WatchedSubmit {
   // `before` may be null.
   void Surround(Batch& batch, VkCommandBuffer before, VkCommandBuffer after);
 
-  Device& device_;
+  const DeviceFunctions& next_;
+  SnapshotReader& reader_;
   std::shared_ptr<SnapshotJob> job_;
   std::vector<Batch> batches_;
   // What those point to.

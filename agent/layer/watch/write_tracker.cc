@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "agent/layer/watch/inline_snapshots.h"
-
 namespace shaderlog::agent {
 namespace {
 
-Grid GridOf(const Work& work, const Writer& writer) {
+Grid GridOf(const Work& work, const StageShader& writer) {
   if (work.type != CommandType::kDispatch || work.indirect) return {};
   Grid grid{work.size, writer.group_size};
   for (size_t axis = 0; axis < 3; ++axis) grid.groups[axis] += work.first_group[axis];
@@ -37,23 +35,25 @@ void WriteTracker::Expect(const Recording& recording) {
 }
 
 void WriteTracker::Follow(const Recording& recording, Position& position) {
-  const std::vector<Trail::Event>& events = recording.trail.events;
+  const std::vector<ResourceUsageLog::Event>& events = ResourceUsageLog::Of(recording).events;
   const auto catch_up = [&] {
     while (position.event < events.size() && events[position.event].step <= position.step) {
-      Apply(events[position.event++], recording, position.bindings);
+      Apply(events[position.event], recording, position.bindings);
+      ++position.event;
     }
   };
   --runs_left_[&recording];
   for (catch_up(); position.step < recording.steps.size(); catch_up()) {
-    const Recording::Step& step = recording.steps[position.step++];
+    const Recording::Step& step = recording.steps[position.step];
+    ++position.step;
     if (const auto* execute = std::get_if<Recording::Execute>(&step)) {
       Position start;
       Follow(*execute->secondary, start);
-    } else if (const auto* run = std::get_if<Recording::Run>(&step)) {
-      const std::span writers =
-          run->program != nullptr ? run->program->needs().writers : std::span<const Writer>();
-      for (const Match& match : rules_.Find(writers, position.bindings, BindPointOf(run->work.type))) {
-        AddWrite(match, run->work);
+    } else if (const auto* action = std::get_if<Recording::Action>(&step)) {
+      const std::span shaders =
+          action->shaders != nullptr ? action->shaders->needs().shaders : std::span<const StageShader>();
+      for (const Match& match : rules_.Find(shaders, position.bindings, BindPointOf(action->work.type))) {
+        AddWrite(match, action->work);
       }
       ++commands_;
     }
@@ -67,12 +67,15 @@ std::vector<Writes> WriteTracker::Take() {
   return std::exchange(found_, {});
 }
 
-void WriteTracker::Apply(const Trail::Event& event, const Recording& recording, Bindings& bindings) {
-  bindings.Apply(event, recording.trail, descriptors_);
-  if (const auto* overwrite = std::get_if<Trail::Overwrite>(&event.what)) AddOverwrite(overwrite->range);
-  const auto* snapshot = std::get_if<Trail::Snapshot>(&event.what);
+void WriteTracker::Apply(const ResourceUsageLog::Event& event, const Recording& recording,
+                         Bindings& bindings) {
+  bindings.Apply(event, ResourceUsageLog::Of(recording), descriptors_);
+  if (const auto* overwrite = std::get_if<ResourceUsageLog::Overwrite>(&event.what))
+    AddOverwrite(overwrite->range);
+  const auto* snapshot = std::get_if<ResourceUsageLog::Marker>(&event.what);
   if (snapshot != nullptr && runs_left_[&recording] <= 0) {
-    const StagedTarget& copy = recording.trail.snapshots->copies[snapshot->index];
+    const StagedTarget& copy =
+        (*recording.attachments.Find<std::shared_ptr<InlineSnapshots>>())->copies[snapshot->index];
     if (const auto open = open_.extract(copy.target.start())) {
       found_[open.mapped()].inline_copy = &copy;
       overwrites_seen_[open.key()] = overwrites_.size();
@@ -81,19 +84,19 @@ void WriteTracker::Apply(const Trail::Event& event, const Recording& recording, 
 }
 
 void WriteTracker::AddWrite(const Match& match, const Work& work) {
-  const Writer& writer = *match.writer;
+  const StageShader& writer = *match.writer;
   const Grid grid = GridOf(work, writer);
   const auto [open, is_first] = open_.try_emplace(match.target.start(), found_.size());
   if (is_first) {
     const auto clears = [&](const VkDescriptorBufferInfo& range) { return Clears(range, match.target); };
-    found_.push_back({match.target, {}, writer.shader, writer.stage, grid});
+    found_.push_back({match.target, {}, writer.id, writer.stage, grid});
     found_.back().follows_clear =
         std::ranges::any_of(std::span(overwrites_).subspan(overwrites_seen_[open->first]), clears);
   }
   Writes& writes = found_[open->second];
   writes.target.data.size = std::max(writes.target.data.size, match.target.data.size);
   if (is_first || writes.commands.back() != commands_) writes.commands.push_back(commands_);
-  if (writes.shader != writer.shader) writes.shader.reset();
+  if (writes.shader != writer.id) writes.shader.reset();
   if (writes.stage != writer.stage) writes.stage.reset();
   if (writes.grid != grid) writes.grid = {};
   if (match.declaration != nullptr) writes.declaration = {writer.outputs, match.declaration};

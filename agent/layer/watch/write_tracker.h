@@ -1,11 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
-#include "agent/layer/recording.h"
+#include "agent/layer/commands/recording.h"
 #include "agent/layer/watch/rules.h"
 #include "agent/layer/watch/staging.h"
 
@@ -57,7 +59,7 @@ class WriteTracker {
   std::vector<Writes> Take();
 
  private:
-  void Apply(const Trail::Event& event, const Recording& recording, Bindings& bindings);
+  void Apply(const ResourceUsageLog::Event& event, const Recording& recording, Bindings& bindings);
   void AddWrite(const Match& match, const Work& work);
   void AddOverwrite(const VkDescriptorBufferInfo& range);
 
@@ -70,6 +72,25 @@ class WriteTracker {
   std::map<Target, size_t> open_;  // The entries of `found_` that await their snapshot.
   std::vector<VkDescriptorBufferInfo> overwrites_;
   std::map<Target, size_t> overwrites_seen_;  // How many came before the target's last snapshot.
+};
+
+// The snapshots that --watch-every dispatch records among one recording's own commands. The recording has it
+// attached as a shared_ptr, and has a Marker for each of the copies.
+//
+// Each submit of the recording ends by copying the copies, so that it can run again before they have been
+// read.
+struct InlineSnapshots {
+  InlineSnapshots(WatchRules& rules, const Descriptors& descriptors, StagingPool& pool)
+      : tracker(rules, descriptors), staging(pool) {}
+
+  WriteTracker tracker;
+  WriteTracker::Position position;
+  Staging staging;
+  std::deque<StagedTarget> copies;
+
+  // The Watcher's planning_mutex_ guards these two.
+  std::set<std::shared_ptr<Buffer>> sources;
+  std::vector<std::shared_ptr<void>> holds;  // They keep the sources that the program has destroyed.
 };
 
 }  // namespace shaderlog::agent

@@ -1,0 +1,69 @@
+#include "agent/capture/counter_reporter.h"
+
+#include <algorithm>
+
+#include "lib/base/assert.h"
+
+namespace shaderlog::agent {
+
+void CounterReporter::SetProgress(SubmitProgress progress) {
+  const MutexLock lock(mutex_);
+  SHADERLOG_ASSERT(progress.submits >= counters_.submits && progress.dispatches >= counters_.dispatches);
+  counters_.dispatches = progress.dispatches;
+  counters_.submits = progress.submits;
+  counters_.frames = progress.frames;
+  counters_.unfinished_submits = std::move(progress.unfinished_submits);
+  SendIfChanged();
+}
+
+void CounterReporter::CountDropped(uint64_t records) {
+  const MutexLock lock(mutex_);
+  counters_.lost_agent += records;
+  SendIfChanged();
+}
+
+void CounterReporter::CountOverflow(uint64_t entries, uint64_t text_bytes) {
+  const MutexLock lock(mutex_);
+  counters_.lost_entries += entries;
+  counters_.lost_text_bytes += text_bytes;
+  SendIfChanged();
+}
+
+void CounterReporter::NoteUncountedLoss() {
+  const MutexLock lock(mutex_);
+  counters_.uncounted_loss = true;
+  SendIfChanged();
+}
+
+void CounterReporter::CountGpuLoss(uint64_t records, uint64_t bytes, Interval submits) {
+  const MutexLock lock(mutex_);
+  if (counters_.lost_gpu != 0) submits.first = std::min(submits.first, counters_.overflowed_submits.first);
+  counters_.overflowed_submits = submits;
+  counters_.lost_gpu += records;
+  // The margin covers the reserve for errors, and what earlier submits may leave in a log.
+  const uint64_t needed = counters_.buffer_bytes + bytes;
+  counters_.needed_bytes = std::max(counters_.needed_bytes, needed + needed / 16);
+}
+
+uint64_t CounterReporter::AdmitFindings(SiteId site, uint64_t count) {
+  const MutexLock lock(mutex_);
+  return caps_.Admit(site, count, counters_.repeats);
+}
+
+Batch CounterReporter::ApplyFindingCaps(const Batch& batch, const Definitions& definitions) {
+  const MutexLock lock(mutex_);
+  return caps_.Apply(batch, definitions, counters_.repeats);
+}
+
+RunCounters CounterReporter::Snapshot() const {
+  const MutexLock lock(mutex_);
+  return counters_;
+}
+
+void CounterReporter::SendIfChanged() {
+  if (counters_ == sent_) return;
+  sent_ = counters_;
+  link_.Report(sent_);
+}
+
+}  // namespace shaderlog::agent

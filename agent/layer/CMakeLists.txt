@@ -1,0 +1,40 @@
+# Vulkan's synchronization rules, which need no device.
+add_library(shaderlog_ordering STATIC hazards/access_tracker.cc hazards/scopes.cc hazards/semaphore_scheduler.cc)
+target_link_libraries(shaderlog_ordering PUBLIC shaderlog_record vulkan_headers)
+
+include(${PROJECT_SOURCE_DIR}/cmake/structure_sizes.cmake)
+write_structure_sizes(${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h ${CMAKE_CURRENT_BINARY_DIR}/structure_sizes.inc)
+
+add_library(shaderlog_layer_core STATIC
+  dispatch/chain.cc dispatch/device_traits.cc dispatch/functions.cc dispatch/instance.cc dispatch/loader_link.cc
+  device/device.cc device/device_request.cc device/mapped_buffer.cc device/slot_pool.cc
+  pipelines/pipeline_binaries.cc pipelines/pipeline_draft.cc pipelines/pipeline_layouts.cc pipelines/pipelines.cc
+  pipelines/push_layout.cc pipelines/render_pass.cc pipelines/shader_module.cc pipelines/shader_objects.cc
+  pipelines/shader_set.cc pipelines/stage_rewriter.cc
+  commands/command_buffer.cc commands/commands.cc commands/state_commands.cc commands/work_commands.cc
+  submit/completion_fence.cc submit/completions.cc submit/gpu_filter_pool.cc submit/queues.cc submit/submission.cc
+  submit/waits.cc
+  debug_utils/debug_utils.cc)
+target_link_libraries(shaderlog_layer_core PUBLIC shaderlog_agent vulkan_headers ${CMAKE_DL_LIBS})
+target_include_directories(shaderlog_layer_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(shaderlog_layer_core PUBLIC VK_NO_PROTOTYPES VK_ENABLE_BETA_EXTENSIONS)
+
+add_library(VkLayer_shaderlog MODULE
+  device_creation.cc entry.cc
+  resources/binding_hooks.cc resources/bindings.cc resources/buffer_hooks.cc resources/descriptor_hooks.cc
+  resources/descriptor_set.cc resources/resources.cc resources/transfer_hooks.cc resources/usage_log.cc
+  hazards/buffer_table.cc hazards/checked_submit.cc hazards/checker.cc hazards/reporter.cc
+  hazards/synchronization_hooks.cc
+  watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/snapshot_reader.cc watch/staging.cc
+  watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
+  validation_compat/validation_printf_compat.cc)
+target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_layer_core shaderlog_ordering)
+link_into_other_process(VkLayer_shaderlog exports.map)
+
+# One manifest for `shaderlog run`, and two where loaders search. Of two libraries with one layer name, old loaders
+# take the last, and stack it low. So an installed library has a name of its own, and ours only points to it.
+set(manifests ${PROJECT_SOURCE_DIR}/deploy/manifests)
+set(share ${PROJECT_BINARY_DIR}/share)
+configure_file(${manifests}/private.json.in ${share}/shaderlog/layer.d/shaderlog.json @ONLY)
+configure_file(${manifests}/explicit.json.in ${share}/vulkan/explicit_layer.d/shaderlog.json @ONLY)
+configure_file(${manifests}/implicit.json.in ${share}/vulkan/implicit_layer.d/shaderlog.json @ONLY)

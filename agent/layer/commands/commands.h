@@ -1,0 +1,38 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "agent/layer/commands/command_buffer.h"
+
+namespace shaderlog::agent {
+
+// Each method is called on the thread that records, and only while the command buffer has a recording.
+class CommandObserver {
+ public:
+  virtual ~CommandObserver() = default;
+
+  // The next dispatch or draw is indirect, and reads at least this range.
+  virtual void OnIndirectArguments(CommandBuffer& /*commands*/, const VkDescriptorBufferInfo& /*range*/) {}
+  // A dispatch, draw or ray trace has been recorded.
+  virtual void OnWorkRecorded(CommandBuffer& /*commands*/, const Work& /*work*/) {}
+  // vkCmdEndRenderPass or its second version has been recorded.
+  virtual void OnRenderPassEnded(CommandBuffer& /*commands*/) {}
+};
+
+// The device's part for command pools.
+struct CommandPools : DeviceObserver {
+  using Pool = std::unordered_set<VkCommandBuffer>;
+
+  // Recordings may hold what other parts have lent them, so they go first.
+  void OnDestroying() override;
+
+  ObjectMap<VkCommandPool, Pool> pools;
+};
+
+void InstallCommands(Device& device);
+
+// The hooks that it installs, by file.
+Hooks StateCommandHooks();
+Hooks WorkCommandHooks();
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,85 @@
+// The commands that change what later work runs with: its shaders, its push constants and its render pass.
+#include "agent/layer/commands/commands.h"
+#include "agent/layer/dispatch/chain.h"
+
+namespace shaderlog::agent {
+
+namespace {
+
+void CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline) {
+  CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.next().CmdBindPipeline(handle, point, pipeline);
+  commands.BindPipeline(point, pipeline);
+}
+
+void CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer* secondaries) {
+  CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.next().CmdExecuteCommands(handle, count, secondaries);
+  commands.ForgetState();
+  for (VkCommandBuffer secondary : std::span(secondaries, count)) {
+    if (const auto& recording = CommandBuffer::Of(secondary).recording())
+      commands.Add(Recording::Execute{recording});
+  }
+}
+
+template <auto kNext, typename... Args>
+void CmdEndRenderPass(VkCommandBuffer handle, Args... args) {
+  CommandBuffer& commands = CommandBuffer::Of(handle);
+  (commands.next().*kNext)(handle, args...);
+  commands.Notify(&CommandObserver::OnRenderPassEnded);
+}
+
+#ifdef VK_EXT_shader_object
+void CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits* stages,
+                       const VkShaderEXT* shaders) {
+  CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.next().CmdBindShadersEXT(handle, count, stages, shaders);
+  for (uint32_t i = 0; i < count; ++i)
+    commands.BindShader(stages[i], shaders != nullptr ? shaders[i] : VK_NULL_HANDLE);
+}
+#endif
+
+void CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages,
+                      uint32_t offset, uint32_t size, const void* values) {
+  CommandBuffer& commands = CommandBuffer::Of(handle);
+  if (!commands.Push(layout, offset, size, values)) {
+    commands.next().CmdPushConstants(handle, layout, stages, offset, size, values);
+  }
+}
+
+#ifdef VK_KHR_maintenance6
+void CmdPushConstants2KHR(VkCommandBuffer handle, const VkPushConstantsInfoKHR* info) {
+  CommandBuffer& commands = CommandBuffer::Of(handle);
+  // The layout may also be described in place.
+  const auto* described =
+      FindInChain<VkPipelineLayoutCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
+  if (info->layout == VK_NULL_HANDLE && described != nullptr) {
+    const std::span ranges(described->pPushConstantRanges, described->pushConstantRangeCount);
+    commands.Push(*commands.device().part<Pipelines>().push_layouts.For(ranges), info->offset, info->size,
+                  info->pValues);
+  } else if (!commands.Push(info->layout, info->offset, info->size, info->pValues)) {
+    commands.next().CmdPushConstants2KHR(handle, info);
+  }
+}
+#endif
+
+}  // namespace
+
+Hooks StateCommandHooks() {
+  return {
+      SHADERLOG_HOOK(CmdBindPipeline),
+      SHADERLOG_HOOK(CmdExecuteCommands),
+      SHADERLOG_HOOK_AS(CmdEndRenderPass, &CmdEndRenderPass<&DeviceFunctions::CmdEndRenderPass>),
+      SHADERLOG_HOOK_AS(CmdEndRenderPass2,
+                        &CmdEndRenderPass<&DeviceFunctions::CmdEndRenderPass2, const VkSubpassEndInfo*>),
+      SHADERLOG_HOOK(CmdPushConstants),
+#ifdef VK_EXT_shader_object
+      SHADERLOG_HOOK(CmdBindShadersEXT),
+#endif
+#ifdef VK_KHR_maintenance6
+      SHADERLOG_HOOK(CmdPushConstants2KHR),
+#endif
+  };
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,113 @@
+#include "agent/layer/debug_utils/debug_utils.h"
+
+#include "agent/layer/commands/command_buffer.h"
+#include "agent/layer/dispatch/instance.h"
+#include "agent/layer/submit/queues.h"
+
+namespace shaderlog::agent {
+namespace {
+
+std::string_view TextOf(const char* text) { return text != nullptr ? text : ""; }
+
+template <typename Handle, typename State>
+std::shared_ptr<State> FindNamed(const ObjectMap<Handle, State>& objects, uint64_t handle) {
+  return objects.Find(reinterpret_cast<Handle>(handle));
+}
+
+// The label that the program gave, without what Dawn puts ahead of it: "DawnDbg=1;Dawn_Buffer_".
+std::string_view OwnName(std::string_view name) {
+  constexpr std::string_view kDawnPrefix = "Dawn_Buffer_";
+  const size_t prefix = name.starts_with("Dawn") ? name.find(kDawnPrefix) : std::string_view::npos;
+  return prefix == std::string_view::npos ? name : name.substr(prefix + kDawnPrefix.size());
+}
+
+void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
+  const std::string_view name = TextOf(info.pObjectName);
+  const Pipelines& pipelines = device.part<Pipelines>();
+  if (info.objectType == VK_OBJECT_TYPE_PIPELINE) {
+    if (const auto pipeline = FindNamed(pipelines.pipelines, info.objectHandle)) pipeline->Name(name);
+  } else if (info.objectType == VK_OBJECT_TYPE_SHADER_MODULE) {
+    if (const auto module = FindNamed(pipelines.modules, info.objectHandle))
+      module->Name(name, device.capture().shaders());
+  } else if (info.objectType == VK_OBJECT_TYPE_BUFFER) {
+    auto* buffer = reinterpret_cast<VkBuffer>(info.objectHandle);
+    device.Notify(&NameObserver::OnBufferNamed, buffer, OwnName(name));
+  }
+#ifdef VK_EXT_shader_object
+  const auto object = info.objectType == VK_OBJECT_TYPE_SHADER_EXT
+                          ? FindNamed(pipelines.shader_objects, info.objectHandle)
+                          : nullptr;
+  if (!object) return;
+  for (const StageShader& shader : object->needs().shaders) device.capture().shaders().Name(shader.id, name);
+#endif
+}
+
+VkResult SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT* info) {
+  const DeviceEntry& entry = DeviceEntry::Of(handle);
+  if (entry.captured) entry.captured->Guard([&] { Name(*entry.captured, *info); });
+  return entry.next.SetDebugUtilsObjectNameEXT != nullptr
+             ? entry.next.SetDebugUtilsObjectNameEXT(handle, info)
+             : VK_SUCCESS;
+}
+
+void CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT* label) {
+  const DeviceEntry& entry = DeviceEntry::Of(handle);
+  if (entry.next.CmdBeginDebugUtilsLabelEXT != nullptr) entry.next.CmdBeginDebugUtilsLabelEXT(handle, label);
+  if (entry.captured)
+    CommandBuffer::Of(handle).Add(Recording::BeginLabel{std::string(TextOf(label->pLabelName))});
+}
+
+void CmdEndDebugUtilsLabelEXT(VkCommandBuffer handle) {
+  const DeviceEntry& entry = DeviceEntry::Of(handle);
+  if (entry.next.CmdEndDebugUtilsLabelEXT != nullptr) entry.next.CmdEndDebugUtilsLabelEXT(handle);
+  if (entry.captured) CommandBuffer::Of(handle).Add(Recording::EndLabel{});
+}
+
+template <typename Change>
+void ChangeQueueLabels(const DeviceEntry& entry, VkQueue handle, Change change) {
+  if (!entry.captured) return;
+  const auto queue = entry.captured->part<Queues>().queues.Find(handle);
+  const MutexLock lock(queue->mutex);
+  change(queue->queue_labels);
+}
+
+void QueueBeginDebugUtilsLabelEXT(VkQueue queue, const VkDebugUtilsLabelEXT* label) {
+  const DeviceEntry& entry = DeviceEntry::Of(queue);
+  if (entry.next.QueueBeginDebugUtilsLabelEXT != nullptr)
+    entry.next.QueueBeginDebugUtilsLabelEXT(queue, label);
+  ChangeQueueLabels(entry, queue, [&](LabelStack& labels) { labels.Begin(TextOf(label->pLabelName)); });
+}
+
+void QueueEndDebugUtilsLabelEXT(VkQueue queue) {
+  const DeviceEntry& entry = DeviceEntry::Of(queue);
+  if (entry.next.QueueEndDebugUtilsLabelEXT != nullptr) entry.next.QueueEndDebugUtilsLabelEXT(queue);
+  ChangeQueueLabels(entry, queue, [](LabelStack& labels) { labels.End(); });
+}
+
+VkResult CreateDebugUtilsMessengerEXT(VkInstance handle, const VkDebugUtilsMessengerCreateInfoEXT* info,
+                                      const VkAllocationCallbacks* allocator,
+                                      VkDebugUtilsMessengerEXT* messenger) {
+  Instance& instance = Instance::Of(handle);
+  const VkResult result = instance.next.CreateDebugUtilsMessengerEXT(handle, info, allocator, messenger);
+  if (result == VK_SUCCESS)
+    instance.messengers.Insert(*messenger, std::make_shared<VkDebugUtilsMessengerCreateInfoEXT>(*info));
+  return result;
+}
+
+void DestroyDebugUtilsMessengerEXT(VkInstance handle, VkDebugUtilsMessengerEXT messenger,
+                                   const VkAllocationCallbacks* allocator) {
+  Instance& instance = Instance::Of(handle);
+  instance.messengers.Erase(messenger);
+  instance.next.DestroyDebugUtilsMessengerEXT(handle, messenger, allocator);
+}
+
+}  // namespace
+
+Hooks DebugUtilsHooks() {
+  return {SHADERLOG_HOOK(SetDebugUtilsObjectNameEXT),   SHADERLOG_HOOK(CmdBeginDebugUtilsLabelEXT),
+          SHADERLOG_HOOK(CmdEndDebugUtilsLabelEXT),     SHADERLOG_HOOK(QueueBeginDebugUtilsLabelEXT),
+          SHADERLOG_HOOK(QueueEndDebugUtilsLabelEXT),   SHADERLOG_HOOK(CreateDebugUtilsMessengerEXT),
+          SHADERLOG_HOOK(DestroyDebugUtilsMessengerEXT)};
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <string_view>
+
+#include "agent/layer/dispatch/hook.h"
+
+namespace shaderlog::agent {
+
+class NameObserver {
+ public:
+  virtual ~NameObserver() = default;
+
+  // `name` is the one that the program gave, without any prefix that Dawn adds.
+  virtual void OnBufferNamed(VkBuffer buffer, std::string_view name) = 0;
+};
+
+// The hooks of VK_EXT_debug_utils: names, labels and messengers. They serve every device, captured or not.
+Hooks DebugUtilsHooks();
+
+}  // namespace shaderlog::agent

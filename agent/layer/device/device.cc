@@ -1,0 +1,75 @@
+#include "agent/layer/device/device.h"
+
+#include <sys/mman.h>
+
+#include "agent/capture/worker_pool.h"
+#include "agent/link/process_safety.h"
+
+namespace shaderlog::agent {
+namespace {
+
+// A GPU's driver pins imported memory. Left to itself, it would fault the pages in one at a time.
+void Populate(std::span<char> memory) {
+  constexpr size_t kPartBytes = 2 * kMiB;
+  WorkerPool::ForProcess()->Run(memory.size() / kPartBytes, [&](size_t part) {
+    madvise(&memory[part * kPartBytes], kPartBytes, MADV_POPULATE_WRITE);
+  });
+}
+
+}  // namespace
+
+Device::Device(const Driver& driver, Capture::Setup setup)
+    : driver_(driver), capture_(WithAllocator(std::move(setup))) {}
+
+Device::~Device() {
+  capture_.Finish({});
+  Notify(&DeviceObserver::OnDestroying);
+}
+
+Capture::Setup Device::WithAllocator(Capture::Setup setup) {
+  setup.allocate_log = [this](std::span<char> shared) { return AllocateLog(shared); };
+  return setup;
+}
+
+LogBacking Device::AllocateLog(std::span<char> shared) {
+  try {
+    if (driver_.traits.imports_host_memory && !driver_.traits.is_cpu) Populate(shared);
+    log_buffers_.push_back(MappedBuffer::Import(driver_, shared));
+  } catch (const Error& error) {
+    log_buffers_.push_back(MappedBuffer::ForReadback(driver_, shared.size()));
+    capture_.notices().Add("durability",
+                           fmt::format("if the program is killed, the records of its last moments will be "
+                                       "missing: log memory can't be shared with the daemon, since {}",
+                                       error.what()));
+  }
+  return {static_cast<uint32_t*>(log_buffers_.back()->data()), log_buffers_.back()->address()};
+}
+
+VkResult Device::CheckForLoss(VkResult result) {
+  if (result == VK_ERROR_DEVICE_LOST) {
+    capture_.submit_tracker().NoteDeviceLost();
+    EndRun({});
+  }
+  return result;
+}
+
+void Device::EndRun(std::chrono::milliseconds grace) {
+  capture_.Finish(grace);
+  Notify(&DeviceObserver::OnRunEnded);
+}
+
+void Device::StopCapture(const char* reason) noexcept try {
+  capture_.notices().Add("capture", fmt::format("capture has stopped: {}", reason));
+  capture_.counters().NoteUncountedLoss();
+  capture_.submit_tracker().Close(Clock::now());
+} catch (const std::exception&) {
+  PrintNoticeOnce("capture has stopped: out of memory");
+}
+
+ObjectMap<DispatchKey, DeviceEntry>& DeviceEntry::All() {
+  static auto* devices =
+      new ObjectMap<DispatchKey, DeviceEntry>;  // Outlives the program's static destructors.
+  return *devices;
+}
+
+}  // namespace shaderlog::agent

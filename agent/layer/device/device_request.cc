@@ -1,0 +1,231 @@
+#include "agent/layer/device/device_request.h"
+
+#include <algorithm>
+
+#include "agent/layer/dispatch/instance.h"
+#include "lib/base/error.h"
+
+namespace shaderlog::agent {
+namespace {
+
+// Extensions that run shaders or push constants in ways that the layer doesn't intercept. With one of them, a
+// rewritten shader could run without its slot, or a push could miss a widened range.
+constexpr auto kUnsupportedExtensions = std::to_array<std::string_view>({
+    "VK_EXT_descriptor_heap",
+    "VK_EXT_device_generated_commands",
+    "VK_NV_device_generated_commands",
+    "VK_NV_push_constant_bank",
+    "VK_NV_ray_tracing",
+    "VK_KHR_device_address_commands",
+    "VK_AMDX_shader_enqueue",
+    "VK_HUAWEI_cluster_culling_shader",
+    "VK_HUAWEI_subpass_shading",
+    "VK_QCOM_tile_shading",
+});
+
+// Extensions that it intercepts only when built with headers that have them.
+constexpr auto kExtensionsPastTheHeaders = std::to_array<std::string_view>({
+    "",
+#ifndef VK_EXT_shader_object
+    "VK_EXT_shader_object",
+#endif
+#ifndef VK_KHR_maintenance6
+    "VK_KHR_maintenance6",
+#endif
+#ifndef VK_KHR_pipeline_binary
+    "VK_KHR_pipeline_binary",
+#endif
+});
+
+constexpr uint32_t MinorVersion(uint32_t version) { return VK_API_VERSION_MINOR(version); }
+
+VkPhysicalDeviceProperties PropertiesOf(VkPhysicalDevice physical_device) {
+  VkPhysicalDeviceProperties properties;
+  Instance::Of(physical_device).next.GetPhysicalDeviceProperties(physical_device, &properties);
+  return properties;
+}
+
+template <typename Properties>
+Properties MorePropertiesOf(VkPhysicalDevice physical_device, VkStructureType type) {
+  Properties more{type};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &more};
+  Instance::Of(physical_device).next.GetPhysicalDeviceProperties2(physical_device, &properties);
+  return more;
+}
+
+bool Offers(std::span<const VkExtensionProperties> offered, std::string_view name) {
+  return std::ranges::any_of(offered, [&](const auto& extension) { return extension.extensionName == name; });
+}
+
+}  // namespace
+
+DeviceRequest::DeviceRequest(VkPhysicalDevice physical_device, const VkDeviceCreateInfo& original)
+    : physical_device_(physical_device),
+      offered_(OfferedExtensions(physical_device)),
+      info_(original),
+      chain_(info_.pNext),
+      extensions_(original.ppEnabledExtensionNames,
+                  original.ppEnabledExtensionNames + original.enabledExtensionCount) {
+  const uint32_t device_version = PropertiesOf(physical_device).apiVersion;
+  if (device_version < VK_API_VERSION_1_1) Fail("the driver has only Vulkan 1.0; update it");
+  RefuseWhatWouldBreak(std::min(device_version, Instance::Of(physical_device).api_version));
+  ReadLimits();
+  EnableStores();
+  ReadProgramsChoices();
+  EnableDeviceAddresses();
+  EnableDeviceScope();
+  traits_.imports_host_memory = Enable(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+  Enable(VK_KHR_SHADER_NON_SEMANTIC_INFO_EXTENSION_NAME);  // Rewritten shaders keep their debug information.
+  info_.enabledExtensionCount = static_cast<uint32_t>(extensions_.size());
+  info_.ppEnabledExtensionNames = extensions_.data();
+}
+
+void DeviceRequest::RefuseWhatWouldBreak(uint32_t api_version) const {
+  constexpr std::string_view kRebuild =
+      "newer than the Vulkan headers of this build; rebuild shaderlog with newer ones";
+  for (const std::string_view extension : extensions_) {
+    if (std::ranges::count(kUnsupportedExtensions, extension) != 0) {
+      Fail("the program enables {}, which shaderlog doesn't support; run it without that extension",
+           extension);
+    }
+    if (std::ranges::count(kExtensionsPastTheHeaders, extension) != 0) {
+      Fail("the program enables {}, which is {}", extension, kRebuild);
+    }
+  }
+  if (MinorVersion(api_version) > MinorVersion(VK_HEADER_VERSION_COMPLETE)) {
+    Fail("the program uses Vulkan 1.{}, which is {}", MinorVersion(api_version), kRebuild);
+  }
+  for (const VkDeviceQueueCreateInfo& queue :
+       std::span(info_.pQueueCreateInfos, info_.queueCreateInfoCount)) {
+    if ((queue.flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT) != 0) {
+      Fail("the program has a protected queue, whose shaders can't write anything that the host may read");
+    }
+  }
+  const auto* group = FindInChain<VkDeviceGroupDeviceCreateInfo>(
+      info_.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+  if (group != nullptr && group->physicalDeviceCount > 1)
+    Fail("the device spans several GPUs; run it on one");
+}
+
+void DeviceRequest::ReadLimits() {
+  VkPhysicalDeviceProperties2 general{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  Instance::Of(physical_device_).next.GetPhysicalDeviceProperties2(physical_device_, &general);
+  traits_.is_cpu = general.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  traits_.push_constant_bytes = general.properties.limits.maxPushConstantsSize;
+  Instance::Of(physical_device_).next.GetPhysicalDeviceMemoryProperties(physical_device_, &traits_.memory);
+  const auto subgroups = MorePropertiesOf<VkPhysicalDeviceSubgroupProperties>(
+      physical_device_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+  constexpr VkSubgroupFeatureFlags kNeeded =
+      VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
+  if ((subgroups.supportedOperations & kNeeded) == kNeeded)
+    traits_.subgroup_stages = subgroups.supportedStages;
+  // SwiftShader fills out a vertex subgroup with lanes that vote but can't store, and offers no way to tell
+  // them.
+  constexpr uint32_t kSwiftShaderVendor = 0x1AE0;
+  if (PropertiesOf(physical_device_).vendorID == kSwiftShaderVendor) {
+    traits_.subgroup_stages &= ~VK_SHADER_STAGE_VERTEX_BIT;
+  }
+}
+
+void DeviceRequest::EnableStores() {
+  VkPhysicalDeviceFeatures* features = &features_;
+  if (auto* chained = chain_.Edit<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2)) {
+    features = &chained->features;
+  } else {
+    if (info_.pEnabledFeatures != nullptr) features_ = *info_.pEnabledFeatures;
+    info_.pEnabledFeatures = &features_;
+  }
+  VkPhysicalDeviceFeatures2 supported{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
+  Instance::Of(physical_device_).next.GetPhysicalDeviceFeatures2(physical_device_, &supported);
+  features->vertexPipelineStoresAndAtomics = supported.features.vertexPipelineStoresAndAtomics;
+  features->fragmentStoresAndAtomics = supported.features.fragmentStoresAndAtomics;
+  traits_.vertex_stores = features->vertexPipelineStoresAndAtomics != VK_FALSE;
+  traits_.fragment_stores = features->fragmentStoresAndAtomics != VK_FALSE;
+  traits_.sample_shading = features->sampleRateShading != VK_FALSE;
+}
+
+void DeviceRequest::ReadProgramsChoices() {
+  traits_.presents = IsEnabled(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+  traits_.stages = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT;
+  if (IsEnabled(VK_EXT_MESH_SHADER_EXTENSION_NAME) || IsEnabled(VK_NV_MESH_SHADER_EXTENSION_NAME)) {
+    traits_.stages |= VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+  }
+  if (IsEnabled(VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME)) {
+    traits_.stages |= VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_INTERSECTION_BIT_KHR |
+                      VK_SHADER_STAGE_ANY_HIT_BIT_KHR | VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR |
+                      VK_SHADER_STAGE_MISS_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
+  }
+  const auto* core = FindInChain<VkPhysicalDeviceVulkan11Features>(
+      info_.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
+  const auto* alone = FindInChain<VkPhysicalDeviceMultiviewFeatures>(
+      info_.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES);
+  traits_.multiview = (core != nullptr && core->multiview) || (alone != nullptr && alone->multiview);
+}
+
+// A feature's own struct may not stand beside the struct of the version that took it in.
+void DeviceRequest::EnableDeviceAddresses() {
+  using Features = VkPhysicalDeviceBufferDeviceAddressFeatures;
+  constexpr auto kType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES;
+  if (IsEnabled(VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME)) {
+    Fail(
+        "the program enables VK_EXT_buffer_device_address, which excludes the KHR extension that capture "
+        "needs");
+  }
+  const bool is_core = PropertiesOf(physical_device_).apiVersion >= VK_API_VERSION_1_2;
+  if (!(is_core || Enable(VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME)) ||
+      !Supported<Features>(kType).bufferDeviceAddress) {
+    Fail("the driver has no buffer device addresses; update it, or run on lavapipe");
+  }
+  if (auto* core = chain_.Edit<VkPhysicalDeviceVulkan12Features>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)) {
+    core->bufferDeviceAddress = VK_TRUE;
+  } else {
+    chain_.EditOrAdd<Features>(kType).bufferDeviceAddress = VK_TRUE;
+  }
+}
+
+// Once a program enables the Vulkan memory model, device scope needs a feature of its own.
+void DeviceRequest::EnableDeviceScope() {
+  using Features = VkPhysicalDeviceVulkanMemoryModelFeatures;
+  constexpr auto kType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES;
+  const auto enable_in = [&](auto* features) {
+    if (features == nullptr || !features->vulkanMemoryModel) return;
+    features->vulkanMemoryModelDeviceScope = Supported<Features>(kType).vulkanMemoryModelDeviceScope;
+    traits_.device_scope = features->vulkanMemoryModelDeviceScope != VK_FALSE;
+  };
+  enable_in(
+      chain_.Edit<VkPhysicalDeviceVulkan12Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES));
+  enable_in(chain_.Edit<Features>(kType));
+}
+
+bool DeviceRequest::IsEnabled(std::string_view extension) const {
+  return std::ranges::any_of(extensions_, [&](const char* enabled) { return enabled == extension; });
+}
+
+bool DeviceRequest::Enable(const char* extension) {
+  if (!IsEnabled(extension) && Offers(offered_, extension)) extensions_.push_back(extension);
+  return IsEnabled(extension);
+}
+
+template <typename Features>
+Features DeviceRequest::Supported(VkStructureType type) const {
+  Features features{type};
+  VkPhysicalDeviceFeatures2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &features};
+  Instance::Of(physical_device_).next.GetPhysicalDeviceFeatures2(physical_device_, &all);
+  return features;
+}
+
+std::string DeviceName(VkPhysicalDevice physical_device) { return PropertiesOf(physical_device).deviceName; }
+
+std::string DriverName(VkPhysicalDevice physical_device) {
+  const VkPhysicalDeviceProperties properties = PropertiesOf(physical_device);
+  if (properties.apiVersion < VK_API_VERSION_1_1 ||
+      !Offers(OfferedExtensions(physical_device), VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
+    return fmt::format("version {:#x}", properties.driverVersion);
+  }
+  const auto driver = MorePropertiesOf<VkPhysicalDeviceDriverProperties>(
+      physical_device, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+  return std::string(Trim(fmt::format("{} {}", driver.driverName, driver.driverInfo)));
+}
+
+}  // namespace shaderlog::agent

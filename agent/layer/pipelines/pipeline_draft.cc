@@ -1,0 +1,158 @@
+#include "agent/layer/pipelines/pipeline_draft.h"
+
+#include <algorithm>
+
+namespace shaderlog::agent {
+namespace {
+
+template <typename Info>
+PipelineRequest DescribeAny(const Info& info, const VkPipelineLibraryCreateInfoKHR* libraries) {
+  uint64_t flags = info.flags;
+#ifdef VK_KHR_maintenance5
+  const auto* wider = FindInChain<VkPipelineCreateFlags2CreateInfoKHR>(
+      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+  if (wider != nullptr) flags = wider->flags;
+#endif
+  PipelineRequest request{.layout = info.layout,
+                          .is_library = (flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0,
+                          .stops_the_batch = (flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0,
+                          .chain = info.pNext};
+  if (libraries != nullptr) request.libraries = {libraries->pLibraries, libraries->libraryCount};
+  return request;
+}
+
+bool HasViews(const Device& device, const VkGraphicsPipelineCreateInfo& info) {
+  if (info.renderPass != VK_NULL_HANDLE)
+    return device.part<Pipelines>().multiview_passes.Find(info.renderPass) != nullptr;
+  const auto* rendering = FindInChain<VkPipelineRenderingCreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
+  return rendering != nullptr && rendering->viewMask != 0;
+}
+
+// Pointers to state that a pipeline doesn't use may be garbage, so this follows only those that it must have.
+bool ShadesEverySample(const VkGraphicsPipelineCreateInfo& info, VkGraphicsPipelineLibraryFlagsEXT parts) {
+  const bool has_fragment_stage =
+      std::ranges::count(std::span(info.pStages, info.stageCount), VK_SHADER_STAGE_FRAGMENT_BIT,
+                         &VkPipelineShaderStageCreateInfo::stage) != 0;
+  const bool discards = (parts & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT) != 0 &&
+                        info.pRasterizationState != nullptr &&
+                        info.pRasterizationState->rasterizerDiscardEnable;
+  if (!has_fragment_stage || discards || info.pMultisampleState == nullptr) return false;
+  return info.pMultisampleState->sampleShadingEnable && info.pMultisampleState->minSampleShading >= 1;
+}
+
+std::shared_ptr<ShaderModule> ModuleOf(Device& device, const VkPipelineShaderStageCreateInfo& stage) {
+  if (stage.module != VK_NULL_HANDLE) return device.part<Pipelines>().modules.Find(stage.module);
+  const auto* in_place =
+      FindInChain<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+  if (in_place == nullptr) return nullptr;
+  auto module = std::make_shared<ShaderModule>(in_place->pCode, in_place->codeSize);
+  const auto* name = FindInChain<VkDebugUtilsObjectNameInfoEXT>(
+      stage.pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
+  if (name != nullptr && name->pObjectName != nullptr)
+    module->Name(name->pObjectName, device.capture().shaders());
+  return module;
+}
+
+}  // namespace
+
+PipelineRequest Describe(const Device&, const VkComputePipelineCreateInfo& info) {
+  PipelineRequest request = DescribeAny(info, nullptr);
+  request.stages = {&info.stage, 1};
+  return request;
+}
+
+PipelineRequest Describe(const Device& device, const VkGraphicsPipelineCreateInfo& info) {
+  PipelineRequest request =
+      DescribeAny(info, FindInChain<VkPipelineLibraryCreateInfoKHR>(
+                            info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
+  constexpr VkGraphicsPipelineLibraryFlagsEXT kShaderParts =
+      VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+      VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
+  const auto* subset = FindInChain<VkGraphicsPipelineLibraryCreateInfoEXT>(
+      info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+  const bool is_whole = !request.is_library && request.libraries.empty();
+  const VkGraphicsPipelineLibraryFlagsEXT parts = subset != nullptr ? subset->flags
+                                                  : is_whole        ? kShaderParts
+                                                                    : 0;
+  if ((parts & kShaderParts) == 0 || info.pStages == nullptr) return request;
+
+  request.stages = {info.pStages, info.stageCount};
+  request.multiview = device.driver().traits.multiview && HasViews(device, info);
+  request.per_sample = device.driver().traits.sample_shading && ShadesEverySample(info, parts);
+  return request;
+}
+
+PipelineRequest Describe(const Device&, const VkRayTracingPipelineCreateInfoKHR& info) {
+  PipelineRequest request = DescribeAny(info, info.pLibraryInfo);
+  request.stages = {info.pStages, info.stageCount};
+  return request;
+}
+
+bool LacksCode(const PipelineRequest& request) {
+  return std::ranges::any_of(request.stages, [](const VkPipelineShaderStageCreateInfo& stage) {
+    const auto* identifier = FindInChain<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(
+        stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
+    return identifier != nullptr && identifier->identifierSize != 0;
+  });
+}
+
+PipelineDraft::PipelineDraft(Device& device, const PipelineRequest& request)
+    : device_(device), request_(request) {
+  std::vector<StageRequest> shaders;
+  for (const VkPipelineShaderStageCreateInfo& stage : request.stages) {
+    shaders.push_back({ModuleOf(device, stage), stage.pName, stage.stage, stage.pSpecializationInfo,
+                       request.multiview, request.per_sample});
+  }
+  const Linkage linkage =
+      request.is_library || !request.libraries.empty() ? Linkage::kOpen : Linkage::kComplete;
+  rewritten_ =
+      RewriteStages(device, shaders, device.part<Pipelines>().layouts.Find(request.layout).get(), linkage);
+  if (!rewritten_.needs.needs_slot()) return;
+
+  stages_.assign(request.stages.begin(), request.stages.end());
+  try {
+    for (size_t i = 0; i < stages_.size(); ++i) {
+      if (!rewritten_.code[i].empty()) Substitute(stages_[i], rewritten_.code[i]);
+    }
+  } catch (const Error& error) {
+    Revert(error.what());
+  }
+}
+
+PipelineDraft::~PipelineDraft() {
+  for (VkShaderModule module : modules_)
+    device_.next().DestroyShaderModule(device_.driver().device, module, nullptr);
+}
+
+void PipelineDraft::Substitute(VkPipelineShaderStageCreateInfo& stage, const std::vector<uint32_t>& code) {
+  VkShaderModuleCreateInfo separate{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO};
+  VkShaderModuleCreateInfo& info =
+      stage.module != VK_NULL_HANDLE
+          ? separate
+          : *chains_.emplace_back(stage.pNext).Edit<VkShaderModuleCreateInfo>(separate.sType);
+  info.codeSize = code.size() * sizeof(uint32_t);
+  info.pCode = code.data();
+  if (stage.module == VK_NULL_HANDLE) return;
+  Check(device_.next().CreateShaderModule(device_.driver().device, &info, nullptr, &stage.module),
+        "accept the rewritten module");
+  modules_.push_back(stage.module);
+}
+
+void PipelineDraft::Revert(std::string_view reason) {
+  if (stages_.empty()) return;
+  stages_.clear();
+  rewritten_.needs = GiveUpOn(device_, rewritten_.needs, reason);
+}
+
+std::shared_ptr<ShaderSet> PipelineDraft::MakeShaderSet() const {
+  ShaderSetNeeds needs = rewritten_.needs;
+  for (VkPipeline library : request_.libraries) {
+    if (const auto program = device_.part<Pipelines>().pipelines.Find(library))
+      needs.Include(program->needs());
+  }
+  IncludeBinaries(device_, request_.chain, needs);
+  return std::make_shared<ShaderSet>(std::move(needs));
+}
+
+}  // namespace shaderlog::agent

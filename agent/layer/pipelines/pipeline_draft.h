@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "agent/layer/dispatch/chain.h"
+#include "agent/layer/pipelines/stage_rewriter.h"
+
+namespace shaderlog::agent {
+
+// What the three kinds of pipeline create info have in common.
+struct PipelineRequest {
+  std::span<const VkPipelineShaderStageCreateInfo> stages;
+  VkPipelineLayout layout = VK_NULL_HANDLE;
+  std::span<const VkPipeline> libraries;
+  bool is_library = false;
+  bool stops_the_batch = false;  // If it fails, the pipelines after it aren't made.
+  bool multiview = false;
+  bool per_sample = false;
+  const void* chain = nullptr;
+};
+
+PipelineRequest Describe(const Device& device, const VkComputePipelineCreateInfo& info);
+PipelineRequest Describe(const Device& device, const VkGraphicsPipelineCreateInfo& info);
+PipelineRequest Describe(const Device& device, const VkRayTracingPipelineCreateInfoKHR& info);
+
+// Whether a stage names its module only by identifier, which leaves the layer no code to read.
+bool LacksCode(const PipelineRequest& request);
+
+// One pipeline's stages as the driver is to get them. It owns what they point to.
+class PipelineDraft {
+ public:
+  PipelineDraft(Device& device, const PipelineRequest& request);
+  PipelineDraft(const PipelineDraft&) = delete;
+  PipelineDraft& operator=(const PipelineDraft&) = delete;
+  ~PipelineDraft();
+
+  // Empty if the program's own are to be used.
+  std::span<const VkPipelineShaderStageCreateInfo> stages() const { return stages_; }
+  // Goes back to the program's own stages.
+  void Revert(std::string_view reason);
+  std::shared_ptr<ShaderSet> MakeShaderSet() const;
+
+ private:
+  void Substitute(VkPipelineShaderStageCreateInfo& stage, const std::vector<uint32_t>& code);
+
+  Device& device_;
+  PipelineRequest request_;
+  RewrittenStages rewritten_;
+  std::vector<VkPipelineShaderStageCreateInfo> stages_;
+  std::vector<VkShaderModule> modules_;
+  std::deque<ChainEditor> chains_;
+};
+
+// Adds what the pipelines behind any binaries in the chain need.
+void IncludeBinaries(const Device& device, const void* chain, ShaderSetNeeds& needs);
+
+}  // namespace shaderlog::agent

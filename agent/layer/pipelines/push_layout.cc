@@ -1,0 +1,87 @@
+#include "agent/layer/pipelines/push_layout.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "lib/base/bytes.h"
+
+namespace shaderlog::agent {
+
+std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange> ranges,
+                                             const DeviceTraits& traits) {
+  const uint32_t end = traits.push_constant_bytes;
+  const uint32_t tail = traits.push_tail_offset();
+  std::vector<VkPushConstantRange> widened;
+  VkShaderStageFlags other_stages = traits.stages;
+  for (const VkPushConstantRange& range : ranges) {
+    const uint32_t offset = std::min(range.offset, tail);
+    widened.push_back({range.stageFlags, offset, end - offset});
+    other_stages &= ~range.stageFlags;
+  }
+  if (other_stages != 0) widened.push_back({other_stages, tail, end - tail});
+  std::ranges::sort(widened, {}, [](const auto& range) { return std::pair(range.offset, range.stageFlags); });
+  return widened;
+}
+
+PushLayout::PushLayout(const Driver& driver, std::span<const VkPushConstantRange> original)
+    : driver_(driver), ranges_(WidenRanges(original, driver.traits)) {
+  for (const VkPushConstantRange& range : original) {
+    program_uses_tail_ |= range.offset + range.size > driver.traits.push_tail_offset();
+  }
+  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .pushConstantRangeCount = static_cast<uint32_t>(ranges_.size()),
+                                        .pPushConstantRanges = ranges_.data()};
+  Check(driver.next.CreatePipelineLayout(driver.device, &info, nullptr, &handle_),
+        "create a pipeline layout");
+}
+
+PushLayout::~PushLayout() { driver_.next.DestroyPipelineLayout(driver_.device, handle_, nullptr); }
+
+// A push must name exactly the stages of the ranges that cover it, and those change where a range starts.
+void PushLayout::Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
+                      VkPipelineLayout through) const {
+  if (through == VK_NULL_HANDLE) through = handle_;
+  VkShaderStageFlags stages = 0;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    stages |= ranges_[i].stageFlags;
+    const uint32_t begin = std::max(offset, ranges_[i].offset);
+    const uint32_t end = std::min(offset + size, i + 1 < ranges_.size() ? ranges_[i + 1].offset : ~0U);
+    if (begin >= end) continue;
+    driver_.next.CmdPushConstants(commands, through, stages, begin, end - begin,
+                                  static_cast<const char*>(values) + (begin - offset));
+  }
+}
+
+std::shared_ptr<const PushLayout> PushLayouts::For(std::span<const VkPushConstantRange> original) {
+  const MutexLock lock(mutex_);
+  auto found = layouts_.find(AsBytes(original));
+  if (found == layouts_.end()) {
+    found = layouts_.emplace(AsBytes(original), std::make_shared<PushLayout>(driver_, original)).first;
+  }
+  return found->second;
+}
+
+void PushState::Remember(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values) {
+  if (uint64_t{offset} + size > words_.size() * 4) return;
+  if (std::exchange(layout_, &layout) != &layout) std::ranges::fill(is_written_, 0);
+  // Most pushes have a word or two, which a call of memcpy would take longer over.
+  for (uint32_t i = 0; i < size / 4; ++i) {
+    std::memcpy(&words_[offset / 4 + i], static_cast<const char*>(values) + i * 4, 4);
+    is_written_[offset / 4 + i] = 1;
+  }
+}
+
+void PushState::Restore(VkCommandBuffer commands, const PushLayout& disturber) const {
+  if (layout_ == nullptr) return;
+  // A push through another layout leaves all the values undefined, not just those that it overwrote.
+  const auto end = is_written_.end();
+  for (auto run = layout_ == &disturber ? end - 2 : is_written_.begin();
+       (run = std::find(run, end, 1)) != end;) {
+    const auto first = static_cast<uint32_t>(run - is_written_.begin());
+    run = std::find(run, end, 0);
+    const auto count = static_cast<uint32_t>(run - is_written_.begin()) - first;
+    layout_->Push(commands, first * 4, count * 4, &words_[first]);
+  }
+}
+
+}  // namespace shaderlog::agent

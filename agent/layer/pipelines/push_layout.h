@@ -1,0 +1,81 @@
+// Room for the slot's address in every pipeline layout.
+//
+// Layouts whose push constant ranges differ are incompatible for every descriptor set, and linked libraries
+// and shader objects need identical ranges. So all are widened by the same rule, whether their shaders log or
+// not.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "agent/layer/dispatch/driver.h"
+#include "lib/base/mutex.h"
+
+namespace shaderlog::agent {
+
+// A stage may be in one range only. So each range is extended to the end, and the other stages share one for
+// the last 8 bytes. The result is ordered by offset.
+std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange> ranges,
+                                             const DeviceTraits& traits);
+
+// One list of the program's ranges, widened.
+class PushLayout {
+ public:
+  PushLayout(const Driver& driver, std::span<const VkPushConstantRange> original);
+  PushLayout(const PushLayout&) = delete;
+  PushLayout& operator=(const PushLayout&) = delete;
+  ~PushLayout();
+
+  std::span<const VkPushConstantRange> ranges() const { return ranges_; }
+  // Whether the program's own ranges reach into the last 8 bytes.
+  bool program_uses_tail() const { return program_uses_tail_; }
+
+  // Pushes with the stage flags that the widened ranges demand, in as many pieces as that takes.
+  // `through` is a layout of the program's with these ranges, if the push is the program's.
+  void Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
+            VkPipelineLayout through = VK_NULL_HANDLE) const;
+
+ private:
+  const Driver& driver_;
+  std::vector<VkPushConstantRange> ranges_;
+  bool program_uses_tail_ = false;
+  // Has the ranges and no sets. The program's layouts won't do, since it may destroy them while pipelines
+  // live.
+  VkPipelineLayout handle_ = VK_NULL_HANDLE;
+};
+
+// A PushLayout for each distinct list of ranges, for as long as the device lives. Thread-safe.
+class PushLayouts {
+ public:
+  explicit PushLayouts(const Driver& driver) : driver_(driver) {}
+
+  std::shared_ptr<const PushLayout> For(std::span<const VkPushConstantRange> original);
+
+ private:
+  const Driver& driver_;
+  Mutex mutex_;
+  std::map<std::string, std::shared_ptr<const PushLayout>, std::less<>> layouts_
+      GUARDED_BY(mutex_);  // By the ranges' bytes.
+};
+
+// What the program has pushed into one command buffer, so that it can be put back after the layer's own push.
+class PushState {
+ public:
+  explicit PushState(uint32_t bytes) : words_(bytes / 4), is_written_(bytes / 4) {}
+
+  std::span<const uint32_t> words() const { return words_; }
+  // Pushed values are undefined at the start of a recording, and after it executes secondaries.
+  void Forget() { layout_ = nullptr; }
+  void Remember(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values);
+  // Undoes a push of the slot's address that was made through `disturber`.
+  void Restore(VkCommandBuffer commands, const PushLayout& disturber) const;
+
+ private:
+  const PushLayout* layout_ = nullptr;  // Of the last push.
+  std::vector<uint32_t> words_;
+  std::vector<uint8_t> is_written_;  // Through that layout.
+};
+
+}  // namespace shaderlog::agent

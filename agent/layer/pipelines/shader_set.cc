@@ -1,0 +1,35 @@
+#include "agent/layer/pipelines/shader_set.h"
+
+#include <algorithm>
+
+#include "lib/record/limits.h"
+
+namespace shaderlog::agent {
+
+void ShaderSetNeeds::Include(const ShaderSetNeeds& part) {
+  for (const StageShader& shader : part.shaders) {
+    if (std::ranges::count(shaders, shader) == 0) shaders.push_back(shader);
+  }
+  logs |= part.logs;
+  reads_copied_pushes |= part.reads_copied_pushes;
+  if (push_layout == nullptr) push_layout = part.push_layout;
+}
+
+ShaderSet::ShaderSet(ShaderSetNeeds needs) : needs_(std::move(needs)) { Name({}); }
+
+std::shared_ptr<const Context> ShaderSet::context() const {
+  const MutexLock lock(mutex_);
+  return context_;
+}
+
+void ShaderSet::Name(std::string_view name) {
+  auto context = std::make_shared<Context>(Context{std::string(name.substr(0, kMaxLabelBytes))});
+  for (const StageShader& shader : needs_.shaders) {
+    if (context->shaders.size() == kMaxCommandShaders) break;
+    if (std::ranges::count(context->shaders, shader.id) == 0) context->shaders.push_back(shader.id);
+  }
+  const MutexLock lock(mutex_);
+  context_ = std::move(context);
+}
+
+}  // namespace shaderlog::agent

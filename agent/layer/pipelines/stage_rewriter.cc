@@ -1,0 +1,106 @@
+#include "agent/layer/pipelines/stage_rewriter.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "lib/spirv/outputs.h"
+
+namespace shaderlog::agent {
+namespace {
+
+struct Registered {
+  size_t request;
+  ShaderSource source;
+  ShaderFacts facts;
+};
+
+std::vector<Registered> Register(Device& device, std::span<const StageRequest> requests) {
+  const DeviceTraits& traits = device.driver().traits;
+  std::vector<Registered> shaders;
+  for (size_t i = 0; i < requests.size(); ++i) {
+    const StageRequest& request = requests[i];
+    const std::optional<Stage> stage = StageOf(request.stage);
+    if (!stage || !request.module || request.entry == nullptr) continue;
+    ShaderSource source{request.module->code,
+                        request.module->hash,
+                        request.entry,
+                        *stage,
+                        traits.TargetFor(request.stage),
+                        traits.ObstacleFor(*stage)};
+    source.target.multiview = request.multiview;
+    source.target.per_sample = request.per_sample && *stage == Stage::kFragment;
+    const ShaderFacts facts = device.capture().shaders().Register(source);
+    request.module->AddShader(facts.id, device.capture().shaders());
+    device.Notify(&PipelineObserver::OnShaderUsed, facts.id, source);
+    shaders.push_back({i, source, facts});
+  }
+  return shaders;
+}
+
+uint32_t Specialized(spirv::GroupLength length, const VkSpecializationInfo* info) {
+  if (info == nullptr) return length.value;
+  for (const VkSpecializationMapEntry& entry : std::span(info->pMapEntries, info->mapEntryCount)) {
+    if (entry.constantID == length.specialization_id && entry.size == sizeof length.value) {
+      std::memcpy(&length.value, static_cast<const char*>(info->pData) + entry.offset, entry.size);
+    }
+  }
+  return length.value;
+}
+
+ShaderSetNeeds NeedsOf(const Registered& registered, const StageRequest& request) {
+  StageShader shader{registered.facts.id, registered.source.stage, registered.facts.outputs};
+  for (size_t axis = 0; shader.outputs && axis < 3; ++axis)
+    shader.group_size[axis] = Specialized(shader.outputs->group_size[axis], request.specialization);
+  return {{std::move(shader)}, registered.facts.logs};
+}
+
+void PrepareToLog(Device& device) {
+  try {
+    device.capture().submit_tracker().PrepareToLog();
+  } catch (const Error& error) {
+    Fail("{}; try a smaller --buffer-size", error.what());
+  }
+}
+
+}  // namespace
+
+RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requests,
+                              const PushLayout* layout, Linkage linkage) {
+  RewrittenStages result{{.push_layout = layout}, std::vector<std::vector<uint32_t>>(requests.size())};
+  std::vector<Registered> shaders;
+  device.Guard([&] { shaders = Register(device, requests); });
+  for (const Registered& shader : shaders) result.needs.Include(NeedsOf(shader, requests[shader.request]));
+  if (layout == nullptr)
+    return {GiveUpOn(device, result.needs, "it has no pipeline layout"), std::move(result.code)};
+
+  const bool tail_is_contested =
+      layout->program_uses_tail() && (result.needs.logs || linkage == Linkage::kOpen);
+  try {
+    if (result.needs.logs) PrepareToLog(device);
+    for (const auto& [request, source, facts] : shaders) {
+      if (!facts.logs && !(facts.reads_push_tail && tail_is_contested)) continue;
+      device.part<Pipelines>().slots.Prepare();
+      result.code[request] = ShaderRegistry::Rewrite(source, facts);
+      result.needs.reads_copied_pushes |= facts.reads_push_tail;
+    }
+  } catch (const Error& error) {
+    std::ranges::fill(result.code, std::vector<uint32_t>());
+    result.needs = GiveUpOn(device, result.needs, error.what());
+  }
+  return result;
+}
+
+ShaderSetNeeds GiveUpOn(Device& device, ShaderSetNeeds needs, std::string_view reason) {
+  for (const StageShader& shader : needs.shaders) device.capture().shaders().ReportProblem(shader.id, reason);
+  needs.logs = needs.reads_copied_pushes = false;
+  return needs;
+}
+
+std::string RefusalBy(VkResult result) {
+  return fmt::format(
+      "the driver refused the rewritten code (VkResult {}); please report it, with the output of "
+      "'shaderlog instrument'",
+      static_cast<int>(result));
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,38 @@
+#include "agent/layer/resources/resources.h"
+
+#include "agent/layer/resources/usage_log.h"
+
+namespace shaderlog::agent {
+
+Resources& Resources::Require(Device& device) {
+  if (auto* installed = device.FindPart<Resources>()) return *installed;
+  auto& resources = device.AddPart<Resources>(device);
+  device.AddObserver<PipelineObserver>(resources);
+  for (const Hooks& hooks : {BindingHooks(), BufferHooks(), DescriptorHooks(), TransferHooks()})
+    device.AddHooks(hooks);
+  return resources;
+}
+
+void Resources::TrackEveryAccess() {
+  if (tracks_every_access()) return;
+  descriptors_.tracked = Tracked::kUniformBuffersToo;
+  device_.AddObserver<CommandObserver>(*this);
+  device_.AddHooks(ImageTransferHooks());
+}
+
+void Resources::OnPipelineLayoutCreated(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& info) {
+  auto layouts = std::make_shared<SetLayouts>();
+  for (VkDescriptorSetLayout set_layout : std::span(info.pSetLayouts, info.setLayoutCount))
+    layouts->push_back(descriptors_.set_layouts.Find(set_layout));
+  descriptors_.pipeline_layouts.Insert(layout, std::move(layouts));
+}
+
+void Resources::OnPipelineLayoutDestroying(VkPipelineLayout layout) {
+  descriptors_.pipeline_layouts.Erase(layout);
+}
+
+void Resources::OnIndirectArguments(CommandBuffer& commands, const VkDescriptorBufferInfo& range) {
+  UsageRecorder(commands).Add(ResourceUsageLog::Arguments{range});
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+
+#include "agent/layer/commands/commands.h"
+#include "agent/layer/resources/descriptor_set.h"
+
+namespace shaderlog::agent {
+
+class BufferObserver {
+ public:
+  // An object is destroyed when the last copy of its Hold goes. An observer keeps a copy to put that off.
+  using Hold = std::shared_ptr<void>;
+
+  virtual ~BufferObserver() = default;
+
+  // `is_copyable` is true for the buffers that Resources::MakeWritableBuffersCopyable covers.
+  virtual void OnBufferCreated(VkBuffer /*buffer*/, const VkBufferCreateInfo& /*info*/,
+                               bool /*is_copyable*/) {}
+  virtual void OnBufferBound(VkBuffer /*buffer*/, VkDeviceMemory /*memory*/, VkDeviceSize /*offset*/) {}
+  // The program has taken the buffer's address, or made a view of it. Shaders may write through either.
+  virtual void OnBufferExposed(VkBuffer /*buffer*/) {}
+  virtual void OnBufferDestroying(VkBuffer /*buffer*/, const Hold& /*hold*/) {}
+  virtual void OnMemoryFreeing(VkDeviceMemory /*memory*/, const Hold& /*hold*/) {}
+};
+
+// The device's part that follows the program's buffers and descriptor sets, and gives each recording a
+// ResourceUsageLog. A device on which no feature needs that has neither the part nor its hooks.
+class Resources : public PipelineObserver, public CommandObserver {
+ public:
+  // For a feature's Install function. The first call installs the part.
+  static Resources& Require(Device& device);
+
+  explicit Resources(Device& device) : device_(device) {}
+
+  // These two are for Install functions too.
+  //
+  // By default, only storage buffers and the transfers that overwrite buffers are followed. This adds uniform
+  // buffers, indirect arguments, and every transfer as an operation.
+  void TrackEveryAccess();
+  // Adds transfer usage to each buffer that shaders can write.
+  void MakeWritableBuffersCopyable() { makes_buffers_copyable_ = true; }
+
+  bool tracks_every_access() const { return descriptors_.tracked == Tracked::kUniformBuffersToo; }
+  bool makes_buffers_copyable() const { return makes_buffers_copyable_; }
+  Descriptors& descriptors() { return descriptors_; }
+
+  void OnPipelineLayoutCreated(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& info) override;
+  void OnPipelineLayoutDestroying(VkPipelineLayout layout) override;
+  void OnIndirectArguments(CommandBuffer& commands, const VkDescriptorBufferInfo& range) override;
+
+ private:
+  Device& device_;
+  Descriptors descriptors_;
+  bool makes_buffers_copyable_ = false;
+};
+
+// The hooks that it installs, by file.
+Hooks BindingHooks();
+Hooks BufferHooks();
+Hooks DescriptorHooks();
+Hooks TransferHooks();
+Hooks ImageTransferHooks();
+
+}  // namespace shaderlog::agent

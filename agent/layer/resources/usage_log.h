@@ -1,0 +1,102 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "agent/layer/commands/command_buffer.h"
+#include "lib/record/footprint.h"
+
+namespace shaderlog::agent {
+
+// What a recording does with buffers, apart from running shaders.
+//
+// A buffer can get a name that has it watched after the recording is made, so the log is kept even when
+// nothing is watched yet. To make that cheap it holds bare handles, which are looked up only at a submit that
+// needs them.
+struct ResourceUsageLog {
+  // The log of a recording, which is empty if nothing was added.
+  static const ResourceUsageLog& Of(const Recording& recording);
+
+  struct BindSet {
+    VkPipelineBindPoint point;
+    uint32_t number;
+    VkDescriptorSet set;
+    // Where the call's dynamic offsets start, for its first set. Each further set's follow on.
+    uint32_t first_dynamic_offset;
+    bool is_first;
+  };
+  struct PushBuffer {
+    VkPipelineBindPoint point;
+    uint32_t set, binding, element;
+    VkDescriptorBufferInfo info;
+  };
+  // By a fill, an update or a copy.
+  struct Overwrite {
+    VkDescriptorBufferInfo range;
+  };
+  // A point that a feature has marked. The index is that feature's.
+  struct Marker {
+    size_t index;
+  };
+  // What the next indirect command reads.
+  struct Arguments {
+    VkDescriptorBufferInfo range;
+  };
+  // Indexes `operations`.
+  struct Operation {
+    size_t index;
+  };
+  struct Event {
+    size_t step;  // It comes ahead of this one of the recording's steps.
+    std::variant<BindSet, PushBuffer, Overwrite, Marker, Arguments, Operation> what;
+  };
+
+  struct Transfer {
+    std::string_view kind;  // "copy"
+    VkPipelineStageFlags2 stages = 0;
+    std::vector<VkDescriptorBufferInfo> reads;
+    std::vector<VkDescriptorBufferInfo> writes;
+  };
+  struct Barrier {
+    Scope source;
+    Scope target;
+    VkDescriptorBufferInfo buffer{};
+    bool is_for_image = false;
+  };
+  struct Synchronization {
+    BarrierKind kind{};
+    VkEvent event = VK_NULL_HANDLE;
+    std::vector<Barrier> barriers;
+  };
+
+  std::vector<Event> events;
+  std::vector<uint32_t> dynamic_offsets;
+  std::vector<std::variant<Transfer, Synchronization>> operations;
+};
+
+// Adds to the log of a command buffer's recording. If there is no recording, it does nothing.
+class UsageRecorder {
+ public:
+  explicit UsageRecorder(const CommandBuffer& commands);
+
+  template <typename What>
+  void Add(const What& what) const {
+    if (log_ != nullptr) log_->events.push_back({step_, what});
+  }
+  void AddOperation(
+      std::variant<ResourceUsageLog::Transfer, ResourceUsageLog::Synchronization> operation) const;
+  void AddSets(VkPipelineBindPoint point, uint32_t first, std::span<const VkDescriptorSet> sets,
+               std::span<const uint32_t> dynamic_offsets) const;
+
+ private:
+  ResourceUsageLog* log_ = nullptr;
+  size_t step_ = 0;
+};
+
+}  // namespace shaderlog::agent
