@@ -59,6 +59,7 @@ build_product() {
   install_packages "${build_packages[@]}"
   say "Building"
   # The tests need more packages. A folder that tests/run has set up keeps them.
-  if [[ -f build/build.ninja ]]; then configure build "$@"; else configure build -DSHADERLOG_TESTS=OFF "$@"; fi
+  [[ -f build/build.ninja ]] || set -- -DSHADERLOG_TESTS=OFF "$@"
+  configure build -DSHADERLOG_ASSERTS=OFF "$@"
   cmake --build build
 }

@@ -14,8 +14,12 @@ concurrency:
 
 jobs:
   test:
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [.ci/run, tests/extended]
     runs-on: ubuntu-24.04
-    timeout-minutes: 180
+    timeout-minutes: 120
     container:
       image: debian:12
       # Tests make mount and network namespaces, and leave daemons for an init to reap.
@@ -29,6 +33,8 @@ jobs:
           apt-get install -y --no-install-recommends bzip2 ca-certificates git zstd
           git config --system safe.directory '*'
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The extended suite builds released agents from the history.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -36,11 +42,13 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ${{ env.CCACHE_DIR }}
-          key: ccache-${{ github.sha }}
-          restore-keys: ccache-
-      - run: .ci/run
-      - run: deploy/package
-      - uses: actions/upload-artifact@v4
+          key: ccache-${{ matrix.script }}-${{ github.sha }}
+          restore-keys: ccache-${{ matrix.script }}-
+      - run: ${{ matrix.script }}
+      - if: matrix.script == '.ci/run'
+        run: deploy/package
+      - if: matrix.script == '.ci/run'
+        uses: actions/upload-artifact@v4
         with:
           name: packages
           path: build/packages/shaderlog*

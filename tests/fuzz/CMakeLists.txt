@@ -1,18 +1,19 @@
-# The fuzzers. `fuzzers` builds them, and `ctest -L fuzz` gives each a fixed number of inputs from a fixed seed, so a
+# The fuzzers. `fuzzers` builds them, and `ctest -L fuzz` gives each a fixed number of inputs from one seed, so a
 # faster machine explores no further. To explore, start one by hand:
 #   tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
 
 set(names batch buffer command expression filter format framing packet spirv)
 
 if(NOT SHADERLOG_FUZZ)
-  # Compiled in every build, so that they keep up with the code. Linking them takes libFuzzer.
+  # Linking them takes libFuzzer. This target is here so that clang-tidy knows how to compile them.
   list(TRANSFORM names APPEND _fuzzer.cc OUTPUT_VARIABLE sources)
-  add_library(fuzz_entry_points OBJECT entry.cc capture_fuzzer.cc ${sources})
+  add_library(fuzz_entry_points OBJECT EXCLUDE_FROM_ALL entry.cc capture_fuzzer.cc ${sources})
   target_link_libraries(fuzz_entry_points PRIVATE shaderlog_spirv)
-  target_compile_options(fuzz_entry_points PRIVATE -O0)
   set_target_properties(fuzz_entry_points PROPERTIES UNITY_BUILD OFF) # Each defines the same function.
   return()
 endif()
+
+set(SHADERLOG_FUZZ_SEED 1 CACHE STRING "The seed that ctest gives the fuzzers")
 
 # Each takes a few seconds over this many inputs, or else over 20,000.
 set(batch_fuzzer_inputs 80000)
@@ -39,9 +40,9 @@ function(add_fuzzer name)
     set(${name}_inputs 20000)
   endif()
   # Reloading goes by the clock, and comparisons would feed it addresses, which differ in each run.
-  set(repeatable -seed=1 -runs=${${name}_inputs} -reload=0 -use_cmp=0)
+  set(repeatable -seed=${SHADERLOG_FUZZ_SEED} -runs=${${name}_inputs} -reload=0 -use_cmp=0)
   # Left to grow slowly, inputs would stay under 100 bytes in so short a run.
-  add_test(NAME ${name} COMMAND ${name} ${repeatable} -max_total_time=30 -timeout=60 -max_len=8192 -len_control=0
+  add_test(NAME ${name} COMMAND ${name} ${repeatable} -timeout=60 -max_len=8192 -len_control=0
                                 ${corpus} ${arg_SEEDS})
   set_tests_properties(${name} PROPERTIES LABELS fuzz)
 endfunction()
