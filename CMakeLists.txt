@@ -16,7 +16,7 @@ if(SHADERLOG_TOOLS)
   include(cmake/shaders.cmake)
 endif()
 
-add_subdirectory(lib)
+add_subdirectory(lib libraries) # The build's lib/ is for what gets installed.
 add_subdirectory(agent)
 
 if(NOT SHADERLOG_TOOLS)

@@ -36,9 +36,6 @@ endfunction()
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(SHADERLOG_VERSION="${PROJECT_VERSION}")
-if(SHADERLOG_ASSERTS)
-  add_compile_definitions(SHADERLOG_ASSERTS)
-endif()
 # Keeps the checkout's path out of the programs, and out of ccache's keys.
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # Designated initializers leave fields out on purpose, Vulkan's above all.

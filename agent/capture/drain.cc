@@ -64,9 +64,11 @@ void Drain::Read(const SubmitTracker::Reading& reading) {
   shapes_.Update(definitions_);
 
   const Gaps gaps = reading.is_settled ? Gaps::kSkip : Gaps::kWait;
-  const Spread spread = [this](size_t parts, const WorkerPool::Step& work) { workers_->Run(parts, work); };
+  const ParallelFor parallel_for = [this](size_t parts, const WorkerPool::Step& work) {
+    workers_->Run(parts, work);
+  };
   while (true) {
-    std::vector<Packet> packets = scanner.Next(shapes_, gaps, reading.used, spread);
+    std::vector<Packet> packets = scanner.Next(shapes_, gaps, reading.used, parallel_for);
     if (packets.empty()) break;
     Deliver(log.memory, packets);
   }

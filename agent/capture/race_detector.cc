@@ -44,18 +44,18 @@ void RaceDetector::Read(const Batch& batch, const Definitions& definitions, cons
       const std::pair key(*section.origin.dispatch, grid.WorkgroupOf(grid.GlobalOf(thread)));
       Workgroup& workgroup = workgroups_[key];
       workgroup.submit = section.origin.submit.value_or(0);
-      Moment& moment = workgroup.moments[thread];
+      BarrierCounts& counts = workgroup.barrier_counts[thread];
       const uint32_t* arguments = index.ValuesOf(row, buffer).data() + site.extra_ids.words();
 
       const Kind kind = site.event()->kind;
-      if (kind == Kind::kMoment) {
-        moment = {arguments[0], arguments[1]};
-      } else if (moment.phase > workgroup.parted_in.value_or(moment.phase)) {
+      if (kind == Kind::kBarrierCounts) {
+        counts = {arguments[0], arguments[1]};
+      } else if (counts.phase > workgroup.parted_in.value_or(counts.phase)) {
         // Nothing can be said of it.
       } else if (kind == Kind::kBarrier || kind == Kind::kEnd) {
         Leave(workgroup, size, {&site, thread}, report);
       } else if (arguments[0] != SharedAccessEvent::kNowhere) {
-        Touch(workgroup.phases[moment.phase], site, {thread, moment.in_subgroup}, arguments[0], report);
+        Touch(workgroup.phases[counts.phase], site, {thread, counts.in_subgroup}, arguments[0], report);
       }
       if (kind == Kind::kEnd && ++workgroup.ended == size) workgroups_.erase(key);
     }
@@ -91,7 +91,7 @@ void RaceDetector::Touch(Phase& phase, const Site& site, Accessor accessor, uint
 }
 
 void RaceDetector::Leave(Workgroup& workgroup, uint64_t size, Conflict::Party party, const Report& report) {
-  const uint32_t number = workgroup.moments[party.thread].phase;
+  const uint32_t number = workgroup.barrier_counts[party.thread].phase;
   Phase& phase = workgroup.phases[number];
   if (!phase.first_to_leave) phase.first_to_leave = party;
   if (phase.first_to_leave->site != party.site && workgroup.parted_in != number) {

@@ -40,7 +40,7 @@ class RaceDetector {
   bool is_idle() const { return workgroups_.empty(); }
 
  private:
-  struct Moment {
+  struct BarrierCounts {
     uint32_t phase = 0;
     uint32_t in_subgroup = 0;
   };
@@ -62,7 +62,7 @@ class RaceDetector {
   };
   struct Workgroup {
     uint64_t submit = 0;
-    std::unordered_map<uint64_t, Moment> moments;  // By thread.
+    std::unordered_map<uint64_t, BarrierCounts> barrier_counts;  // By thread.
     std::map<uint32_t, Phase> phases;
     // Once invocations have parted at a barrier, their later phases don't correspond.
     std::optional<uint32_t> parted_in;

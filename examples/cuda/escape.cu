@@ -1,7 +1,7 @@
 // libshaderlog from CUDA: a kernel leaves breadcrumbs in managed memory, and the host hands them over.
 //
-//   nvcc -I agent/include examples/cuda/escape.cu -L build/lib -lshaderlog -Xlinker -rpath=$PWD/build/lib -o
-//   escape shaderlog run -- ./escape
+//   nvcc -I agent/include examples/cuda/escape.cu -L build/lib -lshaderlog -Xlinker -rpath=$PWD/build/lib
+//   shaderlog run -- ./a.out
 #include <cstdio>
 #include <cstdlib>
 #include <shaderlog.hpp>

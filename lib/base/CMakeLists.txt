@@ -2,3 +2,4 @@ add_library(shaderlog_base STATIC assert.cc bytes.cc error.cc file.cc fmt.cc has
 target_link_libraries(shaderlog_base PUBLIC Threads::Threads)
 target_include_directories(shaderlog_base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
                                                  PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(shaderlog_base PRIVATE SHADERLOG_ASSERTS=$<BOOL:${SHADERLOG_ASSERTS}>)

@@ -5,11 +5,9 @@ namespace shaderlog {
 // Prints the condition and its place to stderr, and aborts.
 [[noreturn]] void AssertionFailed(const char* condition, const char* file, int line);
 
-#ifdef SHADERLOG_ASSERTS
-constexpr bool kChecksAssertions = true;
-#else
-constexpr bool kChecksAssertions = false;
-#endif
+// The build's SHADERLOG_ASSERTS option. It is a variable so that changing the option recompiles only
+// lib/base.
+extern const bool kChecksAssertions;
 
 }  // namespace shaderlog
 

@@ -64,7 +64,7 @@ class CommandTag {
 // The parameters of one recorded command, which the host writes before each submit. If a shader reads the
 // last 8 bytes of the push constants, a copy of the program's push constants follows the slot.
 struct alignas(16) Slot {
-  // The flags of `gate`.
+  // The bits of `flags`.
   static constexpr uint32_t kOpen = 1;      // Without it, nothing is logged.
   static constexpr uint32_t kFiltered = 2;  // Records must pass a GPU filter (gpu_filter.h).
   static constexpr uint32_t kSecondGpuFilter = 4;
@@ -76,7 +76,7 @@ struct alignas(16) Slot {
 
   uint64_t log_address = 0;
   uint32_t tag = 0;  // A CommandTag.
-  uint32_t gate = 0;
+  uint32_t flags = 0;
   // A shader may read an address in two halves. So the host writes a new GPU filter's address to the entry
   // that no pending submit reads, and selects it with kSecondGpuFilter.
   std::array<uint64_t, 2> gpu_filter_addresses{};

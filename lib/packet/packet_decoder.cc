@@ -16,7 +16,7 @@ const uint32_t* GeometryOf(const LogMemory& memory, const Packet& packet) {
 Command Attribute(CommandTag tag, CommandSource& commands) {
   std::optional<Command> command = commands.Find(tag.Dispatch(commands.submitted()));
   if (!command) return {{.time = Now()}};
-  return {VouchedFor(tag, std::move(command->origin)), command->work};
+  return {KnownPartOf(tag, std::move(command->origin)), command->work};
 }
 
 Grid GridOf(Stage stage, const uint32_t* geometry, const Work& work) {
@@ -70,7 +70,7 @@ void AppendCompact(const Packet& packet, const LogMemory& memory, const Definiti
 
 }  // namespace
 
-Origin VouchedFor(CommandTag tag, Origin origin) {
+Origin KnownPartOf(CommandTag tag, Origin origin) {
   if (tag.certainty() != CommandTag::Certainty::kExact) origin.dispatch.reset();
   if (tag.certainty() >= CommandTag::Certainty::kSameRecording) {
     origin.submit.reset();

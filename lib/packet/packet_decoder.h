@@ -21,7 +21,7 @@ class CommandSource {
 };
 
 // Returns the origin without the numbers that the tag leaves uncertain.
-Origin VouchedFor(CommandTag tag, Origin origin);
+Origin KnownPartOf(CommandTag tag, Origin origin);
 
 // Receives a batch, and the packets whose records it holds.
 using BatchSink = std::function<void(Batch, std::span<const Packet>)>;

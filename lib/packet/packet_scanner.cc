@@ -65,14 +65,15 @@ void OnThisThread(size_t parts, const std::function<void(size_t)>& work) {
 }
 
 std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps,
-                                        const std::array<WordRange, 2>& used, const Spread& spread) {
+                                        const std::array<WordRange, 2>& used,
+                                        const ParallelFor& parallel_for) {
   for (size_t region = 0; region < used.size(); ++region) {
     uint32_t& position = positions_[region];
     SHADERLOG_ASSERT(position % kPacketAlignment == 0);
     SHADERLOG_ASSERT(used[region].end <= memory_.layout().regions[region].end);
     while (position < used[region].end) {
       std::vector<Packet> packets = FollowHeaders(shapes, gaps, position, used[region].end);
-      KeepComplete(packets, gaps, position, spread);
+      KeepComplete(packets, gaps, position, parallel_for);
       if (!packets.empty() || gaps == Gaps::kWait) return packets;
     }
     // The reserve is used only once the main region is full, so it holds later records.
@@ -123,9 +124,9 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
 }
 
 void PacketScanner::KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position,
-                                 const Spread& spread) {
+                                 const ParallelFor& parallel_for) {
   constexpr size_t kPacketsInPart = 1024;
-  spread((packets.size() + kPacketsInPart - 1) / kPacketsInPart, [&](size_t part) {
+  parallel_for((packets.size() + kPacketsInPart - 1) / kPacketsInPart, [&](size_t part) {
     const size_t end = std::min(packets.size(), (part + 1) * kPacketsInPart);
     for (size_t i = part * kPacketsInPart; i < end; ++i) {
       if (!IsComplete(packets[i])) packets[i].lanes = 0;

@@ -59,7 +59,7 @@ enum class Gaps {
 
 // Calls `work` with each number below `parts`, in any order and on any thread. Returns when all calls are
 // done.
-using Spread = std::function<void(size_t parts, const std::function<void(size_t)>& work)>;
+using ParallelFor = std::function<void(size_t parts, const std::function<void(size_t)>& work)>;
 void OnThisThread(size_t parts, const std::function<void(size_t)>& work);
 
 // Scans one epoch of a log memory from start to end, over as many calls as it takes. It returns each complete
@@ -79,7 +79,7 @@ class PacketScanner {
   }
   // Like the other Next, but scans only `used`, which is an earlier result of LogMemory::Used.
   std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used,
-                           const Spread& spread = OnThisThread);
+                           const ParallelFor& parallel_for = OnThisThread);
   // Whether the scan has passed all that `used` covers.
   bool HasPassed(const std::array<WordRange, 2>& used) const;
   // Whether the scan has skipped words, and with them an unknown number of records.
@@ -87,7 +87,8 @@ class PacketScanner {
 
  private:
   std::vector<Packet> FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position, uint32_t end);
-  void KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position, const Spread& spread);
+  void KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position,
+                    const ParallelFor& parallel_for);
   bool FindInvocationHeader(const PacketShapes& shapes, Packet& compact) const;
   PacketHeader HeaderAt(uint32_t offset) const;
   bool IsComplete(const Packet& packet) const;

@@ -1,4 +1,4 @@
-// A batch as bytes: its outline, then its columns. See docs/formats.md.
+// A batch as bytes: its outline, then its columns. See docs/internals/formats.md.
 // Decoding trusts nothing, and throws on input that isn't a consistent batch within the limits.
 #pragma once
 

@@ -56,7 +56,7 @@ struct SharedAccessEvent {
     // This event comes first in each packet, and has two arguments:
     // - How many workgroup barriers the invocation has passed.
     // - Its subgroup << 24 | how many subgroup barriers it has passed.
-    kMoment,
+    kBarrierCounts,
     // The argument of these is the first scalar that they touch within their variable, or kNowhere.
     kRead,
     kWrite,
@@ -72,7 +72,7 @@ struct SharedAccessEvent {
   static constexpr uint32_t kNowhere = ~0U;
   static constexpr uint32_t kSubgroupShift = 24;
 
-  Kind kind = Kind::kMoment;
+  Kind kind = Kind::kBarrierCounts;
   uint32_t variable = 0;
   std::string name;
   uint32_t scalars = 0;             // How many scalars the access touches.

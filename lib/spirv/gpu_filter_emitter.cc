@@ -176,7 +176,7 @@ Id GpuFilterEmitter::GeneratePreparation() {
   const Id slot_address = push_block_.LoadSlotAddress(code);
   code.If(IsAddress(code, code.Components(slot_address, editor_.Uint(), 2)), [&] {
     const DeviceMemory slot(code, views_, slot_address);
-    const Id flags = slot.LoadWord(code.Constant(WordAt(offsetof(Slot, gate))));
+    const Id flags = slot.LoadWord(code.Constant(WordAt(offsetof(Slot, flags))));
     code.If(code.HasAny(flags, Slot::kFiltered), [&] { PrepareFromSlot(code, slot, flags); });
   });
   return code.Finish();

@@ -49,7 +49,7 @@ class PacketWriter::Function {
  private:
   void LogIfWanted(const DeviceMemory& slot) {
     const std::array<Id, 4> slot_words = slot.LoadQuadAt(0);
-    const Id flags = slot_words[WordAt(offsetof(Slot, gate))];
+    const Id flags = slot_words[WordAt(offsetof(Slot, flags))];
     tag_ = slot_words[WordAt(offsetof(Slot, tag))];
     code_.If(code_.HasAny(flags, Slot::kOpen), [&] {
       if (filtered_ == Filtered::kNo) return Log(JoinAddress(code_, slot_words));

@@ -64,7 +64,7 @@ class Races : public testing::Test {
 
   Definitions definitions_;
   RaceDetector detector_;
-  SiteId moment_ = Define(Kind::kMoment, 2);
+  SiteId moment_ = Define(Kind::kBarrierCounts, 2);
   SiteId barrier_ = Define(Kind::kBarrier, 0);
   SiteId end_ = Define(Kind::kEnd, 0);
 };

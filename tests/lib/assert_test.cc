@@ -19,14 +19,14 @@ TEST(AssertDeathTest, OnlyABuildThatChecksAssertionsEvaluatesThem) {
     return result;
   };
   SHADERLOG_ASSERT(evaluate(true));
-#ifdef SHADERLOG_ASSERTS
-  EXPECT_EQ(evaluations, 1);
-  EXPECT_DEATH(SHADERLOG_ASSERT(evaluate(false)),
-               R"(assert_test.cc:[0-9]+: assertion failed: evaluate\(false\))");
-#else
-  SHADERLOG_ASSERT(evaluate(false));
-  EXPECT_EQ(evaluations, 0);
-#endif
+  if (kChecksAssertions) {
+    EXPECT_EQ(evaluations, 1);
+    EXPECT_DEATH(SHADERLOG_ASSERT(evaluate(false)),
+                 R"(assert_test.cc:[0-9]+: assertion failed: evaluate\(false\))");
+  } else {
+    SHADERLOG_ASSERT(evaluate(false));
+    EXPECT_EQ(evaluations, 0);
+  }
 }
 
 }  // namespace

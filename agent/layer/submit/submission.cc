@@ -13,11 +13,11 @@ namespace {
 // after the fields that they enable.
 void UpdateInUse(Slot& slot, const Slot& wanted, uint32_t turn, bool is_cpu) {
   std::atomic_ref(slot.gpu_filter_addresses[turn]).store(wanted.gpu_filter_addresses[turn]);
-  if (wanted.gate != 0) {
+  if (wanted.flags != 0) {
     std::atomic_ref(slot.log_address).store(wanted.log_address);
     std::atomic_ref(slot.tag).store(wanted.tag);
   }
-  std::atomic_ref(slot.gate).store(wanted.gate);
+  std::atomic_ref(slot.flags).store(wanted.flags);
   // A GPU's cache could show an old address beside later flags, once that GPU filter is gone. A CPU's can't,
   // but its shaders may be halfway through reading it.
   if (!is_cpu)
@@ -31,13 +31,13 @@ Slot SlotFor(const Command& command, CommandTag tag, const TrackedSubmit& tracke
   const Filter& filter = *tracked.filter;
   const bool is_wanted = tag.certainty() == CommandTag::Certainty::kExact
                              ? MatchesOrigin(filter, command.origin)
-                             : MatchesOrigin(filter, VouchedFor(tag, command.origin));
+                             : MatchesOrigin(filter, KnownPartOf(tag, command.origin));
   if (tracked.log_address == 0 || !is_wanted) return wanted;
-  wanted.gate = Slot::kOpen;
+  wanted.flags = Slot::kOpen;
   if (!gpu_filter.applies) return wanted;
-  wanted.gate |= Slot::kFiltered | (gpu_filter.turn != 0 ? Slot::kSecondGpuFilter : 0);
+  wanted.flags |= Slot::kFiltered | (gpu_filter.turn != 0 ? Slot::kSecondGpuFilter : 0);
   if (std::ranges::count(filter.shaders, command.origin.context->pipeline) != 0)
-    wanted.gate |= Slot::kPipelineIsNamed;
+    wanted.flags |= Slot::kPipelineIsNamed;
   return wanted;
 }
 
@@ -114,8 +114,8 @@ void Submission::FillSlots(const TrackedSubmit& tracked, const GpuFilterPool::Pl
                                                            : kExact;
     const CommandTag tag(tracked.first_dispatch + command, certainty);
     Slot wanted = SlotFor((*tracked.commands)[command], tag, tracked, gpu_filter);
-    if (wanted.gate != 0)
-      wanted.gate |=
+    if (wanted.flags != 0)
+      wanted.flags |=
           device_.capture().probe_scope().FlagsFor((*tracked.commands)[command], tag, slot, tracked.filter);
     if (recording->is_pending_elsewhere) {
       UpdateInUse(*slot, wanted, gpu_filter.turn, device_.driver().traits.is_cpu);

@@ -11,7 +11,7 @@ namespace shaderlog::spirv {
 namespace {
 
 Id LoadSlotFlags(Builder& code, const DeviceMemory& slot) {
-  return slot.LoadWord(code.Constant(WordAt(offsetof(Slot, gate))));
+  return slot.LoadWord(code.Constant(WordAt(offsetof(Slot, flags))));
 }
 
 // Emits the workgroup's number within its command. Numbers start at 0, and x varies fastest.

@@ -138,8 +138,8 @@ class RacePass {
   }
 
   void Add(SharedAccessEvent event, SourceLine source, std::string_view text, std::vector<Id> words) {
-    if (batcher_.empty() && event.kind != SharedAccessEvent::Kind::kMoment)
-      Add({SharedAccessEvent::Kind::kMoment}, {}, "barriers", EmitBarrierCounts(batcher_.code()));
+    if (batcher_.empty() && event.kind != SharedAccessEvent::Kind::kBarrierCounts)
+      Add({SharedAccessEvent::Kind::kBarrierCounts}, {}, "barriers", EmitBarrierCounts(batcher_.code()));
     Message message(batcher_.code(), names_);
     message.Text(text);
     for (const Id word : words) message.Text(" ").Word(word);
