@@ -15,10 +15,10 @@ def read_rules(text):
     for line in re.sub(r"#.*", "", text).splitlines():
         if not line.strip():
             continue
-        folder, names = line.split(":")
-        if unknown := [name for name in names.split() if name not in allowed]:
-            sys.exit(f"{RULES}: {folder} names {unknown[0]}, which isn't listed above it")
-        allowed[folder] = {folder}.union(*(allowed[name] for name in names.split()))
+        folders, names = (side.split() for side in line.split(":"))
+        if unknown := [name for name in names if name not in allowed]:
+            sys.exit(f"{RULES}: {folders[0]} names {unknown[0]}, which isn't listed above it")
+        allowed |= dict.fromkeys(folders, set(folders).union(*(allowed[name] for name in names)))
     return allowed
 
 

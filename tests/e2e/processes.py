@@ -56,9 +56,7 @@ class HeldProgram:
     LEAD = 16
 
     def __init__(self, box, line, launcher=(), env=None):
-        command = [*launcher, "stdbuf", "--output=L", *vkplay(f"{line} --mark-waits")]
-        # ASan would object to the library that stdbuf preloads.
-        env = (env or {}) | {"ASAN_OPTIONS": box.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+        command = [*launcher, *vkplay(f"{line} --mark-waits")]
         ours, theirs = socket.socketpair()
         with ours, theirs:
             theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1)  # The kernel rounds it up to its least.

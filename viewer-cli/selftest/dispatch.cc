@@ -41,7 +41,7 @@ class Device {
   }
   Device(const Device&) = delete;
   ~Device() {
-    for (auto cleanup = cleanups_.rbegin(); cleanup != cleanups_.rend(); ++cleanup) (*cleanup)();
+    for (; !cleanups_.empty(); cleanups_.pop_back()) cleanups_.back()();
   }
 
   VkPipeline MakePipeline() {

@@ -119,7 +119,9 @@ void Player::Submit(uint32_t frame) {
 
 void Player::Await(uint32_t frame) {
   submitter_.Await(SlotOf(frame).ticket);
-  if (plan_.mark_waits) std::printf("waited: frame=%u\n", frame);
+  if (!plan_.mark_waits) return;
+  std::printf("waited: frame=%u\n", frame);
+  std::fflush(stdout);
 }
 
 }  // namespace vkplay
