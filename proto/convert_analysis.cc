@@ -67,7 +67,7 @@ void Write(const PlotQuestion& question, pb::Question* message) {
   plot.set_max_height(question.max_height);
 }
 
-void Write(const Caveat& doubt, pb::Finding* message) { message->set_doubt(doubt.text); }
+void Write(const Caveat& caveat, pb::Finding* message) { message->set_doubt(caveat.text); }
 
 SiteSummary Read(const pb::SiteSummary& message) {
   SiteSummary summary{.site = SiteId{message.site()}, .records = message.records()};

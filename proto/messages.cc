@@ -161,19 +161,19 @@ void Encode(End, pb::Reply& message) { message.mutable_end(); }
 void Encode(const Run& run, pb::Reply& message) { ToProto(run, message.mutable_run()); }
 void Encode(Count count, pb::Reply& message) { message.set_count(count.records); }
 void Encode(Position position, pb::Reply& message) { message.set_position(position.value); }
-void Encode(FilePart part, pb::Reply& message) { message.set_file_part(std::move(part.bytes)); }
+void Encode(FilePart& part, pb::Reply& message) { message.set_file_part(std::move(part.bytes)); }
 void Encode(const Notice& notice, pb::Reply& message) { ToProto(notice, message.mutable_notice()); }
 
 using EmitReply = std::function<void(const pb::Reply&)>;
 
 template <typename Body>
-void EmitMessages(Body body, const EmitReply& emit) {
+void EmitMessages(Body& body, const EmitReply& emit) {
   pb::Reply message;
-  Encode(std::move(body), message);
+  Encode(body, message);
   emit(message);
 }
 
-void EmitMessages(const Dispatches& dispatches, const EmitReply& emit) {
+void EmitMessages(Dispatches& dispatches, const EmitReply& emit) {
   SHADERLOG_ASSERT(dispatches.records.size() == dispatches.commands.size());
   std::span<const Command> commands = dispatches.commands;
   while (!commands.empty()) {
@@ -285,7 +285,7 @@ Request DecodeRequest(const pb::Request& message) {
 }
 
 void EncodeReply(Reply reply, const EmitReply& emit) {
-  std::visit([&](auto& body) { EmitMessages(std::move(body), emit); }, reply);
+  std::visit([&](auto& body) { EmitMessages(body, emit); }, reply);
 }
 
 Reply DecodeReply(const pb::Reply& message) {

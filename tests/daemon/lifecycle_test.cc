@@ -42,7 +42,7 @@ class LifecycleTest : public DaemonTest {
       const std::string name = ThreadStatus(thread, "Name");
       if (name != "session" && name != "worker") continue;
       if (!IsAsleep(thread)) return {};
-      sleepers[name + " " + thread] = TimesSlept(thread);
+      sleepers[fmt::format("{} {}", name, thread)] = TimesSlept(thread);
     }
     return sleepers;
   }
