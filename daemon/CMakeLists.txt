@@ -41,6 +41,8 @@ target_link_libraries(shaderlog_server PUBLIC shaderlog_analysis shaderlog_inges
 # Asio and CLI11 are slow to compile, so each has one small unit. No record passes through these targets' code.
 add_library(shaderlog_event_loop STATIC remote/tls_acceptor.cc server/server.cc)
 target_link_libraries(shaderlog_event_loop PUBLIC shaderlog_server PRIVATE Boost::headers)
+# GCC warns that TSan ignores the fences in Asio, whose mutexes order the same accesses.
+target_compile_options(shaderlog_event_loop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 
 add_executable(shaderlogd main.cc settings.cc)
 target_link_libraries(shaderlogd PRIVATE shaderlog_config_file shaderlog_event_loop shaderlog_manual CLI11::CLI11)

@@ -39,12 +39,12 @@ class BlockTest : public StoreTest {
 };
 
 TEST_F(BlockTest, TinyCommitsOfAlternatingRunsAreMergedAndKeepTheirPositions) {
-  constexpr uint64_t kCommits = 5000;
+  constexpr uint64_t kCommits = 2200;  // A journal holds 2,048.
   const std::array runs = {Begin("a"), Begin("b")};
   for (uint64_t i = 0; i < 2 * kCommits; ++i) Add(runs[i % 2], i / 2, Flood(i / 2, 1));
 
-  EXPECT_LE(BlocksFor(runs[1], {}), kCommits / 1000);
-  EXPECT_LE(BlocksFor(runs[1], {}, BlockKind::kCommands), kCommits / 1000);
+  EXPECT_EQ(BlocksFor(runs[1], {}), 1);
+  EXPECT_EQ(BlocksFor(runs[1], {}, BlockKind::kCommands), 1);
   EXPECT_LT(store->runs().Find(runs[1])->segments.at(0).bytes, 16 * kCommits);
   const std::vector<Record> records = Merged(runs[1], Order::kTime, Merge::kDefaultBudget);
   ASSERT_EQ(records.size(), kCommits);
