@@ -47,6 +47,9 @@ def box():
     # Not pytest's tmp_path, which can be too long for a socket.
     with tempfile.TemporaryDirectory(prefix="shaderlog-test-") as folder:
         sandbox = Sandbox(Path(folder))
+        # The shader cache of NVIDIA's 580 driver overlooks a pipeline's DISPATCH_BASE flag. Once one test had cached a
+        # shader without the flag, another test's vkCmdDispatchBase would lose its base.
+        sandbox.env["__GL_SHADER_DISK_CACHE"] = "0"
         yield sandbox
         sandbox.close()
 

@@ -116,9 +116,6 @@ class Sandbox:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("SHADERLOG")}
         self.env.update(SHADERLOG_SOCKET=str(self.socket), SHADERLOG_DATA_DIR=str(self.data_dir))
         self.env["SHADERLOG_CONFIG"] = os.devnull  # Not the user's own.
-        # The shader cache of NVIDIA's 580 driver overlooks a pipeline's DISPATCH_BASE flag. Once one test had cached a
-        # shader without the flag, another test's vkCmdDispatchBase would lose its base.
-        self.env["__GL_SHADER_DISK_CACHE"] = "0"
         self.processes = []
 
     def call(self, command, status=0, env=None, **options):
