@@ -10,7 +10,16 @@
 namespace shaderlog::spirv {
 namespace {
 
-constexpr std::string_view kDebugInfoSet = "NonSemantic.Shader.DebugInfo.100";
+// The set's name ends with its version. Each version is a superset of the one before.
+std::vector<Id> DebugInfoImports(const Module& module) {
+  std::vector<Id> ids;
+  for (const Instruction import : module.part(Part::kImports)) {
+    if (import.op() == spv::OpExtInstImport &&
+        import.StringAt(1).starts_with("NonSemantic.Shader.DebugInfo."))
+      ids.push_back(import[0]);
+  }
+  return ids;
+}
 
 struct SourceFile {
   std::string name, text;
@@ -23,7 +32,7 @@ std::vector<SourceFile> FilesOf(const Module& module) {
       files.push_back({std::string(module.String(debug[2])), std::string(debug.StringAt(3))});
     if (debug.op() == spv::OpSourceContinued && !files.empty()) files.back().text += debug.StringAt(0);
   }
-  const std::vector<Id> imports = module.Imports(kDebugInfoSet);
+  const std::vector<Id> imports = DebugInfoImports(module);
   for (const Instruction global : module.part(Part::kGlobals)) {
     if (global.op() != spv::OpExtInst || std::ranges::count(imports, global[2]) == 0) continue;
     if (global[3] == NonSemanticShaderDebugInfo100DebugSource && global.operand_count() > 5)
@@ -53,8 +62,7 @@ std::optional<std::string_view> DebugNames::OfMember(Id type, uint32_t member) c
   return found == member_names_.end() ? std::nullopt : std::optional(found->second);
 }
 
-SourceLines::SourceLines(const Module& module)
-    : module_(module), debug_info_(module.Imports(kDebugInfoSet)) {}
+SourceLines::SourceLines(const Module& module) : module_(module), debug_info_(DebugInfoImports(module)) {}
 
 void SourceLines::Visit(Instruction instruction) {
   const auto is_debug = [&](NonSemanticShaderDebugInfo100Instructions which) {

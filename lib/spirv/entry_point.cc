@@ -72,15 +72,27 @@ EntryPoint FindEntryPoint(const Module& module, std::optional<std::string_view> 
        name ? fmt::format(" '{}'", *name) : "", Join(names, ", "));
 }
 
+std::vector<Id> CallbacksOf(const Module& module, Instruction instruction) {
+  std::vector<Id> callbacks;
+  if (!instruction.is_from_extension()) return callbacks;
+  for (const uint32_t operand : instruction.From(0)) {
+    const std::optional<Instruction> definition = module.FindDefinition(operand);
+    if (definition && definition->op() == spv::OpFunction) callbacks.push_back(operand);
+  }
+  return callbacks;
+}
+
 std::vector<std::span<const Instruction>> ReachableFunctions(const Module& module, EntryPoint entry) {
   std::vector bodies{module.Function(entry.function())};
   std::unordered_set seen{entry.function()};
+  const auto reach = [&](Id function) {
+    if (seen.insert(function).second) bodies.push_back(module.Function(function));
+  };
   for (size_t visited = 0; visited < bodies.size(); ++visited) {
     const std::span body = bodies[visited];
     for (const Instruction instruction : body) {
-      if (instruction.op() == spv::OpFunctionCall && seen.insert(instruction[2]).second) {
-        bodies.push_back(module.Function(instruction[2]));
-      }
+      if (instruction.op() == spv::OpFunctionCall) reach(instruction[2]);
+      for (const Id callback : CallbacksOf(module, instruction)) reach(callback);
     }
   }
   std::ranges::sort(bodies, {}, [](std::span<const Instruction> body) { return body.data(); });

@@ -34,6 +34,11 @@ std::vector<EntryPoint> EntryPoints(const Module& module);
 EntryPoint FindEntryPoint(const Module& module, std::optional<std::string_view> name,
                           std::optional<Stage> stage);
 
+// Returns the functions that an extension's instruction takes as operands, as coopMatPerElementNV does. This
+// needs no grammar, so a literal that equals a function's id counts too. That function is then instrumented
+// needlessly.
+std::vector<Id> CallbacksOf(const Module& module, Instruction instruction);
+
 // Returns the bodies of the entry point and of every function that it can reach, in the module's order.
 std::vector<std::span<const Instruction>> ReachableFunctions(const Module& module, EntryPoint entry);
 

@@ -12,6 +12,9 @@ namespace shaderlog::spirv {
 using Id = uint32_t;
 using Words = std::vector<uint32_t>;
 
+// Opcodes from here on belong to extensions, so the headers in use may not know them.
+constexpr uint32_t kFirstExtensionOpcode = 4096;
+
 // Opcodes that are newer than some headers.
 constexpr uint32_t kOpUntypedVariable = 4418;
 constexpr uint32_t kOpCooperativeMatrixLoadKhr = 4457;
@@ -25,6 +28,7 @@ class Instruction {
   explicit Instruction(const uint32_t* first) : first_(first) {}
 
   spv::Op op() const { return static_cast<spv::Op>(*first_ & spv::OpCodeMask); }
+  bool is_from_extension() const { return (*first_ & spv::OpCodeMask) >= kFirstExtensionOpcode; }
   std::span<const uint32_t> words() const { return {first_, *first_ >> spv::WordCountShift}; }
   size_t operand_count() const { return words().size() - 1; }
 

@@ -1,5 +1,7 @@
 #include "lib/spirv/instrument.h"
 
+#include <algorithm>
+
 #include "lib/base/hash.h"
 #include "lib/packet/packet.h"
 #include "lib/spirv/printf_pass.h"
@@ -15,6 +17,14 @@ std::vector<Pass> PassesFor(const Probes& probes) {
   if (probes.checks.Has(Check::kNan)) passes.push_back(CheckNans);
   if (probes.checks.Has(Check::kRaces)) passes.push_back(CheckRaces);
   return passes;
+}
+
+bool HasCallbacks(const Editor& editor) {
+  return std::ranges::any_of(editor.functions(), [&](std::span<const Instruction> function) {
+    return std::ranges::any_of(function, [&](Instruction instruction) {
+      return !CallbacksOf(editor.module(), instruction).empty();
+    });
+  });
 }
 
 void CountSkipped(const Logger& logger, Instrumented& result) {
@@ -38,7 +48,9 @@ Instrumented Instrument(const Module& module, EntryPoint entry, const Target& ta
                         const Probes& probes) {
   Editor editor(module, entry);
   const PushBlock push_block(editor, target);
-  Logger logger(editor, target, push_block, first_site_key,
+  Target logging = target;
+  if (HasCallbacks(editor)) logging.subgroups = false;  // A callback may use no subgroup operation.
+  Logger logger(editor, logging, push_block, first_site_key,
                 !probes.RewriteShaders() && CountPrintfs(module, entry) <= 1);
   for (const Pass pass : PassesFor(probes)) pass(editor, logger);
   Instrumented result{.sites = logger.Finish(), .keys = logger.keys()};

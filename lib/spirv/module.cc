@@ -70,7 +70,7 @@ Module::Module(std::span<const uint32_t> words) : words_(words) {
     const Instruction instruction(&words[at]);
     start_parts_through(static_cast<size_t>(EarliestPart(instruction)));
     instructions_.push_back(instruction);
-    IndexResult(instruction);
+    IndexResult(instruction, static_cast<Part>(part));
     if (instruction.op() == spv::OpDecorate || instruction.op() == spv::OpMemberDecorate) {
       annotations_[instruction[0]].push_back(instruction);
     }
@@ -79,23 +79,36 @@ Module::Module(std::span<const uint32_t> words) : words_(words) {
   start_parts_through(kPartCount);
 }
 
-void Module::IndexResult(Instruction instruction) {
+void Module::IndexResult(Instruction instruction, Part part) {
   bool has_result = false;
   bool has_type = false;
   spv::HasResultAndType(instruction.op(), &has_result, &has_type);
+  std::optional<Id> result;
   if (has_result) {
-    const Id id = instruction[has_type ? 1 : 0];
-    if (id >= bound()) Fail("malformed SPIR-V: id {} is past the bound", id);
-    definitions_[id] = static_cast<uint32_t>(instructions_.size());
-    return;
+    result = instruction[has_type ? 1 : 0];
+  } else if (instruction.is_from_extension()) {
+    result = InferResult(instruction, part);
   }
-  // An instruction newer than our headers has a result if it starts with a type and an id not yet defined.
-  if (instruction.operand_count() < 2 || instruction[1] >= bound() || definitions_[instruction[1]] != 0)
-    return;
-  const std::optional<Instruction> type = FindDefinition(instruction[0]);
-  if (type && type->op() >= spv::OpTypeBool && type->op() <= spv::OpTypePointer) {
-    definitions_[instruction[1]] = static_cast<uint32_t>(instructions_.size());
-  }
+  if (!result) return;
+  if (*result >= bound()) Fail("malformed SPIR-V: id {} is past the bound", *result);
+  definitions_[*result] = static_cast<uint32_t>(instructions_.size());
+}
+
+// The instruction may be newer than our headers. It defines a value if it starts with a type and then a new
+// id. Among the globals, it defines a type if it starts with a new id.
+std::optional<Id> Module::InferResult(Instruction instruction, Part part) const {
+  const auto is_new = [&](size_t operand) {
+    return operand < instruction.operand_count() && instruction[operand] < bound() &&
+           definitions_[instruction[operand]] == 0;
+  };
+  if (part == Part::kGlobals && is_new(0)) return instruction[0];
+  if (!is_new(1)) return std::nullopt;
+  const std::optional<Instruction> first = FindDefinition(instruction[0]);
+  if (!first) return std::nullopt;
+  const bool is_type = first->is_from_extension()
+                           ? (*first)[0] == instruction[0]
+                           : first->op() >= spv::OpTypeVoid && first->op() <= spv::OpTypePointer;
+  return is_type ? std::optional(instruction[1]) : std::nullopt;
 }
 
 std::string Module::Compiler() const {

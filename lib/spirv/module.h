@@ -76,7 +76,8 @@ class Module {
   std::optional<uint32_t> MemberDecoration(Id id, uint32_t member, spv::Decoration decoration) const;
 
  private:
-  void IndexResult(Instruction instruction);
+  void IndexResult(Instruction instruction, Part part);
+  std::optional<Id> InferResult(Instruction instruction, Part part) const;
 
   std::span<const uint32_t> words_;
   std::vector<Instruction> instructions_;

@@ -37,6 +37,21 @@ void NeedMaintenance5([[maybe_unused]] Features& features) {
 #endif
 }
 
+// These capabilities are newer than some SPIR-V headers.
+void NeedForMatrices([[maybe_unused]] uint32_t capability, [[maybe_unused]] Features& features) {
+#ifdef VK_NV_cooperative_matrix2
+  constexpr uint32_t kCooperativeMatrixKhr = 6022;
+  constexpr uint32_t kPerElementOperationsNv = 5432;
+  if (capability == kCooperativeMatrixKhr) {
+    NEED_EXT(VK_KHR_cooperative_matrix, COOPERATIVE_MATRIX_FEATURES_KHR, CooperativeMatrixFeaturesKHR,
+             cooperativeMatrix);
+  } else if (capability == kPerElementOperationsNv) {
+    NEED_EXT(VK_NV_cooperative_matrix2, COOPERATIVE_MATRIX_2_FEATURES_NV, CooperativeMatrix2FeaturesNV,
+             cooperativeMatrixPerElementOperations);
+  }
+#endif
+}
+
 void NeedForCapability(spv::Capability capability, const Plan& plan, Features& features) {
   switch (capability) {
     case spv::CapabilityInt8:
@@ -58,7 +73,7 @@ void NeedForCapability(spv::Capability capability, const Plan& plan, Features& f
     case spv::CapabilityMultiView:
       return NEED(1, MULTIVIEW_FEATURES, MultiviewFeatures, multiview);
     default:
-      return;
+      return NeedForMatrices(capability, features);
   }
 }
 

@@ -1,0 +1,77 @@
+"""What each stack's own glslang emits: its debug information, and instructions newer than our SPIR-V headers."""
+
+import pytest
+
+from harness import SOURCE
+from probe_support import compile_shader
+from stacks import CURRENT
+
+pytestmark = pytest.mark.driver
+
+SHADERS = SOURCE / "tests/workloads/shaders"
+# Lavapipe has 8 x 8 matrices, and no real GPU does.
+MATRICES = pytest.mark.stacks("modern")
+TILE = """#extension GL_KHR_memory_scope_semantics : require
+#extension GL_KHR_cooperative_matrix : require
+#define Tile coopmat<uint, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator>
+"""
+
+
+def compile_workload(box, source, *flags):
+    module = box.folder / f"{source}.spv"
+    box.call(["glslangValidator", "-V", "--target-env", "vulkan1.1", *flags, source, "-o", module], cwd=SHADERS)
+    return module
+
+
+@pytest.mark.parametrize("flag", ["-g", "-gV", "-gVS"])
+def test_each_kind_of_debug_information_gives_files_and_lines(box, play_unharmed, flag):
+    played = play_unharmed(str(compile_workload(box, "hello.comp", flag)))
+    assert {(record["file"], record["line"]) for record in played.records} == {("hello.comp", 11)}
+
+
+@CURRENT
+def test_graphics_stages_have_lines_under_every_probe(box, play_unharmed):
+    vertex, fragment = (compile_workload(box, source, "-gVS") for source in ("paint.vert", "paint.frag"))
+    played = play_unharmed(f"{vertex} {fragment} --draw=4,3", "--trace", "--check", "all")
+    printed = {(record["file"], record["line"]) for record in played.records if "op" not in record}
+    assert printed == {("paint.frag", 25), ("paint.vert", 15)}
+    assert "debugPrintfEXT(" not in played.result.stderr and "tag + push.command" in box.cli(
+        "trace", "--stage", "fragment").stdout
+
+
+@MATRICES
+def test_a_matrix_costs_the_checks_only_its_own_instructions(box):
+    shader = compile_shader(box, TILE + """
+void main() {
+  Tile tile;
+  coopMatLoad(tile, source, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
+  tile[0] += 1;
+  coopMatStore(tile, target, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
+  target[100 + lane] = source[100 + lane];
+  if (lane == 3) target[1 << 20 | source[0]] = 1;  // stray
+}""", "-g", "--target-env", "vulkan1.3", size="local_size_x = 8")
+    played = box.play(f"{shader} --commands=2 --ping-pong --no-barriers", "--check", "all", "--trace")
+    assert "malformed" not in played.result.stderr + str(box.json("shaders"))
+    found = {(record["check"], record["line"]) for record in played.records if "check" in record}
+    assert ("bounds", shader.line("stray")) in found and "hazards" in {check for check, _ in found}
+
+
+@MATRICES
+@pytest.mark.parametrize("flags", [[], ["--trace", "--check", "all"]])
+def test_a_function_that_is_only_an_operand_prints_and_reads_push_constants(box, play_unharmed, flags):
+    shader = compile_shader(box, TILE + """#extension GL_NV_cooperative_matrix2 : require
+layout(push_constant) uniform Push { uint command; };
+uint shift(const in uint row, const in uint column, const in uint value) {
+  debugPrintfEXT("element %u %u %u", row, column, command);
+  return value + command + row;
+}
+void main() {
+  Tile tile = Tile(1);
+  coopMatPerElementNV(tile, tile, shift);
+  coopMatStore(tile, target, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
+  debugPrintfEXT("stored");
+}""", "-g", "--target-env", "vulkan1.3", size="local_size_x = 8")
+    messages = [record["message"] for record in play_unharmed(f"{shader} --commands=2", *flags).records]
+    assert {message for message in messages if message.startswith("element")} == {
+        f"element {row} {column} {command}" for row in range(8) for column in range(8) for command in range(2)}
+    assert messages.count("stored") == 16
