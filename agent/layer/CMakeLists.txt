@@ -11,7 +11,7 @@ add_library(shaderlog_layer_core STATIC
   pipelines/pipeline_binaries.cc pipelines/pipeline_draft.cc pipelines/pipeline_layouts.cc pipelines/pipelines.cc
   pipelines/push_layout.cc pipelines/render_pass.cc pipelines/shader_module.cc pipelines/shader_objects.cc
   pipelines/shader_set.cc pipelines/stage_rewriter.cc
-  commands/command_buffer.cc commands/commands.cc commands/state_commands.cc commands/work_commands.cc
+  commands/command_buffer.cc commands/commands.cc commands/push_state.cc commands/state_commands.cc commands/work_commands.cc
   submit/completion_fence.cc submit/completions.cc submit/gpu_filter_pool.cc submit/queues.cc submit/submission.cc
   submit/waits.cc
   debug_utils/debug_utils.cc)

@@ -12,7 +12,7 @@ CommandBuffer::CommandBuffer(Device& device, VkCommandBuffer handle)
     : device_(device),
       pipelines_(device.part<Pipelines>()),
       handle_(handle),
-      pushes_(device.driver().traits.push_constant_bytes) {}
+      pushes_(handle, device.driver().traits.push_constant_bytes) {}
 
 void CommandBuffer::Begin(VkCommandBufferUsageFlags usage) {
   Reset();
@@ -66,21 +66,21 @@ void CommandBuffer::Bind(BindPoint point, std::shared_ptr<const ShaderSet> shade
   recording_->shader_sets.push_back(std::move(shaders));
   // A command newer than the layer would otherwise run these shaders with an undefined address.
   if (const ShaderSetNeeds& needs = bound_[point]->needs(); needs.logs) {
-    PushSlotAddress(needs, 0);
-    pushes_.Restore(handle_, *needs.push_layout);
+    pushes_.PushSlotAddress(*needs.push_layout, 0);
+    pushes_.UndoSlotAddress(*needs.push_layout);
   }
 }
 
-bool CommandBuffer::Push(VkPipelineLayout layout, uint32_t offset, uint32_t size, const void* values) {
+bool CommandBuffer::Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                         const void* values) {
   const PushLayout* pushes = pipelines_.layouts.Find(layout, layout_cache_);
-  if (pushes != nullptr) Push(*pushes, offset, size, values, layout);
+  if (pushes != nullptr) pushes_.Push(*pushes, stages, offset, size, values, layout);
   return pushes != nullptr;
 }
 
-void CommandBuffer::Push(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values,
-                         VkPipelineLayout through) {
-  layout.Push(handle_, offset, size, values, through);
-  pushes_.Remember(layout, offset, size, values);
+void CommandBuffer::Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                         const void* values) {
+  pushes_.Push(layout, stages, offset, size, values);
 }
 
 const ShaderSet* CommandBuffer::BoundFor(CommandType type) {
@@ -95,6 +95,8 @@ const ShaderSet* CommandBuffer::BoundFor(CommandType type) {
 }
 
 bool CommandBuffer::PrepareWork(const Work& work, const ShaderSet* shaders) {
+  if (shaders != nullptr && shaders->needs().push_layout != nullptr)
+    pushes_.PrepareFor(*shaders->needs().push_layout);
   if (shaders == nullptr || !shaders->needs().needs_slot()) {
     Add(Recording::Action{work, shaders});
     return true;
@@ -109,13 +111,9 @@ bool CommandBuffer::PrepareWork(const Work& work, const ShaderSet* shaders) {
     is_broken_ = true;
     return false;
   }
-  PushSlotAddress(needs, slot.address);
+  pushes_.PushSlotAddress(*needs.push_layout, slot.address);
   Add(Recording::Action{work, shaders, needs.logs ? slot.slot : nullptr});
   return true;
-}
-
-void CommandBuffer::PushSlotAddress(const ShaderSetNeeds& needs, uint64_t address) const {
-  needs.push_layout->Push(handle_, device_.driver().traits.push_tail_offset(), sizeof address, &address);
 }
 
 }  // namespace shaderlog::agent

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "agent/layer/commands/push_state.h"
 #include "agent/layer/commands/recording.h"
 #include "agent/layer/pipelines/pipelines.h"
 
@@ -23,6 +24,8 @@ class CommandBuffer {
   Device& device() const { return device_; }
   const DeviceFunctions& next() const { return device_.next(); }
   VkCommandBuffer handle() const { return handle_; }
+  // What features keep for it from one recording to the next.
+  TypeMap& attachments() const { return attachments_; }
   // Null unless it has been begun since it was last reset.
   const std::shared_ptr<Recording>& recording() const { return recording_; }
   // Whether a command had to be left out for lack of memory, which the program must be told.
@@ -49,9 +52,10 @@ class CommandBuffer {
   void BindShader(VkShaderStageFlagBits stage, VkShaderEXT handle);
 #endif
   // Returns false, having done nothing, if the layout is unknown.
-  bool Push(VkPipelineLayout layout, uint32_t offset, uint32_t size, const void* values);
-  void Push(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values,
-            VkPipelineLayout through = VK_NULL_HANDLE);
+  bool Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+            const void* values);
+  void Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+            const void* values);
 
   // Calls `record` to pass a dispatch, draw or ray trace on to the driver. If its shaders need a slot, this
   // pushes the slot's address first, and restores the program's push constants afterwards.
@@ -61,7 +65,7 @@ class CommandBuffer {
     if (!PrepareWork(work, shaders)) return;
     record();
     if (shaders != nullptr && shaders->needs().needs_slot())
-      pushes_.Restore(handle_, *shaders->needs().push_layout);
+      pushes_.UndoSlotAddress(*shaders->needs().push_layout);
   }
 
  private:
@@ -70,7 +74,6 @@ class CommandBuffer {
   const ShaderSet* BoundFor(CommandType type);
   void Bind(BindPoint point, std::shared_ptr<const ShaderSet> shaders);
   bool PrepareWork(const Work& work, const ShaderSet* shaders);
-  void PushSlotAddress(const ShaderSetNeeds& needs, uint64_t address) const;
 
   Device& device_;
   Pipelines& pipelines_;
@@ -81,6 +84,7 @@ class CommandBuffer {
   std::array<const ShaderSet*, 3> bound_{};
   std::map<VkShaderStageFlagBits, std::shared_ptr<const ShaderSet>>
       graphics_shaders_;  // Not yet in bound_ if it is null.
+  mutable TypeMap attachments_;
   PushState pushes_;
   ObjectMap<VkPipelineLayout, const PushLayout>::Cache layout_cache_;
 };

@@ -31,7 +31,7 @@ struct CommandPools : DeviceObserver {
 
 void InstallCommands(Device& device);
 
-// The hooks that it installs, by file.
+// InstallCommands installs these hooks, each list from a file of its own.
 Hooks StateCommandHooks();
 Hooks WorkCommandHooks();
 

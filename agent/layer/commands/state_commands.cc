@@ -42,7 +42,7 @@ void CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderSta
 void CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages,
                       uint32_t offset, uint32_t size, const void* values) {
   CommandBuffer& commands = CommandBuffer::Of(handle);
-  if (!commands.Push(layout, offset, size, values)) {
+  if (!commands.Push(layout, stages, offset, size, values)) {
     commands.next().CmdPushConstants(handle, layout, stages, offset, size, values);
   }
 }
@@ -55,9 +55,9 @@ void CmdPushConstants2KHR(VkCommandBuffer handle, const VkPushConstantsInfoKHR* 
       FindInChain<VkPipelineLayoutCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
   if (info->layout == VK_NULL_HANDLE && described != nullptr) {
     const std::span ranges(described->pPushConstantRanges, described->pushConstantRangeCount);
-    commands.Push(*commands.device().part<Pipelines>().push_layouts.For(ranges), info->offset, info->size,
-                  info->pValues);
-  } else if (!commands.Push(info->layout, info->offset, info->size, info->pValues)) {
+    commands.Push(*commands.device().part<Pipelines>().push_layouts.For(ranges), info->stageFlags,
+                  info->offset, info->size, info->pValues);
+  } else if (!commands.Push(info->layout, info->stageFlags, info->offset, info->size, info->pValues)) {
     commands.next().CmdPushConstants2KHR(handle, info);
   }
 }

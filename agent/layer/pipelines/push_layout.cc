@@ -1,7 +1,6 @@
 #include "agent/layer/pipelines/push_layout.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "lib/base/bytes.h"
 
@@ -26,6 +25,7 @@ std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange
 PushLayout::PushLayout(const Driver& driver, std::span<const VkPushConstantRange> original)
     : driver_(driver), ranges_(WidenRanges(original, driver.traits)) {
   for (const VkPushConstantRange& range : original) {
+    program_stages_ |= range.stageFlags;
     program_uses_tail_ |= range.offset + range.size > driver.traits.push_tail_offset();
   }
   const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
@@ -59,29 +59,6 @@ std::shared_ptr<const PushLayout> PushLayouts::For(std::span<const VkPushConstan
     found = layouts_.emplace(AsBytes(original), std::make_shared<PushLayout>(driver_, original)).first;
   }
   return found->second;
-}
-
-void PushState::Remember(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values) {
-  if (uint64_t{offset} + size > words_.size() * 4) return;
-  if (std::exchange(layout_, &layout) != &layout) std::ranges::fill(is_written_, 0);
-  // Most pushes have a word or two, which a call of memcpy would take longer over.
-  for (uint32_t i = 0; i < size / 4; ++i) {
-    std::memcpy(&words_[offset / 4 + i], static_cast<const char*>(values) + i * 4, 4);
-    is_written_[offset / 4 + i] = 1;
-  }
-}
-
-void PushState::Restore(VkCommandBuffer commands, const PushLayout& disturber) const {
-  if (layout_ == nullptr) return;
-  // A push through another layout leaves all the values undefined, not just those that it overwrote.
-  const auto end = is_written_.end();
-  for (auto run = layout_ == &disturber ? end - 2 : is_written_.begin();
-       (run = std::find(run, end, 1)) != end;) {
-    const auto first = static_cast<uint32_t>(run - is_written_.begin());
-    run = std::find(run, end, 0);
-    const auto count = static_cast<uint32_t>(run - is_written_.begin()) - first;
-    layout_->Push(commands, first * 4, count * 4, &words_[first]);
-  }
 }
 
 }  // namespace shaderlog::agent

@@ -29,6 +29,8 @@ class PushLayout {
   ~PushLayout();
 
   std::span<const VkPushConstantRange> ranges() const { return ranges_; }
+  // The stages of the program's own ranges.
+  VkShaderStageFlags program_stages() const { return program_stages_; }
   // Whether the program's own ranges reach into the last 8 bytes.
   bool program_uses_tail() const { return program_uses_tail_; }
 
@@ -40,6 +42,7 @@ class PushLayout {
  private:
   const Driver& driver_;
   std::vector<VkPushConstantRange> ranges_;
+  VkShaderStageFlags program_stages_ = 0;
   bool program_uses_tail_ = false;
   // Has the ranges and no sets. The program's layouts won't do, since it may destroy them while pipelines
   // live.
@@ -58,24 +61,6 @@ class PushLayouts {
   Mutex mutex_;
   std::map<std::string, std::shared_ptr<const PushLayout>, std::less<>> layouts_
       GUARDED_BY(mutex_);  // By the ranges' bytes.
-};
-
-// What the program has pushed into one command buffer, so that it can be put back after the layer's own push.
-class PushState {
- public:
-  explicit PushState(uint32_t bytes) : words_(bytes / 4), is_written_(bytes / 4) {}
-
-  std::span<const uint32_t> words() const { return words_; }
-  // Pushed values are undefined at the start of a recording, and after it executes secondaries.
-  void Forget() { layout_ = nullptr; }
-  void Remember(const PushLayout& layout, uint32_t offset, uint32_t size, const void* values);
-  // Undoes a push of the slot's address that was made through `disturber`.
-  void Restore(VkCommandBuffer commands, const PushLayout& disturber) const;
-
- private:
-  const PushLayout* layout_ = nullptr;  // Of the last push.
-  std::vector<uint32_t> words_;
-  std::vector<uint8_t> is_written_;  // Through that layout.
 };
 
 }  // namespace shaderlog::agent
