@@ -51,8 +51,9 @@ uint64_t CounterReporter::AdmitFindings(SiteId site, uint64_t count) {
 }
 
 Batch CounterReporter::ApplyFindingCaps(const Batch& batch, const Definitions& definitions) {
-  const MutexLock lock(mutex_);
-  return caps_.Apply(batch, definitions, counters_.repeats);
+  // The batch is copied with no lock held, since every submit needs this one.
+  return WithinCaps(batch, definitions,
+                    [this](SiteId site, uint64_t count) { return AdmitFindings(site, count); });
 }
 
 RunCounters CounterReporter::Snapshot() const {

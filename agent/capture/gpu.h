@@ -8,7 +8,8 @@
 
 namespace shaderlog::agent {
 
-// Memory that shaders write and the host reads. It outlives the Capture that asked for it.
+// Memory that shaders write and the host reads. It must last until the Capture that asked for it has
+// finished.
 struct LogBacking {
   uint32_t* words = nullptr;
   uint64_t device_address = 0;

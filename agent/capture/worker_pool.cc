@@ -31,6 +31,8 @@ struct WorkerPool::Job {
   std::exception_ptr failure;
 };
 
+size_t WorkerPool::DefaultSize() { return std::min(std::thread::hardware_concurrency() / 2, 4U); }
+
 std::shared_ptr<WorkerPool> WorkerPool::ForProcess() {
   struct Current {
     Mutex mutex;
@@ -40,8 +42,7 @@ std::shared_ptr<WorkerPool> WorkerPool::ForProcess() {
   const MutexLock lock(current->mutex);
   std::shared_ptr<WorkerPool> pool = current->pool.lock();
   if (!pool) {
-    // Half the machine is left to the program and the daemon.
-    pool = std::make_shared<WorkerPool>(std::min(std::thread::hardware_concurrency() / 2, 4U));
+    pool = std::make_shared<WorkerPool>(DefaultSize());
     current->pool = pool;
   }
   return pool;

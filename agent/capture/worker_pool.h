@@ -17,7 +17,9 @@ class WorkerPool {
  public:
   using Step = std::function<void(size_t part)>;
 
-  // The pool that all of this process's runs share. Its threads end when the last reference goes.
+  // Half the machine's cores, up to four. The rest are left to the program and the daemon.
+  static size_t DefaultSize();
+  // The pool that the drains of all this library's runs share. Its threads end when the last reference goes.
   static std::shared_ptr<WorkerPool> ForProcess();
 
   explicit WorkerPool(size_t size) : size_(size) {}

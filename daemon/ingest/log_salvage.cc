@@ -109,7 +109,10 @@ class CaptureSink {
     for (const ValueTable& table : batch.tables)
       counters_.uncounted_loss |= definitions_.site(table.site).kind() == SiteKind::kSharedAccess;
     batch = filters_.Apply(definitions_, std::move(batch));
-    if (IsFromChecks(batch, definitions_)) batch = caps_.Apply(batch, definitions_, counters_.repeats);
+    if (IsFromChecks(batch, definitions_))
+      batch = WithinCaps(batch, definitions_, [this](SiteId site, uint64_t count) {
+        return caps_.Admit(site, count, counters_.repeats);
+      });
     if (batch.size() != 0) update_.batches.push_back(PrepareBatch(std::move(batch), definitions_));
     if (update_.batches.size() >= kBatchesPerCommit) Commit();
   }

@@ -22,13 +22,14 @@ uint64_t FindingCaps::Admit(SiteId site, uint64_t count, Counts& repeats) {
   return admitted;
 }
 
-Batch FindingCaps::Apply(const Batch& batch, const Definitions& definitions, Counts& repeats) {
+Batch WithinCaps(const Batch& batch, const Definitions& definitions,
+                 const std::function<uint64_t(SiteId, uint64_t count)>& admit) {
   std::vector<uint64_t> to_keep;  // By table.
   for (const ValueTable& table : batch.tables) {
     const Site& site = definitions.site(table.site);
     uint64_t rows = table.rows;
     if (site.kind() == SiteKind::kSharedAccess) rows = 0;
-    if (site.kind() == SiteKind::kFinding) rows = Admit(site.id, rows, repeats);
+    if (site.kind() == SiteKind::kFinding) rows = admit(site.id, rows);
     to_keep.push_back(rows);
   }
   const RowIndex index(batch);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 
 #include "lib/record/batch.h"
@@ -19,11 +20,13 @@ class FindingCaps {
   // is already in `repeats` is at its cap, even if another FindingCaps admitted its findings.
   uint64_t Admit(SiteId site, uint64_t count, Counts& repeats);
 
-  // Returns the records to store. It leaves out shared-access events, and the findings that Admit refuses.
-  Batch Apply(const Batch& batch, const Definitions& definitions, Counts& repeats);
-
  private:
   Counts kept_;
 };
+
+// Returns the records to store: all but the race check's events, and the findings that `admit` refuses. It is
+// called once for each site, as FindingCaps::Admit is.
+Batch WithinCaps(const Batch& batch, const Definitions& definitions,
+                 const std::function<uint64_t(SiteId, uint64_t count)>& admit);
 
 }  // namespace shaderlog

@@ -11,7 +11,9 @@ namespace {
 // A GPU's driver pins imported memory. Left to itself, it would fault the pages in one at a time.
 void Populate(std::span<char> memory) {
   constexpr size_t kPartBytes = 2 * kMiB;
-  WorkerPool::ForProcess()->Run(memory.size() / kPartBytes, [&](size_t part) {
+  // The drain's pool won't do: its threads may be waiting for the SubmitTracker's lock, which the caller
+  // holds.
+  WorkerPool(WorkerPool::DefaultSize()).Run(memory.size() / kPartBytes, [&](size_t part) {
     madvise(&memory[part * kPartBytes], kPartBytes, MADV_POPULATE_WRITE);
   });
 }

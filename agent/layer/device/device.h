@@ -17,8 +17,8 @@ class DeviceObserver {
  public:
   virtual ~DeviceObserver() = default;
 
-  // The device was lost, or is about to be destroyed, and its run has ended. Called on a thread of the
-  // program's.
+  // The device was lost, or is about to be destroyed, and its run has ended. The program's threads may call
+  // this several times, and at once. A program that just exits doesn't call it.
   virtual void OnRunEnded() {}
   // The device is idle, and its parts are about to be destroyed.
   virtual void OnDestroying() {}
@@ -88,6 +88,9 @@ class Device {
       return true;
     } catch (const std::exception& error) {
       StopCapture(error.what());
+      return false;
+    } catch (...) {
+      StopCapture("the program's callback threw an exception");
       return false;
     }
   }

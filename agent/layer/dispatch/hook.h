@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lib/base/assert.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::agent {
 
@@ -57,7 +57,7 @@ class HookTable {
   // A command has at most one hook. If two parts of the layer need it, one must observe the other.
   void Add(const Hooks& hooks) {
     for (const Hook& hook : hooks) {
-      SHADERLOG_ASSERT(Find(hook.name) == nullptr);
+      if (Find(hook.name) != nullptr) Fail("two parts of the layer hook {}", hook.name);
       functions_[WithoutSuffix(hook.name)] = hook.function;
     }
   }

@@ -176,9 +176,15 @@ void CheckedSubmit::AddAction(const Recording::Action& action, const Bindings& b
     NoteUnchecked(nullptr, Unchecked::kUnknownCode);
   } else if (!RunsNothing(action.work)) {
     for (const StageShader& shader : action.shaders->needs().shaders)
-      AddShader(checker_.AccessesOf(shader.id), point, bindings);
+      AddShader(AccessesOf(shader.id), point, bindings);
   }
   footprints_.push_back(std::make_shared<Footprint>(std::exchange(next_, {})));
+}
+
+const ShaderAccesses& CheckedSubmit::AccessesOf(ShaderId shader) {
+  ShaderAccesses& known = shaders_[shader];
+  if (!known.accesses) known = checker_.AccessesOf(shader);
+  return known;
 }
 
 void CheckedSubmit::AddShader(const ShaderAccesses& shader, VkPipelineBindPoint point,

@@ -30,6 +30,7 @@ class CheckedSubmit : public SubmitListener {
   void AddSynchronization(const ResourceUsageLog::Synchronization& command);
   void AddTransfer(const ResourceUsageLog::Transfer& transfer);
   void AddAction(const Recording::Action& action, const Bindings& bindings);
+  const ShaderAccesses& AccessesOf(ShaderId shader);
   void AddShader(const ShaderAccesses& shader, VkPipelineBindPoint point, const Bindings& bindings);
   void NoteUnchecked(const ShaderAccesses* shader, Unchecked what);
   void ListUse(const BufferPart& part, std::optional<DescriptorNumber> descriptor, BufferUse use);
@@ -41,10 +42,11 @@ class CheckedSubmit : public SubmitListener {
   HazardChecker& checker_;
   VkQueue queue_;
   VkFence fence_;
+  std::map<ShaderId, ShaderAccesses> shaders_;  // Spares most commands the checker's lock.
   std::vector<QueuedBatch> batches_;
   std::vector<std::shared_ptr<CommandInfo>> commands_;
   std::vector<std::shared_ptr<const Footprint>> footprints_;
-  // These two are for the next dispatch, draw or trace.
+  // These two are for the next dispatch, draw or ray trace.
   Footprint next_;
   std::vector<VkDescriptorBufferInfo> arguments_;
 };

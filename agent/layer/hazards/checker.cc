@@ -72,8 +72,12 @@ HazardChecker::HazardChecker(Capture& capture, const Descriptors& descriptors)
 void HazardChecker::OnShaderUsed(ShaderId shader, const ShaderSource& source) {
   const MutexLock lock(shaders_mutex_);
   if (shaders_.contains(shader)) return;
-  shaders_[shader] = {shader, source.stage, source.hash,
-                      std::make_shared<spirv::BufferAccesses>(ReadAccesses(source))};
+  ShaderAccesses read{shader, source.stage, source.hash};
+  {
+    const MutexUnlock unlock(shaders_mutex_);  // Or submits would wait while the module is read.
+    read.accesses = std::make_shared<spirv::BufferAccesses>(ReadAccesses(source));
+  }
+  shaders_.try_emplace(shader, std::move(read));
 }
 
 ShaderAccesses HazardChecker::AccessesOf(ShaderId shader) const {

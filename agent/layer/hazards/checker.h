@@ -115,7 +115,7 @@ class HazardChecker : public PipelineObserver,
 
 void InstallHazardChecker(Device& device, const AgentOptions& options);
 
-// The hooks of synchronization_hooks.cc, which it installs.
+// InstallHazardChecker installs these hooks, from synchronization_hooks.cc.
 Hooks SynchronizationHooks();
 
 }  // namespace shaderlog::agent

@@ -54,7 +54,7 @@ void IncludeBinaries(const Device& device, const void* chain, ShaderSetNeeds& ne
   const auto* info = FindInChain<VkPipelineBinaryInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
   if (info == nullptr) return;
   for (VkPipelineBinaryKHR binary : std::span(info->pPipelineBinaries, info->binaryCount)) {
-    if (const auto program = device.part<Pipelines>().binaries.Find(binary)) needs.Include(program->needs());
+    if (const auto shaders = device.part<Pipelines>().binaries.Find(binary)) needs.Include(shaders->needs());
   }
 }
 

@@ -148,8 +148,8 @@ void PipelineDraft::Revert(std::string_view reason) {
 std::shared_ptr<ShaderSet> PipelineDraft::MakeShaderSet() const {
   ShaderSetNeeds needs = rewritten_.needs;
   for (VkPipeline library : request_.libraries) {
-    if (const auto program = device_.part<Pipelines>().pipelines.Find(library))
-      needs.Include(program->needs());
+    if (const auto shaders = device_.part<Pipelines>().pipelines.Find(library))
+      needs.Include(shaders->needs());
   }
   IncludeBinaries(device_, request_.chain, needs);
   return std::make_shared<ShaderSet>(std::move(needs));

@@ -46,7 +46,7 @@ struct Pipelines {
 
 void InstallPipelines(Device& device);
 
-// The hooks that it installs, by file.
+// InstallPipelines installs these hooks, each list from a file of its own.
 Hooks PipelineBinaryHooks();
 Hooks PipelineLayoutHooks();
 Hooks RenderPassHooks();

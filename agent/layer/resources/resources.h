@@ -55,7 +55,7 @@ class Resources : public PipelineObserver, public CommandObserver {
   bool makes_buffers_copyable_ = false;
 };
 
-// The hooks that it installs, by file.
+// Resources installs these hooks, each list from a file of its own.
 Hooks BindingHooks();
 Hooks BufferHooks();
 Hooks DescriptorHooks();

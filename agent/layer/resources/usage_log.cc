@@ -2,6 +2,15 @@
 
 namespace shaderlog::agent {
 
+namespace {
+
+// Attached to a command buffer: about how many events its last recording had. The next is usually alike.
+struct UsualEvents {
+  size_t count = 0;
+};
+
+}  // namespace
+
 const ResourceUsageLog& ResourceUsageLog::Of(const Recording& recording) {
   static const auto* empty = new ResourceUsageLog;  // Outlives the program's static destructors.
   const auto* log = recording.attachments.Find<ResourceUsageLog>();
@@ -12,8 +21,9 @@ UsageRecorder::UsageRecorder(const CommandBuffer& commands) {
   Recording* recording = commands.recording().get();
   if (recording == nullptr) return;
   log_ = &recording->attachments.FindOrAdd<ResourceUsageLog>();
-  // Programs bind about one set for each step.
-  if (log_->events.empty()) log_->events.reserve(recording->steps.capacity());
+  size_t& usual_events = commands.attachments().FindOrAdd<UsualEvents>().count;
+  if (log_->events.empty()) log_->events.reserve(usual_events);
+  usual_events = log_->events.size() + 1;
   step_ = recording->steps.size();
 }
 

@@ -40,8 +40,9 @@ struct ResourceUsageLog {
   struct Overwrite {
     VkDescriptorBufferInfo range;
   };
-  // A point that a feature has marked. The index is that feature's.
+  // A point that a feature has marked. Only the owner knows what the index means.
   struct Marker {
+    const void* owner;
     size_t index;
   };
   // What the next indirect command reads.

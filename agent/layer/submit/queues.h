@@ -57,7 +57,7 @@ struct Queues {
 
 void InstallQueues(Device& device);
 
-// The hooks of waits.cc, which it installs.
+// InstallQueues installs these hooks, from waits.cc.
 Hooks WaitHooks();
 
 }  // namespace shaderlog::agent

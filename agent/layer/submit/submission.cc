@@ -94,7 +94,7 @@ TrackedSubmit Submission::Begin() {
   return tracked;
 }
 
-// Without simultaneous use, a recording can't be submitted until its last run is over.
+// Without simultaneous use, a recording can't be submitted until its last execution is over.
 std::vector<uint64_t> Submission::FindOverlaps() {
   std::vector<uint64_t> overlapped;
   for (auto& [recording, use] : uses_) {

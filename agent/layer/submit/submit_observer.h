@@ -15,8 +15,8 @@ namespace shaderlog::agent {
 // The recordings of one batch. Holding them protects them from a thread that resets their command buffers.
 using Recordings = std::vector<std::shared_ptr<Recording>>;
 
-// Follows one call of vkQueueSubmit or vkQueueSubmit2. The methods are called in this order. If capture has
-// stopped, the first two may be left out.
+// Follows one call of vkQueueSubmit or vkQueueSubmit2. The methods are called in this order. If tracking the
+// submit fails, the first two may be left out.
 class SubmitListener {
  public:
   virtual ~SubmitListener() = default;

@@ -21,7 +21,7 @@ struct SnapshotJob {
   OwnCommands commands;
   std::vector<Snapshot> snapshots;
 
-  // The reader's to set.
+  // The SnapshotReader sets these.
   TrackedSubmit tracked;
   std::shared_ptr<const Fence> fence;
   std::vector<std::shared_ptr<void>> holds;

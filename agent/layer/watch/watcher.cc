@@ -86,7 +86,8 @@ InlineSnapshots& Watcher::SnapshotsOf(Recording& recording) {
 void Watcher::RecordSnapshots(const CommandBuffer& commands) {
   if (!is_active()) return;
   const MutexLock lock(planning_mutex_);
-  auto& [tracker, position, staging, copies, sources, holds] = SnapshotsOf(*commands.recording());
+  InlineSnapshots& snapshots = SnapshotsOf(*commands.recording());
+  auto& [tracker, position, staging, copies, sources, holds] = snapshots;
   tracker.Follow(*commands.recording(), position);
   for (const Writes& writes : tracker.Take()) {
     if (writes.inline_copy != nullptr) continue;  // A secondary command buffer has copied it.
@@ -101,7 +102,7 @@ void Watcher::RecordSnapshots(const CommandBuffer& commands) {
     sources.insert(writes.target.data.buffer);
     if (writes.target.cursor) sources.insert(writes.target.cursor->buffer);
     copies.push_back(StagedTarget::Of(writes.target, staging));
-    UsageRecorder(commands).Add(ResourceUsageLog::Marker{copies.size() - 1});
+    UsageRecorder(commands).Add(ResourceUsageLog::Marker{&snapshots, copies.size() - 1});
   }
   if (staging.has_planned())
     staging.Record(device_.next(), commands.handle(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);

@@ -28,7 +28,7 @@ StagedTarget StagedTarget::Of(const Target& target, Staging& staging, const Stag
 }
 
 void WriteTracker::Expect(const Recording& recording) {
-  ++runs_left_[&recording];
+  ++executions_left_[&recording];
   for (const Recording::Step& step : recording.steps) {
     if (const auto* execute = std::get_if<Recording::Execute>(&step)) Expect(*execute->secondary);
   }
@@ -42,7 +42,7 @@ void WriteTracker::Follow(const Recording& recording, Position& position) {
       ++position.event;
     }
   };
-  --runs_left_[&recording];
+  --executions_left_[&recording];
   for (catch_up(); position.step < recording.steps.size(); catch_up()) {
     const Recording::Step& step = recording.steps[position.step];
     ++position.step;
@@ -72,14 +72,14 @@ void WriteTracker::Apply(const ResourceUsageLog::Event& event, const Recording& 
   bindings.Apply(event, ResourceUsageLog::Of(recording), descriptors_);
   if (const auto* overwrite = std::get_if<ResourceUsageLog::Overwrite>(&event.what))
     AddOverwrite(overwrite->range);
-  const auto* snapshot = std::get_if<ResourceUsageLog::Marker>(&event.what);
-  if (snapshot != nullptr && runs_left_[&recording] <= 0) {
-    const StagedTarget& copy =
-        (*recording.attachments.Find<std::shared_ptr<InlineSnapshots>>())->copies[snapshot->index];
-    if (const auto open = open_.extract(copy.target.start())) {
-      found_[open.mapped()].inline_copy = &copy;
-      overwrites_seen_[open.key()] = overwrites_.size();
-    }
+  const auto* marker = std::get_if<ResourceUsageLog::Marker>(&event.what);
+  if (marker == nullptr || executions_left_[&recording] > 0) return;
+  const auto* snapshots = recording.attachments.Find<std::shared_ptr<InlineSnapshots>>();
+  if (snapshots == nullptr || marker->owner != snapshots->get()) return;
+  const StagedTarget& copy = (*snapshots)->copies[marker->index];
+  if (const auto open = open_.extract(copy.target.start())) {
+    found_[open.mapped()].inline_copy = &copy;
+    overwrites_seen_[open.key()] = overwrites_.size();
   }
 }
 

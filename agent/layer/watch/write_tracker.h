@@ -51,7 +51,7 @@ class WriteTracker {
       : rules_(rules), descriptors_(descriptors) {}
 
   // Announces a recording that is to be followed. One that runs twice overwrites its own snapshots, so only
-  // those of its last run count.
+  // those of its last execution count.
   void Expect(const Recording& recording);
   // Goes on from `position` to the recording's present end.
   void Follow(const Recording& recording, Position& position);
@@ -65,7 +65,7 @@ class WriteTracker {
 
   WatchRules& rules_;
   const Descriptors& descriptors_;
-  std::map<const Recording*, int> runs_left_;
+  std::map<const Recording*, int> executions_left_;
   size_t commands_ = 0;
   std::vector<Writes> found_;
   // These two are by the target's start.
