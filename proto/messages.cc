@@ -46,7 +46,7 @@ void Encode(const DeleteRequest& request, pb::Request& message) {
   EachToProto(request.filter, message.mutable_delete_runs()->mutable_filter());
 }
 
-void Encode(const SteerRequest& request, pb::Request& message) {
+void Encode(const FilterChangeRequest& request, pb::Request& message) {
   EachToProto(request.runs, message.mutable_steer()->mutable_runs());
   ToProto(request.change, message.mutable_steer()->mutable_change());
 }
@@ -269,7 +269,7 @@ Request DecodeRequest(const pb::Request& message) {
     case pb::Request::kDeleteRuns:
       return DeleteRequest{EachFromProto(message.delete_runs().filter())};
     case pb::Request::kSteer:
-      return SteerRequest{EachFromProto(message.steer().runs()), FromProto(message.steer().change())};
+      return FilterChangeRequest{EachFromProto(message.steer().runs()), FromProto(message.steer().change())};
     case pb::Request::kRelay:
       return Decode(message.relay());
     case pb::Request::kAnalysis:

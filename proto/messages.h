@@ -58,7 +58,7 @@ struct DeleteRequest {
   std::vector<FilterTerm> filter;
 };
 
-struct SteerRequest {
+struct FilterChangeRequest {
   std::vector<FilterTerm> runs;
   FilterChange change;
 };
@@ -84,9 +84,9 @@ struct RelayRequest {
 struct StatusRequest {};
 struct StopRequest {};
 
-using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest, SteerRequest,
-                             SettleRequest, Question, ExportRequest, ImportRequest, RelayRequest,
-                             StatusRequest, StopRequest>;
+using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest,
+                             FilterChangeRequest, SettleRequest, Question, ExportRequest, ImportRequest,
+                             RelayRequest, StatusRequest, StopRequest>;
 
 // ---- Replies ----
 

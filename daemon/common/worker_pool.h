@@ -32,7 +32,7 @@ class WorkerPool {
   template <typename Result>
   class Task;
 
-  // One thread for each core, but no more than a connection can keep busy.
+  // One thread for each core, up to eight.
   static size_t DefaultSize();
 
   explicit WorkerPool(size_t size = DefaultSize());

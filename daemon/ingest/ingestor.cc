@@ -13,8 +13,8 @@ constexpr size_t kCommitBytes = 8 * kMiB;  // It counts messages both as receive
 constexpr size_t kLeastMessageBytes = 1 * kKiB;
 
 // How long a commit waits for more. A flood comes in bursts, so a short wait keeps all workers busy.
-constexpr std::chrono::milliseconds kBookkeepingTimeout{100};
-constexpr std::chrono::milliseconds kFloodTimeout{2};
+constexpr std::chrono::milliseconds kBookkeepingDelay{100};
+constexpr std::chrono::milliseconds kFloodDelay{2};
 constexpr std::chrono::milliseconds kAtOnce{0};
 
 RunState EndingOf(const pb::Goodbye& goodbye) {
@@ -47,7 +47,7 @@ void Ingestor::Add(pb::AgentMessage& message) {
   Apply apply = Read(message);
   if (follows_gap) pending_.push_back({0, [](Update& update) { update.follows_gap = true; }});
   pending_.push_back({sequence, std::move(apply)});
-  CommitWithin(kBookkeepingTimeout);
+  CommitWithin(kBookkeepingDelay);
   received_ = std::max(received_, sequence);
   is_first_ &= sequence == 0;
 }
@@ -92,7 +92,7 @@ Ingestor::Apply Ingestor::ReadRecords(std::string bytes) {
   const size_t decoded_bytes = OutlinedBytes(ReadOutline(outline));
   const bool is_large = decoded_bytes >= kLargeBatchBytes;
   bytes_ += decoded_bytes;
-  CommitWithin(is_large ? kFloodTimeout : kAtOnce);
+  CommitWithin(is_large ? kFloodDelay : kAtOnce);
   auto prepare = [bytes = std::move(bytes), definitions = FrozenDefinitions()] {
     return PrepareBatch(DecodeBatch(bytes), *definitions);
   };

@@ -17,7 +17,8 @@ namespace {
 namespace asio = boost::asio;
 using ErrorCode = boost::system::error_code;
 
-// This is so few that a flood of arrivals can't push a client out between two steps of its handshake.
+// Each turn accepts only a few clients, so that a flood of them can't push one out between two steps of its
+// handshake.
 constexpr int kArrivalsInATurn = 8;
 constexpr std::chrono::seconds kRefusalLogInterval{10};
 constexpr std::chrono::milliseconds kPauseAfterFailure{100};

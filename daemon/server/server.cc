@@ -37,7 +37,8 @@ UniqueFd BlockStopSignals() {
 int Duplicate(int fd) { return fcntl(fd, F_DUPFD_CLOEXEC, 0); }
 
 // The main thread's event loop. It accepts connections, shakes hands with other machines, watches for signals
-// and does the periodic upkeep. Everything after a client's admission happens on the thread of its session.
+// and schedules the periodic upkeep. Everything after a client's admission happens on the thread of its
+// session.
 class Server {
  public:
   Server(const ServerOptions& options, const UniqueFd& signals, Listener& listener,
@@ -67,6 +68,7 @@ class Server {
     ScheduleUpkeep();
     events_.run();
 
+    upkeep_.reset();
     arrivals_.close();
     tls_acceptor_.reset();
     connections_.Close();
@@ -92,19 +94,28 @@ class Server {
       arrivals_.async_wait(asio::posix::stream_descriptor::wait_read, [this](ErrorCode) { Accept(); });
   }
 
+  // The store's upkeep may wait for its write lock and for the disk. It runs on the pool, so that it holds up
+  // no handshake, and the next round is scheduled only when it has ended.
   void ScheduleUpkeep() {
     upkeep_timer_.expires_after(kUpkeepInterval);
     upkeep_timer_.async_wait([this](ErrorCode) {
-      Attempt([&] { DoUpkeep(); });
-      ScheduleUpkeep();
+      if (!is_accepting_) Accept();
+      upkeep_.emplace(workers_, Priority::kIngest, [this] {
+        const bool succeeded = Attempt([&] { MaintainStore(); });
+        asio::post(events_, [this] { FinishUpkeep(); });
+        return succeeded;
+      });
     });
   }
 
-  void DoUpkeep() {
-    if (!is_accepting_) Accept();
+  void MaintainStore() {
     services_.store.Maintain();
     if (!connections_.HasDeparted()) claims_.EndOrphans(services_.store);
+  }
+
+  void FinishUpkeep() {
     if (IsIdle()) Stop("idle");
+    ScheduleUpkeep();
   }
 
   // A daemon that listens or has runs to relay is never idle. Nothing would start it again when another
@@ -120,7 +131,7 @@ class Server {
     try {
       work();
       return true;
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       LogWarning("{}", error.what());
       return false;
     }
@@ -140,6 +151,7 @@ class Server {
   signalfd_siginfo signal_{};
   asio::posix::stream_descriptor signals_;
   asio::steady_timer upkeep_timer_{events_};
+  std::optional<WorkerPool::Task<bool>> upkeep_;
 };
 
 }  // namespace
@@ -151,8 +163,8 @@ void RunServer(const ServerOptions& options) {
   const StoreFolder folder(options.data_dir);
   std::optional<TlsListener> tls_listener;
   if (options.remote.listen) tls_listener.emplace(options.remote);
-  listener
-      .Listen();  // This comes before recovery, so that clients wait for that instead of finding no daemon.
+  // Listening comes before recovery, so that clients wait for that instead of finding no daemon.
+  listener.Listen();
   Store store(folder, options.limits);
   Server server(options, signals, listener, tls_listener, store);
 

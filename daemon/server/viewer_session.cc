@@ -151,7 +151,7 @@ class ViewerSession {
     context_.SendRuns(scope.runs);
   }
 
-  void Answer(const SteerRequest& request) {
+  void Answer(const FilterChangeRequest& request) {
     services_.connections.AwaitDeparted();
     context_.SendRuns(ChangeCaptureFilter(store_, services_.claims, request.runs, request.change));
   }

@@ -4,9 +4,9 @@
 // (log_memory.h). The active lanes of a subgroup reserve one packet there with one atomic, and write:
 //
 //   header      4 words   see PacketHeader
-//   geometry    8 words   compute, task, mesh: workgroup x y z, PackLocal(group size - 1), groups x y z, 0
+//   geometry    8 words   compute, task, mesh: workgroup x y z, the packed group size - 1, groups x y z, 0
 //               4 words   ray tracing: launch size x y z, 0
-//   id columns  1         compute, task, mesh: PackLocal(local id)
+//   id columns  1         compute, task, mesh: the packed local id
 //               3         ray tracing: launch id x, y, z
 //               2         other stages: the low and high halves of the invocation key
 //   values      a column for each of Site::words()
@@ -117,9 +117,6 @@ constexpr uint32_t kMaxPacketWords = PacketWords(Stage::kRayGen, kMaxRecordWords
 // A packed local id is one word: 11 bits of x, 11 of y and 10 of z, from the lowest bit up.
 constexpr uint32_t kLocalYShift = 11;
 constexpr uint32_t kLocalZShift = 22;
-constexpr uint32_t PackLocal(const Extent& id) {
-  return id[0] | id[1] << kLocalYShift | id[2] << kLocalZShift;
-}
 constexpr Extent UnpackLocal(uint32_t word) {
   constexpr uint32_t kMask = (1U << kLocalYShift) - 1;
   return {word & kMask, word >> kLocalYShift & kMask, word >> kLocalZShift};

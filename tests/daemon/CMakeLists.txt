@@ -11,7 +11,7 @@ add_unit_test(daemon_test
 
 add_subdirectory(analysis)
 
-# Compiled in every build, so that they keep up with the store. Linking them takes libFuzzer.
-add_library(daemon_fuzzers OBJECT fuzz/block_fuzzer.cc fuzz/segment_fuzzer.cc)
+# Linking them takes libFuzzer. This target is here so that clang-tidy knows how to compile them.
+add_library(daemon_fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/block_fuzzer.cc fuzz/segment_fuzzer.cc)
 target_link_libraries(daemon_fuzzers PRIVATE daemon_test_support)
 set_target_properties(daemon_fuzzers PROPERTIES UNITY_BUILD OFF) # Each defines the same function.

@@ -27,7 +27,7 @@ TEST(Messages, EveryRequestDecodesToWhatWasEncoded) {
       ListRequest{ListRequest::kDispatches, terms},
       ListRequest{ListRequest::kDefinitions, terms},
       DeleteRequest{terms},
-      SteerRequest{{{"run", "1"}}, {.filter = terms}},
+      FilterChangeRequest{{{"run", "1"}}, {.filter = terms}},
       SettleRequest{"launch"},
       Question{terms, StatsQuestion{Grouping::kStage}},
       ExportRequest{terms},

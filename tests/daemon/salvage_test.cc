@@ -46,7 +46,7 @@ class SharedMemory {
   Packet Log(uint64_t dispatch, uint32_t workgroup) {
     const Packet packet{
         log.header().main_cursor, kLanes, {dispatch, CommandTag::Certainty::kExact}, {kErrorSite, 1}};
-    std::vector<uint32_t> payload = {workgroup, 0, 0, PackLocal({63, 0, 0}), 16384, 1, 1, 0};
+    std::vector<uint32_t> payload = {workgroup, 0, 0, 63, 16384, 1, 1, 0};
     for (uint32_t lane = 0; lane < kLanes; ++lane) payload.push_back(lane);
     payload.insert(payload.end(), kLanes, 42);
     const uint32_t site_and_lanes = SampleDefinitions().site(kErrorSite).key << 8 | kLanes;

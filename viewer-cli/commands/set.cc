@@ -27,7 +27,7 @@ class SetCommand : public Subcommand {
     Filter::Parse(runs_);
     const FilterChange change{.mode = off_ ? FilterChange::Mode::kOff : FilterChange::Mode::kFilter,
                               .filter = filter_};
-    for (const Run& run : ConnectOrLaunch(endpoints).Ask<Run>(SteerRequest{runs_, change}))
+    for (const Run& run : ConnectOrLaunch(endpoints).Ask<Run>(FilterChangeRequest{runs_, change}))
       RunNotices().PrintLatestFilter(run);
     return 0;
   }
