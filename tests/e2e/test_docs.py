@@ -14,7 +14,7 @@ from test_capture_filters import Program
 
 README = SOURCE / "README.md"
 MANUAL = sorted((SOURCE / "docs").rglob("*.md"))
-PAGES = [README, *MANUAL, SOURCE / "examples/README.md", SOURCE / "tests/workloads/README.md"]
+PAGES = [README, *MANUAL, SOURCE / "examples/README.md", *sorted(SOURCE.glob("tests/*/README.md"))]
 FENCED = re.compile(r"^```(\w*)[^\n]*\n(.*?)^```$", re.M | re.S)
 
 

@@ -1,4 +1,4 @@
-// `--check hazards`. docs/hazards.md has its rules, and docs/internals/architecture.md the outline.
+// `--check hazards`. docs/hazards.md has its rules, and docs/internals/agent.md the outline.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// Captures the program's own debug buffers. docs/internals/architecture.md has the outline.
+// Captures the program's own debug buffers. docs/internals/agent.md has the outline.
 #pragma once
 
 #include <atomic>
