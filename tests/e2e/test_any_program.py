@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import STACK, assert_ids_as_stated, stated, vkplay
+from harness import STACK, WORKLOADS, assert_ids_as_stated, stated, vkplay
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
@@ -150,6 +150,14 @@ def test_a_shader_that_reads_the_last_pushed_word_gets_it(play_unharmed):
 def test_a_later_pipeline_finds_the_sets_and_pushes_as_they_were(play_unharmed, line):
     played = play_unharmed(f"{line} --push=all --frames=2")
     assert played.run["dispatches"] == 4 and {r["dispatch"] for r in played.records} == {0, 2}
+
+
+def test_a_push_for_another_stage_and_work_that_logs_leave_the_last_pushed_words_alone(box):
+    whole = f"layout:compute,0,{PUSH_BYTES}"
+    steps = f"{whole} push:14 layout:vertex,4,4 push:7 no_push:a,c {whole} read_tail.{PUSH_BYTES}:a,b idle print:b"
+    command = [WORKLOADS / "vksteps", *steps.split()]
+    assert box.call(command).stdout == box.run(command).stdout == "42\n"
+    assert box.count() == 16
 
 
 def test_a_secondary_executed_twice_keeps_all_but_its_dispatch(play_unharmed):

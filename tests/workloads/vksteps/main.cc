@@ -9,12 +9,15 @@
 //   upload:FROM download:TO         Transfers with an image
 //   barrier:MASKS[,BUFFER]          A barrier; set-event and wait-event take the same
 //   pass-in:MASKS pass-out:MASKS    An empty render pass with that external dependency
+//   layout:STAGE,OFFSET,SIZE        From here on, uses a layout with that push range; push:WORD fills it
+//   print:BUFFER                    Prints its first word
 //   second-api                      From here on, uses the second API for barriers, events and submits
 //   secondary primary               Goes into a secondary command buffer, and back
 //   wait:VALUE,STAGE signal:VALUE   For the next submit, a timeline; or with value 0, a binary semaphore
 //   submit fence idle               Submits; the last two then wait
 //   host-signal:VALUE host-wait:VALUE poll-event
 #include <array>
+#include <cstdio>
 #include <string>
 #include <thread>
 #include <vector>
@@ -76,8 +79,14 @@ class Stepper {
   }
 
   bool Arrange(const std::string& step, const Words& words) {
+    const auto number = [&](size_t index) { return static_cast<uint32_t>(std::stoul(words.at(index))); };
     if (step == "second-api") {
       uses_second_api_ = true;
+    } else if (step == "layout") {
+      const auto stage = words.at(0) == "vertex" ? VK_SHADER_STAGE_VERTEX_BIT : VK_SHADER_STAGE_COMPUTE_BIT;
+      props_.UseLayout({stage, number(1), number(2)});
+    } else if (step == "push") {
+      props_.Push(commands_, number(0));
     } else if (step == "secondary") {
       const VkCommandBufferInheritanceInfo nothing{VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
       BeginCommands(commands_ = AllocateCommands(device_, pool_, VK_COMMAND_BUFFER_LEVEL_SECONDARY), 0,
@@ -114,6 +123,8 @@ class Stepper {
       const VkSemaphoreWaitInfo info{
           VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &timeline_, &value};
       VK_CHECK(vkWaitSemaphores(device_, &info, UINT64_MAX));
+    } else if (step == "print") {
+      std::printf("%u\n", props_.FirstWord(words.at(0)));
     } else if (step == "poll-event") {
       while (vkGetEventStatus(device_, event_) == VK_EVENT_RESET) std::this_thread::yield();
     } else {

@@ -39,6 +39,19 @@ VkDescriptorBufferInfo Props::Range(const std::string& name) const {
   return {buffer, parts[1] == "hi" ? kBufferBytes / 2 : 0, kBufferBytes / 2};
 }
 
+void Props::UseLayout(const VkPushConstantRange& range) {
+  push_range_ = range;
+  layout_ = Keep(
+      VK_CREATE(device_, PipelineLayout,
+                {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 1, &set_layout_, 1, &range}));
+}
+
+void Props::Push(VkCommandBuffer commands, uint32_t word) const {
+  const std::vector<uint32_t> words(push_range_.size / 4, word);
+  vkCmdPushConstants(commands, layout_, push_range_.stageFlags, push_range_.offset, push_range_.size,
+                     words.data());
+}
+
 void Props::Bind(VkCommandBuffer commands, const std::string& shader, const Words& buffers) {
   const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, 2},
                                         {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1}};
@@ -119,6 +132,7 @@ VkDeviceMemory Props::AddBuffer(const std::string& name, VkDeviceMemory memory) 
     void* bytes = nullptr;
     VK_CHECK(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &bytes));
     std::memset(bytes, 0, kBufferBytes);
+    first_words_[name] = static_cast<const uint32_t*>(bytes);
   }
   VK_CHECK(vkBindBufferMemory(device_, buffer, memory, 0));
   return memory;

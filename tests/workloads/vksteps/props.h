@@ -28,6 +28,12 @@ class Props {
 
   VkDescriptorBufferInfo Range(const std::string& name) const;
 
+  // Makes later pushes and dispatches use a layout with this one range.
+  void UseLayout(const VkPushConstantRange& range);
+  // Pushes the word all through that range.
+  void Push(VkCommandBuffer commands, uint32_t word) const;
+  uint32_t FirstWord(const std::string& buffer) const { return *first_words_.at(buffer); }
+
   // Halves are bound by dynamic offsets.
   void Bind(VkCommandBuffer commands, const std::string& shader, const Words& buffers);
 
@@ -45,8 +51,10 @@ class Props {
   const Device& device_;
   std::vector<std::shared_ptr<void>> kept_;
   std::map<std::string, VkBuffer> buffers_;
+  std::map<std::string, const uint32_t*> first_words_;
   VkDescriptorSetLayout set_layout_{};
   VkPipelineLayout layout_{};
+  VkPushConstantRange push_range_{};
 };
 
 }  // namespace vkplay
