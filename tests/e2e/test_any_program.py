@@ -155,8 +155,8 @@ def test_a_later_pipeline_finds_the_sets_and_pushes_as_they_were(play_unharmed, 
 def test_a_push_for_another_stage_and_work_that_logs_leave_the_last_pushed_words_alone(box):
     whole = f"layout:compute,0,{PUSH_BYTES}"
     steps = f"{whole} push:14 layout:vertex,4,4 push:7 no_push:a,c {whole} read_tail.{PUSH_BYTES}:a,b idle print:b"
-    command = [WORKLOADS / "vksteps", *steps.split()]
-    assert box.call(command).stdout == box.run(command).stdout == "42\n"
+    # The specification's answer. Debian's lavapipe gets it wrong when it runs bare.
+    assert box.run([WORKLOADS / "vksteps", *steps.split()]).stdout == "42\n"
     assert box.count() == 16
 
 
