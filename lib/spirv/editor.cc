@@ -146,13 +146,22 @@ void Editor::PlacePrologue() {
   InsertAfter(*anchor, prologue_);
 }
 
-// Returns a new entry point that calls the old one and then the exit functions. Calls at each return of the
-// old one would be slow to compile, since drivers inline them all.
+// Returns the function that is to be the entry point. That is usually a new one, which calls the old one and
+// then the exit functions. Calls at each return of the old one would be slow to compile, since drivers inline
+// them all.
+//
+// Task and mesh shaders do get those calls. With a new entry point, NVIDIA's 580 driver gives wrong results.
 Id Editor::PlaceExitCalls() {
   for (const std::span<const Instruction> function : functions_) {
     for (const Instruction instruction : function) {
       if (EndsInvocation(instruction.op())) InsertBefore(instruction, EmitCalls(exit_functions_));
     }
+  }
+  if (entry_.stage() == Stage::kTask || entry_.stage() == Stage::kMesh) {
+    for (const Instruction instruction : module_.Function(entry_.function())) {
+      if (instruction.op() == spv::OpReturn) InsertBefore(instruction, EmitCalls(exit_functions_));
+    }
+    return entry_.function();
   }
   const Instruction old_entry = module_.Definition(entry_.function());
   const Id wrapper = NewId();

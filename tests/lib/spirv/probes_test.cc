@@ -39,6 +39,17 @@ TEST(Probes, KeepEveryWorkloadValid) {
   });
 }
 
+TEST(Probes, LeaveTaskAndMeshShadersTheirOwnEntryPoint) {
+  for (const auto& [name, keeps] :
+       {std::pair{"paint.task.spv", true}, {"paint.mesh.spv", true}, {"hello.spv", false}}) {
+    const Words code = Workload(name);
+    const Words traced = Rewrite(code, {}, Checking("all", true)).code;
+    EXPECT_EQ(EntryPoints(Module(traced)).at(0).function() == EntryPoints(Module(code)).at(0).function(),
+              keeps)
+        << name;
+  }
+}
+
 Source WithBuffer(std::string body) {
   return {.annotations = R"(OpName %buffer "data"
                             OpDecorate %buffer DescriptorSet 0
