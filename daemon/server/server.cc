@@ -7,6 +7,7 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <csignal>
 
 #include "daemon/remote/tls_acceptor.h"
@@ -36,9 +37,8 @@ UniqueFd BlockStopSignals() {
 // Asio closes the descriptors that it waits on, so it gets a copy.
 int Duplicate(int fd) { return fcntl(fd, F_DUPFD_CLOEXEC, 0); }
 
-// The main thread's event loop. It accepts connections, shakes hands with other machines, watches for signals
-// and schedules the periodic upkeep. Everything after a client's admission happens on the thread of its
-// session.
+// The main thread's event loop. It accepts connections, shakes hands with other machines and watches for
+// signals. Everything after a client's admission happens on the thread of its session.
 class Server {
  public:
   Server(const ServerOptions& options, const UniqueFd& signals, Listener& listener,
@@ -62,13 +62,18 @@ class Server {
       tls_acceptor_.emplace(events_, *tls_listener, std::bind_front(&Connections::Admit, &connections_));
   }
 
+  ~Server() { StopUpkeep(); }
+
   void Run() {
     AwaitSignal();
     Accept();
-    ScheduleUpkeep();
+    asio::post(upkeep_thread_, [this] {
+      NameThisThread("upkeep");
+      ScheduleUpkeep();
+    });
     events_.run();
 
-    upkeep_.reset();
+    StopUpkeep();
     arrivals_.close();
     tls_acceptor_.reset();
     connections_.Close();
@@ -87,35 +92,35 @@ class Server {
     });
   }
 
-  // After a failure, such as running out of descriptors, the next upkeep tries again.
+  // After a failure, such as running out of descriptors, it tries again a little later.
   void Accept() {
-    is_accepting_ = Attempt([&] { connections_.AcceptWaiting(); });
-    if (is_accepting_)
-      arrivals_.async_wait(asio::posix::stream_descriptor::wait_read, [this](ErrorCode) { Accept(); });
+    const auto again = [this](ErrorCode) { Accept(); };
+    if (Attempt([&] { connections_.AcceptWaiting(); })) {
+      arrivals_.async_wait(asio::posix::stream_descriptor::wait_read, again);
+    } else {
+      retry_timer_.expires_after(kUpkeepInterval);
+      retry_timer_.async_wait(again);
+    }
   }
 
-  // The store's upkeep may wait for its write lock and for the disk. It runs on the pool, so that it holds up
-  // no handshake, and the next round is scheduled only when it has ended.
+  // Upkeep may wait for the store's write lock and for the disk, so it has a thread of its own.
   void ScheduleUpkeep() {
     upkeep_timer_.expires_after(kUpkeepInterval);
     upkeep_timer_.async_wait([this](ErrorCode) {
-      if (!is_accepting_) Accept();
-      upkeep_.emplace(workers_, Priority::kIngest, [this] {
-        const bool succeeded = Attempt([&] { MaintainStore(); });
-        asio::post(events_, [this] { FinishUpkeep(); });
-        return succeeded;
-      });
+      Attempt([&] { DoUpkeep(); });
+      ScheduleUpkeep();
     });
   }
 
-  void MaintainStore() {
-    services_.store.Maintain();
-    if (!connections_.HasDeparted()) claims_.EndOrphans(services_.store);
+  void StopUpkeep() {
+    upkeep_thread_.stop();
+    upkeep_thread_.join();
   }
 
-  void FinishUpkeep() {
+  void DoUpkeep() {
+    services_.store.Maintain();
+    if (!connections_.HasDeparted()) claims_.EndOrphans(services_.store);
     if (IsIdle()) Stop("idle");
-    ScheduleUpkeep();
   }
 
   // A daemon that listens or has runs to relay is never idle. Nothing would start it again when another
@@ -147,11 +152,11 @@ class Server {
   std::optional<TlsAcceptor> tls_acceptor_;
 
   asio::posix::stream_descriptor arrivals_;
-  bool is_accepting_ = false;
+  asio::steady_timer retry_timer_{events_};
   signalfd_siginfo signal_{};
   asio::posix::stream_descriptor signals_;
-  asio::steady_timer upkeep_timer_{events_};
-  std::optional<WorkerPool::Task<bool>> upkeep_;
+  asio::thread_pool upkeep_thread_{1};
+  asio::steady_timer upkeep_timer_{upkeep_thread_};
 };
 
 }  // namespace

@@ -34,13 +34,21 @@ class LifecycleTest : public DaemonTest {
   }
   bool IsAsleep(const std::string& thread) const { return ThreadStatus(thread, "State").starts_with("S"); }
 
-  // How often each session and worker has gone to sleep. Empty if one of them is awake.
+  // Empty until the thread has given itself the name.
+  std::string ThreadNamed(const std::string& name) const {
+    for (const fs::directory_entry& entry : fs::directory_iterator(Proc("task"))) {
+      if (ThreadStatus(entry.path().filename(), "Name") == name) return entry.path().filename();
+    }
+    return "";
+  }
+
+  // How often the main thread and each session and worker have gone to sleep. Empty if one of them is awake.
   std::map<std::string, uint64_t> Sleepers() const {
     std::map<std::string, uint64_t> sleepers;
     for (const fs::directory_entry& entry : fs::directory_iterator(Proc("task"))) {
       const std::string thread = entry.path().filename();
       const std::string name = ThreadStatus(thread, "Name");
-      if (name != "session" && name != "worker") continue;
+      if (name != "session" && name != "worker" && thread != std::to_string(daemon->pid())) continue;
       if (!IsAsleep(thread)) return {};
       sleepers[fmt::format("{} {}", name, thread)] = TimesSlept(thread);
     }
@@ -141,19 +149,21 @@ TEST_F(LifecycleTest, IdlingWithAnAgentAndATailTakesNoCpu) {
   for (Answer answer; answer.position != 5000;) tail.Receive(answer);
 
   // If two looks agree, no thread ran between them, so none is left that could wake another.
-  const std::string main = std::to_string(daemon->pid());
+  std::string upkeep;
   std::map<std::string, uint64_t> before;
   ASSERT_TRUE(Eventually([&] {
     try {
+      upkeep = ThreadNamed("upkeep");
       before = Sleepers();
-      return before.size() == 2 + WorkerPool::DefaultSize() && IsAsleep(main) && before == Sleepers();
+      return before.size() == 3 + WorkerPool::DefaultSize() && !upkeep.empty() && IsAsleep(upkeep) &&
+             before == Sleepers();
     } catch (const SystemError&) {
       return false;  // The session of an earlier connection has just ended.
     }
   }));
-  // Only upkeep wakes the main thread, and that must wake no other.
-  const uint64_t upkeeps = TimesSlept(main);
-  ASSERT_TRUE(Eventually([&] { return TimesSlept(main) >= upkeeps + 2; }));
+  // The upkeep thread wakes each second, and that must wake no other.
+  const uint64_t upkeeps = TimesSlept(upkeep);
+  ASSERT_TRUE(Eventually([&] { return TimesSlept(upkeep) >= upkeeps + 2; }));
   EXPECT_EQ(Sleepers(), before);
 }
 

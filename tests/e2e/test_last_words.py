@@ -263,10 +263,11 @@ def test_an_idle_agent_never_wakes_and_an_idle_daemon_only_for_its_upkeep(box):
         return [thread for thread in threads_of(program.pid).values() if thread.name.startswith("shaderlog-")]
 
     def daemon_s_other_threads():
-        return {tid: thread for tid, thread in threads_of(daemon.pid).items() if tid != daemon.pid}
+        return {tid: thread for tid, thread in threads_of(daemon.pid).items() if thread.name != "upkeep"}
 
     def upkeeps():
-        return threads_of(daemon.pid)[daemon.pid].sleeps
+        (upkeep,) = [thread for thread in threads_of(daemon.pid).values() if thread.name == "upkeep"]
+        return upkeep.sleeps
 
     daemon = box.start_daemon()
     program = HeldProgram(box, "hello.spv --frames=1000", env=box.layer_env())
