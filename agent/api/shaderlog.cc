@@ -52,6 +52,18 @@ shaderlog_status Guard(Action action, shaderlog_status plain_error = SHADERLOG_F
   return Report(SHADERLOG_FAILED, error);
 }
 
+// For the calls that carry records, which Guard turns away in a forked child.
+void ReportIfForked() noexcept {
+  if (IsForkedChild()) ReportUncaptured(kForkedChildReason);
+}
+
+std::unique_ptr<shaderlog_agent> OpenAgent(const char* device) try {
+  return std::make_unique<shaderlog_agent>(device != nullptr ? device : "");
+} catch (const std::exception& error) {
+  ReportUncaptured(fmt::format("capture is off for this device: {}", error.what()));
+  throw;
+}
+
 template <typename T>
 T* NotNull(T* pointer, std::string_view name) {
   if (pointer == nullptr) Fail<BadArgument>("{} is null", name);
@@ -118,21 +130,24 @@ extern "C" {
 
 SHADERLOG_API shaderlog_status shaderlog_open(const char* device, shaderlog_agent** agent) {
   if (agent != nullptr) *agent = nullptr;
+  ReportIfForked();
   return Guard([&] {
     NotNull(agent, "agent");
-    auto opened = std::make_unique<shaderlog_agent>(device != nullptr ? device : "");
+    auto opened = OpenAgent(device);
     OpenAgents::Get().Add(opened.get());
     *agent = opened.release();
   });
 }
 
 SHADERLOG_API shaderlog_status shaderlog_read(shaderlog_agent* agent, const shaderlog_buffer* buffer) {
+  ReportIfForked();
   return Guard([&] { NotNull(agent, "agent")->Read(ReadingOf(*NotNull(buffer, "buffer"))); },
                SHADERLOG_BAD_BUFFER);
 }
 
 SHADERLOG_API shaderlog_status shaderlog_message(shaderlog_agent* agent, shaderlog_level level,
                                                  const char* text) {
+  ReportIfForked();
   return Guard([&] {
     if (level < SHADERLOG_TRACE || level > SHADERLOG_FATAL) Fail<BadArgument>("{} is no level", level);
     NotNull(agent, "agent")->SendMessage(static_cast<Level>(level), NotNull(text, "text"));

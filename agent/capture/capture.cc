@@ -45,6 +45,8 @@ Capture::Capture(Setup setup)
 }
 
 void Capture::Finish(std::chrono::milliseconds grace) {
+  if (is_inherited()) return;
+  is_finished_ = true;
   submit_tracker_.Close(Clock::now() + grace);
   const MutexLock lock(finish_mutex_);
   if (drain_thread_.joinable()) drain_thread_.join();

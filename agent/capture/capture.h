@@ -1,5 +1,8 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <atomic>
 #include <string>
 #include <thread>
 
@@ -41,8 +44,14 @@ class Capture {
   // all of it. The parts can still be called afterwards, but do nothing. Any thread may call it, any number
   // of times.
   void Finish(std::chrono::milliseconds grace);
+  // Whether Finish has been called.
+  bool is_finished() const { return is_finished_; }
+  // Whether a fork copied this from the parent, which has its threads. It must then never be destroyed.
+  bool is_inherited() const { return getpid() != pid_; }
 
  private:
+  const pid_t pid_ = getpid();
+  std::atomic<bool> is_finished_ = false;
   CaptureFilter capture_filter_;
   SharedRegion shared_;
   ShaderRegistry shaders_;

@@ -2,10 +2,12 @@
 // all of the layer's parts.
 #include "agent/layer/device_creation.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 
 #include "agent/layer/commands/commands.h"
+#include "agent/layer/debug_utils/debug_utils.h"
 #include "agent/layer/device/device.h"
 #include "agent/layer/device/device_request.h"
 #include "agent/layer/dispatch/instance.h"
@@ -13,9 +15,11 @@
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/pipelines/pipelines.h"
 #include "agent/layer/submit/queues.h"
+#include "agent/layer/submit/submit_observer.h"
 #include "agent/layer/validation_compat/validation_printf_compat.h"
 #include "agent/layer/watch/watcher.h"
 #include "agent/link/process_safety.h"
+#include "lib/config/launch_report.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -30,6 +34,44 @@ void FinishRunsAtExit() {
     if (entry->refused) entry->refused->Finish({});
   }
 }
+
+// Reports work that may have had records, but has no run to take them: in a forked child, or after the end.
+class UncapturedWorkReporter : public SubmitObserver, public NameObserver {
+ public:
+  UncapturedWorkReporter(Capture& capture, const AgentOptions& options)
+      : capture_(capture),
+        any_work_counts_(!options.watch.watches.empty() || options.probes.checks.Has(Check::kHazards)) {}
+
+  void OnBufferNamed(VkBuffer /*buffer*/, std::string_view name) override {
+    if (name.find("shaderlog:") != std::string_view::npos) any_work_counts_ = true;
+  }
+
+  void OnSubmit(SubmitCall& call) override {
+    if (!IsForkedChild() && !capture_.is_finished()) return;
+    if (!MayHaveRecords(call)) return;
+    if (IsForkedChild()) return ReportUncaptured(kForkedChildReason);
+    if (capture_.submit_tracker().device_lost()) return;
+    const bool is_first = !has_reported_.exchange(true);
+    // The SubmitTracker has its own line for stderr.
+    if (is_first) {
+      ReportToLaunch(
+          LaunchEvent::kUncaptured, {},
+          "it submitted work after its run had ended, as from an exit handler; submit it before exit");
+    }
+  }
+
+ private:
+  bool MayHaveRecords(const SubmitCall& call) const {
+    const auto counts = [&](const auto& recording) { return recording->logs || any_work_counts_; };
+    return std::ranges::any_of(call.recordings,
+                               [&](const auto& batch) { return std::ranges::any_of(batch, counts); });
+  }
+
+  Capture& capture_;
+  // Debug buffers and the hazard check get records from shaders that don't log.
+  std::atomic<bool> any_work_counts_;
+  std::atomic<bool> has_reported_ = false;
+};
 
 Capture::Setup SetupFor(VkPhysicalDevice physical_device) {
   std::vector<std::string> problems;
@@ -47,10 +89,15 @@ std::unique_ptr<Device> MakeDevice(const Driver& driver, VkPhysicalDevice physic
   InstallPipelines(*device);
   InstallCommands(*device);
   InstallQueues(*device);
+  auto& reporter = device->AddPart<UncapturedWorkReporter>(device->capture(), setup.options);
+  device->AddObserver<SubmitObserver>(reporter);
+  device->AddObserver<NameObserver>(reporter);
   // The features. Each installs nothing unless it is wanted.
   InstallWatcher(*device, instance, setup.options);
   InstallHazardChecker(*device, setup.options);
   InstallValidationPrintfCompat(*device, instance, setup.options);
+  // A forked child has no run. Its device is followed only to learn whether it submits work that logs.
+  if (IsForkedChild()) device->capture().Finish({});
   return device;
 }
 
@@ -103,16 +150,17 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
 
   const auto entry = std::make_shared<DeviceEntry>(next.get_proc_addr(), *handle);
   try {
-    if (IsForkedChild()) Fail("this process is a fork of one that was being captured");
     if (refusal.empty()) {
       const Driver driver{*handle, entry->next, request->traits(), next.set_loader_data()};
       entry->captured = MakeDevice(driver, physical_device);
+    } else if (IsForkedChild()) {
+      throw Error(refusal);
     } else {
       entry->refused = std::make_unique<Capture>(SetupFor(physical_device));
       entry->refused->notices().Add("capture", "capture is off for this device: " + refusal);
     }
   } catch (const std::exception& error) {
-    PrintNoticeOnce(fmt::format("capture is off for this device: {}", error.what()));
+    ReportUncaptured(fmt::format("capture is off for this device: {}", error.what()));
   }
   DeviceEntry::All().Insert(DispatchKeyOf(*handle), entry);
   // Each time, so that it runs ahead of the handlers of a driver that has been loaded again.
@@ -123,10 +171,8 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
 void DestroyDevice(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
   const std::shared_ptr<DeviceEntry> entry = DeviceEntry::All().Erase(DispatchKeyOf(handle));
-  if (IsForkedChild()) {  // Its threads stayed with the parent.
-    std::ignore = entry->captured.release();
-    std::ignore = entry->refused.release();
-  }
+  if (entry->captured && entry->captured->capture().is_inherited()) std::ignore = entry->captured.release();
+  if (entry->refused && entry->refused->is_inherited()) std::ignore = entry->refused.release();
   if (entry->captured) {
     entry->captured->EndRun(kGraceAtTeardown);
     entry->next.DeviceWaitIdle(handle);  // Our memory and command buffers must outlast whatever still runs.

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "agent/link/process_safety.h"
+#include "lib/config/launch_report.h"
 #include "lib/ipc/framing.h"
 #include "lib/ipc/socket.h"
 
@@ -126,12 +127,14 @@ class Link::Connection {
 
 Link::Link(const AgentOptions& options, const RunIdentity& identity, const SharedRegion& shared, Owner owner)
     : socket_path_(options.socket),
+      run_uuid_(identity.uuid),
       hello_(EncodeHello(identity, RouteToOffer(options))),
       on_full_(options.on_full),
       shared_(shared),
       owner_(std::move(owner)),
       outbox_(shared.outbox(), shared.header().outbox),
       thread_(StartThread("shaderlog-link", [this] { KeepConnected(); })) {
+  if (!IsForkedChild()) ReportToLaunch(LaunchEvent::kRunBegan, run_uuid_);
   const MutexLock lock(mutex_);
   while (!welcomed_ && attempts_ == 0) {
     if (!WaitForDaemon()) break;
@@ -150,7 +153,11 @@ Link::~Link() {
 
 void Link::Define(const DefinitionList& definitions) { Enqueue(EncodeBody(definitions)); }
 
-void Link::Notify(const Notice& notice) { Enqueue(EncodeBody(notice)); }
+void Link::Notify(const Notice& notice) {
+  // The run may have no room left for the notice.
+  if (notice.kind == "capture") ReportToLaunch(LaunchEvent::kUncaptured, run_uuid_, notice.text);
+  Enqueue(EncodeBody(notice));
+}
 
 void Link::Report(const FilterChange& change) { Enqueue(EncodeBody(change)); }
 
@@ -190,6 +197,7 @@ void Link::Close(RunState state, const RunCounters& counters) {
   changed_.NotifyAll();
   while (!outbox_.empty() && (has_daemon_ || attempts_ == attempts)) {
     if (WaitForDaemon()) continue;
+    ReportDisconnected(fmt::format("the daemon at {} wasn't answering", socket_path_));
     PrintNoticeOnce(
         fmt::format("the daemon at {} isn't answering, so the end of this run may be missing", socket_path_));
     break;
@@ -217,6 +225,7 @@ void Link::MoveBacklog() {
 }
 
 void Link::Append(std::string_view body) {
+  if (IsForkedChild()) return;                         // An inherited outbox is still the parent's memory.
   if (outbox_.empty()) last_progress_ = Clock::now();  // The daemon owed us nothing until now.
   outbox_.Append(body);
 }
@@ -242,6 +251,12 @@ bool Link::WaitForDaemon() {
   return true;
 }
 
+void Link::ReportDisconnected(std::string reason) {
+  if (reason == disconnected_reason_) return;
+  disconnected_reason_ = std::move(reason);
+  ReportToLaunch(LaunchEvent::kDisconnected, run_uuid_, disconnected_reason_);
+}
+
 void Link::KeepConnected() {
   auto pause = kFirstRetry;
   while (true) {
@@ -261,14 +276,22 @@ void Link::KeepConnected() {
 }
 
 void Link::TryToConnect() {
+  if (IsForkedChild()) return;
   try {
     UniqueFd socket = ConnectToDaemon(socket_path_);
     const MutexLock lock(mutex_);
     if (socket) {
       has_daemon_ = true;
-      const MutexUnlock unlock(mutex_);
-      Connection(*this, std::move(socket)).Run();
-    } else if (attempts_ == 0) {
+      {
+        const MutexUnlock unlock(mutex_);
+        Connection(*this, std::move(socket)).Run();
+      }
+      const bool is_done = stopping_ || (closed_ && outbox_.empty());
+      if (!is_done) ReportDisconnected(fmt::format("the daemon at {} had hung up", socket_path_));
+      return;
+    }
+    ReportDisconnected(fmt::format("there was no daemon at {}", socket_path_));
+    if (attempts_ == 0) {
       PrintNoticeOnce(
           fmt::format("no daemon at {}, so shader logs aren't being stored; start shaderlogd, or use "
                       "'shaderlog run -- PROGRAM'",
@@ -278,6 +301,7 @@ void Link::TryToConnect() {
     PrintNoticeOnce(error.what());
     const MutexLock lock(mutex_);
     has_daemon_ = false;
+    ReportDisconnected(error.what());
   }
 }
 
@@ -288,6 +312,8 @@ void Link::Accept(const DaemonReply& reply) {
   if (reply.is_welcome) {
     outbox_.Rewind();
     welcomed_ = true;
+    if (!disconnected_reason_.empty()) ReportToLaunch(LaunchEvent::kConnected, run_uuid_);
+    disconnected_reason_.clear();
   }
   last_progress_ = Clock::now();
   const size_t before = outbox_.size();

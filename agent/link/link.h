@@ -19,6 +19,9 @@ namespace shaderlog::agent {
 // Messages are safe from the program's death as soon as they are accepted, but reach the socket only after
 // Flush, which spares the program's threads a system call. Nothing here waits on a daemon that has shown no
 // progress for kTimeout.
+//
+// It also tells `shaderlog run` that the run began, what it doesn't capture, and why it can't reach the
+// daemon. In a forked child it delivers nothing.
 class Link {
  public:
   static constexpr std::chrono::milliseconds kTimeout{1500};
@@ -61,6 +64,7 @@ class Link {
   bool WaitForRoom(std::string_view body, size_t limit) REQUIRES(mutex_);
   // Waits for the next change of state. Returns false instead if the daemon has timed out.
   bool WaitForDaemon() REQUIRES(mutex_);
+  void ReportDisconnected(std::string reason) REQUIRES(mutex_);
 
   // On the link's thread.
   void KeepConnected();
@@ -68,6 +72,7 @@ class Link {
   void Accept(const DaemonReply& reply);
 
   const std::string socket_path_;
+  const std::string run_uuid_;
   const std::string hello_;
   const OnFull on_full_;
   const SharedRegion& shared_;
@@ -84,6 +89,7 @@ class Link {
   bool has_daemon_ GUARDED_BY(mutex_) = false;  // One was reached, and hasn't refused us.
   bool welcomed_ GUARDED_BY(mutex_) = false;
   Clock::time_point last_progress_ GUARDED_BY(mutex_) = Clock::now();
+  std::string disconnected_reason_ GUARDED_BY(mutex_);  // The last one reported, if it still holds.
   bool closed_ GUARDED_BY(mutex_) = false;
   bool stopping_ GUARDED_BY(mutex_) = false;
 

@@ -10,6 +10,7 @@
 
 #include "lib/base/mutex.h"
 #include "lib/base/text.h"
+#include "lib/config/launch_report.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 struct ProcessState {
   Mutex mutex;  // Held across a fork.
   std::set<std::string> printed GUARDED_BY(mutex);
+  std::set<std::string> reported GUARDED_BY(mutex);
   std::set<int> private_fds GUARDED_BY(mutex);
   bool is_forked_child = false;  // Set while the child has only one thread.
 };
@@ -67,6 +69,14 @@ void DiscardSigpipe() {
   sigtimedwait(&pipe, nullptr, &no_wait);
 }
 
+// Returns whether the process has yet to report this reason, and remembers it.
+bool IsNewReason(std::string_view reason) noexcept try {
+  const MutexLock lock(TheProcess().mutex);
+  return TheProcess().reported.emplace(reason).second;
+} catch (const std::exception&) {
+  return true;  // Out of memory. Twice is better than never.
+}
+
 }  // namespace
 
 void PrintNoticeOnce(std::string_view text) noexcept try {
@@ -83,6 +93,11 @@ void PrintNoticeOnce(std::string_view text) noexcept try {
   // Out of memory, with no way left to say so.
 }
 
+void ReportUncaptured(std::string_view reason) noexcept {
+  if (IsNewReason(reason)) ReportToLaunch(LaunchEvent::kUncaptured, {}, reason);
+  PrintNoticeOnce(reason);
+}
+
 std::thread StartThread(const char* name, std::function<void()> body) {
   const SignalsBlocked inherited;
   return std::thread([name, body = std::move(body)] {
@@ -90,7 +105,7 @@ std::thread StartThread(const char* name, std::function<void()> body) {
     try {
       body();
     } catch (const std::exception& error) {
-      PrintNoticeOnce(fmt::format("capture has stopped: {}", error.what()));
+      ReportUncaptured(fmt::format("capture has stopped: {}", error.what()));
     }
   });
 }

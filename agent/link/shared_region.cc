@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/base/error.h"
@@ -41,6 +42,9 @@ SharedRegion::SharedRegion(size_t log_bytes)
     : log_bytes_(RoundUp(log_bytes, kLogAlignment)),
       file_(memfd_create("shaderlog", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
   const uint64_t bytes = LogOffset(kLogMemoryCount);
+  // Past this limit, ftruncate would kill the program with SIGXFSZ.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
+    Fail("can't create {} of shared memory: 'ulimit -f' allows less", FormatSize(bytes));
   if (!file_ || ftruncate(file_.get(), static_cast<off_t>(bytes)) != 0 ||
       fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
     FailErrno("create shared memory");

@@ -5,6 +5,7 @@
 
 #include "lib/base/process.h"
 #include "lib/client/relay.h"
+#include "lib/config/launch_report.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/export.h"
 #include "viewer-cli/common/connect.h"
@@ -13,7 +14,9 @@
 #include "viewer-cli/launch/agent_environment.h"
 #include "viewer-cli/launch/live_view.h"
 #include "viewer-cli/launch/no_records.h"
+#include "viewer-cli/launch/settle.h"
 #include "viewer-cli/launch/supervisor.h"
+#include "viewer-cli/launch/uncaptured.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -44,14 +47,31 @@ bool PrintCountAtLevel(std::string_view opening, Client& client, std::span<const
   return true;
 }
 
+// Returns the ids as --run takes them: "3..5,8".
+std::string ListRunIds(std::span<const Run> runs) {
+  std::vector<Interval> ranges;
+  for (const Run& run : runs) {
+    const auto id = static_cast<uint64_t>(run.id);
+    if (ranges.empty() || ranges.back().last + 1 != id) ranges.push_back({id, id});
+    ranges.back().last = id;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(ranges.size());
+  for (const auto& [first, last] : ranges)
+    parts.push_back(first == last ? std::to_string(first) : fmt::format("{}..{}", first, last));
+  return Join(parts, ",");
+}
+
 class RunCommand : public Subcommand {
  public:
   Syntax Declare() override {
     std::vector<Flag> flags{
         Switch("-q,--quiet", "Show notices only, not records", quiet_),
         {"--fail-on", "LEVEL|loss",
-         "Turn exit status 0 into 1 on a record of this level or above, or on loss",
+         "Turn exit status 0 into 1 on a record of this level or above, or on loss; with either, also if "
+         "anything went uncaptured",
          [this](const std::string& value) { AddFailOn(value); }},
+        Switch("--allow-uncaptured", "Let --fail-on judge only what was captured", allow_uncaptured_),
         {"--save", "FILE", "Afterwards, export the program's runs to this file",
          [this](const std::string& value) { save_path_ = value; }},
         {"--buffer-size", "SIZE",
@@ -86,7 +106,11 @@ class RunCommand : public Subcommand {
     if (endpoints.address()) handoff_.emplace(*endpoints.address());
     std::optional<Client> client = ConnectUnlessStuck(endpoints.Local());
     if (client && handoff_) handoff_->CheckLink(*client);
-    EnableAgent(options_);
+    // If this command is itself under `run`, the program's runs won't be part of that launch.
+    ReportToLaunch(LaunchEvent::kUncaptured, {},
+                   "it is another 'shaderlog run', which keeps its runs to itself");
+    CreateReportFile();
+    EnableAgent(options_, report_file_ ? report_file_->path() : "");
     LiveView view(endpoints.socket(), std::move(client), options_.launch, quiet_, notices_);
 
     int wait_status = 0;
@@ -134,29 +158,42 @@ class RunCommand : public Subcommand {
     options_.launch = NewLaunchId();
   }
 
+  bool has_fail_on() const { return fail_on_level_ || fail_on_loss_; }
+  bool must_capture_all() const { return has_fail_on() && !allow_uncaptured_; }
+
+  void CreateReportFile() {
+    try {
+      report_file_.emplace(options_.socket);
+    } catch (const Error& error) {
+      if (must_capture_all()) Fail("--fail-on couldn't tell what goes uncaptured: {}", error.what());
+      PrintNotice(fmt::format("what goes uncaptured may go unmentioned: {}", error.what()));
+    }
+  }
+
   // Waits until the store has the launch's runs, and reports on them. Returns false if a --fail-on condition
   // holds or can't be ruled out, or if --save failed.
   bool Conclude(const Endpoints& endpoints, LiveView& view, int wait_status) {
     try {
       std::optional<Client> client = Connect(endpoints.socket());
       if (!client) Fail("the daemon is gone");
-      const std::vector<Run> runs = client->Ask<Run>(SettleRequest{options_.launch});
+      const std::vector<Run> runs = SettleRuns(*client, options_.launch);
+      const LaunchReport report = report_file_ ? report_file_->Read() : LaunchReport();
       view.Finish();
       PrintFatalSignal(wait_status);
-      Report(*client, runs);
+      Report(*client, runs, report);
       const bool levels_pass = CheckLevels(*client, runs);
       if (levels_pass && view.has_skipped())
         PrintCountAtLevel("in case it was skipped:", *client, runs, Level::kError);
       const bool is_saved = Save(*client, runs);
       const bool is_delivered = Deliver(*client);
       const bool loss_passes = CheckLoss(runs);
-      return loss_passes && levels_pass && is_saved && is_delivered;
+      const bool coverage_passes = CheckCoverage(runs, report);
+      return coverage_passes && loss_passes && levels_pass && is_saved && is_delivered;
     } catch (const Error& error) {
-      const bool must_know = fail_on_level_ || fail_on_loss_;
-      PrintNotice(
-          fmt::format("records may be missing{}: {}", must_know ? ", so --fail-on fails" : "", error.what()));
+      PrintNotice(fmt::format("records may be missing{}: {}", has_fail_on() ? ", so --fail-on fails" : "",
+                              error.what()));
       if (capture_) PrintNotice("--save: nothing was saved");
-      return !must_know && !capture_;
+      return !has_fail_on() && !capture_;
     }
   }
 
@@ -167,7 +204,7 @@ class RunCommand : public Subcommand {
     PrintNotice(fmt::format("{} {}", program_.front(), DescribeExit(wait_status)));
   }
 
-  void Report(Client& client, std::span<const Run> runs) {
+  void Report(Client& client, std::span<const Run> runs, const LaunchReport& report) {
     for (const Run& run : runs) {
       notices_.PrintStored(run);
       notices_.PrintGaps(run);
@@ -175,8 +212,13 @@ class RunCommand : public Subcommand {
       PrintNotice(fmt::format("run {0}: goes on in process {1}; 'shaderlog tail --run {0}' follows it",
                               static_cast<uint64_t>(run.id), run.identity.pid));
     }
+    for (const Uncaptured& uncaptured : FindUncaptured(runs, report)) {
+      if (!uncaptured.is_notice) PrintNotice(uncaptured.Text());
+    }
+    if (!runs.empty())
+      PrintNotice(fmt::format("stored as {} {}", runs.size() == 1 ? "run" : "runs", ListRunIds(runs)));
     if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
-      PrintNotice("no records: " + ExplainNoRecords(client, runs, options_.probes));
+      PrintNotice("no records: " + ExplainNoRecords(client, runs, options_.probes, report));
     }
   }
 
@@ -204,6 +246,34 @@ class RunCommand : public Subcommand {
     return !fail_on_level_ || !PrintCountAtLevel("--fail-on:", client, runs, *fail_on_level_);
   }
 
+  // Returns the reasons why the stored records may not be all that --fail-on should have judged.
+  std::vector<std::string> FindUnjudged(std::span<const Run> runs, const LaunchReport& report) const {
+    std::vector<std::string> reasons;
+    for (const Uncaptured& uncaptured : FindUncaptured(runs, report)) reasons.push_back(uncaptured.Text());
+    if (runs.empty() && reasons.empty()) reasons.push_back(ExplainNoDevice(report));
+    for (const Run& run : runs) {
+      const auto id = static_cast<uint64_t>(run.id);
+      if (run.state == RunState::kRunning)
+        reasons.push_back(
+            fmt::format("run {} is still going; have the program wait for process {}", id, run.identity.pid));
+      if (run.evicted != 0 && fail_on_level_)
+        reasons.push_back(fmt::format("run {} had {} evicted", id, Counted(run.evicted, "record")));
+    }
+    return reasons;
+  }
+
+  bool CheckCoverage(std::span<const Run> runs, const LaunchReport& report) const {
+    if (!must_capture_all()) return true;
+    const std::vector<std::string> reasons = FindUnjudged(runs, report);
+    if (reasons.empty()) return true;
+    const std::string others =
+        reasons.size() == 1 ? "" : fmt::format(" (and {} above)", Counted(reasons.size() - 1, "more reason"));
+    PrintNotice(
+        fmt::format("--fail-on: not everything could be judged: {}{}; --allow-uncaptured accepts that",
+                    reasons.front(), others));
+    return false;
+  }
+
   bool CheckLoss(std::span<const Run> runs) const {
     const auto is_whole = [](const Run& run) {
       return run.lost() == 0 && (run.complete() || run.state == RunState::kRunning);
@@ -221,6 +291,8 @@ class RunCommand : public Subcommand {
   bool quiet_ = false;
   std::optional<Level> fail_on_level_;
   bool fail_on_loss_ = false;
+  bool allow_uncaptured_ = false;
+  std::optional<LaunchReportFile> report_file_;
   std::optional<std::string> save_path_;
   std::optional<OutputFile> capture_;
   std::optional<client::RelayHandoff> handoff_;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "lib/config/launch_report.h"
 #include "viewer-cli/common/installation.h"
 
 namespace shaderlog::cli {
@@ -25,13 +26,14 @@ std::string NewLaunchId() {
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
-void EnableAgent(const AgentOptions& options) {
+void EnableAgent(const AgentOptions& options, const std::string& report_path) {
   // Loaders ignore VK_ADD_LAYER_PATH when VK_LAYER_PATH is set. Old loaders stack layers in the order found,
   // and new ones in the order named. The agent comes first in both lists, so it sits above a validation layer
   // and sees the printfs.
   PutFirst(GetEnv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", LayerFolder());
   if (!GetEnv("VK_LAYER_PATH")) unsetenv("VK_LAYER_PATH");  // An empty one counts as set for the loader.
   PutFirst("VK_INSTANCE_LAYERS", kLayerName);
+  setenv(kLaunchReportVariable, report_path.c_str(), 1);
   for (const auto& [variable, value] : options.ToEnvironment()) {
     if (value) {
       setenv(variable.c_str(), value->c_str(), 1);

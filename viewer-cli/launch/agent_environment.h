@@ -10,7 +10,7 @@ namespace shaderlog::cli {
 std::string NewLaunchId();
 
 // Changes this process's environment, so that the programs it starts load the layer with these options.
-// Call it before starting threads.
-void EnableAgent(const AgentOptions& options);
+// `report_path` names the launch report, if there is one. Call it before starting threads.
+void EnableAgent(const AgentOptions& options, const std::string& report_path = "");
 
 }  // namespace shaderlog::cli

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "lib/client/runs.h"
+#include "viewer-cli/launch/uncaptured.h"
 
 namespace shaderlog::cli {
 namespace {
 
 // What the runs of a launch show about why they logged nothing.
 struct LaunchSummary {
-  std::string capture_problem;  // The first reason given for not capturing.
   bool has_watch_notice = false;
   bool read_a_buffer = false;
   uint64_t shaders = 0;
@@ -25,16 +25,12 @@ void AddToSummary(const client::RunContents& contents, LaunchSummary& summary) {
   for (const auto& shader : contents.definitions.shaders()) {
     summary.read_a_buffer |= !shader->has_module() && shader->entry.empty();
     if (!shader->has_module()) continue;
-    if (summary.capture_problem.empty()) summary.capture_problem = shader->problem;
     ++summary.shaders;
     if (shader->sites == 0) continue;
     ++summary.logging_shaders;
     if (contents.usage.CommandsOf(shader->id) != 0) ++summary.logging_shaders_run;
   }
-  for (const Notice& notice : contents.run.notices) {
-    if (summary.capture_problem.empty() && notice.kind == "capture") summary.capture_problem = notice.text;
-    summary.has_watch_notice |= notice.kind == "watch";
-  }
+  for (const Notice& notice : contents.run.notices) summary.has_watch_notice |= notice.kind == "watch";
 }
 
 std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Probes& probes,
@@ -42,6 +38,10 @@ std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Prob
   const bool has_work =
       std::ranges::any_of(runs, [](const Run& run) { return run.counters.dispatches != 0; });
   if (!has_work) return "the program dispatched and drew nothing";
+  if (std::ranges::any_of(runs, HasUnfinishedWork)) {
+    return fmt::format("the work was cut short before {}; 'shaderlog dispatches' shows what was unfinished",
+                       probes.trace ? "anything was traced" : "--check had found anything");
+  }
   const std::string capture = DescribeCapture(runs.front());
   const std::string within = capture.empty() ? "" : "; the run captured " + capture;
   if (probes.trace) return "no invocation that was to be traced ran" + within;
@@ -51,19 +51,19 @@ std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Prob
 
 }  // namespace
 
-std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, const Probes& probes) {
-  if (runs.empty()) {
-    return "the layer saw no Vulkan device; the code may have run on the CPU, or the layer wasn't loaded "
-           "('shaderlog doctor' checks that)";
-  }
+std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, const Probes& probes,
+                             const LaunchReport& report) {
+  const std::vector<Uncaptured> uncaptured = FindUncaptured(runs, report);
+  if (!uncaptured.empty()) return "capture was impossible: " + uncaptured.front().reason;
+  if (runs.empty()) return ExplainNoDevice(report);
+  if (std::ranges::count(runs, RunState::kRunning, &Run::state) != 0)
+    return "none has arrived yet, but a run is still going";
   LaunchSummary summary;
   client::ForEachRunContents(client, FilterForRuns(runs),
                              [&](const client::RunContents& run) { AddToSummary(run, summary); });
 
-  if (!summary.capture_problem.empty()) return "capture was impossible: " + summary.capture_problem;
   if (summary.has_watch_notice) return "a debug buffer wasn't read; the notice above says why";
-  if (probes != Probes() && std::ranges::none_of(runs, HasUnfinishedWork))
-    return ExplainProbesWithoutRecords(summary, probes, runs);
+  if (probes != Probes()) return ExplainProbesWithoutRecords(summary, probes, runs);
   if (summary.logging_shaders == 0 && summary.read_a_buffer) {
     return "the debug buffers were read, but held nothing to capture";
   }

@@ -4,10 +4,12 @@
 #include <string>
 
 #include "lib/client/client.h"
+#include "lib/config/launch_report.h"
 
 namespace shaderlog::cli {
 
 // Explains why a launch logged nothing, and what to do about it. `runs` are all the runs of that launch.
-std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, const Probes& probes = {});
+std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, const Probes& probes = {},
+                             const LaunchReport& report = {});
 
 }  // namespace shaderlog::cli

@@ -10,6 +10,7 @@ namespace {
 
 // A GPU's driver pins imported memory. Left to itself, it would fault the pages in one at a time.
 void Populate(std::span<char> memory) {
+  if (IsForkedChild()) return;  // The pool's threads stayed with the parent.
   constexpr size_t kPartBytes = 2 * kMiB;
   // The drain's pool won't do: its threads may be waiting for the SubmitTracker's lock, which the caller
   // holds.
@@ -65,7 +66,7 @@ void Device::StopCapture(const char* reason) noexcept try {
   capture_.counters().NoteUncountedLoss();
   capture_.submit_tracker().Close(Clock::now());
 } catch (const std::exception&) {
-  PrintNoticeOnce("capture has stopped: out of memory");
+  ReportUncaptured("capture has stopped: out of memory");
 }
 
 ObjectMap<DispatchKey, DeviceEntry>& DeviceEntry::All() {

@@ -5,12 +5,14 @@
 
 #include "agent/layer/dispatch/loader_link.h"
 #include "lib/config/agent_options.h"
+#include "lib/config/launch_report.h"
 
 namespace shaderlog::agent {
 namespace {
 
 VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
                         VkInstance* handle) {
+  ReportToLaunch(LaunchEvent::kLayerLoaded);
   auto* link = FindLoaderInfo<VkLayerInstanceCreateInfo>(
       info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
   if (link == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
