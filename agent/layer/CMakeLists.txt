@@ -27,7 +27,7 @@ add_library(VkLayer_shaderlog MODULE
   hazards/synchronization_hooks.cc
   watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/snapshot_reader.cc watch/staging.cc
   watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
-  validation_compat/validation_printf_compat.cc)
+  uncaptured/work_reporter.cc validation_compat/validation_printf_compat.cc)
 target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_layer_core shaderlog_ordering)
 link_into_other_process(VkLayer_shaderlog exports.map)
 

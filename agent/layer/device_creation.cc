@@ -2,12 +2,10 @@
 // all of the layer's parts.
 #include "agent/layer/device_creation.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <optional>
 
 #include "agent/layer/commands/commands.h"
-#include "agent/layer/debug_utils/debug_utils.h"
 #include "agent/layer/device/device.h"
 #include "agent/layer/device/device_request.h"
 #include "agent/layer/dispatch/instance.h"
@@ -15,11 +13,10 @@
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/pipelines/pipelines.h"
 #include "agent/layer/submit/queues.h"
-#include "agent/layer/submit/submit_observer.h"
+#include "agent/layer/uncaptured/work_reporter.h"
 #include "agent/layer/validation_compat/validation_printf_compat.h"
 #include "agent/layer/watch/watcher.h"
 #include "agent/link/process_safety.h"
-#include "lib/config/launch_report.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -34,44 +31,6 @@ void FinishRunsAtExit() {
     if (entry->refused) entry->refused->Finish({});
   }
 }
-
-// Reports work that may have had records, but has no run to take them: in a forked child, or after the end.
-class UncapturedWorkReporter : public SubmitObserver, public NameObserver {
- public:
-  UncapturedWorkReporter(Capture& capture, const AgentOptions& options)
-      : capture_(capture),
-        any_work_counts_(!options.watch.watches.empty() || options.probes.checks.Has(Check::kHazards)) {}
-
-  void OnBufferNamed(VkBuffer /*buffer*/, std::string_view name) override {
-    if (name.find("shaderlog:") != std::string_view::npos) any_work_counts_ = true;
-  }
-
-  void OnSubmit(SubmitCall& call) override {
-    if (!IsForkedChild() && !capture_.is_finished()) return;
-    if (!MayHaveRecords(call)) return;
-    if (IsForkedChild()) return ReportUncaptured(kForkedChildReason);
-    if (capture_.submit_tracker().device_lost()) return;
-    const bool is_first = !has_reported_.exchange(true);
-    // The SubmitTracker has its own line for stderr.
-    if (is_first) {
-      ReportToLaunch(
-          LaunchEvent::kUncaptured, {},
-          "it submitted work after its run had ended, as from an exit handler; submit it before exit");
-    }
-  }
-
- private:
-  bool MayHaveRecords(const SubmitCall& call) const {
-    const auto counts = [&](const auto& recording) { return recording->logs || any_work_counts_; };
-    return std::ranges::any_of(call.recordings,
-                               [&](const auto& batch) { return std::ranges::any_of(batch, counts); });
-  }
-
-  Capture& capture_;
-  // Debug buffers and the hazard check get records from shaders that don't log.
-  std::atomic<bool> any_work_counts_;
-  std::atomic<bool> has_reported_ = false;
-};
 
 Capture::Setup SetupFor(VkPhysicalDevice physical_device) {
   std::vector<std::string> problems;
@@ -89,10 +48,8 @@ std::unique_ptr<Device> MakeDevice(const Driver& driver, VkPhysicalDevice physic
   InstallPipelines(*device);
   InstallCommands(*device);
   InstallQueues(*device);
-  auto& reporter = device->AddPart<UncapturedWorkReporter>(device->capture(), setup.options);
-  device->AddObserver<SubmitObserver>(reporter);
-  device->AddObserver<NameObserver>(reporter);
-  // The features. Each installs nothing unless it is wanted.
+  // The features. Most install nothing unless they are wanted.
+  InstallUncapturedWorkReporter(*device, setup.options);
   InstallWatcher(*device, instance, setup.options);
   InstallHazardChecker(*device, setup.options);
   InstallValidationPrintfCompat(*device, instance, setup.options);

@@ -8,6 +8,9 @@
 
 namespace shaderlog::agent {
 
+// In a buffer's name, this starts the layout of a debug buffer.
+constexpr std::string_view kLayoutMarker = "shaderlog:";
+
 class NameObserver {
  public:
   virtual ~NameObserver() = default;

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
+#include "agent/layer/debug_utils/debug_utils.h"
+
 namespace shaderlog::agent {
-namespace {
-
-constexpr std::string_view kMarker = "shaderlog:";
-
-}  // namespace
 
 WatchRules::WatchRules(const WatchOptions& options, const Buffers& buffers, Notices& notices)
     : buffers_(buffers), notices_(notices), any_(!options.watches.empty()), cursors_(options.cursors) {
@@ -37,13 +34,13 @@ WatchRule* WatchRules::RuleFor(std::string_view name) {
   for (WatchRule& rule : from_options_) {
     if (rule.pick->text == name) return &rule;
   }
-  const size_t marker = name.find(kMarker);
+  const size_t marker = name.find(kLayoutMarker);
   if (marker == std::string_view::npos) return nullptr;
   if (const auto known = from_names_.find(name); known != from_names_.end()) return &known->second;
   const std::string_view opening = Trim(name.substr(0, std::min(marker, kMaxLabelBytes)), " _-:/");
   WatchRule rule{opening.empty() ? "buffer" : std::string(opening)};
   try {
-    rule.layout = BufferLayout::Parse(name.substr(marker + kMarker.size()));
+    rule.layout = BufferLayout::Parse(name.substr(marker + kLayoutMarker.size()));
   } catch (const UsageError& error) {
     notices_.Add("watch", fmt::format("a buffer isn't watched, since its name has a {}", error.what()));
     return nullptr;
