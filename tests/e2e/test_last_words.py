@@ -2,10 +2,12 @@
 
 import json
 import random
+import re
 import signal
 import subprocess
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -254,6 +256,18 @@ def test_thirty_two_programs_and_tails_at_once_lose_nothing(box):
     assert [(run["records"], run["complete"]) for run in box.ended_runs(32)] == [(40 * 1024, True)] * 32
     wait_until(lambda: all(output.read_text().count("\n") >= 32 * 40 for output in outputs), "the tails have caught up")
     assert {output.read_text().count("\n") for output in outputs} == {32 * 40}
+
+
+def test_shared_memory_that_a_gpu_refuses_is_given_back(box):
+    def shared_mib(fault):
+        program = HeldProgram(box, "hello.spv --frames=100", [SHADERLOG, "run", "--quiet", "--"], faulty(fault))
+        program.play(1)
+        status = Path(f"/proc/{box.last_run()['pid']}/status").read_text()
+        program.finish()
+        return int(re.search(r"RssShmem:\s+(\d+) kB", status).group(1)) // 1024
+
+    assert shared_mib("discrete") >= 256
+    assert shared_mib("gpu-no-import") < 16
 
 
 @pytest.mark.driver

@@ -39,6 +39,7 @@ LogBacking Device::AllocateLog(std::span<char> shared) {
     if (driver_.traits.imports_host_memory && !driver_.traits.is_cpu) Populate(shared);
     log_buffers_.push_back(MappedBuffer::Import(driver_, shared));
   } catch (const Error& error) {
+    madvise(shared.data(), shared.size(), MADV_REMOVE);  // Frees the pages that Populate brought in.
     log_buffers_.push_back(MappedBuffer::ForReadback(driver_, shared.size()));
     capture_.notices().Add("durability",
                            fmt::format("if the program is killed, the records of its last moments will be "
