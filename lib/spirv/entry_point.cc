@@ -88,8 +88,10 @@ std::vector<std::span<const Instruction>> ReachableFunctions(const Module& modul
   const auto reach = [&](Id function) {
     if (seen.insert(function).second) bodies.push_back(module.Function(function));
   };
-  for (size_t visited = 0; visited < bodies.size(); ++visited) {
+  size_t visited = 0;
+  while (visited < bodies.size()) {
     const std::span body = bodies[visited];
+    ++visited;
     for (const Instruction instruction : body) {
       if (instruction.op() == spv::OpFunctionCall) reach(instruction[2]);
       for (const Id callback : CallbacksOf(module, instruction)) reach(callback);
