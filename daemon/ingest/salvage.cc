@@ -6,6 +6,7 @@
 
 #include "daemon/ingest/ingestor.h"
 #include "daemon/ingest/log_salvage.h"
+#include "lib/ipc/framing.h"
 #include "lib/ipc/shared_memory.h"
 #include "shaderlog.pb.h"
 
