@@ -44,14 +44,11 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# configure FOLDER [CMAKE_OPTION]... takes the newest Vulkan headers that it can get, unless an option says otherwise.
+# configure FOLDER [CMAKE_OPTION]... takes current Vulkan and SPIR-V headers, unless an option says otherwise.
 configure() {
-  local headers=
-  if has_conda; then
-    headers=$(deploy/conda-tool vulkan-headers include --no-deps 'libvulkan-headers=1.4.341') ||
-      say "Using the system's Vulkan headers"
-  fi
-  cmake -S . -B "$1" -G Ninja --log-level=WARNING -DSHADERLOG_VULKAN_HEADERS="$headers" "${@:2}"
+  local headers
+  headers=$(deploy/current-headers)/include
+  cmake -S . -B "$1" -G Ninja --log-level=WARNING -DSHADERLOG_VULKAN_HEADERS="$headers" -DSPIRV_INCLUDE_DIR="$headers" "${@:2}"
 }
 
 # build_product [CMAKE_OPTION]... installs what the build needs, and builds into build/.
