@@ -81,6 +81,8 @@ Ingestor::Apply Ingestor::Read(pb::AgentMessage& message) {
         update.ending = state;
         update.said_goodbye = true;
       };
+    case pb::AgentMessage::kDeclined:
+      return [](Update&) {};
     case pb::AgentMessage::BODY_NOT_SET:
       break;
   }

@@ -1,9 +1,11 @@
 // The memory that an agent shares with the daemon, so that what it holds outlives the program.
 //
 // It is one sparse memfd, sealed against resizing: a SharedHeader, the outbox, then the log memories. The
-// daemon reads it only after the connection has ended without a Goodbye. It copies what it needs, and trusts
-// none of it.
+// daemon reads it only once the agent has gone without a Goodbye. It copies what it needs, and trusts none of
+// it.
 #pragma once
+
+#include <pthread.h>
 
 #include <array>
 #include <cstddef>
@@ -16,14 +18,14 @@ namespace shaderlog {
 // The outbox is a ring of the framed AgentMessages that the daemon hasn't yet acknowledged. A frame may wrap
 // around its end.
 constexpr uint64_t kOutboxOffset = 2 * kMiB;
-constexpr uint64_t kOutboxBytes = 64 * kMiB;
+constexpr uint64_t kOutboxBytes = 64 * kMiB;  // Unless the header gives a smaller size.
 
 // The agent drains one log memory while shaders fill the other.
 constexpr size_t kLogMemoryCount = 2;
 
 // The part of the outbox that is in use.
 struct OutboxSpan {
-  uint32_t begin = 0;  // Below kOutboxBytes.
+  uint32_t begin = 0;  // Below the ring's size.
   uint32_t size = 0;   // Whole frames.
 };
 
@@ -40,6 +42,10 @@ struct SharedLogMemory {
 struct SharedHeader {
   alignas(uint64_t) OutboxSpan outbox;  // The agent replaces it with one atomic store.
   std::array<SharedLogMemory, kLogMemoryCount> logs;
+  // The first release leaves the rest zero.
+  uint64_t outbox_bytes = 0;
+  // A robust mutex that the agent holds. The kernel takes its owner out when the process dies or calls exec.
+  pthread_mutex_t liveness{};
 };
 
 }  // namespace shaderlog

@@ -73,7 +73,7 @@ void Definitions::AddShader(const Shader& shader) {
   if (index >= shaders_.size()) {
     CheckNextId("shader", index, shaders_.size(), kMaxShaders);
     CountText({shader.entry, shader.name, shader.compiler, shader.problem, shader.skipped_why});
-    shaders_.push_back(std::make_shared<Shader>(shader));
+    shaders_.Set(index, shader);
     return;
   }
   Shader known = *shaders_[index];
@@ -81,7 +81,7 @@ void Definitions::AddShader(const Shader& shader) {
   text_bytes_ -= known.name.size() + known.problem.size();
   known.name = shader.name;
   known.problem = shader.problem;
-  shaders_[index] = std::make_shared<Shader>(std::move(known));
+  shaders_.Set(index, std::move(known));
 }
 
 void Definitions::AddSite(const Site& site) {
@@ -90,7 +90,7 @@ void Definitions::AddSite(const Site& site) {
   shader(site.shader);
   CheckShape(site);
   CountText(TextsOf(site));
-  sites_.push_back(std::make_shared<Site>(site));
+  sites_.Set(sites_.size(), site);
 }
 
 void Definitions::CountText(std::span<const std::string_view> texts) {
@@ -113,10 +113,7 @@ std::vector<DefinitionList> Definitions::Since(const Definitions& known) const {
     ++entries;
     return lists.back();
   };
-  for (size_t i = 0; i < shaders_.size(); ++i) {
-    if (i >= known.shaders_.size() || shaders_[i] != known.shaders_[i])
-      with_room().shaders.push_back(*shaders_[i]);
-  }
+  shaders_.ForEachNotIn(known.shaders_, [&](const Shader& shader) { with_room().shaders.push_back(shader); });
   for (size_t i = known.sites_.size(); i < sites_.size(); ++i) with_room().sites.push_back(*sites_[i]);
   return lists;
 }

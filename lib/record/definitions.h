@@ -11,6 +11,7 @@
 
 #include "lib/printf/printf_format.h"
 #include "lib/record/level.h"
+#include "lib/record/persistent_vector.h"
 #include "lib/record/probes.h"
 #include "lib/record/stage.h"
 #include "lib/record/step.h"
@@ -102,8 +103,8 @@ struct DefinitionList {
   std::vector<Site> sites;
 };
 
-// Holds all the shaders and sites of a run. Not thread-safe, but entries are immutable and copies share them,
-// so each thread can cheaply have its own snapshot.
+// Holds all the shaders and sites of a run. Not thread-safe, but a copy takes constant time, so each thread
+// can have its own snapshot.
 class Definitions {
  public:
   // Adds shaders and sites, whose new ids must follow on from the known ones. A known shader takes its new
@@ -121,8 +122,8 @@ class Definitions {
   const Shader& shader(ShaderId id) const;
   const Site& site(SiteId id) const;
 
-  std::span<const std::shared_ptr<const Shader>> shaders() const { return shaders_; }
-  std::span<const std::shared_ptr<const Site>> sites() const { return sites_; }
+  const PersistentVector<Shader>& shaders() const { return shaders_; }
+  const PersistentVector<Site>& sites() const { return sites_; }
 
  private:
   void AddShader(const Shader& shader);
@@ -131,8 +132,8 @@ class Definitions {
   void CountText(std::span<const std::string_view> texts);
   void CountText(std::initializer_list<std::string_view> texts) { CountText(std::span(texts)); }
 
-  std::vector<std::shared_ptr<const Shader>> shaders_;
-  std::vector<std::shared_ptr<const Site>> sites_;
+  PersistentVector<Shader> shaders_;
+  PersistentVector<Site> sites_;
   size_t text_bytes_ = 0;
 };
 
