@@ -8,7 +8,7 @@ option(SHADERLOG_UNITY "Compile the files of each target as one unit" ON)
 option(SHADERLOG_WERROR "Treat compiler warnings as errors" OFF)
 option(SHADERLOG_FUZZ "Build the fuzzers, and instrument everything for them. Needs Clang." OFF)
 set(SHADERLOG_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
-set(SHADERLOG_VULKAN_HEADERS "" CACHE PATH "A folder that holds vulkan/vulkan.h, to use in place of the system's")
+set(SHADERLOG_VULKAN_HEADERS "" CACHE PATH "The include folder of current Vulkan headers, to use in place of a download")
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)

@@ -5,7 +5,7 @@ build_packages=(
   ca-certificates ccache cmake g++ glslang-tools libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
   libprotobuf-dev libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libstb-dev
   libtomlplusplus-dev libvulkan-dev libxxhash-dev libzstd-dev mesa-vulkan-drivers ninja-build nlohmann-json3-dev
-  pkg-config protobuf-compiler spirv-headers spirv-tools zlib1g-dev
+  pkg-config protobuf-compiler python3 spirv-headers spirv-tools zlib1g-dev
 )
 
 # Lets checkouts in different folders share compiled objects.
@@ -44,12 +44,8 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# configure FOLDER [CMAKE_OPTION]... takes current Vulkan and SPIR-V headers, unless an option says otherwise.
-configure() {
-  local headers
-  headers=$(deploy/current-headers)/include
-  cmake -S . -B "$1" -G Ninja --log-level=WARNING -DSHADERLOG_VULKAN_HEADERS="$headers" -DSPIRV_INCLUDE_DIR="$headers" "${@:2}"
-}
+# configure FOLDER [CMAKE_OPTION]...
+configure() { cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}"; }
 
 # build_product [CMAKE_OPTION]... installs what the build needs, and builds into build/.
 build_product() {

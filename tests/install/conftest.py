@@ -55,7 +55,8 @@ def new_machine(tmp_path_factory):
     def make():
         machine = Machine(hidden=[BUILD.resolve(), SOURCE, tmp_path_factory.getbasetemp()])
         machine.user_env["VK_DRIVER_FILES"] = f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"
-        for path in (BUILD / "examples/histogram", BUILD / "workloads/vkplay", CONSUMER):
+        for path in (BUILD / "examples/histogram", BUILD / "workloads/vkplay", BUILD / "workloads/hello.spv",
+                     CONSUMER):
             machine.copy_in(path, HOME)
         return machine
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from machine import BUILD, HOME, RUNTIME, SOURCE, TIMEOUT
+from machine import BUILD, HOME, RUNTIME, SOURCE, TIMEOUT, call
 
 PIXELS = 4096
 
@@ -43,6 +43,18 @@ def test_the_main_job(machine):
     assert count(machine) == PIXELS
     found = machine.user("shaderlog", "query", "--where", "bin >= 8", "--sort", "thread").stdout
     assert re.findall(r"thread (\d+) .* histogram.comp:17", found) == ["1320", "1383", "1384", "1385", "1448"]
+
+
+def test_a_vulkan_1_4_program_is_captured(machine, installation):
+    # As root, whose cache holds the current driver.
+    stack = [line for line in call(SOURCE / "deploy/modern-vulkan", "env").stdout.splitlines()
+             if line.startswith(("LD_LIBRARY_PATH=", "VK_DRIVER_FILES="))]
+    shaderlog = ["env", *stack, "HOME=/tmp/root", "SHADERLOG_SOCKET=/tmp/root/socket",
+                 installation.prefix / "bin/shaderlog"]
+    machine.root(*shaderlog, "run", "--quiet", "--fail-on", "loss", "--", HOME / "vkplay", HOME / "hello.spv",
+                 "--api=4", "--maintenance6")
+    assert machine.root(*shaderlog, "query", "--count").stdout == "16\n"
+    machine.root(*shaderlog, "daemon", "stop")
 
 
 def test_every_program_and_header_is_there(machine, installation):
