@@ -32,14 +32,15 @@ void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
   } else if (info.objectType == VK_OBJECT_TYPE_BUFFER) {
     auto* buffer = reinterpret_cast<VkBuffer>(info.objectHandle);
     device.Notify(&NameObserver::OnBufferNamed, buffer, OwnName(name));
+  } else if (info.objectType == VK_OBJECT_TYPE_COMMAND_BUFFER) {
+    device.Notify(&NameObserver::OnCommandBufferNamed, reinterpret_cast<VkCommandBuffer>(info.objectHandle),
+                  name);
   }
-#ifdef VK_EXT_shader_object
   const auto object = info.objectType == VK_OBJECT_TYPE_SHADER_EXT
                           ? FindNamed(pipelines.shader_objects, info.objectHandle)
                           : nullptr;
   if (!object) return;
   for (const StageShader& shader : object->needs().shaders) device.capture().shaders().Name(shader.id, name);
-#endif
 }
 
 VkResult SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT* info) {

@@ -16,7 +16,8 @@ class NameObserver {
   virtual ~NameObserver() = default;
 
   // `name` is the one that the program gave, without any prefix that Dawn adds.
-  virtual void OnBufferNamed(VkBuffer buffer, std::string_view name) = 0;
+  virtual void OnBufferNamed(VkBuffer /*buffer*/, std::string_view /*name*/) {}
+  virtual void OnCommandBufferNamed(VkCommandBuffer /*commands*/, std::string_view /*name*/) {}
 };
 
 // The hooks of VK_EXT_debug_utils: names, labels and messengers. They serve every device, captured or not.
