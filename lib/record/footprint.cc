@@ -69,7 +69,7 @@ std::string_view Describe(Unchecked unchecked) {
   constexpr EnumNames<Unchecked, 6> kTexts{
       {"accesses by device address", "accesses through dynamically indexed descriptors",
        "accesses to texel buffers", "accesses through variable pointers",
-       "accesses through descriptor buffers", "the accesses of code that couldn't be read"}};
+       "accesses through descriptor buffers or heaps", "the accesses of code that couldn't be read"}};
   return kTexts[unchecked];
 }
 

@@ -40,8 +40,8 @@ class SemaphoreSchedulerTest : public ::testing::Test {
 
   // What these steps lack on their own.
   std::vector<Lack> Lacks(std::vector<QueuedBatch::Step> steps) {
-    scheduler_.Submit(0, {.steps = std::move(steps)});
-    scheduler_.Idle(0);
+    scheduler_.Submit(0, {.steps = std::move(steps), .fence = kFence});
+    scheduler_.Signalled(kFence);
     return std::exchange(found_, {});
   }
 

@@ -149,8 +149,8 @@ def test_capture_filters_choose_among_findings(box):
 
 @pytest.mark.parametrize("line, kind, words", [
     pytest.param("logger.address.spv --push-address", "device-address", "by device address", marks=ONCE),
-    pytest.param("reduce_max.spv --ping-pong --descriptors=buffer", "descriptor-buffer", "through descriptor buffers",
-                 marks=CURRENT)])
+    pytest.param("reduce_max.spv --ping-pong --descriptors=buffer", "descriptor-buffer",
+                 "through descriptor buffers or heaps", marks=CURRENT)])
 def test_what_cannot_be_followed_is_called_unchecked(box, line, kind, words):
     played = box.play(f"{line} --commands=2 --no-barriers", *CHECK)
     assert not played.records
