@@ -1,13 +1,16 @@
 add_library(shaderlog_spirv STATIC
   buffer_accesses.cc builder.cc builtins.cc debug_info.cc device_memory.cc editor.cc element_layout.cc entry_point.cc
   gpu_filter_emitter.cc instruction.cc instrument.cc invocation_ids.cc log_access.cc module.cc outputs.cc
-  packet_writer.cc pass.cc printf_pass.cc push_block.cc types.cc value_words.cc
+  packet_writer.cc pass.cc pointers.cc printf_pass.cc push_block.cc types.cc value_words.cc
   probes/access.cc probes/bounds_pass.cc probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/undefined_lanes.cc)
 target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_packet)
 target_include_directories(shaderlog_spirv SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR})
 target_compile_definitions(shaderlog_spirv PUBLIC SPV_ENABLE_UTILITY_CODE)
+if(NOT SHADERLOG_TOOLS)
+  target_compile_options(shaderlog_spirv PRIVATE -Wno-switch) # The headers may lack the opcodes of grammar.h.
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/enum_names.cmake)
 write_enum_names(${SPIRV_INCLUDE_DIR}/spirv/unified1/spirv.hpp Op ${CMAKE_CURRENT_BINARY_DIR}/opcodes.inc)

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "lib/spirv/debug_info.h"
+#include "lib/spirv/pointers.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
@@ -14,10 +15,10 @@ namespace {
 // Where in a buffer a pointer leads.
 struct Pointer {
   BufferAccess place;
-  Id type = 0;                  // What it points to. 0 once further indices can't narrow `place`.
-  bool awaits_element = false;  // It points to an array of descriptors.
-  bool has_unknown_element = false;
-  bool is_reserved = false;  // An index came from an atomic.
+  Id type = 0;                         // What it points to. 0 once further indices can't narrow `place`.
+  bool awaits_element = false;         // It points to an array of descriptors.
+  std::optional<Unchecked> unchecked;  // Why `place` isn't known.
+  bool is_reserved = false;            // An index came from an atomic.
 };
 
 std::optional<uint64_t> SizeOf(const Module& module, Instruction type) {
@@ -56,6 +57,26 @@ std::optional<Member> MemberOf(const Module& module, Instruction type, uint32_t 
 bool IsTexelBuffer(const Module& module, Instruction type) {
   if (type.op() == spv::OpTypeSampledImage) type = module.Definition(type[1]);
   return type.op() == spv::OpTypeImage && type[2] == spv::DimBuffer;
+}
+
+bool ReachesTexels(const Module& module, Instruction instruction) {
+  switch (instruction.op()) {
+    case spv::OpLoad:
+      return IsTexelBuffer(module, module.Definition(instruction[0]));
+    case spv::OpImageTexelPointer:
+      return module.TypeOf(instruction[2]).op() == spv::OpTypePointer &&
+             IsTexelBuffer(module, PointeeOf(module, instruction[2]));
+    case spv::OpUntypedImageTexelPointerEXT:
+      return IsTexelBuffer(module, module.Definition(instruction[2]));
+    default:
+      return false;
+  }
+}
+
+BufferUse UseOf(const Access& access, bool is_reserved) {
+  if (access.kind == Access::kRead) return BufferUse::kRead;
+  if (access.kind == Access::kWrite) return is_reserved ? BufferUse::kAppend : BufferUse::kWrite;
+  return access.IsRead() ? BufferUse::kAtomicRead : BufferUse::kAtomicWrite;
 }
 
 // Returns the operands from which an index can flow into the instruction's result.
@@ -131,15 +152,20 @@ class AccessFinder {
       : module_(module), reserved_(std::move(reserved)), lines_(module) {
     for (const Instruction global : module.part(Part::kGlobals)) {
       if (global.op() == spv::OpVariable) AddVariable(global);
-      if (global.op() == kOpUntypedVariable && global[2] != spv::StorageClassWorkgroup)
-        unchecked_.insert(Unchecked::kPointer);
     }
   }
 
   void Visit(Instruction instruction) {
     lines_.Visit(instruction);
-    FollowPointers(instruction);
-    FindAccess(instruction);
+    FollowChain(instruction);
+    if (ReachesTexels(module_, instruction)) unchecked_.insert(Unchecked::kTexels);
+    for (const Access& access : AccessesOf(module_, instruction)) {
+      if (access.IsRead() || access.IsWrite()) {
+        Note(access);
+      } else if (access.kind != Access::kLength && IsInBoundBuffer(access.pointer)) {
+        unchecked_.insert(Unchecked::kPointer);
+      }
+    }
   }
 
   BufferAccesses Take() {
@@ -159,27 +185,22 @@ class AccessFinder {
     pointers_[variable[1]] = {{descriptor, !is_storage}, type[0], type.op() != spv::OpTypeStruct};
   }
 
-  void FollowPointers(Instruction instruction) {
-    const spv::Op op = instruction.op();
-    if (op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain || op == spv::OpCopyObject) {
-      const auto base = pointers_.find(instruction[2]);
-      if (base == pointers_.end()) return;
-      Pointer pointer = base->second;
-      for (const Id index : instruction.From(3)) Descend(pointer, index);
-      pointers_[instruction[1]] = pointer;
-    } else if (op == spv::OpPtrAccessChain || op == spv::OpFunctionCall || op == spv::OpSelect ||
-               op == spv::OpPhi) {
-      NoteEscapes(instruction.From(2));
-    } else if (op == spv::OpStore) {
-      NoteEscapes(instruction.From(1, 1).first(1));
-    } else if (op == spv::OpReturnValue) {
-      NoteEscapes(instruction.From(0));
-    }
+  void FollowChain(Instruction instruction) {
+    if (instruction.op() == spv::OpBufferPointerEXT)
+      pointers_[instruction[1]] = {.unchecked = Unchecked::kNoSet};
+    const std::optional<Chain> chain = ChainOf(instruction);
+    const auto base = chain ? pointers_.find(chain->base) : pointers_.end();
+    if (base == pointers_.end()) return;
+    Pointer pointer = base->second;
+    // What is accessed through an untyped pointer may be of any size.
+    if (chain->base_type != 0) pointer = {.unchecked = pointer.unchecked.value_or(Unchecked::kPointer)};
+    for (const Id index : chain->indices) Descend(pointer, index);
+    pointers_[instruction[1]] = pointer;
   }
 
-  void NoteEscapes(std::span<const Id> operands) {
-    if (std::ranges::any_of(operands, [&](Id id) { return pointers_.contains(id); }))
-      unchecked_.insert(Unchecked::kPointer);
+  bool IsInBoundBuffer(Id pointer) const {
+    const uint32_t storage = module_.TypeOf(pointer)[1];
+    return storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform;
   }
 
   void Descend(Pointer& pointer, Id index) const {
@@ -192,7 +213,7 @@ class AccessFinder {
     if (pointer.awaits_element) {
       pointer.awaits_element = false;
       place.descriptor.element = constant.value_or(0);
-      pointer.has_unknown_element = !constant;
+      if (!constant) pointer.unchecked = Unchecked::kDynamicIndex;
       pointer.type = type[1];
     } else if (const auto member = constant ? MemberOf(module_, type, *constant) : std::nullopt) {
       const uint64_t size = SizeOf(module_, module_.Definition(member->type)).value_or(member->room);
@@ -202,43 +223,22 @@ class AccessFinder {
     }
   }
 
-  void FindAccess(Instruction instruction) {
-    const spv::Op op = instruction.op();
-    if (op == spv::OpLoad) {
-      Note(instruction[2], BufferUse::kRead);
-      if (IsTexelBuffer(module_, module_.Definition(instruction[0]))) unchecked_.insert(Unchecked::kTexels);
-    } else if (op == spv::OpImageTexelPointer) {
-      if (IsTexelBuffer(module_, PointeeOf(module_, instruction[2]))) unchecked_.insert(Unchecked::kTexels);
-    } else if (op == spv::OpStore || op == spv::OpCopyMemory) {
-      Note(instruction[0], BufferUse::kWrite);
-      if (op == spv::OpCopyMemory) Note(instruction[1], BufferUse::kRead);
-    } else if (op == spv::OpAtomicLoad) {
-      Note(instruction[2], BufferUse::kAtomicRead);
-    } else if (op == spv::OpAtomicStore || IsAtomicUpdate(op)) {
-      Note(instruction[op == spv::OpAtomicStore ? 0 : 2], BufferUse::kAtomicWrite);
-    } else if (op == spv::OpCooperativeMatrixLoadNV || op == kOpCooperativeMatrixLoadKhr) {
-      Note(instruction[2], BufferUse::kRead, true);
-    } else if (op == spv::OpCooperativeMatrixStoreNV || op == kOpCooperativeMatrixStoreKhr) {
-      Note(instruction[0], BufferUse::kWrite, true);
-    }
-  }
-
-  // Records an access through the pointer `id`. With `runs_on`, the access may continue past the pointee.
-  void Note(Id id, BufferUse use, bool runs_on = false) {
-    const auto known = pointers_.find(id);
+  void Note(const Access& found) {
+    const auto known = pointers_.find(found.pointer);
     if (known == pointers_.end()) {
-      if (module_.TypeOf(id)[1] == spv::StorageClassPhysicalStorageBuffer)
+      if (IsInBoundBuffer(found.pointer)) unchecked_.insert(Unchecked::kPointer);
+      if (module_.TypeOf(found.pointer)[1] == spv::StorageClassPhysicalStorageBuffer)
         unchecked_.insert(Unchecked::kAddress);
       return;
     }
     const Pointer& pointer = known->second;
-    if (pointer.has_unknown_element || pointer.awaits_element) {
-      unchecked_.insert(Unchecked::kDynamicIndex);
+    if (pointer.unchecked || pointer.awaits_element) {
+      unchecked_.insert(pointer.unchecked.value_or(Unchecked::kDynamicIndex));
       return;
     }
     BufferAccess access = pointer.place;
-    access.use = use == BufferUse::kWrite && pointer.is_reserved ? BufferUse::kAppend : use;
-    if (runs_on) access.end = BufferAccess::kNoEnd;
+    access.use = UseOf(found, pointer.is_reserved);
+    if (found.runs_on) access.end = BufferAccess::kNoEnd;
     Merge(std::move(access));
   }
 
@@ -281,11 +281,6 @@ bool IsStorageBuffer(const Module& module, Instruction variable) {
   Instruction block = PointeeOf(module, variable[1]);
   if (block.op() != spv::OpTypeStruct) block = module.Definition(block[1]);  // An array of descriptors.
   return module.Decoration(block[0], spv::DecorationBufferBlock).has_value();
-}
-
-bool IsAtomicUpdate(spv::Op op) {
-  return (op >= spv::OpAtomicExchange && op <= spv::OpAtomicXor) || op == spv::OpAtomicFAddEXT ||
-         op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT;
 }
 
 }  // namespace shaderlog::spirv

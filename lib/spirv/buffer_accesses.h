@@ -35,9 +35,7 @@ struct BufferAccesses {
 
 BufferAccesses BufferAccessesOf(const Module& module, EntryPoint entry);
 
-// Returns whether an OpVariable is a storage buffer, or an array of them.
+// Returns whether a variable is a storage buffer, or an array of them.
 bool IsStorageBuffer(const Module& module, Instruction variable);
-// Returns whether the opcode is an atomic that both reads and writes.
-bool IsAtomicUpdate(spv::Op op);
 
 }  // namespace shaderlog::spirv

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/assert.h"
+#include "lib/spirv/pointers.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -20,8 +21,20 @@ Words KeyOf(spv::Op op, Id type, std::span<const uint32_t> operands) {
 }  // namespace
 
 bool EndsInvocation(spv::Op op) {
-  return op == spv::OpKill || op == spv::OpTerminateInvocation || op == spv::OpDemoteToHelperInvocation ||
-         op == spv::OpIgnoreIntersectionKHR || op == spv::OpTerminateRayKHR || op == spv::OpEmitMeshTasksEXT;
+  switch (op) {
+    case spv::OpKill:
+    case spv::OpTerminateInvocation:
+    case spv::OpDemoteToHelperInvocation:
+    case spv::OpAbortKHR:
+    case spv::OpIgnoreIntersectionKHR:
+    case spv::OpIgnoreIntersectionNV:
+    case spv::OpTerminateRayKHR:
+    case spv::OpTerminateRayNV:
+    case spv::OpEmitMeshTasksEXT:
+      return true;
+    default:
+      return false;
+  }
 }
 
 Editor::Editor(const Module& module, EntryPoint entry)
@@ -139,7 +152,7 @@ void Editor::PlacePrologue() {
     for (const Instruction instruction : function) {
       const spv::Op op = instruction.op();
       if (op == spv::OpLabel && anchor) break;
-      if (op == spv::OpLabel || op == spv::OpVariable || op == kOpUntypedVariable) anchor = instruction;
+      if (op == spv::OpLabel || IsVariable(op)) anchor = instruction;
     }
   }
   if (!anchor) Fail("the entry point has no body");

@@ -18,6 +18,12 @@ bool IsArray(Instruction type) {
   return type.op() == spv::OpTypeArray || type.op() == spv::OpTypeRuntimeArray;
 }
 
+// Returns whether a scalar or a vector is of floats such as bfloat16.
+bool HasOwnEncoding(const Module& module, Instruction type) {
+  if (type.op() == spv::OpTypeVector) type = module.Definition(type[1]);
+  return type.op() == spv::OpTypeFloat && type.operand_count() > 2;
+}
+
 // A debug name can be any text, but an argument's name must be an identifier.
 std::string Identifier(std::string_view name) {
   constexpr size_t kMaxBytes = 64;
@@ -88,6 +94,8 @@ class Flattener {
         Add(module_.Definition(type[1]), fmt::format("{}[{}]", path, i), offset + i * StrideOf(type), holder,
             depth + 1);
       }
+    } else if (HasOwnEncoding(module_, type)) {
+      Fail("the shader's buffer has a field, {}, whose floats aren't IEEE 754's", path);
     } else if (type.op() == spv::OpTypeMatrix) {
       AddMatrix(type, path, offset, holder);
     } else {

@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <initializer_list>
 #include <span>
-#include <spirv/unified1/spirv.hpp>
 #include <string_view>
 #include <vector>
+
+#include "lib/spirv/grammar.h"
 
 namespace shaderlog::spirv {
 
@@ -14,11 +15,6 @@ using Words = std::vector<uint32_t>;
 
 // Opcodes from here on belong to extensions, so the headers in use may not know them.
 constexpr uint32_t kFirstExtensionOpcode = 4096;
-
-// Opcodes that are newer than some headers.
-constexpr uint32_t kOpUntypedVariable = 4418;
-constexpr uint32_t kOpCooperativeMatrixLoadKhr = 4457;
-constexpr uint32_t kOpCooperativeMatrixStoreKhr = 4458;
 
 // A view of one instruction's words. Operands count from 0 after the opcode word, and include the result's
 // type and id.

@@ -13,6 +13,11 @@ Id EmitPackLocal(Builder& code, const std::vector<Id>& id) {
   return code.Uint(spv::OpBitwiseOr, {id[0], code.Uint(spv::OpBitwiseOr, {y, z})});
 }
 
+// A task shader may not read it, even in a pipeline that has views.
+bool HasViewIndex(Stage stage) {
+  return stage != Stage::kTask && stage != Stage::kCompute && !IsRayTracing(stage);
+}
+
 }  // namespace
 
 InvocationIdLoader::InvocationIdLoader(Editor& editor, const Target& target)
@@ -21,7 +26,8 @@ InvocationIdLoader::InvocationIdLoader(Editor& editor, const Target& target)
   if (model == spv::ExecutionModelTaskNV || model == spv::ExecutionModelMeshNV) {
     Fail("VK_NV_mesh_shader's stages can't tell their grid; use VK_EXT_mesh_shader");
   }
-  extra_ids_.view = target.multiview || built_ins_.IsDeclared(spv::BuiltInViewIndex);
+  extra_ids_.view =
+      (target.multiview && HasViewIndex(stage_)) || built_ins_.IsDeclared(spv::BuiltInViewIndex);
   extra_ids_.sample = stage_ == Stage::kFragment && (target.per_sample || ShadesEverySample());
   extra_ids_.tess_coord = stage_ == Stage::kTessEval;
 }

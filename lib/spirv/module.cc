@@ -36,6 +36,7 @@ Part EarliestPart(Instruction instruction) {
     case spv::OpDecorateId:
     case spv::OpDecorateString:
     case spv::OpMemberDecorate:
+    case spv::OpMemberDecorateIdEXT:
     case spv::OpMemberDecorateString:
     case spv::OpDecorationGroup:
     case spv::OpGroupDecorate:

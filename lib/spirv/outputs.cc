@@ -5,41 +5,28 @@
 #include <unordered_map>
 
 #include "lib/spirv/buffer_accesses.h"
+#include "lib/spirv/pointers.h"
 
 namespace shaderlog::spirv {
 namespace {
 
-// Returns the operands that an instruction may write through, or pass on to code that does.
-std::span<const Id> WrittenOperands(Instruction instruction) {
-  const spv::Op op = instruction.op();
-  if (op == spv::OpStore) return instruction.From(0, 2).first(2);
-  if (op == spv::OpCopyMemory || op == spv::OpAtomicStore || op == spv::OpReturnValue ||
-      op == spv::OpCooperativeMatrixStoreNV || op == kOpCooperativeMatrixStoreKhr) {
-    return instruction.From(0, 1).first(1);
-  }
-  if (IsAtomicUpdate(op) || op == spv::OpFunctionCall || op == spv::OpSelect || op == spv::OpPhi) {
-    return instruction.From(2);
-  }
-  return {};
-}
-
 std::set<Id> WrittenVariables(const Module& module, EntryPoint entry) {
   std::unordered_map<Id, Id> variable_of;  // By pointer.
   for (const Instruction global : module.part(Part::kGlobals)) {
-    if (global.op() == spv::OpVariable && IsStorageBuffer(module, global)) variable_of[global[1]] = global[1];
+    if (IsVariable(global.op()) && IsStorageBuffer(module, global)) variable_of[global[1]] = global[1];
   }
   std::set<Id> written;
   if (variable_of.empty()) return written;
   for (const std::span body : ReachableFunctions(module, entry)) {
     for (const Instruction instruction : body) {
-      const spv::Op op = instruction.op();
-      if (op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain || op == spv::OpPtrAccessChain ||
-          op == spv::OpCopyObject) {
-        const auto base = variable_of.find(instruction[2]);
-        if (base != variable_of.end()) variable_of.emplace(instruction[1], base->second);
+      const std::optional<Chain> chain = ChainOf(instruction);
+      if (const std::optional<Id> base = chain ? chain->base : BaseOfArithmetic(instruction)) {
+        if (const auto root = variable_of.find(*base); root != variable_of.end())
+          variable_of.emplace(instruction[1], root->second);
       }
-      for (const Id operand : WrittenOperands(instruction)) {
-        if (const auto root = variable_of.find(operand); root != variable_of.end())
+      for (const Access& access : AccessesOf(module, instruction)) {
+        if (access.IsRead() || access.kind == Access::kLength) continue;
+        if (const auto root = variable_of.find(access.pointer); root != variable_of.end())
           written.insert(root->second);
       }
     }
@@ -77,7 +64,8 @@ std::array<GroupLength, 3> GroupSizeOf(const Module& module, EntryPoint entry) {
 
 Outputs OutputsOf(const Module& module, EntryPoint entry) {
   Outputs outputs{.writes_unbound = module.HasCapability(spv::CapabilityPhysicalStorageBufferAddresses) ||
-                                    module.HasCapability(spv::CapabilityImageBuffer),
+                                    module.HasCapability(spv::CapabilityImageBuffer) ||
+                                    module.HasCapability(spv::CapabilityDescriptorHeapEXT),
                   .group_size = GroupSizeOf(module, entry)};
   for (const Id variable : WrittenVariables(module, entry)) {
     WrittenBuffer& buffer = outputs.buffers.emplace_back(

@@ -27,7 +27,7 @@ struct GroupLength {
 
 struct Outputs {
   std::vector<WrittenBuffer> buffers;  // The storage buffers that it may write.
-  bool writes_unbound = false;         // It may write others too, by address or as texels.
+  bool writes_unbound = false;         // It may write others too, by address, as texels or in a heap.
   std::array<GroupLength, 3> group_size;
 };
 

@@ -11,6 +11,11 @@ namespace shaderlog::spirv {
 // Returns whether the entry point's own push constants may reach into those 8 bytes.
 bool ReadsPushTail(const Module& module, EntryPoint entry, const Target& target);
 
+// Returns the bytes of the largest uniform block in `set` whose binding is among the `count` from `first` on,
+// since a heap's mapping may put such a block in the push data. Returns 0 if there is none, and nothing if a
+// size isn't known.
+std::optional<uint64_t> UniformBlockBytes(const Module& module, uint32_t set, uint32_t first, uint32_t count);
+
 // Gives the entry point a push constant block that holds the slot's address.
 //
 // An entry point may have only one block, so the shader's own members must move. Normally they join the new
@@ -24,9 +29,15 @@ class PushBlock {
   Id LoadSlotAddress(Builder& code) const;
 
  private:
+  bool StaysPushed() const { return moved_storage_ == spv::StorageClassPushConstant; }
+  void RequireWideScalars(Id type) const;
   Id DeclareBlock(std::optional<Instruction> members_of, bool with_address);
   void RedirectUses(Id old_variable, std::span<const Instruction> function);
-  Id EmitLoad(Builder& code, Id pointer, bool of_whole_block, Id result);
+  // Returns the type that a pointer into the old block has once that has moved.
+  Id MovedTypeOf(Id pointer) const;
+  void EmitRead(Builder& code, Instruction read, Id pointer, bool of_whole_block);
+  Id EmitLoad(Builder& code, Id type, Id pointer, Id result) const;
+  Id EmitLoadOfBlock(Builder& code, Id result);
   Id EmitBlockPointer(Builder& code) const;
 
   Editor& editor_;

@@ -12,7 +12,7 @@ struct Target {
   bool subgroups = true;
   // Whether a shader with the Vulkan memory model may use device scope.
   bool device_scope = true;
-  // Whether the shader may read ViewIndex, and the pipeline has views.
+  // Whether the pipeline has views, and the device lets shaders read ViewIndex.
   bool multiview = false;
   // Whether the pipeline shades every sample. Elsewhere, reading SampleId would make it so.
   bool per_sample = false;

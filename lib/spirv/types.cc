@@ -19,6 +19,7 @@ ArgumentType ScalarTypeOf(Instruction type) {
     case spv::OpTypeFloat:
       return sized(ScalarKind::kFloat);
     case spv::OpTypePointer:
+    case spv::OpTypeUntypedPointerKHR:
       if (type[1] == spv::StorageClassPhysicalStorageBuffer) return {ScalarKind::kPointer, 64};
       [[fallthrough]];
     default:
@@ -115,8 +116,11 @@ std::optional<uint64_t> ExtentOfStruct(const Module& module, Id type) {
 }
 
 Instruction PointeeOf(const Module& module, Id pointer) {
+  const Instruction definition = module.Definition(pointer);
+  if (definition.op() == spv::OpUntypedVariableKHR && definition.operand_count() > 3)
+    return module.Definition(definition[3]);
   const Instruction type = module.TypeOf(pointer);
-  if (type.op() != spv::OpTypePointer) Fail("id {} has no typed pointer", pointer);
+  if (type.op() != spv::OpTypePointer) Fail("an untyped pointer");
   return module.Definition(type[2]);
 }
 

@@ -26,7 +26,7 @@ Alignment AlignmentOf(const Module& module, Id type);
 // module doesn't fix it, as when an array's length is a specialization constant.
 std::optional<uint64_t> ExtentOfStruct(const Module& module, Id type);
 
-// Returns the type that a pointer, such as a variable, points to.
+// Returns the type that a typed pointer points to, or that an untyped variable is declared to hold.
 Instruction PointeeOf(const Module& module, Id pointer);
 
 }  // namespace shaderlog::spirv

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/spirv/buffer_accesses.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
 
@@ -19,85 +18,66 @@ Instruction PartOf(const Module& module, Instruction type, Id index) {
     case spv::OpTypeRuntimeArray:
     case spv::OpTypeMatrix:
     case spv::OpTypeVector:
+    case spv::OpTypeVectorIdEXT:
+    case spv::OpTypeCooperativeMatrixKHR:
+    case spv::OpTypeCooperativeMatrixNV:
       return module.Definition(type[1]);
     default:
       Fail("an access chain into a type that it doesn't know");
   }
 }
 
-bool IsPointer(const Module& module, Id id) {
-  const std::optional<Instruction> definition = module.FindDefinition(id);
-  return definition && ValueOf(module, *definition) && module.TypeOf(id).op() == spv::OpTypePointer;
-}
-
-// For an instruction that isn't a plain access, returns the operands that are ids and may be pointers.
-std::span<const Id> PassedOperands(Instruction instruction) {
-  switch (static_cast<uint32_t>(instruction.op())) {
-    case spv::OpFunctionCall:
-      return instruction.From(3);
-    case spv::OpExtInst:
-      return instruction.From(4);
-    case spv::OpImageTexelPointer:
-    case spv::OpCooperativeMatrixLoadNV:
-    case kOpCooperativeMatrixLoadKhr:
-      return instruction.From(2, 1).first(1);
-    case spv::OpCooperativeMatrixStoreNV:
-    case kOpCooperativeMatrixStoreKhr:
-      return instruction.From(0, 1).first(1);
-    default:
-      return {};
-  }
-}
-
 }  // namespace
 
-PointerPath::PointerPath(const Module& module, Id pointer) : root(pointer) {
-  std::vector<Id> indices;
-  for (size_t chains = 0;; ++chains) {
-    const Instruction step = module.Definition(root);
-    is_non_uniform |= module.Decoration(root, spv::DecorationNonUniform).has_value();
-    if (!IsAccessChain(step.op())) break;
-    if (chains == kMaxChains) Fail("a pointer that passes over {} access chains", kMaxChains);
-    indices.insert(indices.begin(), step.From(3).begin(), step.From(3).end());
-    root = step[2];
+std::vector<Instruction> DerivationOf(const Module& module, Id pointer) {
+  std::vector<Instruction> steps;
+  while (true) {
+    const Instruction step = module.Definition(pointer);
+    const std::optional<Chain> chain = ChainOf(step);
+    if (!chain && step.op() != spv::OpBufferPointerEXT) break;
+    if (steps.size() == kMaxChains) Fail("a pointer that passes over {} access chains", kMaxChains);
+    steps.push_back(step);
+    pointer = chain ? chain->base : step[2];
   }
-  const Instruction pointer_type = module.TypeOf(root);
-  if (pointer_type.op() != spv::OpTypePointer) Fail("an untyped pointer");
-  storage = static_cast<spv::StorageClass>(pointer_type[1] & spv::StorageClassMax);
-  Instruction type = PointeeOf(module, root);
-  for (const Id index : indices) {
-    links.push_back({type, index});
-    type = PartOf(module, type, index);
-    is_non_uniform |= module.Decoration(index, spv::DecorationNonUniform).has_value();
-  }
+  std::ranges::reverse(steps);
+  return steps;
 }
 
-bool IsAccessChain(spv::Op op) {
-  return op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain || op == spv::OpCopyObject;
-}
-
-std::vector<Access> AccessesOf(const Module& module, Instruction instruction) {
-  const spv::Op op = instruction.op();
-  if (op == spv::OpLoad) return {{Access::kRead, instruction[2]}};
-  if (op == spv::OpStore) return {{Access::kWrite, instruction[0]}};
-  if (op == spv::OpCopyMemory) return {{Access::kRead, instruction[1]}, {Access::kWrite, instruction[0]}};
-  if (op == spv::OpAtomicLoad) return {{Access::kAtomicRead, instruction[2]}};
-  if (op == spv::OpAtomicStore) return {{Access::kAtomicWrite, instruction[0]}};
-  if (IsAtomicUpdate(op)) return {{Access::kAtomicWrite, instruction[2]}};
-  std::vector<Access> accesses;
-  if (op == spv::OpExtInst && module.Definition(instruction[2]).StringAt(1).starts_with("NonSemantic."))
-    return accesses;
-  for (const Id operand : PassedOperands(instruction)) {
-    if (IsPointer(module, operand)) accesses.push_back({Access::kOther, operand});
+PointerPath::PointerPath(const Module& module, Id pointer)
+    : root(pointer),
+      storage(static_cast<spv::StorageClass>(module.TypeOf(pointer)[1] & spv::StorageClassMax)) {
+  const auto has_non_uniform = [&](Id id) {
+    return module.Decoration(id, spv::DecorationNonUniform).has_value();
+  };
+  Id type = 0;  // What the path so far points to, or 0 if that isn't known.
+  const auto start_at = [&](Id start) {
+    const Instruction pointer_type = module.TypeOf(start);
+    root = start;
+    links.clear();
+    is_non_uniform |= has_non_uniform(start);
+    is_untyped = pointer_type.op() != spv::OpTypePointer;
+    type = is_untyped ? 0 : pointer_type[2];
+  };
+  const std::vector<Instruction> steps = DerivationOf(module, pointer);
+  if (steps.empty()) start_at(pointer);
+  for (const Instruction& step : steps) {
+    const std::optional<Chain> chain = ChainOf(step);
+    if (!chain) {
+      start_at(step[1]);
+      continue;
+    }
+    if (&step == &steps.front()) start_at(chain->base);
+    if (chain->base_type != 0 && chain->base_type != type) {
+      start_at(chain->base);
+      is_untyped = true;
+      type = chain->base_type;
+    }
+    is_non_uniform |= has_non_uniform(step[1]) || std::ranges::any_of(chain->indices, has_non_uniform);
+    for (const Id index : chain->indices) {
+      links.push_back({module.Definition(type), index});
+      type = PartOf(module, links.back().container, index)[0];
+    }
   }
-  return accesses;
-}
-
-std::optional<Id> ValueOf(const Module& module, Instruction instruction) {
-  if (instruction.operand_count() < 2 || instruction.op() == spv::OpFunction) return std::nullopt;
-  const std::optional<Instruction> definition = module.FindDefinition(instruction[1]);
-  const bool defines_it = definition && definition->words().data() == instruction.words().data();
-  return defines_it ? std::optional(instruction[1]) : std::nullopt;
 }
 
 Id EmitIndex(Builder& code, Id integer) {

@@ -1,14 +1,19 @@
-// How instructions reach memory.
+// Where pointers lead.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "lib/spirv/builder.h"
+#include "lib/spirv/pointers.h"
 
 namespace shaderlog::spirv {
 
-// A pointer, traced back through its access chains to its root.
+// Returns the access chains and OpBufferPointerEXTs that lead to a pointer, in the order in which they run.
+std::vector<Instruction> DerivationOf(const Module& module, Id pointer);
+
+// A pointer, traced back through its access chains to its root. A chain that takes its base for another type
+// than it has so far, as an untyped one may, starts a path of its own.
 struct PointerPath {
   // One index of an access chain.
   struct Link {
@@ -19,27 +24,12 @@ struct PointerPath {
   // Throws if the chains don't fit their types.
   PointerPath(const Module& module, Id pointer);
 
-  Id root = 0;  // A variable, a parameter, or any other pointer that no chain made.
+  Id root = 0;  // A variable, a parameter, or any other pointer that the first link starts from.
   spv::StorageClass storage{};
   std::vector<Link> links;
   bool is_non_uniform = false;
+  bool is_untyped = false;  // The root has no type, or another than that of the first link.
 };
-
-bool IsAccessChain(spv::Op op);
-
-// One use of a pointer by an instruction.
-struct Access {
-  enum Kind : uint8_t { kRead, kWrite, kAtomicRead, kAtomicWrite, kOther };
-
-  Kind kind = kOther;  // kOther means that the pointer is passed on, as to a function.
-  Id pointer = 0;
-};
-
-// Returns the pointers that an instruction uses. Deriving one pointer from another isn't a use.
-std::vector<Access> AccessesOf(const Module& module, Instruction instruction);
-
-// Returns the id of an instruction's result, if that is a typed value. It works for unknown opcodes too.
-std::optional<Id> ValueOf(const Module& module, Instruction instruction);
 
 // Converts an integer of any width to a 32-bit unsigned index. A negative or oversized integer becomes an
 // index that is past any length.

@@ -9,11 +9,12 @@
 namespace shaderlog::spirv {
 namespace {
 
-constexpr EnumNames<Access::Kind, 5> kAccessNames{{"read", "write", "atomic read", "atomic write", "use"}};
+constexpr EnumNames<Access::Kind, 6> kAccessNames{
+    {"read", "write", "atomic read", "atomic write", "use", "use"}};
 
 // One index that may be out of bounds. The ids are of generated values.
 struct BoundsTest {
-  size_t link = 0;
+  std::string name;  // Of what is indexed.
   Id index = 0;
   Id length = 0;
   Id is_inside = 0;
@@ -37,9 +38,12 @@ class BoundsPass {
 
   void Run() {
     Walk(editor_, logger_, "bounds", [&](Instruction instruction, const SourceLines& lines) {
-      if (instruction.op() == spv::OpPtrAccessChain) Fail("pointer arithmetic has no known length");
-      if (IsAccessChain(instruction.op())) return TestChain(instruction);
-      if (instruction.op() == spv::OpVectorExtractDynamic || instruction.op() == spv::OpVectorInsertDynamic)
+      const spv::Op op = instruction.op();
+      if (BaseOfArithmetic(instruction)) Fail("pointer arithmetic has no known length");
+      if (op == spv::OpTensorReadARM || op == spv::OpTensorWriteARM) Fail("a tensor's coordinates");
+      if (const std::optional<Chain> chain = ChainOf(instruction)) return TestChain(instruction, *chain);
+      if (op == spv::OpBufferPointerEXT) return InheritTests(instruction[1], instruction[2]);
+      if (op == spv::OpVectorExtractDynamic || op == spv::OpVectorInsertDynamic)
         return TestComponent(instruction, lines);
       ReportAccesses(instruction, lines);
     });
@@ -47,20 +51,26 @@ class BoundsPass {
   }
 
  private:
-  void TestChain(Instruction chain) {
-    if (module_.Definition(chain[0]).op() != spv::OpTypePointer) return;  // A copy of a mere value.
-    const PointerPath path(module_, chain[1]);
-    const size_t first_link = path.links.size() - chain.From(3).size();
-    const auto base = pointers_.find(chain[2]);
+  void InheritTests(Id pointer, Id base) {
+    if (const auto found = pointers_.find(base); found != pointers_.end())
+      pointers_[pointer].tests = found->second.tests;
+  }
+
+  void TestChain(Instruction instruction, const Chain& chain) {
+    if (!IsPointerType(module_.Definition(instruction[0]))) return;  // A copy of a mere value.
+    const PointerPath path(module_, instruction[1]);
+    const size_t first_link = path.links.size() - chain.indices.size();
+    const auto base = pointers_.find(chain.base);
     TestedPointer pointer = base == pointers_.end() ? TestedPointer() : base->second;
+    if (first_link == 0) pointer.safe_indices.clear();
     if (pointer.safe_indices.size() != first_link) Fail("an access chain whose base was skipped");
 
     Builder code(editor_);
     for (size_t link = first_link; link < path.links.size(); ++link)
       pointer.safe_indices.push_back(TestIndex(code, path, link, pointer));
-    editor_.InsertBefore(chain, code.Take());
-    editor_.ReplaceLastOperands(chain, std::span(pointer.safe_indices).subspan(first_link));
-    pointers_[chain[1]] = std::move(pointer);
+    editor_.InsertBefore(instruction, code.Take());
+    editor_.ReplaceLastOperands(instruction, std::span(pointer.safe_indices).subspan(first_link));
+    pointers_[instruction[1]] = std::move(pointer);
   }
 
   // Returns the index to use.
@@ -69,22 +79,25 @@ class BoundsPass {
     const std::optional<uint32_t> constant = module_.Constant(index);
     if (container.op() == spv::OpTypeStruct || (constant && constant < FixedLength(module_, container)))
       return index;
-    const std::optional<Id> length = container.op() == spv::OpTypeRuntimeArray
-                                         ? EmitRuntimeLength(code, path, pointer.safe_indices)
-                                         : EmitLength(code, container);
-    if (!length) return index;
-
-    const BoundsTest& test = pointer.tests.emplace_back(EmitBoundsTest(code, index, *length, link));
+    if (const std::string_view unsized = WithoutLength(path, link); !unsized.empty()) {
+      logger_.Skip(fmt::format("bounds: {} has no known length", unsized));
+      return index;
+    }
+    const Id length = container.op() == spv::OpTypeRuntimeArray
+                          ? EmitRuntimeLength(code, path, pointer.safe_indices)
+                          : EmitLength(code, container);
+    const BoundsTest& test =
+        pointer.tests.emplace_back(EmitBoundsTest(code, index, length, names_.OfPath(path, link)));
     const Id safe = EmitOrZero(code, test, index);
     if (module_.Decoration(index, spv::DecorationNonUniform))
       editor_.Decorate(safe, spv::DecorationNonUniform);
     return safe;
   }
 
-  BoundsTest EmitBoundsTest(Builder& code, Id index, Id length, size_t link = 0) const {
+  BoundsTest EmitBoundsTest(Builder& code, Id index, Id length, std::string name) const {
     const Id word = EmitIndex(code, index);
     const bool is_signed = module_.TypeOf(index)[2] != 0;
-    return {link, word, length, code.Bool(spv::OpULessThan, {word, length}), is_signed};
+    return {std::move(name), word, length, code.Bool(spv::OpULessThan, {word, length}), is_signed};
   }
 
   Id EmitOrZero(Builder& code, const BoundsTest& test, Id index) const {
@@ -102,10 +115,10 @@ class BoundsPass {
     if (module_.Constant(index).value_or(type[2]) < type[2]) return;
 
     Builder code(editor_);
-    const BoundsTest test = EmitBoundsTest(code, index, code.Constant(type[2]));
+    const BoundsTest test = EmitBoundsTest(code, index, code.Constant(type[2]), names_.Of(vector));
     const Id is_outside = code.Not(test.is_inside);
     findings_.Note(code, is_outside, instruction, lines.Current(),
-                   Describe(code, is_read ? Access::kRead : Access::kWrite, names_.Of(vector), test));
+                   Describe(code, is_read ? Access::kRead : Access::kWrite, test));
     const Id safe = EmitOrZero(code, test, index);
     const Id scalar = type[1];
     const Id old = code.Value(spv::OpVectorExtractDynamic, scalar, {vector, safe});
@@ -118,40 +131,59 @@ class BoundsPass {
     editor_.Replace(instruction, code.Take());
   }
 
-  // Emits the length of the runtime array that `indices` lead to. Returns nothing if that can't be known.
-  std::optional<Id> EmitRuntimeLength(Builder& code, const PointerPath& path, std::span<const Id> indices) {
-    if (indices.empty() || path.storage == spv::StorageClassPhysicalStorageBuffer) {
-      logger_.Skip(indices.empty() ? "bounds: an unsized array of descriptors has no known length"
-                                   : "bounds: an array that is reached by address has no known length");
-      return std::nullopt;
-    }
-    const PointerPath::Link& member = path.links[indices.size() - 1];
-    if (path.storage == spv::StorageClassUniform &&
-        module_.Decoration(member.container[0], spv::DecorationBlock)) {
-      logger_.Skip("bounds: an unsized array in a uniform buffer has no known length");
-      return std::nullopt;
-    }
+  // Says what a link indexes, if no instruction gives its length. Otherwise returns nothing.
+  std::string_view WithoutLength(const PointerPath& path, size_t link) const {
+    const spv::Op type = path.links[link].container.op();
+    if (type == spv::OpTypeCooperativeMatrixKHR || type == spv::OpTypeCooperativeMatrixNV)
+      return "an invocation's part of a cooperative matrix";
+    if (type != spv::OpTypeRuntimeArray) return {};
+    if (path.storage == spv::StorageClassPhysicalStorageBuffer) return "an array that is reached by address";
+    if (path.is_untyped && path.storage == spv::StorageClassUniformConstant) return "a descriptor heap";
+    if (link == 0 && !path.is_untyped) return "an unsized array of descriptors";
+    const bool is_in_block =
+        link != 0 && module_.Decoration(path.links[link - 1].container[0], spv::DecorationBlock);
+    if (path.storage == spv::StorageClassUniform && is_in_block)
+      return "an unsized array in a uniform buffer";
+    if (!path.is_untyped) return {};
+    const spv::Op root = module_.Definition(path.root).op();
+    const bool is_descriptor = path.storage == spv::StorageClassStorageBuffer &&
+                               (IsVariable(root) || root == spv::OpBufferPointerEXT);
+    return is_in_block && is_descriptor ? "" : "an unsized array behind an untyped pointer";
+  }
+
+  // Emits the length of the runtime array that `indices` lead to.
+  Id EmitRuntimeLength(Builder& code, const PointerPath& path, std::span<const Id> indices) {
+    const auto [block_type, member] = path.links[indices.size() - 1];
     Id block = path.root;
-    if (indices.size() > 1) {
-      const Id type = editor_.Pointer(path.storage, member.container[0]);
-      block = code.Value(spv::OpAccessChain, type, {path.root}, indices.first(indices.size() - 1));
+    if (const std::span to_block = indices.first(indices.size() - 1); !to_block.empty()) {
+      block = path.is_untyped ? code.Value(spv::OpUntypedAccessChainKHR,
+                                           editor_.Type(spv::OpTypeUntypedPointerKHR, {path.storage}),
+                                           {path.links[0].container[0], path.root}, to_block)
+                              : code.Value(spv::OpAccessChain, editor_.Pointer(path.storage, block_type[0]),
+                                           {path.root}, to_block);
       if (path.is_non_uniform) editor_.Decorate(block, spv::DecorationNonUniform);
     }
-    return code.Uint(spv::OpArrayLength, {block, module_.Constant(member.index).value_or(0)});
+    const uint32_t number = module_.Constant(member).value_or(0);
+    return path.is_untyped ? code.Uint(spv::OpUntypedArrayLengthKHR, {block_type[0], block, number})
+                           : code.Uint(spv::OpArrayLength, {block, number});
   }
 
   void ReportAccesses(Instruction instruction, const SourceLines& lines) {
     Builder code(editor_);
     std::vector<Id> conditions;
     for (const Access& access : AccessesOf(module_, instruction)) {
+      if (access.runs_on)
+        logger_.Skip("bounds: a cooperative access or a sized copy, past its first element");
       const auto pointer = pointers_.find(access.pointer);
-      if (pointer == pointers_.end()) continue;
+      if (pointer == pointers_.end() || pointer->second.tests.empty()) continue;
+      if (access.kind == Access::kEscape) {
+        logger_.Skip("bounds: a pointer goes where it can't be followed");
+        continue;
+      }
       for (const BoundsTest& test : pointer->second.tests) {
         conditions.push_back(test.is_inside);
         const Id is_outside = code.Not(test.is_inside);
-        const std::string name = names_.OfPath(PointerPath(module_, access.pointer), test.link);
-        findings_.Note(code, is_outside, instruction, lines.Current(),
-                       Describe(code, access.kind, name, test));
+        findings_.Note(code, is_outside, instruction, lines.Current(), Describe(code, access.kind, test));
       }
     }
     if (conditions.empty()) return;
@@ -160,9 +192,9 @@ class BoundsPass {
     Guard(editor_, instruction, is_allowed);
   }
 
-  Message Describe(Builder& code, Access::Kind kind, std::string_view name, const BoundsTest& test) const {
+  Message Describe(Builder& code, Access::Kind kind, const BoundsTest& test) const {
     Message message(code, names_);
-    message.Text(fmt::format("out-of-bounds {} of {}: index=", kAccessNames[kind], name));
+    message.Text(fmt::format("out-of-bounds {} of {}: index=", kAccessNames[kind], test.name));
     message.Word(test.index, test.is_signed ? ScalarKind::kSigned : ScalarKind::kUnsigned);
     return message.Text(" length=").Word(test.length);
   }

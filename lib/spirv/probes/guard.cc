@@ -15,17 +15,23 @@ bool IsStorageOnly(const Module& module, ArgumentType type) {
                                                                : spv::CapabilityInt8);
 }
 
-// Moves one access into a new function, which performs it only if its first argument is true.
+// Returns the type that a load, a store or an atomic reads or writes.
+Instruction DataTypeOf(const Module& module, Instruction access) {
+  if (access.op() == spv::OpStore) return module.TypeOf(access[1]);
+  return access.op() == spv::OpAtomicStore ? module.TypeOf(access[3]) : module.Definition(access[0]);
+}
+
+// Moves one access into a new function, which performs it only if its first argument is true. Few pointers
+// may be passed to a function, so the function derives the pointer anew.
 class Outliner {
  public:
-  Outliner(Editor& editor, Instruction access, Id pointer, const PointerPath& path, Id is_allowed)
+  Outliner(Editor& editor, Instruction access, Id pointer, Id is_allowed)
       : editor_(editor),
         module_(editor.module()),
         access_(access),
-        pointer_(pointer),
-        path_(path),
+        derivation_(DerivationOf(module_, pointer)),
         result_(ValueOf(module_, access)),
-        data_type_(PointeeOf(module_, pointer)),
+        data_type_(DataTypeOf(module_, access)),
         call_(editor),
         parameter_types_{editor.Bool()},
         arguments_{is_allowed} {
@@ -34,8 +40,13 @@ class Outliner {
   }
 
   Words Outline() {
-    Pass(path_.root);
-    for (const PointerPath::Link& link : path_.links) Pass(link.index);
+    Id previous = 0;
+    for (const Instruction step : derivation_) {
+      for (const Id operand : step.From(2)) {
+        if (operand != previous) Pass(operand);
+      }
+      previous = step[1];
+    }
     if (access_.op() == spv::OpStore && widening_) {
       PassAs(access_[1], call_.Value(widening_->op, widening_->type, {access_[1]}), widening_->type);
     } else {
@@ -75,8 +86,7 @@ class Outliner {
 
   Id GenerateFunction(Id result_type) {
     FunctionBuilder code(editor_, parameter_types_, result_type);
-    if (path_.storage == spv::StorageClassPhysicalStorageBuffer && !module_.IsGlobal(path_.root))
-      editor_.Decorate(Inside(code, path_.root), spv::DecorationAliased);
+    DecorateParameters(code);
     const Id is_allowed = code.parameters()[0];
     if (result_) {
       const Id zero = editor_.Null(result_type);
@@ -87,16 +97,30 @@ class Outliner {
     return code.Finish();
   }
 
-  Id EmitPointer(FunctionBuilder& code) const {
-    Words indices;
-    for (const PointerPath::Link& link : path_.links) indices.push_back(Inside(code, link.index));
-    const Id pointer =
-        code.Value(spv::OpAccessChain, module_.Definition(pointer_)[0], {Inside(code, path_.root)}, indices);
-    if (path_.is_non_uniform) {
-      editor_.Decorate(pointer, spv::DecorationNonUniform);
-      if (!module_.IsGlobal(path_.links[0].index)) editor_.Decorate(indices[0], spv::DecorationNonUniform);
+  void DecorateParameters(const FunctionBuilder& code) const {
+    for (const auto& [original, index] : parameter_of_) {
+      const Id parameter = code.parameters()[index];
+      const Instruction type = module_.TypeOf(original);
+      if (IsPointerType(type) && type[1] == spv::StorageClassPhysicalStorageBuffer)
+        editor_.Decorate(parameter, spv::DecorationAliased);
+      if (module_.Decoration(original, spv::DecorationNonUniform))
+        editor_.Decorate(parameter, spv::DecorationNonUniform);
     }
-    return pointer;
+  }
+
+  Id EmitPointer(FunctionBuilder& code) const {
+    Id original = 0;
+    Id copy = 0;
+    for (const Instruction step : derivation_) {
+      Words operands;
+      for (const Id operand : step.From(2))
+        operands.push_back(operand == original ? copy : Inside(code, operand));
+      original = step[1];
+      copy = code.Value(step.op(), step[0], {}, operands);
+      for (const Instruction annotation : module_.Annotations(original))
+        Emit(editor_.additions(Part::kAnnotations), annotation.op(), {copy}, annotation.From(1));
+    }
+    return copy;
   }
 
   std::optional<Id> EmitAccess(FunctionBuilder& code) const {
@@ -115,8 +139,7 @@ class Outliner {
   Editor& editor_;
   const Module& module_;
   Instruction access_;
-  Id pointer_;
-  const PointerPath& path_;
+  std::vector<Instruction> derivation_;
   std::optional<Id> result_;
   Instruction data_type_;
   std::optional<Widening> widening_;
@@ -130,12 +153,12 @@ class Outliner {
 void Guard(Editor& editor, Instruction instruction, Id is_allowed) {
   const Module& module = editor.module();
   const std::vector<Access> accesses = AccessesOf(module, instruction);
-  if (accesses.size() != 1 || accesses[0].kind == Access::kOther) return;
+  if (accesses.size() != 1 || !accesses[0].IsExact()) return;
   const Id pointer = accesses[0].pointer;
-  const PointerPath path(module, pointer);
-  if (path.storage == spv::StorageClassPushConstant || !IsPlainData(module, PointeeOf(module, pointer)))
+  if (module.TypeOf(pointer)[1] == spv::StorageClassPushConstant ||
+      !IsPlainData(module, DataTypeOf(module, instruction)))
     return;
-  editor.Replace(instruction, Outliner(editor, instruction, pointer, path, is_allowed).Outline());
+  editor.Replace(instruction, Outliner(editor, instruction, pointer, is_allowed).Outline());
 }
 
 }  // namespace shaderlog::spirv

@@ -89,7 +89,9 @@ std::string Names::OfPath(const PointerPath& path, size_t links) const {
   const std::optional<std::string_view> root_name = debug_names_.Of(path.root);
   const bool is_anonymous = root_name && Shortened(*root_name).empty() && links != 0 &&
                             path.links[0].container.op() == spv::OpTypeStruct;
-  std::string text = is_anonymous ? "" : Of(path.root);
+  // A buffer in a heap has no variable, and goes by its block's name.
+  const bool is_in_heap = module_.Definition(path.root).op() == spv::OpBufferPointerEXT && links != 0;
+  std::string text = is_anonymous ? "" : Of(is_in_heap ? path.links[0].container[0] : path.root);
   for (const auto& [container, index] : std::span(path.links).first(std::min(links, kMaxParts))) {
     if (container.op() == spv::OpTypeStruct) {
       text += (text.empty() ? "" : ".") + OfMember(container[0], module_.Constant(index).value_or(0));
@@ -122,6 +124,7 @@ std::vector<std::string> Names::OperandsOf(Instruction instruction) const {
     add_ids(instruction.From(2));
   } else {
     for (const Access& access : AccessesOf(module_, instruction)) {
+      if (access.kind == Access::kEscape) continue;
       const PointerPath path(module_, access.pointer);
       operands.push_back(OfPath(path, path.links.size()));
     }

@@ -54,8 +54,14 @@ Dependence DependenceOfGlsl(uint32_t instruction) {
   }
 }
 
+// Returns the type of a scalar, or of the components of a vector or a cooperative matrix.
+Instruction ScalarOf(const Module& module, Id value) {
+  const Instruction type = module.TypeOf(value);
+  return type.op() == spv::OpTypeFloat || type.op() == spv::OpTypeInt ? type : module.Definition(type[1]);
+}
+
 Dependence DependenceOf(const Module& module, Instruction instruction) {
-  const auto bits_of = [&](Id value) { return ArgumentTypeOf(module, module.TypeOf(value)).bits; };
+  const auto bits_of = [&](Id value) { return ScalarOf(module, value)[1]; };
   switch (instruction.op()) {
     case spv::OpFAdd:
     case spv::OpFSub:
@@ -63,13 +69,14 @@ Dependence DependenceOf(const Module& module, Instruction instruction) {
     case spv::OpFDiv:
     case spv::OpFRem:
     case spv::OpFMod:
+    case spv::OpFmaKHR:
     case spv::OpVectorTimesScalar:
     case spv::OpMatrixTimesScalar:
     case spv::OpQuantizeToF16:
       return Dependence::kByComponent;
     case spv::OpFConvert:
-      return bits_of(instruction[1]) < bits_of(instruction[2]) ? Dependence::kByComponent
-                                                               : Dependence::kHarmless;
+      return bits_of(instruction[1]) <= bits_of(instruction[2]) ? Dependence::kByComponent
+                                                                : Dependence::kHarmless;
     case spv::OpConvertSToF:
     case spv::OpConvertUToF:
       return bits_of(instruction[1]) < 32 ? Dependence::kByComponent : Dependence::kHarmless;
@@ -79,6 +86,12 @@ Dependence DependenceOf(const Module& module, Instruction instruction) {
     case spv::OpOuterProduct:
     case spv::OpDot:
       return Dependence::kWhole;
+    case spv::OpCooperativeMatrixMulAddKHR:
+    case spv::OpCooperativeMatrixMulAddNV:
+    case spv::OpCooperativeVectorMatrixMulNV:
+    case spv::OpCooperativeVectorMatrixMulAddNV:
+      return ScalarOf(module, instruction[1]).op() == spv::OpTypeFloat ? Dependence::kWhole
+                                                                       : Dependence::kHarmless;
     case spv::OpExtInst:
       return module.Definition(instruction[2]).StringAt(1) == "GLSL.std.450"
                  ? DependenceOfGlsl(instruction[3])

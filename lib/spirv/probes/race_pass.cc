@@ -70,8 +70,11 @@ Id EmitFirstScalar(Builder& code, const PointerPath& path) {
   return code.Uint(spv::OpSelect, {code.All(conditions), first, code.Constant(SharedAccessEvent::kNowhere)});
 }
 
+// A split barrier counts as a whole one at its wait. That can hide a race, but makes none up.
 bool IsBarrier(const Module& module, Instruction instruction, spv::Scope scope) {
-  return instruction.op() == spv::OpControlBarrier && module.Constant(instruction[0]) == scope;
+  const spv::Op op = instruction.op();
+  return (op == spv::OpControlBarrier || op == spv::OpControlBarrierWaitEXT) &&
+         module.Constant(instruction[0]) == scope;
 }
 
 // Adds the logging of shared-access events to one entry point.
@@ -108,6 +111,7 @@ class RacePass {
     batcher_.FlushBefore(instruction);
     if (is_compute && (is_barrier || IsBarrier(module_, instruction, spv::ScopeSubgroup)))
       CountBarrier(instruction, is_barrier);
+    if (instruction.op() == spv::OpControlBarrierArriveEXT) Fail("accesses between an arrive and its wait");
 
     for (const Access& access : AccessesOf(module_, instruction)) {
       const Instruction type = module_.TypeOf(access.pointer);
@@ -121,11 +125,13 @@ class RacePass {
     constexpr std::array kKinds{SharedAccessEvent::Kind::kRead, SharedAccessEvent::Kind::kWrite,
                                 SharedAccessEvent::Kind::kAtomicRead, SharedAccessEvent::Kind::kAtomicWrite};
     const PointerPath path(module_, access.pointer);
+    if (path.is_untyped) Fail("workgroup memory is reached through an untyped pointer");
     if (!module_.IsGlobal(path.root))
       Fail("workgroup memory is reached through a parameter or a computed pointer");
     const Instruction variable = PointeeOf(module_, path.root);
     const Instruction part = PointeeOf(module_, access.pointer);
-    if (access.kind == Access::kOther || !IsPlainData(module_, variable) || !IsPlainData(module_, part))
+    if (access.runs_on) Fail("a cooperative access or a sized copy");
+    if (!access.IsExact() || !IsPlainData(module_, variable) || !IsPlainData(module_, part))
       Fail("workgroup memory is used in a way that it doesn't know");
     const std::optional<uint32_t> scalars = FixedScalars(module_, part);
     if (!scalars) Fail("a whole array whose length is specialized");

@@ -1,5 +1,6 @@
 #include "lib/spirv/probes/trace_batcher.h"
 
+#include "lib/spirv/pointers.h"
 #include "lib/spirv/printf_pass.h"
 
 namespace shaderlog::spirv {
@@ -17,23 +18,46 @@ bool Interrupts(const Module& module, Instruction instruction) {
     case spv::OpUnreachable:
     case spv::OpFunctionCall:
     case spv::OpControlBarrier:
-    case spv::OpTraceRayKHR:
-    case spv::OpExecuteCallableKHR:
+    case spv::OpControlBarrierWaitEXT:
     case spv::OpReportIntersectionKHR:
       return true;
     default:
-      return EndsInvocation(instruction.op()) || IsPrintf(module, instruction);
+      return EndsInvocation(instruction.op()) || CallsShader(instruction.op()) ||
+             IsPrintf(module, instruction);
   }
 }
 
 // Returns whether code may be inserted before this opcode. Phis and variables must lead their block, and
 // lines and extended instructions may come among them.
 bool MayFollowCode(spv::Op op) {
-  return op != spv::OpPhi && op != spv::OpVariable && op != kOpUntypedVariable && op != spv::OpLine &&
-         op != spv::OpNoLine && op != spv::OpExtInst;
+  return op != spv::OpPhi && !IsVariable(op) && op != spv::OpLine && op != spv::OpNoLine &&
+         op != spv::OpExtInst;
 }
 
 }  // namespace
+
+bool CallsShader(spv::Op op) {
+  switch (op) {
+    case spv::OpTraceRayKHR:
+    case spv::OpTraceNV:
+    case spv::OpTraceMotionNV:
+    case spv::OpTraceRayMotionNV:
+    case spv::OpExecuteCallableKHR:
+    case spv::OpExecuteCallableNV:
+    case spv::OpHitObjectTraceRayEXT:
+    case spv::OpHitObjectTraceRayNV:
+    case spv::OpHitObjectTraceRayMotionEXT:
+    case spv::OpHitObjectTraceRayMotionNV:
+    case spv::OpHitObjectExecuteShaderEXT:
+    case spv::OpHitObjectExecuteShaderNV:
+    case spv::OpHitObjectReorderExecuteShaderEXT:
+    case spv::OpHitObjectTraceReorderExecuteEXT:
+    case spv::OpHitObjectTraceMotionReorderExecuteEXT:
+      return true;
+    default:
+      return false;
+  }
+}
 
 void TraceBatcher::Add(Site site, std::vector<Id> arguments) {
   words_ += arguments.size();
@@ -46,7 +70,7 @@ bool TraceBatcher::IsNearlyFull() const {
 }
 
 void TraceBatcher::FlushBefore(Instruction instruction) {
-  if (instruction.op() == spv::OpLabel || instruction.op() == spv::OpFunction) {
+  if (instruction.op() == spv::OpLabel || instruction.op() == spv::OpFunctionEnd) {
     code_.Take();
     words_ = 0;
     if (!empty()) logger_.Skip("a block ends in a way that isn't known");

@@ -7,6 +7,9 @@
 
 namespace shaderlog::spirv {
 
+// Returns whether the opcode traces a ray, or runs another shader of a ray tracing pipeline.
+bool CallsShader(spv::Op op);
+
 // Gathers the records of consecutive instructions, and logs them in one compact packet. A packet for every
 // instruction would take drivers too long to compile.
 class TraceBatcher {

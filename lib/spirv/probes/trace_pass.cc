@@ -10,20 +10,22 @@ namespace {
 // These opcodes have no value, but are traced because they explain what follows, or why nothing does.
 bool IsEvent(spv::Op op) {
   return op == spv::OpControlBarrier || op == spv::OpCopyMemory || op == spv::OpEmitVertex ||
-         op == spv::OpTraceRayKHR || op == spv::OpExecuteCallableKHR || EndsInvocation(op);
+         op == spv::OpCopyMemorySized || CallsShader(op) || EndsInvocation(op);
 }
 
 // These instructions aren't traced, since their values differ from run to run whatever the shader does.
 bool IsArbitrary(const Module& module, Instruction instruction) {
   const spv::Op op = instruction.op();
   return op == spv::OpUndef || op == spv::OpReadClockKHR || op == spv::OpConvertPtrToU ||
-         (op == spv::OpBitcast && module.TypeOf(instruction[2]).op() == spv::OpTypePointer);
+         (op == spv::OpBitcast && IsPointerType(module.TypeOf(instruction[2])));
 }
 
 bool IsNoData(Instruction type) {
   switch (type.op()) {
     case spv::OpTypeVoid:
     case spv::OpTypePointer:
+    case spv::OpTypeUntypedPointerKHR:
+    case spv::OpTypeTensorARM:
     case spv::OpTypeImage:
     case spv::OpTypeSampler:
     case spv::OpTypeSampledImage:
@@ -37,7 +39,8 @@ bool IsNoData(Instruction type) {
 // Returns the value that an instruction makes or stores.
 std::optional<Id> SubjectOf(const Module& module, Instruction instruction) {
   if (instruction.op() == spv::OpStore) return instruction[1];
-  if (instruction.op() == spv::OpImageWrite) return instruction[2];
+  if (instruction.op() == spv::OpImageWrite || instruction.op() == spv::OpTensorWriteARM)
+    return instruction[2];
   if (instruction.op() == spv::OpAtomicStore) return instruction[3];
   return IsArbitrary(module, instruction) ? std::nullopt : ValueOf(module, instruction);
 }
@@ -112,7 +115,7 @@ class TracePass {
     std::vector<Id> indices;
     if (instruction.op() == spv::OpImageWrite) indices.push_back(instruction[1]);
     for (const Access& access : AccessesOf(module_, instruction)) {
-      if (access.kind == Access::kOther) continue;
+      if (!access.IsExact()) continue;
       for (const PointerPath::Link& link : PointerPath(module_, access.pointer).links) {
         if (!module_.Constant(link.index) && indices.size() < kMaxIndices) indices.push_back(link.index);
       }
