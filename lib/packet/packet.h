@@ -87,7 +87,7 @@ struct alignas(16) Slot {
 // The first words of every packet. When the agent takes a packet, it inverts `header_check`, and replaces
 // `payload_check` with the number of the message that carries the packet's records.
 struct PacketHeader {
-  uint32_t site_and_lanes;  // The site's key << 8 | the number of lanes.
+  uint32_t site_and_lanes;  // The site's key << 8 | the lanes. See PacketLanes.
   uint32_t tag;
   uint32_t header_check;   // See HeaderCheck.
   uint32_t payload_check;  // See PayloadCheck in packet_scanner.h.
@@ -97,6 +97,17 @@ constexpr uint32_t kSiteKeyBits = 24;
 constexpr uint32_t kMaxLanes = 128;
 constexpr uint32_t kPacketHeaderWords = 4;
 constexpr uint32_t kPacketAlignment = 4;
+
+// The low byte of `site_and_lanes`. Up to kMaxLanes, it is the number of lanes. A larger byte marks a lane
+// that reserved for several, and then found itself alone: it is their number plus kSpareRoomBias.
+constexpr uint32_t kSpareRoomBias = kMaxLanes - 1;
+struct PacketLanes {
+  explicit constexpr PacketLanes(uint8_t byte)
+      : written(byte <= kMaxLanes ? byte : 1), reserved(byte <= kMaxLanes ? byte : byte - kSpareRoomBias) {}
+
+  uint32_t written;
+  uint32_t reserved;  // The next packet starts where one of this many lanes would end.
+};
 
 constexpr uint32_t GeometryWords(Stage stage) {
   return HasWorkgroups(stage) ? 8 : IsRayTracing(stage) ? 4 : 0;

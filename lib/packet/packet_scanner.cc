@@ -98,14 +98,14 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
     const PacketHeader header = HeaderAt(position);
     const uint32_t check = HeaderCheck(epoch_, position, header.site_and_lanes, header.tag);
     const uint32_t key = header.site_and_lanes >> 8;
-    const uint32_t lanes = header.site_and_lanes & 0xFF;
+    const PacketLanes lanes(header.site_and_lanes & 0xFF);
     const bool taken = header.header_check == ~check;
-    const bool is_header = (taken || header.header_check == check) && lanes != 0 && lanes <= kMaxLanes;
+    const bool is_header = (taken || header.header_check == check) && lanes.written != 0;
     if (is_header && (shape == nullptr || key != shape_key)) {
       shape = shapes.Find(key);
       shape_key = key;
     }
-    Packet packet{position, lanes, CommandTag(header.tag), shape != nullptr ? *shape : PacketShape(),
+    Packet packet{position, lanes.written, CommandTag(header.tag), shape != nullptr ? *shape : PacketShape(),
                   position};
     if (!is_header || shape == nullptr || (IsCompact(*shape) && !FindInvocationHeader(shapes, packet))) {
       if (gaps == Gaps::kWait) break;
@@ -116,7 +116,7 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
     const bool delivered = taken && static_cast<int32_t>(header.payload_check - last_delivered_) <= 0;
     if (!delivered && shape->form != PacketShape::Form::kInvocationHeader) packets.push_back(packet);
     const uint32_t words = IsCompact(*shape) ? CompactPacketWords(shape->value_words)
-                                             : PacketWords(shape->stage, shape->value_words, lanes);
+                                             : PacketWords(shape->stage, shape->value_words, lanes.reserved);
     __builtin_prefetch(memory_.words() + std::min(position + kPacketsToPrefetch * words, end));
     position += words;
   }

@@ -29,6 +29,20 @@ Id LogAccess::Atomic(spv::Op op, size_t field, Id value) const {
   return code_.Uint(op, {pointer, atomic_scope_, code_.Constant(spv::MemorySemanticsMaskNone), value});
 }
 
+Id LogAccess::Reserve(const Header& header, Id size, bool may_use_reserve) const {
+  const auto reserve = [&](size_t cursor_field, size_t end_field) {
+    const Id offset = Atomic(spv::OpAtomicIAdd, cursor_field, size);
+    const Id fits = code_.Bool(spv::OpULessThan, {offset, header[WordAt(end_field)]});
+    return code_.Uint(spv::OpSelect, {fits, offset, code_.Constant(kNoRoom)});
+  };
+  const Id offset = reserve(offsetof(LogHeader, main_cursor), offsetof(LogHeader, main_end));
+  if (!may_use_reserve) return offset;
+  const auto in_reserve = [&] {
+    return reserve(offsetof(LogHeader, reserve_cursor), offsetof(LogHeader, reserve_end));
+  };
+  return code_.Choose(code_.IsZero(offset), in_reserve, offset);
+}
+
 void LogAccess::CountLoss(Id records, Id words) const {
   AddWithCarry(offsetof(LogHeader, lost_records), records);
   AddWithCarry(offsetof(LogHeader, lost_words), words);

@@ -28,8 +28,10 @@ class LogAccess : public DeviceMemory {
       : DeviceMemory(code, views, address), code_(code), atomic_scope_(atomic_scope) {}
 
   // Emits an atomic on the LogHeader's word at byte offset `field`. The atomic is relaxed, so that it
-  // slot_words nothing in the program.
+  // orders nothing in the program.
   Id Atomic(spv::Op op, size_t field, Id value) const;
+  // Returns the offset of `size` new words, or kNoRoom. A failure leaves the cursors past their ends.
+  Id Reserve(const Header& header, Id size, bool may_use_reserve) const;
   void CountLoss(Id records, Id words) const;
   // Returns `word` as a value that has the same bits at every use, like LLVM's `freeze`. A compiler may give
   // an undefined value, such as an unset variable, different bits at each use, and its packet would then fail

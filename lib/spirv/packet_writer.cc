@@ -73,18 +73,26 @@ class PacketWriter::Function {
     const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
     CountLanes();
 
-    const auto fixed_words = static_cast<uint32_t>(kPacketHeaderWords + geometry.size());
-    const Id column_words =
-        code_.Uint(spv::OpIMul, {lanes_, Constant(static_cast<uint32_t>(columns.size()))});
-    const Id size = code_.Uint(
-        spv::OpBitwiseAnd,
-        {Add(column_words, Constant(fixed_words + kPacketAlignment - 1)), Constant(~(kPacketAlignment - 1))});
-    const Id no_room = Constant(kNoRoom);
-    const Id offset =
-        FromFirstLane(editor_.Uint(), code_.Choose(
-                                          is_first_, [&] { return ReserveOrCountLoss(size); }, no_room));
-    code_.If(code_.Bool(spv::OpINotEqual, {offset, no_room}),
-             [&] { WritePacket(offset, geometry, columns); });
+    const auto size_for = [&](Id lanes) {
+      const auto fixed_words = static_cast<uint32_t>(kPacketHeaderWords + geometry.size());
+      const Id column_words =
+          code_.Uint(spv::OpIMul, {lanes, Constant(static_cast<uint32_t>(columns.size()))});
+      return code_.Uint(spv::OpBitwiseAnd, {Add(column_words, Constant(fixed_words + kPacketAlignment - 1)),
+                                            Constant(~(kPacketAlignment - 1))});
+    };
+    Id size = size_for(lanes_);
+    Id offset = ReserveIf(code_.IsZero(rank_), size, Constant(kNoRoom));
+    if (uses_subgroups_) {
+      const Id is_stray = Regroup();
+      size = Select(is_stray, size_for(Constant(1)), size);
+      offset = ReserveIf(is_stray, size, offset);
+      offset = Select(are_together_, FromFirstLane(editor_.Uint(), offset), offset);
+    }
+    // The last subgroup operation comes before the next branch that lanes could disagree on.
+    const std::vector<Id> fixed = FixedWords(offset, geometry, columns);
+    const Id has_room = code_.Not(code_.IsZero(offset));
+    code_.If(has_room, [&] { WritePacket(offset, fixed, columns); });
+    code_.If(code_.All(std::array{code_.Not(has_room), code_.IsZero(rank_)}), [&] { CountLoss(size); });
     if (header_variables_ == nullptr) return;
     code_.Statement(spv::OpStore, {header_variables_->log_address, log_address});
     code_.Statement(spv::OpStore,
@@ -94,70 +102,83 @@ class PacketWriter::Function {
 
   void CountLanes() {
     if (uses_subgroups_) {
-      const Id active = code_.Value(spv::OpGroupNonUniformBallot, uvec4_, {Subgroup(), editor_.True()});
+      active_ = Ballot();
       lanes_ =
-          code_.Uint(spv::OpGroupNonUniformBallotBitCount, {Subgroup(), spv::GroupOperationReduce, active});
+          code_.Uint(spv::OpGroupNonUniformBallotBitCount, {Subgroup(), spv::GroupOperationReduce, active_});
       rank_ = code_.Uint(spv::OpGroupNonUniformBallotBitCount,
-                         {Subgroup(), spv::GroupOperationExclusiveScan, active});
+                         {Subgroup(), spv::GroupOperationExclusiveScan, active_});
     } else {
       lanes_ = Constant(1);
       rank_ = Constant(0);
     }
-    is_first_ = code_.Bool(spv::OpIEqual, {rank_, Constant(0)});
+    lanes_byte_ = lanes_;
   }
 
-  Id ReserveOrCountLoss(Id size) {
-    const auto failed = [&](Id offset) { return code_.Bool(spv::OpIEqual, {offset, Constant(kNoRoom)}); };
-    Id offset = Reserve(offsetof(LogHeader, main_cursor), offsetof(LogHeader, main_end), size);
-    if (may_use_reserve_) {
-      const auto in_reserve = [&] {
-        return Reserve(offsetof(LogHeader, reserve_cursor), offsetof(LogHeader, reserve_end), size);
-      };
-      offset = code_.Choose(failed(offset), in_reserve, offset);
-    }
-    code_.If(failed(offset),
-             [&] { log_->CountLoss(header_variables_ != nullptr ? Constant(0) : lanes_, size); });
-    return offset;
+  // Only maximal reconvergence promises that the lanes meet again after the first has branched off to
+  // reserve. Where they haven't, each writes a packet of its own, and the first uses the room that it has
+  // reserved for all. Returns whether this lane is one of the others, and so has yet to reserve.
+  Id Regroup() {
+    const Id same = code_.Value(spv::OpIEqual, editor_.Vector(editor_.Bool(), 4), {Ballot(), active_});
+    are_together_ = code_.Bool(spv::OpAll, {same});
+    const Id one = Constant(1);
+    const Id is_first = code_.IsZero(rank_);
+    const Id has_spare_room = code_.All(std::array{is_first, code_.Bool(spv::OpUGreaterThan, {lanes_, one})});
+    const Id byte_if_alone = Select(has_spare_room, Add(lanes_, Constant(kSpareRoomBias)), one);
+    lanes_byte_ = Select(are_together_, lanes_, byte_if_alone);
+    lanes_ = Select(are_together_, lanes_, one);
+    rank_ = Select(are_together_, rank_, Constant(0));
+    return code_.Not(code_.Any(std::array{are_together_, is_first}));
   }
 
-  Id Reserve(size_t cursor_field, size_t end_field, Id size) {
-    const Id end = header_[WordAt(end_field)];
-    const Id offset = log_->Atomic(spv::OpAtomicIAdd, cursor_field, size);
-    const auto saturate = [&] {
-      // This uses an exchange, since PCIe has no atomic minimum.
-      log_->Atomic(spv::OpAtomicExchange, cursor_field, end);
-      return Constant(kNoRoom);
+  // Returns the offset of `size` new words, or kNoRoom. Where `condition` doesn't hold, returns `otherwise`.
+  Id ReserveIf(Id condition, Id size, Id otherwise) {
+    return code_.Choose(
+        condition, [&] { return log_->Reserve(header_, size, may_use_reserve_); }, otherwise);
+  }
+
+  // Also sets the cursors back, so that they never wrap. It uses exchanges, since PCIe has no atomic minimum.
+  void CountLoss(Id size) {
+    const auto saturate = [&](size_t cursor_field, size_t end_field) {
+      log_->Atomic(spv::OpAtomicExchange, cursor_field, header_[WordAt(end_field)]);
     };
-    return code_.Choose(code_.Bool(spv::OpUGreaterThanEqual, {offset, end}), saturate, offset);
+    saturate(offsetof(LogHeader, main_cursor), offsetof(LogHeader, main_end));
+    if (may_use_reserve_) saturate(offsetof(LogHeader, reserve_cursor), offsetof(LogHeader, reserve_end));
+    log_->CountLoss(header_variables_ != nullptr ? Constant(0) : lanes_, size);
   }
 
-  void WritePacket(Id offset, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
+  // Returns the packet's header and geometry.
+  std::vector<Id> FixedWords(Id offset, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
     const Id site_and_lanes =
         code_.Uint(spv::OpBitwiseOr,
-                   {code_.Uint(spv::OpShiftLeftLogical, {code_.parameters()[0], Constant(8)}), lanes_});
+                   {code_.Uint(spv::OpShiftLeftLogical, {code_.parameters()[0], Constant(8)}), lanes_byte_});
     const Id epoch = header_[WordAt(offsetof(LogHeader, epoch))];
     const Id header_check = EmitMix(code_, epoch, std::array{offset, site_and_lanes, tag_});
     Id lanes_check = EmitMix(code_, Add(header_check, rank_), columns);
     if (uses_subgroups_) {
-      lanes_check =
+      const Id sum =
           code_.Uint(spv::OpGroupNonUniformIAdd, {Subgroup(), spv::GroupOperationReduce, lanes_check});
+      lanes_check = Select(are_together_, sum, lanes_check);
     }
+    std::vector<Id> fixed{site_and_lanes, tag_, header_check,
+                          Add(EmitMix(code_, header_check, geometry), lanes_check)};
+    fixed.insert(fixed.end(), geometry.begin(), geometry.end());
+    return fixed;
+  }
 
-    const Id first_lane = Add(offset, Constant(static_cast<uint32_t>(kPacketHeaderWords + geometry.size())));
-    Id at = Add(first_lane, rank_);
+  void WritePacket(Id offset, const std::vector<Id>& fixed, const std::vector<Id>& columns) {
+    Id at = Add(Add(offset, Constant(static_cast<uint32_t>(fixed.size()))), rank_);
     for (const Id word : columns) {
       log_->StoreWord(at, word);
       at = Add(at, lanes_);
     }
-    code_.If(is_first_, [&] {
-      std::vector<Id> fixed{site_and_lanes, tag_, header_check,
-                            Add(EmitMix(code_, header_check, geometry), lanes_check)};
-      fixed.insert(fixed.end(), geometry.begin(), geometry.end());
+    code_.If(code_.IsZero(rank_), [&] {
       const Id first_quad = code_.Uint(spv::OpShiftRightLogical, {offset, Constant(2)});
       for (uint32_t quad = 0; quad < fixed.size() / 4; ++quad)
         log_->StoreQuad(Add(first_quad, Constant(quad)), std::span(fixed).subspan(quad * 4, 4));
     });
   }
+
+  Id Ballot() { return code_.Value(spv::OpGroupNonUniformBallot, uvec4_, {Subgroup(), editor_.True()}); }
 
   Id FromFirstLane(Id type, Id value) {
     if (!uses_subgroups_) return value;
@@ -165,6 +186,7 @@ class PacketWriter::Function {
   }
 
   Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
+  Id Select(Id condition, Id yes, Id no) { return code_.Uint(spv::OpSelect, {condition, yes, no}); }
   Id Constant(uint32_t value) { return editor_.Constant(value); }
   Id Subgroup() { return Constant(spv::ScopeSubgroup); }
 
@@ -182,7 +204,9 @@ class PacketWriter::Function {
   Id tag_ = 0;
   std::optional<LogAccess> log_;
   LogAccess::Header header_{};
-  Id lanes_ = 0, rank_ = 0, is_first_ = 0;
+  Id active_ = 0, are_together_ = 0;  // A ballot of the lanes that came, and whether they share a packet.
+  Id lanes_ = 0, rank_ = 0;           // Within this lane's packet.
+  Id lanes_byte_ = 0;                 // See PacketLanes.
 };
 
 PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block,

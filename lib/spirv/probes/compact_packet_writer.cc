@@ -129,7 +129,8 @@ Id CompactPacketWriter::GenerateWriter(size_t argument_words) {
     const Id size = code.Constant(CompactPacketWords(static_cast<uint32_t>(argument_words)));
     const Id no_room = code.Constant(kNoRoom);
     const Id offset = code.Choose(
-        code.Not(code.IsZero(header_offset)), [&] { return Reserve(code, log, header, size); }, no_room);
+        code.Not(code.IsZero(header_offset)),
+        [&] { return log.Reserve(header, size, header_site_.level >= Level::kError); }, no_room);
     code.If(code.IsZero(offset), [&] {
       // The invocation stops reserving, so the cursor passes the end by at most one packet for each running
       // invocation.
@@ -153,21 +154,6 @@ Id CompactPacketWriter::GenerateWriter(size_t argument_words) {
     });
   });
   return code.Finish();
-}
-
-Id CompactPacketWriter::Reserve(FunctionBuilder& code, const LogAccess& log, const LogAccess::Header& header,
-                                Id size) const {
-  const auto reserve = [&](size_t cursor_field, size_t end_field) {
-    const Id offset = log.Atomic(spv::OpAtomicIAdd, cursor_field, size);
-    const Id fits = code.Bool(spv::OpULessThan, {offset, header[WordAt(end_field)]});
-    return code.Uint(spv::OpSelect, {fits, offset, code.Constant(kNoRoom)});
-  };
-  const Id offset = reserve(offsetof(LogHeader, main_cursor), offsetof(LogHeader, main_end));
-  if (header_site_.level < Level::kError) return offset;
-  const auto in_reserve = [&] {
-    return reserve(offsetof(LogHeader, reserve_cursor), offsetof(LogHeader, reserve_end));
-  };
-  return code.Choose(code.IsZero(offset), in_reserve, offset);
 }
 
 void CompactPacketWriter::CountLossAtExit() {

@@ -34,7 +34,6 @@ class CompactPacketWriter {
   void OpenAtEntry(Filtered filtered,
                    const std::function<Id(FunctionBuilder&, const DeviceMemory& slot)>& is_chosen);
   Id GenerateWriter(size_t argument_words);
-  Id Reserve(FunctionBuilder& code, const LogAccess& log, const LogAccess::Header& header, Id size) const;
   void WithLog(FunctionBuilder& code, const std::function<void(const LogAccess&)>& use) const;
 
   PacketWriter& writer_;
