@@ -49,6 +49,12 @@ Relay::Link Relay::link() const {
   return link_;
 }
 
+std::string Relay::FailureOf(RunId run) const {
+  const MutexLock lock(mutex_);
+  const auto found = failures_.find(run);
+  return found == failures_.end() ? "" : found->second;
+}
+
 void Relay::KeepSending() {
   NameThisThread("relay");
   for (auto pause = kFirstPause; AwaitWork();) {
@@ -66,17 +72,17 @@ void Relay::KeepSending() {
 
 bool Relay::AwaitWork() {
   while (true) {
-    NoteChanges();
+    UpdateOwed();
     {
       const MutexLock lock(mutex_);
       if (stopping_) return false;
       if (must_retry_ || !owed_.empty()) {
-        must_retry_ = false;
+        if (std::exchange(must_retry_, false)) retry_at_ = {};
         if (link_.state != RelayState::kDown) link_.state = RelayState::kConnecting;
         return true;
       }
     }
-    AwaitEvents(subscription_.doorbell().fd(), POLLIN, Channel::kNever, stop_.fd());
+    AwaitEvents(subscription_.doorbell().fd(), POLLIN, NextRetry(), stop_.fd());
   }
 }
 
@@ -96,16 +102,21 @@ void Relay::ConnectAndSend() {
     const MutexLock lock(mutex_);
     socket_ = socket;
   };
-  Uplink uplink(store_, deliveries_, channel, [this] {
-    const MutexLock lock(mutex_);
-    ++link_.receipts;
-  });
+  bool has_failed_run = false;
+  Uplink uplink(store_, deliveries_, channel,
+                {.on_progress = [this](RunId run) { NoteProgress(run); },
+                 .on_failure =
+                     [&](RunId run, const std::string& reason) {
+                       has_failed_run = true;
+                       SetAside(run, reason);
+                     }});
   publish(channel.socket().get());
   try {
     SendUntilDone(uplink, *route);
   } catch (const std::exception& error) {
     publish(-1);
     const bool is_gone = dynamic_cast<const Disconnected*>(&error) != nullptr;
+    if (is_gone && has_failed_run) return;  // An older server hangs up after each refusal.
     Fail("lost the connection to the server at {}{}{}", address_, is_gone ? "" : ": ",
          is_gone ? "" : error.what());
   }
@@ -114,41 +125,72 @@ void Relay::ConnectAndSend() {
 
 void Relay::SendUntilDone(Uplink& uplink, const Route& route) {
   while (true) {
-    NoteChanges();
+    UpdateOwed();
     if (!ConfirmConnected(route)) return;
     bool is_busy = false;
     for (const RunId run : std::vector(owed_.begin(), owed_.end())) {
+      if (set_aside_.contains(run)) continue;
       const RunPointer stored = store_.runs().Find(run);
       if (stored && deliveries_.IsOwed(*stored)) {
         is_busy |= uplink.SendSome(stored);
       } else {
         uplink.Drop(run);
-        owed_.erase(run);
+        Forget(run);
         is_busy = true;
       }
     }
     if (owed_.empty()) return;
-    if (!is_busy) uplink.Listen(Channel::kNever, subscription_.doorbell().fd());
+    if (!is_busy) uplink.Listen(NextRetry(), subscription_.doorbell().fd());
   }
 }
 
 bool Relay::ConfirmConnected(const Route& route) {
   const MutexLock lock(mutex_);
   if (stopping_ || deliveries_.RouteTo(address_) != route) return false;
-  must_retry_ = false;
+  if (std::exchange(must_retry_, false)) retry_at_ = {};
   link_.state = RelayState::kConnected;
   link_.problem.clear();
   return true;
 }
 
-void Relay::NoteChanges() {
+void Relay::UpdateOwed() {
   subscription_.doorbell().Clear();
   const Snapshot snapshot = store_.runs().Read(change_);
   change_ = snapshot.change;
   for (const RunPointer& stored : snapshot.runs) {
-    if (stored->run.identity.relay_to == address_ && deliveries_.IsOwed(*stored))
-      owed_.insert(stored->run.id);
+    const Run& run = stored->run;
+    if (run.identity.relay_to == address_ && deliveries_.IsOwed(*stored) && !set_aside_.contains(run.id))
+      owed_.insert(run.id);
   }
+  if (Clock::now() < NextRetry()) return;
+  const auto next = set_aside_.upper_bound(last_retried_);
+  last_retried_ = next == set_aside_.end() ? *set_aside_.begin() : *next;
+  owed_.insert(set_aside_.extract(last_retried_));
+}
+
+void Relay::Forget(RunId run) {
+  owed_.erase(run);
+  logged_runs_.erase(run);
+  const MutexLock lock(mutex_);
+  failures_.erase(run);
+}
+
+void Relay::NoteProgress(RunId run) {
+  const MutexLock lock(mutex_);
+  ++link_.receipts;
+  failures_.erase(run);
+}
+
+void Relay::SetAside(RunId run, const std::string& reason) {
+  owed_.erase(run);
+  set_aside_.insert(run);
+  // The pause holds for all that are set aside, since a full disk on the server would fail each in turn.
+  retry_at_ = Clock::now() + kLongestPause;
+  const std::string problem =
+      fmt::format("can't send run {} to {}: {}", static_cast<uint64_t>(run), address_, reason);
+  if (logged_runs_.insert(run).second) LogWarning("{}", problem);
+  const MutexLock lock(mutex_);
+  failures_[run] = problem;
 }
 
 void Relay::Report(RelayState state, const std::string& problem) {

@@ -48,13 +48,11 @@ void Relays::Forget(const std::string& address) {
 
 std::vector<RelayStatus> Relays::Statuses(const std::string& launch) const {
   std::vector<RelayStatus> statuses;
-  {
-    const MutexLock lock(mutex_);
-    for (const auto& [address, relay] : relays_) {
-      const Relay::Link link = relay.link();
-      statuses.push_back(
-          {.address = address, .state = link.state, .problem = link.problem, .receipts = link.receipts});
-    }
+  const MutexLock lock(mutex_);
+  for (const auto& [address, relay] : relays_) {
+    const Relay::Link link = relay.link();
+    statuses.push_back(
+        {.address = address, .state = link.state, .problem = link.problem, .receipts = link.receipts});
   }
   if (statuses.empty()) return statuses;
   for (const RunPointer& stored : store_.runs().Read().runs) {
@@ -68,6 +66,9 @@ std::vector<RelayStatus> Relays::Statuses(const std::string& launch) const {
     ++status->runs;
     status->ended_runs += stored->running() ? 0 : 1;
     status->records += run.records - std::min(run.records, delivery.records);
+    if (!status->problem.empty()) continue;
+    status->problem = relays_.at(status->address).FailureOf(run.id);
+    if (!launch.empty() && !status->problem.empty()) status->state = RelayState::kDown;
   }
   return statuses;
 }

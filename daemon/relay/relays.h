@@ -27,6 +27,7 @@ class Relays {
   void Forget(const std::string& address) EXCLUDES(mutex_);
 
   // Returns a status for each server. Given a launch, it counts only that launch's runs, and lists their ids.
+  // A run that can't be sent is a status's problem, and for the run's own launch the link counts as down.
   std::vector<RelayStatus> Statuses(const std::string& launch = {}) const EXCLUDES(mutex_);
   bool IsOwed(const StoredRun& stored) const { return deliveries_.IsOwed(stored); }
   bool HasBacklog() const EXCLUDES(mutex_);

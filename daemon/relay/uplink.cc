@@ -16,53 +16,70 @@ constexpr size_t kMaxAwaited = 16;
 }  // namespace
 
 bool Uplink::SendSome(const RunPointer& stored) {
-  Stream* stream = StreamOf(stored->run);
-  if (stream == nullptr) return true;
-  for (int sent = 0; sent < kPartsInATurn; ++sent) {
+  const RunId run = stored->run.id;
+  if (!streams_.contains(run)) Open(stored->run);
+  // Any answer may end the stream.
+  for (int sent = 0; sent < kPartsInATurn && streams_.contains(run); ++sent) {
     pb::RelayMessage message;
-    if (!stream->cutter.Next(stored, *message.mutable_part())) return sent != 0;
-    message.mutable_part()->set_run(stream->server_id);
-    Send(stored->run.id, message);
+    if (!CutPart(stored, streams_.at(run), *message.mutable_part()))
+      return sent != 0 || !streams_.contains(run);
+    Send(run, message);
   }
   return true;
 }
 
-Uplink::Stream* Uplink::StreamOf(const Run& run) {
-  if (!streams_.contains(run.id)) {
-    pb::RelayMessage message;
-    ToProto(run.identity, message.mutable_open());
-    Send(run.id, message);
-    while (!awaited_.empty()) Listen(Channel::kNever);
+void Uplink::Open(const Run& run) {
+  pb::RelayMessage message;
+  ToProto(run.identity, message.mutable_open());
+  Send(run.id, message);
+  while (!awaited_.empty()) Listen(Channel::kNever);
+}
+
+bool Uplink::CutPart(const RunPointer& stored, Stream& stream, pb::RelayPart& part) {
+  part.set_run(stream.server_id);
+  try {
+    return stream.cutter.Next(stored, part);
+  } catch (const Error& error) {
+    Drop(stored->run.id);
+    observer_.on_failure(stored->run.id, error.what());
+    return false;
   }
-  const auto found = streams_.find(run.id);
-  return found == streams_.end() ? nullptr : &found->second;
 }
 
 void Uplink::Send(RunId run, const pb::RelayMessage& message) {
+  awaited_.push_back({run, message.has_open()});
+  SHADERLOG_ASSERT(awaited_.size() <= kMaxAwaited);
   try {
     channel_.Send(message);
   } catch (const Disconnected&) {
     while (Listen(Clock::now())) continue;  // The server may have said why.
     throw;
   }
-  awaited_.push_back(run);
-  SHADERLOG_ASSERT(awaited_.size() <= kMaxAwaited);
   while (Listen(awaited_.size() >= kMaxAwaited ? Channel::kNever : Clock::now())) continue;
 }
 
 bool Uplink::Listen(Clock::time_point deadline, int wake) {
   pb::Reply reply;
   if (!channel_.Receive(reply, deadline, wake)) return false;
-  if (reply.has_error()) Fail("it refuses: {}", reply.error().text());
-  if (!reply.has_receipt() || awaited_.empty()) Fail("it sent a reply that wasn't asked for");
-  const pb::Receipt& receipt = reply.receipt();
-  const RunId run = awaited_.front();
+  if (awaited_.empty() && reply.has_error()) Fail("it refuses: {}", reply.error().text());
+  if (awaited_.empty() || (!reply.has_receipt() && !reply.has_error()))
+    Fail("it sent a reply that wasn't asked for");
+  const auto [run, is_opening] = awaited_.front();
   awaited_.pop_front();
+  // The parts that were under way when a run failed say nothing new about it.
+  const bool is_current = is_opening || streams_.contains(run);
+  if (reply.has_error()) {
+    Drop(run);
+    if (is_current) observer_.on_failure(run, "the server refuses it: " + reply.error().text());
+    return true;
+  }
+  const pb::Receipt& receipt = reply.receipt();
   deliveries_.Set(run, {receipt.run(), receipt.mark().records(), receipt.is_whole()});
-  // A run's first receipt is the one for its opening.
-  if (!receipt.is_whole())
+  if (is_opening && !receipt.is_whole()) {
     streams_.try_emplace(run, Stream{receipt.run(), {store_, MarkFromProto(receipt.mark())}});
-  on_receipt_();
+  } else if (is_current) {
+    observer_.on_progress(run);
+  }
   return true;
 }
 

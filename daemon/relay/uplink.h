@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <string>
 
 #include "daemon/relay/deliveries.h"
 #include "daemon/relay/part_cutter.h"
@@ -15,20 +16,24 @@ class RelayMessage;
 
 namespace shaderlog::daemon {
 
-// Sends runs over one connection to a server. Every method may throw Disconnected, or the server's refusal.
-// Nothing is lost then, since the next connection asks the server how far it got.
+// Sends runs over one connection to a server. Every method throws if the connection fails. Nothing is lost
+// then, or when a run fails, since opening the run again asks the server how far it got.
 class Uplink {
  public:
-  Uplink(const Store& store, Deliveries& deliveries, Channel& channel, std::function<void()> on_receipt)
-      : store_(store), deliveries_(deliveries), channel_(channel), on_receipt_(std::move(on_receipt)) {}
+  struct Observer {
+    std::function<void(RunId)> on_progress;  // The server has stored a part of the run, or has all of it.
+    std::function<void(RunId, std::string)> on_failure;  // The server refuses the run, or it can't be read.
+  };
+
+  Uplink(const Store& store, Deliveries& deliveries, Channel& channel, Observer observer)
+      : store_(store), deliveries_(deliveries), channel_(channel), observer_(std::move(observer)) {}
 
   // Sends a few parts of what the server lacks of the run, so that other runs needn't wait long for their
-  // turn.
-  // Returns false if there was nothing to send.
+  // turn. Returns false if there was nothing to send.
   bool SendSome(const RunPointer& stored);
   // Frees what is kept for a run that is no longer owed.
   void Drop(RunId run) { streams_.erase(run); }
-  // Takes one receipt. Returns false at the deadline, or once the descriptor `wake` is readable.
+  // Takes one answer. Returns false at the deadline, or once the descriptor `wake` is readable.
   bool Listen(Clock::time_point deadline, int wake = -1);
 
  private:
@@ -37,16 +42,24 @@ class Uplink {
     PartCutter cutter;
   };
 
-  // Opens the run on the server if need be. Returns null if the server needs nothing of it.
-  Stream* StreamOf(const Run& run);
+  // A message whose answer is still to come.
+  struct Awaited {
+    RunId run{};
+    bool is_opening = false;
+  };
+
+  // Gives the run a stream, unless the server refuses it or needs nothing of it.
+  void Open(const Run& run);
+  // Returns false if there is no next part, or it can't be read.
+  bool CutPart(const RunPointer& stored, Stream& stream, pb::RelayPart& part);
   void Send(RunId run, const pb::RelayMessage& message);
 
   const Store& store_;
   Deliveries& deliveries_;
   Channel& channel_;
-  const std::function<void()> on_receipt_;
+  const Observer observer_;
   std::map<RunId, Stream> streams_;
-  std::deque<RunId> awaited_;  // The run of each receipt that is still to come, in order.
+  std::deque<Awaited> awaited_;  // In the order of sending.
 };
 
 }  // namespace shaderlog::daemon

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "daemon/common/connection.h"
+#include "daemon/common/log.h"
 #include "daemon/relay/part.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
@@ -47,11 +48,26 @@ class RelaySession {
 
   void Run() {
     SendWelcome(channel_, store_.folder().store_id());
-    for (pb::RelayMessage message; channel_.Receive(message);)
-      Acknowledge(message.has_open() ? Open(message.open()) : Commit(message.part()));
+    for (pb::RelayMessage message; channel_.Receive(message);) {
+      if (!message.has_open() && !message.has_part()) Fail("a token for writing can only send runs");
+      if (const RunPointer stored = TakeOrRefuse(message)) Acknowledge(stored);
+    }
   }
 
  private:
+  // A refusal concerns one run, so the connection stays open for the others. Returns null after one.
+  RunPointer TakeOrRefuse(const pb::RelayMessage& message) {
+    try {
+      return message.has_open() ? Open(message.open()) : Commit(message.part());
+    } catch (const Error& error) {
+      // The run's later parts may be on their way already, and would leave a gap.
+      if (message.has_part()) open_.erase(RunId{message.part().run()});
+      if (!std::exchange(has_refused_, true)) LogWarning("refusing a relayed run: {}", error.what());
+      SendError(channel_, error);
+      return nullptr;
+    }
+  }
+
   RunPointer Open(const pb::RunIdentity& message) {
     if (message.ByteSizeLong() > kMaxIdentityBytes)
       Fail("a run's identity is over the limit of {} bytes", kMaxIdentityBytes);
@@ -104,6 +120,7 @@ class RelaySession {
   Store& store_;
   Channel& channel_;
   std::map<RunId, RunPointer> open_;  // Each run as this connection last left it.
+  bool has_refused_ = false;          // Only a connection's first refusal is logged.
 };
 
 }  // namespace

@@ -59,10 +59,10 @@ class RelayCommand : public Subcommand {
       PrintNotice("this machine relays to no server; 'shaderlog run --address HOST:PORT' does");
     Output out(STDOUT_FILENO);
     Listing listing(out, {{"SERVER"}, {"LINK"}, {"TO SEND"}});
-    bool is_down = false;
+    bool has_problem = false;
     for (const RelayStatus& relay : relays) {
       if (!IsChosen(relay)) continue;
-      is_down |= relay.state == RelayState::kDown;
+      has_problem |= relay.state == RelayState::kDown || !relay.problem.empty();
       if (json_) {
         listing.Add(RelayAsJson(relay));
       } else {
@@ -71,7 +71,7 @@ class RelayCommand : public Subcommand {
       }
     }
     listing.Flush();
-    return is_down && !wait_ ? 1 : 0;
+    return has_problem && !wait_ ? 1 : 0;
   }
 
   std::optional<std::string> address_;
