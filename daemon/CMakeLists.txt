@@ -31,7 +31,7 @@ add_library(shaderlog_relay STATIC
   relay/deliveries.cc relay/part.cc relay/part_cutter.cc relay/relay.cc relay/relays.cc relay/uplink.cc)
 target_link_libraries(shaderlog_relay PUBLIC shaderlog_store shaderlog_net)
 
-add_library(shaderlog_remote STATIC remote/relay_session.cc remote/tls_listener.cc remote/tokens.cc)
+add_library(shaderlog_remote STATIC remote/relay_session.cc remote/run_quota.cc remote/tls_listener.cc remote/tokens.cc)
 target_link_libraries(shaderlog_remote PUBLIC shaderlog_relay)
 
 add_library(shaderlog_server STATIC

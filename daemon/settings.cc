@@ -92,6 +92,12 @@ std::span<const Setting> Settings() {
                   [](auto& options) { return &options.remote.read_tokens; }),
       PathSetting("write-token-file", "The tokens for sending runs. Default: write.token there",
                   [](auto& options) { return &options.remote.write_tokens; }),
+      Setting{"max-open-runs", "N", "How many unfinished runs each write token may have. Default: 4096",
+              [](ServerOptions& options, Text text) {
+                options.remote.max_open_runs = ParseNumber(text);
+                if (options.remote.max_open_runs == 0) Fail<UsageError>("it must be at least 1");
+              },
+              [](const ServerOptions& options) { return std::to_string(options.remote.max_open_runs); }},
       Setting{"log-level", "LEVEL",
               "The least that the daemon's own log shows: debug, info, warn or error. Default: info",
               [](ServerOptions& options, Text text) { options.log_level = kLogLevelNames.Parse(text); },

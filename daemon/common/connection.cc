@@ -8,8 +8,8 @@
 
 namespace shaderlog::daemon {
 
-Connection::Connection(Channel its_channel, std::optional<Access> access)
-    : channel(std::move(its_channel)), remote(access) {
+Connection::Connection(Channel its_channel, std::optional<Access> access, std::string its_token_digest)
+    : channel(std::move(its_channel)), remote(access), token_digest(std::move(its_token_digest)) {
   if (remote) role = remote == Access::kRead ? Role::kViewer : Role::kRelay;
 }
 

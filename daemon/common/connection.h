@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <exception>
 #include <optional>
+#include <string>
 
 #include "lib/config/route.h"
 #include "proto/channel.h"
@@ -25,13 +26,14 @@ enum class Role : uint8_t { kUnknown, kAgent, kViewer, kRelay, kStopper };
 // Only the session's own thread sends and receives. Any thread may use the rest.
 struct Connection {
   // `access` is set for a client on another machine, whose Hello has already been checked.
-  Connection(Channel its_channel, std::optional<Access> access);
+  Connection(Channel its_channel, std::optional<Access> access, std::string its_token_digest = {});
 
   // Ends the connection from this side. The session reads what has already arrived, then gets Disconnected.
   void Dismiss();
 
   Channel channel;
   const std::optional<Access> remote;  // What the token of a client on another machine allows.
+  const std::string token_digest;      // Which token that was.
   std::atomic<Role> role = Role::kUnknown;
   std::atomic<bool> dismissed = false;
 };

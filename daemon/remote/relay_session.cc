@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "daemon/common/connection.h"
 #include "daemon/common/log.h"
 #include "daemon/relay/part.h"
 #include "proto/convert.h"
@@ -44,7 +43,8 @@ void Mirror(const Run& source, const Run& here, Update& update) {
 
 class RelaySession {
  public:
-  RelaySession(Store& store, Channel& channel) : store_(store), channel_(channel) {}
+  RelaySession(Store& store, RunQuota& quota, Connection& connection)
+      : store_(store), quota_(quota), channel_(connection.channel), token_digest_(connection.token_digest) {}
 
   void Run() {
     SendWelcome(channel_, store_.folder().store_id());
@@ -74,7 +74,7 @@ class RelaySession {
     const RunIdentity identity = FromProto(message);
     if (identity.uuid.empty()) Fail("the run has no uuid");
     CheckCaptureFilter(identity.filter);
-    return store_.OpenRelayedRun(identity);
+    return quota_.Open(token_digest_, identity);
   }
 
   // The store refuses the part if the run has moved on, as it has if the sender has made a newer connection.
@@ -118,13 +118,17 @@ class RelaySession {
   }
 
   Store& store_;
+  RunQuota& quota_;
   Channel& channel_;
+  const std::string& token_digest_;
   std::map<RunId, RunPointer> open_;  // Each run as this connection last left it.
   bool has_refused_ = false;          // Only a connection's first refusal is logged.
 };
 
 }  // namespace
 
-void ServeRelay(Store& store, Channel& channel) { RelaySession(store, channel).Run(); }
+void ServeRelay(Store& store, RunQuota& quota, Connection& connection) {
+  RelaySession(store, quota, connection).Run();
+}
 
 }  // namespace shaderlog::daemon

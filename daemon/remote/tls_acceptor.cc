@@ -131,6 +131,7 @@ void TlsAcceptor::AwaitProgress(uint64_t id, short events) {
 void TlsAcceptor::Advance(uint64_t id) {
   PendingHandshake& pending = *pending_.at(id);
   std::optional<Access> granted;
+  std::string token_digest;
   try {
     if (pending.tls != nullptr) {
       const short events = pending.tls->Handshake();
@@ -141,7 +142,7 @@ void TlsAcceptor::Advance(uint64_t id) {
     if (!pending.channel.Receive(hello, Clock::now())) return AwaitProgress(id, POLLIN);
     CheckProtocol(hello);
     const Access access = kAccessNames.FromNumber(hello.access());
-    listener_.tokens.Check(hello.token(), access);
+    token_digest = listener_.tokens.Check(hello.token(), access);
     granted = access;
   } catch (const Disconnected&) {
     // The client only wanted to know whether anything listens.
@@ -156,7 +157,7 @@ void TlsAcceptor::Advance(uint64_t id) {
   pending_.erase(id);
   if (!granted) return;
   channel.Limit(kMaxMessageBytes);
-  admit_(std::move(channel), *granted);
+  admit_(std::move(channel), *granted, std::move(token_digest));
 }
 
 // Logs few refusals, so that a client without a token can't fill the log.

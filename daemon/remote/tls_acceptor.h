@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -26,7 +27,7 @@ class TlsAcceptor {
   static constexpr size_t kMaxHelloBytes = 4096;
 
   // Takes over a connection whose token gives this access.
-  using Admit = std::function<void(Channel, Access)>;
+  using Admit = std::function<void(Channel, Access, std::string token_digest)>;
 
   // The io_context and the listener must outlive the acceptor.
   TlsAcceptor(boost::asio::io_context& events, const TlsListener& listener, Admit admit);

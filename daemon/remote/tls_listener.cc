@@ -22,16 +22,37 @@ TlsIdentity LoadIdentity(const RemoteOptions& options) {
   return {options.certificate, options.key};
 }
 
+void WarnIfExpired(const TlsIdentity& identity, const std::string& path) {
+  if (identity.has_expired())
+    LogWarning("{} has expired, so clients will refuse it; 'shaderlog credentials --renew' makes another",
+               path);
+}
+
 }  // namespace
 
-TlsListener::TlsListener(const RemoteOptions& options)
-    : identity(LoadIdentity(options)),
+TlsListener::TlsListener(const RemoteOptions& its_options)
+    : options(its_options),
+      identity(LoadIdentity(options)),
       tokens(options.read_tokens, options.write_tokens),
       address(options.listen.value()),
       sockets(ListenOn(address)) {
-  if (identity.has_expired())
-    LogWarning("{} has expired, so clients will refuse it; 'shaderlog credentials --renew' makes another",
-               options.certificate);
+  WarnIfExpired(identity, options.certificate);
+}
+
+void TlsListener::Reload() {
+  try {
+    identity = TlsIdentity(options.certificate, options.key);
+    LogInfo("reloaded the certificate");
+    WarnIfExpired(identity, options.certificate);
+  } catch (const Error& error) {
+    LogError("keeping the old certificate: {}", error.what());
+  }
+  try {
+    tokens = Tokens(options.read_tokens, options.write_tokens);
+    LogInfo("reloaded the tokens");
+  } catch (const Error& error) {
+    LogError("keeping the old tokens: {}", error.what());
+  }
 }
 
 }  // namespace shaderlog::daemon

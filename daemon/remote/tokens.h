@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,18 +15,17 @@ class Tokens {
   // Throws a UsageError if a file is unfit, or if a token is in both.
   Tokens(const std::string& read_path, const std::string& write_path);
 
-  // Throws unless the token gives that access. The time that this takes reveals nothing about valid tokens.
-  void Check(std::string_view token, Access access) const;
+  // Returns the token's SHA-256 digest, which stands for it from then on. Throws unless the token gives that
+  // access. The time that this takes reveals nothing about valid tokens.
+  std::string Check(std::string_view token, Access access) const;
+  // Returns nothing unless `digest` is that of an accepted token.
+  std::optional<Access> AccessOf(std::string_view digest) const;
 
  private:
-  using Digest = std::array<unsigned char, 32>;
   struct Grant {
-    Digest digest;
+    std::string digest;
     Access access;
   };
-
-  static Digest DigestOf(std::string_view token);
-  std::optional<Access> AccessOf(std::string_view token) const;
 
   std::vector<Grant> grants_;
 };

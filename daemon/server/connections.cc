@@ -18,12 +18,22 @@ void Connections::StartWaiting() {
   while (UniqueFd socket = listener_.Accept()) Start(Channel(std::move(socket)), std::nullopt);
 }
 
-void Connections::Admit(Channel channel, Access access) {
+void Connections::Admit(Channel channel, Access access, std::string token_digest) {
   const MutexLock lock(mutex_);
-  Start(std::move(channel), access);
+  Start(std::move(channel), access, std::move(token_digest));
 }
 
-void Connections::Start(Channel channel, std::optional<Access> access) {
+void Connections::DismissRevoked(const Tokens& tokens) {
+  const MutexLock lock(mutex_);
+  for (auto& [id, session] : sessions_) {
+    Connection& connection = session.connection;
+    if (!connection.remote || tokens.AccessOf(connection.token_digest) == connection.remote) continue;
+    LogInfo("closing a connection whose token for {} is revoked", kAccessNames[*connection.remote]);
+    connection.Dismiss();
+  }
+}
+
+void Connections::Start(Channel channel, std::optional<Access> access, std::string token_digest) {
   const auto is_alike = [&](const auto& entry) { return entry.second.connection.remote == access; };
   const size_t alike = std::ranges::count_if(sessions_, is_alike);
   SHADERLOG_ASSERT(alike <= kMaxConnections);
@@ -32,7 +42,8 @@ void Connections::Start(Channel channel, std::optional<Access> access) {
     return;
   }
   const uint64_t id = ++last_id_;
-  Session& session = sessions_.try_emplace(id, std::move(channel), access).first->second;
+  Session& session =
+      sessions_.try_emplace(id, std::move(channel), access, std::move(token_digest)).first->second;
   try {
     session.thread = std::thread(&Connections::Serve, this, id, std::ref(session.connection));
   } catch (const std::system_error& error) {

@@ -4,10 +4,12 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "daemon/common/connection.h"
+#include "daemon/remote/tokens.h"
 #include "daemon/server/listener.h"
 #include "lib/base/mutex.h"
 
@@ -33,7 +35,9 @@ class Connections {
   // Starts a session for each client that is waiting at the listener.
   void AcceptWaiting() EXCLUDES(mutex_);
   // Starts a session for a client on another machine, whose Hello has been checked.
-  void Admit(Channel channel, Access access) EXCLUDES(mutex_);
+  void Admit(Channel channel, Access access, std::string token_digest) EXCLUDES(mutex_);
+  // Dismisses each client on another machine whose token no longer gives its access.
+  void DismissRevoked(const Tokens& tokens) EXCLUDES(mutex_);
   // Closes the listener, dismisses every client that is still there, and waits for all sessions to end.
   void Close() EXCLUDES(mutex_);
 
@@ -48,13 +52,14 @@ class Connections {
 
  private:
   struct Session {
-    Session(Channel channel, std::optional<Access> access) : connection(std::move(channel), access) {}
+    Session(Channel channel, std::optional<Access> access, std::string token_digest)
+        : connection(std::move(channel), access, std::move(token_digest)) {}
     Connection connection;
     std::thread thread;
   };
 
   void StartWaiting() REQUIRES(mutex_);
-  void Start(Channel channel, std::optional<Access> access) REQUIRES(mutex_);
+  void Start(Channel channel, std::optional<Access> access, std::string token_digest = {}) REQUIRES(mutex_);
   void Serve(uint64_t id, Connection& connection) EXCLUDES(mutex_);
   // Removes the calling thread's session. Returns the thread that ended before it, for the caller to join.
   std::thread Remove(uint64_t id) EXCLUDES(mutex_);

@@ -21,11 +21,12 @@ using ErrorCode = boost::system::error_code;
 
 constexpr std::chrono::seconds kUpkeepInterval{1};
 
-// Blocks the signals that stop the daemon, and returns a descriptor that delivers them. Later threads inherit
-// the mask, so no signal ever interrupts one, and a signal during recovery waits for the event loop.
-UniqueFd BlockStopSignals() {
+// Blocks the signals that the daemon acts on, and returns a descriptor that delivers them. Later threads
+// inherit the mask, so no signal ever interrupts one, and a signal during recovery waits for the event loop.
+UniqueFd BlockSignals() {
   sigset_t signals;
   sigemptyset(&signals);
+  sigaddset(&signals, SIGHUP);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
@@ -42,14 +43,17 @@ int Duplicate(int fd) { return fcntl(fd, F_DUPFD_CLOEXEC, 0); }
 class Server {
  public:
   Server(const ServerOptions& options, const UniqueFd& signals, Listener& listener,
-         const std::optional<TlsListener>& tls_listener, Store& store)
+         std::optional<TlsListener>& tls_listener, Store& store)
       : options_(options),
+        tls_listener_(tls_listener),
         relays_(store),
+        quota_(store, options.remote.max_open_runs),
         services_{.store = store,
                   .workers = workers_,
                   .connections = connections_,
                   .claims = claims_,
                   .relays = relays_,
+                  .quota = quota_,
                   .stop = [this] { asio::post(events_, [this] { Stop("a viewer asked"); }); },
                   .socket_path = listener.path(),
                   .listen = tls_listener ? tls_listener->address.ToString() : "",
@@ -88,8 +92,16 @@ class Server {
 
   void AwaitSignal() {
     signals_.async_read_some(asio::buffer(&signal_, sizeof signal_), [this](ErrorCode, size_t) {
-      Stop(signal_.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM");
+      if (signal_.ssi_signo != SIGHUP) return Stop(signal_.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM");
+      ReloadCredentials();
+      AwaitSignal();
     });
+  }
+
+  void ReloadCredentials() {
+    if (!tls_listener_) return LogInfo("SIGHUP: only a daemon that listens has anything to reload");
+    tls_listener_->Reload();
+    connections_.DismissRevoked(tls_listener_->tokens);
   }
 
   // After a failure, such as running out of descriptors, it tries again a little later.
@@ -143,10 +155,12 @@ class Server {
   }
 
   const ServerOptions& options_;
+  std::optional<TlsListener>& tls_listener_;
   asio::io_context events_;
   WorkerPool workers_;
   RunClaims claims_;
   Relays relays_;
+  RunQuota quota_;
   const Services services_;
   Connections connections_;
   std::optional<TlsAcceptor> tls_acceptor_;
@@ -164,7 +178,7 @@ class Server {
 void RunServer(const ServerOptions& options) {
   SetLogLevel(options.log_level);
   Listener listener(options.socket);
-  const UniqueFd signals = BlockStopSignals();
+  const UniqueFd signals = BlockSignals();
   const StoreFolder folder(options.data_dir);
   std::optional<TlsListener> tls_listener;
   if (options.remote.listen) tls_listener.emplace(options.remote);

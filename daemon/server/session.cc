@@ -27,7 +27,7 @@ pb::Hello ReceiveHello(Channel& channel) {
 
 void ServeConnection(const Services& services, Connection& connection) {
   if (connection.remote == Access::kRead) return ServeViewer(services, connection);
-  if (connection.remote == Access::kWrite) return ServeRelay(services.store, connection.channel);
+  if (connection.remote == Access::kWrite) return ServeRelay(services.store, services.quota, connection);
 
   const pid_t peer = CheckPeer(connection.channel.socket());
   const pb::Hello hello = ReceiveHello(connection.channel);

@@ -7,6 +7,7 @@
 #include "daemon/common/worker_pool.h"
 #include "daemon/ingest/run_claims.h"
 #include "daemon/relay/relays.h"
+#include "daemon/remote/run_quota.h"
 #include "daemon/server/connections.h"
 #include "daemon/store/store.h"
 
@@ -19,6 +20,7 @@ struct Services {
   Connections& connections;
   RunClaims& claims;
   Relays& relays;
+  RunQuota& quota;
   std::function<void()> stop;  // Asks the daemon to stop, and returns at once.
 
   // These are for the daemon's status.

@@ -119,7 +119,7 @@ class CredentialsCommand : public Subcommand {
         "  {:11}  for every client; it names {}\n"
         "  {:11}  for the machines that run programs\n"
         "  {:11}  for the people who read\n"
-        "Start the server, or restart it, with the files in its ~/.config/shaderlog:\n"
+        "Start the server with the files in its ~/.config/shaderlog, or send it SIGHUP if it runs:\n"
         "  shaderlogd --listen :{}\n"
         "Copy the certificate and a token to each client's ~/.config/shaderlog, and there:\n"
         "  export SHADERLOG_ADDRESS={}\n",
