@@ -2,22 +2,27 @@
 add_library(shaderlog_ordering STATIC hazards/access_tracker.cc hazards/scopes.cc hazards/semaphore_scheduler.cc)
 target_link_libraries(shaderlog_ordering PUBLIC shaderlog_record vulkan_headers)
 
-include(${PROJECT_SOURCE_DIR}/cmake/structure_sizes.cmake)
-write_structure_sizes(${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h ${CMAKE_CURRENT_BINARY_DIR}/structure_sizes.inc)
+# The tables are written while configuring, so that clang-tidy can run without a build.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${VULKAN_REGISTRY} dispatch/generate_tables.py)
+execute_process(COMMAND ${Python3_EXECUTABLE} dispatch/generate_tables.py ${VULKAN_REGISTRY} ${CMAKE_CURRENT_BINARY_DIR}/vulkan_tables
+                WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
 
 add_library(shaderlog_layer_core STATIC
-  dispatch/chain.cc dispatch/device_traits.cc dispatch/functions.cc dispatch/instance.cc dispatch/loader_link.cc
+  dispatch/chain.cc dispatch/device_traits.cc dispatch/extensions.cc dispatch/functions.cc dispatch/instance.cc
+  dispatch/loader_link.cc dispatch/registry.cc
   device/device.cc device/device_request.cc device/mapped_buffer.cc device/slot_pool.cc
+  pipelines/heap_mappings.cc
   pipelines/pipeline_binaries.cc pipelines/pipeline_draft.cc pipelines/pipeline_layouts.cc pipelines/pipelines.cc
   pipelines/push_layout.cc pipelines/render_pass.cc pipelines/shader_module.cc pipelines/shader_objects.cc
   pipelines/shader_set.cc pipelines/stage_rewriter.cc
-  commands/command_buffer.cc commands/commands.cc commands/push_state.cc commands/state_commands.cc commands/work_commands.cc
+  commands/command_buffer.cc commands/commands.cc commands/generated_commands.cc commands/inline_layouts.cc
+  commands/push_state.cc commands/state_commands.cc commands/unsupported_commands.cc commands/work_commands.cc
   submit/completion_fence.cc submit/completions.cc submit/gpu_filter_pool.cc submit/queues.cc submit/submission.cc
   submit/waits.cc
   debug_utils/debug_utils.cc)
 target_link_libraries(shaderlog_layer_core PUBLIC shaderlog_agent vulkan_headers ${CMAKE_DL_LIBS})
-target_include_directories(shaderlog_layer_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(shaderlog_layer_core PUBLIC VK_NO_PROTOTYPES VK_ENABLE_BETA_EXTENSIONS)
+target_include_directories(shaderlog_layer_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(shaderlog_layer_core PUBLIC VK_NO_PROTOTYPES)
 
 add_library(VkLayer_shaderlog MODULE
   device_creation.cc entry.cc
@@ -27,7 +32,9 @@ add_library(VkLayer_shaderlog MODULE
   hazards/synchronization_hooks.cc
   watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/snapshot_reader.cc watch/staging.cc
   watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
-  uncaptured/work_reporter.cc validation_compat/validation_printf_compat.cc)
+  uncaptured/work_reporter.cc
+  validation_compat/command_objects.cc validation_compat/message_sender.cc validation_compat/printf_settings.cc
+  validation_compat/validation_printf_compat.cc)
 target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_layer_core shaderlog_ordering)
 link_into_other_process(VkLayer_shaderlog exports.map)
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agent/layer/commands/commands.h"
+#include "agent/layer/commands/inline_layouts.h"
 #include "agent/layer/device/device.h"
 #include "agent/layer/device/device_request.h"
 #include "agent/layer/dispatch/instance.h"
@@ -27,6 +28,7 @@ constexpr std::chrono::seconds kGraceAtTeardown{2};
 void FinishRunsAtExit() {
   if (IsForkedChild()) return;
   for (const auto& entry : DeviceEntry::All().All()) {
+    const MutexLock lock(entry->teardown_mutex);
     if (entry->captured) entry->captured->capture().Finish(kGraceAtTeardown);
     if (entry->refused) entry->refused->Finish({});
   }
@@ -35,7 +37,7 @@ void FinishRunsAtExit() {
 Capture::Setup SetupFor(VkPhysicalDevice physical_device) {
   std::vector<std::string> problems;
   AgentOptions options = AgentOptions::FromEnvironment(problems);
-  HonourValidationLayerSettings(options, problems);
+  HonourValidationLayerSettings(Instance::Of(physical_device), options, problems);
   for (const std::string& problem : problems) PrintNoticeOnce(problem);
   return {std::move(options), DeviceName(physical_device), DriverName(physical_device)};
 }
@@ -53,6 +55,7 @@ std::unique_ptr<Device> MakeDevice(const Driver& driver, VkPhysicalDevice physic
   InstallWatcher(*device, instance, setup.options);
   InstallHazardChecker(*device, setup.options);
   InstallValidationPrintfCompat(*device, instance, setup.options);
+  InstallInlineLayouts(*device);
   // A forked child has no run. Its device is followed only to learn whether it submits work that logs.
   if (IsForkedChild()) device->capture().Finish({});
   return device;
@@ -127,14 +130,20 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
 
 void DestroyDevice(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
-  const std::shared_ptr<DeviceEntry> entry = DeviceEntry::All().Erase(DispatchKeyOf(handle));
+  const std::shared_ptr<DeviceEntry> entry = DeviceEntry::All().Find(DispatchKeyOf(handle));
   if (entry->captured && entry->captured->capture().is_inherited()) std::ignore = entry->captured.release();
   if (entry->refused && entry->refused->is_inherited()) std::ignore = entry->refused.release();
   if (entry->captured) {
+    // The entry is still listed, so that an exit on another thread waits for the run's end.
     entry->captured->EndRun(kGraceAtTeardown);
     entry->next.DeviceWaitIdle(handle);  // Our memory and command buffers must outlast whatever still runs.
-    entry->captured.reset();
   }
+  if (entry->captured || entry->refused) {
+    const MutexLock lock(entry->teardown_mutex);
+    entry->captured.reset();
+    entry->refused.reset();
+  }
+  DeviceEntry::All().Erase(DispatchKeyOf(handle));
   entry->next.DestroyDevice(handle, allocator);
 }
 

@@ -1,6 +1,7 @@
 // The layer's entry point, through which the loader finds its hooks.
 #include <vulkan/vk_layer.h>
 
+#include "agent/layer/commands/unsupported_commands.h"
 #include "agent/layer/debug_utils/debug_utils.h"
 #include "agent/layer/device/device.h"
 #include "agent/layer/device_creation.h"
@@ -37,9 +38,11 @@ PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name) {
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice handle, const char* name) {
   const DeviceEntry& device = DeviceEntry::Of(handle);
   const PFN_vkVoidFunction next = device.next.GetDeviceProcAddr(handle, name);
-  PFN_vkVoidFunction hook = AlwaysHooked().Find(name);
-  if (hook == nullptr && device.captured) hook = device.captured->FindHook(name);
-  return next != nullptr && hook != nullptr ? hook : next;
+  if (next == nullptr) return nullptr;
+  if (const PFN_vkVoidFunction hook = AlwaysHooked().Find(name)) return hook;
+  if (!device.captured) return next;
+  const PFN_vkVoidFunction hook = device.captured->FindHook(name);
+  return hook != nullptr ? hook : WrapIfUnsupported(*device.captured, name, next);
 }
 
 }  // namespace

@@ -33,6 +33,17 @@ uint64_t ParseBufferSize(std::string_view text) {
   return bytes;
 }
 
+std::vector<std::string> ParseExtensions(std::string_view text) {
+  std::vector<std::string> names;
+  for (const std::string_view part : Split(text, ',')) {
+    const std::string_view name = names.emplace_back(Trim(part));
+    if (name != kUnsupportedExtensions && !name.starts_with("VK_"))
+      Fail<UsageError>("'{}' is neither a name like VK_EXT_mesh_shader nor '{}'", name,
+                       kUnsupportedExtensions);
+  }
+  return names;
+}
+
 AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
   const auto read = [&](std::string_view option, const std::function<void(const std::string&)>& parse) {
     const std::string variable = VariableFor(option);
@@ -56,6 +67,8 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
     checks.Add(value);
     options.probes.checks = checks;
   });
+  read("hide-extension",
+       [&](const std::string& value) { options.hidden_extensions = ParseExtensions(value); });
   read("watch", [&](const std::string& lines) { options.watch.watches = ParseLines<Watch>(lines); });
   read("cursor", [&](const std::string& lines) {
     WatchOptions checked{options.watch.watches, ParseLines<BufferPick>(lines)};
@@ -90,6 +103,7 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   write("callback", callback ? "1" : "");
   write("trace", probes.trace ? "1" : "");
   write("check", probes.checks.Text());
+  write("hide-extension", Join(hidden_extensions, ","));
   std::vector<std::string> watches;
   for (const Watch& one : watch.watches) watches.push_back(one.buffer.text + "=" + one.layout);
   write("watch", Join(watches, "\n"));

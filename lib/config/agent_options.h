@@ -18,6 +18,9 @@ namespace shaderlog {
 
 constexpr std::string_view kLayerName = "VK_LAYER_SHADERLOG_agent";
 
+// The value of --hide-extension that stands for all that the layer can't follow.
+constexpr std::string_view kUnsupportedExtensions = "unsupported";
+
 // What to do when records come faster than a working daemon takes them.
 enum class OnFull : uint8_t { kWait, kDrop };
 
@@ -42,6 +45,7 @@ struct AgentOptions {
   WatchOptions watch;
   std::string address;  // The server to which the daemon is to relay the run, if any.
   Probes probes;
+  std::vector<std::string> hidden_extensions;  // The program isn't offered these.
 };
 
 // Returns an option's environment variable: "buffer-size" becomes "SHADERLOG_BUFFER_SIZE".
@@ -49,5 +53,8 @@ std::string VariableFor(std::string_view option);
 
 // Throws a UsageError unless `text` is a size that log memory can have.
 uint64_t ParseBufferSize(std::string_view text);
+
+// Takes names of device extensions, or kUnsupportedExtensions, with commas between them. Throws a UsageError.
+std::vector<std::string> ParseExtensions(std::string_view text);
 
 }  // namespace shaderlog

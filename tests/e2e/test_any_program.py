@@ -211,15 +211,6 @@ def test_compiled_shaders_are_shared_with_bare_runs(box, play_unharmed, options)
         assert_counts(play_unharmed(f"{HELLO} {options.format(box.folder)}").records, RECORDS[HELLO])
 
 
-@pytest.mark.parametrize("options, extension", [
-    pytest.param("--descriptors=heap", "VK_EXT_descriptor_heap", marks=pytest.mark.stacks("modern")),
-    pytest.param("--call=generated", "VK_EXT_device_generated_commands", marks=pytest.mark.stacks(*CURRENT))])
-def test_what_cannot_be_captured_runs_unharmed_with_a_notice(play_unharmed, options, extension):
-    played = play_unharmed(f"{HELLO} {options}")
-    assert not played.records
-    assert extension in played.result.stderr and extension in played.run["notices"][0]["text"]
-
-
 def test_names_and_labels_come_from_debug_utils(box, play_unharmed):
     played = play_unharmed("hello.spv --commands=2 --pipeline-name=blur --label=a --inner-label=b --queue-label=q")
     assert {(r["dispatch"], r["pipeline"], *r["labels"]) for r in played.records} == {

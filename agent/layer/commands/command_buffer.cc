@@ -1,5 +1,7 @@
 #include "agent/layer/commands/command_buffer.h"
 
+#include "agent/layer/dispatch/extensions.h"
+
 namespace shaderlog::agent {
 
 ObjectMap<VkCommandBuffer, CommandBuffer>& CommandBuffer::All() {
@@ -12,14 +14,15 @@ CommandBuffer::CommandBuffer(Device& device, VkCommandBuffer handle)
     : device_(device),
       pipelines_(device.part<Pipelines>()),
       handle_(handle),
-      pushes_(handle, device.driver().traits.push_constant_bytes) {}
+      push_constants_(handle, device.driver().traits.push_constant_bytes),
+      push_data_(handle, device.driver().traits.push_data_bytes) {}
 
 void CommandBuffer::Begin(VkCommandBufferUsageFlags usage) {
   Reset();
   recording_ = std::make_shared<Recording>(pipelines_.slots);
   recording_->steps.reserve(usual_steps_);
   recording_->allows_simultaneous_use = (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
-  is_broken_ = false;
+  failure_ = VK_SUCCESS;
   ForgetState();
 }
 
@@ -31,89 +34,94 @@ void CommandBuffer::Reset() {
 
 void CommandBuffer::ForgetState() {
   bound_ = {};
-  graphics_shaders_.clear();
-  pushes_.Forget();
+  graphics_shaders_ = {};
+  ForgetPushes();
+}
+
+void CommandBuffer::ForgetPushes() {
+  push_constants_.Forget();
+  push_data_.Forget();
 }
 
 void CommandBuffer::BindPipeline(VkPipelineBindPoint point, VkPipeline handle) {
-  std::shared_ptr<const ShaderSet> pipeline = pipelines_.pipelines.Find(handle);
-  if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
-    Bind(kCompute, std::move(pipeline));
-  else if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR)
-    Bind(kRayTracing, std::move(pipeline));
-  else if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) {
-    graphics_shaders_.clear();
-    Bind(kGraphics, std::move(pipeline));
+  const ShaderSet* pipeline = Keep(pipelines_.pipelines.Find(handle));
+  if (point == VK_PIPELINE_BIND_POINT_COMPUTE) bound_[kCompute] = pipeline;
+  if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR) bound_[kRayTracing] = pipeline;
+  if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) {
+    bound_[kGraphics] = pipeline;
+    graphics_shaders_ = {};
   }
 }
 
-#ifdef VK_EXT_shader_object
-void CommandBuffer::BindShader(VkShaderStageFlagBits stage, VkShaderEXT handle) {
-  std::shared_ptr<const ShaderSet> shader = pipelines_.shader_objects.Find(handle);
-  if (stage == VK_SHADER_STAGE_COMPUTE_BIT) return Bind(kCompute, std::move(shader));
-  bound_[kGraphics] = nullptr;
-  if (shader) {
-    graphics_shaders_[stage] = std::move(shader);
-  } else {
-    graphics_shaders_.erase(stage);
+void CommandBuffer::BindShader(VkShaderStageFlagBits flag, VkShaderEXT handle) {
+  const std::optional<Stage> stage = StageOf(flag);
+  if (stage == Stage::kCompute) {
+    bound_[kCompute] = Keep(pipelines_.shader_objects.Find(handle));
+  } else if (stage && *stage <= Stage::kFragment) {
+    bound_[kGraphics] = nullptr;
+    graphics_shaders_[static_cast<size_t>(*stage)] = pipelines_.shader_objects.Find(handle);
   }
 }
-#endif
 
-void CommandBuffer::Bind(BindPoint point, std::shared_ptr<const ShaderSet> shaders) {
-  bound_[point] = recording_ ? shaders.get() : nullptr;
-  if (bound_[point] == nullptr) return;
-  recording_->shader_sets.push_back(std::move(shaders));
-  // A command newer than the layer would otherwise run these shaders with an undefined address.
-  if (const ShaderSetNeeds& needs = bound_[point]->needs(); needs.logs) {
-    pushes_.PushSlotAddress(*needs.push_layout, 0);
-    pushes_.UndoSlotAddress(*needs.push_layout);
-  }
+const ShaderSet* CommandBuffer::Keep(std::shared_ptr<const ShaderSet> shaders) {
+  return recording_ && shaders ? recording_->shader_sets.emplace_back(std::move(shaders)).get() : nullptr;
 }
 
 bool CommandBuffer::Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
                          const void* values) {
   const PushLayout* pushes = pipelines_.layouts.Find(layout, layout_cache_);
-  if (pushes != nullptr) pushes_.Push(*pushes, stages, offset, size, values, layout);
+  if (pushes != nullptr) push_constants_.Push(*pushes, stages, offset, size, values, layout);
   return pushes != nullptr;
 }
 
 void CommandBuffer::Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
                          const void* values) {
-  pushes_.Push(layout, stages, offset, size, values);
+  PushesFor(layout).Push(layout, stages, offset, size, values);
 }
 
 const ShaderSet* CommandBuffer::BoundFor(CommandType type) {
   if (type == CommandType::kDispatch) return bound_[kCompute];
   if (type == CommandType::kTraceRays) return bound_[kRayTracing];
-  if (bound_[kGraphics] == nullptr && !graphics_shaders_.empty()) {
-    ShaderSetNeeds together;
-    for (const auto& [stage, shader] : graphics_shaders_) together.Include(shader->needs());
-    Bind(kGraphics, std::make_shared<ShaderSet>(std::move(together)));
+  if (bound_[kGraphics] != nullptr) return bound_[kGraphics];
+  ShaderSetNeeds together;
+  for (const auto& shader : graphics_shaders_) {
+    if (shader) together.Include(shader->needs());
   }
+  if (together.push_layout != nullptr)
+    bound_[kGraphics] = Keep(std::make_shared<ShaderSet>(std::move(together)));
   return bound_[kGraphics];
 }
 
-bool CommandBuffer::PrepareWork(const Work& work, const ShaderSet* shaders) {
-  if (shaders != nullptr && shaders->needs().push_layout != nullptr)
-    pushes_.PrepareFor(*shaders->needs().push_layout);
-  if (shaders == nullptr || !shaders->needs().needs_slot()) {
-    Add(Recording::Action{work, shaders});
-    return true;
-  }
-  const ShaderSetNeeds& needs = shaders->needs();
+SlotRef CommandBuffer::AddSlot(const ShaderSetNeeds& needs) {
   SlotRef slot;
   device_.Guard([&] {
-    slot = recording_->slots.Add(needs.reads_copied_pushes ? pushes_.words() : std::span<uint32_t>());
+    slot = recording_->slots.Add(needs.reads_copied_pushes ? PushesFor(*needs.push_layout).words()
+                                                           : std::span<uint32_t>());
   });
+  return slot;
+}
+
+bool CommandBuffer::CanRun(const ShaderSetNeeds& needs, const SlotRef& slot) {
   // With no slot a shader merely doesn't log, unless its push constants were to be there.
   if (slot.slot == nullptr && needs.reads_copied_pushes) {
-    is_broken_ = true;
+    failure_ = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     return false;
   }
-  pushes_.PushSlotAddress(*needs.push_layout, slot.address);
-  Add(Recording::Action{work, shaders, needs.logs ? slot.slot : nullptr});
-  return true;
+  if (!needs.pins_tail || !PushesFor(*needs.push_layout).has_pushed_tail()) return true;
+  ReportContestedTail();
+  return false;
+}
+
+void CommandBuffer::ReportContestedTail() {
+  device_.capture().notices().Add(
+      "capture",
+      fmt::format("a command was left out: one of its shaders uses the last 8 bytes of push data, which "
+                  "another needs in order to log; leave them free, or {}",
+                  RemedyFor(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)));
+}
+
+void OnCommandFailed(VkCommandBuffer commands) noexcept {
+  if (const auto state = CommandBuffer::All().Find(commands)) state->SetFailure(VK_ERROR_OUT_OF_HOST_MEMORY);
 }
 
 }  // namespace shaderlog::agent

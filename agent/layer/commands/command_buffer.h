@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <memory>
+#include <optional>
 
 #include "agent/layer/commands/push_state.h"
 #include "agent/layer/commands/recording.h"
@@ -28,8 +28,9 @@ class CommandBuffer {
   TypeMap& attachments() const { return attachments_; }
   // Null unless it has been begun since it was last reset.
   const std::shared_ptr<Recording>& recording() const { return recording_; }
-  // Whether a command had to be left out for lack of memory, which the program must be told.
-  bool is_broken() const { return is_broken_; }
+  // An error for vkEndCommandBuffer, if a command had to be left out for lack of memory.
+  VkResult failure() const { return failure_; }
+  void SetFailure(VkResult failure) { failure_ = failure; }
 
   void Begin(VkCommandBufferUsageFlags usage);
   void Reset();
@@ -45,47 +46,74 @@ class CommandBuffer {
 
   // Bindings and pushed values are undefined after executing secondaries.
   void ForgetState();
+  void ForgetPushes();
 
   void BindPipeline(VkPipelineBindPoint point, VkPipeline handle);
-#ifdef VK_EXT_shader_object
   // A null handle unbinds the stage.
   void BindShader(VkShaderStageFlagBits stage, VkShaderEXT handle);
-#endif
   // Returns false, having done nothing, if the layout is unknown.
   bool Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
             const void* values);
   void Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
             const void* values);
 
-  // Calls `record` to pass a dispatch, draw or ray trace on to the driver. If its shaders need a slot, this
-  // pushes the slot's address first, and restores the program's push constants afterwards.
+  // Null if nothing is bound.
+  const ShaderSet* BoundFor(CommandType type);
+  // Keeps the shaders alive with the recording. Null if there is none.
+  const ShaderSet* Keep(std::shared_ptr<const ShaderSet> shaders);
+
+  // Calls `record` to pass a command on to the driver. If `shaders` need a slot, this first pushes the
+  // address of the given one or a new one, and restores the program's push constants afterwards. Returns the
+  // slot if the shaders log. It stays turned off unless it becomes part of an Action.
   template <typename Record>
-  void RecordWork(const Work& work, Record record) {
-    const ShaderSet* shaders = BoundFor(work.type);
-    if (!PrepareWork(work, shaders)) return;
+  Slot* WithSlot(const ShaderSet* shaders, Record record, std::optional<SlotRef> slot = std::nullopt) {
+    const PushLayout* layout = shaders != nullptr ? shaders->needs().push_layout : nullptr;
+    if (layout != nullptr) PushesFor(*layout).PrepareFor(*layout);
+    if (layout == nullptr || !shaders->needs().needs_slot()) {
+      record();
+      return nullptr;
+    }
+    if (!slot) slot = AddSlot(shaders->needs());
+    if (!CanRun(shaders->needs(), *slot)) return nullptr;
+    PushesFor(*layout).PushSlotAddress(*layout, slot->address);
     record();
-    if (shaders != nullptr && shaders->needs().needs_slot())
-      pushes_.UndoSlotAddress(*shaders->needs().push_layout);
+    PushesFor(*layout).UndoSlotAddress(*layout);
+    return shaders->needs().logs ? slot->slot : nullptr;
   }
+
+  // The same for a dispatch, draw or ray trace, which becomes a step of the recording.
+  template <typename Record>
+  void RecordWork(const Work& work, const ShaderSet* shaders, Record record,
+                  std::optional<SlotRef> slot = std::nullopt) {
+    Add(Recording::Action{work, shaders, WithSlot(shaders, record, slot)});
+  }
+
+  // Says that a command is left out, since one of its shaders needs the slot's address where another needs
+  // the program's pushes. Either would follow a wild pointer.
+  void ReportContestedTail();
 
  private:
   enum BindPoint : uint8_t { kGraphics, kCompute, kRayTracing };
 
-  const ShaderSet* BoundFor(CommandType type);
-  void Bind(BindPoint point, std::shared_ptr<const ShaderSet> shaders);
-  bool PrepareWork(const Work& work, const ShaderSet* shaders);
+  // One kind of push invalidates the other, so work gets only the kind that its shaders read.
+  PushState& PushesFor(const PushLayout& layout) {
+    return layout.is_push_data() ? push_data_ : push_constants_;
+  }
+  SlotRef AddSlot(const ShaderSetNeeds& needs);
+  bool CanRun(const ShaderSetNeeds& needs, const SlotRef& slot);
 
   Device& device_;
   Pipelines& pipelines_;
   VkCommandBuffer handle_;
   std::shared_ptr<Recording> recording_;
   size_t usual_steps_ = 0;  // As many as the last recording had.
-  bool is_broken_ = false;
+  VkResult failure_ = VK_SUCCESS;
   std::array<const ShaderSet*, 3> bound_{};
-  std::map<VkShaderStageFlagBits, std::shared_ptr<const ShaderSet>>
-      graphics_shaders_;  // Not yet in bound_ if it is null.
+  // By stage. They aren't yet in `bound_` if that has null for graphics.
+  std::array<std::shared_ptr<const ShaderSet>, static_cast<size_t>(Stage::kFragment) + 1> graphics_shaders_;
   mutable TypeMap attachments_;
-  PushState pushes_;
+  PushState push_constants_;
+  PushState push_data_;
   ObjectMap<VkPipelineLayout, const PushLayout>::Cache layout_cache_;
 };
 

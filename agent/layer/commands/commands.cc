@@ -1,6 +1,8 @@
 // The life of command pools and buffers.
 #include "agent/layer/commands/commands.h"
 
+#include "agent/layer/commands/unsupported_commands.h"
+
 namespace shaderlog::agent {
 namespace {
 
@@ -62,7 +64,7 @@ VkResult BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginIn
 VkResult EndCommandBuffer(VkCommandBuffer handle) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   const VkResult result = commands.next().EndCommandBuffer(handle);
-  return commands.is_broken() ? VK_ERROR_OUT_OF_DEVICE_MEMORY : result;
+  return commands.failure() != VK_SUCCESS ? commands.failure() : result;
 }
 
 VkResult ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferResetFlags flags) {
@@ -88,6 +90,8 @@ void InstallCommands(Device& device) {
   device.AddObserver<DeviceObserver>(device.AddPart<CommandPools>());
   for (const Hooks& hooks : {CommandBufferHooks(), StateCommandHooks(), WorkCommandHooks()})
     device.AddHooks(hooks);
+  InstallGeneratedCommands(device);
+  InstallUnsupportedCommands(device);
 }
 
 }  // namespace shaderlog::agent

@@ -13,6 +13,10 @@ class CommandObserver {
 
   // The next dispatch or draw is indirect, and reads at least this range.
   virtual void OnIndirectArguments(CommandBuffer& /*commands*/, const VkDescriptorBufferInfo& /*range*/) {}
+  // The same, for arguments that are given by address.
+  virtual void OnIndirectAddress(CommandBuffer& /*commands*/, const VkDeviceAddressRangeKHR& /*range*/) {}
+  // A command has been recorded that may run shaders, in a way that the layer can't follow.
+  virtual void OnUnsupportedCommand(CommandBuffer& /*commands*/, std::string_view /*name*/) {}
   // A dispatch, draw or ray trace has been recorded.
   virtual void OnWorkRecorded(CommandBuffer& /*commands*/, const Work& /*work*/) {}
   // vkCmdEndRenderPass or its second version has been recorded.
@@ -31,8 +35,9 @@ struct CommandPools : DeviceObserver {
 
 void InstallCommands(Device& device);
 
-// InstallCommands installs these hooks, each list from a file of its own.
+// InstallCommands installs these, each from a file of its own.
 Hooks StateCommandHooks();
 Hooks WorkCommandHooks();
+void InstallGeneratedCommands(Device& device);
 
 }  // namespace shaderlog::agent

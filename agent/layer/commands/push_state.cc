@@ -11,6 +11,10 @@ constexpr size_t kAddressWords = sizeof(uint64_t) / sizeof(uint32_t);
 
 }  // namespace
 
+bool PushState::has_pushed_tail() const {
+  return layout_ != nullptr && std::ranges::any_of(std::span(stages_).last(kAddressWords), std::identity());
+}
+
 void PushState::Forget() {
   layout_ = nullptr;
   displaced_.clear();

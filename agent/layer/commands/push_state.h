@@ -7,8 +7,8 @@
 
 namespace shaderlog::agent {
 
-// Makes all the pushes into one command buffer, and keeps the layer's from changing what the program's
-// shaders read.
+// Makes all the pushes of one kind into one command buffer, and keeps the layer's from changing what the
+// program's shaders read.
 //
 // Vulkan keeps push constants for each stage. A value stays readable through the layout that pushed it until
 // the program pushes the same word for one of its stages. Two things that the layer does would overwrite it
@@ -16,8 +16,7 @@ namespace shaderlog::agent {
 //
 //  - The slot's address goes into the last two words of every stage. PushSlotAddress is undone at once.
 //  - Widened ranges make a push name more stages than the program did. So after a push through another
-//  layout,
-//    the earlier values count as displaced, and are pushed again before work that may read them.
+//    layout, the earlier values count as displaced, and are pushed again before work that may read them.
 class PushState {
  public:
   PushState(VkCommandBuffer commands, uint32_t bytes)
@@ -25,6 +24,8 @@ class PushState {
 
   // The latest value of each word. After PrepareFor, these are what shaders of that layout should read.
   std::span<const uint32_t> words() const { return words_; }
+
+  bool has_pushed_tail() const;
 
   // Pushed values are undefined at the start of a recording, and after it executes secondaries.
   void Forget();

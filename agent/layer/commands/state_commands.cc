@@ -29,7 +29,6 @@ void CmdEndRenderPass(VkCommandBuffer handle, Args... args) {
   commands.Notify(&CommandObserver::OnRenderPassEnded);
 }
 
-#ifdef VK_EXT_shader_object
 void CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits* stages,
                        const VkShaderEXT* shaders) {
   CommandBuffer& commands = CommandBuffer::Of(handle);
@@ -37,7 +36,6 @@ void CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderSta
   for (uint32_t i = 0; i < count; ++i)
     commands.BindShader(stages[i], shaders != nullptr ? shaders[i] : VK_NULL_HANDLE);
 }
-#endif
 
 void CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages,
                       uint32_t offset, uint32_t size, const void* values) {
@@ -47,9 +45,23 @@ void CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderS
   }
 }
 
-#ifdef VK_KHR_maintenance6
+// VK_NV_push_constant_bank has more banks than the one that holds the slot's address.
+bool IsForOtherBank(const void* chain) {
+  const auto* info =
+      FindInChain<VkPushConstantBankInfoNV>(chain, VK_STRUCTURE_TYPE_PUSH_CONSTANT_BANK_INFO_NV);
+  return info != nullptr && info->bank != 0;
+}
+
+void CmdPushDataEXT(VkCommandBuffer handle, const VkPushDataInfoEXT* info) {
+  CommandBuffer& commands = CommandBuffer::Of(handle);
+  if (IsForOtherBank(info->pNext)) return commands.next().CmdPushDataEXT(handle, info);
+  commands.Push(commands.device().part<Pipelines>().push_layouts.push_data(), VK_SHADER_STAGE_ALL,
+                info->offset, static_cast<uint32_t>(info->data.size), info->data.address);
+}
+
 void CmdPushConstants2KHR(VkCommandBuffer handle, const VkPushConstantsInfoKHR* info) {
   CommandBuffer& commands = CommandBuffer::Of(handle);
+  if (IsForOtherBank(info->pNext)) return commands.next().CmdPushConstants2KHR(handle, info);
   // The layout may also be described in place.
   const auto* described =
       FindInChain<VkPipelineLayoutCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
@@ -61,7 +73,6 @@ void CmdPushConstants2KHR(VkCommandBuffer handle, const VkPushConstantsInfoKHR* 
     commands.next().CmdPushConstants2KHR(handle, info);
   }
 }
-#endif
 
 }  // namespace
 
@@ -73,12 +84,9 @@ Hooks StateCommandHooks() {
       SHADERLOG_HOOK_AS(CmdEndRenderPass2,
                         &CmdEndRenderPass<&DeviceFunctions::CmdEndRenderPass2, const VkSubpassEndInfo*>),
       SHADERLOG_HOOK(CmdPushConstants),
-#ifdef VK_EXT_shader_object
       SHADERLOG_HOOK(CmdBindShadersEXT),
-#endif
-#ifdef VK_KHR_maintenance6
       SHADERLOG_HOOK(CmdPushConstants2KHR),
-#endif
+      SHADERLOG_HOOK(CmdPushDataEXT),
   };
 }
 

@@ -1,4 +1,4 @@
-// Every command that runs shaders.
+// The commands that run the bound shaders.
 #include "agent/layer/commands/commands.h"
 
 namespace shaderlog::agent {
@@ -43,6 +43,9 @@ constexpr auto kMulti = []<typename Draw>(uint32_t draws, const Draw* first, uin
   return Work{kType, false, {count, instances, 0}};
 };
 
+// The least that the arguments of any kind of draw take.
+constexpr VkDeviceSize kLeastDrawBytes = sizeof(VkDrawMeshTasksIndirectCommandNV);
+
 // These tell observers where an indirect command reads its size: the start of its first arguments, and its
 // count.
 void NotifyOfArguments(CommandBuffer& /*commands*/, auto... /*none*/) {}
@@ -54,10 +57,9 @@ void NotifyOfArguments(CommandBuffer& commands, VkBuffer buffer, VkDeviceSize of
 
 void NotifyOfArguments(CommandBuffer& commands, VkBuffer buffer, VkDeviceSize offset, uint32_t draws,
                        uint32_t /*stride*/) {
-  // The least that any kind of draw takes.
   if (draws != 0)
     commands.Notify(&CommandObserver::OnIndirectArguments,
-                    VkDescriptorBufferInfo{buffer, offset, sizeof(VkDrawMeshTasksIndirectCommandNV)});
+                    VkDescriptorBufferInfo{buffer, offset, kLeastDrawBytes});
 }
 
 void NotifyOfArguments(CommandBuffer& commands, VkBuffer buffer, VkDeviceSize offset, VkBuffer counts,
@@ -65,6 +67,25 @@ void NotifyOfArguments(CommandBuffer& commands, VkBuffer buffer, VkDeviceSize of
   NotifyOfArguments(commands, buffer, offset, most_draws, stride);
   commands.Notify(&CommandObserver::OnIndirectArguments,
                   VkDescriptorBufferInfo{counts, count_offset, sizeof(uint32_t)});
+}
+
+void NotifyOfArguments(CommandBuffer& commands, const VkDispatchIndirect2InfoKHR* info) {
+  commands.Notify(&CommandObserver::OnIndirectAddress,
+                  VkDeviceAddressRangeKHR{info->addressRange.address, sizeof(VkDispatchIndirectCommand)});
+}
+
+void NotifyOfArguments(CommandBuffer& commands, const VkDrawIndirect2InfoKHR* info) {
+  if (info->drawCount != 0)
+    commands.Notify(&CommandObserver::OnIndirectAddress,
+                    VkDeviceAddressRangeKHR{info->addressRange.address, kLeastDrawBytes});
+}
+
+void NotifyOfArguments(CommandBuffer& commands, const VkDrawIndirectCount2InfoKHR* info) {
+  if (info->maxDrawCount != 0)
+    commands.Notify(&CommandObserver::OnIndirectAddress,
+                    VkDeviceAddressRangeKHR{info->addressRange.address, kLeastDrawBytes});
+  commands.Notify(&CommandObserver::OnIndirectAddress,
+                  VkDeviceAddressRangeKHR{info->countAddressRange.address, sizeof(uint32_t)});
 }
 
 template <typename Pointer>
@@ -77,7 +98,8 @@ struct WorkCommand<void (*)(VkCommandBuffer, Args...)> {
     CommandBuffer& commands = CommandBuffer::Of(handle);
     const Work work = kDescribe(args...);
     if (work.indirect) NotifyOfArguments(commands, args...);
-    commands.RecordWork(work, [&] { (commands.next().*kNext)(handle, args...); });
+    commands.RecordWork(work, commands.BoundFor(work.type),
+                        [&] { (commands.next().*kNext)(handle, args...); });
     commands.Notify(&CommandObserver::OnWorkRecorded, work);
   }
 };
@@ -107,6 +129,14 @@ Hooks WorkCommandHooks() {
       SHADERLOG_WORK(CmdDrawMeshTasksNV, kTaskCount),
       SHADERLOG_WORK(CmdDrawMeshTasksIndirectNV, kIndirect<kDrawMesh>),
       SHADERLOG_WORK(CmdDrawMeshTasksIndirectCountNV, kIndirect<kDrawMesh>),
+      SHADERLOG_WORK(CmdDispatchIndirect2KHR, kIndirect<kDispatch>),
+      SHADERLOG_WORK(CmdDrawIndirect2KHR, kIndirect<kDraw>),
+      SHADERLOG_WORK(CmdDrawIndirectCount2KHR, kIndirect<kDraw>),
+      SHADERLOG_WORK(CmdDrawIndirectByteCount2EXT, kIndirect<kDraw>),
+      SHADERLOG_WORK(CmdDrawIndexedIndirect2KHR, kIndirect<kDrawIndexed>),
+      SHADERLOG_WORK(CmdDrawIndexedIndirectCount2KHR, kIndirect<kDrawIndexed>),
+      SHADERLOG_WORK(CmdDrawMeshTasksIndirect2EXT, kIndirect<kDrawMesh>),
+      SHADERLOG_WORK(CmdDrawMeshTasksIndirectCount2EXT, kIndirect<kDrawMesh>),
       SHADERLOG_WORK(CmdTraceRaysKHR, kLaunch),
       SHADERLOG_WORK(CmdTraceRaysIndirectKHR, kIndirect<kTraceRays>),
       SHADERLOG_WORK(CmdTraceRaysIndirect2KHR, kIndirect<kTraceRays>),

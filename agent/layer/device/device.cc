@@ -41,10 +41,12 @@ LogBacking Device::AllocateLog(std::span<char> shared) {
   } catch (const Error& error) {
     madvise(shared.data(), shared.size(), MADV_REMOVE);  // Frees the pages that Populate brought in.
     log_buffers_.push_back(MappedBuffer::ForReadback(driver_, shared.size()));
-    capture_.notices().Add("durability",
-                           fmt::format("if the program is killed, the records of its last moments will be "
-                                       "missing: log memory can't be shared with the daemon, since {}",
-                                       error.what()));
+    has_private_log_ = true;
+    capture_.notices().Add(
+        "durability",
+        fmt::format("if the program is killed, the last records of work that it hasn't "
+                    "waited for may be missing: log memory can't be shared with the daemon, since {}",
+                    error.what()));
   }
   return {static_cast<uint32_t*>(log_buffers_.back()->data()), log_buffers_.back()->address()};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <vector>
@@ -41,6 +42,8 @@ class Device {
   const Driver& driver() const { return driver_; }
   const DeviceFunctions& next() const { return driver_.next; }
   Capture& capture() { return capture_; }
+  // Whether shaders log into memory that the daemon can't read after the program's death.
+  bool has_private_log() const { return has_private_log_; }
 
   // ---- For Install functions.
 
@@ -50,6 +53,8 @@ class Device {
     return parts_.Add<Part>(std::forward<Args>(args)...);
   }
   void AddHooks(const Hooks& hooks) { hooks_.Add(hooks); }
+  // Puts a hook around a command that another part may have hooked. Returns that part's hook, or null.
+  PFN_vkVoidFunction ReplaceHook(const Hook& hook) { return hooks_.Replace(hook); }
   // `observer` must be one of the parts. Observers are called in the order of their adding.
   template <typename Observer>
   void AddObserver(std::type_identity_t<Observer>& observer) {
@@ -72,7 +77,7 @@ class Device {
 
   // Calls a method of every observer of that kind, each under Guard:
   //
-  //   device.Notify(&SubmitObserver::OnQueueIdle, queue);
+  //   device.Notify(&SubmitObserver::OnFenceSignalled, fence);
   template <typename Observer, typename... Parameters, typename... Args>
   void Notify(void (Observer::*method)(Parameters...), Args&&... args) noexcept {
     const auto* observers = observers_.Find<std::vector<Observer*>>();
@@ -111,6 +116,7 @@ class Device {
   // These may lie over the capture's memory, so they are destroyed before it. The SubmitTracker's lock guards
   // the list.
   std::vector<std::unique_ptr<MappedBuffer>> log_buffers_;
+  std::atomic<bool> has_private_log_ = false;
   HookTable hooks_;
   TypeMap observers_;
   TypeMap parts_;
@@ -128,6 +134,7 @@ struct DeviceEntry {
   DeviceEntry(PFN_vkGetDeviceProcAddr get, VkDevice device) : next(get, device) {}
 
   const DeviceFunctions next;
+  Mutex teardown_mutex;  // Keeps the exit handler from a run that another thread is destroying.
   std::unique_ptr<Device> captured;
   std::unique_ptr<Capture> refused;  // If it isn't captured: a run with no records, whose notice says why.
 };

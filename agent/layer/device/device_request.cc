@@ -2,40 +2,12 @@
 
 #include <algorithm>
 
+#include "agent/layer/dispatch/extensions.h"
 #include "agent/layer/dispatch/instance.h"
 #include "lib/base/error.h"
 
 namespace shaderlog::agent {
 namespace {
-
-// Extensions that run shaders or push constants in ways that the layer doesn't intercept. With one of them, a
-// rewritten shader could run without its slot, or a push could miss a widened range.
-constexpr auto kUnsupportedExtensions = std::to_array<std::string_view>({
-    "VK_EXT_descriptor_heap",
-    "VK_EXT_device_generated_commands",
-    "VK_NV_device_generated_commands",
-    "VK_NV_push_constant_bank",
-    "VK_NV_ray_tracing",
-    "VK_KHR_device_address_commands",
-    "VK_AMDX_shader_enqueue",
-    "VK_HUAWEI_cluster_culling_shader",
-    "VK_HUAWEI_subpass_shading",
-    "VK_QCOM_tile_shading",
-});
-
-// Extensions that it intercepts only when built with headers that have them.
-constexpr auto kExtensionsPastTheHeaders = std::to_array<std::string_view>({
-    "",
-#ifndef VK_EXT_shader_object
-    "VK_EXT_shader_object",
-#endif
-#ifndef VK_KHR_maintenance6
-    "VK_KHR_maintenance6",
-#endif
-#ifndef VK_KHR_pipeline_binary
-    "VK_KHR_pipeline_binary",
-#endif
-});
 
 constexpr uint32_t MinorVersion(uint32_t version) { return VK_API_VERSION_MINOR(version); }
 
@@ -81,19 +53,23 @@ DeviceRequest::DeviceRequest(VkPhysicalDevice physical_device, const VkDeviceCre
 }
 
 void DeviceRequest::RefuseWhatWouldBreak(uint32_t api_version) const {
-  constexpr std::string_view kRebuild =
-      "newer than the Vulkan headers of this build; rebuild shaderlog with newer ones";
-  for (const std::string_view extension : extensions_) {
-    if (std::ranges::count(kUnsupportedExtensions, extension) != 0) {
-      Fail("the program enables {}, which shaderlog doesn't support; run it without that extension",
-           extension);
-    }
-    if (std::ranges::count(kExtensionsPastTheHeaders, extension) != 0) {
-      Fail("the program enables {}, which is {}", extension, kRebuild);
-    }
-  }
   if (MinorVersion(api_version) > MinorVersion(VK_HEADER_VERSION_COMPLETE)) {
-    Fail("the program uses Vulkan 1.{}, which is {}", MinorVersion(api_version), kRebuild);
+    Fail(
+        "the program uses Vulkan 1.{}, which is newer than the Vulkan headers of this build; rebuild "
+        "shaderlog with newer ones",
+        MinorVersion(api_version));
+  }
+  // A command buffer could run a rewritten pipeline that it never bound, and so give it no slot.
+  if (Requests(&VkPhysicalDeviceCommandBufferInheritanceFeaturesNV::commandBufferInheritance,
+               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COMMAND_BUFFER_INHERITANCE_FEATURES_NV)) {
+    Fail("the program's command buffers may inherit their pipelines; {}",
+         RemedyFor(VK_NV_COMMAND_BUFFER_INHERITANCE_EXTENSION_NAME));
+  }
+  // Any layout could become that of a data graph, which must have no push constants (VUID 09767).
+  if (Requests(&VkPhysicalDeviceDataGraphFeaturesARM::dataGraph,
+               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DATA_GRAPH_FEATURES_ARM)) {
+    Fail("the program's data graphs rule out the push constants that capture needs; {}",
+         RemedyFor(VK_ARM_DATA_GRAPH_EXTENSION_NAME));
   }
   for (const VkDeviceQueueCreateInfo& queue :
        std::span(info_.pQueueCreateInfos, info_.queueCreateInfoCount)) {
@@ -155,11 +131,19 @@ void DeviceRequest::ReadProgramsChoices() {
                       VK_SHADER_STAGE_ANY_HIT_BIT_KHR | VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR |
                       VK_SHADER_STAGE_MISS_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
   }
-  const auto* core = FindInChain<VkPhysicalDeviceVulkan11Features>(
-      info_.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
-  const auto* alone = FindInChain<VkPhysicalDeviceMultiviewFeatures>(
-      info_.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES);
-  traits_.multiview = (core != nullptr && core->multiview) || (alone != nullptr && alone->multiview);
+  traits_.multiview = Requests(&VkPhysicalDeviceVulkan11Features::multiview,
+                               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES) ||
+                      Requests(&VkPhysicalDeviceMultiviewFeatures::multiview,
+                               VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES);
+  traits_.generates_commands = IsEnabled(VK_EXT_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME);
+  traits_.generates_unsupported_commands = IsEnabled(VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME);
+  traits_.has_inline_layouts = IsEnabled(VK_NV_PER_STAGE_DESCRIPTOR_SET_EXTENSION_NAME);
+  traits_.has_independent_shaders = IsEnabled(VK_KHR_MAINTENANCE_11_EXTENSION_NAME);
+  if (IsEnabled(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)) {
+    const auto heaps = MorePropertiesOf<VkPhysicalDeviceDescriptorHeapPropertiesEXT>(
+        physical_device_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_HEAP_PROPERTIES_EXT);
+    traits_.push_data_bytes = static_cast<uint32_t>(heaps.maxPushDataSize);
+  }
 }
 
 // A feature's own struct may not stand beside the struct of the version that took it in.
@@ -169,7 +153,8 @@ void DeviceRequest::EnableDeviceAddresses() {
   if (IsEnabled(VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME)) {
     Fail(
         "the program enables VK_EXT_buffer_device_address, which excludes the KHR extension that capture "
-        "needs");
+        "needs; {}",
+        RemedyFor(VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME));
   }
   const bool is_core = PropertiesOf(physical_device_).apiVersion >= VK_API_VERSION_1_2;
   if (!(is_core || Enable(VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME)) ||
@@ -205,6 +190,12 @@ bool DeviceRequest::IsEnabled(std::string_view extension) const {
 bool DeviceRequest::Enable(const char* extension) {
   if (!IsEnabled(extension) && Offers(offered_, extension)) extensions_.push_back(extension);
   return IsEnabled(extension);
+}
+
+template <typename Features>
+bool DeviceRequest::Requests(VkBool32 Features::*feature, VkStructureType type) const {
+  const auto* features = FindInChain<Features>(info_.pNext, type);
+  return features != nullptr && features->*feature != VK_FALSE;
 }
 
 template <typename Features>

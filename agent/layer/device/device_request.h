@@ -32,6 +32,8 @@ class DeviceRequest {
   // Returns false if the device doesn't offer it.
   bool Enable(const char* extension);
   template <typename Features>
+  bool Requests(VkBool32 Features::*feature, VkStructureType type) const;
+  template <typename Features>
   Features Supported(VkStructureType type) const;
 
   VkPhysicalDevice physical_device_;

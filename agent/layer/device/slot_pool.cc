@@ -10,7 +10,9 @@ namespace shaderlog::agent {
 
 SlotPool::SlotPool(const Driver& driver)
     : driver_(driver),
-      page_bytes_(std::max<size_t>(2048, std::bit_ceil(sizeof(Slot) + driver.traits.push_constant_bytes))) {}
+      page_bytes_(std::max<size_t>(
+          2048, std::bit_ceil(sizeof(Slot) +
+                              std::max(driver.traits.push_constant_bytes, driver.traits.push_data_bytes)))) {}
 
 void SlotPool::Prepare() {
   const MutexLock lock(mutex_);

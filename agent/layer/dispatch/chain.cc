@@ -1,37 +1,15 @@
 #include "agent/layer/dispatch/chain.h"
 
-#include <vulkan/vk_layer.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "agent/layer/dispatch/registry.h"
 #include "lib/base/error.h"
 
 namespace shaderlog::agent {
-namespace {
-
-struct KnownStructure {
-  VkStructureType type;
-  size_t size;
-};
-
-constexpr KnownStructure kKnownStructures[] = {
-    {VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo)},
-#include "structure_sizes.inc"  // From the headers in use, by cmake/structure_sizes.cmake.
-};
-
-size_t SizeOf(VkStructureType type) {
-  const auto* known = std::ranges::find(kKnownStructures, type, &KnownStructure::type);
-  if (known == std::end(kKnownStructures)) {
-    Fail(
-        "the program uses structure type {}, which is newer than the Vulkan headers of this build; rebuild "
-        "shaderlog with newer ones",
-        static_cast<int>(type));
-  }
-  return known->size;
-}
-
-}  // namespace
 
 VkBaseOutStructure* ChainEditor::CopyThrough(VkStructureType type) {
   if (FindInChain<void>(head_, type) == nullptr) return nullptr;
@@ -41,7 +19,7 @@ VkBaseOutStructure* ChainEditor::CopyThrough(VkStructureType type) {
         previous != nullptr ? previous->pNext : static_cast<VkBaseOutStructure*>(const_cast<void*>(head_));
     const auto is_link = [&](const auto& copy) { return static_cast<void*>(copy.get()) == link; };
     if (std::ranges::none_of(copies_, is_link)) {
-      link = static_cast<VkBaseOutStructure*>(std::memcpy(Allocate(link->sType), link, SizeOf(link->sType)));
+      link = Copy(*link);
       if (previous != nullptr) {
         previous->pNext = link;
       } else {
@@ -54,15 +32,33 @@ VkBaseOutStructure* ChainEditor::CopyThrough(VkStructureType type) {
 }
 
 VkBaseOutStructure* ChainEditor::Prepend(VkStructureType type) {
-  VkBaseOutStructure* link = Allocate(type);
+  VkBaseOutStructure* link = Allocate(SizeOf(type).value());
   *link = {type, static_cast<VkBaseOutStructure*>(const_cast<void*>(head_))};
   head_ = link;
   return link;
 }
 
-VkBaseOutStructure* ChainEditor::Allocate(VkStructureType type) {
+// A struct that is newer than this build has no known size, so its copy takes whatever follows it too. The
+// kernel makes that copy, since it stops at the end of readable memory.
+VkBaseOutStructure* ChainEditor::Copy(const VkBaseOutStructure& link) {
+  if (const std::optional<size_t> size = SizeOf(link.sType))
+    return static_cast<VkBaseOutStructure*>(std::memcpy(Allocate(*size), &link, *size));
+
+  constexpr size_t kBytes =
+      4096;  // The smallest page, and many times the largest struct that a program fills.
+  auto* first = reinterpret_cast<char*>(const_cast<VkBaseOutStructure*>(&link));
+  const size_t in_first_page = kBytes - reinterpret_cast<uintptr_t>(first) % kBytes;
+  const iovec from[] = {{first, in_first_page}, {first + in_first_page, kBytes - in_first_page}};
+  const iovec to{Allocate(kBytes), kBytes};
+  if (process_vm_readv(getpid(), &to, 1, from, std::size(from), 0) < 0) {
+    FailErrno("copy a struct that is newer than this build");
+  }
+  return static_cast<VkBaseOutStructure*>(to.iov_base);
+}
+
+VkBaseOutStructure* ChainEditor::Allocate(size_t bytes) {
   return reinterpret_cast<VkBaseOutStructure*>(
-      copies_.emplace_back(std::make_unique<std::byte[]>(SizeOf(type))).get());
+      copies_.emplace_back(std::make_unique<std::byte[]>(bytes)).get());
 }
 
 }  // namespace shaderlog::agent

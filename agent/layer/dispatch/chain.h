@@ -24,7 +24,6 @@ class ChainEditor {
   explicit ChainEditor(const void*& head) : head_(head) {}
 
   // A writable copy of the struct of that type, or null if the chain has none.
-  // Throws if it lies behind a struct that is newer than this build, whose size can't be known.
   template <typename Struct>
   Struct* Edit(VkStructureType type) {
     return reinterpret_cast<Struct*>(CopyThrough(type));
@@ -40,7 +39,8 @@ class ChainEditor {
  private:
   VkBaseOutStructure* CopyThrough(VkStructureType type);
   VkBaseOutStructure* Prepend(VkStructureType type);
-  VkBaseOutStructure* Allocate(VkStructureType type);
+  VkBaseOutStructure* Copy(const VkBaseOutStructure& link);
+  VkBaseOutStructure* Allocate(size_t bytes);
 
   const void*& head_;
   std::vector<std::unique_ptr<std::byte[]>> copies_;

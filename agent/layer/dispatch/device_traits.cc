@@ -5,8 +5,8 @@
 
 namespace shaderlog::agent {
 
-spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage) const {
-  return {.push_constant_bytes = push_constant_bytes,
+spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push_bytes) const {
+  return {.push_constant_bytes = push_bytes,
           .subgroups = (subgroup_stages & stage) != 0,
           .device_scope = device_scope};
 }

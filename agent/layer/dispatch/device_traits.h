@@ -13,13 +13,12 @@ namespace shaderlog::agent {
 
 // What capture must know about a device, as it was created.
 struct DeviceTraits {
-  spirv::Target TargetFor(VkShaderStageFlagBits stage) const;
+  spirv::Target TargetFor(VkShaderStageFlagBits stage, uint32_t push_bytes) const;
   // Why the stage can't log here, or nothing.
   std::string_view ObstacleFor(Stage stage) const;
-  // Where a slot's address is pushed.
-  uint32_t push_tail_offset() const { return spirv::Target{push_constant_bytes}.slot_address_offset(); }
 
   uint32_t push_constant_bytes = 0;
+  uint32_t push_data_bytes = 0;            // 0 unless it has descriptor heaps.
   VkShaderStageFlags stages = 0;           // All that the program can use.
   VkShaderStageFlags subgroup_stages = 0;  // Those with the operations that packets need.
   bool vertex_stores = false;
@@ -27,7 +26,11 @@ struct DeviceTraits {
   bool device_scope = true;
   bool multiview = false;
   bool sample_shading = false;
-  bool presents = false;  // It has the swapchain extension, so frames end at presents.
+  bool generates_commands = false;  // So the GPU may push constants, with values that the layer never sees.
+  bool generates_unsupported_commands = false;  // The same, and the layer doesn't see where they go.
+  bool has_inline_layouts = false;
+  bool has_independent_shaders = false;  // Shader objects with independent descriptor sets.
+  bool presents = false;                 // It has the swapchain extension, so frames end at presents.
   bool imports_host_memory = false;
   bool is_cpu = false;  // Its shaders run in the program's process.
   VkPhysicalDeviceMemoryProperties memory{};

@@ -1,36 +1,38 @@
 #include "agent/layer/dispatch/functions.h"
 
-#include <string>
+#include <unordered_map>
 
-#include "agent/layer/dispatch/hook.h"
+#include "agent/layer/dispatch/registry.h"
 #include "lib/base/error.h"
 
 namespace shaderlog::agent {
-namespace {
-
-// An extension's name resolves only if it is enabled, while a core name may resolve in a version that the
-// program didn't ask for. So extensions go first.
-PFN_vkVoidFunction Load(PFN_vkGetDeviceProcAddr get, VkDevice device, std::string_view name) {
-  const std::string core_name(WithoutSuffix(name));
-  for (const std::string_view suffix : kAliasSuffixes) {
-    if (const auto function = get(device, (core_name + std::string(suffix)).c_str())) return function;
-  }
-  return get(device, core_name.c_str());
-}
-
-}  // namespace
 
 InstanceFunctions::InstanceFunctions(PFN_vkGetInstanceProcAddr get, VkInstance instance)
     : GetInstanceProcAddr(get) {
-#define SHADERLOG_LOAD(name) name = reinterpret_cast<PFN_vk##name>(get(instance, "vk" #name));
-  SHADERLOG_INSTANCE_FUNCTIONS(SHADERLOG_LOAD)
-#undef SHADERLOG_LOAD
+#define SHADERLOG_FUNCTION(name) name = reinterpret_cast<PFN_vk##name>(get(instance, "vk" #name));
+#include "vulkan_tables/instance_functions.inc"
+#undef SHADERLOG_FUNCTION
 }
 
 DeviceFunctions::DeviceFunctions(PFN_vkGetDeviceProcAddr get, VkDevice device) : GetDeviceProcAddr(get) {
-#define SHADERLOG_LOAD(name) name = reinterpret_cast<PFN_vk##name>(Load(get, device, "vk" #name));
-  SHADERLOG_DEVICE_FUNCTIONS(SHADERLOG_LOAD)
-#undef SHADERLOG_LOAD
+  constexpr const char* kNames[] = {
+#define SHADERLOG_FUNCTION(name) "vk" #name,
+#include "vulkan_tables/device_functions.inc"
+#undef SHADERLOG_FUNCTION
+  };
+  // An extension's name resolves only if it is enabled, while a core name may resolve in a version that the
+  // program didn't ask for. So aliases win.
+  std::unordered_map<std::string_view, PFN_vkVoidFunction> loaded;
+  for (const char* name : kNames) {
+    const std::string_view canonical = CanonicalName(name);
+    const PFN_vkVoidFunction function = get(device, name);
+    if (function != nullptr && (canonical != name || !loaded.contains(canonical)))
+      loaded[canonical] = function;
+  }
+  const auto find = [&](const char* name) { return loaded[CanonicalName(name)]; };
+#define SHADERLOG_FUNCTION(name) name = reinterpret_cast<PFN_vk##name>(find("vk" #name));
+#include "vulkan_tables/device_functions.inc"
+#undef SHADERLOG_FUNCTION
 }
 
 void Check(VkResult result, const char* action) {

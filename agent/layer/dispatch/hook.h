@@ -3,24 +3,16 @@
 
 #include <vulkan/vulkan_core.h>
 
-#include <array>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "agent/layer/dispatch/registry.h"
 #include "lib/base/error.h"
 
 namespace shaderlog::agent {
-
-// A hook serves every name that differs from its own only in one of these.
-constexpr std::array<std::string_view, 3> kAliasSuffixes{"KHR", "EXT", "AMD"};
-
-constexpr std::string_view WithoutSuffix(std::string_view name) {
-  for (const std::string_view suffix : kAliasSuffixes) {
-    if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
-  }
-  return name;
-}
 
 struct Hook {
   std::string_view name;
@@ -28,19 +20,27 @@ struct Hook {
 };
 using Hooks = std::vector<Hook>;
 
+// Makes vkEndCommandBuffer fail, which is how Vulkan tells a program that a command may be missing.
+void OnCommandFailed(VkCommandBuffer commands) noexcept;
+
 // Wraps a hook so that no exception crosses into C. Hooks turn capture off when it fails, so all that reaches
-// this far is a lack of memory for the layer's own bookkeeping.
+// this far is a lack of memory for something that the program's call can't go on without. The program is told
+// so. A hook that has no way to tell it must therefore throw nothing before it has passed the call on.
 template <typename Pointer, Pointer kFunction>
 struct Boundary;
 
 template <typename Result, typename... Args, Result (*kFunction)(Args...)>
 struct Boundary<Result (*)(Args...), kFunction> {
+  static constexpr bool kRecordsCommand =
+      std::is_same_v<std::tuple_element_t<0, std::tuple<Args...>>, VkCommandBuffer>;
+
   static VKAPI_ATTR Result VKAPI_CALL Call(Args... args) noexcept try {
     return kFunction(args...);
   } catch (...) {
     if constexpr (std::is_same_v<Result, VkResult>) {
       return VK_ERROR_OUT_OF_HOST_MEMORY;
     } else {
+      if constexpr (kRecordsCommand) OnCommandFailed(std::get<0>(std::tie(args...)));
       return Result();
     }
   }
@@ -58,13 +58,18 @@ class HookTable {
   void Add(const Hooks& hooks) {
     for (const Hook& hook : hooks) {
       if (Find(hook.name) != nullptr) Fail("two parts of the layer hook {}", hook.name);
-      functions_[WithoutSuffix(hook.name)] = hook.function;
+      functions_[CanonicalName(hook.name)] = hook.function;
     }
+  }
+
+  // Returns the hook that the command had, or null.
+  PFN_vkVoidFunction Replace(const Hook& hook) {
+    return std::exchange(functions_[CanonicalName(hook.name)], hook.function);
   }
 
   // Null if the command isn't hooked.
   PFN_vkVoidFunction Find(std::string_view name) const {
-    const auto found = functions_.find(WithoutSuffix(name));
+    const auto found = functions_.find(CanonicalName(name));
     return found == functions_.end() ? nullptr : found->second;
   }
 

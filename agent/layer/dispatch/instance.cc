@@ -1,11 +1,15 @@
 #include "agent/layer/dispatch/instance.h"
 
 #include <algorithm>
+#include <random>
 #include <span>
 
+#include "agent/layer/dispatch/chain.h"
+#include "agent/layer/dispatch/extensions.h"
 #include "agent/layer/dispatch/loader_link.h"
 #include "lib/config/agent_options.h"
 #include "lib/config/launch_report.h"
+#include "lib/record/invocation.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -34,8 +38,9 @@ VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCall
     const bool debug_utils =
         std::ranges::count(std::span(info->ppEnabledExtensionNames, info->enabledExtensionCount),
                            std::string_view(VK_EXT_DEBUG_UTILS_EXTENSION_NAME)) != 0;
-    Instance::All().Insert(DispatchKeyOf(*handle),
-                           std::make_shared<Instance>(*handle, get, api_version, debug_utils));
+    Instance::All().Insert(
+        DispatchKeyOf(*handle),
+        std::make_shared<Instance>(*handle, get, api_version, debug_utils, LayerSettings(*info)));
   }
   return result;
 }
@@ -59,11 +64,25 @@ VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice physical_device, co
     return std::string_view(extension.extensionName);
   };
   if (std::ranges::count(extensions, name_of(kNonSemantic), name_of) == 0) extensions.push_back(kNonSemantic);
+  std::vector<std::string> problems;  // They are reported when a device is made.
+  const std::vector<std::string> hidden = AgentOptions::FromEnvironment(problems).hidden_extensions;
+  std::erase_if(extensions,
+                [&](const auto& extension) { return IsHiddenExtension(name_of(extension), hidden); });
 
   const auto total = static_cast<uint32_t>(extensions.size());
   *count = out == nullptr ? total : std::min(*count, total);
   if (out != nullptr) std::copy_n(extensions.begin(), *count, out);
   return *count == total ? VK_SUCCESS : VK_INCOMPLETE;
+}
+
+// Shader binaries are refused, and a program may take that for an error if they have the device's UUID. So
+// each process poses as a driver of its own.
+void GetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties2* properties) {
+  Instance::Of(physical_device).next.GetPhysicalDeviceProperties2(physical_device, properties);
+  using Objects = VkPhysicalDeviceShaderObjectPropertiesEXT;
+  if (const auto* objects =
+          FindInChain<Objects>(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT))
+    SaltForThisProcess(const_cast<Objects*>(objects)->shaderBinaryUUID);
 }
 
 }  // namespace
@@ -84,9 +103,14 @@ std::vector<VkExtensionProperties> OfferedExtensions(VkPhysicalDevice physical_d
   return extensions;
 }
 
+void SaltForThisProcess(std::span<uint8_t> identifier) {
+  static const uint64_t salt = PairKey(std::random_device()(), std::random_device()());
+  for (size_t i = 0; i < identifier.size(); ++i) identifier[i] ^= static_cast<uint8_t>(salt >> i % 8 * 8);
+}
+
 Hooks InstanceHooks() {
   return {SHADERLOG_HOOK(CreateInstance), SHADERLOG_HOOK(DestroyInstance),
-          SHADERLOG_HOOK(EnumerateDeviceExtensionProperties)};
+          SHADERLOG_HOOK(EnumerateDeviceExtensionProperties), SHADERLOG_HOOK(GetPhysicalDeviceProperties2)};
 }
 
 }  // namespace shaderlog::agent

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "agent/layer/dispatch/functions.h"
 #include "agent/layer/dispatch/hook.h"
+#include "agent/layer/dispatch/layer_settings.h"
 #include "agent/layer/dispatch/object_map.h"
 
 namespace shaderlog::agent {
@@ -17,18 +19,28 @@ struct Instance {
   }
   static ObjectMap<DispatchKey, Instance>& All();
 
-  Instance(VkInstance instance, PFN_vkGetInstanceProcAddr get, uint32_t program_api_version, bool debug_utils)
-      : handle(instance), next(get, instance), api_version(program_api_version), names_objects(debug_utils) {}
+  Instance(VkInstance instance, PFN_vkGetInstanceProcAddr get, uint32_t program_api_version, bool debug_utils,
+           LayerSettings settings)
+      : handle(instance),
+        next(get, instance),
+        api_version(program_api_version),
+        names_objects(debug_utils),
+        layer_settings(std::move(settings)) {}
 
   const VkInstance handle;
   const InstanceFunctions next;
   const uint32_t api_version;  // As the program asked. The layers below get at least 1.2.
   const bool names_objects;    // It has VK_EXT_debug_utils.
+  const LayerSettings layer_settings;
+  ObjectMap<VkDebugReportCallbackEXT, const VkDebugReportCallbackCreateInfoEXT> report_callbacks;
   ObjectMap<VkDebugUtilsMessengerEXT, const VkDebugUtilsMessengerCreateInfoEXT> messengers;
 };
 
 // The extensions that a physical device offers below this layer.
 std::vector<VkExtensionProperties> OfferedExtensions(VkPhysicalDevice physical_device);
+
+// Changes an identifier of compiled shaders, so that no other process's match it.
+void SaltForThisProcess(std::span<uint8_t> identifier);
 
 Hooks InstanceHooks();
 

@@ -1,23 +1,18 @@
 // VK_KHR_pipeline_binary. A binary from another run has no SPIR-V to rewrite, and one from this run would be
 // unsafe without the layer. So each run poses as a driver of its own, and programs compile afresh as after an
 // update.
-#include <random>
-
+#include "agent/layer/dispatch/instance.h"
 #include "agent/layer/pipelines/pipeline_draft.h"
 #include "agent/layer/pipelines/pipelines.h"
 
 namespace shaderlog::agent {
 
-#ifdef VK_KHR_pipeline_binary
 namespace {
 
 VkResult GetPipelineKeyKHR(VkDevice handle, const VkPipelineCreateInfoKHR* info,
                            VkPipelineBinaryKeyKHR* key) {
-  static const uint64_t salt = PairKey(std::random_device()(), std::random_device()());
   const VkResult result = Device::Of(handle).next().GetPipelineKeyKHR(handle, info, key);
-  for (uint32_t i = 0; result == VK_SUCCESS && i < key->keySize; ++i) {
-    key->key[i] ^= static_cast<uint8_t>(salt >> i % 8 * 8);
-  }
+  if (result == VK_SUCCESS) SaltForThisProcess({key->key, key->keySize});
   return result;
 }
 
@@ -62,9 +57,5 @@ Hooks PipelineBinaryHooks() {
   return {SHADERLOG_HOOK(GetPipelineKeyKHR), SHADERLOG_HOOK(CreatePipelineBinariesKHR),
           SHADERLOG_HOOK(DestroyPipelineBinaryKHR)};
 }
-#else
-void IncludeBinaries(const Device&, const void*, ShaderSetNeeds&) {}
-Hooks PipelineBinaryHooks() { return {}; }
-#endif
 
 }  // namespace shaderlog::agent

@@ -8,15 +8,17 @@ namespace {
 template <typename Info>
 PipelineRequest DescribeAny(const Info& info, const VkPipelineLibraryCreateInfoKHR* libraries) {
   uint64_t flags = info.flags;
-#ifdef VK_KHR_maintenance5
   const auto* wider = FindInChain<VkPipelineCreateFlags2CreateInfoKHR>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
   if (wider != nullptr) flags = wider->flags;
-#endif
-  PipelineRequest request{.layout = info.layout,
-                          .is_library = (flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0,
-                          .stops_the_batch = (flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0,
-                          .chain = info.pNext};
+  PipelineRequest request{
+      .layout = info.layout,
+      .uses_heaps = (flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0,
+      .is_bindable_by_gpu = (flags & VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT) != 0,
+      .is_bindable_by_unsupported_commands = (flags & VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_NV) != 0,
+      .is_library = (flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0,
+      .stops_the_batch = (flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0,
+      .chain = info.pNext};
   if (libraries != nullptr) request.libraries = {libraries->pLibraries, libraries->libraryCount};
   return request;
 }
@@ -52,6 +54,12 @@ std::shared_ptr<ShaderModule> ModuleOf(Device& device, const VkPipelineShaderSta
   if (name != nullptr && name->pObjectName != nullptr)
     module->Name(name->pObjectName, device.capture().shaders());
   return module;
+}
+
+Linkage LinkageOf(const PipelineRequest& request) {
+  if (request.is_bindable_by_unsupported_commands) return Linkage::kUnsupported;
+  const bool is_open = request.is_library || !request.libraries.empty() || request.is_bindable_by_gpu;
+  return is_open ? Linkage::kOpen : Linkage::kComplete;
 }
 
 }  // namespace
@@ -102,12 +110,13 @@ PipelineDraft::PipelineDraft(Device& device, const PipelineRequest& request)
   std::vector<StageRequest> shaders;
   for (const VkPipelineShaderStageCreateInfo& stage : request.stages) {
     shaders.push_back({ModuleOf(device, stage), stage.pName, stage.stage, stage.pSpecializationInfo,
-                       request.multiview, request.per_sample});
+                       stage.pNext, request.multiview, request.per_sample});
   }
-  const Linkage linkage =
-      request.is_library || !request.libraries.empty() ? Linkage::kOpen : Linkage::kComplete;
-  rewritten_ =
-      RewriteStages(device, shaders, device.part<Pipelines>().layouts.Find(request.layout).get(), linkage);
+  const Pipelines& pipelines = device.part<Pipelines>();
+  const PushLayout* layout =
+      request.uses_heaps ? &pipelines.push_layouts.push_data() : pipelines.layouts.Find(request.layout).get();
+  if (layout == nullptr) return;  // It is a library with no shaders.
+  rewritten_ = RewriteStages(device, shaders, *layout, LinkageOf(request));
   if (!rewritten_.needs.needs_slot()) return;
 
   stages_.assign(request.stages.begin(), request.stages.end());
@@ -145,13 +154,14 @@ void PipelineDraft::Revert(std::string_view reason) {
   rewritten_.needs = GiveUpOn(device_, rewritten_.needs, reason);
 }
 
-std::shared_ptr<ShaderSet> PipelineDraft::MakeShaderSet() const {
+std::shared_ptr<ShaderSet> PipelineDraft::MakeShaderSet(VkPipeline pipeline) const {
   ShaderSetNeeds needs = rewritten_.needs;
   for (VkPipeline library : request_.libraries) {
     if (const auto shaders = device_.part<Pipelines>().pipelines.Find(library))
       needs.Include(shaders->needs());
   }
   IncludeBinaries(device_, request_.chain, needs);
+  needs.objects = {{VK_OBJECT_TYPE_PIPELINE, reinterpret_cast<uint64_t>(pipeline)}};
   return std::make_shared<ShaderSet>(std::move(needs));
 }
 

@@ -14,6 +14,9 @@ struct PipelineRequest {
   std::span<const VkPipelineShaderStageCreateInfo> stages;
   VkPipelineLayout layout = VK_NULL_HANDLE;
   std::span<const VkPipeline> libraries;
+  bool uses_heaps = false;  // It then has no layout.
+  bool is_bindable_by_gpu = false;
+  bool is_bindable_by_unsupported_commands = false;
   bool is_library = false;
   bool stops_the_batch = false;  // If it fails, the pipelines after it aren't made.
   bool multiview = false;
@@ -40,7 +43,7 @@ class PipelineDraft {
   std::span<const VkPipelineShaderStageCreateInfo> stages() const { return stages_; }
   // Goes back to the program's own stages.
   void Revert(std::string_view reason);
-  std::shared_ptr<ShaderSet> MakeShaderSet() const;
+  std::shared_ptr<ShaderSet> MakeShaderSet(VkPipeline pipeline) const;
 
  private:
   void Substitute(VkPipelineShaderStageCreateInfo& stage, const std::vector<uint32_t>& code);

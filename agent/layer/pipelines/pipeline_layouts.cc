@@ -10,8 +10,7 @@ VkResult CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreateInfo*
   auto pushes =
       device.part<Pipelines>().push_layouts.For({info->pPushConstantRanges, info->pushConstantRangeCount});
   VkPipelineLayoutCreateInfo widened = *info;
-  widened.pushConstantRangeCount = static_cast<uint32_t>(pushes->ranges().size());
-  widened.pPushConstantRanges = pushes->ranges().data();
+  pushes->WriteRangesTo(widened);
   const VkResult result = device.next().CreatePipelineLayout(handle, &widened, allocator, layout);
   if (result != VK_SUCCESS) return result;
   device.part<Pipelines>().layouts.Insert(*layout, std::move(pushes));

@@ -41,7 +41,7 @@ VkResult CreateFromCode(Device& device, std::span<const Info> infos, const VkAll
   }
   for (size_t i = 0; i < handles.size(); ++i) {
     if (handles[i] != VK_NULL_HANDLE)
-      device.part<Pipelines>().pipelines.Insert(handles[i], drafts[i].MakeShaderSet());
+      device.part<Pipelines>().pipelines.Insert(handles[i], drafts[i].MakeShaderSet(handles[i]));
   }
   return result;
 }

@@ -36,12 +36,8 @@ struct Pipelines {
   ObjectMap<VkPipelineLayout, const PushLayout> layouts;
   ObjectMap<VkRenderPass, const MultiviewPass> multiview_passes;
   ObjectMap<VkPipeline, ShaderSet> pipelines;
-#ifdef VK_EXT_shader_object
   ObjectMap<VkShaderEXT, ShaderSet> shader_objects;
-#endif
-#ifdef VK_KHR_pipeline_binary
   ObjectMap<VkPipelineBinaryKHR, ShaderSet> binaries;
-#endif
 };
 
 void InstallPipelines(Device& device);

@@ -5,11 +5,14 @@
 #include "lib/base/bytes.h"
 
 namespace shaderlog::agent {
+namespace {
 
+// A stage may be in one range only. So each range is extended to the end, and the other stages share one for
+// the last 8 bytes. The result is ordered by offset.
 std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange> ranges,
                                              const DeviceTraits& traits) {
   const uint32_t end = traits.push_constant_bytes;
-  const uint32_t tail = traits.push_tail_offset();
+  const uint32_t tail = TailOffset(end);
   std::vector<VkPushConstantRange> widened;
   VkShaderStageFlags other_stages = traits.stages;
   for (const VkPushConstantRange& range : ranges) {
@@ -22,24 +25,36 @@ std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange
   return widened;
 }
 
+}  // namespace
+
 PushLayout::PushLayout(const Driver& driver, std::span<const VkPushConstantRange> original)
     : driver_(driver), ranges_(WidenRanges(original, driver.traits)) {
   for (const VkPushConstantRange& range : original) {
     program_stages_ |= range.stageFlags;
-    program_uses_tail_ |= range.offset + range.size > driver.traits.push_tail_offset();
+    program_uses_tail_ |= range.offset + range.size > TailOffset(bytes());
   }
-  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                        .pushConstantRangeCount = static_cast<uint32_t>(ranges_.size()),
-                                        .pPushConstantRanges = ranges_.data()};
+  VkPipelineLayoutCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
+  // Such shaders need it of the layout that pushed (VUID 12491), and others don't mind it.
+  if (driver.traits.has_independent_shaders) info.flags = VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT;
+  WriteRangesTo(info);
   Check(driver.next.CreatePipelineLayout(driver.device, &info, nullptr, &handle_),
         "create a pipeline layout");
 }
 
-PushLayout::~PushLayout() { driver_.next.DestroyPipelineLayout(driver_.device, handle_, nullptr); }
+PushLayout::PushLayout(const Driver& driver)
+    : driver_(driver), program_stages_(VK_SHADER_STAGE_ALL), program_uses_tail_(true) {}
+
+PushLayout::~PushLayout() {
+  if (!is_push_data()) driver_.next.DestroyPipelineLayout(driver_.device, handle_, nullptr);
+}
 
 // A push must name exactly the stages of the ranges that cover it, and those change where a range starts.
 void PushLayout::Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
                       VkPipelineLayout through) const {
+  if (is_push_data()) {
+    const VkPushDataInfoEXT info{VK_STRUCTURE_TYPE_PUSH_DATA_INFO_EXT, nullptr, offset, {values, size}};
+    return driver_.next.CmdPushDataEXT(commands, &info);
+  }
   if (through == VK_NULL_HANDLE) through = handle_;
   VkShaderStageFlags stages = 0;
   for (size_t i = 0; i < ranges_.size(); ++i) {

@@ -2,7 +2,7 @@
 //
 // Layouts whose push constant ranges differ are incompatible for every descriptor set, and linked libraries
 // and shader objects need identical ranges. So all are widened by the same rule, whether their shaders log or
-// not.
+// not. Shaders that use descriptor heaps have no ranges, and can all reach the end of the push data.
 #pragma once
 
 #include <map>
@@ -15,23 +15,33 @@
 
 namespace shaderlog::agent {
 
-// A stage may be in one range only. So each range is extended to the end, and the other stages share one for
-// the last 8 bytes. The result is ordered by offset.
-std::vector<VkPushConstantRange> WidenRanges(std::span<const VkPushConstantRange> ranges,
-                                             const DeviceTraits& traits);
+// Where the slot's address goes among that many bytes.
+inline uint32_t TailOffset(uint32_t push_bytes) { return spirv::Target{push_bytes}.slot_address_offset(); }
 
-// One list of the program's ranges, widened.
+// One list of the program's ranges, widened, or else the push data of descriptor heaps.
 class PushLayout {
  public:
   PushLayout(const Driver& driver, std::span<const VkPushConstantRange> original);
+  // For push data.
+  explicit PushLayout(const Driver& driver);
   PushLayout(const PushLayout&) = delete;
   PushLayout& operator=(const PushLayout&) = delete;
   ~PushLayout();
 
+  bool is_push_data() const { return ranges_.empty(); }
+  uint32_t bytes() const {
+    return is_push_data() ? driver_.traits.push_data_bytes : driver_.traits.push_constant_bytes;
+  }
   std::span<const VkPushConstantRange> ranges() const { return ranges_; }
+  // Replaces the ranges in a create info.
+  template <typename Info>
+  void WriteRangesTo(Info& info) const {
+    info.pushConstantRangeCount = static_cast<uint32_t>(ranges_.size());
+    info.pPushConstantRanges = ranges_.data();
+  }
   // The stages of the program's own ranges.
   VkShaderStageFlags program_stages() const { return program_stages_; }
-  // Whether the program's own ranges reach into the last 8 bytes.
+  // Whether the program may push into the last 8 bytes.
   bool program_uses_tail() const { return program_uses_tail_; }
 
   // Pushes with the stage flags that the widened ranges demand, in as many pieces as that takes.
@@ -52,12 +62,14 @@ class PushLayout {
 // A PushLayout for each distinct list of ranges, for as long as the device lives. Thread-safe.
 class PushLayouts {
  public:
-  explicit PushLayouts(const Driver& driver) : driver_(driver) {}
+  explicit PushLayouts(const Driver& driver) : driver_(driver), push_data_(driver) {}
 
   std::shared_ptr<const PushLayout> For(std::span<const VkPushConstantRange> original);
+  const PushLayout& push_data() const { return push_data_; }
 
  private:
   const Driver& driver_;
+  const PushLayout push_data_;
   Mutex mutex_;
   std::map<std::string, std::shared_ptr<const PushLayout>, std::less<>> layouts_
       GUARDED_BY(mutex_);  // By the ranges' bytes.

@@ -6,25 +6,29 @@
 
 namespace shaderlog::agent {
 
-#ifdef VK_EXT_shader_object
 namespace {
 
 RewrittenStages Rewrite(Device& device, const VkShaderCreateInfoEXT& info) {
   // Whether a draw has views is known only when it is recorded. Without views, ViewIndex is 0.
   const bool may_have_views = device.driver().traits.multiview &&
                               (info.stage & (VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT)) != 0;
-  const StageRequest request{std::make_shared<ShaderModule>(info.pCode, info.codeSize), info.pName,
-                             info.stage, info.pSpecializationInfo, may_have_views};
-  const auto layout =
-      device.part<Pipelines>().push_layouts.For({info.pPushConstantRanges, info.pushConstantRangeCount});
-  const Linkage linkage = info.stage == VK_SHADER_STAGE_COMPUTE_BIT ? Linkage::kComplete : Linkage::kOpen;
-  return RewriteStages(device, {&request, 1}, layout.get(), linkage);
+  const StageRequest request{std::make_shared<ShaderModule>(info.pCode, info.codeSize),
+                             info.pName,
+                             info.stage,
+                             info.pSpecializationInfo,
+                             info.pNext,
+                             may_have_views};
+  PushLayouts& layouts = device.part<Pipelines>().push_layouts;
+  const PushLayout& layout = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0
+                                 ? layouts.push_data()
+                                 : *layouts.For({info.pPushConstantRanges, info.pushConstantRangeCount});
+  const bool is_alone = info.stage == VK_SHADER_STAGE_COMPUTE_BIT &&
+                        (info.flags & VK_SHADER_CREATE_INDIRECT_BINDABLE_BIT_EXT) == 0;
+  return RewriteStages(device, {&request, 1}, layout, is_alone ? Linkage::kComplete : Linkage::kOpen);
 }
 
 VkShaderCreateInfoEXT Apply(VkShaderCreateInfoEXT info, const RewrittenStages& shader) {
-  const std::span ranges = shader.needs.push_layout->ranges();
-  info.pushConstantRangeCount = static_cast<uint32_t>(ranges.size());
-  info.pPushConstantRanges = ranges.data();
+  shader.needs.push_layout->WriteRangesTo(info);
   if (shader.needs.needs_slot()) {
     info.codeSize = shader.code[0].size() * sizeof(uint32_t);
     info.pCode = shader.code[0].data();
@@ -60,6 +64,7 @@ VkResult CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateI
     result = create();
   }
   for (uint32_t i = 0; i < count; ++i) {
+    rewritten[i].needs.objects = {{VK_OBJECT_TYPE_SHADER_EXT, reinterpret_cast<uint64_t>(shaders[i])}};
     if (shaders[i] != VK_NULL_HANDLE)
       device.part<Pipelines>().shader_objects.Insert(shaders[i],
                                                      std::make_shared<ShaderSet>(rewritten[i].needs));
@@ -87,8 +92,5 @@ Hooks ShaderObjectHooks() {
   return {SHADERLOG_HOOK(CreateShadersEXT), SHADERLOG_HOOK(DestroyShaderEXT),
           SHADERLOG_HOOK(GetShaderBinaryDataEXT)};
 }
-#else
-Hooks ShaderObjectHooks() { return {}; }
-#endif
 
 }  // namespace shaderlog::agent

@@ -10,8 +10,10 @@ void ShaderSetNeeds::Include(const ShaderSetNeeds& part) {
   for (const StageShader& shader : part.shaders) {
     if (std::ranges::count(shaders, shader) == 0) shaders.push_back(shader);
   }
+  objects.insert(objects.end(), part.objects.begin(), part.objects.end());
   logs |= part.logs;
   reads_copied_pushes |= part.reads_copied_pushes;
+  pins_tail |= part.pins_tail;
   if (push_layout == nullptr) push_layout = part.push_layout;
 }
 

@@ -26,6 +26,12 @@ struct StageShader {
   bool operator==(const StageShader&) const = default;
 };
 
+// One of the program's objects.
+struct ObjectHandle {
+  VkObjectType type{};
+  uint64_t handle = 0;
+};
+
 // What a set of shaders needs from each command that runs it.
 struct ShaderSetNeeds {
   void Include(const ShaderSetNeeds& part);
@@ -34,7 +40,10 @@ struct ShaderSetNeeds {
   std::vector<StageShader> shaders;
   bool logs = false;
   bool reads_copied_pushes = false;  // A shader reads its push constants from behind the slot.
+  bool pins_tail = false;  // A shader may need the program's last 8 bytes of pushes, and no copy will do.
+  bool may_grow = false;   // It is an execution set: any of these may run, and others that join it later.
   const PushLayout* push_layout = nullptr;
+  std::vector<ObjectHandle> objects;  // The pipeline or the shader objects that the program binds.
 };
 
 // Shaders that are bound together: a pipeline, a library, a shader object, or those bound at one draw.

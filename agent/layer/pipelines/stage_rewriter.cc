@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "agent/layer/dispatch/extensions.h"
+#include "agent/layer/pipelines/heap_mappings.h"
 #include "lib/spirv/outputs.h"
 
 namespace shaderlog::agent {
@@ -14,7 +16,8 @@ struct Registered {
   ShaderFacts facts;
 };
 
-std::vector<Registered> Register(Device& device, std::span<const StageRequest> requests) {
+std::vector<Registered> Register(Device& device, std::span<const StageRequest> requests,
+                                 const PushLayout& layout) {
   const DeviceTraits& traits = device.driver().traits;
   std::vector<Registered> shaders;
   for (size_t i = 0; i < requests.size(); ++i) {
@@ -25,7 +28,7 @@ std::vector<Registered> Register(Device& device, std::span<const StageRequest> r
                         request.module->hash,
                         request.entry,
                         *stage,
-                        traits.TargetFor(request.stage),
+                        traits.TargetFor(request.stage, layout.bytes()),
                         traits.ObstacleFor(*stage)};
     source.target.multiview = request.multiview;
     source.target.per_sample = request.per_sample && *stage == Stage::kFragment;
@@ -62,20 +65,51 @@ void PrepareToLog(Device& device) {
   }
 }
 
+// A shader that reads the tail is normally given a copy of the program's pushes. If that won't do here, this
+// returns the extension that is to blame.
+std::string_view WhatPinsTail(const DeviceTraits& traits, std::span<const StageRequest> requests,
+                              std::span<const Registered> shaders, const PushLayout& layout,
+                              Linkage linkage) {
+  if (!layout.program_uses_tail()) return {};
+  if (traits.generates_unsupported_commands) return VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME;
+  const auto maps_tail = [&](const Registered& shader) {
+    return MapsPushDataFrom(TailOffset(layout.bytes()), requests[shader.request].chain, shader.source.code);
+  };
+  if (layout.is_push_data() && std::ranges::any_of(shaders, maps_tail))
+    return VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME;
+  // The copy would lack what the GPU pushes. Ranges that reach the tail tell of a reader that may yet join.
+  const bool has_reader =
+      std::ranges::any_of(shaders, [](const auto& shader) { return shader.facts.reads_push_tail; }) ||
+      (linkage != Linkage::kComplete && !layout.is_push_data());
+  return traits.generates_commands && has_reader ? VK_EXT_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME : "";
+}
+
 }  // namespace
 
 RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requests,
-                              const PushLayout* layout, Linkage linkage) {
-  RewrittenStages result{{.push_layout = layout}, std::vector<std::vector<uint32_t>>(requests.size())};
+                              const PushLayout& layout, Linkage linkage) {
+  RewrittenStages result{{.push_layout = &layout}, std::vector<std::vector<uint32_t>>(requests.size())};
   std::vector<Registered> shaders;
-  device.Guard([&] { shaders = Register(device, requests); });
+  std::string_view pinned_by;
+  device.Guard([&] {
+    shaders = Register(device, requests, layout);
+    pinned_by = WhatPinsTail(device.driver().traits, requests, shaders, layout, linkage);
+  });
   for (const Registered& shader : shaders) result.needs.Include(NeedsOf(shader, requests[shader.request]));
-  if (layout == nullptr)
-    return {GiveUpOn(device, result.needs, "it has no pipeline layout"), std::move(result.code)};
+  result.needs.pins_tail = !pinned_by.empty();
 
   const bool tail_is_contested =
-      layout->program_uses_tail() && (result.needs.logs || linkage == Linkage::kOpen);
+      layout.program_uses_tail() && (result.needs.logs || linkage == Linkage::kOpen);
   try {
+    if (linkage == Linkage::kUnsupported)
+      Fail("unsupported commands may bind it; {}", RemedyFor(VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME));
+    if (result.needs.pins_tail) {
+      Fail(
+          "its pipeline may use the last 8 bytes of push constants through {}, and capture needs those; "
+          "leave them "
+          "free, or {}",
+          pinned_by, RemedyFor(pinned_by));
+    }
     if (result.needs.logs) PrepareToLog(device);
     for (const auto& [request, source, facts] : shaders) {
       if (!facts.logs && !(facts.reads_push_tail && tail_is_contested)) continue;

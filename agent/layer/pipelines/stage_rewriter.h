@@ -14,6 +14,7 @@ struct StageRequest {
   const char* entry = nullptr;
   VkShaderStageFlagBits stage{};
   const VkSpecializationInfo* specialization = nullptr;
+  const void* chain = nullptr;
   bool multiview = false;
   bool per_sample = false;
 };
@@ -24,13 +25,16 @@ struct RewrittenStages {
   std::vector<std::vector<uint32_t>> code;  // By request. Empty for a shader that stays as it is.
 };
 
-// Whether more shaders may join these, through libraries or as shader objects.
-enum class Linkage { kComplete, kOpen };
+enum class Linkage {
+  kComplete,
+  kOpen,         // More shaders may join these: through libraries, as shader objects, or in an execution set.
+  kUnsupported,  // Commands that the layer can't follow may bind them.
+};
 
 // Registers the shaders, and rewrites those that log. A shader that reads the push constant tail is rewritten
 // too, if one that logs may run beside it. If any of that fails, all stay as they are, and a notice says why.
 RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requests,
-                              const PushLayout* layout, Linkage linkage);
+                              const PushLayout& layout, Linkage linkage);
 
 // Reports why these shaders won't be captured. Returns what they need when they run unchanged.
 ShaderSetNeeds GiveUpOn(Device& device, ShaderSetNeeds needs, std::string_view reason);

@@ -1,31 +1,38 @@
 #include "agent/layer/validation_compat/validation_printf_compat.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <deque>
 #include <mutex>
 
 #include "agent/layer/submit/submit_observer.h"
+#include "agent/layer/validation_compat/command_objects.h"
+#include "agent/layer/validation_compat/message_sender.h"
+#include "agent/layer/validation_compat/printf_settings.h"
 #include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 namespace {
 
-constexpr const char* kMessageIdName = "VVL-DEBUG-PRINTF";
-constexpr int32_t kMessageId = 0x4fe1fef9;
-constexpr std::string_view kPreamble = "DebugPrintf:\n";
-
-bool IsSet(const std::string& variable) {
-  const std::string value = Lowercase(GetEnv(variable).value_or("0"));
-  return value != "0" && value != "false";
+// Roughly the memory that a batch holds.
+size_t BytesOf(const Batch& batch) {
+  size_t bytes =
+      batch.size() * (sizeof(uint64_t) + sizeof(uint16_t)) + batch.sections.size() * sizeof(Section);
+  for (const ValueTable& table : batch.tables) bytes += table.columns.size() * table.rows * sizeof(uint32_t);
+  return bytes;
 }
 
-// Collects messages on the drain thread, and delivers them on the program's threads, where its callbacks
-// expect to run. Thread-safe.
+// Collects records on the drain thread, and delivers their messages on the program's threads. Thread-safe.
+//
+// The drain thread never runs a callback, and never waits for one: a callback may need a lock that the
+// program holds while it waits for that thread.
 class ValidationPrintfCompat : public DeviceObserver, public SubmitObserver {
  public:
-  ValidationPrintfCompat(Capture& capture, const Instance& instance, bool to_stdout)
-      : capture_(capture), instance_(instance), to_stdout_(to_stdout) {}
+  ValidationPrintfCompat(Capture& capture, const CommandObjects& objects, const Instance& instance,
+                         uint64_t buffer_bytes)
+      : capture_(capture),
+        objects_(objects),
+        sender_(instance),
+        max_waiting_bytes_(std::max<uint64_t>(2 * kLogMemoryCount * buffer_bytes, 16 * kMiB)) {}
 
   void Collect(const Batch& batch, const Definitions& definitions);
 
@@ -39,9 +46,6 @@ class ValidationPrintfCompat : public DeviceObserver, public SubmitObserver {
   }
 
  private:
-  // Beyond this, a program that never waits or submits again gets its messages on the drain thread.
-  static constexpr size_t kMaxWaitingBytes = 256 * kMiB;
-
   class Listener : public SubmitListener {
    public:
     explicit Listener(ValidationPrintfCompat& owner) : owner_(owner) {}
@@ -55,50 +59,51 @@ class ValidationPrintfCompat : public DeviceObserver, public SubmitObserver {
   // Does nothing if another thread is delivering, since its callbacks may wait for a lock that the caller
   // holds.
   void DeliverUnlessBusy();
-  void Send(const std::string& messages) const;
+  // Returns the reasons for the loss that the program has yet to be told of.
+  std::vector<std::string> TakeLosses(const RunCounters& counters) REQUIRES(mutex_);
 
   Capture& capture_;
-  const Instance& instance_;
-  const bool to_stdout_;  // Otherwise messages go to the messengers.
+  const CommandObjects& objects_;
+  const MessageSender sender_;
+  // Each submit delivers what is waiting. So much more than log memory holds piles up only if one thread goes
+  // on submitting while another's callbacks are stuck or slow.
+  const uint64_t max_waiting_bytes_;
 
   // Keeps messages in order, and guards no member. A callback may call Vulkan, and so take it again.
   std::recursive_mutex delivery_mutex_;
   Mutex mutex_;
-  std::deque<std::string> waiting_
-      GUARDED_BY(mutex_);  // Each has a batch's messages, each ending with a null.
+  std::deque<MessageBatch> waiting_ GUARDED_BY(mutex_);
   size_t waiting_bytes_ GUARDED_BY(mutex_) = 0;
+  uint64_t skipped_ GUARDED_BY(mutex_) = 0;  // Records that found no room to wait.
+  uint64_t told_lost_ GUARDED_BY(mutex_) = 0;
+  bool told_uncounted_loss_ GUARDED_BY(mutex_) = false;
 };
 
 void ValidationPrintfCompat::Collect(const Batch& batch, const Definitions& definitions) {
-  const RowIndex index(batch);
-  std::array<uint32_t, kMaxRecordWords> words;
-  std::string messages;
-  for (Row row = 0; row < batch.size(); ++row) {
-    const Site& site = definitions.site(index.TableOf(row).site);
-    const size_t start = messages.size();
-    site.format.AppendMessage(messages, index.ValuesOf(row, words).subspan(site.extra_ids.words()));
-    messages.resize(std::min(messages.size(), messages.find('\0', start)));  // From a %c.
-    messages += '\0';
+  MessageBatch messages{batch, definitions};
+  for (const Section& section : batch.sections) messages.objects.push_back(objects_.Find(section.origin));
+  const MutexLock lock(mutex_);
+  if (waiting_bytes_ >= max_waiting_bytes_) {
+    skipped_ += batch.size();
+    return;
   }
-  {
-    const MutexLock lock(mutex_);
-    waiting_bytes_ += messages.size();
-    waiting_.push_back(std::move(messages));
-    if (waiting_bytes_ <= kMaxWaitingBytes) return;
-  }
-  Deliver();
+  waiting_bytes_ += BytesOf(batch);
+  waiting_.push_back(std::move(messages));
 }
 
 void ValidationPrintfCompat::Deliver() {
   const std::lock_guard delivering(delivery_mutex_);
-  std::deque<std::string> batches;
+  const RunCounters counters = capture_.counters().Snapshot();
+  std::deque<MessageBatch> batches;
+  std::vector<std::string> losses;
   {
     const MutexLock lock(mutex_);
     batches.swap(waiting_);
     waiting_bytes_ = 0;
+    losses = TakeLosses(counters);
   }
-  for (const std::string& messages : batches) Send(messages);
-  if (to_stdout_ && !batches.empty()) std::fflush(stdout);
+  for (; !batches.empty(); batches.pop_front()) sender_.Send(batches.front());
+  for (const std::string& reason : losses) sender_.SendLoss(reason);
 }
 
 void ValidationPrintfCompat::DeliverUnlessBusy() {
@@ -106,49 +111,46 @@ void ValidationPrintfCompat::DeliverUnlessBusy() {
   if (delivering) Deliver();
 }
 
-void ValidationPrintfCompat::Send(const std::string& messages) const {
-  constexpr auto kSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT;
-  constexpr auto kType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT;
-  const auto messengers = instance_.messengers.All();
-  std::string text;
-  for (const std::string_view message : Split({messages.data(), messages.size() - 1}, '\0')) {
-    if (to_stdout_) {
-      std::fwrite(message.data(), 1, message.size(), stdout);
-      continue;
-    }
-    text.assign(kPreamble).append(message);
-    const VkDebugUtilsMessengerCallbackDataEXT data{
-        .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CALLBACK_DATA_EXT,
-        .pMessageIdName = kMessageIdName,
-        .messageIdNumber = kMessageId,
-        .pMessage = text.c_str()};
-    for (const auto& messenger : messengers) {
-      if ((messenger->messageSeverity & kSeverity) != 0 && (messenger->messageType & kType) != 0) {
-        messenger->pfnUserCallback(kSeverity, kType, &data, messenger->pUserData);
-      }
-    }
+std::vector<std::string> ValidationPrintfCompat::TakeLosses(const RunCounters& counters) {
+  std::vector<std::string> reasons;
+  if (const uint64_t lost = counters.lost_gpu - std::exchange(told_lost_, counters.lost_gpu); lost != 0) {
+    reasons.push_back(fmt::format(
+        "due to the buffer size ({}) being too small: shaderlog lost {}. Set VK_LAYER_PRINTF_BUFFER_SIZE={}",
+        counters.buffer_bytes, Counted(lost, "message"), counters.needed_bytes));
   }
+  if (const uint64_t skipped = std::exchange(skipped_, 0); skipped != 0) {
+    reasons.push_back(fmt::format(
+        "because the program took them too slowly: shaderlog skipped {}; 'shaderlog query' has them",
+        Counted(skipped, "message")));
+  }
+  if (counters.uncounted_loss && !std::exchange(told_uncounted_loss_, true))
+    reasons.emplace_back("because capture was cut short: shaderlog lost an unknown number of messages");
+  return reasons;
 }
 
 }  // namespace
 
 void InstallValidationPrintfCompat(Device& device, const Instance& instance, const AgentOptions& options) {
-  const bool to_stdout = IsSet("VK_LAYER_PRINTF_TO_STDOUT");
-  if (!to_stdout && !options.callback) return;
-  auto& compat = device.AddPart<ValidationPrintfCompat>(device.capture(), instance, to_stdout);
+  if (!options.callback && !PrintfSettings(instance.layer_settings).to_stdout()) return;
+  auto& objects = device.AddPart<CommandObjects>(device.capture().submit_tracker());
+  device.AddObserver<CommandObserver>(objects);
+  device.AddObserver<NameObserver>(objects);
+  device.AddObserver<SubmitObserver>(objects);
+  auto& compat =
+      device.AddPart<ValidationPrintfCompat>(device.capture(), objects, instance, options.buffer_bytes);
   device.AddObserver<DeviceObserver>(compat);
   device.AddObserver<SubmitObserver>(compat);
   device.capture().OnBatch(
       [&compat](const Batch& batch, const Definitions& definitions) { compat.Collect(batch, definitions); });
 }
 
-void HonourValidationLayerSettings(AgentOptions& options, std::vector<std::string>& problems) {
-  const std::string variable = "VK_LAYER_PRINTF_BUFFER_SIZE";
+void HonourValidationLayerSettings(const Instance& instance, AgentOptions& options,
+                                   std::vector<std::string>& problems) {
   try {
-    const uint64_t bytes = ParseSize(GetEnv(variable).value_or("0"));
+    const uint64_t bytes = PrintfSettings(instance.layer_settings).buffer_bytes();
     options.buffer_bytes = std::clamp(bytes, options.buffer_bytes, kMaxLogCapacity);
   } catch (const UsageError& error) {
-    problems.push_back(fmt::format("ignoring {}: {}", variable, error.what()));
+    problems.push_back(fmt::format("ignoring {}", error.what()));
   }
 }
 

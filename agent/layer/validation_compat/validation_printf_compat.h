@@ -14,6 +14,7 @@ namespace shaderlog::agent {
 void InstallValidationPrintfCompat(Device& device, const Instance& instance, const AgentOptions& options);
 
 // Takes VK_LAYER_PRINTF_BUFFER_SIZE as a lower bound on log memory.
-void HonourValidationLayerSettings(AgentOptions& options, std::vector<std::string>& problems);
+void HonourValidationLayerSettings(const Instance& instance, AgentOptions& options,
+                                   std::vector<std::string>& problems);
 
 }  // namespace shaderlog::agent

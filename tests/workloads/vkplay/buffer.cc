@@ -8,14 +8,12 @@ namespace {
 
 Owned<VkBuffer> MakeBuffer(VkDevice device, VkDeviceSize bytes, uint64_t usage) {
   VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = bytes};
-#ifdef VK_KHR_maintenance5
   if (usage > VK_BUFFER_USAGE_FLAG_BITS_MAX_ENUM) {
     VkBufferUsageFlags2CreateInfoKHR wide{VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR, nullptr,
                                           usage};
     Chain(info, wide);
     return VK_CREATE(device, Buffer, info);
   }
-#endif
   info.usage = static_cast<VkBufferUsageFlags>(usage);
   return VK_CREATE(device, Buffer, info);
 }

@@ -8,7 +8,8 @@
 namespace vkplay {
 namespace {
 
-Owned<VkDevice> OpenDevice(VkPhysicalDevice gpu, const Plan& plan) {
+Owned<VkDevice> OpenDevice(VkPhysicalDevice gpu, const Plan& plan,
+                           const std::function<void(Features&)>& add_needs) {
   uint32_t family_count = 1;
   VkQueueFamilyProperties family;
   vkGetPhysicalDeviceQueueFamilyProperties(gpu, &family_count, &family);
@@ -22,6 +23,7 @@ Owned<VkDevice> OpenDevice(VkPhysicalDevice gpu, const Plan& plan) {
       .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queues};
   Features features(gpu, plan);
   AddNeeds(plan, features);
+  if (add_needs) add_needs(features);
   features.Seal(info);
   VkDevice device{};
   VK_CHECK(vkCreateDevice(gpu, &info, nullptr, &device));
@@ -30,8 +32,13 @@ Owned<VkDevice> OpenDevice(VkPhysicalDevice gpu, const Plan& plan) {
 
 }  // namespace
 
-Device::Device(VkInstance instance, VkPhysicalDevice gpu, const Plan& plan)
-    : plan_(plan), instance_(instance), gpu_(gpu), device_(OpenDevice(gpu, plan)), queues_(plan.queues) {
+Device::Device(VkInstance instance, VkPhysicalDevice gpu, const Plan& plan,
+               const std::function<void(Features&)>& add_needs)
+    : plan_(plan),
+      instance_(instance),
+      gpu_(gpu),
+      device_(OpenDevice(gpu, plan, add_needs)),
+      queues_(plan.queues) {
   vkGetPhysicalDeviceProperties(gpu, &properties_);
   if (plan.draws() && !(properties_.limits.framebufferNoAttachmentsSampleCounts & plan.samples)) {
     Skip("the driver lacks that number of samples");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -8,6 +9,8 @@
 #include "tests/workloads/vkplay/vk.h"
 
 namespace vkplay {
+
+class Features;
 
 struct Queue {
   VkQueue handle{};
@@ -17,7 +20,9 @@ struct Queue {
 // A device with what the plan needs, and the plan's queues, all of family 0.
 class Device {
  public:
-  Device(VkInstance instance, VkPhysicalDevice gpu, const Plan& plan);
+  // `add_needs` may ask for more.
+  Device(VkInstance instance, VkPhysicalDevice gpu, const Plan& plan,
+         const std::function<void(Features&)>& add_needs = {});
   // Saves the pipeline cache.
   ~Device();
 

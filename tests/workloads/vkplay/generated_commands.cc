@@ -1,6 +1,5 @@
 #include "tests/workloads/vkplay/generated_commands.h"
 
-#ifdef VK_EXT_device_generated_commands
 namespace vkplay {
 
 GeneratedCommands::GeneratedCommands(const Device& device, VkPipeline pipeline, uint32_t count)
@@ -50,4 +49,3 @@ void GeneratedCommands::Execute(VkCommandBuffer commands, VkDeviceAddress argume
 }
 
 }  // namespace vkplay
-#endif

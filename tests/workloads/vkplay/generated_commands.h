@@ -5,7 +5,6 @@
 #include "tests/workloads/vkplay/buffer.h"
 #include "tests/workloads/vkplay/device.h"
 
-#ifdef VK_EXT_device_generated_commands
 namespace vkplay {
 
 // Device-generated commands at their smallest: one sequence of one dispatch or draw.
@@ -26,4 +25,3 @@ class GeneratedCommands {
 };
 
 }  // namespace vkplay
-#endif

@@ -39,9 +39,7 @@ Launcher::Launcher(const Device& device, Program program, [[maybe_unused]] uint3
   const VkDrawIndexedIndirectCommand indexed{kVertices, plan_.draw_instances};
   *arguments_.data<Arguments>() = {
       {2, 0, 1}, {plan_.groups, plan_.groups}, {draw, draw}, {indexed, indexed}, 1};
-#ifdef VK_EXT_device_generated_commands
   if (plan_.call == Call::kGenerated) generated_.emplace(device, program_.pipeline, count);
-#endif
 }
 
 void Launcher::Bind(VkCommandBuffer commands) const {
@@ -50,12 +48,10 @@ void Launcher::Bind(VkCommandBuffer commands) const {
 }
 
 void Launcher::Launch(VkCommandBuffer commands, [[maybe_unused]] uint32_t index) const {
-#ifdef VK_EXT_device_generated_commands
   if (generated_) {
     return generated_->Execute(commands, arguments_.address() + (plan_.draws() ? kDrawsAt : kGroupsAt),
                                index);
   }
-#endif
   if (plan_.traces()) return Trace(commands);
   if (plan_.meshes()) return DrawMeshes(commands);
   if (plan_.draws()) return Draw(commands);

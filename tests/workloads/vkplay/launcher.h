@@ -29,9 +29,7 @@ class Launcher {
   const Plan& plan_;
   Program program_;
   Buffer arguments_;  // For indirect commands, and indices.
-#ifdef VK_EXT_device_generated_commands
   std::optional<GeneratedCommands> generated_;
-#endif
 };
 
 }  // namespace vkplay

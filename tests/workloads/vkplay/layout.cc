@@ -63,14 +63,11 @@ void Layout::PushCommand(VkCommandBuffer commands, uint32_t command) const {
 }
 
 void Layout::Push(VkCommandBuffer commands, const VkPushConstantRange& range, const uint32_t* words) const {
-#ifdef VK_EXT_descriptor_heap
   if (plan_.descriptors == DescriptorStyle::kHeap) {
     const VkPushDataInfoEXT info{
         VK_STRUCTURE_TYPE_PUSH_DATA_INFO_EXT, nullptr, range.offset, {words, range.size}};
     return VK_FN(device_, vkCmdPushDataEXT)(commands, &info);
   }
-#endif
-#ifdef VK_KHR_maintenance6
   if (plan_.maintenance6) {
     const VkPushConstantsInfoKHR info{VK_STRUCTURE_TYPE_PUSH_CONSTANTS_INFO_KHR,
                                       nullptr,
@@ -81,7 +78,6 @@ void Layout::Push(VkCommandBuffer commands, const VkPushConstantRange& range, co
                                       words};
     return VK_FN(device_, vkCmdPushConstants2KHR)(commands, &info);
   }
-#endif
   vkCmdPushConstants(commands, layout_, range.stageFlags, range.offset, range.size, words);
 }
 

@@ -37,7 +37,6 @@ class DescriptorBuffer : public Descriptors {
     const uint32_t set = layout_.buffer_set_index();
     const uint32_t buffer = 0;
     const VkDeviceSize offset = first * set_bytes_;
-#ifdef VK_KHR_maintenance6
     if (plan.maintenance6) {
       const VkSetDescriptorBufferOffsetsInfoEXT info{VK_STRUCTURE_TYPE_SET_DESCRIPTOR_BUFFER_OFFSETS_INFO_EXT,
                                                      nullptr,
@@ -49,7 +48,6 @@ class DescriptorBuffer : public Descriptors {
                                                      &offset};
       return VK_FN(device_, vkCmdSetDescriptorBufferOffsets2EXT)(commands, &info);
     }
-#endif
     VK_FN(device_, vkCmdSetDescriptorBufferOffsetsEXT)
     (commands, plan.bind_point, layout_, set, 1, &buffer, &offset);
   }
@@ -64,7 +62,6 @@ class DescriptorBuffer : public Descriptors {
   Buffer memory_;
 };
 
-#ifdef VK_EXT_descriptor_heap
 // A heap for each order: two descriptors, then the driver's reserved range.
 class Heaps : public Descriptors {
  public:
@@ -102,15 +99,12 @@ class Heaps : public Descriptors {
   const Device& device_;
   std::array<Buffer, 2> heaps_;
 };
-#endif
 
 }  // namespace
 
 std::unique_ptr<Descriptors> MakeMemoryDescriptors(const Device& device, const Layout& layout,
                                                    const BufferPair& buffers) {
-#ifdef VK_EXT_descriptor_heap
   if (device.plan().descriptors == DescriptorStyle::kHeap) return std::make_unique<Heaps>(device, buffers);
-#endif
   return std::make_unique<DescriptorBuffer>(device, layout, buffers);
 }
 

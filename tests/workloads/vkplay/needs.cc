@@ -30,16 +30,11 @@ void NeedMaintenance4(Features& features) {
 }
 
 void NeedMaintenance5([[maybe_unused]] Features& features) {
-#ifdef VK_KHR_maintenance5
   NEED_EXT(VK_KHR_maintenance5, MAINTENANCE_5_FEATURES_KHR, Maintenance5FeaturesKHR, maintenance5);
-#else
-  SkipForHeaders("VK_KHR_maintenance5");
-#endif
 }
 
 // These capabilities are newer than some SPIR-V headers.
 void NeedForMatrices([[maybe_unused]] uint32_t capability, [[maybe_unused]] Features& features) {
-#ifdef VK_NV_cooperative_matrix2
   constexpr uint32_t kCooperativeMatrixKhr = 6022;
   constexpr uint32_t kPerElementOperationsNv = 5432;
   if (capability == kCooperativeMatrixKhr) {
@@ -49,7 +44,6 @@ void NeedForMatrices([[maybe_unused]] uint32_t capability, [[maybe_unused]] Feat
     NEED_EXT(VK_NV_cooperative_matrix2, COOPERATIVE_MATRIX_2_FEATURES_NV, CooperativeMatrix2FeaturesNV,
              cooperativeMatrixPerElementOperations);
   }
-#endif
 }
 
 void NeedForCapability(spv::Capability capability, const Plan& plan, Features& features) {
@@ -115,19 +109,11 @@ void NeedForMaking(const Plan& plan, Features& features) {
          pipelineCreationCacheControl);
   }
   if (plan.objects) {
-#ifdef VK_EXT_shader_object
     NEED_EXT(VK_EXT_shader_object, SHADER_OBJECT_FEATURES_EXT, ShaderObjectFeaturesEXT, shaderObject);
-#else
-    SkipForHeaders("VK_EXT_shader_object");
-#endif
   } else if (!plan.binaries.empty()) {
-#ifdef VK_KHR_pipeline_binary
     NEED_EXT(VK_KHR_pipeline_binary, PIPELINE_BINARY_FEATURES_KHR, PipelineBinaryFeaturesKHR,
              pipelineBinaries);
     NeedMaintenance5(features);
-#else
-    SkipForHeaders("VK_KHR_pipeline_binary");
-#endif
   }
 }
 
@@ -140,19 +126,11 @@ void NeedForBinding(const Plan& plan, Features& features) {
              descriptorBuffer);
   }
   if (plan.descriptors == DescriptorStyle::kHeap) {
-#ifdef VK_EXT_descriptor_heap
     NEED_EXT(VK_EXT_descriptor_heap, DESCRIPTOR_HEAP_FEATURES_EXT, DescriptorHeapFeaturesEXT, descriptorHeap);
     NeedMaintenance5(features);
-#else
-    SkipForHeaders("VK_EXT_descriptor_heap");
-#endif
   }
   if (plan.maintenance6) {
-#ifdef VK_KHR_maintenance6
     NEED_EXT(VK_KHR_maintenance6, MAINTENANCE_6_FEATURES_KHR, Maintenance6FeaturesKHR, maintenance6);
-#else
-    SkipForHeaders("VK_KHR_maintenance6");
-#endif
   }
 }
 
@@ -170,14 +148,10 @@ void NeedForCall(const Plan& plan, Features& features) {
     NEED_EXT(VK_EXT_multi_draw, MULTI_DRAW_FEATURES_EXT, MultiDrawFeaturesEXT, multiDraw);
   }
   if (plan.call == Call::kGenerated) {
-#ifdef VK_EXT_device_generated_commands
     NEED_EXT(VK_EXT_device_generated_commands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
              DeviceGeneratedCommandsFeaturesEXT, deviceGeneratedCommands);
     NeedMaintenance5(features);
     NeedAddresses(plan, features);
-#else
-    SkipForHeaders("VK_EXT_device_generated_commands");
-#endif
   }
 }
 

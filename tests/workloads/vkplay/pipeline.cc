@@ -56,17 +56,13 @@ Owned<VkPipeline> Compile(const Device& device, Info info, const Stages& stages,
   flags |= info.flags;
   if (device.plan().descriptors == DescriptorStyle::kBuffer)
     flags |= VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
-#ifdef VK_EXT_descriptor_heap
   if (device.plan().descriptors == DescriptorStyle::kHeap)
     flags |= VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT;
-#endif
   const bool is_wide = flags > VK_PIPELINE_CREATE_FLAG_BITS_MAX_ENUM;
   info.flags = is_wide ? 0 : static_cast<VkPipelineCreateFlags>(flags);
-#ifdef VK_KHR_maintenance5
   VkPipelineCreateFlags2CreateInfoKHR wide{VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR, nullptr,
                                            flags};
   if (is_wide) Chain(info, wide);
-#endif
   VkPipeline pipeline{};
   const VkResult result = CallDriver(device, info, pipeline);
   const bool may_decline = (flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) != 0;
@@ -102,7 +98,6 @@ Owned<VkPipeline> MakeWithIdentifiers(const Device& device, const Layout& layout
   return Compile(device, info, stages);
 }
 
-#ifdef VK_KHR_pipeline_binary
 Owned<VkPipeline> MakeWithBinaries(const Device& device, const Layout& layout,
                                    std::span<const Shader> shaders, auto info) {
   Stages stages(device, layout, shaders);
@@ -121,7 +116,6 @@ Owned<VkPipeline> MakeWithBinaries(const Device& device, const Layout& layout,
   ReportSource("spirv");
   return pipeline;
 }
-#endif
 
 }  // namespace
 
@@ -129,9 +123,7 @@ Owned<VkPipeline> MakePipeline(const Device& device, const Layout& layout, std::
                                const PipelineInfo& info) {
   const auto make = [&](const auto& typed_info) {
     if (!device.plan().identifiers.empty()) return MakeWithIdentifiers(device, layout, shaders, typed_info);
-#ifdef VK_KHR_pipeline_binary
     if (!device.plan().binaries.empty()) return MakeWithBinaries(device, layout, shaders, typed_info);
-#endif
     Stages stages(device, layout, shaders);
     stages.AddCode();
     return Compile(device, typed_info, stages);

@@ -5,7 +5,6 @@
 
 #include "tests/workloads/vkplay/files.h"
 
-#ifdef VK_KHR_pipeline_binary
 namespace vkplay {
 namespace {
 
@@ -77,4 +76,3 @@ std::vector<Owned<VkPipelineBinaryKHR>> LoadPipelineBinaries(VkDevice device, co
 }
 
 }  // namespace vkplay
-#endif

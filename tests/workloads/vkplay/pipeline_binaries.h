@@ -5,7 +5,6 @@
 
 #include "tests/workloads/vkplay/vk.h"
 
-#ifdef VK_KHR_pipeline_binary
 namespace vkplay {
 
 // `pipeline` must have been made with VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR. Releases its captured data.
@@ -16,4 +15,3 @@ void SavePipelineBinaries(VkDevice device, VkPipeline pipeline, const std::strin
 std::vector<Owned<VkPipelineBinaryKHR>> LoadPipelineBinaries(VkDevice device, const std::string& path);
 
 }  // namespace vkplay
-#endif

@@ -8,12 +8,10 @@ Program MakeProgram(const Device& device, const Layout& layout, const Pass& pass
                     std::span<const Shader> shaders) {
   const Plan& plan = device.plan();
   Program program{.shaders = shaders};
-#ifdef VK_EXT_shader_object
   if (plan.objects) {
     BuildShaderObjects(device, layout, program);
     return program;
   }
-#endif
   const Owned<VkPipelineLayout> twin = plan.destroy_layout ? layout.MakeTwin() : Owned<VkPipelineLayout>();
   VkPipelineLayout handle = layout;
   if (twin) handle = twin;
@@ -33,9 +31,7 @@ Program MakeProgram(const Device& device, const Layout& layout, const Pass& pass
 }
 
 void BindProgram(const Device& device, const Program& program, VkCommandBuffer commands) {
-#ifdef VK_EXT_shader_object
   if (device.plan().objects) return BindShaderObjects(device, program, commands);
-#endif
   vkCmdBindPipeline(commands, device.plan().bind_point, program.pipeline);
 }
 

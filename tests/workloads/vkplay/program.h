@@ -21,10 +21,8 @@ struct Program {
   std::span<const Shader> shaders;
   std::vector<Owned<VkPipeline>> libraries;
   Owned<VkPipeline> pipeline;
-  ShaderTable table{};  // For ray tracing.
-#ifdef VK_EXT_shader_object
+  ShaderTable table{};                      // For ray tracing.
   std::vector<Owned<VkShaderEXT>> objects;  // One for each shader.
-#endif
 };
 
 Program MakeProgram(const Device& device, const Layout& layout, const Pass& pass,
@@ -36,10 +34,8 @@ void BindProgram(const Device& device, const Program& program, VkCommandBuffer c
 void BuildGraphicsPipeline(const Device& device, const Layout& layout, VkPipelineLayout handle,
                            const Pass& pass, Program& program);
 void BuildRayPipeline(const Device& device, const Layout& layout, VkPipelineLayout handle, Program& program);
-#ifdef VK_EXT_shader_object
 void BuildShaderObjects(const Device& device, const Layout& layout, Program& program);
 void BindShaderObjects(const Device& device, const Program& program, VkCommandBuffer commands);
-#endif
 
 // What the three vertices are assembled into.
 VkPrimitiveTopology Topology(const Plan& plan);

@@ -67,7 +67,6 @@ class WrittenSets : public Descriptors {
   void Bind(VkCommandBuffer commands, uint32_t first) const override {
     const Plan& plan = device_.plan();
     const uint32_t index = layout_.buffer_set_index();
-#ifdef VK_KHR_maintenance6
     if (plan.maintenance6) {
       const VkBindDescriptorSetsInfoKHR info{VK_STRUCTURE_TYPE_BIND_DESCRIPTOR_SETS_INFO_KHR,
                                              nullptr,
@@ -78,7 +77,6 @@ class WrittenSets : public Descriptors {
                                              &sets_[first]};
       return VK_FN(device_, vkCmdBindDescriptorSets2KHR)(commands, &info);
     }
-#endif
     const uint32_t offsets[] = {0, plan.dynamic_offset};
     vkCmdBindDescriptorSets(commands, plan.bind_point, layout_, index, 1, &sets_[first],
                             plan.dynamic_offset != 0 ? Count(offsets) : 0, offsets);
@@ -110,19 +108,16 @@ class PushedSet : public Descriptors {
   void Push(VkCommandBuffer commands, const VkWriteDescriptorSet& write) const {
     const Plan& plan = device_.plan();
     const uint32_t index = layout_.buffer_set_index();
-#ifdef VK_KHR_maintenance6
     if (plan.maintenance6) {
       const VkPushDescriptorSetInfoKHR info{
           VK_STRUCTURE_TYPE_PUSH_DESCRIPTOR_SET_INFO_KHR, nullptr, plan.stages, layout_, index, 1, &write};
       return VK_FN(device_, vkCmdPushDescriptorSet2KHR)(commands, &info);
     }
-#endif
     VK_FN(device_, vkCmdPushDescriptorSetKHR)(commands, plan.bind_point, layout_, index, 1, &write);
   }
 
   void PushWithTemplate(VkCommandBuffer commands, const BufferInfos& infos) const {
     const uint32_t index = layout_.buffer_set_index();
-#ifdef VK_KHR_maintenance6
     if (device_.plan().maintenance6) {
       const VkPushDescriptorSetWithTemplateInfoKHR info{
           VK_STRUCTURE_TYPE_PUSH_DESCRIPTOR_SET_WITH_TEMPLATE_INFO_KHR,
@@ -133,7 +128,6 @@ class PushedSet : public Descriptors {
           infos.data()};
       return VK_FN(device_, vkCmdPushDescriptorSetWithTemplate2KHR)(commands, &info);
     }
-#endif
     VK_FN(device_, vkCmdPushDescriptorSetWithTemplateKHR)(commands, template_, layout_, index, infos.data());
   }
 

@@ -5,7 +5,6 @@
 #include "tests/workloads/vkplay/program.h"
 #include "tests/workloads/vkplay/stages.h"
 
-#ifdef VK_EXT_shader_object
 namespace vkplay {
 namespace {
 
@@ -28,9 +27,7 @@ std::vector<VkShaderCreateInfoEXT> Describe(const Plan& plan, const Layout& layo
     if (plan.base) info.flags |= VK_SHADER_CREATE_DISPATCH_BASE_BIT_EXT;
     if (shader.stage == VK_SHADER_STAGE_MESH_BIT_EXT && infos.empty())
       info.flags |= VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT;
-#ifdef VK_EXT_descriptor_heap
     if (plan.descriptors == DescriptorStyle::kHeap) info.flags |= VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT;
-#endif
     if (plan.descriptors != DescriptorStyle::kHeap) {
       info.setLayoutCount = Count(layout.sets());
       info.pSetLayouts = layout.sets().data();
@@ -155,4 +152,3 @@ void BindShaderObjects(const Device& device, const Program& program, VkCommandBu
 }
 
 }  // namespace vkplay
-#endif

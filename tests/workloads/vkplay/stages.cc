@@ -9,7 +9,6 @@ StageExtras::StageExtras(const Plan& plan, [[maybe_unused]] const Layout& layout
   if (plan.local_size[0] != 0) {
     specialization_ = {Count(kEntries), kEntries, sizeof(plan.local_size), plan.local_size.data()};
   }
-#ifdef VK_EXT_descriptor_heap
   if (plan.descriptors != DescriptorStyle::kHeap) return;
   mapping_ = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_AND_BINDING_MAPPING_EXT,
               .descriptorSet = layout.buffer_set_index(),
@@ -19,7 +18,6 @@ StageExtras::StageExtras(const Plan& plan, [[maybe_unused]] const Layout& layout
               .sourceData = {.constantOffset = {.heapArrayStride = kHeapStride}}};
   mappings_ = {VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT, nullptr, 1, &mapping_};
   chain_ = &mappings_;
-#endif
 }
 
 Stages::Stages(const Device& device, const Layout& layout, std::span<const Shader> shaders)

@@ -28,10 +28,8 @@ class StageExtras {
  private:
   VkSpecializationInfo specialization_{};
   const void* chain_ = nullptr;
-#ifdef VK_EXT_descriptor_heap
   VkDescriptorSetAndBindingMappingEXT mapping_{};
   VkShaderDescriptorSetAndBindingMappingInfoEXT mappings_{};
-#endif
 };
 
 // The stages of one pipeline, and all that they point to. They start without code, as binaries want them.
