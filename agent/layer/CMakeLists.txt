@@ -26,10 +26,10 @@ target_compile_definitions(shaderlog_layer_core PUBLIC VK_NO_PROTOTYPES)
 
 add_library(VkLayer_shaderlog MODULE
   device_creation.cc entry.cc
-  resources/binding_hooks.cc resources/bindings.cc resources/buffer_hooks.cc resources/descriptor_hooks.cc
+  resources/address_table.cc resources/binding_hooks.cc resources/bindings.cc resources/buffer_hooks.cc resources/descriptor_hooks.cc
   resources/descriptor_set.cc resources/resources.cc resources/transfer_hooks.cc resources/usage_log.cc
   hazards/buffer_table.cc hazards/checked_submit.cc hazards/checker.cc hazards/reporter.cc
-  hazards/synchronization_hooks.cc
+  hazards/synchronization_hooks.cc hazards/untracked_commands.cc
   watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/snapshot_reader.cc watch/staging.cc
   watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
   uncaptured/work_reporter.cc

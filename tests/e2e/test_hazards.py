@@ -9,6 +9,7 @@ from stacks import CURRENT, ONCE
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
+MODERN = pytest.mark.stacks("modern")
 CHECK = ("--check", "hazards")
 REDUCE = "reduce_max.spv --groups=64 --commands=3 --frames=2 --ping-pong"
 
@@ -75,6 +76,34 @@ CASES = [
     ("update:a barrier:transfer,transfer-write,compute,uniform-read touch.scale:a,b", None),
     (f"{WRITE} barrier:{SHOW} indirect:c,d,b", "dispatch 1 reads 'b' within bytes 8..11"),
     (f"{WRITE} barrier:compute,shader-write,indirect,indirect-read indirect:c,d,b", None),
+    (f"query:a {WRITE}", "within bytes 0..3, which the copy of query results in submit 0 wrote"),
+]
+
+# These need a current driver.
+NEWER_CASES = [
+    *((f"by-address {steps}", finding) for steps, finding in [
+        (f"{WRITE} barrier:{SHOW},b {READ}", None),
+        (f"{WRITE} barrier:{SHOW},c {READ}", UNFLUSHED),
+        (f"touch:a,b.lo barrier:{SHOW},b.hi {READ}", UNFLUSHED),
+        (f"{WRITE} set-event:{SHOW},b wait-event:{SHOW},b {READ}", None),
+        (f"fill:b.hi {READ}", "reads 'b' (set 0, binding 0) within bytes 256..511, which the fill"),
+        ("fill:b.hi touch:b.lo,c", None),
+        ("fill:a2 touch:a,b", "which the fill in submit 0 wrote through 'a2'"),
+        ("update:a touch.scale:a,b", "within bytes 0..3, which the update"),
+        (f"{WRITE} copy:b,c", "the copy in submit 0 (after dispatch 0) reads 'b' within bytes 8..511"),
+        (f"copy:c.lo,b {READ}", "within bytes 0..255, which the copy in submit 0 wrote"),
+        ("touch.add:a,b upload:b", "the copy to an image in submit 0 (after dispatch 0) reads 'b'"),
+        (f"download:b {READ}", "which the copy from an image in submit 0 wrote"),
+        (f"query:b {READ}", "which the copy of query results in submit 0 wrote"),
+        (f"{WRITE} barrier:{SHOW} indirect:c,d,b", "dispatch 1 reads 'b' within bytes 8..11"),
+        (f"{WRITE} barrier:compute,shader-write,indirect,indirect-read,b indirect:c,d,b", None)]),
+    # A sparse binding passes on the order of its semaphores, and no other.
+    (f"{WRITE} signal:1 submit wait:1 signal:2 sparse wait:2,compute {READ}", None),
+    (f"{WRITE} signal:1 submit wait:1 sparse-fence {READ}", None),
+    (f"{WRITE} submit signal:0 sparse wait:0,compute {READ}", UNORDERED),
+    # An idle wait covers only what was submitted before it began.
+    (f"wait:1,compute {WRITE} submit begin-idle host-signal:1 end-idle {READ}", None),
+    (f"wait:1,compute submit begin-idle {WRITE} submit host-signal:1 end-idle {READ}", UNORDERED),
 ]
 
 
@@ -86,8 +115,10 @@ def without_folders(text):
     return re.sub(r"\S*/", "", text)
 
 
-@pytest.mark.stacks("debian", "gpu")
-@pytest.mark.parametrize("steps, finding", CASES, ids=[f"{number}" for number in range(len(CASES))])
+@pytest.mark.parametrize("steps, finding", [
+    *(pytest.param(*case, id=f"{number}", marks=pytest.mark.stacks("debian", "gpu"))
+      for number, case in enumerate(CASES)),
+    *(pytest.param(*case, id=f"newer{number}", marks=MODERN) for number, case in enumerate(NEWER_CASES))])
 def test_each_way_of_ordering(box, steps, finding):
     box.run(vksteps(steps), *CHECK, "--fail-on", "warn", status=1 if finding else 0)
     messages = [without_folders(record["message"]) for record in box.json("query")]
@@ -156,6 +187,20 @@ def test_what_cannot_be_followed_is_called_unchecked(box, line, kind, words):
     assert not played.records
     assert f"hazards: accesses {words} are unchecked in the compute shader" in played.result.stderr
     assert [command["unchecked"] for command in box.json("dispatches", "-v")] == [[kind]] * 2
+
+
+@MODERN
+def test_a_descriptor_buffer_takes_the_place_of_a_set(box):
+    box.run(vksteps(f"{WRITE} descriptor-buffer touch:c,d"), *CHECK, "--fail-on", "warn")
+    assert [command.get("unchecked") for command in box.json("dispatches", "-v")] == [None, ["descriptor-buffer"]]
+
+
+@MODERN
+@pytest.mark.parametrize("way, name", [("", "vkCmdBindVertexBuffers"), ("by-address", "vkCmdBindVertexBuffers3KHR")])
+def test_a_command_that_is_not_followed_gets_a_notice(box, way, name):
+    box.run(vksteps(f"{way} {WRITE} vertices:b vertices:c"), *CHECK)
+    assert [notice["text"] for notice in box.last_run()["notices"]] == [
+        f"hazards: the accesses of {name} are unchecked"]
 
 
 @ONCE

@@ -13,12 +13,15 @@ import pytest
 
 from harness import SHADERLOG, STACK, TIMEOUT, WORKLOADS, faulty, vkplay, wait_until
 from processes import HeldProgram, Throttle, is_at_rest, suspend, threads_of
-from stacks import CPU, LAVAPIPE
+from stacks import CPU, LAVAPIPE, ONCE
 
 FRAME = 1 << 20
 # As many records as a frame of the flood, in five times the bytes: two frames overfill the outbox.
 BULKY = "hello.spv --groups=64,8,8 --commands=16"
 DEATHS = {"kill": 128 + signal.SIGKILL, "segv": 128 + signal.SIGSEGV, "exit": 0}
+# Log memory is private to the program if its driver refuses to import it.
+LOG_MEMORIES = pytest.mark.parametrize("env", [
+    pytest.param({}, id="shared"), pytest.param(faulty("no-import"), id="private", marks=ONCE)])
 
 
 def ended_run(box):
@@ -28,7 +31,9 @@ def ended_run(box):
 
 def start_captured(box, line, **env):
     """Without `shaderlog run`."""
-    return box.start(vkplay(line), env=box.layer_env() | env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    ours = box.layer_env()
+    layers = {name: f"{ours[name]}:{env[name]}" for name in ours.keys() & env.keys()}
+    return box.start(vkplay(line), env=ours | env | layers, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
 @pytest.mark.driver
@@ -52,9 +57,20 @@ def test_a_flood_survives_without_shaderlog_run(box, death):
     assert [dispatch["records"] for dispatch in box.json("dispatches")] == [FRAME] * 4
 
 
+@pytest.mark.parametrize("wait", ["fence", "timeline", "queue"])
+def test_work_that_was_waited_for_survives_in_private_log_memory(box, wait):
+    box.run(vkplay(f"flood.spv --groups=16384 --wait={wait} --die=kill"), env=faulty("no-import"),
+            status=DEATHS["kill"])
+    run = box.last_run()
+    assert (run["records"], run["state"]) == (FRAME, "crashed")
+    assert [notice["kind"] for notice in run["notices"]].count("durability") == 1
+
+
 @pytest.mark.driver
-def test_loss_is_still_counted_when_the_program_is_killed(box):
-    box.run(vkplay("flood.spv --groups=16384 --frames=3 --die=kill"), "--buffer-size", "1M", status=DEATHS["kill"])
+@LOG_MEMORIES
+def test_loss_is_still_counted_when_the_program_is_killed(box, env):
+    box.run(vkplay("flood.spv --groups=16384 --frames=3 --die=kill"), "--buffer-size", "1M", env=env,
+            status=DEATHS["kill"])
     run = box.last_run()
     assert run["lost"]["gpu"] > 0 and run["records"] + run["lost"]["gpu"] == 3 * FRAME
 
@@ -105,10 +121,11 @@ def test_work_after_the_end_of_the_run_is_mentioned_once_and_takes_no_fences(box
 @pytest.mark.driver
 @pytest.mark.asan
 @CPU
-def test_a_hung_dispatch_speaks_while_it_runs_and_after_it_is_killed(box):
+@LOG_MEMORIES
+def test_a_hung_dispatch_speaks_while_it_runs_and_after_it_is_killed(box, env):
     box.start_daemon()
     tail = box.start([SHADERLOG, "tail", "-o", "message"], stdout=subprocess.PIPE)
-    program = start_captured(box, "slow.spv --groups=60000")
+    program = start_captured(box, "slow.spv --groups=60000", **env)
 
     assert tail.stdout.readline() == "about to spin\n"
     assert program.poll() is None

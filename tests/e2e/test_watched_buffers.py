@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import SOURCE, assert_ids_as_stated, checksum, faulty, stated, vkplay
+from harness import SOURCE, WORKLOADS, assert_ids_as_stated, checksum, faulty, stated, vkplay
 from stacks import CURRENT, FULL, LAVAPIPE, ONCE
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
@@ -261,6 +261,8 @@ def test_what_was_not_waited_for_is_read_at_exit(box):
     (f"logger.address.spv {LOGGER} --push-address --name=shaderlog:slots", "", "give a format", False),
     (CRUMBS, "--cursor 0.0", "but not --cursor 0.0", True),
     ("breadcrumbs.spv", "--watch 0.0=slots", "may not be WGSL's; the bindings that shaders wrote were: 0.1", True),
+    pytest.param("breadcrumbs.spv --descriptors=buffer", "--watch 0.1=text", "pick the buffer by its debug name", True,
+                 marks=CURRENT),
     ("breadcrumbs.spv", "--watch log=text", "--watch log matched nothing", True),
     ("breadcrumbs.spv --source-name=shaderlog:text", "", "no shader that writes the buffer", True)])
 def test_a_buffer_that_cannot_be_read_says_why(box, line, flags, says, complete):
@@ -268,6 +270,15 @@ def test_a_buffer_that_cannot_be_read_says_why(box, line, flags, says, complete)
     assert says in notices(played) and says in played.result.stderr
     assert "no records: a debug buffer wasn't read" in played.result.stderr
     assert (played.records, played.run["complete"]) == ([], complete)
+
+
+@pytest.mark.stacks("modern")
+@pytest.mark.parametrize("step, clears", [("fill:b", True), ("update:b.lo", True), ("copy:c,b", True),
+                                          ("fill:b.hi", False)])
+def test_a_clear_by_address_is_noticed(box, step, clears):
+    steps = f"by-address touch.append:a,b barrier:compute,shader-write,transfer,transfer-write {step}"
+    result = box.run([WORKLOADS / "vksteps", *steps.split()], "--watch", "b=append:%u")
+    assert ("also clears it afterwards" in result.stderr, box.count()) == (clears, 0 if clears else 2)
 
 
 @ONCE

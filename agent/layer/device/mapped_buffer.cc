@@ -4,6 +4,16 @@
 #include "lib/base/units.h"
 
 namespace shaderlog::agent {
+namespace {
+
+// The others need a feature, and tile memory doesn't keep its contents.
+bool IsOrdinary(const VkPhysicalDeviceMemoryProperties& memory, uint32_t type) {
+  const auto [properties, heap] = memory.memoryTypes[type];
+  return (properties & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD) == 0 &&
+         (memory.memoryHeaps[heap].flags & VK_MEMORY_HEAP_TILE_MEMORY_BIT_QCOM) == 0;
+}
+
+}  // namespace
 
 MappedBuffer::MappedBuffer(const Driver& driver, size_t bytes, const void* create_chain) : driver_(driver) {
   // Sharing is exclusive, though any queue family may use it: ownership matters only to contents that pass
@@ -66,11 +76,10 @@ void MappedBuffer::Back(uint32_t allowed_types, VkMemoryPropertyFlags preferred,
   const VkPhysicalDeviceMemoryProperties& memory = driver_.traits.memory;
   for (const VkMemoryPropertyFlags wanted : {kCoherent | preferred, kCoherent}) {
     for (uint32_t type = 0; type < memory.memoryTypeCount && memory_ == VK_NULL_HANDLE; ++type) {
-      const VkMemoryPropertyFlags has = memory.memoryTypes[type].propertyFlags;
-      const bool is_allowed =
-          ((allowed_types & needs_.memoryTypeBits) >> type & 1) != 0 &&
-          (has & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD) == 0;  // That needs a feature.
-      if (!is_allowed || (has & wanted) != wanted) continue;
+      const bool is_allowed = ((allowed_types & needs_.memoryTypeBits) >> type & 1) != 0;
+      if (!is_allowed || !IsOrdinary(memory, type) ||
+          (memory.memoryTypes[type].propertyFlags & wanted) != wanted)
+        continue;
       const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, needs_.size, type};
       if (driver_.next.AllocateMemory(driver_.device, &info, nullptr, &memory_) != VK_SUCCESS)
         memory_ = VK_NULL_HANDLE;

@@ -49,34 +49,36 @@ std::vector<QueuedBatch::SemaphoreUse> UsesOf(std::span<const VkSemaphoreSubmitI
   return uses;
 }
 
+// For the infos whose timeline values are in their chain.
+template <typename Info>
+QueuedBatch SemaphoresOf(const Info& info, const VkPipelineStageFlags* wait_stages) {
+  const auto* found = FindInChain<VkTimelineSemaphoreSubmitInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  const auto timeline = found != nullptr ? *found : VkTimelineSemaphoreSubmitInfo();
+  return {.waits = UsesOf({info.pWaitSemaphores, info.waitSemaphoreCount}, timeline.pWaitSemaphoreValues,
+                          timeline.waitSemaphoreValueCount, wait_stages),
+          .signals = UsesOf({info.pSignalSemaphores, info.signalSemaphoreCount},
+                            timeline.pSignalSemaphoreValues, timeline.signalSemaphoreValueCount, nullptr)};
+}
+
+QueuedBatch SemaphoresOf(const VkSubmitInfo& info) { return SemaphoresOf(info, info.pWaitDstStageMask); }
+
+QueuedBatch SemaphoresOf(const VkSubmitInfo2& info) {
+  return {.waits = UsesOf({info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount}),
+          .signals = UsesOf({info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount})};
+}
+
 }  // namespace
+
+QueuedBatch SemaphoresOf(const VkBindSparseInfo& info) { return SemaphoresOf(info, nullptr); }
 
 CheckedSubmit::CheckedSubmit(HazardChecker& checker, const SubmitCall& call)
     : checker_(checker), queue_(call.queue), fence_(call.fence), next_(checker.TakeBarriers(call.queue)) {
   std::visit(
       [&](auto batches) {
-        for (size_t i = 0; i < batches.size(); ++i) Add(batches[i], call.recordings[i]);
+        for (size_t i = 0; i < batches.size(); ++i) Add(SemaphoresOf(batches[i]), call.recordings[i]);
       },
       call.batches);
-}
-
-void CheckedSubmit::Add(const VkSubmitInfo& batch, const Recordings& recordings) {
-  const auto* found = FindInChain<VkTimelineSemaphoreSubmitInfo>(
-      batch.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
-  const auto timeline = found != nullptr ? *found : VkTimelineSemaphoreSubmitInfo();
-  Add(
-      QueuedBatch{
-          .waits = UsesOf({batch.pWaitSemaphores, batch.waitSemaphoreCount}, timeline.pWaitSemaphoreValues,
-                          timeline.waitSemaphoreValueCount, batch.pWaitDstStageMask),
-          .signals = UsesOf({batch.pSignalSemaphores, batch.signalSemaphoreCount},
-                            timeline.pSignalSemaphoreValues, timeline.signalSemaphoreValueCount, nullptr)},
-      recordings);
-}
-
-void CheckedSubmit::Add(const VkSubmitInfo2& batch, const Recordings& recordings) {
-  Add(QueuedBatch{.waits = UsesOf({batch.pWaitSemaphoreInfos, batch.waitSemaphoreInfoCount}),
-                  .signals = UsesOf({batch.pSignalSemaphoreInfos, batch.signalSemaphoreInfoCount})},
-      recordings);
 }
 
 void CheckedSubmit::Add(QueuedBatch batch, const Recordings& recordings) {
@@ -98,6 +100,7 @@ void CheckedSubmit::OnTracked(const TrackedSubmit& tracked) {
     command->place += tracked.first_dispatch;
     command->filter = tracked.filter;
   }
+  for (const std::string_view commands : unchecked_) checker_.NoteUnchecked(commands);
   if (fence_ != VK_NULL_HANDLE) batches_.push_back({.fence = IdOf<FenceId>(fence_)});
   checker_.Submit(queue_, std::move(batches_), std::move(next_));
 }
@@ -117,9 +120,11 @@ void CheckedSubmit::Follow(const Recording& recording) {
 
 void CheckedSubmit::Apply(const ResourceUsageLog::Event& event, const ResourceUsageLog& usage,
                           Bindings& bindings) {
-  bindings.Apply(event, usage, checker_.descriptors());
+  bindings.Apply(event, usage, checker_.resources().descriptors());
   if (const auto* arguments = std::get_if<ResourceUsageLog::Arguments>(&event.what)) {
-    arguments_.push_back(arguments->range);
+    arguments_.push_back(arguments->region);
+  } else if (const auto* untracked = std::get_if<ResourceUsageLog::Untracked>(&event.what)) {
+    unchecked_.insert(untracked->command);
   } else if (const auto* noted = std::get_if<ResourceUsageLog::Operation>(&event.what)) {
     const auto& operation = usage.operations[noted->index];
     if (const auto* transfer = std::get_if<ResourceUsageLog::Transfer>(&operation))
@@ -132,7 +137,8 @@ void CheckedSubmit::AddSynchronization(const ResourceUsageLog::Synchronization& 
   std::vector<Dependency> dependencies;
   StageMask source_stages = 0;
   for (const ResourceUsageLog::Barrier& barrier : command.barriers) {
-    const std::optional<PlacedPart> buffer = checker_.buffers().Find(barrier.buffer);
+    // One whose buffer is unknown counts for all memory.
+    const std::optional<PlacedPart> buffer = barrier.region ? Place(*barrier.region) : std::nullopt;
     const bool is_plain_image = barrier.is_for_image && command.kind == BarrierKind::kPipeline;
     next_.Add(ListedBarrier{is_plain_image ? BarrierKind::kImage : command.kind, barrier.source,
                             barrier.target, buffer ? std::optional(buffer->part) : std::nullopt});
@@ -153,20 +159,20 @@ void CheckedSubmit::AddSynchronization(const ResourceUsageLog::Synchronization& 
 
 void CheckedSubmit::AddTransfer(const ResourceUsageLog::Transfer& transfer) {
   BeginCommand(transfer.kind, true);
-  const auto add = [&](const VkDescriptorBufferInfo& range, BufferUse use, VkAccessFlags2 bit) {
-    if (const auto placed = checker_.buffers().Find(range))
+  const auto add = [&](const BufferRegion& region, BufferUse use, VkAccessFlags2 bit) {
+    if (const auto placed = Place(region))
       AddAccess({placed->range, {transfer.stages, bit}, use}, {.bound = *placed});
   };
-  for (const auto& range : transfer.reads) add(range, BufferUse::kRead, VK_ACCESS_2_TRANSFER_READ_BIT);
-  for (const auto& range : transfer.writes) add(range, BufferUse::kWrite, VK_ACCESS_2_TRANSFER_WRITE_BIT);
+  for (const auto& region : transfer.reads) add(region, BufferUse::kRead, VK_ACCESS_2_TRANSFER_READ_BIT);
+  for (const auto& region : transfer.writes) add(region, BufferUse::kWrite, VK_ACCESS_2_TRANSFER_WRITE_BIT);
 }
 
 void CheckedSubmit::AddAction(const Recording::Action& action, const Bindings& bindings) {
   const VkPipelineBindPoint point = BindPointOf(action.work.type);
   const bool is_draw = point == VK_PIPELINE_BIND_POINT_GRAPHICS;
   BeginCommand(is_draw ? "draw" : kCommandTypeNames[action.work.type], false);
-  for (const VkDescriptorBufferInfo& range : std::exchange(arguments_, {})) {
-    const std::optional<PlacedPart> placed = checker_.buffers().Find(range);
+  for (const BufferRegion& region : std::exchange(arguments_, {})) {
+    const std::optional<PlacedPart> placed = Place(region);
     if (!placed) continue;
     constexpr Scope kScope{VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT};
     ListUse(placed->part, std::nullopt, BufferUse::kRead);
@@ -205,6 +211,14 @@ void CheckedSubmit::AddShader(const ShaderAccesses& shader, VkPipelineBindPoint 
                point == VK_PIPELINE_BIND_POINT_GRAPHICS},
               {.bound = *bound, .shader = shader.shader, .code = {shader.accesses, &code}});
   }
+}
+
+std::optional<PlacedPart> CheckedSubmit::Place(const BufferRegion& region) {
+  if (const auto part = checker_.resources().addresses().Resolve(region))
+    return checker_.buffers().Find(*part);
+  if (std::get<VkDeviceAddressRangeKHR>(region).size != 0)
+    unchecked_.insert("commands whose addresses lie in no known buffer");
+  return std::nullopt;
 }
 
 void CheckedSubmit::NoteUnchecked(const ShaderAccesses* shader, Unchecked what) {

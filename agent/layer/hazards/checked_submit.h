@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "agent/layer/hazards/access_info.h"
@@ -9,6 +11,9 @@
 #include "agent/layer/resources/bindings.h"
 
 namespace shaderlog::agent {
+
+// A batch with the waits and signals of `info`, and no steps.
+QueuedBatch SemaphoresOf(const VkBindSparseInfo& info);
 
 // Replays one submit into the accesses and barriers that it will run, and passes those to the checker.
 // Descriptors are read as they are at the submit.
@@ -22,8 +27,6 @@ class CheckedSubmit : public SubmitListener {
   void OnTracked(const TrackedSubmit& tracked) override;
 
  private:
-  void Add(const VkSubmitInfo& batch, const Recordings& recordings);
-  void Add(const VkSubmitInfo2& batch, const Recordings& recordings);
   void Add(QueuedBatch batch, const Recordings& recordings);
   void Follow(const Recording& recording);
   void Apply(const ResourceUsageLog::Event& event, const ResourceUsageLog& usage, Bindings& bindings);
@@ -32,6 +35,8 @@ class CheckedSubmit : public SubmitListener {
   void AddAction(const Recording::Action& action, const Bindings& bindings);
   const ShaderAccesses& AccessesOf(ShaderId shader);
   void AddShader(const ShaderAccesses& shader, VkPipelineBindPoint point, const Bindings& bindings);
+  // Nothing if the region is empty or its buffer is gone. An address in no known buffer gets a notice too.
+  std::optional<PlacedPart> Place(const BufferRegion& region);
   void NoteUnchecked(const ShaderAccesses* shader, Unchecked what);
   void ListUse(const BufferPart& part, std::optional<DescriptorNumber> descriptor, BufferUse use);
 
@@ -46,9 +51,10 @@ class CheckedSubmit : public SubmitListener {
   std::vector<QueuedBatch> batches_;
   std::vector<std::shared_ptr<CommandInfo>> commands_;
   std::vector<std::shared_ptr<const Footprint>> footprints_;
+  std::set<std::string_view> unchecked_;  // The commands that it has left out.
   // These two are for the next dispatch, draw or ray trace.
   Footprint next_;
-  std::vector<VkDescriptorBufferInfo> arguments_;
+  std::vector<BufferRegion> arguments_;
 };
 
 }  // namespace shaderlog::agent

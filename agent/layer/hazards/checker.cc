@@ -52,19 +52,20 @@ void InstallHazardChecker(Device& device, const AgentOptions& options) {
   if (!options.probes.checks.Has(Check::kHazards)) return;
   Resources& resources = Resources::Require(device);
   resources.TrackEveryAccess();
-  auto& checker = device.AddPart<HazardChecker>(device.capture(), resources.descriptors());
+  auto& checker = device.AddPart<HazardChecker>(device.capture(), resources);
   device.AddObserver<PipelineObserver>(checker);
   device.AddObserver<CommandObserver>(checker);
   device.AddObserver<SubmitObserver>(checker);
   device.AddObserver<BufferObserver>(checker);
   device.AddObserver<NameObserver>(checker);
   device.AddHooks(SynchronizationHooks());
+  device.AddHooks(UntrackedCommandHooks(device));
   device.capture().BeforeEnd([&checker] { checker.Finish(); });
 }
 
-HazardChecker::HazardChecker(Capture& capture, const Descriptors& descriptors)
+HazardChecker::HazardChecker(Capture& capture, const Resources& resources)
     : capture_(capture),
-      descriptors_(descriptors),
+      resources_(resources),
       scheduler_([reporter = std::make_shared<HazardReporter>(capture)](std::span<const Hazard> hazards) {
         reporter->Report(hazards);
       }) {}
@@ -148,8 +149,12 @@ void HazardChecker::NoteUnchecked(const ShaderAccesses* shader, Unchecked what) 
   capture_.notices().Add("check", fmt::format("hazards: {} are unchecked in {}", Describe(what), where));
 }
 
+void HazardChecker::NoteUnchecked(std::string_view commands) {
+  capture_.notices().Add("check", fmt::format("hazards: the accesses of {} are unchecked", commands));
+}
+
 HazardChecker::QueueState& HazardChecker::StateOf(VkQueue queue) {
-  return queues_.try_emplace(queue, QueueState{queues_.size()}).first->second;
+  return queues_.try_emplace(queue, QueueState{2 * queues_.size(), 2 * queues_.size() + 1}).first->second;
 }
 
 Footprint HazardChecker::TakeBarriers(VkQueue queue) {
@@ -162,6 +167,11 @@ void HazardChecker::Submit(VkQueue queue, std::vector<QueuedBatch> batches, Foot
   QueueState& state = StateOf(queue);
   state.barriers = std::move(last_barriers);
   for (QueuedBatch& batch : batches) scheduler_.Submit(state.index, std::move(batch));
+}
+
+void HazardChecker::BindSparse(VkQueue queue, std::vector<QueuedBatch> batches) {
+  const MutexLock lock(mutex_);
+  for (QueuedBatch& batch : batches) scheduler_.Submit(StateOf(queue).sparse_index, std::move(batch));
 }
 
 void HazardChecker::OnTimelineCreated(VkSemaphore semaphore, uint64_t value) {
@@ -179,9 +189,11 @@ void HazardChecker::OnTimelineReached(VkSemaphore semaphore, uint64_t value) {
   if (scheduler_.Reached(IdOf<SemaphoreId>(semaphore), value)) ListHostWait();
 }
 
-void HazardChecker::OnFenceSignalled(VkFence fence) {
+void HazardChecker::OnFenceSignalled(VkFence fence) { OnSignalled(IdOf<FenceId>(fence)); }
+
+void HazardChecker::OnSignalled(FenceId fence) {
   const MutexLock lock(mutex_);
-  if (scheduler_.Signalled(IdOf<FenceId>(fence))) ListHostWait();
+  if (scheduler_.Signalled(fence)) ListHostWait();
 }
 
 void HazardChecker::OnEventSeenSet(VkEvent event) {
@@ -189,16 +201,15 @@ void HazardChecker::OnEventSeenSet(VkEvent event) {
   if (scheduler_.Signalled(IdOf<EventId>(event))) ListHostWait();
 }
 
-void HazardChecker::OnQueueIdle(VkQueue queue) {
+// The specification defines it as a wait for fences that follow the queue's work.
+void HazardChecker::OnIdleWait(VkQueue queue, IdleWait& wait) {
   const MutexLock lock(mutex_);
-  scheduler_.Idle(StateOf(queue).index);
-  ListHostWait();
-}
-
-void HazardChecker::OnDeviceIdle() {
-  const MutexLock lock(mutex_);
-  for (const auto& [queue, state] : queues_) scheduler_.Idle(state.index);
-  ListHostWait();
+  const QueueState& state = StateOf(queue);
+  for (const QueueIndex index : {state.index, state.sparse_index}) {
+    const FenceId fence{~++idle_waits_};  // No handle is that high.
+    scheduler_.Submit(index, {.fence = fence});
+    wait.on_idle.emplace_back([this, fence] { OnSignalled(fence); });
+  }
 }
 
 void HazardChecker::ListHostWait() {

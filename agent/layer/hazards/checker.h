@@ -44,15 +44,17 @@ class HazardChecker : public PipelineObserver,
                       public BufferObserver,
                       public NameObserver {
  public:
-  HazardChecker(Capture& capture, const Descriptors& descriptors);
+  HazardChecker(Capture& capture, const Resources& resources);
 
   // ---- For CheckedSubmit.
 
   const BufferTable& buffers() const { return buffers_; }
-  const Descriptors& descriptors() const { return descriptors_; }
+  const Resources& resources() const { return resources_; }
   ShaderAccesses AccessesOf(ShaderId shader) const;
   // Adds a notice of what the check leaves out, once for each shader. The shader is null if it is unknown.
   void NoteUnchecked(const ShaderAccesses* shader, Unchecked what);
+  // The same, for whole commands, given by their name or by a phrase.
+  void NoteUnchecked(std::string_view commands);
   // Returns the barriers on the queue that no command has listed yet. Submit gives back those that follow its
   // last command.
   Footprint TakeBarriers(VkQueue queue);
@@ -64,6 +66,7 @@ class HazardChecker : public PipelineObserver,
   // it really does. VK_SUBPASS_EXTERNAL stands for what follows the render pass.
   void BeginRenderPass(const CommandBuffer& commands, VkRenderPass pass) const;
   void NextSubpass(const CommandBuffer& commands) const;
+  void BindSparse(VkQueue queue, std::vector<QueuedBatch> batches);
   void OnTimelineCreated(VkSemaphore semaphore, uint64_t value);
   void OnSignalFromHost(VkSemaphore semaphore, uint64_t value);
   void OnEventSeenSet(VkEvent event);
@@ -75,6 +78,7 @@ class HazardChecker : public PipelineObserver,
  private:
   struct QueueState {
     QueueIndex index = 0;
+    QueueIndex sparse_index = 0;  // Sparse bindings aren't ordered with its command buffers.
     Footprint barriers;
   };
 
@@ -86,8 +90,7 @@ class HazardChecker : public PipelineObserver,
   void OnSubmit(SubmitCall& call) override;
   void OnFenceSignalled(VkFence fence) override;
   void OnTimelineReached(VkSemaphore semaphore, uint64_t value) override;
-  void OnQueueIdle(VkQueue queue) override;
-  void OnDeviceIdle() override;
+  void OnIdleWait(VkQueue queue, IdleWait& wait) override;
   void OnFenceDestroying(VkFence fence) override;
   void OnSemaphoreDestroying(VkSemaphore semaphore) override;
   void OnBufferCreated(VkBuffer buffer, const VkBufferCreateInfo& info, bool is_copyable) override;
@@ -95,12 +98,13 @@ class HazardChecker : public PipelineObserver,
   void OnBufferDestroying(VkBuffer buffer, const Hold& hold) override;
   void OnBufferNamed(VkBuffer buffer, std::string_view name) override;
 
+  void OnSignalled(FenceId fence);
   void EnterSubpass(const CommandBuffer& commands, uint32_t subpass) const;
   QueueState& StateOf(VkQueue queue) REQUIRES(mutex_);
   void ListHostWait() REQUIRES(mutex_);
 
   Capture& capture_;
-  const Descriptors& descriptors_;
+  const Resources& resources_;
   BufferTable buffers_;
   ObjectMap<VkRenderPass, const std::vector<SubpassDependency>> render_passes_;
 
@@ -111,11 +115,14 @@ class HazardChecker : public PipelineObserver,
   Mutex mutex_;
   SemaphoreScheduler scheduler_ GUARDED_BY(mutex_);  // It owns the HazardReporter.
   std::map<VkQueue, QueueState> queues_ GUARDED_BY(mutex_);
+  uint64_t idle_waits_ GUARDED_BY(mutex_) = 0;
 };
 
 void InstallHazardChecker(Device& device, const AgentOptions& options);
 
-// InstallHazardChecker installs these hooks, from synchronization_hooks.cc.
+// InstallHazardChecker installs these hooks, each list from a file of its own.
 Hooks SynchronizationHooks();
+// For the commands that the device has no hook for yet.
+Hooks UntrackedCommandHooks(const Device& device);
 
 }  // namespace shaderlog::agent

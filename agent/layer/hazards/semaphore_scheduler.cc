@@ -122,11 +122,6 @@ bool SemaphoreScheduler::Signalled(EventId event) {
   return !set.empty();
 }
 
-void SemaphoreScheduler::Idle(QueueIndex queue) {
-  if (!held_[queue].empty()) SkipHeld();
-  accesses_.Retire(accesses_.Signal(queue, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT));
-}
-
 void SemaphoreScheduler::Forget(SemaphoreId semaphore) {
   timelines_.erase(semaphore);
   binaries_.erase(semaphore);

@@ -63,11 +63,10 @@ class SemaphoreScheduler {
   void Submit(QueueIndex queue, QueuedBatch batch);
   void SignalFromHost(SemaphoreId semaphore, uint64_t value);
 
-  // What the host has seen. The first three return whether it is news.
+  // What the host has seen. Each returns whether it is news.
   bool Reached(SemaphoreId semaphore, uint64_t value);
   bool Signalled(FenceId fence);
   bool Signalled(EventId event);
-  void Idle(QueueIndex queue);
 
   void Forget(SemaphoreId semaphore);
   void Forget(FenceId fence) { fences_.erase(fence); }

@@ -1,5 +1,6 @@
-// Barriers, events and subpasses, and what the host does to events and timelines.
+// Barriers, events, subpasses and sparse bindings, and what the host does to events and timelines.
 #include "agent/layer/dispatch/chain.h"
+#include "agent/layer/hazards/checked_submit.h"
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/resources/usage_log.h"
 
@@ -23,7 +24,8 @@ Barriers BarriersOf(VkPipelineStageFlags source, VkPipelineStageFlags target,
         ResourceUsageLog::Barrier{{source, barrier.srcAccessMask}, {target, barrier.dstAccessMask}});
   };
   for (const VkMemoryBarrier& barrier : globals) add(barrier);
-  for (const auto& barrier : buffers) add(barrier).buffer = {barrier.buffer, barrier.offset, barrier.size};
+  for (const auto& barrier : buffers)
+    add(barrier).region = VkDescriptorBufferInfo{barrier.buffer, barrier.offset, barrier.size};
   for (const VkImageMemoryBarrier& barrier : images) add(barrier).is_for_image = true;
   if (barriers.empty()) add(VkMemoryBarrier());
   return barriers;
@@ -37,9 +39,23 @@ Barriers BarriersOf(const VkDependencyInfo& info) {
   };
   for (const auto& barrier : std::span(info.pMemoryBarriers, info.memoryBarrierCount)) add(barrier);
   for (const auto& barrier : std::span(info.pBufferMemoryBarriers, info.bufferMemoryBarrierCount))
-    add(barrier).buffer = {barrier.buffer, barrier.offset, barrier.size};
+    add(barrier).region = VkDescriptorBufferInfo{barrier.buffer, barrier.offset, barrier.size};
   for (const auto& barrier : std::span(info.pImageMemoryBarriers, info.imageMemoryBarrierCount))
     add(barrier).is_for_image = true;
+  if (const auto* ranges = FindInChain<VkMemoryRangeBarriersInfoKHR>(
+          info.pNext, VK_STRUCTURE_TYPE_MEMORY_RANGE_BARRIERS_INFO_KHR)) {
+    for (const auto& barrier : std::span(ranges->pMemoryRangeBarriers, ranges->memoryRangeBarrierCount))
+      add(barrier).region = barrier.addressRange;
+  }
+  if (const auto* tensors =
+          FindInChain<VkTensorDependencyInfoARM>(info.pNext, VK_STRUCTURE_TYPE_TENSOR_DEPENDENCY_INFO_ARM)) {
+    for (const auto& barrier : std::span(tensors->pTensorMemoryBarriers, tensors->tensorMemoryBarrierCount))
+      add(barrier).is_for_image = true;
+  }
+  if (const auto* barrier =
+          FindInChain<VkTensorMemoryBarrierARM>(info.pNext, VK_STRUCTURE_TYPE_TENSOR_MEMORY_BARRIER_ARM)) {
+    add(*barrier).is_for_image = true;
+  }
   return barriers;
 }
 
@@ -132,6 +148,18 @@ VkResult CreateSemaphore(VkDevice handle, const VkSemaphoreCreateInfo* info,
   return result;
 }
 
+// A sparse binding has no access that is checked, but its semaphores and its fence pass an order on.
+VkResult QueueBindSparse(VkQueue queue, uint32_t count, const VkBindSparseInfo* infos, VkFence fence) {
+  Device& device = Device::Of(queue);
+  device.Guard([&] {
+    std::vector<QueuedBatch> batches;
+    for (const VkBindSparseInfo& info : std::span(infos, count)) batches.push_back(SemaphoresOf(info));
+    if (fence != VK_NULL_HANDLE) batches.push_back({.fence = IdOf<FenceId>(fence)});
+    device.part<HazardChecker>().BindSparse(queue, std::move(batches));
+  });
+  return device.CheckForLoss(device.next().QueueBindSparse(queue, count, infos, fence));
+}
+
 // The checker is told first. Once the driver has the signal, another thread may see the waiting work finish.
 VkResult SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo* info) {
   Device& device = Device::Of(handle);
@@ -162,6 +190,7 @@ Hooks SynchronizationHooks() {
       SHADERLOG_HOOK(DestroyEvent),
       SHADERLOG_HOOK(CreateSemaphore),
       SHADERLOG_HOOK(SignalSemaphore),
+      SHADERLOG_HOOK(QueueBindSparse),
   };
 }
 

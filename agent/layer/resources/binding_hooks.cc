@@ -71,7 +71,14 @@ void CmdPushDescriptorSetWithTemplateKHR(VkCommandBuffer handle, VkDescriptorUpd
   DescriptorPush(commands, layout, set).Template(update, data);
 }
 
-#ifdef VK_KHR_maintenance6
+void CmdSetDescriptorBufferOffsetsEXT(VkCommandBuffer handle, VkPipelineBindPoint point,
+                                      VkPipelineLayout layout, uint32_t first, uint32_t count,
+                                      const uint32_t* buffers, const VkDeviceSize* offsets) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.next().CmdSetDescriptorBufferOffsetsEXT(handle, point, layout, first, count, buffers, offsets);
+  UsageRecorder(commands).Add(ResourceUsageLog::UnbindSets{point, first, count});
+}
+
 template <typename Visit>
 void ForEachBindPoint(VkShaderStageFlags stages, Visit visit) {
   constexpr VkShaderStageFlags kGraphics =
@@ -107,7 +114,15 @@ void CmdPushDescriptorSetWithTemplate2KHR(VkCommandBuffer handle,
   DescriptorPush(commands, info->layout, info->set, info->pNext)
       .Template(info->descriptorUpdateTemplate, info->pData);
 }
-#endif
+
+void CmdSetDescriptorBufferOffsets2EXT(VkCommandBuffer handle,
+                                       const VkSetDescriptorBufferOffsetsInfoEXT* info) {
+  const CommandBuffer& commands = CommandBuffer::Of(handle);
+  commands.next().CmdSetDescriptorBufferOffsets2EXT(handle, info);
+  ForEachBindPoint(info->stageFlags, [&](VkPipelineBindPoint point) {
+    UsageRecorder(commands).Add(ResourceUsageLog::UnbindSets{point, info->firstSet, info->setCount});
+  });
+}
 
 }  // namespace
 
@@ -116,11 +131,11 @@ Hooks BindingHooks() {
       SHADERLOG_HOOK(CmdBindDescriptorSets),
       SHADERLOG_HOOK(CmdPushDescriptorSetKHR),
       SHADERLOG_HOOK(CmdPushDescriptorSetWithTemplateKHR),
-#ifdef VK_KHR_maintenance6
       SHADERLOG_HOOK(CmdBindDescriptorSets2KHR),
       SHADERLOG_HOOK(CmdPushDescriptorSet2KHR),
       SHADERLOG_HOOK(CmdPushDescriptorSetWithTemplate2KHR),
-#endif
+      SHADERLOG_HOOK(CmdSetDescriptorBufferOffsetsEXT),
+      SHADERLOG_HOOK(CmdSetDescriptorBufferOffsets2EXT),
   };
 }
 

@@ -13,6 +13,10 @@ void Bindings::Apply(const ResourceUsageLog::Event& event, const ResourceUsageLo
   if (const auto* bind = std::get_if<ResourceUsageLog::BindSet>(&event.what))
     Apply(*bind, usage, descriptors);
   if (const auto* push = std::get_if<ResourceUsageLog::PushBuffer>(&event.what)) Apply(*push);
+  if (const auto* unbind = std::get_if<ResourceUsageLog::UnbindSets>(&event.what)) {
+    sets_.erase(sets_.lower_bound({unbind->point, unbind->first}),
+                sets_.lower_bound({unbind->point, unbind->first + unbind->count}));
+  }
 }
 
 void Bindings::Apply(const ResourceUsageLog::BindSet& bind, const ResourceUsageLog& usage,

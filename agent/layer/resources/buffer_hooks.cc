@@ -7,22 +7,21 @@
 namespace shaderlog::agent {
 namespace {
 
-// The program's create info, with transfer usage added if shaders can write the buffer.
+// The program's create info, with transfer usage added if shaders can write the buffer. A buffer for tile
+// memory is left alone: not every device allows it that usage, and its contents may end with the batch.
 class CopyableInfo {
  public:
   CopyableInfo(const Device& device, const VkBufferCreateInfo& original) : info_(original) {
     if (!device.part<Resources>().makes_buffers_copyable()) return;
-#ifdef VK_KHR_maintenance5
     constexpr VkStructureType kWiderType = VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR;
     try {
       if (auto* wider = chain_.Edit<VkBufferUsageFlags2CreateInfoKHR>(kWiderType)) {
         Extend(wider->usage);
         return;
       }
-    } catch (const Error&) {
+    } catch (const std::exception&) {
       return;  // The chain can't be copied, so the buffer stays as it is.
     }
-#endif
     Extend(info_.usage);
   }
 
@@ -33,7 +32,8 @@ class CopyableInfo {
   template <typename Usage>
   void Extend(Usage& usage) {
     is_copyable_ = (usage & (VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
-                             VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT)) != 0;
+                             VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT)) != 0 &&
+                   (usage & VK_BUFFER_USAGE_TILE_MEMORY_BIT_QCOM) == 0;
     if (is_copyable_) usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
   }
 
@@ -47,8 +47,9 @@ VkResult CreateBuffer(VkDevice handle, const VkBufferCreateInfo* info, const VkA
   Device& device = Device::Of(handle);
   const CopyableInfo copyable(device, *info);
   const VkResult result = device.next().CreateBuffer(handle, copyable.get(), allocator, buffer);
-  if (result == VK_SUCCESS)
-    device.Notify(&BufferObserver::OnBufferCreated, *buffer, *info, copyable.is_copyable());
+  if (result != VK_SUCCESS) return result;
+  device.Guard([&] { device.part<Resources>().addresses().Add(*buffer, info->size); });
+  device.Notify(&BufferObserver::OnBufferCreated, *buffer, *info, copyable.is_copyable());
   return result;
 }
 
@@ -70,6 +71,7 @@ BufferObserver::Hold DestroyOnRelease(Destroy destroy, VkDevice device, Handle o
 
 void DestroyBuffer(VkDevice handle, VkBuffer buffer, const VkAllocationCallbacks* allocator) {
   Device& device = Device::Of(handle);
+  device.part<Resources>().addresses().Remove(buffer);
   const BufferObserver::Hold hold = DestroyOnRelease(device.next().DestroyBuffer, handle, buffer, allocator);
   device.Notify(&BufferObserver::OnBufferDestroying, buffer, hold);
 }
@@ -98,7 +100,9 @@ VkResult BindBufferMemory2(VkDevice handle, uint32_t count, const VkBindBufferMe
 VkDeviceAddress GetBufferDeviceAddress(VkDevice handle, const VkBufferDeviceAddressInfo* info) {
   Device& device = Device::Of(handle);
   device.Notify(&BufferObserver::OnBufferExposed, info->buffer);
-  return device.next().GetBufferDeviceAddress(handle, info);
+  const VkDeviceAddress address = device.next().GetBufferDeviceAddress(handle, info);
+  device.Guard([&] { device.part<Resources>().addresses().SetAddress(info->buffer, address); });
+  return address;
 }
 
 VkResult CreateBufferView(VkDevice handle, const VkBufferViewCreateInfo* info,

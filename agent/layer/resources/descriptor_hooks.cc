@@ -13,10 +13,12 @@ auto WriterTo(DescriptorSet& set) {
 VkResult CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLayoutCreateInfo* info,
                                    const VkAllocationCallbacks* allocator, VkDescriptorSetLayout* layout) {
   Device& device = Device::Of(handle);
-  auto state = std::make_shared<SetLayout>(*info, DescriptorsOf(device).tracked);
   const VkResult result = device.next().CreateDescriptorSetLayout(handle, info, allocator, layout);
-  if (result == VK_SUCCESS && state->matters())
-    DescriptorsOf(device).set_layouts.Insert(*layout, std::move(state));
+  if (result != VK_SUCCESS) return result;
+  device.Guard([&] {
+    auto state = std::make_shared<SetLayout>(*info, DescriptorsOf(device).tracked);
+    if (state->matters()) DescriptorsOf(device).set_layouts.Insert(*layout, std::move(state));
+  });
   return result;
 }
 
@@ -27,22 +29,25 @@ void DestroyDescriptorSetLayout(VkDevice handle, VkDescriptorSetLayout layout,
   device.next().DestroyDescriptorSetLayout(handle, layout, allocator);
 }
 
-VkResult AllocateDescriptorSets(VkDevice handle, const VkDescriptorSetAllocateInfo* info,
-                                VkDescriptorSet* sets) {
-  Device& device = Device::Of(handle);
-  Descriptors& descriptors = DescriptorsOf(device);
-  const VkResult result = device.next().AllocateDescriptorSets(handle, info, sets);
-  for (uint32_t i = 0; result == VK_SUCCESS && i < info->descriptorSetCount; ++i) {
-    std::shared_ptr<const SetLayout> layout = descriptors.set_layouts.Find(info->pSetLayouts[i]);
+void AddSets(Descriptors& descriptors, const VkDescriptorSetAllocateInfo& info, const VkDescriptorSet* sets) {
+  for (uint32_t i = 0; i < info.descriptorSetCount; ++i) {
+    std::shared_ptr<const SetLayout> layout = descriptors.set_layouts.Find(info.pSetLayouts[i]);
     if (!layout) continue;
-    auto pool = descriptors.pools.Find(info->descriptorPool);
+    auto pool = descriptors.pools.Find(info.descriptorPool);
     if (!pool) {
       pool = std::make_shared<std::unordered_set<VkDescriptorSet>>();
-      descriptors.pools.Insert(info->descriptorPool, pool);
+      descriptors.pools.Insert(info.descriptorPool, pool);
     }
     pool->insert(sets[i]);
     descriptors.sets.Insert(sets[i], std::make_shared<DescriptorSet>(std::move(layout)));
   }
+}
+
+VkResult AllocateDescriptorSets(VkDevice handle, const VkDescriptorSetAllocateInfo* info,
+                                VkDescriptorSet* sets) {
+  Device& device = Device::Of(handle);
+  const VkResult result = device.next().AllocateDescriptorSets(handle, info, sets);
+  if (result == VK_SUCCESS) device.Guard([&] { AddSets(DescriptorsOf(device), *info, sets); });
   return result;
 }
 
@@ -95,14 +100,16 @@ VkResult CreateDescriptorUpdateTemplate(VkDevice handle, const VkDescriptorUpdat
                                         const VkAllocationCallbacks* allocator,
                                         VkDescriptorUpdateTemplate* update) {
   Device& device = Device::Of(handle);
-  UpdateTemplate state{.bind_point = info->pipelineBindPoint};
-  for (const auto& entry : std::span(info->pDescriptorUpdateEntries, info->descriptorUpdateEntryCount)) {
-    if (IsTracked(entry.descriptorType, DescriptorsOf(device).tracked)) state.entries.push_back(entry);
-  }
   const VkResult result = device.next().CreateDescriptorUpdateTemplate(handle, info, allocator, update);
-  if (result == VK_SUCCESS && !state.entries.empty()) {
-    DescriptorsOf(device).templates.Insert(*update, std::make_shared<UpdateTemplate>(std::move(state)));
-  }
+  if (result != VK_SUCCESS) return result;
+  device.Guard([&] {
+    UpdateTemplate state{.bind_point = info->pipelineBindPoint};
+    for (const auto& entry : std::span(info->pDescriptorUpdateEntries, info->descriptorUpdateEntryCount)) {
+      if (IsTracked(entry.descriptorType, DescriptorsOf(device).tracked)) state.entries.push_back(entry);
+    }
+    if (!state.entries.empty())
+      DescriptorsOf(device).templates.Insert(*update, std::make_shared<UpdateTemplate>(std::move(state)));
+  });
   return result;
 }
 

@@ -8,7 +8,7 @@ Resources& Resources::Require(Device& device) {
   if (auto* installed = device.FindPart<Resources>()) return *installed;
   auto& resources = device.AddPart<Resources>(device);
   device.AddObserver<PipelineObserver>(resources);
-  for (const Hooks& hooks : {BindingHooks(), BufferHooks(), DescriptorHooks(), TransferHooks()})
+  for (const Hooks& hooks : {BindingHooks(), BufferHooks(), DescriptorHooks(), OverwriteHooks()})
     device.AddHooks(hooks);
   return resources;
 }
@@ -17,7 +17,7 @@ void Resources::TrackEveryAccess() {
   if (tracks_every_access()) return;
   descriptors_.tracked = Tracked::kUniformBuffersToo;
   device_.AddObserver<CommandObserver>(*this);
-  device_.AddHooks(ImageTransferHooks());
+  device_.AddHooks(OtherTransferHooks());
 }
 
 void Resources::OnPipelineLayoutCreated(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& info) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "agent/layer/commands/commands.h"
+#include "agent/layer/resources/address_table.h"
 #include "agent/layer/resources/descriptor_set.h"
 
 namespace shaderlog::agent {
@@ -44,6 +45,9 @@ class Resources : public PipelineObserver, public CommandObserver {
   bool tracks_every_access() const { return descriptors_.tracked == Tracked::kUniformBuffersToo; }
   bool makes_buffers_copyable() const { return makes_buffers_copyable_; }
   Descriptors& descriptors() { return descriptors_; }
+  const Descriptors& descriptors() const { return descriptors_; }
+  AddressTable& addresses() { return addresses_; }
+  const AddressTable& addresses() const { return addresses_; }
 
   void OnPipelineLayoutCreated(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& info) override;
   void OnPipelineLayoutDestroying(VkPipelineLayout layout) override;
@@ -52,14 +56,16 @@ class Resources : public PipelineObserver, public CommandObserver {
  private:
   Device& device_;
   Descriptors descriptors_;
+  AddressTable addresses_;
   bool makes_buffers_copyable_ = false;
 };
 
-// Resources installs these hooks, each list from a file of its own.
+// Resources installs these hooks. The last two are from transfer_hooks.cc, and the others from files of their
+// own.
 Hooks BindingHooks();
 Hooks BufferHooks();
 Hooks DescriptorHooks();
-Hooks TransferHooks();
-Hooks ImageTransferHooks();
+Hooks OverwriteHooks();
+Hooks OtherTransferHooks();
 
 }  // namespace shaderlog::agent

@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "agent/layer/commands/command_buffer.h"
+#include "agent/layer/resources/address_table.h"
 #include "lib/record/footprint.h"
 
 namespace shaderlog::agent {
@@ -17,8 +19,8 @@ namespace shaderlog::agent {
 // What a recording does with buffers, apart from running shaders.
 //
 // A buffer can get a name that has it watched after the recording is made, so the log is kept even when
-// nothing is watched yet. To make that cheap it holds bare handles, which are looked up only at a submit that
-// needs them.
+// nothing is watched yet. To make that cheap it holds bare handles and addresses, which are looked up only at
+// a submit that needs them.
 struct ResourceUsageLog {
   // The log of a recording, which is empty if nothing was added.
   static const ResourceUsageLog& Of(const Recording& recording);
@@ -36,9 +38,14 @@ struct ResourceUsageLog {
     uint32_t set, binding, element;
     VkDescriptorBufferInfo info;
   };
+  // Sets that a descriptor buffer has taken the place of.
+  struct UnbindSets {
+    VkPipelineBindPoint point;
+    uint32_t first, count;
+  };
   // By a fill, an update or a copy.
   struct Overwrite {
-    VkDescriptorBufferInfo range;
+    BufferRegion region;
   };
   // A point that a feature has marked. Only the owner knows what the index means.
   struct Marker {
@@ -47,7 +54,11 @@ struct ResourceUsageLog {
   };
   // What the next indirect command reads.
   struct Arguments {
-    VkDescriptorBufferInfo range;
+    BufferRegion region;
+  };
+  // A command that may reach buffers in a way that the layer doesn't follow.
+  struct Untracked {
+    std::string_view command;  // "vkCmdBindVertexBuffers"
   };
   // Indexes `operations`.
   struct Operation {
@@ -55,20 +66,20 @@ struct ResourceUsageLog {
   };
   struct Event {
     size_t step;  // It comes ahead of this one of the recording's steps.
-    std::variant<BindSet, PushBuffer, Overwrite, Marker, Arguments, Operation> what;
+    std::variant<BindSet, PushBuffer, UnbindSets, Overwrite, Marker, Arguments, Untracked, Operation> what;
   };
 
   struct Transfer {
     std::string_view kind;  // "copy"
     VkPipelineStageFlags2 stages = 0;
-    std::vector<VkDescriptorBufferInfo> reads;
-    std::vector<VkDescriptorBufferInfo> writes;
+    std::vector<BufferRegion> reads;
+    std::vector<BufferRegion> writes;
   };
   struct Barrier {
     Scope source;
     Scope target;
-    VkDescriptorBufferInfo buffer{};
-    bool is_for_image = false;
+    std::optional<BufferRegion> region;
+    bool is_for_image = false;  // Or for a tensor. It orders commands, but covers no buffer's memory.
   };
   struct Synchronization {
     BarrierKind kind{};

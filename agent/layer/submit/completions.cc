@@ -24,6 +24,11 @@ void Completions::AddSignals(VkQueue queue, std::span<const TimelineSignal> sign
   }
 }
 
+Completions::Mark Completions::MarkNow(VkQueue queue) {
+  const MutexLock lock(mutex_);
+  return MarkOn(queue);
+}
+
 std::vector<uint64_t> Completions::FenceSignalled(VkFence fence) {
   const MutexLock lock(mutex_);
   std::vector<uint64_t> finished;
@@ -41,17 +46,10 @@ std::vector<uint64_t> Completions::SemaphoreReached(VkSemaphore semaphore, uint6
   return finished;
 }
 
-std::vector<uint64_t> Completions::QueueIdle(VkQueue queue) {
+std::vector<uint64_t> Completions::MarkReached(Mark mark) {
   const MutexLock lock(mutex_);
   std::vector<uint64_t> finished;
-  Take(MarkOn(queue), finished);
-  return finished;
-}
-
-std::vector<uint64_t> Completions::DeviceIdle() {
-  const MutexLock lock(mutex_);
-  std::vector<uint64_t> finished;
-  for (const auto& [queue, submits] : unseen_) Take(MarkOn(queue), finished);
+  Take(mark, finished);
   return finished;
 }
 

@@ -25,16 +25,22 @@ class Completions {
     uint64_t value;
   };
 
+  // All of a queue's submits below `end`.
+  struct Mark {
+    VkQueue queue;
+    uint64_t end;
+  };
+
   void AddSubmit(VkQueue queue, uint64_t submit);
   // Each of these stands for all the submits added to the queue so far.
   void AddFence(VkQueue queue, VkFence fence);
   void AddSignals(VkQueue queue, std::span<const TimelineSignal> signals);
+  Mark MarkNow(VkQueue queue);
 
   // Each returns the submits that are now known to have finished, and weren't before.
   std::vector<uint64_t> FenceSignalled(VkFence fence);
   std::vector<uint64_t> SemaphoreReached(VkSemaphore semaphore, uint64_t value);
-  std::vector<uint64_t> QueueIdle(VkQueue queue);
-  std::vector<uint64_t> DeviceIdle();
+  std::vector<uint64_t> MarkReached(Mark mark);
 
   // For handles that are about to be reused.
   void Forget(VkFence fence);
@@ -43,12 +49,6 @@ class Completions {
  private:
   // A program that never waits must not make the lists grow. Its oldest entries are long finished.
   static constexpr size_t kMaxEntries = 1024;
-
-  // All of a queue's submits below `end`.
-  struct Mark {
-    VkQueue queue;
-    uint64_t end;
-  };
 
   Mark MarkOn(VkQueue queue) REQUIRES(mutex_);
   void Take(Mark mark, std::vector<uint64_t>& finished) REQUIRES(mutex_);

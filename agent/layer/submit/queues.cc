@@ -5,6 +5,7 @@
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/submit/submission.h"
 #include "agent/layer/submit/submit_observer.h"
+#include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -53,11 +54,11 @@ Signals SignalsOf(const VkSubmitInfo2& batch) {
 template <typename Batch>
 class Submitter {
  public:
-  Submitter(VkQueue handle, std::span<const Batch> batches, VkFence fence)
-      : device_(Device::Of(handle)),
+  Submitter(Device& device, Queue& queue, std::span<const Batch> batches, VkFence fence)
+      : device_(device),
         queues_(device_.part<Queues>()),
-        queue_(*queues_.queues.Find(handle)),
-        call_{handle, queue_.family, fence, batches} {}
+        queue_(queue),
+        call_{queue.handle, queue.family, fence, batches} {}
 
   template <typename DriverFunction>
   VkResult Submit(DriverFunction DeviceFunctions::*function) {
@@ -75,13 +76,15 @@ class Submitter {
     const bool gathered = device_.Guard([&] { Gather(); });
     if (gathered) device_.Notify(&SubmitObserver::OnSubmit, call_);
 
+    // A forked child has the parent's log memory, but no thread to drain it.
+    const bool tracks = gathered && !IsForkedChild();
     // Tracking takes time, so work that nobody follows is tracked while the GPU runs it. On a CPU driver a
     // crash in a shader ends the program, so there every submit is tracked first.
     const bool tracks_first = logs_ || !call_.listeners.empty() || device_.driver().traits.is_cpu;
-    if (gathered && tracks_first) Track();
+    if (tracks && tracks_first) Track();
     const VkResult result =
         submit(call_.queue, static_cast<uint32_t>(batches().size()), batches().data(), call_.fence);
-    if (gathered && !tracks_first) Track();
+    if (tracks && !tracks_first) Track();
 
     std::shared_ptr<const Fence> fence;
     if (is_tracked_ && tracked_.awaits_launch && result != VK_ERROR_DEVICE_LOST) {
@@ -133,51 +136,54 @@ class Submitter {
 
   Device& device_;
   Queues& queues_;
-  Queue& queue_;  // Queues last as long as their device.
+  Queue& queue_;
   SubmitCall call_;
   TrackedSubmit tracked_;
   bool logs_ = false;
   bool is_tracked_ = false;
 };
 
-VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches, VkFence fence) {
-  return Submitter(queue, std::span(batches, count), fence).Submit(&DeviceFunctions::QueueSubmit);
-}
-
-VkResult QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2* batches, VkFence fence) {
-  return Submitter(queue, std::span(batches, count), fence).Submit(&DeviceFunctions::QueueSubmit2);
+template <auto kNext, typename Batch>
+VkResult QueueSubmit(VkQueue handle, uint32_t count, const Batch* batches, VkFence fence) {
+  Device& device = Device::Of(handle);
+  // A queue is unknown only if there was no memory to add it, which has stopped capture.
+  const std::shared_ptr<Queue> queue = device.part<Queues>().queues.Find(handle);
+  if (!queue) return (device.next().*kNext)(handle, count, batches, fence);
+  return Submitter(device, *queue, std::span(batches, count), fence).Submit(kNext);
 }
 
 VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
   Device& device = Device::Of(queue);
-  device.capture().submit_tracker().EndFrame();
+  if (!IsForkedChild()) device.capture().submit_tracker().EndFrame();
   return device.CheckForLoss(device.next().QueuePresentKHR(queue, info));
 }
 
 void AddQueue(Queues& part, VkQueue queue, uint32_t family) {
   const MutexLock lock(part.submit_mutex);
   if (queue != VK_NULL_HANDLE && !part.queues.Find(queue))
-    part.queues.Insert(queue, std::make_shared<Queue>(family));
+    part.queues.Insert(queue, std::make_shared<Queue>(queue, family));
 }
 
 void GetDeviceQueue(VkDevice handle, uint32_t family, uint32_t index, VkQueue* queue) {
   Device& device = Device::Of(handle);
   device.next().GetDeviceQueue(handle, family, index, queue);
-  AddQueue(device.part<Queues>(), *queue, family);
+  device.Guard([&] { AddQueue(device.part<Queues>(), *queue, family); });
 }
 
 void GetDeviceQueue2(VkDevice handle, const VkDeviceQueueInfo2* info, VkQueue* queue) {
   Device& device = Device::Of(handle);
   device.next().GetDeviceQueue2(handle, info, queue);
-  AddQueue(device.part<Queues>(), *queue, info->queueFamilyIndex);
+  device.Guard([&] { AddQueue(device.part<Queues>(), *queue, info->queueFamilyIndex); });
 }
 
 }  // namespace
 
 void InstallQueues(Device& device) {
   device.AddPart<Queues>(device.driver());
-  device.AddHooks({SHADERLOG_HOOK(QueueSubmit), SHADERLOG_HOOK(QueueSubmit2), SHADERLOG_HOOK(QueuePresentKHR),
-                   SHADERLOG_HOOK(GetDeviceQueue), SHADERLOG_HOOK(GetDeviceQueue2)});
+  device.AddHooks(
+      {SHADERLOG_HOOK_AS(QueueSubmit, &QueueSubmit<&DeviceFunctions::QueueSubmit, VkSubmitInfo>),
+       SHADERLOG_HOOK_AS(QueueSubmit2, &QueueSubmit<&DeviceFunctions::QueueSubmit2, VkSubmitInfo2>),
+       SHADERLOG_HOOK(QueuePresentKHR), SHADERLOG_HOOK(GetDeviceQueue), SHADERLOG_HOOK(GetDeviceQueue2)});
   device.AddHooks(WaitHooks());
 }
 

@@ -31,8 +31,9 @@ class LabelStack {
 };
 
 struct Queue {
-  explicit Queue(uint32_t family_index) : family(family_index) {}
+  Queue(VkQueue queue, uint32_t family_index) : handle(queue), family(family_index) {}
 
+  const VkQueue handle;
   const uint32_t family;
   // Held from the start of a submit until its completion fence has been submitted. Some queues synchronize
   // themselves, so the program needn't.

@@ -2,6 +2,7 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <variant>
@@ -43,6 +44,11 @@ struct SubmitCall {
   std::vector<std::unique_ptr<SubmitListener>> listeners;
 };
 
+// One call of vkQueueWaitIdle or vkDeviceWaitIdle.
+struct IdleWait {
+  std::vector<std::function<void()>> on_idle;  // These are called if the wait succeeds.
+};
+
 class SubmitObserver {
  public:
   virtual ~SubmitObserver() = default;
@@ -50,14 +56,17 @@ class SubmitObserver {
   // To follow the call further, add a listener to it. The queue's lock is held.
   virtual void OnSubmit(SubmitCall& /*call*/) {}
 
+  // The program is about to wait for what the queue has by now. If the queue synchronizes itself, other
+  // threads may submit more meanwhile, which the wait doesn't cover. The queue's lock is held.
+  virtual void OnIdleWait(VkQueue /*queue*/, IdleWait& /*wait*/) {}
+
   // What the program has learned from a wait or a query.
   virtual void OnFenceSignalled(VkFence /*fence*/) {}
   virtual void OnTimelineReached(VkSemaphore /*semaphore*/, uint64_t /*value*/) {}
-  virtual void OnQueueIdle(VkQueue /*queue*/) {}
-  virtual void OnDeviceIdle() {}
 
-  // These two follow if that shows any submits to have finished. The run counts the submits as finished
-  // between the two calls. An observer may hold the program up, but must not wait on the GPU past `deadline`.
+  // These two follow if a wait or a query shows any submits to have finished. The run counts the submits as
+  // finished between the two calls. An observer may hold the program up, but must not wait on the GPU past
+  // `deadline`.
   virtual void OnSubmitsFinished(std::span<const uint64_t> /*submits*/, Clock::time_point /*deadline*/) {}
   virtual void OnWaitReturning(std::span<const uint64_t> /*submits*/, Clock::time_point /*deadline*/) {}
 

@@ -21,7 +21,14 @@ void WatchRules::Name(VkBuffer handle, std::string_view name) {
   const std::shared_ptr<Buffer> buffer = buffers_.Find(handle);
   const MutexLock lock(mutex_);
   WatchRule* rule = RuleFor(name);
-  if (!buffer) return;
+  if (!buffer) {
+    if (rule == nullptr) return;
+    rule->has_matched = true;
+    return notices_.Add("watch",
+                        fmt::format("the buffer '{}' isn't watched, since it is for tile memory or has "
+                                    "no usage by which shaders write",
+                                    name.substr(0, kMaxLabelBytes)));
+  }
   named_.erase(buffer);
   buffer->rule = rule;
   buffer->name.clear();
@@ -94,8 +101,7 @@ std::vector<Match> WatchRules::Find(std::span<const StageShader> shaders, const 
 }
 
 std::vector<WatchRules::Candidate> WatchRules::Written(std::span<const StageShader> shaders,
-                                                       const Bindings& bindings,
-                                                       VkPipelineBindPoint point) const {
+                                                       const Bindings& bindings, VkPipelineBindPoint point) {
   std::vector<Candidate> written;
   const auto add = [&](const std::shared_ptr<Buffer>& buffer, VkDeviceSize offset, VkDeviceSize size,
                        const StageShader& writer, const spirv::WrittenBuffer* declaration) {
@@ -110,7 +116,10 @@ std::vector<WatchRules::Candidate> WatchRules::Written(std::span<const StageShad
     for (const spirv::WrittenBuffer& declaration : writer.outputs->buffers) {
       const auto infos = bindings.At(point, {declaration.set, declaration.binding});
       writes_unbound |= !infos;
-      if (!infos) continue;
+      if (!infos) {
+        NoteUnseen({declaration.set, declaration.binding});
+        continue;
+      }
       for (const auto& info : *infos)
         add(buffers_.Find(info.buffer), info.offset, info.range, writer, &declaration);
     }
@@ -123,6 +132,16 @@ std::vector<WatchRules::Candidate> WatchRules::Written(std::span<const StageShad
     }
   }
   return written;
+}
+
+void WatchRules::NoteUnseen(BindingNumber binding) {
+  for (WatchRule& rule : from_options_) {
+    if (rule.pick->binding != binding) continue;
+    rule.has_matched = true;
+    notices_.Add("watch", fmt::format("--watch {} isn't read where a shader reaches that binding through a "
+                                      "descriptor buffer or heap; pick the buffer by its debug name",
+                                      rule.pick->text));
+  }
 }
 
 // A flag overrides the layout in a name.

@@ -52,7 +52,9 @@ class WatchRules {
 
   WatchRule* RuleFor(std::string_view name) REQUIRES(mutex_);
   std::vector<Candidate> Written(std::span<const StageShader> shaders, const Bindings& bindings,
-                                 VkPipelineBindPoint point) const REQUIRES(mutex_);
+                                 VkPipelineBindPoint point) REQUIRES(mutex_);
+  // For a written binding whose buffer the layer can't know.
+  void NoteUnseen(BindingNumber binding) REQUIRES(mutex_);
   WatchRule* RuleFor(const Candidate& candidate) REQUIRES(mutex_);
   static bool Picks(const BufferPick& pick, const Candidate& candidate);
 

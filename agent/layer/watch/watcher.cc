@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/layer/watch/watched_submit.h"
+#include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
 
@@ -21,9 +22,10 @@ void CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo* info) {
       (info->flags & VK_RENDERING_SUSPENDING_BIT) != 0;
 }
 
-void CmdEndRendering(VkCommandBuffer handle) {
+template <auto kNext, typename... Args>
+void CmdEndRendering(VkCommandBuffer handle, Args... args) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.next().CmdEndRendering(handle);
+  (commands.next().*kNext)(handle, args...);
   if (!commands.recording() || commands.recording()->attachments.FindOrAdd<RenderingState>().suspends) return;
   Device& device = commands.device();
   device.Guard([&] { device.part<Watcher>().RecordSnapshots(commands); });
@@ -36,7 +38,7 @@ void InstallWatcher(Device& device, const Instance& instance, const AgentOptions
   if (options.watch.watches.empty() && !instance.names_objects) return;
   Resources& resources = Resources::Require(device);
   resources.MakeWritableBuffersCopyable();
-  auto& watcher = device.AddPart<Watcher>(device, resources.descriptors(), options);
+  auto& watcher = device.AddPart<Watcher>(device, resources, options);
   device.AddObserver<SubmitObserver>(watcher);
   device.AddObserver<BufferObserver>(watcher);
   device.AddObserver<NameObserver>(watcher);
@@ -44,21 +46,28 @@ void InstallWatcher(Device& device, const Instance& instance, const AgentOptions
 
   if (options.watch.every != WatchEvery::kDispatch) return;
   device.AddObserver<CommandObserver>(watcher);
-  device.AddHooks({SHADERLOG_HOOK(CmdBeginRendering), SHADERLOG_HOOK(CmdEndRendering)});
+  device.AddHooks(
+      {SHADERLOG_HOOK(CmdBeginRendering),
+       SHADERLOG_HOOK_AS(CmdEndRendering, &CmdEndRendering<&DeviceFunctions::CmdEndRendering>),
+       SHADERLOG_HOOK_AS(
+           CmdEndRendering2KHR,
+           &CmdEndRendering<&DeviceFunctions::CmdEndRendering2KHR, const VkRenderingEndInfoKHR*>)});
   device.capture().notices().Add(
       "timing",
       "--watch-every dispatch serialises the dispatches and render passes that write a "
       "watched buffer, which can hide a race");
 }
 
-Watcher::Watcher(Device& device, const Descriptors& descriptors, const AgentOptions& options)
+Watcher::Watcher(Device& device, const Resources& resources, const AgentOptions& options)
     : device_(device),
-      descriptors_(descriptors),
+      resources_(resources),
       max_inline_bytes_(options.buffer_bytes),
       rules_(options.watch, buffers_, device.capture().notices()),
       staging_(device.driver()),
       commands_(device.driver()),
       reader_(device.capture()) {}
+
+bool Watcher::is_active() const { return rules_.any() && !is_finished_ && !IsForkedChild(); }
 
 void Watcher::Finish() {
   is_finished_ = true;
@@ -76,7 +85,7 @@ void Watcher::OnRenderPassEnded(CommandBuffer& commands) { RecordSnapshots(comma
 InlineSnapshots& Watcher::SnapshotsOf(Recording& recording) {
   auto& snapshots = recording.attachments.FindOrAdd<std::shared_ptr<InlineSnapshots>>();
   if (!snapshots) {
-    snapshots = std::make_shared<InlineSnapshots>(rules_, descriptors_, staging_);
+    snapshots = std::make_shared<InlineSnapshots>(rules_, resources_, staging_);
     std::erase_if(recorded_, [](const auto& other) { return other.expired(); });
     recorded_.push_back(snapshots);
   }
@@ -111,7 +120,7 @@ void Watcher::RecordSnapshots(const CommandBuffer& commands) {
 template <typename Batch>
 void Watcher::AddSnapshots(SubmitCall& call, std::span<const Batch> batches) {
   std::unique_ptr<WatchedSubmit<Batch>> submit;
-  WriteTracker tracker(rules_, descriptors_);
+  WriteTracker tracker(rules_, resources_);
   for (size_t i = 0; i < batches.size(); ++i) {
     for (const auto& recording : call.recordings[i]) tracker.Expect(*recording);
     for (const auto& recording : call.recordings[i]) {
@@ -186,7 +195,7 @@ void Watcher::OnMemoryFreeing(VkDeviceMemory memory, const Hold& hold) {
 // free to destroy it while that copy is pending, or is recorded in a command buffer that will run again. So
 // each copy from a buffer that passes the test keeps the hold.
 void Watcher::HoldWhileCopied(const Hold& hold, const std::function<bool(const Buffer&)>& test) {
-  if (!rules_.any()) return;
+  if (!rules_.any() || IsForkedChild()) return;
   const MutexLock lock(planning_mutex_);
   reader_.Hold(hold, test);
   const auto passes = [&](const std::shared_ptr<Buffer>& source) { return test(*source); };

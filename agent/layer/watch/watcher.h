@@ -20,7 +20,7 @@ namespace shaderlog::agent {
 // SnapshotReader decode the copies. Thread-safe.
 class Watcher : public CommandObserver, public SubmitObserver, public BufferObserver, public NameObserver {
  public:
-  Watcher(Device& device, const Descriptors& descriptors, const AgentOptions& options);
+  Watcher(Device& device, const Resources& resources, const AgentOptions& options);
 
   // For --watch-every dispatch: records copies of the watched buffers that have been written since the last
   // call. The command buffer must be outside any render pass, even a suspended one.
@@ -42,14 +42,14 @@ class Watcher : public CommandObserver, public SubmitObserver, public BufferObse
   void OnBufferNamed(VkBuffer buffer, std::string_view name) override;
 
   // Until a rule exists, the watcher only keeps track of buffers.
-  bool is_active() const { return rules_.any() && !is_finished_; }
+  bool is_active() const;
   template <typename Batch>
   void AddSnapshots(SubmitCall& call, std::span<const Batch> batches) REQUIRES(planning_mutex_);
   InlineSnapshots& SnapshotsOf(Recording& recording) REQUIRES(planning_mutex_);
   void HoldWhileCopied(const Hold& hold, const std::function<bool(const Buffer&)>& test);
 
   Device& device_;
-  const Descriptors& descriptors_;
+  const Resources& resources_;
   const uint64_t max_inline_bytes_;  // Of the snapshots in one recording.
   Buffers buffers_;
   WatchRules rules_;

@@ -69,9 +69,11 @@ std::vector<Writes> WriteTracker::Take() {
 
 void WriteTracker::Apply(const ResourceUsageLog::Event& event, const Recording& recording,
                          Bindings& bindings) {
-  bindings.Apply(event, ResourceUsageLog::Of(recording), descriptors_);
-  if (const auto* overwrite = std::get_if<ResourceUsageLog::Overwrite>(&event.what))
-    AddOverwrite(overwrite->range);
+  bindings.Apply(event, ResourceUsageLog::Of(recording), resources_.descriptors());
+  if (const auto* overwrite = std::get_if<ResourceUsageLog::Overwrite>(&event.what)) {
+    for (const VkDescriptorBufferInfo& part : resources_.addresses().PartsOf(overwrite->region))
+      AddOverwrite(part);
+  }
   const auto* marker = std::get_if<ResourceUsageLog::Marker>(&event.what);
   if (marker == nullptr || executions_left_[&recording] > 0) return;
   const auto* snapshots = recording.attachments.Find<std::shared_ptr<InlineSnapshots>>();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/layer/commands/recording.h"
+#include "agent/layer/resources/resources.h"
 #include "agent/layer/watch/rules.h"
 #include "agent/layer/watch/staging.h"
 
@@ -47,8 +48,7 @@ class WriteTracker {
     Bindings bindings;
   };
 
-  WriteTracker(WatchRules& rules, const Descriptors& descriptors)
-      : rules_(rules), descriptors_(descriptors) {}
+  WriteTracker(WatchRules& rules, const Resources& resources) : rules_(rules), resources_(resources) {}
 
   // Announces a recording that is to be followed. One that runs twice overwrites its own snapshots, so only
   // those of its last execution count.
@@ -64,7 +64,7 @@ class WriteTracker {
   void AddOverwrite(const VkDescriptorBufferInfo& range);
 
   WatchRules& rules_;
-  const Descriptors& descriptors_;
+  const Resources& resources_;
   std::map<const Recording*, int> executions_left_;
   size_t commands_ = 0;
   std::vector<Writes> found_;
@@ -80,8 +80,8 @@ class WriteTracker {
 // Each submit of the recording ends by copying the copies, so that it can run again before they have been
 // read.
 struct InlineSnapshots {
-  InlineSnapshots(WatchRules& rules, const Descriptors& descriptors, StagingPool& pool)
-      : tracker(rules, descriptors), staging(pool) {}
+  InlineSnapshots(WatchRules& rules, const Resources& resources, StagingPool& pool)
+      : tracker(rules, resources), staging(pool) {}
 
   WriteTracker tracker;
   WriteTracker::Position position;

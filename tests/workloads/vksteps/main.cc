@@ -7,33 +7,51 @@
 //   indirect:FROM,TO,SIZE           The same, with its size in a buffer. For both, FROM is also the uniforms
 //   fill:TO update:TO copy:FROM,TO  Transfers
 //   upload:FROM download:TO         Transfers with an image
+//   query:TO                        Copies a timestamp
+//   vertices:FROM                   Binds a vertex buffer
 //   barrier:MASKS[,BUFFER]          A barrier; set-event and wait-event take the same
 //   pass-in:MASKS pass-out:MASKS    An empty render pass with that external dependency
 //   layout:STAGE,OFFSET,SIZE        From here on, uses a layout with that push range; push:WORD fills it
 //   print:BUFFER                    Prints its first word
 //   second-api                      From here on, uses the second API for barriers, events and submits
+//   by-address                      From here on, names buffers by address; the second API's barriers too
+//   descriptor-buffer               From here on, binds with a descriptor buffer
 //   secondary primary               Goes into a secondary command buffer, and back
 //   wait:VALUE,STAGE signal:VALUE   For the next submit, a timeline; or with value 0, a binary semaphore
 //   submit fence idle               Submits; the last two then wait
-//   host-signal:VALUE host-wait:VALUE poll-event
+//   sparse                          In place of a submit, a sparse binding of nothing; sparse-fence then
+//   waits begin-idle end-idle             Another thread waits for the queue. Only lavapipe stands a submit
+//   meanwhile host-signal:VALUE host-wait:VALUE poll-event
+#include <unistd.h>
+
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <fstream>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "tests/workloads/vkplay/device.h"
-#include "tests/workloads/vkplay/files.h"
+#include "tests/workloads/vkplay/device_features.h"
 #include "tests/workloads/vkplay/instance.h"
 #include "tests/workloads/vkplay/plan.h"
 #include "tests/workloads/vksteps/props.h"
+#include "tests/workloads/vksteps/transfers.h"
 
 namespace vkplay {
 namespace {
 
+bool IsAsleep(pid_t thread) {
+  std::string id, name, state;
+  std::ifstream("/proc/self/task/" + std::to_string(thread) + "/stat") >> id >> name >> state;
+  return state == "S";
+}
+
 class Stepper {
  public:
-  Stepper(const Device& device, VkQueue queue) : device_(device), queue_(queue), props_(device) {
+  Stepper(const Device& device, VkQueue queue, bool has_addresses)
+      : device_(device), queue_(queue), props_(device, has_addresses) {
     const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
                                          VK_SEMAPHORE_TYPE_TIMELINE};
     timeline_ = props_.Keep(VK_CREATE(device, Semaphore, {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type}));
@@ -46,42 +64,26 @@ class Stepper {
   void Take(const std::string& step, const Words& words) {
     if (step == "barrier" || step == "set-event" || step == "wait-event") return Synchronize(step, words);
     if (step == "pass-in" || step == "pass-out") return RunPass(step == "pass-in", words);
-    if (Transfer(step, words) || Arrange(step, words) || ActOnHost(step, words)) return;
+    const auto transfer = is_by_address_ ? TransferByAddress : TransferByHandle;
+    if (transfer(props_, commands_, step, words) || Arrange(step, words) || ActOnHost(step, words)) return;
     props_.Bind(commands_, step == "indirect" ? "touch" : step, words);
-    if (step == "indirect") return vkCmdDispatchIndirect(commands_, props_.Range(words.at(2)).buffer, 0);
-    vkCmdDispatch(commands_, 1, 1, 1);
+    if (step != "indirect") return vkCmdDispatch(commands_, 1, 1, 1);
+    if (!is_by_address_) return vkCmdDispatchIndirect(commands_, props_.Range(words.at(2)).buffer, 0);
+    const VkDispatchIndirect2InfoKHR info{VK_STRUCTURE_TYPE_DISPATCH_INDIRECT_2_INFO_KHR, nullptr,
+                                          props_.Addresses(words.at(2)), kAddressFlags};
+    VK_FN(device_, vkCmdDispatchIndirect2KHR)(commands_, &info);
   }
 
  private:
-  // These three return whether the step is theirs.
-  bool Transfer(const std::string& step, const Words& words) {
-    const VkBufferImageCopy texel{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
-                                  .imageExtent = {1, 1, 1}};
-    const auto range = [&](size_t index) { return props_.Range(words.at(index)); };
-    if (step == "fill") {
-      vkCmdFillBuffer(commands_, range(0).buffer, range(0).offset, range(0).range, 0);
-    } else if (step == "update") {
-      vkCmdUpdateBuffer(commands_, range(0).buffer, range(0).offset, range(0).range,
-                        Bytes(kBufferBytes).data());
-    } else if (step == "copy") {
-      const VkBufferCopy region{range(0).offset, range(1).offset, range(0).range};
-      vkCmdCopyBuffer(commands_, range(0).buffer, range(1).buffer, 1, &region);
-    } else if (step == "upload") {
-      vkCmdCopyBufferToImage(commands_, range(0).buffer, props_.MakeImage(commands_), VK_IMAGE_LAYOUT_GENERAL,
-                             1, &texel);
-    } else if (step == "download") {
-      vkCmdCopyImageToBuffer(commands_, props_.MakeImage(commands_), VK_IMAGE_LAYOUT_GENERAL, range(0).buffer,
-                             1, &texel);
-    } else {
-      return false;
-    }
-    return true;
-  }
-
+  // These two return whether the step is theirs.
   bool Arrange(const std::string& step, const Words& words) {
     const auto number = [&](size_t index) { return static_cast<uint32_t>(std::stoul(words.at(index))); };
     if (step == "second-api") {
       uses_second_api_ = true;
+    } else if (step == "by-address") {
+      is_by_address_ = uses_second_api_ = true;
+    } else if (step == "descriptor-buffer") {
+      props_.UseDescriptorBuffers();
     } else if (step == "layout") {
       const auto stage = words.at(0) == "vertex" ? VK_SHADER_STAGE_VERTEX_BIT : VK_SHADER_STAGE_COMPUTE_BIT;
       props_.UseLayout({stage, number(1), number(2)});
@@ -114,6 +116,12 @@ class Stepper {
       VkFence fence = props_.Keep(VK_CREATE(device_, Fence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}));
       Submit(fence);
       VK_CHECK(vkWaitForFences(device_, 1, &fence, VK_TRUE, UINT64_MAX));
+    } else if (step == "sparse" || step == "sparse-fence") {
+      BindNothing(step == "sparse-fence");
+    } else if (step == "begin-idle") {
+      BeginIdleWait();
+    } else if (step == "end-idle") {
+      idle_waiter_.join();
     } else if (step == "host-signal") {
       const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline_,
                                        std::stoull(words.at(0))};
@@ -151,8 +159,17 @@ class Stepper {
                                        buffer,
                                        offset,
                                        size};
-      const VkDependencyInfo info{
-          VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, globals, &global, buffers, &one};
+      VkDependencyInfo info{VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, globals, &global, buffers, &one};
+      VkMemoryRangeBarrierKHR range{
+          VK_STRUCTURE_TYPE_MEMORY_RANGE_BARRIER_KHR, nullptr, from, flushed, to, shown};
+      VkMemoryRangeBarriersInfoKHR ranges{VK_STRUCTURE_TYPE_MEMORY_RANGE_BARRIERS_INFO_KHR, nullptr, 1,
+                                          &range};
+      if (is_by_address_ && buffers != 0) {
+        range.addressRange = props_.Addresses(words[4]);
+        range.addressFlags = kAddressFlags;
+        info.bufferMemoryBarrierCount = 0;
+        Chain(info, ranges);
+      }
       if (step == "barrier") return vkCmdPipelineBarrier2(commands_, &info);
       if (step == "set-event") return vkCmdSetEvent2(commands_, event_, &info);
       return vkCmdWaitEvents2(commands_, 1, &event_, &info);
@@ -218,6 +235,35 @@ class Stepper {
     BeginPrimary();
   }
 
+  void BindNothing(bool then_waits) {
+    const VkSemaphoreSubmitInfo wait = std::exchange(wait_, {}), signal = std::exchange(signal_, {});
+    const uint32_t waits = wait.semaphore ? 1 : 0, signals = signal.semaphore ? 1 : 0;
+    const VkTimelineSemaphoreSubmitInfo values{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                               nullptr,
+                                               waits,
+                                               &wait.value,
+                                               signals,
+                                               &signal.value};
+    const VkBindSparseInfo info{.sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO,
+                                .pNext = &values,
+                                .waitSemaphoreCount = waits,
+                                .pWaitSemaphores = &wait.semaphore,
+                                .signalSemaphoreCount = signals,
+                                .pSignalSemaphores = &signal.semaphore};
+    VkFence fence = props_.Keep(VK_CREATE(device_, Fence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}));
+    VK_CHECK(vkQueueBindSparse(queue_, 1, &info, fence));
+    if (then_waits) VK_CHECK(vkWaitForFences(device_, 1, &fence, VK_TRUE, UINT64_MAX));
+  }
+
+  // Returns once the other thread is blocked, which it must be by an earlier submit.
+  void BeginIdleWait() {
+    idle_waiter_ = std::thread([this] {
+      idle_waiter_id_ = gettid();
+      VK_CHECK(vkQueueWaitIdle(queue_));
+    });
+    while (!IsAsleep(idle_waiter_id_)) std::this_thread::yield();
+  }
+
   void BeginPrimary() { BeginCommands(commands_ = primary_ = AllocateCommands(device_, pool_)); }
 
   const Device& device_;
@@ -232,6 +278,9 @@ class Stepper {
   VkSemaphoreSubmitInfo wait_{};
   VkSemaphoreSubmitInfo signal_{};
   bool uses_second_api_ = false;
+  bool is_by_address_ = false;
+  std::thread idle_waiter_;
+  std::atomic<pid_t> idle_waiter_id_ = 0;
 };
 
 void Run(std::span<char* const> steps) {
@@ -240,8 +289,26 @@ void Run(std::span<char* const> steps) {
   const Plan plan(ParseOptions(std::array{options[0].data(), options[1].data(), options[2].data()}));
   std::atomic<uint64_t> messages = 0;
   const Instance instance(plan, messages);
-  Device device(instance, instance.FirstGpu(), plan);
-  Stepper stepper(device, device.queues().front().handle);
+  const auto has = [&](std::string_view step) { return std::ranges::count(steps, step) != 0; };
+  const bool has_addresses = has("by-address") || has("descriptor-buffer");
+  Device device(instance, instance.FirstGpu(), plan, [&](Features& features) {
+    if (has_addresses) {
+      features.Need(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
+                    &VkPhysicalDeviceBufferDeviceAddressFeatures::bufferDeviceAddress, "buffer addresses");
+    }
+    if (has("by-address")) {
+      features.NeedExtension(VK_KHR_DEVICE_ADDRESS_COMMANDS_EXTENSION_NAME);
+      features.Need(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DEVICE_ADDRESS_COMMANDS_FEATURES_KHR,
+                    &VkPhysicalDeviceDeviceAddressCommandsFeaturesKHR::deviceAddressCommands,
+                    "address commands");
+    }
+    if (has("descriptor-buffer")) {
+      features.NeedExtension(VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME);
+      features.Need(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT,
+                    &VkPhysicalDeviceDescriptorBufferFeaturesEXT::descriptorBuffer, "descriptor buffers");
+    }
+  });
+  Stepper stepper(device, device.queues().front().handle, has_addresses);
   for (const char* step : steps) {
     const Words parts = Split(step, ':');
     stepper.Take(parts.at(0), parts.size() > 1 ? Split(parts[1], ',') : Words());

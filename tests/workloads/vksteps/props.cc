@@ -9,13 +9,17 @@ namespace vkplay {
 namespace {
 
 constexpr std::array kBufferNames{"a", "b", "c", "d"};
+constexpr VkBufferUsageFlags kUsage =
+    VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+    VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
+    VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
 
 }  // namespace
 
-Props::Props(const Device& device) : device_(device) {
+Props::Props(const Device& device, bool has_addresses) : device_(device), has_addresses_(has_addresses) {
   for (const char* name : kBufferNames) {
-    VkDeviceMemory memory = AddBuffer(name, VK_NULL_HANDLE);
-    if (name == kBufferNames.front()) AddBuffer("a2", memory);
+    VkDeviceMemory memory = AddBuffer(name, VK_NULL_HANDLE, kUsage);
+    if (name == kBufferNames.front()) AddBuffer("a2", memory, kUsage);
   }
   const VkDescriptorSetLayoutBinding bindings[] = {
       {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, 1, VK_SHADER_STAGE_COMPUTE_BIT},
@@ -39,6 +43,23 @@ VkDescriptorBufferInfo Props::Range(const std::string& name) const {
   return {buffer, parts[1] == "hi" ? kBufferBytes / 2 : 0, kBufferBytes / 2};
 }
 
+VkDeviceAddressRangeKHR Props::Addresses(const std::string& name) const {
+  const auto [buffer, offset, size] = Range(name);
+  const VkBufferDeviceAddressInfo info{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, buffer};
+  return {vkGetBufferDeviceAddress(device_, &info) + offset, size};
+}
+
+void Props::UseDescriptorBuffers() {
+  uses_descriptor_buffers_ = true;
+  const VkDescriptorSetLayoutBinding bindings[] = {
+      {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT},
+      {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
+  set_layout_ = Keep(VK_CREATE(device_, DescriptorSetLayout,
+                               {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr,
+                                VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT, 2, bindings}));
+  UseLayout({VK_SHADER_STAGE_COMPUTE_BIT, 0, 4});
+}
+
 void Props::UseLayout(const VkPushConstantRange& range) {
   push_range_ = range;
   layout_ = Keep(
@@ -53,6 +74,42 @@ void Props::Push(VkCommandBuffer commands, uint32_t word) const {
 }
 
 void Props::Bind(VkCommandBuffer commands, const std::string& shader, const Words& buffers) {
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, MakePipeline(shader));
+  if (uses_descriptor_buffers_) return BindDescriptorBuffer(commands, buffers);
+  BindSet(commands, buffers);
+}
+
+void Props::BindDescriptorBuffer(VkCommandBuffer commands, const Words& buffers) {
+  constexpr VkBufferUsageFlags kDescriptors = VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
+  const std::string name = "descriptors " + std::to_string(buffers_.size());
+  AddBuffer(name, VK_NULL_HANDLE, kDescriptors);
+  const auto sizes = device_.Query<VkPhysicalDeviceDescriptorBufferPropertiesEXT>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_PROPERTIES_EXT);
+  for (uint32_t binding = 0; binding < 2; ++binding) {
+    const auto [address, size] = Addresses(buffers.at(binding));
+    const VkDescriptorAddressInfoEXT range{VK_STRUCTURE_TYPE_DESCRIPTOR_ADDRESS_INFO_EXT, nullptr, address,
+                                           size};
+    const VkDescriptorGetInfoEXT info{VK_STRUCTURE_TYPE_DESCRIPTOR_GET_INFO_EXT,
+                                      nullptr,
+                                      VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                      {.pStorageBuffer = &range}};
+    VkDeviceSize offset = 0;
+    VK_FN(device_, vkGetDescriptorSetLayoutBindingOffsetEXT)(device_, set_layout_, binding, &offset);
+    if (offset + sizes.storageBufferDescriptorSize > kBufferBytes)
+      Skip("the driver's descriptors are too big");
+    void* place = static_cast<char*>(contents_.at(name)) + offset;
+    VK_FN(device_, vkGetDescriptorEXT)(device_, &info, sizes.storageBufferDescriptorSize, place);
+  }
+  const VkDescriptorBufferBindingInfoEXT bound{VK_STRUCTURE_TYPE_DESCRIPTOR_BUFFER_BINDING_INFO_EXT, nullptr,
+                                               Addresses(name).address, kDescriptors};
+  VK_FN(device_, vkCmdBindDescriptorBuffersEXT)(commands, 1, &bound);
+  const uint32_t index = 0;
+  const VkDeviceSize offset = 0;
+  const auto set_offsets = VK_FN(device_, vkCmdSetDescriptorBufferOffsetsEXT);
+  set_offsets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, 1, &index, &offset);
+}
+
+void Props::BindSet(VkCommandBuffer commands, const Words& buffers) {
   const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, 2},
                                         {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1}};
   VkDescriptorPool pool = Keep(VK_CREATE(
@@ -76,7 +133,6 @@ void Props::Bind(VkCommandBuffer commands, const std::string& shader, const Word
                                      &info};
     vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
   }
-  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, MakePipeline(shader));
   vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, 1, &set, 3, offsets.data());
 }
 
@@ -106,6 +162,15 @@ VkImage Props::MakeImage(VkCommandBuffer commands) {
   return image;
 }
 
+VkQueryPool Props::MakeTimestamp(VkCommandBuffer commands) {
+  VkQueryPool pool =
+      Keep(VK_CREATE(device_, QueryPool,
+                     {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 1}));
+  vkCmdResetQueryPool(commands, pool, 0, 1);
+  vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, pool, 0);
+  return pool;
+}
+
 VkDeviceMemory Props::Allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted) {
   VkPhysicalDeviceMemoryProperties types;
   vkGetPhysicalDeviceMemoryProperties(device_.gpu(), &types);
@@ -113,17 +178,17 @@ VkDeviceMemory Props::Allocate(const VkMemoryRequirements& needs, VkMemoryProper
   while ((needs.memoryTypeBits >> type & 1) == 0 ||
          (types.memoryTypes[type].propertyFlags & wanted) != wanted)
     ++type;
-  return Keep(Create(device_, "vkAllocateMemory", vkAllocateMemory, vkFreeMemory,
-                     {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type}));
+  const VkMemoryAllocateFlagsInfo addressed{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                            VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  return Keep(Create(
+      device_, "vkAllocateMemory", vkAllocateMemory, vkFreeMemory,
+      {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, has_addresses_ ? &addressed : nullptr, needs.size, type}));
 }
 
-VkDeviceMemory Props::AddBuffer(const std::string& name, VkDeviceMemory memory) {
-  constexpr VkBufferUsageFlags kUsage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                                        VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                                        VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                                        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+VkDeviceMemory Props::AddBuffer(const std::string& name, VkDeviceMemory memory, VkBufferUsageFlags usage) {
+  if (has_addresses_) usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   VkBuffer buffer = buffers_[name] = Keep(
-      VK_CREATE(device_, Buffer, {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, nullptr, 0, kBufferBytes, kUsage}));
+      VK_CREATE(device_, Buffer, {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, nullptr, 0, kBufferBytes, usage}));
   device_.Name(VK_OBJECT_TYPE_BUFFER, buffer, name);
   VkMemoryRequirements needs;
   vkGetBufferMemoryRequirements(device_, buffer, &needs);
@@ -132,7 +197,7 @@ VkDeviceMemory Props::AddBuffer(const std::string& name, VkDeviceMemory memory) 
     void* bytes = nullptr;
     VK_CHECK(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &bytes));
     std::memset(bytes, 0, kBufferBytes);
-    first_words_[name] = static_cast<const uint32_t*>(bytes);
+    contents_[name] = bytes;
   }
   VK_CHECK(vkBindBufferMemory(device_, buffer, memory, 0));
   return memory;
@@ -144,10 +209,11 @@ VkPipeline Props::MakePipeline(const std::string& shader) {
   const auto module = VK_CREATE(device_, ShaderModule,
                                 {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size(),
                                  reinterpret_cast<const uint32_t*>(code.data())});
-  const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                                   nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT, module, "main"},
-                                         .layout = layout_};
+  VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                   .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0,
+                                             VK_SHADER_STAGE_COMPUTE_BIT, module, "main"},
+                                   .layout = layout_};
+  if (uses_descriptor_buffers_) info.flags = VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
   VkPipeline pipeline{};
   VK_CHECK(vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
   return Keep(Own(device_, pipeline, vkDestroyPipeline));

@@ -1,0 +1,54 @@
+#include "agent/layer/resources/address_table.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace shaderlog::agent {
+
+void AddressTable::Add(VkBuffer buffer, VkDeviceSize size) {
+  const MutexLock lock(mutex_);
+  buffers_[buffer] = {size};
+}
+
+void AddressTable::SetAddress(VkBuffer buffer, VkDeviceAddress address) {
+  const MutexLock lock(mutex_);
+  const auto found = buffers_.find(buffer);
+  if (found == buffers_.end() || found->second.place) return;
+  found->second.place = size_classes_[std::bit_ceil(found->second.size)].emplace(address, buffer);
+}
+
+void AddressTable::Remove(VkBuffer buffer) {
+  const MutexLock lock(mutex_);
+  const auto removed = buffers_.extract(buffer);
+  if (!removed) return;
+  if (const auto& [size, place] = removed.mapped(); place)
+    size_classes_.at(std::bit_ceil(size)).erase(*place);
+}
+
+std::vector<VkDescriptorBufferInfo> AddressTable::PartsOf(const BufferRegion& region) const {
+  if (const auto* part = std::get_if<VkDescriptorBufferInfo>(&region)) return {*part};
+  const auto [begin, size] = std::get<VkDeviceAddressRangeKHR>(region);
+  const VkDeviceAddress end = begin + std::min(size, ~begin);
+  std::vector<VkDescriptorBufferInfo> parts;
+  const MutexLock lock(mutex_);
+  for (const auto& [most_bytes, by_address] : size_classes_) {
+    auto next = by_address.lower_bound(begin - std::min(begin, most_bytes));
+    for (; next != by_address.end() && next->first < end; ++next) {
+      const auto [start, buffer] = *next;
+      const VkDeviceAddress first = std::max(begin, start);
+      const VkDeviceAddress limit = std::min(end, start + buffers_.at(buffer).size);
+      if (first < limit) parts.push_back({buffer, first - start, limit - first});
+    }
+  }
+  return parts;
+}
+
+std::optional<VkDescriptorBufferInfo> AddressTable::Resolve(const BufferRegion& region) const {
+  if (const auto* part = std::get_if<VkDescriptorBufferInfo>(&region)) return *part;
+  for (const VkDescriptorBufferInfo& part : PartsOf(region)) {
+    if (part.range == std::get<VkDeviceAddressRangeKHR>(region).size) return part;
+  }
+  return std::nullopt;
+}
+
+}  // namespace shaderlog::agent
