@@ -28,20 +28,28 @@ RunIdentity Identify(const Capture::Setup& setup) {
 }  // namespace
 
 Capture::Capture(Setup setup)
-    : capture_filter_(setup.options.filter),
-      shared_(LogLayout(setup.options.buffer_bytes).words * sizeof(uint32_t)),
+    : sizes_(BufferSizes::WithinLimits(setup.options.buffer_bytes)),
+      capture_filter_(setup.options.filter),
+      shared_(sizes_.log_bytes(), sizes_.outbox_bytes),
       shaders_(setup.options),
       link_(setup.options, Identify(setup), shared_,
             {[this] { return shaders_.Snapshot(); },
              [this](FilterChange request) { capture_filter_.Change(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
       probe_scope_(setup.options.probes, notices_),
-      counters_(link_, setup.options.buffer_bytes),
-      submit_tracker_(setup.options, shared_, link_, counters_, capture_filter_,
+      counters_(link_, sizes_.log_capacity),
+      submit_tracker_(sizes_.log_capacity, shared_, link_, counters_, capture_filter_,
                       std::move(setup.allocate_log)),
       drain_(submit_tracker_, counters_, shaders_, link_, capture_filter_) {
   shaders_.Connect(link_, notices_);
-  drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(); });
+  if (!sizes_.notice.empty()) notices_.Add("durability", sizes_.notice);
+  try {
+    drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(); });
+  } catch (const Error& error) {
+    link_.Notify({"capture", fmt::format("capture is off for this device: {}", error.what())});
+    link_.Close(RunState::kExited, counters_.Snapshot());
+    throw;
+  }
 }
 
 void Capture::Finish(std::chrono::milliseconds grace) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <thread>
 
+#include "agent/capture/buffer_sizes.h"
 #include "agent/capture/capture_filter.h"
 #include "agent/capture/drain.h"
 #include "agent/capture/notices.h"
@@ -27,6 +28,7 @@ class Capture {
     LogAllocator allocate_log;
   };
 
+  // Throws if the program's resource limits leave no room for a run.
   explicit Capture(Setup setup);
   ~Capture() { Finish({}); }
 
@@ -52,6 +54,7 @@ class Capture {
  private:
   const pid_t pid_ = getpid();
   std::atomic<bool> is_finished_ = false;
+  const BufferSizes sizes_;
   CaptureFilter capture_filter_;
   SharedRegion shared_;
   ShaderRegistry shaders_;

@@ -3,6 +3,8 @@
 namespace shaderlog::agent {
 
 void CaptureFilter::Change(FilterChange request, Link& link) {
+  if (request.mode > FilterChange::Mode::kOff)
+    Fail("shaderlog {} has no such mode of capture", SHADERLOG_VERSION);
   const MutexLock lock(mutex_);
   request.submit = next_submit_;
   request.time = Now();

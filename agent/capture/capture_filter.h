@@ -15,7 +15,8 @@ class CaptureFilter {
   explicit CaptureFilter(std::span<const FilterTerm> first)
       : history_(std::make_shared<FilterHistory>(first)) {}
 
-  // Applies a request from the next submit on, and reports that to the daemon.
+  // Applies a request from the next submit on, and reports that to the daemon. Throws, and changes nothing,
+  // if the request is beyond this version.
   void Change(FilterChange request, Link& link);
   // Returns the filter of a new submit. The filters of submits before `oldest_in_flight` may then be
   // forgotten.

@@ -34,6 +34,11 @@ std::shared_ptr<const spirv::Outputs> OutputsIfAny(const spirv::Module& module, 
   return nullptr;
 }
 
+void CheckRoom(const Definitions& definitions, std::span<const Site> sites) {
+  if (!definitions.HasRoomFor(sites))
+    Fail("the run has no room for {} more sites; choose fewer shaders", sites.size());
+}
+
 }  // namespace
 
 ShaderRegistry::ShaderRegistry(const AgentOptions& options)
@@ -45,29 +50,63 @@ void ShaderRegistry::Connect(Link& link, Notices& notices) {
 }
 
 ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
-  const MutexLock lock(mutex_);
-  const Key key{source.hash, std::string(source.entry), source.stage, source.target.multiview,
-                source.target.per_sample};
-  if (const auto found = known_.find(key); found != known_.end()) return found->second;
-
-  ShaderFacts facts{.id = static_cast<ShaderId>(definitions_.shaders().size() + 1), .reads_push_tail = true};
-  Shader shader{facts.id, source.hash, source.stage, Clipped(source.entry)};
-  std::vector<Site> sites;
-  try {
-    Inspect(source, shader, facts, sites);
-  } catch (const Error& error) {
-    if (MentionsPrintf(source.code) || ProbesFor(shader).RewriteShaders())
-      shader.problem = std::string_view(error.what()).substr(0, kMaxTextBytes / 2);
+  const Key key{source.hash,
+                std::string(source.entry),
+                source.stage,
+                source.target.multiview,
+                source.target.per_sample,
+                source.target.push_constant_bytes};
+  {
+    const MutexLock lock(mutex_);
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
   }
-  facts.logs = !sites.empty();
-  WarnOfProblem(shader);
-  Announce(std::move(shader), std::move(sites));
-  known_[key] = facts;
+  Draft draft = Read(source);
+  const MutexLock lock(mutex_);
+  // Another thread may have read the same shader meanwhile.
+  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  ShaderFacts facts = Add(std::move(draft));
+  ShaderFacts& kept = known_[key] = facts;
+  kept.code = nullptr;  // Most shaders are used once, and their code would last as long as the device.
   return facts;
 }
 
-void ShaderRegistry::Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts,
-                             std::vector<Site>& sites) {
+ShaderRegistry::Draft ShaderRegistry::Read(const ShaderSource& source) {
+  Draft draft{{{}, source.hash, source.stage, Clipped(source.entry)}, {.reads_push_tail = true}};
+  try {
+    Inspect(source, draft);
+  } catch (const Error& error) {
+    if (MentionsPrintf(source.code) || ProbesFor(draft.shader).RewriteShaders())
+      draft.shader.problem = std::string_view(error.what()).substr(0, kMaxTextBytes / 2);
+  }
+  return draft;
+}
+
+ShaderFacts ShaderRegistry::Add(Draft draft) {
+  try {
+    if (!draft.sites.empty()) AssignSiteKeys(draft);
+  } catch (const Error& error) {
+    draft.shader.problem = error.what();
+    draft.sites.clear();
+  }
+  draft.facts.id = draft.shader.id = static_cast<ShaderId>(definitions_.shaders().size() + 1);
+  draft.facts.logs = !draft.sites.empty();
+  WarnOfProblem(draft.shader);
+  Announce(std::move(draft.shader), std::move(draft.sites));
+  return draft.facts;
+}
+
+void ShaderRegistry::AssignSiteKeys(Draft& draft) {
+  CheckRoom(definitions_, draft.sites);  // Others may have taken it since the shader was read.
+  const uint32_t preferred = draft.facts.first_site_key;
+  const uint32_t first = ReserveSiteKeys(preferred, draft.keys);
+  for (Site& site : draft.sites) site.key = (site.key - preferred + first) % kSiteKeyCount;
+  draft.facts.first_site_key = first;
+  if (first != preferred) draft.facts.code = nullptr;
+}
+
+void ShaderRegistry::Inspect(const ShaderSource& source, Draft& draft) {
+  Shader& shader = draft.shader;
+  ShaderFacts& facts = draft.facts;
   const spirv::Module module(source.code);
   shader.compiler = module.Compiler();
   const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
@@ -80,8 +119,7 @@ void ShaderRegistry::Inspect(const ShaderSource& source, Shader& shader, ShaderF
   // A trace is the likeliest to pass a limit, and the shader's own printfs matter most.
   while (true) {
     try {
-      sites = PlanSites(source, module, entry, shader, facts);
-      return;
+      return PlanSites(source, module, entry, draft);
     } catch (const Error& error) {
       const std::string_view left_out = facts.probes.trace ? "traced" : "checked";
       if (!facts.probes.RewriteShaders()) throw;
@@ -103,14 +141,13 @@ Probes ShaderRegistry::ProbesFor(const Shader& shader) const {
   return MatchesShader(filter, shader) ? probes_ : Probes();
 }
 
-std::vector<Site> ShaderRegistry::PlanSites(const ShaderSource& source, const spirv::Module& module,
-                                            spirv::EntryPoint entry, Shader& shader, ShaderFacts& facts) {
-  const uint32_t preferred = PreferredSiteKey(source.hash, entry);
-  spirv::Instrumented planned = Instrument(module, entry, source.target, preferred, facts.probes);
-  if (!definitions_.HasRoomFor(planned.sites))
-    Fail("the run has no room for {} more sites; choose fewer shaders", planned.sites.size());
-  facts.first_site_key = ReserveSiteKeys(preferred, planned.keys);
-  for (Site& site : planned.sites) site.key = (site.key - preferred + facts.first_site_key) % kSiteKeyCount;
+void ShaderRegistry::PlanSites(const ShaderSource& source, const spirv::Module& module,
+                               spirv::EntryPoint entry, Draft& draft) {
+  Shader& shader = draft.shader;
+  ShaderFacts& facts = draft.facts;
+  facts.first_site_key = PreferredSiteKey(source.hash, entry);
+  spirv::Instrumented planned = Instrument(module, entry, source.target, facts.first_site_key, facts.probes);
+  CheckRoom(Snapshot(), planned.sites);
   shader.sites = static_cast<uint32_t>(planned.sites.size());
   shader.skipped = planned.skipped;
   shader.skipped_why = std::move(planned.skipped_why);
@@ -123,10 +160,13 @@ std::vector<Site> ShaderRegistry::PlanSites(const ShaderSource& source, const sp
                                         "compile; run --shader chooses among shaders",
                                         Describe(shader), Counted(planned.sites.size(), "instruction")));
   }
-  return std::move(planned.sites);
+  facts.code = std::make_shared<std::vector<uint32_t>>(std::move(planned.code));
+  draft.sites = std::move(planned.sites);
+  draft.keys = planned.keys;
 }
 
 std::vector<uint32_t> ShaderRegistry::Rewrite(const ShaderSource& source, const ShaderFacts& facts) {
+  if (facts.logs && facts.code) return *facts.code;
   const spirv::Module module(source.code);
   const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
   if (!facts.logs) return MovePushConstants(module, entry, source.target);

@@ -40,6 +40,8 @@ struct ShaderFacts {
   uint32_t first_site_key = 0;
   Probes probes;                                  // The probes that it is rewritten with.
   std::shared_ptr<const spirv::Outputs> outputs;  // Null if it writes no buffer.
+  // Finding its sites takes a rewrite. The call that did so leaves the result here, for Rewrite.
+  std::shared_ptr<const std::vector<uint32_t>> code;
 };
 
 // Numbers the run's shaders and sites, and announces them to the daemon. A shader is registered once, however
@@ -51,7 +53,8 @@ class ShaderRegistry {
   // Must be called before anything else.
   void Connect(Link& link, Notices& notices);
 
-  // A shader whose printfs can't be captured doesn't log, and gets a notice that says why.
+  // A shader whose printfs can't be captured doesn't log, and gets a notice that says why. It is read and
+  // rewritten with no lock held, so a large one holds up no other thread.
   ShaderFacts Register(const ShaderSource& source);
   // The code that a registered shader needs in order to log, or to leave the push constant tail alone.
   static std::vector<uint32_t> Rewrite(const ShaderSource& source, const ShaderFacts& facts);
@@ -66,19 +69,29 @@ class ShaderRegistry {
   SiteId DefineSite(Site site);
   ShaderId DefineUnknownShader(Stage stage);
 
-  // Brings `definitions`, an earlier snapshot or an empty one, up to date. Quick when little has changed.
+  // Brings `definitions`, an earlier snapshot or an empty one, up to date.
   void Refresh(Definitions& definitions, uint64_t& version) const;
   Definitions Snapshot() const;
 
  private:
-  using Key =
-      std::tuple<uint64_t, std::string, Stage, bool, bool>;  // Hash, entry, stage, multiview, per-sample.
+  // Hash, entry, stage, multiview, per-sample, and the bytes of push constants.
+  using Key = std::tuple<uint64_t, std::string, Stage, bool, bool, uint32_t>;
 
-  void Inspect(const ShaderSource& source, Shader& shader, ShaderFacts& facts, std::vector<Site>& sites)
-      REQUIRES(mutex_);
+  // A shader that has been read, but has no id yet. Its sites have the keys that it prefers.
+  struct Draft {
+    Shader shader;
+    ShaderFacts facts;
+    std::vector<Site> sites;
+    uint32_t keys = 0;
+  };
+
+  Draft Read(const ShaderSource& source) EXCLUDES(mutex_);
+  void Inspect(const ShaderSource& source, Draft& draft) EXCLUDES(mutex_);
   Probes ProbesFor(const Shader& shader) const;
-  std::vector<Site> PlanSites(const ShaderSource& source, const spirv::Module& module,
-                              spirv::EntryPoint entry, Shader& shader, ShaderFacts& facts) REQUIRES(mutex_);
+  void PlanSites(const ShaderSource& source, const spirv::Module& module, spirv::EntryPoint entry,
+                 Draft& draft) EXCLUDES(mutex_);
+  ShaderFacts Add(Draft draft) REQUIRES(mutex_);
+  void AssignSiteKeys(Draft& draft) REQUIRES(mutex_);
   uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count) REQUIRES(mutex_);
   void Announce(Shader shader, std::vector<Site> sites) REQUIRES(mutex_);
   void Announce(const DefinitionList& list) REQUIRES(mutex_);

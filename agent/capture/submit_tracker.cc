@@ -19,9 +19,9 @@ bool IsNearlyEmpty(const LogMemory& memory) {
 
 }  // namespace
 
-SubmitTracker::SubmitTracker(const AgentOptions& options, const SharedRegion& shared, Link& link,
+SubmitTracker::SubmitTracker(uint64_t log_capacity, const SharedRegion& shared, Link& link,
                              CounterReporter& counters, CaptureFilter& capture_filter, LogAllocator allocator)
-    : log_capacity_(options.buffer_bytes),
+    : log_capacity_(log_capacity),
       shared_(shared),
       link_(link),
       counters_(counters),
@@ -54,13 +54,13 @@ TrackedSubmit SubmitTracker::Begin(std::vector<Command> commands, bool logs,
   TrackedSubmit tracked;
   {
     const MutexLock lock(mutex_);
-    if (logs && !closing_deadline_) current_log_ = ChooseLog();
+    if (logs && !grace_) current_log_ = ChooseLog();
     tracked = Number(std::move(commands));
-    if (logs && closing_deadline_ && !device_lost_) {
+    if (logs && grace_ && !device_lost_) {
       PrintNoticeOnce(
           "shaders that log were submitted after the run had ended, so their records are missing");
     }
-    tracked.awaits_launch = !tracked.commands->empty() && !closing_deadline_;
+    tracked.awaits_launch = !tracked.commands->empty() && !grace_;
     if (tracked.awaits_launch) Add(tracked, logs, overlapped);
   }
   if (tracked.awaits_launch) link_.SendCommands(*tracked.commands);  // It may wait for the daemon.
@@ -100,7 +100,7 @@ void SubmitTracker::Add(TrackedSubmit& tracked, bool logs, std::span<const uint6
 }
 
 size_t SubmitTracker::ChooseLog() {
-  while (!closing_deadline_) {
+  while (!grace_) {
     for (size_t step = 0; step < logs_.size(); ++step) {
       const size_t index = (current_log_ + step) % logs_.size();
       if (IsNearlyEmpty(logs_[index].memory)) return index;
@@ -174,13 +174,15 @@ uint64_t SubmitTracker::OldestInFlightLocked() const {
 }
 
 void SubmitTracker::AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline) {
+  Countdown timeout(deadline - Clock::now(), kPollInterval);
   const MutexLock lock(mutex_);
   for (const uint64_t number : submits) {
-    while (!closing_deadline_) {
+    while (!grace_) {
       const auto found = submits_.find(number);
       if (found == submits_.end() || found->second.holds.none()) break;
       // Reading may take long, but always ends. Only the wait for the GPU needs the deadline.
-      if (!found->second.finished && Clock::now() >= deadline) return;
+      timeout.Tick();
+      if (!found->second.finished && timeout.has_run_out()) return;
       drained_.WaitUntil(mutex_, Clock::now() + kPollInterval);
     }
   }
@@ -189,7 +191,8 @@ void SubmitTracker::AwaitDrained(std::span<const uint64_t> submits, Clock::time_
 void SubmitTracker::Close(Clock::time_point deadline) {
   {
     const MutexLock lock(mutex_);
-    closing_deadline_ = std::min(deadline, closing_deadline_.value_or(deadline));
+    const Countdown grace(deadline - Clock::now(), kPollInterval);
+    if (!grace_ || grace.left() < grace_->left()) grace_ = grace;
   }
   work_arrived_.NotifyOne();
   drained_.NotifyAll();
@@ -197,9 +200,9 @@ void SubmitTracker::Close(Clock::time_point deadline) {
 
 bool SubmitTracker::AwaitWork() {
   const MutexLock lock(mutex_);
-  while (submits_.empty() && !closing_deadline_) work_arrived_.Wait(mutex_);
-  if (device_lost_ || submits_.empty() || (closing_deadline_ && Clock::now() >= *closing_deadline_))
-    return false;
+  while (submits_.empty() && !grace_) work_arrived_.Wait(mutex_);
+  if (grace_) grace_->Tick();
+  if (device_lost_ || submits_.empty() || (grace_ && grace_->has_run_out())) return false;
 
   PollFences();
   std::shared_ptr<const Fence> oldest;

@@ -56,8 +56,8 @@ class SubmitTracker : public CommandSource {
     bool is_settled = false;  // No shader will write within `used` any more.
   };
 
-  SubmitTracker(const AgentOptions& options, const SharedRegion& shared, Link& link,
-                CounterReporter& counters, CaptureFilter& capture_filter, LogAllocator allocator);
+  SubmitTracker(uint64_t log_capacity, const SharedRegion& shared, Link& link, CounterReporter& counters,
+                CaptureFilter& capture_filter, LogAllocator allocator);
 
   // ---- For the program's threads.
 
@@ -81,7 +81,8 @@ class SubmitTracker : public CommandSource {
   // Waits until the records of these submits have been read. The deadline bounds only the wait for the GPU.
   void AwaitDrained(std::span<const uint64_t> submits, Clock::time_point deadline);
 
-  // Stops new submits from logging. Pending submits have until the deadline to finish.
+  // Stops new submits from logging. Pending submits have until the deadline to finish. Both deadlines move
+  // back by the time for which the process is stopped.
   void Close(Clock::time_point deadline);
 
   // ---- For the drain thread.
@@ -147,7 +148,7 @@ class SubmitTracker : public CommandSource {
   std::map<uint64_t, Submit> submits_ GUARDED_BY(mutex_);
   SubmitProgress progress_ GUARDED_BY(mutex_);  // Its unfinished submits are those that were last reported.
   bool device_lost_ GUARDED_BY(mutex_) = false;
-  std::optional<Clock::time_point> closing_deadline_ GUARDED_BY(mutex_);
+  std::optional<Countdown> grace_ GUARDED_BY(mutex_);  // Set once the tracker is closed.
 };
 
 }  // namespace shaderlog::agent

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <exception>
-#include <system_error>
 
 #include "agent/link/process_safety.h"
+#include "agent/link/resource_limits.h"
 #include "lib/base/assert.h"
+#include "lib/base/error.h"
 
 namespace shaderlog::agent {
 
@@ -31,7 +32,10 @@ struct WorkerPool::Job {
   std::exception_ptr failure;
 };
 
-size_t WorkerPool::DefaultSize() { return std::min(std::thread::hardware_concurrency() / 2, 4U); }
+size_t WorkerPool::DefaultSize() {
+  const size_t size = std::min(std::thread::hardware_concurrency() / 2, 4U);
+  return MemoryAllowance(size).bytes != 0 ? size : 0;
+}
 
 std::shared_ptr<WorkerPool> WorkerPool::ForProcess() {
   struct Current {
@@ -86,7 +90,7 @@ void WorkerPool::StartThreads() {
   try {
     threads_.reserve(size_);
     while (threads_.size() < size_) threads_.push_back(StartThread("shaderlog-pool", [this] { Serve(); }));
-  } catch (const std::system_error&) {
+  } catch (const Error&) {
     size_ = threads_.size();  // Fewer will do, even none.
   }
 }

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 
-#include <array>
 #include <atomic>
 
 #include "agent/link/process_safety.h"
@@ -14,11 +13,12 @@ namespace shaderlog::agent {
 namespace {
 
 // How full the outbox may get with each kind of message, so that the small and vital ones find room.
-constexpr size_t kRoomForRecords = kOutboxBytes / 8 * 6;
-constexpr size_t kRoomForCommands = kOutboxBytes / 8 * 7;
+size_t RoomForRecords(const Outbox& outbox) { return outbox.capacity() / 8 * 6; }
+size_t RoomForCommands(const Outbox& outbox) { return outbox.capacity() / 8 * 7; }
 
 constexpr std::chrono::milliseconds kFirstRetry{10};
-constexpr std::chrono::milliseconds kSlowestRetry{500};
+// How soon a link whose socket is full sees that it is stopping.
+constexpr std::chrono::milliseconds kFullSocketInterval{10};
 
 // Set when a link times out, and cleared by the daemon's next answer. All links share it, so that
 // a program with many devices waits once.
@@ -42,26 +42,35 @@ std::optional<Route> RouteToOffer(const AgentOptions& options) {
 class Link::Connection {
  public:
   Connection(Link& link, UniqueFd socket)
-      : link_(link), socket_(std::move(socket)), private_(socket_.get()), opening_(link.hello_) {}
+      : link_(link), socket_(std::move(socket)), watcher_(socket_, link.has_work_), opening_(link.hello_) {}
 
-  // Returns when the daemon has gone, or the link is stopping.
+  // Returns when either end has hung up, or the link is stopping.
   void Run() {
     while (true) {
-      link_.doorbell_.Clear();
       const std::optional<bool> has_more = Send();
       // A refusal may be waiting behind a failed send.
-      if (!Receive() || !has_more) return;
-      if (IsStopping()) return;
-      const short events = *has_more ? POLLIN | POLLOUT : POLLIN;
-      std::array<pollfd, 2> waits{{{socket_.get(), events}, {link_.doorbell_.fd(), POLLIN}}};
-      poll(waits.data(), waits.size(), -1);
+      if (!Receive() || !has_more || !AwaitWork(*has_more)) return;
     }
   }
 
  private:
-  bool IsStopping() const {
-    const MutexLock lock(link_.mutex_);
-    return link_.stopping_;
+  // Returns false instead if the link is stopping.
+  bool AwaitWork(bool has_more) {
+    std::optional<Clock::time_point> deadline;
+    {
+      const MutexLock lock(link_.mutex_);
+      if (link_.stopping_) return false;
+      link_.timeout_.Tick();
+      if (!link_.outbox_.empty()) deadline = Clock::now() + kTickInterval;
+    }
+    if (has_more) {
+      pollfd wait{socket_.get().get(), POLLIN | POLLOUT};
+      poll(&wait, 1, kFullSocketInterval.count());
+    } else {
+      watcher_.Arm();
+      link_.has_work_->Wait(deadline);
+    }
+    return true;
   }
 
   // Only this thread acknowledges messages, so the result stays valid after the lock is released.
@@ -76,13 +85,14 @@ class Link::Connection {
     const std::string_view bytes = is_opening ? opening_ : welcomed_ ? Unsent() : "";
     if (bytes.empty()) return false;
 
-    const std::optional<size_t> sent = SendSome(socket_, bytes, attachment_);
+    const std::optional<size_t> sent =
+        SendSome(socket_.get(), bytes, is_first_ ? link_.shared_.file().get() : -1);
     if (!sent) return std::nullopt;
     if (*sent == 0) return true;
-    attachment_ = -1;
+    is_first_ = false;
 
     const MutexLock lock(link_.mutex_);
-    link_.last_progress_ = Clock::now();
+    link_.NoteProgress();
     if (is_opening) {
       opening_.erase(0, *sent);
     } else {
@@ -94,14 +104,14 @@ class Link::Connection {
   // Returns false if the daemon has gone.
   bool Receive() {
     UniqueFd unexpected;
-    const std::optional<size_t> received = ReceiveSome(socket_, frames_.Space(), unexpected);
+    const std::optional<size_t> received = ReceiveSome(socket_.get(), frames_.Space(), unexpected);
     if (!received) return false;
     frames_.Received(*received);
     while (const std::optional<std::string_view> message = frames_.Next()) {
       const DaemonReply reply = DecodeReply(*message);
       if (reply.error) Fail("the daemon at {} refused this program: {}", link_.socket_path_, *reply.error);
       if (reply.is_welcome) Reopen();
-      if (reply.filter_change) link_.owner_.change_filter(*reply.filter_change);
+      link_.Answer(reply);
       link_.Accept(reply);
     }
     return true;
@@ -117,11 +127,11 @@ class Link::Connection {
   }
 
   Link& link_;
-  UniqueFd socket_;
-  ClosedInChildren private_;
+  const PrivateFd socket_;
+  SocketWatcher watcher_;
   FrameReader frames_;
-  std::string opening_;  // What has to be sent ahead of the outbox.
-  int attachment_ = link_.shared_.file().get();
+  std::string opening_;   // What has to be sent ahead of the outbox.
+  bool is_first_ = true;  // The shared memory goes along with the first byte.
   bool welcomed_ = false;
 };
 
@@ -172,16 +182,20 @@ void Link::SendCommands(std::span<const Command> commands) {
   while (!commands.empty()) {
     const std::string body = EncodeSomeCommands(commands);
     const MutexLock lock(mutex_);
-    if (WaitForRoom(body, kRoomForCommands)) Append(body);
+    if (WaitForRoom(body, RoomForCommands(outbox_))) Append(body);
   }
 }
 
 bool Link::SendRecords(std::string_view body, const std::function<void(uint64_t)>& mark_taken) {
   const MutexLock lock(mutex_);
-  const bool accepted = WaitForRoom(body, kRoomForRecords);
+  const bool accepted = WaitForRoom(body, RoomForRecords(outbox_));
   mark_taken(outbox_.next_sequence());
   if (accepted) Append(body);
   return accepted;
+}
+
+void Link::Flush() {
+  if (!IsForkedChild()) has_work_->Set();  // The parent's thread may have held its lock.
 }
 
 void Link::Close(RunState state, const RunCounters& counters) {
@@ -192,7 +206,7 @@ void Link::Close(RunState state, const RunCounters& counters) {
   MoveBacklog();
   // A daemon that started a moment ago gets one last chance.
   const uint64_t attempts = attempts_;
-  if (!has_daemon_) last_progress_ = Clock::now();
+  if (!has_daemon_) NoteProgress();
   Flush();
   changed_.NotifyAll();
   while (!outbox_.empty() && (has_daemon_ || attempts_ == attempts)) {
@@ -214,19 +228,19 @@ void Link::Enqueue(std::string body) {
 
 void Link::MoveBacklog() {
   for (; !backlog_.empty(); backlog_.pop_front()) {
-    if (outbox_.SizeWith(backlog_.front()) > kOutboxBytes) return;
+    if (outbox_.SizeWith(backlog_.front()) > outbox_.capacity()) return;
     Append(backlog_.front());
   }
   // Counters stop short of the end, which is kept for definitions, notices and the goodbye.
-  const size_t limit = closed_ ? kOutboxBytes : kRoomForCommands + kMiB;
+  const size_t limit = closed_ ? outbox_.capacity() : RoomForCommands(outbox_) + kMiB;
   if (!latest_counters_ || outbox_.SizeWith(*latest_counters_) > limit) return;
   Append(*latest_counters_);
   latest_counters_.reset();
 }
 
 void Link::Append(std::string_view body) {
-  if (IsForkedChild()) return;                         // An inherited outbox is still the parent's memory.
-  if (outbox_.empty()) last_progress_ = Clock::now();  // The daemon owed us nothing until now.
+  if (IsForkedChild()) return;          // An inherited outbox is still the parent's memory.
+  if (outbox_.empty()) NoteProgress();  // The daemon owed us nothing until now.
   outbox_.Append(body);
 }
 
@@ -245,9 +259,10 @@ bool Link::WaitForRoom(std::string_view body, size_t limit) {
 }
 
 bool Link::WaitForDaemon() {
-  if (Clock::now() >= last_progress_ + kTimeout) daemon_is_silent = true;
+  timeout_.Tick();
+  if (timeout_.has_run_out()) daemon_is_silent = true;
   if (daemon_is_silent) return false;
-  changed_.WaitUntil(mutex_, last_progress_ + kTimeout);
+  changed_.WaitUntil(mutex_, timeout_.next_tick());
   return true;
 }
 
@@ -258,12 +273,14 @@ void Link::ReportDisconnected(std::string reason) {
 }
 
 void Link::KeepConnected() {
+  const LivenessLock liveness(shared_);
   auto pause = kFirstRetry;
   while (true) {
     TryToConnect();
     const MutexLock lock(mutex_);
     ++attempts_;
-    pause = welcomed_ ? kFirstRetry : std::min(2 * pause, kSlowestRetry);
+    timeout_.Tick();
+    pause = welcomed_ && has_daemon_ ? kFirstRetry : std::min(2 * pause, kTickInterval);
     welcomed_ = false;
     changed_.NotifyAll();
     const bool was_closed = closed_;
@@ -278,6 +295,12 @@ void Link::KeepConnected() {
 void Link::TryToConnect() {
   if (IsForkedChild()) return;
   try {
+    if (!shared_.file() && !std::exchange(has_lost_memory_file_, true)) {
+      Notify(
+          {"durability",
+           "the program has closed shaderlog's descriptors; capture goes on, but if the daemon restarts and "
+           "the program is then killed, the records of its last moments will be missing"});
+    }
     UniqueFd socket = ConnectToDaemon(socket_path_);
     const MutexLock lock(mutex_);
     if (socket) {
@@ -305,6 +328,16 @@ void Link::TryToConnect() {
   }
 }
 
+void Link::Answer(const DaemonReply& reply) {
+  try {
+    if (reply.filter_change) return owner_.change_filter(*reply.filter_change);
+    if (reply.request != 0) Fail("shaderlog {} has no such request", SHADERLOG_VERSION);
+  } catch (const Error& error) {
+    // A daemon that doesn't number its requests wouldn't know this answer.
+    if (reply.request != 0) Enqueue(EncodeDeclined(reply.request, error.what()));
+  }
+}
+
 void Link::Accept(const DaemonReply& reply) {
   const MutexLock lock(mutex_);
   daemon_is_silent = false;
@@ -315,7 +348,7 @@ void Link::Accept(const DaemonReply& reply) {
     if (!disconnected_reason_.empty()) ReportToLaunch(LaunchEvent::kConnected, run_uuid_);
     disconnected_reason_.clear();
   }
-  last_progress_ = Clock::now();
+  NoteProgress();
   const size_t before = outbox_.size();
   MoveBacklog();
   if (outbox_.size() != before) Flush();

@@ -2,12 +2,15 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <thread>
 
+#include "agent/link/countdown.h"
 #include "agent/link/outbox.h"
 #include "agent/link/shared_region.h"
+#include "agent/link/socket_watcher.h"
 #include "agent/link/wire.h"
 #include "lib/base/mutex.h"
 #include "lib/config/agent_options.h"
@@ -18,7 +21,7 @@ namespace shaderlog::agent {
 //
 // Messages are safe from the program's death as soon as they are accepted, but reach the socket only after
 // Flush, which spares the program's threads a system call. Nothing here waits on a daemon that has shown no
-// progress for kTimeout.
+// progress for kTimeout, not counting the time for which the program was stopped.
 //
 // It also tells `shaderlog run` that the run began, what it doesn't capture, and why it can't reach the
 // daemon. In a forked child it delivers nothing.
@@ -29,7 +32,7 @@ class Link {
   // What the link's thread calls.
   struct Owner {
     std::function<Definitions()> definitions;  // All that has been passed to Define, for new connections.
-    std::function<void(FilterChange)> change_filter;  // With a request from `shaderlog set`.
+    std::function<void(FilterChange)> change_filter;  // For `shaderlog set`. Throws to decline.
   };
 
   // Waits for the daemon's welcome. If there is no daemon it says so, and keeps trying in the background.
@@ -50,12 +53,15 @@ class Link {
   // `mark_taken`, with the number of the message by which the daemon will have accounted for it.
   bool SendRecords(std::string_view body, const std::function<void(uint64_t)>& mark_taken);
 
-  void Flush() { doorbell_.Ring(); }
+  void Flush();
   // Ends the run, and waits for the daemon to commit all of it. Later messages are ignored.
   void Close(RunState state, const RunCounters& counters);
 
  private:
   class Connection;
+
+  // While the daemon owes an answer, the threads that wait for it wake at least this often.
+  static constexpr std::chrono::milliseconds kTickInterval{500};
 
   void Enqueue(std::string body);
   void MoveBacklog() REQUIRES(mutex_);
@@ -64,11 +70,13 @@ class Link {
   bool WaitForRoom(std::string_view body, size_t limit) REQUIRES(mutex_);
   // Waits for the next change of state. Returns false instead if the daemon has timed out.
   bool WaitForDaemon() REQUIRES(mutex_);
+  void NoteProgress() REQUIRES(mutex_) { timeout_ = {kTimeout, kTickInterval}; }
   void ReportDisconnected(std::string reason) REQUIRES(mutex_);
 
   // On the link's thread.
   void KeepConnected();
   void TryToConnect();
+  void Answer(const DaemonReply& reply);
   void Accept(const DaemonReply& reply);
 
   const std::string socket_path_;
@@ -77,7 +85,8 @@ class Link {
   const OnFull on_full_;
   const SharedRegion& shared_;
   const Owner owner_;
-  Doorbell doorbell_;
+  const std::shared_ptr<Event> has_work_ = std::make_shared<Event>();  // For the link's thread.
+  bool has_lost_memory_file_ = false;                                  // The same.
 
   Mutex mutex_;
   CondVar changed_;
@@ -88,7 +97,7 @@ class Link {
   uint64_t attempts_ GUARDED_BY(mutex_) = 0;    // Connections that were tried and have failed or ended.
   bool has_daemon_ GUARDED_BY(mutex_) = false;  // One was reached, and hasn't refused us.
   bool welcomed_ GUARDED_BY(mutex_) = false;
-  Clock::time_point last_progress_ GUARDED_BY(mutex_) = Clock::now();
+  Countdown timeout_ GUARDED_BY(mutex_){kTimeout, kTickInterval};  // Since the daemon's last progress.
   std::string disconnected_reason_ GUARDED_BY(mutex_);  // The last one reported, if it still holds.
   bool closed_ GUARDED_BY(mutex_) = false;
   bool stopping_ GUARDED_BY(mutex_) = false;

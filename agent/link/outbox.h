@@ -15,6 +15,7 @@ class Outbox {
  public:
   Outbox(std::span<char> ring, OutboxSpan& published) : ring_(ring), published_(published) {}
 
+  size_t capacity() const { return ring_.size(); }
   size_t size() const { return span_.size; }
   bool empty() const { return span_.size == 0; }
   uint64_t next_sequence() const { return first_sequence_ + frame_sizes_.size(); }

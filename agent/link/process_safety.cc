@@ -1,25 +1,40 @@
 #include "agent/link/process_safety.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <algorithm>
+#include <memory>
 #include <set>
 #include <string>
+#include <system_error>
 
+#include "lib/base/error.h"
 #include "lib/base/mutex.h"
 #include "lib/base/text.h"
 #include "lib/config/launch_report.h"
+#include "lib/ipc/signals.h"
 
 namespace shaderlog::agent {
 namespace {
 
+// The result is zero if the descriptor isn't open.
+FileId FileIdOf(int fd) {
+  struct stat status {};
+  return fstat(fd, &status) == 0 ? FileId(status.st_dev, status.st_ino) : FileId();
+}
+
 struct ProcessState {
+  const FileId first_stderr = FileIdOf(STDERR_FILENO);
+  const UniqueFd no_fd;
   Mutex mutex;  // Held across a fork.
   std::set<std::string> printed GUARDED_BY(mutex);
   std::set<std::string> reported GUARDED_BY(mutex);
-  std::set<int> private_fds GUARDED_BY(mutex);
+  std::set<const PrivateFd*> private_fds GUARDED_BY(mutex);
+  bool has_lost_fd GUARDED_BY(mutex) = false;
   bool is_forked_child = false;  // Set while the child has only one thread.
 };
 
@@ -31,7 +46,7 @@ void AfterForkInParent() RELEASE(TheProcess().mutex) { TheProcess().mutex.Unlock
 
 void AfterForkInChild() RELEASE(TheProcess().mutex) {
   TheProcess().is_forked_child = true;
-  for (const int fd : TheProcess().private_fds) close(fd);
+  for (const PrivateFd* fd : TheProcess().private_fds) close(fd->get().get());
   TheProcess().private_fds.clear();
   TheProcess().mutex.Unlock();
 }
@@ -46,27 +61,19 @@ ProcessState& TheProcess() {
   return *process;
 }
 
-// Blocks every signal in this thread while it lives.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+// A program's new descriptors take the lowest free numbers. High above those, ours isn't replaced in the
+// moment between a look at its inode and its use.
+UniqueFd MoveOutOfTheWay(UniqueFd fd) {
+  constexpr int kHighNumber = 512;
+  UniqueFd moved(fcntl(fd.get(), F_DUPFD_CLOEXEC, std::min(kHighNumber, getdtablesize() / 2)));
+  return moved ? std::move(moved) : std::move(fd);
+}
 
- private:
-  sigset_t before_{};
-};
-
-// Takes back the SIGPIPE that a failed write has just left pending.
-void DiscardSigpipe() {
-  sigset_t pipe;
-  sigemptyset(&pipe);
-  sigaddset(&pipe, SIGPIPE);
-  const timespec no_wait{};
-  sigtimedwait(&pipe, nullptr, &no_wait);
+// A program that closes all its descriptors may have opened any file as number 2 since.
+bool MayUseStderr() REQUIRES(TheProcess().mutex) {
+  const auto is_lost = [](const PrivateFd* fd) { return !fd->get(); };
+  return FileIdOf(STDERR_FILENO) == TheProcess().first_stderr ||
+         !(TheProcess().has_lost_fd || std::ranges::any_of(TheProcess().private_fds, is_lost));
 }
 
 // Returns whether the process has yet to report this reason, and remembers it.
@@ -83,12 +90,11 @@ void PrintNoticeOnce(std::string_view text) noexcept try {
   constexpr size_t kMaxLines = 200;
   const std::string line = fmt::format("shaderlog: {}\n", Printable(text));
   {
-    ProcessState& process = TheProcess();
-    const MutexLock lock(process.mutex);
-    if (process.printed.size() == kMaxLines || !process.printed.insert(line).second) return;
+    const MutexLock lock(TheProcess().mutex);
+    std::set<std::string>& printed = TheProcess().printed;
+    if (!MayUseStderr() || printed.size() == kMaxLines || !printed.insert(line).second) return;
   }
-  const SignalsBlocked blocked;
-  if (write(STDERR_FILENO, line.data(), line.size()) < 0 && errno == EPIPE) DiscardSigpipe();
+  WriteWithoutSignal(STDERR_FILENO, line);
 } catch (const std::exception&) {
   // Out of memory, with no way left to say so.
 }
@@ -98,7 +104,7 @@ void ReportUncaptured(std::string_view reason) noexcept {
   PrintNoticeOnce(reason);
 }
 
-std::thread StartThread(const char* name, std::function<void()> body) {
+std::thread StartThread(const char* name, std::function<void()> body) try {
   const SignalsBlocked inherited;
   return std::thread([name, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
@@ -108,18 +114,27 @@ std::thread StartThread(const char* name, std::function<void()> body) {
       ReportUncaptured(fmt::format("capture has stopped: {}", error.what()));
     }
   });
+} catch (const std::system_error& error) {
+  Fail("can't start a thread ({}); see 'ulimit -u' and 'ulimit -s'", error.what());
 }
 
 bool IsForkedChild() { return TheProcess().is_forked_child; }
 
-ClosedInChildren::ClosedInChildren(int fd) : fd_(fd) {
+PrivateFd::PrivateFd(UniqueFd fd) : fd_(MoveOutOfTheWay(std::move(fd))), file_(FileIdOf(fd_.get())) {
   const MutexLock lock(TheProcess().mutex);
-  TheProcess().private_fds.insert(fd);
+  TheProcess().private_fds.insert(this);
 }
 
-ClosedInChildren::~ClosedInChildren() {
+PrivateFd::~PrivateFd() {
   const MutexLock lock(TheProcess().mutex);
-  TheProcess().private_fds.erase(fd_);
+  TheProcess().private_fds.erase(this);
+  if (get()) return;
+  TheProcess().has_lost_fd = true;
+  std::construct_at(&fd_);  // Forgets the number without closing it.
+}
+
+const UniqueFd& PrivateFd::get() const {
+  return file_ != FileId() && FileIdOf(fd_.get()) == file_ ? fd_ : TheProcess().no_fd;
 }
 
 }  // namespace shaderlog::agent

@@ -1,9 +1,14 @@
 // Printing, threads and descriptors that are safe to use inside someone else's process.
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <string_view>
 #include <thread>
+#include <utility>
+
+#include "lib/base/file.h"
 
 namespace shaderlog::agent {
 
@@ -15,7 +20,7 @@ void PrintNoticeOnce(std::string_view text) noexcept;
 void ReportUncaptured(std::string_view reason) noexcept;
 
 // Starts a thread that never receives the program's signals. If `body` throws, the thread reports the error
-// and ends.
+// and ends. Throws an Error if it can't start.
 std::thread StartThread(const char* name, std::function<void()> body);
 
 // Whether this is the child of a fork. It has the agent's memory but not its threads, and must leave both
@@ -28,16 +33,24 @@ constexpr std::string_view kForkedChildReason =
     "or "
     "fork before the first device is made";
 
-// Closes a descriptor in every child forked while this lives, so that a socket ends when the program does.
-class ClosedInChildren {
+using FileId = std::pair<dev_t, ino_t>;
+
+// Owns a descriptor in a program that may close it, and open a file of its own under the same number. It
+// knows its file by the inode, so that must be a socket or a memfd. It is closed in every forked child, so
+// that a socket ends when the program does.
+class PrivateFd {
  public:
-  explicit ClosedInChildren(int fd);
-  ClosedInChildren(const ClosedInChildren&) = delete;
-  ClosedInChildren& operator=(const ClosedInChildren&) = delete;
-  ~ClosedInChildren();
+  explicit PrivateFd(UniqueFd fd);
+  PrivateFd(const PrivateFd&) = delete;
+  PrivateFd& operator=(const PrivateFd&) = delete;
+  ~PrivateFd();
+
+  // The result is empty if the program has closed it. Ask again for each use.
+  const UniqueFd& get() const;
 
  private:
-  int fd_;
+  UniqueFd fd_;
+  const FileId file_;
 };
 
 }  // namespace shaderlog::agent

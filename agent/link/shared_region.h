@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "lib/base/file.h"
+#include "agent/link/process_safety.h"
 #include "lib/ipc/shared_memory.h"
 
 namespace shaderlog::agent {
@@ -12,23 +12,41 @@ namespace shaderlog::agent {
 // The agent's mapping of lib/ipc/shared_memory.h. Pages cost nothing until they are touched.
 class SharedRegion {
  public:
-  // Each log memory gets at least `log_bytes`.
-  explicit SharedRegion(size_t log_bytes);
+  // Each log memory gets at least `log_bytes`. The whole must be within the FileAllowance.
+  explicit SharedRegion(size_t log_bytes, size_t outbox_bytes = kOutboxBytes);
   SharedRegion(const SharedRegion&) = delete;
   SharedRegion& operator=(const SharedRegion&) = delete;
   ~SharedRegion();
 
-  const UniqueFd& file() const { return file_; }
+  // The size of such a region.
+  static uint64_t BytesFor(size_t log_bytes, size_t outbox_bytes);
+
+  // Empty if the program has closed it. The mapping lasts.
+  const UniqueFd& file() const { return file_.get(); }
   SharedHeader& header() const { return *reinterpret_cast<SharedHeader*>(base_); }
-  std::span<char> outbox() const { return {base_ + kOutboxOffset, kOutboxBytes}; }
+  std::span<char> outbox() const { return {base_ + kOutboxOffset, outbox_bytes_}; }
   // Aligned and sized so that any driver can import it.
   std::span<char> log(size_t index) const { return {base_ + LogOffset(index), log_bytes_}; }
-  uint64_t LogOffset(size_t index) const { return kOutboxOffset + kOutboxBytes + index * log_bytes_; }
+  uint64_t LogOffset(size_t index) const { return kOutboxOffset + outbox_bytes_ + index * log_bytes_; }
 
  private:
   size_t log_bytes_;
-  UniqueFd file_;
-  char* base_ = nullptr;
+  size_t outbox_bytes_;
+  PrivateFd file_;
+  char* base_;
+};
+
+// Shows the daemon that the agent lives, whatever becomes of its socket. One thread must make and destroy it.
+class LivenessLock {
+ public:
+  explicit LivenessLock(const SharedRegion& shared);
+  LivenessLock(const LivenessLock&) = delete;
+  LivenessLock& operator=(const LivenessLock&) = delete;
+  ~LivenessLock();
+
+ private:
+  pthread_mutex_t& mutex_;
+  bool is_held_ = false;  // Emulators may lack robust mutexes.
 };
 
 }  // namespace shaderlog::agent

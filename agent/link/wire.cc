@@ -198,6 +198,8 @@ std::string EncodeHello(const RunIdentity& identity, const std::optional<Route>&
   hello.add_uint32(fields::Hello::kProtocol, kProtocolVersion);
   hello.add_bytes(fields::Hello::kSoftware, SHADERLOG_VERSION);
   Nest(hello, fields::Hello::kRun, [&](Writer& run) { WriteIdentity(run, identity); });
+  hello.add_bool(fields::Hello::kCanDecline, true);
+  hello.add_bool(fields::Hello::kReconnects, true);
   if (route) {
     Nest(hello, fields::Hello::kRoute, [&](Writer& nested) {
       nested.add_bytes(fields::Route::kAddress, route->address);
@@ -248,6 +250,13 @@ std::string EncodeBody(const FilterChange& change) {
   });
 }
 
+std::string EncodeDeclined(uint64_t request, std::string_view reason) {
+  return MessageWith(fields::AgentMessage::kDeclined, [&](Writer& out) {
+    out.add_fixed64(fields::Declined::kRequest, request);
+    out.add_bytes(fields::Declined::kReason, reason.data(), reason.size());
+  });
+}
+
 std::string EncodeGoodbye(RunState state, const RunCounters& counters) {
   return MessageWith(fields::AgentMessage::kGoodbye, [&](Writer& goodbye) {
     goodbye.add_uint32(fields::Goodbye::kState, static_cast<uint32_t>(state));
@@ -284,6 +293,8 @@ DaemonReply DecodeReply(std::string_view message) {
   ReadField(reader, fields::Reply::kCommitted, kVarint, read_committed);
   ReadField(reader, fields::Reply::kSteer, kNested,
             [&](Reader& change) { reply.filter_change = ReadFilterChange(change.get_message()); });
+  ReadField(reader, fields::Reply::kRequest, protozero::pbf_wire_type::fixed64,
+            [&](Reader& number) { reply.request = number.get_fixed64(); });
   return reply;
 }
 

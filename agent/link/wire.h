@@ -24,6 +24,7 @@ std::string EncodeBody(const Batch& batch);
 std::string EncodeBody(const RunCounters& counters);
 std::string EncodeBody(const Notice& notice);
 std::string EncodeBody(const FilterChange& change);
+std::string EncodeDeclined(uint64_t request, std::string_view reason);
 std::string EncodeGoodbye(RunState state, const RunCounters& counters);
 // Takes as many leading commands as fit in one message.
 std::string EncodeSomeCommands(std::span<const Command>& commands);
@@ -37,6 +38,7 @@ struct DaemonReply {
   uint64_t committed = 0;
   std::optional<std::string> error;
   std::optional<FilterChange> filter_change;
+  uint64_t request = 0;  // Not 0 if it asks for something, known or not, that may be declined.
 };
 
 // Throws on malformed input.

@@ -1,8 +1,12 @@
 #include "daemon/ingest/agent_session.h"
 
+#include <algorithm>
+#include <array>
+
 #include "daemon/common/log.h"
 #include "daemon/ingest/ingestor.h"
 #include "daemon/ingest/salvage.h"
+#include "lib/record/limits.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 
@@ -26,25 +30,45 @@ void Welcome(Channel& channel, const Store& store, const StoredRun& stored) {
   SendIfThere(channel, reply);
 }
 
-void ForwardFilterChanges(Channel& channel, RunClaims::Claim& claim) {
-  for (const FilterChange& request : claim.TakeFilterChanges()) {
+// The first release hangs up on anything else.
+bool FirstReleaseKnows(const FilterChange& change) {
+  constexpr auto kFilters = std::to_array<std::string_view>(
+      {"dispatch", "submit", "frame", "thread", "global", "workgroup", "local", "pixel", "instance", "stage",
+       "entry", "shader", "label", "site", "level"});
+  return change.mode <= FilterChange::Mode::kOff &&
+         std::ranges::all_of(change.filter, [&](const FilterTerm& term) {
+           return std::ranges::count(kFilters, term.name) != 0;
+         });
+}
+
+void ForwardFilterChanges(Channel& channel, RunClaims::Claim& claim, bool can_decline) {
+  for (const FilterChange& change : claim.TakeFilterChanges()) {
+    if (!can_decline && !FirstReleaseKnows(change)) {
+      claim.Decline(change.request,
+                    "its agent is too old for that; start the program again with this version");
+      continue;
+    }
     pb::Reply reply;
-    ToProto(request, reply.mutable_steer());
+    ToProto(change, reply.mutable_steer());
+    reply.set_request(change.request);
     SendIfThere(channel, reply);
   }
 }
 
 // Commits and acknowledges messages. It ends only by throwing.
-void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& claim) {
+void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& claim, bool can_decline) {
   pb::AgentMessage message;
   pb::Reply acknowledgement;
   acknowledgement.set_committed(ingestor.stored().sequence);
   while (true) {
     ingestor.AddAndCommit([&] {
-      while (!ingestor.full() && channel.Receive(message, ingestor.due(), claim.doorbell().fd()))
+      while (!ingestor.full() && channel.Receive(message, ingestor.due(), claim.doorbell().fd())) {
+        if (message.has_declined())
+          claim.Decline(message.declined().request(), message.declined().reason().substr(0, kMaxTextBytes));
         ingestor.Add(message);
+      }
     });
-    ForwardFilterChanges(channel, claim);
+    ForwardFilterChanges(channel, claim, can_decline);
     if (ingestor.stored().sequence == acknowledgement.committed()) continue;
     acknowledgement.set_committed(ingestor.stored().sequence);
     SendIfThere(channel, acknowledgement);
@@ -54,19 +78,21 @@ void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& cla
 }  // namespace
 
 void ServeAgent(Store& store, WorkerPool& workers, RunClaims& claims, Connection& connection,
-                const RunIdentity& identity, uint32_t pid) {
-  const UniqueFd memory = connection.channel.TakeAttachment();
-  RunClaims::Claim claim(claims, identity.uuid, connection);
+                const RunIdentity& identity, uint32_t pid, AgentCapabilities capabilities) {
+  RunClaims::Claim claim(claims, identity.uuid, &connection);
+  if (UniqueFd memory = connection.channel.TakeAttachment()) claim.memory() = std::move(memory);
   Ingestor ingestor(store, workers, store.OpenRun(identity, IdentifyProcess(pid)));
   LogDebug("pid {} writes to run {}", pid, static_cast<uint64_t>(ingestor.stored().run.id));
   Welcome(connection.channel, store, ingestor.stored());
   try {
-    ReceiveMessages(connection.channel, ingestor, claim);
+    ReceiveMessages(connection.channel, ingestor, claim, capabilities.can_decline);
   } catch (const Disconnected&) {
-    // An agent hangs up without a Goodbye only by dying.
-    if (connection.dismissed || !ingestor.stored().running()) return;
-    LogDebug("salvaging run {}", static_cast<uint64_t>(ingestor.stored().run.id));
-    Salvage(store, workers, ingestor.stored().run.id, memory);
+    const auto may_come_back = [&] {
+      return connection.dismissed ||
+             (claim.memory() ? IsInUse(claim.memory(), pid) : capabilities.reconnects);
+    };
+    if (ingestor.stored().running() && may_come_back()) return;
+    Salvage(store, workers, ingestor.stored().run.id, std::exchange(claim.memory(), {}));
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,40 +22,62 @@ class RunClaims {
   // The right to write to the run with one uuid, for as long as this object lives.
   class Claim {
    public:
-    // If another connection has the run, this dismisses it, and waits for its session to let go.
-    Claim(RunClaims& claims, std::string uuid, Connection& connection);
+    // Waits for the run's last writer to let go. If there is a `connection`, this dismisses that writer's.
+    Claim(RunClaims& claims, std::string uuid, Connection* connection);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim();
+
+    // The memory that the run's agent shares, if any. What is left here passes to the run's next claim.
+    UniqueFd& memory() { return memory_; }
 
     // Returns the changes that viewers have posted for the run's agent since the last call.
     std::vector<FilterChange> TakeFilterChanges();
     // It rings while there are changes to take.
     const Doorbell& doorbell() const { return doorbell_; }
+    // Says why the agent won't do what a request asks.
+    void Decline(uint64_t request, std::string reason);
 
    private:
     RunClaims& claims_;
     const std::string uuid_;
     const Doorbell doorbell_;
+    UniqueFd memory_;
   };
 
   // Hands a change of filter to the session that has the run. Returns false if none has.
   bool Post(const std::string& uuid, const FilterChange& change) EXCLUDES(mutex_);
+  // Returns the reason if the run's agent has declined that request.
+  std::optional<std::string> WhyDeclined(const std::string& uuid, uint64_t request) EXCLUDES(mutex_);
 
-  // Marks as crashed each running run that has neither a session nor a live process. It leaves relayed runs
-  // alone, since only their sender can know that.
-  void EndOrphans(Store& store) EXCLUDES(mutex_);
+  // Ends each running run that has neither a session nor a live agent, and salvages the memory that it left.
+  // It leaves relayed runs alone, since only their sender can know that.
+  void EndOrphans(Store& store) EXCLUDES(ending_mutex_, mutex_);
 
  private:
   struct Holder {
-    Connection& connection;
+    Connection* connection;
     const Doorbell& doorbell;
     std::vector<FilterChange> changes;
+    std::deque<std::pair<uint64_t, std::string>> declined;  // The latest few requests, with the reasons.
   };
 
-  Mutex mutex_;  // It is taken before the store's locks.
+  // A run whose agent has no connection, and may yet come back.
+  struct Absence {
+    UniqueFd memory;
+    Clock::time_point since = Clock::now();
+  };
+
+  static bool IsGone(const Absence& agent, const ProcessId& process);
+  // Ends the orphans that left no memory, and returns the others.
+  std::vector<RunPointer> EndOrphansWithoutMemory(Store& store) EXCLUDES(mutex_);
+
+  Mutex ending_mutex_
+      ACQUIRED_BEFORE(mutex_);  // Makes EndOrphans wait for a salvage that another call began.
+  Mutex mutex_;                 // It is taken before the store's locks.
   CondVar released_;
-  std::map<std::string, Holder> holders_ GUARDED_BY(mutex_);  // By uuid.
+  std::map<std::string, Holder> holders_ GUARDED_BY(mutex_);    // By uuid.
+  std::map<std::string, Absence> absences_ GUARDED_BY(mutex_);  // The same.
 };
 
 }  // namespace shaderlog::daemon

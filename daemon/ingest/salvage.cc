@@ -1,9 +1,13 @@
 #include "daemon/ingest/salvage.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 
+#include "daemon/common/log.h"
 #include "daemon/ingest/ingestor.h"
 #include "daemon/ingest/log_salvage.h"
 #include "lib/ipc/framing.h"
@@ -21,11 +25,31 @@ SharedHeader ReadHeader(const UniqueFd& memory) {
   return ByteReader(ReadAt(memory, 0, sizeof(SharedHeader))).Fixed<SharedHeader>();
 }
 
+// It reads the futex instead of trying the lock, since the mutex's pointers can't be trusted.
+bool HoldsLivenessLock(const UniqueFd& memory) try {
+  return (ReadHeader(memory).liveness.__data.__lock & FUTEX_TID_MASK) != 0;
+} catch (const Error&) {
+  return false;
+}
+
+bool HasMapped(uint32_t pid, const UniqueFd& memory) try {
+  struct stat file {};
+  if (fstat(memory.get(), &file) != 0) return false;
+  const std::string entry =
+      fmt::format(" {:02x}:{:02x} {} ", major(file.st_dev), minor(file.st_dev), file.st_ino);
+  return ReadFile(fmt::format("/proc/{}/maps", pid), 256 * kMiB).find(entry) != std::string::npos;
+} catch (const Error&) {
+  return false;
+}
+
 // Reads the outbox's ring from its oldest frame on.
 class OutboxReader {
  public:
-  OutboxReader(const UniqueFd& memory, OutboxSpan span) : memory_(memory), rest_(span) {
-    if (span.begin >= kOutboxBytes || span.size > kOutboxBytes) Fail("the outbox's bounds are outside it");
+  OutboxReader(const UniqueFd& memory, const SharedHeader& header)
+      : memory_(memory),
+        ring_bytes_(header.outbox_bytes != 0 ? std::min(header.outbox_bytes, kOutboxBytes) : kOutboxBytes),
+        rest_(header.outbox) {
+    if (rest_.begin >= ring_bytes_ || rest_.size > ring_bytes_) Fail("the outbox's bounds are outside it");
   }
 
   bool Next(pb::AgentMessage& message) {
@@ -43,22 +67,23 @@ class OutboxReader {
  private:
   void ReadMore() {
     const std::span<char> space = frames_.Space();
-    const size_t size = std::min({space.size(), size_t{rest_.size}, kOutboxBytes - rest_.begin});
+    const size_t size = std::min({space.size(), size_t{rest_.size}, ring_bytes_ - rest_.begin});
     if (ReadAt(memory_, kOutboxOffset + rest_.begin, size).copy(space.data(), size) != size) {
       Fail("the outbox is cut short");
     }
     frames_.Received(size);
-    rest_ = {static_cast<uint32_t>((rest_.begin + size) % kOutboxBytes),
+    rest_ = {static_cast<uint32_t>((rest_.begin + size) % ring_bytes_),
              static_cast<uint32_t>(rest_.size - size)};
   }
 
   const UniqueFd& memory_;
+  const uint64_t ring_bytes_;
   OutboxSpan rest_;
   FrameReader frames_;
 };
 
-void SalvageOutbox(Ingestor ingestor, const UniqueFd& memory, OutboxSpan span) {
-  OutboxReader outbox(memory, span);
+void SalvageOutbox(Ingestor ingestor, const UniqueFd& memory, const SharedHeader& header) {
+  OutboxReader outbox(memory, header);
   pb::AgentMessage message;
   ingestor.AddAndCommit([&] {
     while (outbox.Next(message)) {
@@ -70,7 +95,15 @@ void SalvageOutbox(Ingestor ingestor, const UniqueFd& memory, OutboxSpan span) {
 
 }  // namespace
 
+bool IsInUse(const UniqueFd& memory, uint32_t pid) {
+  // The first release takes no lock. The kernel drops both signs before it closes the process's socket.
+  return HoldsLivenessLock(memory) || HasMapped(pid, memory);
+}
+
 void Salvage(Store& store, WorkerPool& workers, RunId run, const UniqueFd& memory) {
+  RunPointer stored = store.runs().Find(run);
+  if (!stored || !stored->running()) return;
+  LogDebug("salvaging run {}", static_cast<uint64_t>(run));
   Update ending{.ending = RunState::kCrashed};
   const auto attempt = [&](const auto& step) {
     try {
@@ -85,9 +118,9 @@ void Salvage(Store& store, WorkerPool& workers, RunId run, const UniqueFd& memor
   };
   SharedHeader header;
   if (memory) attempt([&] { header = ReadHeader(memory); });
-  attempt([&] { SalvageOutbox({store, workers, store.runs().Find(run)}, memory, header.outbox); });
+  attempt([&] { SalvageOutbox({store, workers, stored}, memory, header); });
 
-  const RunPointer stored = store.runs().Find(run);
+  stored = store.runs().Find(run);
   if (!stored || !stored->running()) return;
   RunCounters& counters = ending.counters.emplace(stored->run.counters);
   attempt([&] { SalvageLogs(store, stored, memory, header.logs, counters); });

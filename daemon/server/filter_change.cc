@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <optional>
 #include <random>
 
 #include "daemon/query/criteria.h"
@@ -21,7 +22,7 @@ class PendingFilterChange {
  public:
   PendingFilterChange(const Run& run, const FilterChange& change) : run_(run), change_(change) {}
 
-  bool done() const { return changed_ || has_ended_; }
+  bool done() const { return changed_ || has_ended_ || why_declined_; }
 
   // Looks at the run again, and posts the change to its agent if that hasn't been possible yet.
   void Advance(const Store& store, RunClaims& claims) {
@@ -33,6 +34,8 @@ class PendingFilterChange {
       has_ended_ = true;
     } else if (!is_posted_) {
       is_posted_ = claims.Post(run_.identity.uuid, change_);
+    } else {
+      why_declined_ = claims.WhyDeclined(run_.identity.uuid, change_.request);
     }
   }
 
@@ -42,6 +45,7 @@ class PendingFilterChange {
   std::string Outcome() const {
     const auto id = static_cast<uint64_t>(run_.id);
     if (changed_) return fmt::format("run {} has taken the change", id);
+    if (why_declined_) return fmt::format("run {} declines the change: {}", id, *why_declined_);
     if (has_ended_) return fmt::format("run {} ended before it could change what it captures", id);
     return fmt::format("run {} (pid {}) doesn't answer, and may be stopped: {}", id, run_.identity.pid,
                        is_posted_ ? "it will take the change when it goes on" : "it is unchanged");
@@ -53,6 +57,7 @@ class PendingFilterChange {
   RunPointer changed_;
   bool is_posted_ = false;
   bool has_ended_ = false;
+  std::optional<std::string> why_declined_;
 };
 
 std::vector<RunPointer> RunsToChange(const Store& store, std::span<const FilterTerm> which) {

@@ -40,7 +40,8 @@ void ServeConnection(const Services& services, Connection& connection) {
   if (!identity.relay_to.empty()) services.relays.Expect(identity.relay_to);
   if (hello.has_route()) services.relays.Use(FromProto(hello.route()));
   // A program in a container knows its pid only there, so the kernel's number is used.
-  ServeAgent(services.store, services.workers, services.claims, connection, identity, peer);
+  ServeAgent(services.store, services.workers, services.claims, connection, identity, peer,
+             {hello.can_decline(), hello.reconnects()});
 }
 
 }  // namespace shaderlog::daemon

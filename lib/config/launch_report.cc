@@ -7,12 +7,12 @@
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
+#include "lib/ipc/signals.h"
 
 namespace shaderlog {
 namespace {
@@ -55,20 +55,10 @@ class ReportLine {
   size_t size_ = 0;
 };
 
-// One write keeps the lines of several processes apart. Past `ulimit -f` it raises SIGXFSZ, which this takes
-// back.
+// One write keeps the lines of several processes apart.
 bool AppendLine(const char* path, std::string_view line) {
   const UniqueFd file(open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK));
-  if (!file) return false;
-  sigset_t too_large, before;
-  sigemptyset(&too_large);
-  sigaddset(&too_large, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &too_large, &before);
-  const ssize_t written = TEMP_FAILURE_RETRY(write(file.get(), line.data(), line.size()));
-  const timespec no_wait{};
-  if (written < 0 && errno == EFBIG) sigtimedwait(&too_large, nullptr, &no_wait);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return written == std::ssize(line);
+  return file && WriteWithoutSignal(file.get(), line);
 }
 
 }  // namespace

@@ -1,2 +1,2 @@
-add_library(shaderlog_ipc STATIC framing.cc socket.cc)
+add_library(shaderlog_ipc STATIC framing.cc signals.cc socket.cc)
 target_link_libraries(shaderlog_ipc PUBLIC shaderlog_base)

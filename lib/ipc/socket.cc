@@ -21,7 +21,7 @@ struct alignas(cmsghdr) Ancillary {
 std::optional<size_t> ResultOf(ssize_t count, std::string_view action) {
   if (count >= 0) return count;
   if (errno == EAGAIN) return 0;
-  if (errno == EPIPE || errno == ECONNRESET) return std::nullopt;
+  if (errno == EPIPE || errno == ECONNRESET || errno == EBADF) return std::nullopt;
   FailErrno(action);
 }
 

@@ -28,8 +28,8 @@ UniqueFd ConnectToDaemon(const std::string& path);
 // Returns the id of the process at the other end. Throws unless it runs as the same user as this one.
 pid_t CheckPeer(const UniqueFd& socket);
 
-// Sends as many bytes as fit without waiting, and returns their number. Returns nothing if the peer has gone.
-// `attachment`, if given, is a descriptor that is sent with the first byte.
+// Sends as many bytes as fit without waiting, and returns their number. Returns nothing if either end is
+// closed. `attachment`, if given, is a descriptor that is sent with the first byte.
 std::optional<size_t> SendSome(const UniqueFd& socket, std::string_view bytes, int attachment = -1);
 
 // Receives the bytes that are waiting, and returns their number. Returns nothing at the end of the stream. If

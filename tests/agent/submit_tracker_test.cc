@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <thread>
 
 namespace shaderlog::agent {
 namespace {
@@ -20,7 +21,7 @@ class SubmitTrackerTest : public testing::Test {
   Link link_{options_, {}, shared_, {}};
   CounterReporter counters_{link_, options_.buffer_bytes};
   SubmitTracker submit_tracker_{
-      options_, shared_, link_, counters_, capture_filter_, [](std::span<char> shared) {
+      options_.buffer_bytes, shared_, link_, counters_, capture_filter_, [](std::span<char> shared) {
         return LogBacking{reinterpret_cast<uint32_t*>(shared.data()), 1};
       }};
 };
@@ -34,6 +35,15 @@ TEST_F(SubmitTrackerTest, OnceClosedItGivesNoLogAndWantsNoFence) {
   const TrackedSubmit late = Submit();
   EXPECT_FALSE(late.awaits_launch);
   EXPECT_EQ(late.log_address, 0);
+}
+
+// To the drain thread, a stop of the process is a long time between two calls.
+TEST_F(SubmitTrackerTest, AStopOfTheProcessLeavesPendingWorkItsGrace) {
+  Submit();
+  submit_tracker_.Close(Clock::now() + std::chrono::milliseconds(500));
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  EXPECT_TRUE(submit_tracker_.AwaitWork());
+  while (submit_tracker_.AwaitWork()) continue;
 }
 
 // The drain thread is then asleep, so the counters would lie unsent, and the link would blame the daemon for

@@ -75,6 +75,31 @@ TEST_F(ResumeTest, AnEndedRunWelcomesItsAgentButTakesNothingMore) {
   EXPECT_EQ(Viewer().Count(), 10);
 }
 
+TEST_F(ResumeTest, AnAgentThatCannotDeclineIsNotAskedForWhatItMayNotKnow) {
+  SocketAgent agent = Agent();
+  agent.Dispatch(0, 10);
+  agent.Sync();
+  EXPECT_THAT([&] { Viewer().Ask(FilterChangeRequest{.change = {.mode = FilterChange::Mode::kForgotten}}); },
+              IsRefused("run 1 declines the change: its agent is too old"));
+  pb::Reply reply;
+  EXPECT_FALSE(agent.channel.Receive(reply, Clock::now()));
+}
+
+TEST_F(ResumeTest, AViewerIsToldWhyAnAgentDeclinesAndTheRunGoesOn) {
+  SocketAgent agent = Agent();
+  std::jthread decliner([&] {
+    pb::AgentMessage message;
+    message.mutable_declined()->set_request(ReceiveReply(agent.channel).request());
+    message.mutable_declined()->set_reason("not today");
+    agent.Send(message);
+  });
+  EXPECT_THAT([&] { Viewer().Ask(FilterChangeRequest{}); },
+              IsRefused("run 1 declines the change: not today"));
+  decliner.join();
+  agent.Play(1, 10);
+  EXPECT_TRUE(Viewer().Runs().at(0).complete());
+}
+
 TEST_F(ResumeTest, ARunThatBeganElsewhereSaysSoAndIsIncomplete) {
   SocketAgent agent = Agent();
   agent.sent = 40;

@@ -35,8 +35,9 @@ class SharedMemory {
     std::string frame;
     AppendFrameHeader(frame, message.ByteSizeLong());
     message.AppendToString(&frame);
-    const size_t begin = (header.outbox.begin + header.outbox.size) % kOutboxBytes;
-    const size_t before_wrap = std::min(frame.size(), kOutboxBytes - begin);
+    const size_t ring_bytes = header.outbox_bytes != 0 ? header.outbox_bytes : kOutboxBytes;
+    const size_t begin = (header.outbox.begin + header.outbox.size) % ring_bytes;
+    const size_t before_wrap = std::min(frame.size(), ring_bytes - begin);
     WriteAt(file_, kOutboxOffset + begin, frame.substr(0, before_wrap));
     WriteAt(file_, kOutboxOffset, frame.substr(before_wrap));
     header.outbox.size += static_cast<uint32_t>(frame.size());
@@ -159,6 +160,31 @@ TEST_F(SalvageTest, LossInLogMemoryIsCountedAndAHalfWrittenPacketIsFlagged) {
   EXPECT_EQ(run.counters.lost_gpu, (1ULL << 32) + 5);
   EXPECT_EQ(run.counters.buffer_bytes, SharedMemory::kCapacity);
   EXPECT_TRUE(run.counters.uncounted_loss);
+}
+
+// The first release takes no liveness lock.
+TEST_F(SalvageTest, MemoryIsNotSalvagedWhileTheProgramHasItMapped) {
+  memory.Log(0, 1);
+  void* mapping = mmap(nullptr, kMiB, PROT_READ, MAP_SHARED, memory.Share(), 0);
+  for (const uint64_t dispatch : {0, 1}) {
+    SocketAgent(socket, Identity("a"), dispatch == 0 ? memory.Share() : -1).Dispatch(dispatch, 10);
+    const RunInfo run = Viewer().Settle().at(0);
+    EXPECT_EQ(run.state, RunState::kRunning);
+    EXPECT_EQ(run.records, 10 * (dispatch + 1));
+  }
+  munmap(mapping, kMiB);
+  const RunInfo run = Viewer().Settle().at(0);
+  EXPECT_EQ(run.state, RunState::kCrashed);
+  EXPECT_EQ(run.records, 20 + SharedMemory::kLanes);
+}
+
+TEST_F(SalvageTest, ASmallOutboxWrapsAtItsOwnEnd) {
+  memory.header.outbox_bytes = kMiB;
+  memory.header.outbox.begin = kMiB - 20;
+  memory.Queue(3, MessageOf(Flood(0, 5000, 10)));
+  const RunInfo run = Die(memory);
+  EXPECT_EQ(run.records, 5010);
+  EXPECT_THAT(run.notices, IsEmpty());
 }
 
 TEST_F(SalvageTest, ASalvagedRunTakesNothingMore) {

@@ -83,7 +83,8 @@ class Throttle:
     It lets a trickle through until the program has nothing to do but wait for the daemon, and after that everything.
     """
 
-    def __init__(self, box):
+    def __init__(self, box, when_waited_for=lambda pid: None):
+        self._when_waited_for = when_waited_for
         self.path = box.socket.with_name("throttle")
         self.was_waited_for = False
         self.longest_silence = 0
@@ -115,6 +116,8 @@ class Throttle:
                         time.sleep(0.2)
                         with suppress(FileNotFoundError, ProcessLookupError):  # The program has given up and gone.
                             self.was_waited_for = is_at_rest(pid)
+                        if self.was_waited_for:
+                            self._when_waited_for(pid)
             daemon.shutdown(socket.SHUT_RDWR)
 
     @staticmethod

@@ -156,9 +156,8 @@ def test_a_layer_that_the_loader_leaves_out(box):
                         env={"VK_LOADER_LAYERS_DISABLE": "~all~"})
 
 
-@pytest.mark.parametrize("limit, reason", [("-v 3000000", "can't map shared memory"), ("-f 1000", "'ulimit -f'")])
-def test_capture_that_cannot_start(box, limit, reason):
-    script = f'ulimit {limit}; SHADERLOG_BUFFER_SIZE=2G exec "$0" {PANIC} 2>/dev/null'
+def test_capture_that_cannot_start(box):
+    script, reason = f'ulimit -f 1000; exec "$0" {PANIC} 2>/dev/null', "'ulimit -f'"
     result = assert_fails_closed(box, ["sh", "-c", script, VKPLAY], reason)
     assert checksum(result.stdout) == checksum(box.call(vkplay(PANIC)).stdout)
     assert "(vkplay): capture is off" in verdict(result.stderr) and reason in no_records_line(result.stderr)
@@ -267,7 +266,7 @@ def test_the_c_api_in_a_forked_child_and_without_memory(box):
           wait(0);
         }""", f"-I{SOURCE}/agent/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lshaderlog")
     assert_fails_closed(box, [program], "is a fork")
-    assert_fails_closed(box, ["sh", "-c", 'ulimit -v 50000; exec "$0"', program], "can't map shared memory")
+    assert_fails_closed(box, ["sh", "-c", 'ulimit -v 50000; exec "$0"', program], "'ulimit -v'")
 
 
 # ---- The daemon ----

@@ -8,9 +8,22 @@
 //   awkward beside-submit VKPLAY_ARGUMENT...
 //     Waits for a signal that another thread submits after the work, prints how many messages have come, and
 //     makes a fence. Needs --wait=timeline --no-last-wait --count.
+//   awkward on-request VKPLAY_ARGUMENT...
+//     Does what each line of its input says, then repeats the line. See Obey. At the end it destroys its
+//     device, and fails if anything has used or closed the descriptors that it has opened.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
+#include <map>
 #include <string>
 #include <thread>
 
@@ -90,8 +103,101 @@ void WaitBesideSubmit(const Plan& plan, const Instance& instance, const std::ato
   VK_CHECK(vkDeviceWaitIdle(device));
 }
 
+// Descriptors of the program's own, under numbers that were somebody else's.
+class Decoys {
+ public:
+  static constexpr int kMaxNumber = 1024;
+
+  // Closes all above stderr, and returns their numbers.
+  std::vector<int> CloseAll() {
+    Check();
+    std::vector<int> numbers;
+    for (int fd = STDERR_FILENO + 1; fd < kMaxNumber; ++fd) {
+      if (fcntl(fd, F_GETFD) >= 0) numbers.push_back(fd);
+    }
+    closefrom(STDERR_FILENO + 1);
+    readers_.clear();
+    return numbers;
+  }
+
+  // A socket is never ready to be read, and a file always is.
+  void Open(int number, bool as_socket) {
+    std::array<int, 2> ends{};
+    if (as_socket) {
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data());
+    } else {
+      ends[0] = memfd_create("decoy", 0);
+      ends[1] = dup(ends[0]);
+    }
+    readers_[number] = fcntl(ends[1], F_DUPFD, kMaxNumber - 100);
+    close(ends[1]);
+    if (ends[0] == number) return;
+    dup2(ends[0], number);
+    close(ends[0]);
+  }
+
+  void Check() const {
+    for (const auto& [number, reader] : readers_) {
+      char byte = 0;
+      const bool is_unused =
+          lseek(reader, 0, SEEK_END) == 0 || (recv(reader, &byte, 1, 0) < 0 && errno == EAGAIN);
+      if (!is_unused || fcntl(number, F_GETFD) < 0)
+        Reject("descriptor " + std::to_string(number) + " was touched");
+    }
+  }
+
+ private:
+  std::map<int, int> readers_;
+};
+
+void Obey(const std::string& request, Player& player, Decoys& decoys) {
+  if (request == "play") {
+    player.Play();
+  } else if (request == "shutdown") {
+    for (int fd = STDERR_FILENO + 1; fd < Decoys::kMaxNumber; ++fd) shutdown(fd, SHUT_RDWR);
+  } else if (request == "close") {
+    decoys.CloseAll();
+  } else if (request == "replace-with-files" || request == "replace-with-sockets") {
+    for (const int number : decoys.CloseAll()) {
+      if (number < Decoys::kMaxNumber - 100) decoys.Open(number, request == "replace-with-sockets");
+    }
+  } else if (request == "replace-stderr") {
+    decoys.Open(STDERR_FILENO, false);
+  } else if (request == "forbid-descriptors") {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = STDERR_FILENO + 1;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  } else if (request == "fork") {  // The child lives for as long as anyone can write to the input.
+    if (fork() != 0) return;
+    decoys.Check();
+    pollfd ended{STDIN_FILENO, 0};
+    poll(&ended, 1, -1);
+    _exit(0);
+  } else if (request == "exec") {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    execlp("sh", "sh", "-c", "echo exec; read line", nullptr);
+  } else {
+    Reject("there is no request " + request);
+  }
+}
+
+void PlayOnRequest(const Plan& plan, const Instance& instance) {
+  Decoys decoys;
+  {
+    Device device(instance, instance.FirstGpu(), plan);
+    Player player(device, device.queues().front());
+    for (std::string request; std::getline(std::cin, request); std::cout << request << '\n' << std::flush)
+      Obey(request, player, decoys);
+  }
+  decoys.Check();
+}
+
 void Run(std::span<char* const> arguments) {
-  if (arguments.empty()) Reject("give at-exit, from-callback or beside-submit, and then vkplay's arguments");
+  if (arguments.empty()) Reject("give a mode, and then vkplay's arguments");
   const std::string mode = arguments.front();
   const Plan plan(ParseOptions(arguments.subspan(1)));
   std::atomic<uint64_t> messages = 0;
@@ -99,6 +205,7 @@ void Run(std::span<char* const> arguments) {
   if (mode == "at-exit") PlayAtExit(plan, instance);
   if (mode == "from-callback") return SubmitFromCallback(plan, instance);
   if (mode == "beside-submit") return WaitBesideSubmit(plan, instance, messages);
+  if (mode == "on-request") return PlayOnRequest(plan, instance);
   Reject("there is no mode " + mode);
 }
 

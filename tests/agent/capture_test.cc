@@ -1,0 +1,139 @@
+// A whole agent without a GPU, and a daemon that the test plays.
+#include "agent/capture/capture.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <future>
+
+#include "lib/ipc/socket.h"
+#include "proto/channel.h"
+#include "proto/convert.h"
+#include "shaderlog.pb.h"
+
+namespace shaderlog::agent {
+namespace {
+
+class CaptureTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    const UniqueFd listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const std::string path = fmt::format("/tmp/shaderlog-capture-test-{}", getpid());
+    const sockaddr_un address = SocketAddress(path);
+    ASSERT_EQ(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+    ASSERT_EQ(listen(listener.get(), 1), 0);
+    const std::jthread greeter([&] {
+      daemon_.emplace(UniqueFd(accept(listener.get(), nullptr, nullptr)));
+      unlink(path.c_str());
+      daemon_->Receive(hello_);
+      pb::Reply reply;
+      reply.mutable_welcome();
+      daemon_->Send(reply);
+    });
+    capture_.emplace(Capture::Setup{{.socket = path, .launch = "test", .buffer_bytes = kMinLogCapacity}});
+  }
+
+  void TearDown() override {
+    const std::jthread closer([this] { capture_.reset(); });
+    pb::Reply reply;
+    reply.set_committed(Next(pb::AgentMessage::kGoodbye).sequence());
+    daemon_->Send(reply);
+  }
+
+  // Throws if the agent hangs up.
+  pb::AgentMessage Next(pb::AgentMessage::BodyCase kind) {
+    pb::AgentMessage message;
+    while (message.body_case() != kind) daemon_->Receive(message);
+    return message;
+  }
+
+  void Ask(uint64_t request, const FilterChange& change) {
+    pb::Reply reply;
+    ToProto(change, reply.mutable_steer());
+    reply.set_request(request);
+    daemon_->Send(reply);
+  }
+
+  std::optional<Channel> daemon_;
+  pb::Hello hello_;
+  std::optional<Capture> capture_;
+};
+
+TEST_F(CaptureTest, RequestsFromALaterVersionAreDeclinedAndTheRunGoesOn) {
+  EXPECT_TRUE(hello_.can_decline());
+  pb::Reply unknown;
+  unknown.set_count(1);
+  unknown.set_request(1);
+  daemon_->Send(unknown);
+  Ask(2, {.filter = {{"warp", "3"}}});
+  Ask(3, {.mode = static_cast<FilterChange::Mode>(9)});
+  uint64_t request = 0;
+  for (const char* reason : {"no such request", "--warp isn't a filter", "no such mode"}) {
+    const pb::Declined declined = Next(pb::AgentMessage::kDeclined).declined();
+    EXPECT_EQ(declined.request(), ++request);
+    EXPECT_THAT(declined.reason(), testing::HasSubstr(reason));
+  }
+  Ask(4, {.request = 4, .filter = {{"thread", "3"}}});
+  EXPECT_EQ(Next(pb::AgentMessage::kFilterChange).filter_change().request(), 4);
+}
+
+// Code that holds up the thread that first reads it.
+class SlowCode {
+ public:
+  SlowCode() {
+    current = this;
+    const struct sigaction action {
+      {
+        [](int) {
+          current->is_being_read_ = true;
+          while (!current->is_released_) sched_yield();
+        }
+      }
+    };
+    sigaction(SIGSEGV, &action, &before_);
+  }
+  ~SlowCode() {
+    sigaction(SIGSEGV, &before_, nullptr);
+    munmap(page_, kBytes);
+  }
+
+  std::span<const uint32_t> words() const {
+    return {static_cast<uint32_t*>(page_), kBytes / sizeof(uint32_t)};
+  }
+  void AwaitReader() const {
+    while (!is_being_read_) sched_yield();
+  }
+  void Release() {
+    mprotect(page_, kBytes, PROT_READ);
+    is_released_ = true;
+  }
+
+ private:
+  static constexpr size_t kBytes = 64;
+  static inline SlowCode* current = nullptr;
+
+  void* const page_ = mmap(nullptr, kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  struct sigaction before_ {};
+  std::atomic<bool> is_being_read_ = false;
+  std::atomic<bool> is_released_ = false;
+};
+
+TEST_F(CaptureTest, ReadingOneShaderHoldsUpNoOtherAndItIsRegisteredOnce) {
+  ShaderRegistry& shaders = capture_->shaders();
+  SlowCode slow;
+  auto first = std::async(std::launch::async, [&] { return shaders.Register({slow.words(), 1, "main"}); });
+  slow.AwaitReader();
+
+  const std::array<uint32_t, 16> code{};
+  EXPECT_EQ(shaders.Register({code, 2, "main"}).id, ShaderId{1});
+  EXPECT_EQ(shaders.Register({code, 1, "main"}).id, ShaderId{2});
+  slow.Release();
+  EXPECT_EQ(first.get().id, ShaderId{2});
+  EXPECT_EQ(shaders.Snapshot().shaders().size(), 2);
+}
+
+}  // namespace
+}  // namespace shaderlog::agent
