@@ -47,7 +47,9 @@ class DaemonLog {
 
   void Rotate(const std::string& path) EXCLUDES(mutex_) {
     const MutexLock lock(mutex_);
+    if (path_ != path && !IsStderr(path)) return;
     path_ = path;
+    file_.reset();
   }
 
   void Write(LogLevel level, std::string_view text) EXCLUDES(mutex_) {
@@ -100,9 +102,7 @@ class DaemonLog {
 
 void SetLogLevel(LogLevel level) { DaemonLog::Get().SetLevel(level); }
 
-void RotateLogIfAt(const std::string& path) {
-  if (IsStderr(path)) DaemonLog::Get().Rotate(path);
-}
+void RotateLogIfAt(const std::string& path) { DaemonLog::Get().Rotate(path); }
 
 void WriteLog(LogLevel level, std::string_view text) { DaemonLog::Get().Write(level, text); }
 

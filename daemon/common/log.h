@@ -20,7 +20,8 @@ inline constexpr EnumNames<LogLevel, 4> kLogLevelNames{{"debug", "info", "warn",
 void SetLogLevel(LogLevel level);
 
 // The log goes to stderr. If stderr is the file at `path`, this makes it a rotating file: at 256 KiB,
-// daemon.log becomes daemon.1.log, and stderr follows to a new daemon.log. Two old files are kept.
+// daemon.log becomes daemon.1.log, and stderr follows to a new daemon.log. Two old files are kept. A
+// later call opens the file anew, in case it was removed.
 //
 // Call it only once the daemon has started. Until then another daemon may own the file, and a launcher reads
 // the reason for a failure from the file that it opened.

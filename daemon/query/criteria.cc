@@ -34,17 +34,17 @@ Expression ParseCondition(std::string_view text) {
   }
 }
 
-void CheckNamedRuns(std::span<const Interval> wanted, const Snapshot& snapshot) {
+void CheckNamedRuns(std::span<const Interval> wanted, const RunTable& runs) {
   for (const auto& [first, last] : wanted) {
-    if (first != last || std::ranges::binary_search(snapshot.runs, first, {}, IdOf)) continue;
-    const bool existed = first != 0 && first <= snapshot.marks.run;
+    if (first != last || runs.Find(RunId{first})) continue;
+    const bool existed = first != 0 && first <= runs.totals().marks.run;
     Fail("there is no run {}{}; 'shaderlog runs' lists those there are", first, existed ? " any more" : "");
   }
 }
 
 }  // namespace
 
-Criteria::Criteria(std::span<const FilterTerm> terms, const Snapshot& snapshot, DefaultRuns default_runs)
+Criteria::Criteria(std::span<const FilterTerm> terms, const RunTable& runs, DefaultRuns default_runs)
     : terms_(terms.begin(), terms.end()),
       filter_(Filter::Parse(terms)),
       takes_whole_runs_(
@@ -58,20 +58,34 @@ Criteria::Criteria(std::span<const FilterTerm> terms, const Snapshot& snapshot, 
   }
   for (const std::string& condition : filter_.conditions) conditions_.push_back(ParseCondition(condition));
 
-  CheckNamedRuns(filter_.runs, snapshot);
+  CheckNamedRuns(filter_.runs, runs);
   if (filter_.last_run || (filter_.runs.empty() && default_runs == DefaultRuns::kLatest)) {
     // In an empty store, the latest run is the first one to come. A tail can wait for that.
-    const uint64_t latest = snapshot.runs.empty() ? snapshot.marks.run + 1 : IdOf(snapshot.runs.back());
+    const uint64_t next = runs.totals().marks.run + 1;
+    const RunPointer newest = runs.FindLatest();
+    const uint64_t latest = newest ? IdOf(newest) : next;
     filter_.runs.push_back({latest, latest});
   }
 }
 
-std::vector<RunPointer> Criteria::ChooseRuns(const Snapshot& snapshot) const {
-  std::vector<RunPointer> chosen;
-  for (const RunPointer& stored : snapshot.runs) {
-    if (Passes(filter_.runs, IdOf(stored))) chosen.push_back(stored);
+std::span<const Interval> Criteria::run_ids() const {
+  static constexpr Interval kAll;
+  return filter_.runs.empty() ? std::span(&kAll, 1) : std::span(filter_.runs);
+}
+
+bool Criteria::Selects(const StoredRun& stored) const {
+  return Passes(filter_.runs, static_cast<uint64_t>(stored.run.id));
+}
+
+std::vector<RunPointer> Criteria::FindRuns(const RunTable& runs) const { return runs.FindAll(run_ids()); }
+
+RunPointer Criteria::FindLatestRun(const RunTable& runs, uint64_t last_id) const {
+  RunPointer latest;
+  for (const auto& [first, last] : run_ids()) {
+    const RunPointer found = runs.FindLatest({first, std::min(last, last_id)});
+    if (found && (!latest || IdOf(found) > IdOf(latest))) latest = found;
   }
-  return chosen;
+  return latest;
 }
 
 std::optional<std::string> Criteria::FindMeaninglessCondition(const Store& store,
@@ -97,8 +111,8 @@ void Criteria::TestValues(const Definitions& definitions, const Batch& batch, st
   });
 }
 
-void Scope::CheckConditions(const Store& store) const {
-  if (const auto problem = criteria.FindMeaninglessCondition(store, runs)) throw UsageError(*problem);
+void Criteria::CheckConditions(const Store& store, std::span<const RunPointer> runs) const {
+  if (const auto problem = FindMeaninglessCondition(store, runs)) throw UsageError(*problem);
 }
 
 std::optional<std::string> FindMeaningless(const Expression& expression, const Store& store,

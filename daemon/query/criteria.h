@@ -27,26 +27,32 @@ class Criteria {
   static constexpr size_t kMaxPatternBytes = 4096;
   static constexpr size_t kMaxConditions = 32;
 
-  // `snapshot` must list all runs, and "--run last" means the latest of them. Throws a UsageError that names
-  // the
-  // term at fault, or an Error if the filter names a run that isn't there.
-  Criteria(std::span<const FilterTerm> terms, const Snapshot& snapshot, DefaultRuns default_runs);
+  // "--run last" means the latest run that the table has now. Throws a UsageError that names the term at
+  // fault, or an Error if the filter names a run that isn't there.
+  Criteria(std::span<const FilterTerm> terms, const RunTable& runs, DefaultRuns default_runs);
 
   std::span<const FilterTerm> terms() const { return terms_; }
   const Filter& filter() const { return filter_; }
   // Whether the filter tests nothing but the run.
   bool takes_whole_runs() const { return takes_whole_runs_; }
-  // Returns those of the snapshot's runs that the filter selects.
-  std::vector<RunPointer> ChooseRuns(const Snapshot& snapshot) const;
+  bool Selects(const StoredRun& stored) const;
+  // Returns the runs that the filter selects, oldest first.
+  std::vector<RunPointer> FindRuns(const RunTable& runs) const;
+  // Returns the newest of those whose id is at most `last_id`, or null.
+  RunPointer FindLatestRun(const RunTable& runs, uint64_t last_id = kAbsent) const;
 
   // If a --where condition can't match at any site of these runs, says why.
   std::optional<std::string> FindMeaninglessCondition(const Store& store,
                                                       std::span<const RunPointer> runs) const;
+  // Throws that as a UsageError.
+  void CheckConditions(const Store& store, std::span<const RunPointer> runs) const;
 
   // Keeps the rows that pass --where and --grep. If the filter has either, the batch must have its values.
   void TestValues(const Definitions& definitions, const Batch& batch, std::vector<Row>& rows) const;
 
  private:
+  std::span<const Interval> run_ids() const;
+
   std::vector<FilterTerm> terms_;
   Filter filter_;
   bool takes_whole_runs_;
@@ -58,14 +64,11 @@ class Criteria {
 struct Scope {
   // Throws as Criteria's constructor does.
   Scope(const Store& store, std::span<const FilterTerm> terms, DefaultRuns default_runs)
-      : snapshot(store.runs().Read()),
-        criteria(terms, snapshot, default_runs),
-        runs(criteria.ChooseRuns(snapshot)) {}
+      : criteria(terms, store.runs(), default_runs), runs(criteria.FindRuns(store.runs())) {}
 
   // Throws a UsageError if a condition can't match at any site of the runs.
-  void CheckConditions(const Store& store) const;
+  void CheckConditions(const Store& store) const { criteria.CheckConditions(store, runs); }
 
-  const Snapshot snapshot;
   const Criteria criteria;
   const std::vector<RunPointer> runs;  // Those that the filter selects, oldest first.
 };

@@ -8,19 +8,9 @@
 namespace shaderlog::daemon {
 namespace {
 
-SortKey MakeKey(Order order, uint64_t dispatch, uint64_t submit, uint64_t stage, uint64_t invocation,
-                uint64_t position) {
-  if (order == Order::kTime) return {submit, dispatch, 0, 0, position};
-  if (order == Order::kThread) return {dispatch, submit, stage, invocation, position};
-  return {0, 0, 0, 0, position};
-}
-
-// Makes a key from one end of each of a block's ranges. With Interval::first, no record of the block sorts
-// before that key. With Interval::last, none sorts after it.
-SortKey Corner(Order order, const SortBounds& bounds, uint64_t Interval::*end) {
-  return MakeKey(order, bounds[Field::kDispatch].*end, bounds[Field::kSubmit].*end,
-                 bounds[Field::kStage].*end, bounds[Field::kInvocation].*end, bounds[Field::kPosition].*end);
-}
+// How many blocks a backward merge lists at first, and how many times as many each time that it runs out.
+constexpr size_t kFirstListing = 32;
+constexpr size_t kListingGrowth = 8;
 
 SortKey Inverted(SortKey key) {
   for (uint64_t& part : key) part = ~part;
@@ -84,9 +74,11 @@ struct Merge::Slice {
 struct Merge::Source {
   RunScan* scan = nullptr;
   BlockRef block;
-  SortKey next{};   // Nothing still to come from it sorts before this.
-  size_t turn = 0;  // Its index among the scan's blocks, in the order in which they are first opened.
+  SortKey next{};              // Nothing still to come from it sorts before this.
+  std::optional<size_t> turn;  // Its index among the blocks of `read_ahead_`, if it is one of them.
   std::unique_ptr<Slice> slice;
+  // If it isn't 0, the source stands for all the scan's blocks from here on, and this many are listed next.
+  size_t to_list = 0;
 };
 
 Merge::Merge(Order order, const SortKey& from, size_t budget) : order_(order), from_(from), budget_(budget) {}
@@ -94,29 +86,53 @@ Merge::Merge(Order order, const SortKey& from, size_t budget) : order_(order), f
 Merge::~Merge() = default;
 
 void Merge::Add(RunScan& scan) {
-  const auto start_of = [&](const BlockRef& block) {
-    return backwards_ ? Inverted(Corner(order_, block.bounds, &Interval::last))
-                      : std::max(from_, Corner(order_, block.bounds, &Interval::first));
-  };
-  std::vector<BlockRef> blocks = scan.FindRecords();
-  std::erase_if(blocks,
-                [&](const BlockRef& block) { return Corner(order_, block.bounds, &Interval::last) < from_; });
-  std::ranges::stable_sort(blocks, {}, start_of);
-  for (size_t turn = 0; turn < blocks.size(); ++turn)
-    Push(std::make_unique<Source>(Source{&scan, blocks[turn], start_of(blocks[turn]), turn}));
-  read_ahead_.reset();
   ++scans_;
+  // The catalog keeps no keys for the order by position, since a scan's own positions narrow that search.
+  if (order_ == Order::kPosition) return AddBlocks(scan, scan.FindRecords());
+  if (backwards_) return AddLast(scan, kHighestKey, kFirstListing);
+  AddBlocks(scan, from_ == SortKey{} ? scan.FindRecords() : scan.FindRecords({order_, from_}));
+}
+
+// Adds the `count` blocks that end last, of those that end no later than `last`.
+void Merge::AddLast(RunScan& scan, const SortKey& last, size_t count) {
+  std::vector<BlockRef> blocks = scan.FindRecords({.order = order_, .last = last}, count + 1);
+  if (blocks.size() > count) {
+    Push(std::make_unique<Source>(
+        Source{.scan = &scan, .next = StartOf(blocks.back()), .to_list = count * kListingGrowth}));
+    blocks.pop_back();
+  }
+  AddBlocks(scan, std::move(blocks));
+}
+
+void Merge::AddBlocks(RunScan& scan, std::vector<BlockRef> blocks) {
+  if (read_ahead_) {
+    for (const std::unique_ptr<Source>& source : heap_) source->turn.reset();
+    read_ahead_.reset();
+  }
+  std::ranges::stable_sort(blocks, {}, [&](const BlockRef& block) { return StartOf(block); });
+  for (size_t turn = 0; turn < blocks.size(); ++turn)
+    Push(std::make_unique<Source>(Source{&scan, blocks[turn], StartOf(blocks[turn]), turn}));
   if (scans_ == 1) read_ahead_.emplace(scan, std::move(blocks), detail());
 }
 
+SortKey Merge::StartOf(const BlockRef& block) const {
+  return backwards_ ? Inverted(LastKey(order_, block.bounds))
+                    : std::max(from_, FirstKey(order_, block.bounds));
+}
+
 Selection Merge::Select(const Source& source) {
-  return read_ahead_ ? read_ahead_->Take(source.turn) : source.scan->Select(source.block, detail());
+  return read_ahead_ && source.turn ? read_ahead_->Take(*source.turn)
+                                    : source.scan->Select(source.block, detail());
 }
 
 std::optional<Stretch> Merge::Next() {
   if (current_) Advance(std::move(current_));
   while (!heap_.empty() && !heap_.front()->slice) {
     std::unique_ptr<Source> source = Pop();
+    if (source->to_list != 0) {
+      AddLast(*source->scan, Inverted(source->next), source->to_list);
+      continue;
+    }
     Open(*source);
     if (source->slice) Push(std::move(source));
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,12 +7,10 @@
 #include <vector>
 
 #include "daemon/query/read_ahead.h"
+#include "daemon/store/sort_key.h"
 #include "lib/base/units.h"
 
 namespace shaderlog::daemon {
-
-// Keys compare in the order of their records. Each ends with the record's position, so no two are equal.
-using SortKey = std::array<uint64_t, kSortFieldCount>;
 
 // Rows of one batch that come next in the order.
 struct Stretch {
@@ -28,8 +25,7 @@ struct Stretch {
 class Merge {
  public:
   // Once the open blocks take this much memory, further ones are held a slice at a time, and decoded again
-  // for
-  // each slice. Memory then stays within about twice the budget, however many blocks overlap.
+  // for each slice. Memory then stays within about twice the budget, however many blocks overlap.
   static constexpr size_t kDefaultBudget = 48 * kMiB;
 
   // The merge leaves out the records that sort before `from`.
@@ -46,14 +42,16 @@ class Merge {
     SortKey first{};
   };
   // Finds where the scans' last `count` matches start, and how many there are if fewer. It reads backwards
-  // from
-  // the end, and decodes no values.
+  // from the end, and decodes no values. By time or by thread, it also lists few more blocks than it reads.
   static Suffix FindLast(Order order, std::span<RunScan> scans, uint64_t count);
 
  private:
   struct Slice;
   struct Source;
 
+  void AddLast(RunScan& scan, const SortKey& last, size_t count);
+  void AddBlocks(RunScan& scan, std::vector<BlockRef> blocks);
+  SortKey StartOf(const BlockRef& block) const;
   Selection Select(const Source& source);
   Detail detail() const { return backwards_ ? Detail::kPositions : Detail::kValues; }
   void Open(Source& source);

@@ -1,37 +1,44 @@
 #include "daemon/query/query.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "daemon/query/packer.h"
 
 namespace shaderlog::daemon {
 namespace {
 
-// Where the results start, when only the last few are wanted.
-struct Start {
-  size_t run = 0;  // An index into the scope's runs.
-  std::optional<SortKey> key;
-};
-
-Start FindStart(QueryContext& context, const Scope& scope, const QueryRequest& request) {
-  if (!request.last) return {};
-  uint64_t wanted = *request.last;
-  if (wanted == 0) return {scope.runs.size()};
-  for (size_t end = scope.runs.size(); end != 0; --end) {
-    RunScan scan(context, scope.criteria, scope.runs[end - 1]);
-    const Merge::Suffix suffix = Merge::FindLast(request.order, {&scan, 1}, wanted);
-    wanted -= suffix.count;
-    if (wanted == 0) return {end - 1, suffix.first};
-  }
-  return {};
-}
-
-void SendMatches(RunScan& scan, Order order, const std::optional<SortKey>& from) {
+void SendMatches(RunScan scan, Order order, const std::optional<SortKey>& from) {
+  scan.context().Introduce(scan.run(), scan.definitions());
   Merge merge(order, from.value_or(SortKey{}));
   merge.Add(scan);
   if (!from) scan.ReportEviction();
   Packer packer(merge);
   while (std::optional<PackedRecords> packed = packer.Next()) scan.context().Send(std::move(packed->records));
+}
+
+// It opens runs from the newest back, until it has found enough. The older ones are no part of the answer.
+void SendLast(QueryContext& context, const QueryRequest& request, uint64_t count) {
+  const RunTable& runs = context.store().runs();
+  const Criteria criteria(request.filter, runs, DefaultRuns::kLatest);
+  if (!criteria.filter().conditions.empty())
+    criteria.CheckConditions(context.store(), criteria.FindRuns(runs));
+
+  std::vector<RunPointer> opened;
+  std::optional<SortKey> start;  // In the last of those.
+  for (RunPointer stored = criteria.FindLatestRun(runs); stored;) {
+    opened.push_back(stored);
+    RunScan scan(context, criteria, stored);
+    const Merge::Suffix suffix = Merge::FindLast(request.order, {&scan, 1}, count);
+    count -= suffix.count;
+    if (count == 0) {
+      start = suffix.count == 0 ? kHighestKey : suffix.first;
+      break;
+    }
+    stored = criteria.FindLatestRun(runs, static_cast<uint64_t>(stored->run.id) - 1);
+  }
+  for (; !opened.empty(); opened.pop_back())
+    SendMatches({context, criteria, opened.back()}, request.order, std::exchange(start, std::nullopt));
 }
 
 void SendCount(QueryContext& context, const Scope& scope, uint64_t limit) {
@@ -49,15 +56,12 @@ void SendCount(QueryContext& context, const Scope& scope, uint64_t limit) {
 }  // namespace
 
 void AnswerQuery(QueryContext& context, const QueryRequest& request) {
+  if (request.last && !request.count_only) return SendLast(context, request, *request.last);
   const Scope scope(context.store(), request.filter, DefaultRuns::kLatest);
   scope.CheckConditions(context.store());
   if (request.count_only) return SendCount(context, scope, request.last.value_or(kAbsent));
-  const Start start = FindStart(context, scope, request);
-  for (size_t i = 0; i < scope.runs.size(); ++i) {
-    RunScan scan(context, scope.criteria, scope.runs[i]);
-    context.Introduce(scan.run(), scan.definitions());
-    if (i >= start.run) SendMatches(scan, request.order, i == start.run ? start.key : std::nullopt);
-  }
+  for (const RunPointer& stored : scope.runs)
+    SendMatches({context, scope.criteria, stored}, request.order, std::nullopt);
 }
 
 }  // namespace shaderlog::daemon

@@ -41,9 +41,17 @@ RunScan::RunScan(QueryContext& context, const Criteria& criteria, RunPointer sto
   filter_.dispatches.push_back(last ? Interval{*last, *last} : kEmptyInterval);
 }
 
-std::vector<BlockRef> RunScan::FindRecords() {
+std::vector<BlockRef> RunScan::FindRecords() { return SearchRecords({}); }
+
+std::vector<BlockRef> RunScan::FindRecords(const KeyRange& last_keys, uint64_t limit) {
+  return SearchRecords({.limit = limit, .last_keys = last_keys});
+}
+
+std::vector<BlockRef> RunScan::SearchRecords(BlockSearch search) {
   if (stored().kept() == 0 || stored().last_evicted() >= positions_.last) return {};
-  return reader_.FindBlocks({BlockKind::kRecords, positions_, RecordConstraints(filter_, definitions())});
+  search.positions = positions_;
+  search.constraints = RecordConstraints(filter_, definitions());
+  return reader_.FindBlocks(std::move(search));
 }
 
 std::vector<BlockRef> RunScan::FindCommands() const {

@@ -28,6 +28,8 @@ class RunScan {
   // These return the blocks that may hold matches, in order of position.
   std::vector<BlockRef> FindRecords();
   std::vector<BlockRef> FindCommands() const;
+  // Returns those of the blocks of records whose LastKey is in the range, from the highest down.
+  std::vector<BlockRef> FindRecords(const KeyRange& last_keys, uint64_t limit = kAbsent);
 
   // Returns the block's matching rows.
   Selection Select(const BlockRef& block, Detail detail);
@@ -42,6 +44,7 @@ class RunScan {
   void ReportEviction();
 
  private:
+  std::vector<BlockRef> SearchRecords(BlockSearch search);
   template <typename Read>
   auto ReadOrReport(const BlockRef& block, std::string_view noun, const Read& read) -> decltype(read());
 

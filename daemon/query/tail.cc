@@ -1,6 +1,7 @@
 #include "daemon/query/tail.h"
 
 #include <algorithm>
+#include <map>
 
 #include "daemon/query/announcer.h"
 #include "daemon/query/packer.h"
@@ -12,18 +13,62 @@ namespace {
 // How many positions are searched at a time, which bounds the memory for lists of blocks.
 constexpr uint64_t kWindow = 1 << 22;
 
+// A backward search starts with as many positions as it wants records, and takes this many times more each
+// time.
+constexpr uint64_t kWindowGrowth = 8;
+
+bool IsWanted(const Criteria& criteria, const std::string& launch, const StoredRun& stored) {
+  return criteria.Selects(stored) && (launch.empty() || stored.run.identity.launch == launch);
+}
+
+// Returns the position before the last `count` matches. `start` lists the runs that are running.
+// Of the others, it opens only those that it reaches.
+uint64_t PositionBeforeLast(QueryContext& context, const Criteria& criteria, const std::string& launch,
+                            const Snapshot& start, uint64_t count) {
+  std::map<RunId, RunPointer> reached;
+  const auto reach = [&](const std::vector<RunPointer>& runs) {
+    for (const RunPointer& stored : runs) {
+      if (IsWanted(criteria, launch, *stored)) reached.emplace(stored->run.id, stored);
+    }
+  };
+  reach(start.runs);
+  uint64_t before = start.marks.position;
+  uint64_t end = before;
+  for (uint64_t size = std::min(count, kWindow); count != 0 && end != 0;
+       size = std::min(size * kWindowGrowth, kWindow)) {
+    const Interval window{end - std::min(end, size) + 1, end};
+    reach(context.store().runs().FindEndedAt(window));
+    std::vector<RunScan> scans;
+    for (const auto& [id, stored] : reached) {
+      if (stored->last_position >= window.first) scans.emplace_back(context, criteria, stored, window);
+    }
+    const Merge::Suffix suffix = Merge::FindLast(Order::kPosition, scans, count);
+    if (suffix.count != 0) before = suffix.first.back() - 1;
+    count -= suffix.count;
+    end = window.first - 1;
+    std::erase_if(reached, [&](const auto& entry) {
+      return RunReader(context.store(), entry.second).FindBlocks({.positions = {0, end}, .limit = 1}).empty();
+    });
+  }
+  return before;
+}
+
 class Tail {
  public:
-  Tail(QueryContext& context, const Scope& scope, const TailRequest& request, TailControlSource& controls)
+  // `start` lists the runs that are running.
+  Tail(QueryContext& context, const Criteria& criteria, const Snapshot& start, const TailRequest& request,
+       TailControlSource& controls)
       : context_(context),
-        criteria_(scope.criteria),
+        criteria_(criteria),
         controls_(controls),
         launch_(request.launch),
         subscription_(context.store().runs()),
-        announcer_(context, launch_.empty() ? scope.snapshot.marks.run : 0) {
-    subscription_.doorbell().Ring();  // A change may have come between the snapshot and the subscription.
-    Adopt(scope.snapshot);
-    sent_ = request.after ? CheckCursor(*request.after) : PositionBeforeLast(request.last);
+        announcer_(context, launch_.empty() ? start.marks.run : 0),
+        sent_(request.after ? CheckCursor(*request.after, start.marks)
+                            : PositionBeforeLast(context, criteria, launch_, start, request.last)) {
+    // A launch's runs are all announced, and conditions are checked against all that have logged.
+    const bool needs_old_runs = !launch_.empty() || !criteria.filter().conditions.empty();
+    Adopt(context.store().runs().ReadRecent(sent_, needs_old_runs ? 0 : start.change));
   }
 
   void Follow() {
@@ -48,13 +93,12 @@ class Tail {
   }
 
  private:
-  void Adopt(const Snapshot& snapshot) {
+  void Adopt(Snapshot snapshot) {
     SHADERLOG_ASSERT(snapshot.change >= change_ && snapshot.marks.position >= marks_.position);
     marks_ = snapshot.marks;
     change_ = snapshot.change;
-    runs_ = criteria_.ChooseRuns(snapshot);
-    if (launch_.empty()) return;
-    std::erase_if(runs_, [&](const RunPointer& stored) { return stored->run.identity.launch != launch_; });
+    runs_ = std::move(snapshot.runs);
+    std::erase_if(runs_, [&](const RunPointer& stored) { return !IsWanted(criteria_, launch_, *stored); });
   }
 
   // Checks the conditions once, as soon as there are records to go by. It only warns, since a site that is
@@ -74,10 +118,10 @@ class Tail {
     finishing_ |= control == TailControl::kFinish;
   }
 
-  uint64_t CheckCursor(uint64_t after) {
-    if (after <= marks_.position) return after;
+  uint64_t CheckCursor(uint64_t after, const Marks& marks) const {
+    if (after <= marks.position) return after;
     context_.SendNotice({"damage", "the cursor is beyond the end of the store; following from the end"});
-    return marks_.position;
+    return marks.position;
   }
 
   std::vector<RunScan> ScansOf(Interval positions) const {
@@ -87,17 +131,6 @@ class Tail {
         scans.emplace_back(context_, criteria_, stored, positions);
     }
     return scans;
-  }
-
-  uint64_t PositionBeforeLast(uint64_t count) const {
-    uint64_t before = marks_.position;
-    for (uint64_t end = marks_.position; count != 0 && end != 0; end -= std::min(end, kWindow)) {
-      std::vector<RunScan> scans = ScansOf({end - std::min(end, kWindow) + 1, end});
-      const Merge::Suffix suffix = Merge::FindLast(Order::kPosition, scans, count);
-      if (suffix.count != 0) before = suffix.first.back() - 1;
-      count -= suffix.count;
-    }
-    return before;
   }
 
   // Stops early when told to skip.
@@ -153,13 +186,14 @@ class Tail {
   Announcer announcer_;
 
   // These are from the latest snapshot. `runs_` has the selected runs that changed after `settled_change_`,
-  // which is the last change that the viewer knows all about.
+  // which is the last change that the viewer knows all about. At first it leaves out the runs that had ended
+  // before `sent_`.
   std::vector<RunPointer> runs_;
   Marks marks_;
   uint64_t change_ = 0;
   uint64_t settled_change_ = 0;
 
-  uint64_t sent_ = 0;  // Every match up to this position has been sent or skipped.
+  uint64_t sent_;  // Every match up to this position has been sent or skipped.
   bool has_checked_conditions_ = false;
   bool skipping_ = false;
   bool finishing_ = false;
@@ -168,8 +202,9 @@ class Tail {
 }  // namespace
 
 void AnswerTail(QueryContext& context, const TailRequest& request, TailControlSource& controls) {
-  const Scope scope(context.store(), request.filter, DefaultRuns::kAll);
-  Tail(context, scope, request, controls).Follow();
+  const RunTable& runs = context.store().runs();
+  const Criteria criteria(request.filter, runs, DefaultRuns::kAll);
+  Tail(context, criteria, runs.ReadRunning(), request, controls).Follow();
 }
 
 }  // namespace shaderlog::daemon

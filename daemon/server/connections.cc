@@ -14,7 +14,7 @@ void Connections::AcceptWaiting() {
 }
 
 void Connections::StartWaiting() {
-  if (listener_.fd() < 0) return;
+  if (!is_accepting_) return;
   while (UniqueFd socket = listener_.Accept()) Start(Channel(std::move(socket)), std::nullopt);
 }
 
@@ -79,9 +79,25 @@ std::thread Connections::Remove(uint64_t id) {
   return std::exchange(finished_, std::move(own));
 }
 
+bool Connections::IsReachable() const {
+  const MutexLock lock(mutex_);
+  return listener_.IsReachable();
+}
+
+bool Connections::RestoreListener() {
+  const MutexLock lock(mutex_);
+  StartWaiting();  // They would be lost with the old socket.
+  return listener_.Restore();
+}
+
+void Connections::StopAccepting() {
+  const MutexLock lock(mutex_);
+  is_accepting_ = false;
+}
+
 void Connections::Close() {
   const MutexLock lock(mutex_);
-  listener_.Close();
+  is_accepting_ = false;
   for (auto& [id, session] : sessions_) {
     Connection& connection = session.connection;
     // A dismissed agent isn't salvaged, so the session of one that has already died is left to end by itself.

@@ -38,7 +38,12 @@ class Connections {
   void Admit(Channel channel, Access access, std::string token_digest) EXCLUDES(mutex_);
   // Dismisses each client on another machine whose token no longer gives its access.
   void DismissRevoked(const Tokens& tokens) EXCLUDES(mutex_);
-  // Closes the listener, dismisses every client that is still there, and waits for all sessions to end.
+  // These two are the listener's own methods, made safe to call while sessions run.
+  bool IsReachable() const EXCLUDES(mutex_);
+  bool RestoreListener() EXCLUDES(mutex_);
+  // Lets go of the listener. Clients that arrive from now on wait there.
+  void StopAccepting() EXCLUDES(mutex_);
+  // Stops accepting, dismisses every client that is still there, and waits for all sessions to end.
   void Close() EXCLUDES(mutex_);
 
   // A departed client is one that may be an agent and has hung up, but whose session is still storing what it
@@ -70,6 +75,7 @@ class Connections {
   mutable Mutex mutex_;
   CondVar ended_;
   Listener& listener_ GUARDED_BY(mutex_);
+  bool is_accepting_ GUARDED_BY(mutex_) = true;
   std::map<uint64_t, Session> sessions_ GUARDED_BY(mutex_);
   uint64_t last_id_ GUARDED_BY(mutex_) = 0;
   std::thread finished_ GUARDED_BY(mutex_);  // The last thread to end. The next one to end joins it.

@@ -111,6 +111,8 @@ Listener::Listener(std::string path) : path_(std::move(path)) {
   if (std::optional<PassedSocket> passed = TakePassedSocket()) {
     path_ = std::move(passed->path);
     socket_ = std::move(passed->socket);
+    inode_ = InodeAt(path_);
+    is_passed_ = true;
   } else {
     lock_ = LockPath(path_);
   }
@@ -119,19 +121,34 @@ Listener::Listener(std::string path) : path_(std::move(path)) {
 void Listener::Listen() {
   if (socket_) return;
   RemoveStaleSocket(path_);
+  Bind();
+}
+
+bool Listener::IsReachable() const { return InodeAt(path_) == inode_; }
+
+bool Listener::Restore() {
+  if (InodeAt(path_)) return false;
+  lock_ = {};  // Its file may have gone too.
+  lock_ = LockPath(path_);
+  Bind();
+  return true;
+}
+
+void Listener::Bind() {
   const sockaddr_un address = SocketAddress(path_);
   UniqueFd bound(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!bound) FailErrno("create a socket");
   if (bind(bound.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     FailErrno("bind", path_);
   socket_ = std::move(bound);
-  made_ = InodeAt(path_);
+  inode_ = InodeAt(path_);
+  is_passed_ = false;
   if (listen(socket_.get(), SOMAXCONN) != 0) FailErrno("listen on", path_);
 }
 
 void Listener::Close() {
   // A service manager that has started since will have put its own socket there.
-  if (socket_ && made_ && made_ == InodeAt(path_)) unlink(path_.c_str());
+  if (socket_ && !is_passed_ && inode_ && IsReachable()) unlink(path_.c_str());
   socket_ = {};
 }
 

@@ -24,6 +24,11 @@ class Listener {
 
   // Creates the socket, in place of any that a dead daemon left.
   void Listen();
+  // Whether the path still leads to this socket.
+  bool IsReachable() const;
+  // If nothing is at the path any more, this claims it again, and listens there with a new socket. Returns
+  // whether it did. Throws as the constructor does.
+  bool Restore();
   // Removes the socket that Listen made, but keeps the claim.
   void Close();
   // Returns a non-blocking connection, or none if no client is waiting.
@@ -33,10 +38,13 @@ class Listener {
   int fd() const { return socket_.get(); }
 
  private:
+  void Bind();
+
   std::string path_;
   UniqueFd lock_;
   UniqueFd socket_;
-  std::optional<ino_t> made_;  // The inode of the socket that Listen made.
+  std::optional<ino_t> inode_;  // That of the socket's file.
+  bool is_passed_ = false;
 };
 
 }  // namespace shaderlog::daemon

@@ -21,6 +21,7 @@ struct ServerOptions {
 };
 
 // Serves until a signal, a viewer or idleness stops the daemon. Throws if it can't start.
+// If its socket or its store is removed meanwhile, it makes a new one.
 // Call it before the process has any other thread.
 void RunServer(const ServerOptions& options);
 

@@ -23,9 +23,7 @@ pb::Hello ReceiveHello(Channel& channel) {
   return hello;
 }
 
-}  // namespace
-
-void ServeConnection(const Services& services, Connection& connection) {
+void ServeClient(const Services& services, Connection& connection) {
   if (connection.remote == Access::kRead) return ServeViewer(services, connection);
   if (connection.remote == Access::kWrite) return ServeRelay(services.store, services.quota, connection);
 
@@ -42,6 +40,17 @@ void ServeConnection(const Services& services, Connection& connection) {
   // A program in a container knows its pid only there, so the kernel's number is used.
   ServeAgent(services.store, services.workers, services.claims, connection, identity, peer,
              {hello.can_decline(), hello.reconnects()});
+}
+
+}  // namespace
+
+void ServeConnection(const Services& services, Connection& connection) {
+  try {
+    ServeClient(services, connection);
+  } catch (const StoreReplaced&) {
+    // The client isn't refused. It comes back, and sends the new store all that wasn't acknowledged.
+    services.reopen();
+  }
 }
 
 }  // namespace shaderlog::daemon

@@ -21,7 +21,8 @@ struct Services {
   RunClaims& claims;
   Relays& relays;
   RunQuota& quota;
-  std::function<void()> stop;  // Asks the daemon to stop, and returns at once.
+  std::function<void()> stop;    // Asks the daemon to stop, and returns at once.
+  std::function<void()> reopen;  // The same, but the daemon then opens its data folder again.
 
   // These are for the daemon's status.
   std::string socket_path;

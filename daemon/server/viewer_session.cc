@@ -81,6 +81,8 @@ class ViewerSession {
   void AnswerAndEnd(const Request& request) {
     if (connection_.remote && !OnlyReads(request)) Fail("a token for reading can't change or stop anything");
     context_.ForgetNotices();
+    // Otherwise part of a dead program's run could pass for all that it has logged so far.
+    if (OnlyReads(request) && !std::holds_alternative<StatusRequest>(request)) EndDepartedRuns();
     std::visit([this](const auto& body) { this->Answer(body); }, request);
     sink_.Send(End{});
   }
@@ -135,7 +137,7 @@ class ViewerSession {
   }
 
   void Answer(const DeleteRequest& request) {
-    services_.connections.AwaitDeparted();  // A run whose program has just ended mustn't count as running.
+    EndDepartedRuns();  // A run whose program has just ended mustn't count as running.
     const Scope scope(store_, request.filter, DefaultRuns::kAll);
     if (!scope.criteria.filter().NamesRuns()) Fail<UsageError>("--run must say which runs to delete");
     if (!scope.criteria.takes_whole_runs())

@@ -1,11 +1,14 @@
 #include "daemon/store/catalog.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "daemon/common/log.h"
+#include "lib/base/file.h"
 #include "lib/base/units.h"
 
 namespace shaderlog::daemon {
@@ -33,6 +36,7 @@ std::string RangeColumns(size_t fields) {
 std::string Schema() {
   return fmt::format(R"(
       PRAGMA auto_vacuum = FULL;
+      PRAGMA user_version = 1;
       PRAGMA journal_mode = WAL;
       BEGIN;
       CREATE TABLE runs (run INTEGER PRIMARY KEY, progress BLOB);
@@ -40,40 +44,39 @@ std::string Schema() {
       CREATE INDEX definitions_by_run ON definitions (run);
       CREATE TABLE segments (run, segment, bytes, records, preceded_by, begun, modified,
                              PRIMARY KEY (run, segment)) WITHOUT ROWID;
-      CREATE TABLE blocks (run, kind, segment, start, bytes, row_count, {},
+      CREATE TABLE blocks (run, kind, segment, start, bytes, row_count, {}, time_key, thread_key,
                            PRIMARY KEY (run, kind, max_position)) WITHOUT ROWID;
       CREATE INDEX blocks_by_segment ON blocks (run, segment);
+      CREATE INDEX blocks_by_time_key ON blocks (run, time_key) WHERE kind = 0;
+      CREATE INDEX blocks_by_thread_key ON blocks (run, thread_key) WHERE kind = 0;
       COMMIT;)",
                      RangeColumns(kFieldCount));
 }
 
-void CheckIntegrity(Database& database) {
-  Statement check = database.Select("PRAGMA quick_check(1)");
-  if (!check.Step() || check.Bytes(0) != "ok") Fail("it fails SQLite's check");
-  database.Select(fmt::format("SELECT {} FROM blocks", RangeColumns(kFieldCount)));
-  for (Statement row = database.Select("SELECT progress FROM runs"); row.Step();)
-    DecodeProgress(row.Bytes(0), {});
-  for (Statement row = database.Select("SELECT list FROM definitions LIMIT 1"); row.Step();) {
-    DecodeDefinitions(row.Bytes(0));
-  }
+// Whether the header has neither room for checksums nor a version. No single flipped bit can make it so.
+bool IsOutdated(const std::string& path) {
+  constexpr size_t kReservedBytesOffset = 20;
+  constexpr size_t kUserVersionOffset = 63;  // Of its lowest byte.
+  if (SizeOf(path) <= kUserVersionOffset) return false;
+  const std::string header = ReadAt(OpenFile(path, O_RDONLY), 0, kUserVersionOffset + 1);
+  return header.at(kReservedBytesOffset) == 0 && header.at(kUserVersionOffset) == 0;
 }
 
-Database OpenOrCreate(const std::string& path) {
-  try {
-    if (SizeOf(path) != 0) {
-      Database database(path);
-      CheckIntegrity(database);
-      return database;
-    }
-  } catch (const SystemError&) {
-    throw;
-  } catch (const Error& error) {
-    LogWarning("rebuilding {} from the segments: {}", path, error.what());
+// The results compare as the keys do. Each part is its length, and then its bytes from the highest on.
+std::string KeyBytes(const SortKey& key) {
+  std::string bytes;
+  for (const uint64_t part : key) {
+    const int length = (static_cast<int>(std::bit_width(part)) + 7) / 8;
+    bytes += static_cast<char>(length);
+    for (int i = length - 1; i >= 0; --i) bytes += static_cast<char>(part >> (8 * i));
   }
-  for (const char* suffix : {"-wal", "-journal", ""}) unlink((path + suffix).c_str());
-  Database database(path);
-  database.RunScript(Schema());
-  return database;
+  return bytes;
+}
+
+std::string KeyLiteral(const SortKey& key) {
+  std::string literal = "x'";
+  for (const char byte : KeyBytes(key)) literal += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  return literal + "'";
 }
 
 // Returns SQL that tests whether a block's range meets `wanted`. SQLite's numbers are signed, and ours
@@ -85,20 +88,45 @@ std::string Meets(std::string_view field, Interval wanted) {
   return fmt::format("min_{} BETWEEN 0 AND {} AND {}", field, wanted.last, test);
 }
 
-// A run's blocks don't overlap in position, so the first one to reach ?4 ends the scan.
+// Its parameters are the run, the first and the last position, and the limit.
 std::string SearchSql(const BlockSearch& search) {
-  std::string sql = fmt::format(R"(
-      SELECT segment, start, bytes, row_count, {} FROM blocks
-      WHERE run = ?1 AND kind = ?2 AND max_position BETWEEN ?3 AND coalesce(
-          (SELECT min(max_position) FROM blocks WHERE run = ?1 AND kind = ?2 AND max_position >= ?4), ?4))",
-                                RangeColumns(kSortFieldCount));
-  for (const auto& [field, wanted] : search.constraints) {
-    std::vector<std::string> tests;
-    tests.reserve(wanted.size());
-    for (const Interval& interval : wanted) tests.push_back(Meets(kFieldNames[field], interval));
-    sql += fmt::format(" AND ({})", Join(tests, " OR "));
+  std::string wanted = fmt::format("run = ?1 AND kind = {}", static_cast<int>(search.kind));
+  std::string index;
+  std::string order = "max_position";
+  if (const std::optional<KeyRange>& keys = search.last_keys) {
+    const std::string_view key = keys->order == Order::kTime ? "time_key" : "thread_key";
+    wanted += fmt::format(" AND {} BETWEEN {} AND {} AND max_position >= ?2", key, KeyLiteral(keys->first),
+                          KeyLiteral(keys->last));
+    index = fmt::format("INDEXED BY blocks_by_{}", key);
+    order = fmt::format("{} DESC", key);
+  } else {
+    // A run's blocks don't overlap in position, so the first one to reach ?3 ends the scan.
+    wanted += fmt::format(R"( AND max_position BETWEEN ?2 AND coalesce(
+        (SELECT min(max_position) FROM blocks WHERE {} AND max_position >= ?3), ?3))",
+                          wanted);
   }
-  return sql + " AND min_position <= ?4 ORDER BY max_position LIMIT ?5";
+  for (const auto& [field, intervals] : search.constraints) {
+    std::vector<std::string> tests;
+    tests.reserve(intervals.size());
+    for (const Interval& interval : intervals) tests.push_back(Meets(kFieldNames[field], interval));
+    wanted += fmt::format(" AND ({})", Join(tests, " OR "));
+  }
+  return fmt::format(R"(
+      SELECT segment, start, bytes, row_count, {} FROM blocks {}
+      WHERE {} AND min_position <= ?3 ORDER BY {} LIMIT ?4)",
+                     RangeColumns(kSortFieldCount), index, wanted, order);
+}
+
+BlockRef BlockAt(const Statement& row) {
+  BlockRef block{.rows = static_cast<uint32_t>(row.Number(3)),
+                 .segment = row.Number(0),
+                 .place = {row.Number(1), static_cast<uint32_t>(row.Number(2))}};
+  int column = 4;
+  for (Interval& range : block.bounds.ranges) {
+    range = {row.Number(column), row.Number(column + 1)};
+    column += 2;
+  }
+  return block;
 }
 
 void InsertBlock(Database& database, RunId run, uint64_t segment, const IndexedBlock& block) {
@@ -106,29 +134,20 @@ void InsertBlock(Database& database, RunId run, uint64_t segment, const IndexedB
       Number(run),        static_cast<uint64_t>(block.kind), segment,
       block.place.offset, uint64_t{block.place.size},        uint64_t{block.rows}};
   for (const Interval& range : block.bounds.ranges) values.insert(values.end(), {range.first, range.last});
+  const std::string time_key = KeyBytes(LastKey(Order::kTime, block.bounds));
+  const std::string thread_key = KeyBytes(LastKey(Order::kThread, block.bounds));
+  values.insert(values.end(), {time_key, thread_key});
   static const std::string sql = fmt::format("INSERT OR REPLACE INTO blocks VALUES ({})",
                                              Join(std::vector<std::string_view>(values.size(), "?"), ","));
   database.Run(sql, values);
 }
 
-}  // namespace
-
-Catalog::Catalog(const std::string& path)
-    : path_(path),
-      writer_(OpenOrCreate(path)),
-      reader_(path),
-      disk_bytes_(SizeOf(path) + SizeOf(path + "-wal")) {
-  writer_.RunScript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY");
-  reader_.RunScript("PRAGMA cache_size = -32768");
-}
-
-std::vector<StoredRun> Catalog::LoadRuns() const {
-  const MutexLock lock(reader_mutex_);
+std::vector<StoredRun> SelectRuns(Database& database) {
   std::map<uint64_t, StoredRun> runs;
-  for (Statement row = reader_.Select("SELECT run, progress FROM runs"); row.Step();) {
+  for (Statement row = database.Select("SELECT run, progress FROM runs"); row.Step();) {
     runs.emplace(row.Number(0), StoredRun{DecodeProgress(row.Bytes(1), {})});
   }
-  for (Statement row = reader_.Select("SELECT * FROM segments ORDER BY run, segment"); row.Step();) {
+  for (Statement row = database.Select("SELECT * FROM segments ORDER BY run, segment"); row.Step();) {
     const auto run = runs.find(row.Number(0));
     if (run == runs.end()) continue;
     run->second.segments.push_back(
@@ -140,93 +159,180 @@ std::vector<StoredRun> Catalog::LoadRuns() const {
   return list;
 }
 
-Definitions Catalog::LoadDefinitions(RunId run) const {
-  const MutexLock lock(reader_mutex_);
-  Definitions definitions;
-  Statement row = reader_.Select("SELECT list FROM definitions WHERE run = ? ORDER BY rowid", {Number(run)});
-  while (row.Step()) definitions.Add(DecodeDefinitions(row.Bytes(0)));
-  return definitions;
+void SaveProgress(Database& database, const Progress& progress) {
+  database.Run("INSERT OR REPLACE INTO runs VALUES (?, ?)",
+               {Number(progress.run.id), EncodeProgress(progress, Form::kFull)});
 }
 
-std::vector<BlockRef> Catalog::FindBlocks(RunId run, const BlockSearch& search) const {
-  const std::string sql = SearchSql(search);
-  const MutexLock lock(reader_mutex_);
-  Statement row =
-      reader_.Select(sql, {Number(run), static_cast<uint64_t>(search.kind), search.positions.first,
-                           std::min(search.positions.last, kMaxSigned), search.limit});
-  std::vector<BlockRef> blocks;
-  while (row.Step()) {
-    BlockRef block{.rows = static_cast<uint32_t>(row.Number(3)),
-                   .segment = row.Number(0),
-                   .place = {row.Number(1), static_cast<uint32_t>(row.Number(2))}};
-    int column = 4;
-    for (Interval& range : block.bounds.ranges) {
-      range = {row.Number(column), row.Number(column + 1)};
-      column += 2;
-    }
-    blocks.push_back(block);
+void DeleteContents(Database& database, RunId run) {
+  for (const std::string_view table : {"definitions", "segments", "blocks"}) {
+    database.Run(fmt::format("DELETE FROM {} WHERE run = ?", table), {Number(run)});
   }
-  return blocks;
+}
+
+}  // namespace
+
+template <typename Work>
+auto Catalog::NotingDamage(const Work& work) const {
+  try {
+    return work();
+  } catch (const DatabaseDamaged& error) {
+    LogWarning("{}; rebuilding it from the segments", error.what());
+    is_damaged_ = true;
+    throw;
+  }
+}
+
+template <typename Work>
+auto Catalog::Read(const Work& work) const {
+  const MutexLock lock(reader_mutex_);
+  if (is_damaged_ || !reader_) Fail<DatabaseDamaged>("{} has yet to be rebuilt", path_);
+  Database& reader = *reader_;
+  auto result = NotingDamage([&] { return work(reader); });
+  // The writer may have put it off for this read. The next read mustn't be in the way as well.
+  if (is_checkpoint_due_) {
+    const MutexLock writing(writer_mutex_);
+    try {
+      CheckpointIfDue();
+    } catch (const Error&) {
+      // The result is good all the same, and the next write reports the trouble.
+    }
+  }
+  return result;
 }
 
 template <typename Work>
 void Catalog::Write(const Work& work) {
-  if (SizeOf(path_ + "-wal") > kMaxWalBytes) {
-    const MutexLock lock(reader_mutex_);  // Otherwise busy readers could let the WAL grow forever.
-    writer_.RunScript("PRAGMA wal_checkpoint(TRUNCATE)");
+  const MutexLock lock(writer_mutex_);
+  if (!writer_) Fail<DatabaseDamaged>("{} has yet to be rebuilt", path_);
+  if (SizeOf(path_ + "-wal") > kMaxWalBytes) is_checkpoint_due_ = true;
+  CheckpointIfDue();
+  Database& writer = *writer_;
+  NotingDamage([&] { writer.Transact([&] { work(writer); }); });
+  MeasureFiles();
+}
+
+Catalog::Catalog(std::string path) : path_(std::move(path)) {
+  if (SizeOf(path_) == 0 || IsOutdated(path_)) return;
+  const MutexLock reading(reader_mutex_);
+  const MutexLock writing(writer_mutex_);
+  try {
+    NotingDamage([&]() REQUIRES(reader_mutex_, writer_mutex_) { Connect(); });
+    is_damaged_ = false;
+  } catch (const DatabaseDamaged&) {
+    // The owner finds that out with its first read.
   }
-  writer_.Transact(work);
-  disk_bytes_ = SizeOf(path_) + SizeOf(path_ + "-wal");
+}
+
+void Catalog::Connect() {
+  const bool is_new = SizeOf(path_) == 0;
+  Database writer(path_, Database::Pages::kChecksummed);
+  if (is_new) writer.RunScript(Schema());
+  writer.RunScript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY");
+  reader_.emplace(path_, Database::Pages::kChecksummed).RunScript("PRAGMA cache_size = -32768");
+  writer_ = std::move(writer);
+  MeasureFiles();
+}
+
+void Catalog::Rebuild(const std::function<void()>& fill) {
+  {
+    const MutexLock reading(reader_mutex_);
+    const MutexLock writing(writer_mutex_);
+    is_damaged_ = true;
+    reader_.reset();
+    writer_.reset();
+    for (const char* suffix : {"", "-wal", "-journal"}) unlink((path_ + suffix).c_str());
+    Connect();
+  }
+  fill();
+  is_damaged_ = false;
+}
+
+std::vector<StoredRun> Catalog::LoadOutdatedRuns() const try {
+  if (!IsOutdated(path_)) return {};
+  Database database(path_);
+  return SelectRuns(database);
+} catch (const SystemError&) {
+  throw;
+} catch (const Error& error) {
+  LogWarning("{}", error.what());
+  return {};
+}
+
+std::vector<StoredRun> Catalog::LoadRuns() const { return Read(SelectRuns); }
+
+Definitions Catalog::LoadDefinitions(RunId run) const {
+  return Read([&](Database& reader) {
+    Definitions definitions;
+    Statement row = reader.Select("SELECT list FROM definitions WHERE run = ? ORDER BY rowid", {Number(run)});
+    while (row.Step()) definitions.Add(DecodeDefinitions(row.Bytes(0)));
+    return definitions;
+  });
+}
+
+std::vector<BlockRef> Catalog::FindBlocks(RunId run, const BlockSearch& search) const {
+  const std::string sql = SearchSql(search);
+  return Read([&](Database& reader) {
+    std::vector<BlockRef> blocks;
+    Statement row = reader.Select(sql, {Number(run), search.positions.first,
+                                        std::min(search.positions.last, kMaxSigned), search.limit});
+    while (row.Step()) blocks.push_back(BlockAt(row));
+    return blocks;
+  });
 }
 
 void Catalog::Add(const Progress& progress, const IndexUpdate& update) {
   const uint64_t run = Number(progress.run.id);
   const Segment& segment = update.segment;
-  Write([&] {
-    SaveProgress(progress);
-    writer_.Run("INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)",
-                {run, segment.number, segment.bytes, segment.records, segment.preceded_by, segment.begun,
-                 segment.modified});
-    if (update.restates_definitions) writer_.Run("DELETE FROM definitions WHERE run = ?", {run});
+  Write([&](Database& writer) {
+    SaveProgress(writer, progress);
+    writer.Run("INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?)",
+               {run, segment.number, segment.bytes, segment.records, segment.preceded_by, segment.begun,
+                segment.modified});
+    if (update.restates_definitions) writer.Run("DELETE FROM definitions WHERE run = ?", {run});
     for (const std::string& list : update.definitions) {
-      writer_.Run("INSERT INTO definitions VALUES (?, ?)", {run, list});
+      writer.Run("INSERT INTO definitions VALUES (?, ?)", {run, list});
     }
     for (const IndexedBlock& block : update.blocks)
-      InsertBlock(writer_, progress.run.id, segment.number, block);
+      InsertBlock(writer, progress.run.id, segment.number, block);
   });
 }
 
 void Catalog::RemoveSegment(RunId run, uint64_t segment) {
-  Write([&] {
-    writer_.Run("DELETE FROM segments WHERE run = ? AND segment = ?", {Number(run), segment});
-    writer_.Run("DELETE FROM blocks INDEXED BY blocks_by_segment WHERE run = ? AND segment = ?",
-                {Number(run), segment});
+  Write([&](Database& writer) {
+    writer.Run("DELETE FROM segments WHERE run = ? AND segment = ?", {Number(run), segment});
+    writer.Run("DELETE FROM blocks INDEXED BY blocks_by_segment WHERE run = ? AND segment = ?",
+               {Number(run), segment});
   });
 }
 
 void Catalog::RemoveContents(const Progress& progress) {
-  Write([&] {
-    SaveProgress(progress);
-    DeleteContents(progress.run.id);
+  Write([&](Database& writer) {
+    SaveProgress(writer, progress);
+    DeleteContents(writer, progress.run.id);
   });
 }
 
 void Catalog::RemoveRun(RunId run) {
-  Write([&] {
-    writer_.Run("DELETE FROM runs WHERE run = ?", {Number(run)});
-    DeleteContents(run);
+  Write([&](Database& writer) {
+    writer.Run("DELETE FROM runs WHERE run = ?", {Number(run)});
+    DeleteContents(writer, run);
   });
 }
 
-void Catalog::SaveProgress(const Progress& progress) {
-  writer_.Run("INSERT OR REPLACE INTO runs VALUES (?, ?)",
-              {Number(progress.run.id), EncodeProgress(progress, Form::kFull)});
+void Catalog::Checkpoint() {
+  const MutexLock lock(writer_mutex_);
+  is_checkpoint_due_ = true;
+  CheckpointIfDue();
 }
 
-void Catalog::DeleteContents(RunId run) {
-  for (const std::string_view table : {"definitions", "segments", "blocks"}) {
-    writer_.Run(fmt::format("DELETE FROM {} WHERE run = ?", table), {Number(run)});
-  }
+void Catalog::CheckpointIfDue() const {
+  if (!is_checkpoint_due_ || !writer_) return;
+  Database& writer = *writer_;
+  is_checkpoint_due_ = !NotingDamage([&] { return writer.TryCheckpoint(); });
+  MeasureFiles();
 }
+
+void Catalog::MeasureFiles() const { disk_bytes_ = SizeOf(path_) + SizeOf(path_ + "-wal"); }
 
 }  // namespace shaderlog::daemon

@@ -2,10 +2,13 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/store/entry.h"
+#include "daemon/store/sort_key.h"
 #include "daemon/store/sqlite.h"
 #include "daemon/store/stored_run.h"
 #include "lib/base/mutex.h"
@@ -33,6 +36,9 @@ struct BlockSearch {
   Interval positions;
   std::vector<Constraint> constraints;
   uint64_t limit = kAbsent;  // The most blocks to find.
+  // If it is set, the search is for blocks of records whose LastKey is in this range, and the highest comes
+  // first. Otherwise the blocks come in order of position.
+  std::optional<KeyRange> last_keys;
 };
 
 // A block that a search found.
@@ -43,21 +49,25 @@ struct BlockRef {
   EntryPlace place;
 };
 
-// An index of the segments, in SQLite. It can always be rebuilt from them.
+// An index of the segments, in SQLite. It can always be rebuilt from them. Thread-safe.
 //
-// Only one thread at a time may call the methods that write, which the store's write lock sees to. Any thread
-// may call the const ones, which use a connection of their own. Readers and the writer wait for each other
-// only during a checkpoint.
+// Every page is checked as it is read. Any method may thus throw DatabaseDamaged, and from then on all reads
+// do, until Rebuild. Reads have a connection of their own, and a write never waits for one.
 class Catalog {
  public:
-  // Starts with an empty catalog if the file is missing or damaged.
-  explicit Catalog(const std::string& path);
+  // A catalog that is missing, or is from a version without checksums, starts as a damaged one.
+  explicit Catalog(std::string path);
+
+  bool is_damaged() const { return is_damaged_; }
+  // Replaces the catalog with an empty one, and calls `fill` to write to it. Reads fail until that returns.
+  void Rebuild(const std::function<void()>& fill) EXCLUDES(reader_mutex_, writer_mutex_);
+  // If the catalog is from a version without checksums, returns what can be read of its runs.
+  std::vector<StoredRun> LoadOutdatedRuns() const;
 
   // Returns each run's progress and segments.
-  std::vector<StoredRun> LoadRuns() const EXCLUDES(reader_mutex_);
-  Definitions LoadDefinitions(RunId run) const EXCLUDES(reader_mutex_);
-  // Returns the blocks in order of position.
-  std::vector<BlockRef> FindBlocks(RunId run, const BlockSearch& search) const EXCLUDES(reader_mutex_);
+  std::vector<StoredRun> LoadRuns() const;
+  Definitions LoadDefinitions(RunId run) const;
+  std::vector<BlockRef> FindBlocks(RunId run, const BlockSearch& search) const;
   uint64_t disk_bytes() const { return disk_bytes_; }
 
   // Each of these is one transaction.
@@ -65,18 +75,31 @@ class Catalog {
   void RemoveSegment(RunId run, uint64_t segment);
   void RemoveContents(const Progress& progress);
   void RemoveRun(RunId run);
+  // Empties the write-ahead log into the catalog, now or when the read that is under way ends. SQLite drops
+  // the end of a damaged log in silence, and recovery can redo anything from there but a RemoveRun.
+  void Checkpoint() EXCLUDES(writer_mutex_);
 
  private:
+  void Connect() REQUIRES(reader_mutex_, writer_mutex_);
+  // These call `work` with a connection.
   template <typename Work>
-  void Write(const Work& work) EXCLUDES(reader_mutex_);
-  void SaveProgress(const Progress& progress);
-  void DeleteContents(RunId run);
+  auto Read(const Work& work) const EXCLUDES(reader_mutex_, writer_mutex_);
+  template <typename Work>
+  void Write(const Work& work) EXCLUDES(writer_mutex_);
+  template <typename Work>
+  auto NotingDamage(const Work& work) const;
+  void CheckpointIfDue() const REQUIRES(writer_mutex_);
+  void MeasureFiles() const;
 
   const std::string path_;
-  Database writer_;
-  mutable Mutex reader_mutex_;
-  mutable Database reader_ GUARDED_BY(reader_mutex_);
-  std::atomic<uint64_t> disk_bytes_;
+  mutable Mutex writer_mutex_;
+  mutable Mutex reader_mutex_ ACQUIRED_BEFORE(writer_mutex_);
+  // Either is unset if it couldn't be opened.
+  mutable std::optional<Database> writer_ GUARDED_BY(writer_mutex_);
+  mutable std::optional<Database> reader_ GUARDED_BY(reader_mutex_);
+  mutable std::atomic<bool> is_damaged_ = true;
+  mutable std::atomic<bool> is_checkpoint_due_ = false;
+  mutable std::atomic<uint64_t> disk_bytes_ = 0;
 };
 
 }  // namespace shaderlog::daemon

@@ -19,8 +19,10 @@ constexpr uint64_t kMaxJournalBytes = 1 * kMiB;
 class Append {
  public:
   Append(std::string path, const EntryWriter& entries) : path_(std::move(path)), offset_(entries.offset()) {
+    // A file that has been removed mustn't come back with a hole in it.
+    const UniqueFd file = OpenFile(path_, offset_ == 0 ? O_WRONLY | O_CREAT : O_WRONLY);
     try {
-      WriteAt(OpenFile(path_, O_WRONLY | O_CREAT), offset_, entries.bytes());
+      WriteAt(file, offset_, entries.bytes());
     } catch (const SystemError& error) {
       Undo();
       throw SystemError(error.code(), "write " + path_);
@@ -200,6 +202,7 @@ void WriteToSegment(const CommitTarget& target, StoredRun& stored, const Definit
   Segment& segment = stored.segments.back();
   const bool restates = is_new || stored.unsaved;
   stored.unsaved = false;
+  stored.write_error.clear();
 
   EntryWriter entries(segment.bytes);
   IndexUpdate index{.restates_definitions = restates};

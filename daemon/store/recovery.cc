@@ -16,9 +16,11 @@ std::string ReadWhole(const std::string& path) {
   return ReadAt(file, 0, FileSize(file));
 }
 
-void CutTo(const std::string& path, uint64_t size) {
-  const int result = size == 0 ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(size));
-  if (result != 0) FailErrno("repair", path);
+void MarkDamaged(StoredRun& stored) {
+  LogWarning("the files of run {} are damaged", static_cast<uint64_t>(stored.run.id));
+  AddNotice(stored.run,
+            {"damage", "part of the run was damaged on disk; the records in it count as evicted"});
+  stored.unsaved = true;
 }
 
 IndexedBlock IndexRecords(const Entry& entry, const Definitions& definitions) {
@@ -42,7 +44,9 @@ IndexedBlock IndexCommands(const Entry& entry) {
 class RunRecovery {
  public:
   RunRecovery(const StoreFolder& folder, Catalog& catalog, RunId id, StoredRun indexed)
-      : folder_(folder), catalog_(catalog), id_(id), stored_(std::move(indexed)) {}
+      : folder_(folder), catalog_(catalog), id_(id), stored_(std::move(indexed)) {
+    if (stored_.segments.empty()) definitions_.emplace();
+  }
 
   // Returns a run without commits if nothing of it is left.
   StoredRun Finish(const SegmentFiles& files) && {
@@ -52,16 +56,41 @@ class RunRecovery {
     }
     std::ranges::sort(stored_.segments, {}, &Segment::number);
     ReplayJournal();
-    if (damaged_) {
-      LogWarning("the files of run {} are damaged", static_cast<uint64_t>(id_));
-      AddNotice(stored_.run,
-                {"damage", "part of the run was damaged on disk; the records in it count as evicted"});
-      stored_.unsaved = true;
-    }
+    if (damaged_) MarkDamaged(stored_);
+    if (stored_.running() || stored_.unsaved)
+      stored_.definitions = std::make_shared<Definitions>(definitions());
     return std::move(stored_);
   }
 
+  // Indexes the segments of `current`, whose other state is newer than theirs.
+  std::optional<StoredRun> Reindex(StoredRun current) && {
+    for (const Segment& segment : current.segments) {
+      if (access(folder_.SegmentPath(id_, segment.number).c_str(), F_OK) == 0) IndexSegment(segment.number);
+    }
+    if (stored_.segments.empty()) catalog_.RemoveContents(current);
+    if (!damaged_ &&
+        std::ranges::equal(stored_.segments, current.segments, {}, &Segment::bytes, &Segment::bytes))
+      return std::nullopt;
+    current.segments = std::move(stored_.segments);
+    if (current.segments.empty()) current.journal = {};
+    if (!current.definitions) current.definitions = std::make_shared<Definitions>(definitions());
+    MarkDamaged(current);
+    return current;
+  }
+
  private:
+  // It reads the catalog only if that already had the run, and so never during a rebuild.
+  Definitions& definitions() {
+    if (!definitions_) definitions_ = catalog_.LoadDefinitions(id_);
+    return *definitions_;
+  }
+
+  void CutTo(const std::string& path, uint64_t size) const {
+    if (folder_.is_read_only()) return;
+    const int result = size == 0 ? unlink(path.c_str()) : truncate(path.c_str(), static_cast<off_t>(size));
+    if (result != 0) FailErrno("repair", path);
+  }
+
   // Removes from the catalog each segment whose file is gone, or has another size than the catalog says.
   void DropStaleSegments(const SegmentFiles& files) {
     std::vector<Segment> intact;
@@ -98,16 +127,16 @@ class RunRecovery {
     const std::string bytes = ReadWhole(path);
     const ParsedFile file = ParseFile(bytes);
     damaged_ |= file.damaged;
-    Definitions definitions = catalog_.LoadDefinitions(id_);
+    Definitions& known = definitions();
     IndexUpdate index{.segment = {number, file.size}, .restates_definitions = true};
     for (const std::vector<Entry>& commit : file.commits) {
-      for (const Entry& entry : commit) Tolerate([&] { IndexEntry(entry, definitions, index); });
+      for (const Entry& entry : commit) Tolerate([&] { IndexEntry(entry, known, index); });
     }
     if (index.segment.begun == 0) return CutTo(path, 0);
     if (file.size != bytes.size()) CutTo(path, file.size);
     const auto first = std::ranges::find(index.blocks, BlockKind::kRecords, &IndexedBlock::kind);
     if (first != index.blocks.end()) index.segment.preceded_by = first->bounds[Field::kPosition].first - 1;
-    index.definitions = EncodeDefinitions(definitions, {});
+    index.definitions = EncodeDefinitions(known, {});
     catalog_.Add(stored_, index);
     stored_.segments.push_back(index.segment);
   }
@@ -138,6 +167,7 @@ class RunRecovery {
     const std::string bytes = ReadWhole(path);
     const ParsedFile file = ParseFile(bytes);
     damaged_ |= file.damaged;
+    stored_.definitions = std::make_shared<Definitions>(definitions());
     for (const std::vector<Entry>& commit : file.commits) Tolerate([&] { ReplayCommit(commit); });
     if (stored_.journal.commits != 0) stored_.journal.bytes = file.size;
     CutTo(path, stored_.journal.bytes);
@@ -148,8 +178,6 @@ class RunRecovery {
     if (progress.commit <= stored_.commit) return;  // A segment already has it.
     stored_.segments.back().modified = progress.committed_at;
     static_cast<Progress&>(stored_) = std::move(progress);
-    if (!stored_.definitions)
-      stored_.definitions = std::make_shared<Definitions>(catalog_.LoadDefinitions(id_));
     Journal& journal = stored_.journal;
     ++journal.commits;
     for (const Entry& entry : commit) {
@@ -171,24 +199,50 @@ class RunRecovery {
   Catalog& catalog_;
   RunId id_;
   StoredRun stored_;
+  std::optional<Definitions> definitions_;
   bool damaged_ = false;
 };
 
-}  // namespace
-
-std::vector<StoredRun> Recover(const StoreFolder& folder, Catalog& catalog) {
+std::vector<StoredRun> RecoverRuns(const StoreFolder& folder, Catalog& catalog, std::vector<StoredRun> listed,
+                                   const EmptiedRuns& emptied) {
   std::map<RunId, SegmentFiles> files = folder.ListFiles();
   std::map<RunId, StoredRun> indexed;
-  for (StoredRun& stored : catalog.LoadRuns()) {
-    files.try_emplace(stored.run.id);
-    indexed.emplace(stored.run.id, std::move(stored));
+  for (StoredRun& stored : listed) indexed.emplace(stored.run.id, std::move(stored));
+  for (StoredRun& stored : emptied.Load()) {
+    StoredRun& known = indexed[stored.run.id];
+    if (known.commit > stored.commit || (known.commit == stored.commit && known.segments.empty())) continue;
+    catalog.RemoveContents(stored);
+    known = std::move(stored);
   }
+  for (const auto& [id, stored] : indexed) files.try_emplace(id);
   std::vector<StoredRun> runs;
   for (const auto& [id, segments] : files) {
     StoredRun stored = RunRecovery(folder, catalog, id, std::move(indexed[id])).Finish(segments);
     if (stored.commit != 0) runs.push_back(std::move(stored));
   }
   return runs;
+}
+
+}  // namespace
+
+std::vector<StoredRun> Recover(const StoreFolder& folder, Catalog& catalog, const EmptiedRuns& emptied) {
+  try {
+    return RecoverRuns(folder, catalog, catalog.LoadRuns(), emptied);
+  } catch (const DatabaseDamaged&) {
+    // It is rebuilt below.
+  }
+  // The versions without checksums kept emptied runs in the catalog alone.
+  std::vector<StoredRun> runs = catalog.LoadOutdatedRuns();
+  std::erase_if(runs, [](const StoredRun& stored) { return !stored.segments.empty(); });
+  catalog.Rebuild([&] {
+    for (const StoredRun& stored : runs) catalog.RemoveContents(stored);
+    runs = RecoverRuns(folder, catalog, std::move(runs), emptied);
+  });
+  return runs;
+}
+
+std::optional<StoredRun> Reindex(const StoreFolder& folder, Catalog& catalog, const StoredRun& stored) {
+  return RunRecovery(folder, catalog, stored.run.id, {}).Reindex(stored);
 }
 
 }  // namespace shaderlog::daemon

@@ -36,16 +36,31 @@ void TryCatalog(const Write& write) {
 
 }  // namespace
 
-void Retention::MakeRoom(uint64_t bytes) {
-  if (DiskBytes(runs_, catalog_) + bytes <= limits_.max_bytes) return;
-  for (const Candidate& candidate : OldestFirst(runs_.Read())) {
-    // Evicting a little more than is needed means that this list is seldom made.
-    if (DiskBytes(runs_, catalog_) + bytes + limits_.segment_bytes() / 4 <= limits_.max_bytes) break;
-    EvictFirstSegment(candidate.run);
+void RemoveForgotten(const StoreFolder& folder, Catalog& catalog, std::span<const RunPointer> runs) {
+  for (const RunPointer& stored : runs) {
+    const RunId id = stored->run.id;
+    unlink(folder.JournalPath(id).c_str());
+    for (const Segment& segment : stored->segments) {
+      unlink(folder.SegmentPath(id, segment.number).c_str());
+      // A commit may be waiting for the catalog, so each transaction is kept short.
+      if (stored->segments.size() > 1) TryCatalog([&] { catalog.RemoveSegment(id, segment.number); });
+    }
+    TryCatalog([&] { catalog.RemoveRun(id); });
   }
+  if (!runs.empty()) TryCatalog([&] { catalog.Checkpoint(); });
 }
 
-void Retention::Sweep() {
+void Retention::MakeRoom(uint64_t bytes) {
+  if (folder_.is_read_only() || disk_bytes() + bytes <= limits_.max_bytes) return;
+  for (const Candidate& candidate : OldestFirst(runs_.Read())) {
+    // Evicting a little more than is needed means that this list is seldom made.
+    if (disk_bytes() + bytes + limits_.segment_bytes() / 4 <= limits_.max_bytes) break;
+    EvictFirstSegment(candidate.run);
+  }
+  SaveEmptied();
+}
+
+std::vector<RunPointer> Retention::Sweep() {
   MakeRoom(0);
   if (limits_.max_age) {
     const Timestamp now = Now();
@@ -54,15 +69,20 @@ void Retention::Sweep() {
       EvictFirstSegment(candidate.run);
     }
   }
-  if (runs_.totals().runs > std::min(kMaxEmptiedRuns, limits_.max_runs)) ForgetOldRuns();
+  return Forget(FindSurplusRuns());
 }
 
-void Retention::Delete(const StoredRun& stored) {
-  const RunId id = stored.run.id;
-  unlink(folder_.JournalPath(id).c_str());
-  for (const Segment& segment : stored.segments) unlink(folder_.SegmentPath(id, segment.number).c_str());
-  TryCatalog([&] { catalog_.RemoveRun(id); });
-  runs_.Erase(id);
+std::vector<RunPointer> Retention::Forget(std::span<const RunPointer> runs) {
+  std::vector<RunPointer> forgotten;
+  for (const RunPointer& stored : runs) {
+    const RunPointer current = runs_.Erase(stored->run.id);
+    if (!current) continue;
+    // The list may have the run even if it has segments, since a running run can gain new ones.
+    is_emptied_saved_ &= emptied_.disk_bytes() == 0;
+    forgotten.push_back(current);
+  }
+  SaveEmptied();
+  return forgotten;
 }
 
 void Retention::EvictFirstSegment(RunId id) {
@@ -77,6 +97,7 @@ void Retention::EvictFirstSegment(RunId id) {
   // Publishing comes first, so a reader that finds a block missing can see that it was evicted.
   const RunPointer published = runs_.Publish(std::move(stored));
   if (was_last) {
+    is_emptied_saved_ = false;
     TryCatalog([&] { catalog_.RemoveContents(*published); });
     unlink(folder_.JournalPath(id).c_str());
   } else {
@@ -85,7 +106,9 @@ void Retention::EvictFirstSegment(RunId id) {
   unlink(folder_.SegmentPath(id, number).c_str());
 }
 
-void Retention::ForgetOldRuns() {
+std::vector<RunPointer> Retention::FindSurplusRuns() const {
+  std::vector<RunPointer> surplus;
+  if (runs_.totals().runs <= std::min(kMaxEmptiedRuns, limits_.max_runs)) return surplus;
   std::vector<RunPointer> newest_first = runs_.Read().runs;
   std::ranges::reverse(newest_first);
   uint64_t listed = 0;
@@ -96,11 +119,16 @@ void Retention::ForgetOldRuns() {
     if (is_emptied) ++emptied;
     const bool is_surplus = listed >= limits_.max_runs || (is_emptied && emptied > kMaxEmptiedRuns);
     if (is_surplus && !stored.running()) {
-      Delete(stored);
+      surplus.push_back(pointer);
     } else {
       ++listed;
     }
   }
+  return surplus;
+}
+
+void Retention::SaveEmptied() {
+  if (!is_emptied_saved_) is_emptied_saved_ = emptied_.Save(runs_.Read().runs);
 }
 
 }  // namespace shaderlog::daemon

@@ -31,6 +31,14 @@ void AddJournalCommands(const StoredRun& stored, std::vector<BlockRef>& blocks) 
   }
 }
 
+void KeepHighest(const KeyRange& keys, uint64_t limit, std::vector<BlockRef>& blocks) {
+  const auto key_of = [&](const BlockRef& block) { return LastKey(keys.order, block.bounds); };
+  std::erase_if(
+      blocks, [&](const BlockRef& block) { return key_of(block) < keys.first || key_of(block) > keys.last; });
+  std::ranges::sort(blocks, std::greater(), key_of);
+  if (blocks.size() > limit) blocks.resize(limit);
+}
+
 }  // namespace
 
 const std::shared_ptr<const Definitions>& RunReader::definitions() {
@@ -47,7 +55,7 @@ std::vector<BlockRef> RunReader::FindBlocks(BlockSearch search) const {
     search.positions.first = std::max(wanted.first, stored_->last_evicted() + 1);
   std::vector<BlockRef> blocks;
   if (search.positions.first <= search.positions.last && !stored_->segments.empty())
-    blocks = store_.catalog().FindBlocks(stored_->run.id, search);
+    blocks = store_.FindBlocks(stored_->run.id, search);
   std::erase_if(blocks,
                 [&](const BlockRef& block) { return block.segment < stored_->segments.front().number; });
   if (search.kind == BlockKind::kRecords) {
@@ -55,6 +63,8 @@ std::vector<BlockRef> RunReader::FindBlocks(BlockSearch search) const {
   } else {
     AddJournalCommands(*stored_, blocks);
   }
+  if (search.last_keys && !stored_->journal.records.empty())
+    KeepHighest(*search.last_keys, search.limit, blocks);
   return blocks;
 }
 

@@ -36,7 +36,8 @@ class RunReader {
   const StoredRun& stored() const { return *stored_; }
   const std::shared_ptr<const Definitions>& definitions();
 
-  // Returns the blocks in order of position. They may include some that don't meet the constraints.
+  // The blocks may include some that don't meet the constraints. In a search by position, the journal's don't
+  // count towards the limit.
   std::vector<BlockRef> FindBlocks(BlockSearch search) const;
   // Decodes the block's ids and passes them to `choose`. It decodes no more if that chooses no row.
   Selection ReadRecords(const BlockRef& block, Detail detail, const RowChooser& choose);

@@ -1,31 +1,38 @@
 #include "daemon/store/sqlite.h"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <cerrno>
 
-#include "lib/base/error.h"
+#include "daemon/store/page_checksums.h"
 
 namespace shaderlog::daemon {
 namespace {
 
-[[noreturn]] void FailOn(std::string_view path, sqlite3* database, int result) {
-  const std::string_view file = path.substr(path.rfind('/') + 1);
+// It keeps the WAL's index in memory, so a database opens even on a full disk.
+constexpr const char* kVfs = "unix-excl";
+constexpr int kBusyTimeoutMs = 1000;
+
+[[noreturn]] void FailOn(const std::string& path, sqlite3* database, int result) {
   switch (result) {
     case SQLITE_FULL:
-      throw SystemError(ENOSPC, fmt::format("write {}", file));
+      throw SystemError(ENOSPC, "write " + path);
     case SQLITE_BUSY:
-      throw SystemError(EBUSY, fmt::format("lock {}", file));
+      throw SystemError(EBUSY, "lock " + path);
     case SQLITE_NOMEM:
-      throw SystemError(ENOMEM, fmt::format("use {}", file));
+      throw SystemError(ENOMEM, "use " + path);
+    case SQLITE_READONLY:  // SQLite keeps no errno for this.
+      throw SystemError(access(path.c_str(), W_OK) != 0 ? errno : EACCES, "write " + path);
     case SQLITE_CANTOPEN:
-    case SQLITE_IOERR:
-    case SQLITE_READONLY: {
+    case SQLITE_IOERR: {
+      if (sqlite3_extended_errcode(database) == SQLITE_IOERR_DATA)
+        Fail<DatabaseDamaged>("a page of {} fails its checksum", path);
       const int code = sqlite3_system_errno(database);
-      throw SystemError(code != 0 ? code : EIO, fmt::format("use {}", file));
+      throw SystemError(code != 0 ? code : EIO, "use " + path);
     }
     default:
-      Fail("{} is damaged ({}); the daemon rebuilds it when it starts", file, sqlite3_errmsg(database));
+      Fail<DatabaseDamaged>("{} is damaged: {}", path, sqlite3_errmsg(database));
   }
 }
 
@@ -72,14 +79,28 @@ std::string_view Statement::Bytes(int column) const {
 
 void Database::Closer::operator()(sqlite3* database) const { sqlite3_close(database); }
 
-Database::Database(const std::string& path) {
-  // "unix-excl" keeps the WAL's index in memory, so the catalog opens even on a full disk.
+Database::Database(const std::string& path, Pages pages) {
   sqlite3* database = nullptr;
-  const int result = sqlite3_open_v2(
-      path.c_str(), &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, "unix-excl");
+  const int result = sqlite3_open_v2(path.c_str(), &database,
+                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                                     pages == Pages::kChecksummed ? PageChecksumVfs(kVfs) : kVfs);
   database_.reset(database);
   if (result != SQLITE_OK) FailOn(path, database, result);
-  sqlite3_busy_timeout(database, 1000);
+  sqlite3_busy_timeout(database, kBusyTimeoutMs);
+  if (pages == Pages::kPlain) return;
+  // These take effect only in a new database.
+  RunScript(fmt::format("PRAGMA page_size = {}", kPageBytes));
+  int reserved = kPageChecksumBytes;
+  sqlite3_file_control(database, "main", SQLITE_FCNTL_RESERVE_BYTES, &reserved);
+}
+
+bool Database::TryCheckpoint() {
+  sqlite3* database = database_.get();
+  sqlite3_busy_timeout(database, 0);
+  const int result =
+      sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(database, kBusyTimeoutMs);
+  return result != SQLITE_BUSY && Check(database, result) == SQLITE_OK;
 }
 
 void Database::RunScript(const std::string& sql) {

@@ -1,5 +1,5 @@
 // A thin wrapper of SQLite. Trouble with the disk throws a SystemError. Any other trouble means that the
-// database is damaged, and throws a plain Error.
+// database is damaged, and throws a DatabaseDamaged.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +11,17 @@
 #include <string_view>
 #include <variant>
 
+#include "lib/base/error.h"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace shaderlog::daemon {
+
+class DatabaseDamaged : public Error {
+ public:
+  using Error::Error;
+};
 
 // Numbers keep their 64 bits, so SQL sees those from 2^63 up as negative.
 using SqlValue = std::variant<uint64_t, std::string_view>;
@@ -43,7 +50,14 @@ class Statement {
 // A connection to a database. Only one thread at a time may use it, and other processes are locked out.
 class Database {
  public:
-  explicit Database(const std::string& path);
+  // A database has page checksums from its creation, or never. See page_checksums.h.
+  enum class Pages { kPlain, kChecksummed };
+
+  explicit Database(const std::string& path, Pages pages = Pages::kPlain);
+
+  // Moves the write-ahead log into the database, and empties it. Returns false at once if a reader is using
+  // it.
+  bool TryCheckpoint();
 
   // Runs statements that have no parameters.
   void RunScript(const std::string& sql);

@@ -1,19 +1,36 @@
 #include "daemon/store/store.h"
 
+#include <cerrno>
+#include <system_error>
+
 #include "daemon/common/log.h"
 #include "daemon/store/commit.h"
 #include "daemon/store/recovery.h"
 #include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
+namespace {
+
+// It names no file, so that a run gets one notice for each cause.
+std::string DescribeWriteError(const StoreFolder& folder, const Error& error) {
+  const auto* failed_call = dynamic_cast<const SystemError*>(&error);
+  if (failed_call == nullptr) return error.what();
+  const int code = failed_call->code();
+  return fmt::format(
+      "can't write to the store in {}: {}{}", folder.path(), std::generic_category().message(code),
+      code == ENOSPC || code == EDQUOT ? "; free some disk space or lower shaderlogd's --max-size" : "");
+}
+
+}  // namespace
 
 Store::Store(const StoreFolder& folder, const StoreLimits& limits)
     : folder_(folder),
       limits_(limits),
       catalog_(folder.CatalogPath()),
       runs_(folder.ReadMarks()),
-      retention_(folder_, catalog_, runs_, limits_) {
-  for (StoredRun& stored : Recover(folder_, catalog_)) runs_.Publish(std::move(stored));
+      emptied_(folder.EmptiedRunsPath()),
+      retention_(folder_, catalog_, emptied_, runs_, limits_) {
+  for (StoredRun& stored : Recover(folder_, catalog_, emptied_)) runs_.Publish(std::move(stored));
   Maintain();
 }
 
@@ -27,6 +44,8 @@ RunPointer Store::OpenRelayedRun(const RunIdentity& identity) {
 
 RunPointer Store::Open(Progress progress, const Update& first) {
   const MutexLock lock(write_mutex_);
+  RequireCurrent();
+  folder_.RequireWritable();
   if (RunPointer known = runs_.FindByUuid(progress.run.identity.uuid)) return known;
   progress.run.id = RunId{runs_.totals().marks.run + 1};
   StoredRun stored{std::move(progress)};
@@ -39,6 +58,7 @@ RunPointer Store::Commit(RunId id, const Update& update) {
   uint64_t bytes = 0;
   for (const PreparedBatch& batch : update.batches) bytes += batch.large ? batch.large->bytes.size() : 0;
   const MutexLock lock(write_mutex_);
+  RequireCurrent();
   retention_.MakeRoom(bytes);
   const RunPointer stored = runs_.Find(id);
   if (!stored || !stored->running())
@@ -52,6 +72,7 @@ RunPointer Store::Commit(RunId id, const Update& update) {
 
 RunPointer Store::EndAs(RunId id, const Run& outcome) {
   const MutexLock lock(write_mutex_);
+  RequireCurrent();
   const RunPointer current = runs_.Find(id);
   SHADERLOG_ASSERT(current && outcome.state != RunState::kRunning);
   StoredRun stored = *current;
@@ -69,46 +90,113 @@ void Store::Delete(std::span<const RunPointer> runs) {
            static_cast<uint64_t>(stored->run.id), stored->run.identity.pid);
     }
   }
-  const MutexLock lock(write_mutex_);
-  for (const RunPointer& stored : runs) {
-    if (const RunPointer current = runs_.Find(stored->run.id)) retention_.Delete(*current);
+  std::vector<RunPointer> forgotten;
+  {
+    const MutexLock lock(write_mutex_);
+    RequireCurrent();
+    folder_.RequireWritable();
+    forgotten = retention_.Forget(runs);
   }
+  RemoveForgotten(folder_, catalog_, forgotten);
+  const MutexLock lock(write_mutex_);
+  RepairCatalog();  // A catalog that couldn't be written still lists the runs.
 }
 
 void Store::Maintain() {
-  const MutexLock lock(write_mutex_);
-  retention_.Sweep();
-  if (!has_unsaved_) return;
-  has_unsaved_ = false;
-  for (const RunPointer& stored : runs_.Read().runs) {
-    if (stored->unsaved) Write(*stored, {});
+  std::vector<RunPointer> forgotten;
+  {
+    const MutexLock lock(write_mutex_);
+    if (folder_.is_read_only() || !IsCurrent()) return;
+    RepairCatalog();
+    if (std::exchange(has_unsaved_, false)) {
+      for (const RunPointer& listed : runs_.Read().runs) {
+        if (listed->unsaved) Write(*runs_.Find(listed->run.id), {});
+      }
+    }
+    forgotten = retention_.Sweep();
   }
+  RemoveForgotten(folder_, catalog_, forgotten);
+}
+
+template <typename Read>
+auto Store::ReadCatalog(const Read& read) const {
+  try {
+    return read();
+  } catch (const DatabaseDamaged&) {
+    const MutexLock lock(write_mutex_);
+    RepairCatalog();
+  }
+  return read();
 }
 
 std::shared_ptr<const Definitions> Store::DefinitionsOf(const StoredRun& stored) const {
   if (stored.definitions) return stored.definitions;
-  return std::make_shared<Definitions>(catalog_.LoadDefinitions(stored.run.id));
+  return std::make_shared<Definitions>(ReadCatalog([&] { return catalog_.LoadDefinitions(stored.run.id); }));
+}
+
+std::vector<BlockRef> Store::FindBlocks(RunId run, const BlockSearch& search) const {
+  return ReadCatalog([&] { return catalog_.FindBlocks(run, search); });
+}
+
+void Store::RepairCatalog() const {
+  if (!catalog_.is_damaged()) return;
+  RequireCurrent();
+  has_unsaved_ = true;
+  catalog_.Rebuild([&] {
+    for (const RunPointer& stored : runs_.Read().runs) {
+      if (std::optional<StoredRun> damaged = Reindex(folder_, catalog_, *stored))
+        runs_.Publish(std::move(*damaged));
+    }
+  });
+}
+
+void Store::RequireCurrent() const {
+  if (!IsCurrent()) throw StoreReplaced(folder_.path());
 }
 
 RunPointer Store::Write(StoredRun stored, const Update& update) {
-  const std::shared_ptr<const Definitions> known = DefinitionsOf(stored);
-  stored.definitions = known;
+  SHADERLOG_ASSERT(stored.definitions != nullptr);
+  const std::shared_ptr<const Definitions> known = stored.definitions;
   ApplyUpdate(update, stored);
-  const auto id = static_cast<uint64_t>(stored.run.id);
-  const Marks marks = runs_.totals().marks;
-  SHADERLOG_ASSERT(stored.last_position <= marks.position);  // Otherwise a position would be given twice.
   try {
-    folder_.WriteMarks({std::max(marks.run, id), marks.position + update.rows()});
-    stored = WriteCommit({folder_, catalog_, limits_}, stored, *known, update, marks.position);
+    Save(stored, *known, update);
     if (!stored.running()) stored.definitions.reset();
   } catch (const Error& error) {
+    const auto* failed_call = dynamic_cast<const SystemError*>(&error);
+    if (failed_call != nullptr && failed_call->code() == ENOENT) has_lost_files_ = true;
+    RequireCurrent();
     if (update.relayed) throw;
-    if (!stored.unsaved) LogError("dropping records of run {} for now: {}", id, error.what());
+    stored.write_error = DescribeWriteError(folder_, error);
+    if (update.rows() != 0) AddNotice(stored.run, {"loss", stored.write_error});
+    if (!stored.unsaved && !folder_.is_read_only())
+      LogError("dropping records of run {} for now: {}", static_cast<uint64_t>(stored.run.id), error.what());
     stored.run.lost_daemon += update.rows();
     stored.unsaved = true;
     has_unsaved_ = true;
   }
   return runs_.Publish(std::move(stored));
+}
+
+void Store::Save(StoredRun& stored, const Definitions& known, const Update& update) {
+  folder_.RequireWritable();
+  const Marks marks = runs_.totals().marks;
+  SHADERLOG_ASSERT(stored.last_position <= marks.position);  // Otherwise a position would be given twice.
+  folder_.WriteMarks(
+      {std::max(marks.run, static_cast<uint64_t>(stored.run.id)), marks.position + update.rows()});
+  const CommitTarget target{folder_, catalog_, limits_};
+  try {
+    stored = WriteCommit(target, stored, known, update, marks.position);
+  } catch (const DatabaseDamaged&) {
+    RepairCatalog();
+    // The repair may have found that this run has lost some of its segments too.
+    if (const RunPointer repaired = runs_.Find(stored.run.id); repaired && repaired->unsaved) {
+      stored.segments = repaired->segments;
+      stored.journal = repaired->journal;
+      for (const Notice& notice : repaired->run.notices) AddNotice(stored.run, notice);
+      stored.unsaved = true;
+    }
+    stored = WriteCommit(target, stored, known, update, marks.position);
+  }
 }
 
 }  // namespace shaderlog::daemon

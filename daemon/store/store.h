@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -14,14 +15,26 @@
 
 namespace shaderlog::daemon {
 
+// The store's files were removed or replaced while it was open. It takes no more writes.
+class StoreReplaced : public Error {
+ public:
+  explicit StoreReplaced(const std::string& folder)
+      : Error(fmt::format("the store in {} was removed or replaced while in use; try again", folder)) {}
+};
+
 // Keeps runs on disk. Thread-safe: the methods that write take turns, and the const ones don't wait for that
-// turn. To read a run's records, take the run from runs() and give it to a RunReader.
+// turn, unless they find that the catalog must be rebuilt. To read a run's records, take the run from runs()
+// and give it to a RunReader.
 class Store {
  public:
   // Recovers what the folder holds. The folder must outlive the store.
   Store(const StoreFolder& folder, const StoreLimits& limits);
 
-  // Returns the run with the identity's uuid, and creates it if the store has none.
+  // Once this is false, writes throw StoreReplaced, and the folder must be opened again.
+  bool IsCurrent() const { return !has_lost_files_ && folder_.IsCurrent(); }
+
+  // Returns the run with the identity's uuid, and creates it if the store has none. Throws if the store is
+  // read-only.
   RunPointer OpenRun(const RunIdentity& identity, const ProcessId& process) EXCLUDES(write_mutex_);
   // The same for a run that another daemon relays. Throws if the disk refuses a new one.
   RunPointer OpenRelayedRun(const RunIdentity& identity) EXCLUDES(write_mutex_);
@@ -41,27 +54,37 @@ class Store {
   // Applies the limits, and retries what the disk refused. Call it now and then.
   void Maintain() EXCLUDES(write_mutex_);
 
-  std::shared_ptr<const Definitions> DefinitionsOf(const StoredRun& stored) const;
+  std::shared_ptr<const Definitions> DefinitionsOf(const StoredRun& stored) const EXCLUDES(write_mutex_);
+  // Searches the run's segments, but not its journal.
+  std::vector<BlockRef> FindBlocks(RunId run, const BlockSearch& search) const EXCLUDES(write_mutex_);
   const RunTable& runs() const { return runs_; }
-  const Catalog& catalog() const { return catalog_; }
   const StoreFolder& folder() const { return folder_; }
   const StoreLimits& limits() const { return limits_; }
-  uint64_t disk_bytes() const { return DiskBytes(runs_, catalog_); }
+  uint64_t disk_bytes() const { return DiskBytes(runs_, catalog_, emptied_); }
 
  private:
   RunPointer Open(Progress progress, const Update& first) EXCLUDES(write_mutex_);
   RunPointer Write(StoredRun stored, const Update& update) REQUIRES(write_mutex_);
+  void Save(StoredRun& stored, const Definitions& known, const Update& update) REQUIRES(write_mutex_);
+  void RequireCurrent() const;
+  template <typename Read>
+  auto ReadCatalog(const Read& read) const EXCLUDES(write_mutex_);
+  void RepairCatalog() const REQUIRES(write_mutex_);
 
   const StoreFolder& folder_;
   const StoreLimits limits_;
-  // These two have locks of their own for readers. Only a thread that holds write_mutex_ changes them.
-  Catalog catalog_;
-  RunTable runs_;
+  // These two have locks of their own. They are mutable because a reader that finds damage repairs it.
+  mutable Catalog catalog_;
+  mutable RunTable runs_;
+  EmptiedRuns emptied_;
+  std::atomic<bool> has_lost_files_ = false;
 
-  // It is held for every change to the files, and is taken before the catalog's lock and the run table's.
-  Mutex write_mutex_;
+  // It is held for every change to the run table, and to the files of the runs in it. It is taken before the
+  // catalog's locks and the run table's.
+  mutable Mutex write_mutex_;
   Retention retention_ GUARDED_BY(write_mutex_);
-  bool has_unsaved_ GUARDED_BY(write_mutex_) = true;  // Some run may be unsaved. Recovery can leave one so.
+  mutable bool has_unsaved_ GUARDED_BY(write_mutex_) =
+      true;  // Some run may be unsaved. Recovery can leave one so.
 };
 
 }  // namespace shaderlog::daemon

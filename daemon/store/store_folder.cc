@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,12 +13,16 @@
 
 #include "daemon/store/entry.h"
 #include "lib/base/bytes.h"
+#include "lib/base/text.h"
 #include "lib/config/paths.h"
 
 namespace shaderlog::daemon {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr size_t kSmallFileBytes = 512;
+constexpr const char* kCatalogName = "/catalog.sqlite";
 
 UniqueFd LockFolder(const std::string& path) {
   MakePrivateFolder(path);
@@ -25,6 +30,26 @@ UniqueFd LockFolder(const std::string& path) {
   if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
   if (errno == EWOULDBLOCK) Fail("another shaderlogd already holds the data folder {}", path);
   FailErrno("lock", path);
+}
+
+// Returns why the store can't be written, or 0.
+int WriteErrno(const std::string& folder) {
+  for (const char* name : {"", "/runs", "/marks", kCatalogName}) {
+    if (access((folder + name).c_str(), W_OK) != 0 && errno != ENOENT) return errno;
+  }
+  return 0;
+}
+
+// Returns a new temporary folder with a copy of as much of the catalog as can be read.
+std::string CopyCatalog(const std::string& folder) {
+  std::string scratch = GetEnv("TMPDIR").value_or("/tmp") + "/shaderlog-catalog-XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr) FailErrno("create the folder", scratch);
+  for (const std::string& name : {std::string(kCatalogName), kCatalogName + std::string("-wal")}) {
+    std::error_code made_good_by_recovery;
+    fs::copy_file(folder + name, scratch + name, made_good_by_recovery);
+    chmod((scratch + name).c_str(), 0600);
+  }
+  return scratch;
 }
 
 // The file appears whole or not at all, even after a power cut.
@@ -61,10 +86,34 @@ uint64_t ReadStoreId(const std::string& folder) {
 StoreFolder::StoreFolder(std::string path)
     : path_(std::move(path)),
       lock_(LockFolder(path_)),
+      write_errno_(WriteErrno(path_)),
       store_id_(ReadStoreId(path_)),
-      marks_(OpenFile(path_ + "/marks", O_RDWR | O_CREAT)) {
+      marks_(OpenFile(path_ + "/marks", is_read_only() ? O_RDONLY : O_RDWR | O_CREAT)) {
   MakePrivateFolder(path_ + "/runs");
+  if (is_read_only()) scratch_ = CopyCatalog(path_);
 }
+
+StoreFolder::~StoreFolder() {
+  std::error_code ignored;
+  if (!scratch_.empty()) fs::remove_all(scratch_, ignored);
+}
+
+void StoreFolder::RequireWritable() const {
+  if (is_read_only()) throw SystemError(write_errno_, "write to the store in " + path_);
+}
+
+bool StoreFolder::IsCurrent() const {
+  if (is_read_only() && WriteErrno(path_) == 0) return false;
+  struct stat found {};
+  // Opening it again would be no cure for any other errno.
+  for (const char* name : {"/format", "/runs", "/marks"}) {
+    if (stat((path_ + name).c_str(), &found) != 0) return errno != ENOENT && errno != ENOTDIR;
+  }
+  struct stat opened {};
+  return fstat(marks_.get(), &opened) == 0 && opened.st_dev == found.st_dev && opened.st_ino == found.st_ino;
+}
+
+std::string StoreFolder::CatalogPath() const { return (is_read_only() ? scratch_ : path_) + kCatalogName; }
 
 std::string StoreFolder::SegmentPath(RunId run, uint64_t number) const {
   return fmt::format("{}/runs/{}-{}.segment", path_, static_cast<uint64_t>(run), number);
@@ -76,7 +125,7 @@ std::string StoreFolder::JournalPath(RunId run) const {
 
 std::map<RunId, SegmentFiles> StoreFolder::ListFiles() const {
   std::map<RunId, SegmentFiles> files;
-  for (const auto& file : std::filesystem::directory_iterator(path_ + "/runs")) {
+  for (const auto& file : fs::directory_iterator(path_ + "/runs")) {
     uint64_t id = 0;
     uint64_t number = 0;
     // NOLINTNEXTLINE(*-string-to-number-conversion): the name is made again from the numbers, and compared.

@@ -27,10 +27,22 @@ class StoreFolder {
   // Creates the folder if need be, and locks it for the life of this object.
   // Throws, and changes nothing, if another daemon holds the folder or it has another format.
   explicit StoreFolder(std::string path);
+  StoreFolder(const StoreFolder&) = delete;
+  StoreFolder& operator=(const StoreFolder&) = delete;
+  ~StoreFolder();
+
+  // Whether it couldn't be written when it was opened. Nothing in it may then be changed.
+  bool is_read_only() const { return write_errno_ != 0; }
+  // Throws the reason if it is read-only.
+  void RequireWritable() const;
+  // Whether the path still leads to the store that was opened, and a read-only one is still so.
+  bool IsCurrent() const;
 
   uint64_t store_id() const { return store_id_; }
   const std::string& path() const { return path_; }
-  std::string CatalogPath() const { return path_ + "/catalog.sqlite"; }
+  // For a read-only store it names a temporary copy, which can be recovered and rebuilt.
+  std::string CatalogPath() const;
+  std::string EmptiedRunsPath() const { return path_ + "/emptied"; }
   std::string SegmentPath(RunId run, uint64_t number) const;
   std::string JournalPath(RunId run) const;
 
@@ -44,8 +56,10 @@ class StoreFolder {
  private:
   std::string path_;
   UniqueFd lock_;
+  int write_errno_ = 0;
   uint64_t store_id_ = 0;
   UniqueFd marks_;
+  std::string scratch_;  // The folder of that copy.
 };
 
 }  // namespace shaderlog::daemon

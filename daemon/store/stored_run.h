@@ -77,8 +77,9 @@ struct Journal {
 struct StoredRun : Progress {
   std::vector<Segment> segments;  // Oldest first.
   Journal journal;
-  std::shared_ptr<const Definitions> definitions;  // Null if only the catalog has them.
+  std::shared_ptr<const Definitions> definitions;  // Null if the run has ended and is saved.
   bool unsaved = false;                            // The disk lacks some of this state.
+  std::string write_error;                         // Why, if it refused a commit.
   uint64_t change = 0;                             // Rises with each change to any run.
 
   // Positions up to this one are in segments, and later ones in the journal.

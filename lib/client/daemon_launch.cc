@@ -1,8 +1,10 @@
 #include "lib/client/daemon_launch.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
+#include <cerrno>
 #include <filesystem>
 #include <thread>
 
@@ -10,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/config/config_file.h"
 #include "lib/config/paths.h"
+#include "lib/ipc/daemon_presence.h"
 
 namespace shaderlog::client {
 namespace {
@@ -23,6 +26,8 @@ constexpr auto kStartTimeout = 120s;
 // a launch is tried several times, and waits for the other daemon after each failure.
 constexpr int kAttempts = 3;
 constexpr auto kOtherDaemonTimeout = 600ms;
+// A daemon replaces its socket within a second. One that is stopping may first have a salvage to finish.
+constexpr auto kNoSocketTimeout = 20s;
 constexpr auto kPollInterval = 5ms;
 
 std::vector<std::string> DaemonCommand(const Endpoints& endpoints, const std::string& daemon_program) {
@@ -36,13 +41,29 @@ std::vector<std::string> DaemonCommand(const Endpoints& endpoints, const std::st
   return words;
 }
 
+// The daemon of a read-only store logs to memory, from where its reason for not starting can still be read.
+UniqueFd OpenDaemonLog(const std::string& path) try {
+  return OpenFile(path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW);
+} catch (const SystemError& error) {
+  if (error.code() != EACCES && error.code() != EPERM && error.code() != EROFS) throw;
+  UniqueFd memory(memfd_create("daemon.log", MFD_CLOEXEC));
+  if (!memory) throw;
+  return memory;
+}
+
+bool HasDaemon(const Endpoints& endpoints) try {
+  return IsDaemonPresent(endpoints.data_dir(), endpoints.socket());
+} catch (const UsageError&) {
+  return false;  // The user has no data folder.
+}
+
 // One attempt to start a daemon. The daemon outlives this object and this process.
 class LaunchAttempt {
  public:
   LaunchAttempt(const Endpoints& endpoints, const std::string& daemon_program)
       : socket_(endpoints.socket()),
         log_path_(fs::path(endpoints.data_dir()) / "daemon.log"),
-        log_(OpenFile(log_path_, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW)),
+        log_(OpenDaemonLog(log_path_)),
         log_start_(FileSize(log_)),
         pid_(Spawn(DaemonCommand(endpoints, daemon_program),
                    {.stdout_fd = OpenFile("/dev/null", O_WRONLY).get(),
@@ -93,9 +114,22 @@ void WarnOfOtherStore(Client& client, const Endpoints& endpoints) {
 
 }  // namespace
 
+std::optional<Client> ConnectIfRunning(const Endpoints& endpoints, Listener& listener) {
+  const Clock::time_point deadline = Clock::now() + kNoSocketTimeout;
+  while (true) {
+    if (std::optional<Client> client = Client::Connect(endpoints.socket(), listener)) return client;
+    if (!HasDaemon(endpoints)) return std::nullopt;
+    if (Clock::now() >= deadline) {
+      Fail("a daemon holds the store in {}, but has no socket at {}; is it suspended?", endpoints.data_dir(),
+           endpoints.socket());
+    }
+    std::this_thread::sleep_for(kPollInterval);
+  }
+}
+
 Client ConnectOrLaunch(const Endpoints& endpoints, const std::string& daemon_program, Listener& listener) {
   if (endpoints.reads_server()) return Client::Connect(endpoints.endpoint(), listener).value();
-  if (std::optional<Client> client = Client::Connect(endpoints.socket(), listener)) {
+  if (std::optional<Client> client = ConnectIfRunning(endpoints, listener)) {
     if (endpoints.data_dir_was_given()) WarnOfOtherStore(*client, endpoints);
     return std::move(*client);
   }

@@ -39,7 +39,8 @@ TEST_F(StoreFilesTest, TheCapHoldsWithinALiveRunAndQueriesSayWhatWasEvicted) {
     most = std::max(most, BytesUnder(data));
   }
   EXPECT_LT(most, kCap * 101 / 100);
-  EXPECT_GT(BytesUnder(data), kCap * 9 / 10);
+  constexpr uint64_t kFullWal = 2 * kMiB;  // It may just have been emptied.
+  EXPECT_GT(BytesUnder(data + "/runs"), (kCap - kFullWal) * 9 / 10);
 
   LocalViewer viewer = Viewer();
   const std::vector<RunInfo> runs = viewer.Runs();

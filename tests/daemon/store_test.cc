@@ -19,8 +19,7 @@ class BlockTest : public StoreTest {
   }
 
   size_t BlocksFor(RunId id, const Terms& terms, BlockKind kind = BlockKind::kRecords) const {
-    return store->catalog()
-        .FindBlocks(id, {kind, {}, RecordConstraints(Filter::Parse(terms), SampleDefinitions())})
+    return store->FindBlocks(id, {kind, {}, RecordConstraints(Filter::Parse(terms), SampleDefinitions())})
         .size();
   }
 

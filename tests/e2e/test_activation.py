@@ -72,8 +72,8 @@ def test_a_command_waits_longer_for_a_slow_daemon_than_for_a_suspended_one(box):
 
 def test_a_daemon_leaves_the_socket_that_replaced_its_own(box):
     daemon = box.start_daemon()
-    box.socket.unlink()
-    with listening(box.socket):
+    with listening(box.folder / "new"):
+        (box.folder / "new").rename(box.socket)
         daemon.terminate()
         assert daemon.wait(TIMEOUT) == 0
         assert is_accepting(box.socket)

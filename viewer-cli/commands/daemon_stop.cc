@@ -1,6 +1,8 @@
+#include "lib/client/daemon_launch.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/render/output.h"
+#include "viewer-cli/render/terminal_listener.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -9,7 +11,7 @@ class DaemonStopCommand : public Subcommand {
  public:
   int Execute(const Endpoints& endpoints) override {
     endpoints.RequireLocal("daemon stop");
-    if (std::optional<Client> client = Connect(endpoints.socket())) {
+    if (std::optional<Client> client = client::ConnectIfRunning(endpoints, TerminalListener())) {
       client->Send(StopRequest{});
       client->AwaitHangUp();
     } else {

@@ -1,12 +1,14 @@
 #include <unistd.h>
 
 #include "lib/base/units.h"
+#include "lib/client/daemon_launch.h"
 #include "lib/client/relay.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/relay.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/listing.h"
+#include "viewer-cli/render/terminal_listener.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -85,7 +87,9 @@ class StatusCommand : public Subcommand {
 
  private:
   int Describe(const Endpoints& endpoints) const {
-    std::optional<Client> client = Connect(endpoints.endpoint());
+    std::optional<Client> client = endpoints.reads_server()
+                                       ? Connect(endpoints.endpoint())
+                                       : client::ConnectIfRunning(endpoints, TerminalListener());
     Output out(STDOUT_FILENO);
     if (client) {
       const auto status = client->AskOne<DaemonStatus>(StatusRequest{});
