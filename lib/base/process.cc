@@ -74,6 +74,25 @@ class SpawnPlan {
   posix_spawnattr_t attributes_{};
 };
 
+struct ProcessStatus {
+  char state = 0;
+  uint64_t flags = 0;
+  uint64_t pending_signals = 0;
+};
+
+std::optional<ProcessStatus> ReadStatus(pid_t pid) try {
+  // See proc(5). The fields are counted from the state, which follows the program's name.
+  constexpr size_t kFlagsField = 6, kPendingSignalsField = 28;
+  const std::string text = ReadFile(fmt::format("/proc/{}/stat", pid), 4 * kKiB);
+  const std::vector<std::string_view> fields =
+      Split(Trim(std::string_view(text).substr(text.rfind(')') + 1)), ' ');
+  if (fields.size() <= kPendingSignalsField) return std::nullopt;
+  return ProcessStatus{fields[0].front(), ParseNumber(fields[kFlagsField]),
+                       ParseNumber(fields[kPendingSignalsField])};
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options) {
@@ -86,13 +105,16 @@ pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options) {
 }
 
 bool IsSuspended(pid_t pid) {
-  try {
-    const std::string status = ReadFile(fmt::format("/proc/{}/stat", pid), 4 * kKiB);
-    // The state follows the program's name, which ends at the last ')'. See proc(5).
-    return Lowercase(status.substr(status.rfind(')') + 1)).starts_with(" t");
-  } catch (const Error&) {
-    return false;
-  }
+  const std::optional<ProcessStatus> status = ReadStatus(pid);
+  return status && (status->state == 'T' || status->state == 't');
+}
+
+bool IsDeadOrDying(pid_t pid) {
+  constexpr uint64_t kExiting = 0x4, kSignaled = 0x400;  // The kernel's PF_EXITING and PF_SIGNALED.
+  const std::optional<ProcessStatus> status = ReadStatus(pid);
+  // The kernel turns any fatal signal into a SIGKILL for each thread.
+  return !status || (status->pending_signals & (1U << (SIGKILL - 1))) != 0 ||
+         (status->flags & (kExiting | kSignaled)) != 0;
 }
 
 std::string SignalName(int signal) {

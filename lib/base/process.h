@@ -25,6 +25,8 @@ pid_t Spawn(std::vector<std::string> arguments, const SpawnOptions& options);
 
 // Returns whether a signal or a debugger has stopped the process. Returns false if its state can't be read.
 bool IsSuspended(pid_t pid);
+// Returns whether the process is gone, or is sure to be soon.
+bool IsDeadOrDying(pid_t pid);
 
 // Returns a name such as "SIGSEGV".
 std::string SignalName(int signal);

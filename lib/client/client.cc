@@ -64,12 +64,15 @@ void Client::Greet() {
   }
   pb::Reply reply;
   const Clock::time_point start = Clock::now();
+  bool has_waited = false;
   while (!channel_.Receive(reply, Clock::now() + kSuspendedGreetingTimeout)) {
     if (IsSuspended(CheckPeer(channel_.socket())) || Clock::now() - start >= kGreetingTimeout)
       throw Unresponsive(socket_);
     listener_->OnWaitingForDaemon();
+    has_waited = true;
   }
-  listener_->OnProgressEnd();
+  // Otherwise the listener may be showing the progress of a request on another connection.
+  if (has_waited) listener_->OnProgressEnd();
   if (reply.has_error()) Fail("the daemon at {} refuses: {}", socket_, reply.error().text());
   if (!reply.has_welcome()) Fail("what listens at {} isn't a shaderlog daemon", socket_);
   store_ = reply.welcome().store();

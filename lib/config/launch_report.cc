@@ -1,6 +1,8 @@
 #include "lib/config/launch_report.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
@@ -19,6 +22,8 @@ namespace {
 
 // A writer that can't append sets this bit of the file's mode, which takes no descriptor and no disk space.
 constexpr mode_t kEntryMissing = S_IXUSR;
+
+constexpr std::string_view kReportPrefix = "shaderlog-launch-";
 
 using PathBuffer = std::array<char, PATH_MAX>;
 
@@ -61,6 +66,17 @@ bool AppendLine(const char* path, std::string_view line) {
   return file && WriteWithoutSignal(file.get(), line);
 }
 
+// Removes the reports of launches that were killed. A living launch holds a lock on its own.
+void RemoveAbandonedReports(const char* folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder), closedir);
+  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
+    if (!std::string_view(entry->d_name).starts_with(kReportPrefix)) continue;
+    const UniqueFd file(
+        openat(dirfd(listing.get()), entry->d_name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0) unlinkat(dirfd(listing.get()), entry->d_name, 0);
+  }
+}
+
 }  // namespace
 
 void ReportToLaunch(LaunchEvent event, std::string_view run_uuid, std::string_view reason) noexcept {
@@ -92,9 +108,15 @@ LaunchReportFile::~LaunchReportFile() { unlink(path_.c_str()); }
 bool LaunchReportFile::CreateIn(const std::string& folder) {
   PathBuffer absolute{};  // The program may change its working folder.
   if (realpath(folder.c_str(), absolute.data()) == nullptr) return false;
-  path_ = fmt::format("{}/shaderlog-launch-XXXXXX", absolute.data());
-  file_ = UniqueFd(mkostemp(path_.data(), O_CLOEXEC));
-  return static_cast<bool>(file_);
+  RemoveAbandonedReports(absolute.data());
+  // Until it is locked, another launch may take the new file for abandoned.
+  do {
+    path_ = fmt::format("{}/{}XXXXXX", absolute.data(), kReportPrefix);
+    file_ = UniqueFd(mkostemp(path_.data(), O_CLOEXEC));
+    if (!file_) return false;
+    TEMP_FAILURE_RETRY(flock(file_.get(), LOCK_EX));
+  } while (access(path_.c_str(), F_OK) != 0);
+  return true;
 }
 
 LaunchReport LaunchReportFile::Read() const {

@@ -40,7 +40,7 @@ struct LaunchReport {
   bool is_whole = true;  // False if an entry couldn't be written, or the file was removed.
 };
 
-// Owns the file of one launch, and removes it when destroyed.
+// Owns the file of one launch, and removes it when destroyed. If its process is killed, the next launch does.
 class LaunchReportFile {
  public:
   // Creates it beside the daemon's socket, which a sandboxed program must be able to reach anyway. Failing

@@ -9,6 +9,7 @@
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/installation.h"
 #include "viewer-cli/launch/agent_environment.h"
+#include "viewer-cli/launch/loader_settings.h"
 #include "viewer-cli/launch/no_records.h"
 #include "viewer-cli/launch/selftest.h"
 #include "viewer-cli/render/output.h"
@@ -101,11 +102,7 @@ class DoctorCommand : public Subcommand {
           devices = RunSelftest({"devices"});
           return Counted(devices.size(), "device");
         });
-    const bool has_layer = has_devices && Check("layer", "", kLayerRemedy, [&] {
-                             EnableAgent({.socket = endpoints.socket()});
-                             RunSelftest({"layer", std::string(kLayerName)});
-                             return fmt::format("{} from {}", kLayerName, LayerFolder());
-                           });
+    const bool has_layer = has_devices && CheckLayer(endpoints);
     Check("daemon", "", kDaemonRemedy, [&] {
       client = ConnectOrLaunch(endpoints);
       const auto status = client->AskOne<DaemonStatus>(StatusRequest{});
@@ -120,6 +117,17 @@ class DoctorCommand : public Subcommand {
   }
 
  private:
+  bool CheckLayer(const Endpoints& endpoints) {
+    OverrideLoaderSettings();
+    if (const auto problem = FindLoaderSettingsProblem())
+      return Check("layer", "", problem->remedy, [&]() -> std::string { throw Error(problem->text); });
+    return Check("layer", "", kLayerRemedy, [&] {
+      EnableAgent({.socket = endpoints.socket()});
+      RunSelftest({"layer", std::string(kLayerName)});
+      return fmt::format("{} from {}", kLayerName, LayerFolder());
+    });
+  }
+
   // Runs one check and prints its line. `test` returns what it found, or throws what is wrong.
   bool Check(std::string_view name, std::string_view subject, std::string_view remedy,
              const std::function<std::string()>& test) {

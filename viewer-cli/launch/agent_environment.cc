@@ -5,18 +5,19 @@
 
 #include "lib/config/launch_report.h"
 #include "viewer-cli/common/installation.h"
+#include "viewer-cli/launch/loader_settings.h"
 
 namespace shaderlog::cli {
 namespace {
 
-// Makes `entry` the first of a colon-separated list, and its only occurrence.
-void PutFirst(const std::string& variable, std::string_view entry) {
+// Makes `entry` the first of a list, and its only occurrence.
+void PutFirst(const std::string& variable, std::string_view entry, char separator = ':') {
   const std::string before = GetEnv(variable).value_or("");
   std::vector<std::string_view> entries{entry};
-  for (const std::string_view other : Split(before, ':')) {
+  for (const std::string_view other : Split(before, separator)) {
     if (!other.empty() && other != entry) entries.push_back(other);
   }
-  setenv(variable.c_str(), Join(entries, ":").c_str(), 1);
+  setenv(variable.c_str(), Join(entries, {&separator, 1}).c_str(), 1);
 }
 
 }  // namespace
@@ -32,7 +33,12 @@ void EnableAgent(const AgentOptions& options, const std::string& report_path) {
   // and sees the printfs.
   PutFirst(GetEnv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", LayerFolder());
   if (!GetEnv("VK_LAYER_PATH")) unsetenv("VK_LAYER_PATH");  // An empty one counts as set for the loader.
-  PutFirst("VK_INSTANCE_LAYERS", kLayerName);
+  OverrideLoaderSettings();
+  if (!GetEnv("VK_INSTANCE_LAYERS") && LoaderMisreadsInstanceLayers()) {
+    PutFirst("VK_LOADER_LAYERS_ENABLE", kLayerName, ',');
+  } else {
+    PutFirst("VK_INSTANCE_LAYERS", kLayerName);
+  }
   setenv(kLaunchReportVariable, report_path.c_str(), 1);
   for (const auto& [variable, value] : options.ToEnvironment()) {
     if (value) {

@@ -24,6 +24,7 @@ using LoaderVersion = std::array<uint64_t, 3>;
 
 constexpr LoaderVersion kFirstWithSettings{1, 3, 251};
 constexpr LoaderVersion kFirstToSearchConfigHome{1, 4, 324};
+constexpr LoaderVersion kFirstToReadInstanceLayersSafely{1, 3, 302};
 constexpr std::string_view kSettingsFile = "vulkan/loader_settings.d/vk_loader_settings.json";
 
 // Returns the folders that a loader searches, in order. It never gets past the first entry of a list.
@@ -53,10 +54,13 @@ class SettingsFile {
       std::error_code error;
       if (folder.empty() || !fs::exists(fs::path(folder) / kSettingsFile, error)) continue;
       path_ = fs::path(folder) / kSettingsFile;
-      return Read();
+      Read();
+      break;
     }
   }
   SettingsFile(const SettingsFile&) = delete;  // The lists point into the contents.
+
+  bool exists() const { return !path_.empty(); }
 
   std::optional<LoaderSettingsProblem> FindProblem() const {
     LoaderSettingsProblem problem;
@@ -183,6 +187,13 @@ void OverrideLoaderSettings() try {
   if (file.PutAgentFirst()) PutAheadOfConfigHome(SaveSettings(file.Text()));
 } catch (const std::exception&) {
   return;  // The environment is unchanged, so the file is still found to be in the way.
+}
+
+bool LoaderMisreadsInstanceLayers() {
+  if (!SettingsFile(kFirstWithSettings).exists() && !SettingsFile(kFirstToSearchConfigHome).exists())
+    return false;
+  const LoaderVersion version = AskLoaderVersion();
+  return version < kFirstToReadInstanceLayersSafely && SettingsFile(version).exists();
 }
 
 std::optional<LoaderSettingsProblem> FindLoaderSettingsProblem() {

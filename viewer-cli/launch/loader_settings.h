@@ -11,6 +11,9 @@ namespace shaderlog::cli {
 // which puts the agent first. Where that fails, FindLoaderSettingsProblem tells.
 void OverrideLoaderSettings();
 
+// Whether the loader has settings, and is of the versions that then overrun their copy of VK_INSTANCE_LAYERS.
+bool LoaderMisreadsInstanceLayers();
+
 struct LoaderSettingsProblem {
   bool keeps_layer_out = false;
   bool puts_validation_above = false;

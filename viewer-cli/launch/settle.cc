@@ -1,12 +1,9 @@
 #include "viewer-cli/launch/settle.h"
 
 #include <algorithm>
-#include <csignal>
 #include <thread>
 
-#include "lib/base/file.h"
-#include "lib/base/text.h"
-#include "lib/base/units.h"
+#include "lib/base/process.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -15,25 +12,10 @@ namespace {
 constexpr std::chrono::seconds kMaxWaitForDeath{10};
 constexpr std::chrono::milliseconds kDeathPollInterval{10};
 
-// Whether a process is gone, or is sure to be soon. A killed one keeps its socket open until the kernel has
-// stopped all its threads and freed its memory, and its parent may not wait for that.
-bool IsDeadOrDying(uint32_t pid) try {
-  // See proc(5). The fields are counted from the state, which follows the program's name.
-  constexpr size_t kFlagsField = 6, kPendingSignalsField = 28;
-  constexpr uint64_t kExiting = 0x4, kSignaled = 0x400;  // The kernel's PF_EXITING and PF_SIGNALED.
-  const std::string status = ReadFile(fmt::format("/proc/{}/stat", pid), 4 * kKiB);
-  const std::vector<std::string_view> fields =
-      Split(Trim(std::string_view(status).substr(status.rfind(')') + 1)), ' ');
-  if (fields.size() <= kPendingSignalsField) return true;
-  // The kernel turns any fatal signal into a SIGKILL for each thread.
-  const bool is_killed = (ParseNumber(fields[kPendingSignalsField]) & (1U << (SIGKILL - 1))) != 0;
-  return is_killed || (ParseNumber(fields[kFlagsField]) & (kExiting | kSignaled)) != 0;
-} catch (const Error&) {
-  return true;
-}
-
+// A killed process keeps its socket open until the kernel has stopped all its threads and freed its memory,
+// and its parent may not wait for that.
 bool IsAboutToEnd(const Run& run) {
-  return run.state == RunState::kRunning && IsDeadOrDying(run.identity.pid);
+  return run.state == RunState::kRunning && IsDeadOrDying(static_cast<pid_t>(run.identity.pid));
 }
 
 }  // namespace

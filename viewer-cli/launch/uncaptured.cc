@@ -6,6 +6,7 @@
 #include <map>
 
 #include "lib/base/text.h"
+#include "viewer-cli/launch/loader_settings.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -79,6 +80,12 @@ std::vector<Uncaptured> FindUncaptured(std::span<const Run> runs, const LaunchRe
   std::vector<Uncaptured> found;
   for (const Run& run : runs) AddFromRun(run, index, found);
   for (const LaunchReport::Entry& entry : report.entries) AddFromEntry(entry, index, found);
+  // Any record shows that the printfs did reach the agent.
+  if (!runs.empty() && std::ranges::all_of(runs, [](const Run& run) { return run.records == 0; })) {
+    const auto problem = FindLoaderSettingsProblem();
+    if (problem && problem->puts_validation_above)
+      found.push_back({"every shader", problem->TextWithRemedy()});
+  }
   if (!report.is_whole) {
     found.push_back(
         {"a process", fmt::format("it couldn't report what it captured, since the file in ${} was "
@@ -92,6 +99,8 @@ std::string ExplainNoDevice(const LaunchReport& report) {
   constexpr std::string_view kOpening = "the layer saw no Vulkan device";
   if (std::ranges::count(report.entries, LaunchEvent::kLayerLoaded, &LaunchReport::Entry::event) != 0)
     return fmt::format("{}; it was loaded, but the program made none", kOpening);
+  if (const auto problem = FindLoaderSettingsProblem(); problem && problem->keeps_layer_out)
+    return fmt::format("{}; {}", kOpening, problem->TextWithRemedy());
   if (const std::optional<std::string> disabled = GetEnv("VK_LOADER_LAYERS_DISABLE")) {
     return fmt::format("{}; it wasn't loaded, and VK_LOADER_LAYERS_DISABLE={} may be why", kOpening,
                        *disabled);

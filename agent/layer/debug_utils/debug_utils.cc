@@ -102,13 +102,31 @@ void DestroyDebugUtilsMessengerEXT(VkInstance handle, VkDebugUtilsMessengerEXT m
   instance.next.DestroyDebugUtilsMessengerEXT(handle, messenger, allocator);
 }
 
+VkResult CreateDebugReportCallbackEXT(VkInstance handle, const VkDebugReportCallbackCreateInfoEXT* info,
+                                      const VkAllocationCallbacks* allocator,
+                                      VkDebugReportCallbackEXT* callback) {
+  Instance& instance = Instance::Of(handle);
+  const VkResult result = instance.next.CreateDebugReportCallbackEXT(handle, info, allocator, callback);
+  if (result == VK_SUCCESS)
+    instance.report_callbacks.Insert(*callback, std::make_shared<VkDebugReportCallbackCreateInfoEXT>(*info));
+  return result;
+}
+
+void DestroyDebugReportCallbackEXT(VkInstance handle, VkDebugReportCallbackEXT callback,
+                                   const VkAllocationCallbacks* allocator) {
+  Instance& instance = Instance::Of(handle);
+  instance.report_callbacks.Erase(callback);
+  instance.next.DestroyDebugReportCallbackEXT(handle, callback, allocator);
+}
+
 }  // namespace
 
 Hooks DebugUtilsHooks() {
-  return {SHADERLOG_HOOK(SetDebugUtilsObjectNameEXT),   SHADERLOG_HOOK(CmdBeginDebugUtilsLabelEXT),
-          SHADERLOG_HOOK(CmdEndDebugUtilsLabelEXT),     SHADERLOG_HOOK(QueueBeginDebugUtilsLabelEXT),
-          SHADERLOG_HOOK(QueueEndDebugUtilsLabelEXT),   SHADERLOG_HOOK(CreateDebugUtilsMessengerEXT),
-          SHADERLOG_HOOK(DestroyDebugUtilsMessengerEXT)};
+  return {SHADERLOG_HOOK(SetDebugUtilsObjectNameEXT),    SHADERLOG_HOOK(CmdBeginDebugUtilsLabelEXT),
+          SHADERLOG_HOOK(CmdEndDebugUtilsLabelEXT),      SHADERLOG_HOOK(QueueBeginDebugUtilsLabelEXT),
+          SHADERLOG_HOOK(QueueEndDebugUtilsLabelEXT),    SHADERLOG_HOOK(CreateDebugUtilsMessengerEXT),
+          SHADERLOG_HOOK(DestroyDebugUtilsMessengerEXT), SHADERLOG_HOOK(CreateDebugReportCallbackEXT),
+          SHADERLOG_HOOK(DestroyDebugReportCallbackEXT)};
 }
 
 }  // namespace shaderlog::agent

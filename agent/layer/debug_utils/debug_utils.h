@@ -20,7 +20,8 @@ class NameObserver {
   virtual void OnCommandBufferNamed(VkCommandBuffer /*commands*/, std::string_view /*name*/) {}
 };
 
-// The hooks of VK_EXT_debug_utils: names, labels and messengers. They serve every device, captured or not.
+// The hooks of VK_EXT_debug_utils and VK_EXT_debug_report: names, labels and callbacks. They serve every
+// device, captured or not.
 Hooks DebugUtilsHooks();
 
 }  // namespace shaderlog::agent

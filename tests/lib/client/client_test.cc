@@ -182,6 +182,8 @@ TEST_F(ClientTest, ReportsTheProgressOfASlowRequestAndThenItsEnd) {
   EXPECT_TRUE(client.Next());
   ASSERT_THAT(listener_.progress, testing::Not(IsEmpty()));
   EXPECT_GE(listener_.progress.front().elapsed, Client::kProgressDelay);
+  Launch();  // Like the connection that checks on the daemon during a slow request.
+  EXPECT_TRUE(listener_.is_showing_progress);
 
   while (client.Next()) continue;
   EXPECT_FALSE(listener_.is_showing_progress);
