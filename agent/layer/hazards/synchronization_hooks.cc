@@ -1,6 +1,7 @@
 // Barriers, events, subpasses and sparse bindings, and what the host does to events and timelines.
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/hazards/checked_submit.h"
+#include "agent/layer/hazards/checked_submit.h"
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/resources/usage_log.h"
 
