@@ -70,7 +70,7 @@ QueuedBatch SemaphoresOf(const VkSubmitInfo2& info) {
 
 }  // namespace
 
-QueuedBatch SemaphoresOf(const VkBindSparseInfo& info) { return SemaphoresOf(info, nullptr); }
+QueuedBatch SparseBatchOf(const VkBindSparseInfo& info) { return SemaphoresOf(info, nullptr); }
 
 CheckedSubmit::CheckedSubmit(HazardChecker& checker, const SubmitCall& call)
     : checker_(checker), queue_(call.queue), fence_(call.fence), next_(checker.TakeBarriers(call.queue)) {

@@ -13,7 +13,7 @@
 namespace shaderlog::agent {
 
 // A batch with the waits and signals of `info`, and no steps.
-QueuedBatch SemaphoresOf(const VkBindSparseInfo& info);
+QueuedBatch SparseBatchOf(const VkBindSparseInfo& info);
 
 // Replays one submit into the accesses and barriers that it will run, and passes those to the checker.
 // Descriptors are read as they are at the submit.

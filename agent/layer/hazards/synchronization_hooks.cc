@@ -1,7 +1,6 @@
 // Barriers, events, subpasses and sparse bindings, and what the host does to events and timelines.
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/hazards/checked_submit.h"
-#include "agent/layer/hazards/checked_submit.h"
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/resources/usage_log.h"
 
@@ -154,7 +153,7 @@ VkResult QueueBindSparse(VkQueue queue, uint32_t count, const VkBindSparseInfo* 
   Device& device = Device::Of(queue);
   device.Guard([&] {
     std::vector<QueuedBatch> batches;
-    for (const VkBindSparseInfo& info : std::span(infos, count)) batches.push_back(SemaphoresOf(info));
+    for (const VkBindSparseInfo& info : std::span(infos, count)) batches.push_back(SparseBatchOf(info));
     if (fence != VK_NULL_HANDLE) batches.push_back({.fence = IdOf<FenceId>(fence)});
     device.part<HazardChecker>().BindSparse(queue, std::move(batches));
   });
