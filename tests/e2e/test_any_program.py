@@ -26,6 +26,8 @@ MAY_REPEAT = {"vertex", "tess-control", "tess-eval", "geometry", "intersection"}
 ALL = ("debian", "modern", "swiftshader", "gpu")
 FULL = ("debian", "modern", "gpu")
 CURRENT = ("modern", "gpu")
+# NVIDIA's 580 driver has neither heaps nor commands that take addresses.
+NEWEST = ("modern",)
 
 PUSH_BYTES = 256 if STACK in CURRENT else 128
 LAST_SET = {"swiftshader": 3, "gpu": 31}.get(STACK, 7)
@@ -95,8 +97,28 @@ WAYS_TO_RUN = [
       for stacks, how in ((ALL, ""), (ALL, "--libraries"), (CURRENT, "--objects=unlinked"))),
 ]
 
+EXTENSIONS = [
+    on(NEWEST, HELLO, "--by-address --call=indirect"),
+    *(on(NEWEST, PAINT, f"--by-address --call={call}")
+      for call in ("indirect", "indexed-indirect", "count", "indexed-count")),
+    *(on(NEWEST, MESH, f"--by-address --call={call}") for call in ("indirect", "count")),
+    *(on(NEWEST, work, "--descriptors=heap") for work in (HELLO, PAINT, MESH, RAYS)),
+    *(on(NEWEST, HELLO, f"--descriptors=heap {options}") for options in (
+        "--objects=unlinked", "--push=all", "--heap-index-at=8", "--secondary", "--call=generated --push-token")),
+    *(on(NEWEST, PAINT, f"--descriptors=heap {options}") for options in ("--libraries", "--objects=linked")),
+    *(on(CURRENT, work, f"--call=generated {options}") for work in (HELLO, PAINT)
+      for options in ("", "--preprocess", "--push-token", "--push-token --push=all", "--objects=unlinked")),
+    on(CURRENT, MESH, "--call=generated"),
+    # The set starts with a shader that doesn't log.
+    *(on(CURRENT, HELLO, f"--call=generated --execution-set=read_tail.16.spv {options}")
+      for options in ("", "--objects=unlinked", "--preprocess --push-token")),
+    *(on(("gpu",), HELLO, f"--inline-layout {options}")
+      for options in ("", "--descriptors=push", "--call=generated --push-token")),
+    on(ALL, HELLO, "--newer-features"),
+]
 
-@pytest.mark.parametrize("line, expected", STAGES + WAYS_TO_MAKE + WAYS_TO_RUN)
+
+@pytest.mark.parametrize("line, expected", STAGES + WAYS_TO_MAKE + WAYS_TO_RUN + EXTENSIONS)
 def test_is_captured_unharmed_with_exact_ids(play_unharmed, line, expected):
     # The validation layer crashes on a deferred build by itself.
     played = play_unharmed(f"{line} --commands=2 --frames=2", validate="--deferred" not in line)

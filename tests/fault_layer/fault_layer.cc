@@ -13,6 +13,7 @@
 //   gpu-no-import     Both discrete and no-import.
 //   lingering-submit  As discrete, and a submit that only signals returns only once a fence is made.
 //   few-fences        Making a device's 17th fence aborts the program.
+//   future            The device has vkCmdDispatchFutureEXT, which no header knows.
 //   exit-handler      Making a device registers an exit handler, which ends the process if the device
 //                     still exists.
 #include <unistd.h>
@@ -82,8 +83,8 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
   const VkResult result = create(physical_device, info, allocator, device);
   if (result != VK_SUCCESS) return result;
   for (const char* name :
-       {"vkAllocateMemory", "vkCreateShaderModule", "vkCreateComputePipelines", "vkCreateFence",
-        "vkDestroyDevice", "vkQueueSubmit", "vkQueueWaitIdle", "vkWaitForFences"}) {
+       {"vkAllocateMemory", "vkCmdDispatchBase", "vkCreateShaderModule", "vkCreateComputePipelines",
+        "vkCreateFence", "vkDestroyDevice", "vkQueueSubmit", "vkQueueWaitIdle", "vkWaitForFences"}) {
     next_functions[name] = next_device_proc(*device, name);
   }
   fences_made = 0;
@@ -179,6 +180,13 @@ VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence* fences, V
   return is_lost ? VK_ERROR_DEVICE_LOST : NEXT(vkWaitForFences)(device, count, fences, all, timeout);
 }
 
+// Has a float, and more integers than fit in registers.
+void CmdDispatchFutureEXT(VkCommandBuffer commands, float half, uint32_t base_x, uint32_t base_y,
+                          uint32_t base_z, uint32_t x, uint32_t y, uint32_t z) {
+  if (half != 0.5F) std::abort();
+  NEXT(vkCmdDispatchBase)(commands, base_x, base_y, base_z, x, y, z);
+}
+
 PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name);
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name);
 
@@ -198,6 +206,8 @@ PFN_vkVoidFunction FindHook(std::string_view name) {
                                                              HOOK(CreateComputePipelines),
                                                              HOOK(QueueSubmit),
                                                              HOOK(WaitForFences)};
+  if (Fault() == "future" && name == "vkCmdDispatchFutureEXT")
+    return reinterpret_cast<PFN_vkVoidFunction>(CmdDispatchFutureEXT);
   return hooks.contains(name) ? hooks.at(name) : nullptr;
 }
 

@@ -9,6 +9,7 @@ namespace vkplay {
 namespace {
 
 constexpr size_t kPageBytes = 4096;
+constexpr int32_t kUnassignedType = 1'999'999'000;
 
 Owned<std::byte*> MapPage() {
   void* page = mmap(nullptr, kPageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -71,6 +72,14 @@ void Features::Need(VkBool32 VkPhysicalDeviceFeatures::*feature, const char* wha
 void Features::Seal(VkDeviceCreateInfo& info) {
   info.enabledExtensionCount = Count(extensions_);
   info.ppEnabledExtensionNames = extensions_.data();
+  if (plan_.newer_features) {
+    struct NewerFeatures {
+      VkStructureType sType;  // NOLINT(readability-identifier-naming): as in every Vulkan structure.
+      void* pNext;            // NOLINT(readability-identifier-naming)
+      std::array<VkBool32, 40> features;
+    };
+    Link<NewerFeatures>(static_cast<VkStructureType>(kUnassignedType));
+  }
   if (plan_.const_features) {
     if (mprotect(page_, kPageBytes, PROT_READ) != 0) Fail("mprotect failed");
     info.pNext = head_;

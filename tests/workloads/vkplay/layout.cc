@@ -37,14 +37,19 @@ Layout::Layout(const Device& device) : device_(device), plan_(device.plan()) {
   } else if (push_bytes > 0) {
     ranges_.push_back({plan_.stages, 0, push_bytes});
   }
+  description_ = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                  nullptr,
+                  0,
+                  Count(sets_),
+                  sets_.data(),
+                  Count(ranges_),
+                  ranges_.data()};
   layout_ = MakeTwin();
 }
 
 Owned<VkPipelineLayout> Layout::MakeTwin() const {
   if (plan_.descriptors == DescriptorStyle::kHeap) return {};
-  return VK_CREATE(device_, PipelineLayout,
-                   {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, Count(sets_), sets_.data(),
-                    Count(ranges_), ranges_.data()});
+  return VK_CREATE(device_, PipelineLayout, description_);
 }
 
 void Layout::PushAll(VkCommandBuffer commands, uint32_t frame, VkDeviceAddress scene) const {
@@ -69,13 +74,12 @@ void Layout::Push(VkCommandBuffer commands, const VkPushConstantRange& range, co
     return VK_FN(device_, vkCmdPushDataEXT)(commands, &info);
   }
   if (plan_.maintenance6) {
-    const VkPushConstantsInfoKHR info{VK_STRUCTURE_TYPE_PUSH_CONSTANTS_INFO_KHR,
-                                      nullptr,
-                                      layout_,
-                                      range.stageFlags,
-                                      range.offset,
-                                      range.size,
-                                      words};
+    VkPushConstantsInfoKHR info{.sType = VK_STRUCTURE_TYPE_PUSH_CONSTANTS_INFO_KHR,
+                                .stageFlags = range.stageFlags,
+                                .offset = range.offset,
+                                .size = range.size,
+                                .pValues = words};
+    NameIn(info, info.layout);
     return VK_FN(device_, vkCmdPushConstants2KHR)(commands, &info);
   }
   vkCmdPushConstants(commands, layout_, range.stageFlags, range.offset, range.size, words);

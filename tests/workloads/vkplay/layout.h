@@ -18,6 +18,16 @@ class Layout {
   // Another handle, defined identically.
   Owned<VkPipelineLayout> MakeTwin() const;
 
+  // Makes `info` refer to this layout: through `handle`, which is its member, or by --inline-layout.
+  template <class Info>
+  void NameIn(Info& info, VkPipelineLayout& handle) const {
+    if (plan_.inline_layout) {
+      info.pNext = &description_;
+    } else {
+      handle = layout_;
+    }
+  }
+
   VkDescriptorSetLayout buffer_set() const { return buffer_set_; }
   uint32_t buffer_set_index() const { return Count(sets_) - 1; }
   std::span<const VkDescriptorSetLayout> sets() const { return sets_; }
@@ -37,6 +47,7 @@ class Layout {
   Owned<VkDescriptorSetLayout> buffer_set_;
   std::vector<VkDescriptorSetLayout> sets_;
   std::vector<VkPushConstantRange> ranges_;
+  VkPipelineLayoutCreateInfo description_{};
   Owned<VkPipelineLayout> layout_;
 };
 

@@ -1,4 +1,6 @@
 // Which extensions and features each option and each SPIR-V capability needs.
+#include <cstdio>
+
 #include "tests/workloads/vkplay/device_features.h"
 
 // These save spelling each feature's structure, type and name in full. They use `features` and `plan`.
@@ -17,10 +19,6 @@
 namespace vkplay {
 namespace {
 
-[[maybe_unused, noreturn]] void SkipForHeaders(const char* extension) {
-  Skip(std::string("built with Vulkan headers that lack ") + extension);
-}
-
 void NeedAddresses(const Plan& plan, Features& features) {
   NEED_1_2(BUFFER_DEVICE_ADDRESS_FEATURES, BufferDeviceAddressFeatures, bufferDeviceAddress);
 }
@@ -29,12 +27,12 @@ void NeedMaintenance4(Features& features) {
   NEED(3, MAINTENANCE_4_FEATURES, Maintenance4Features, maintenance4);
 }
 
-void NeedMaintenance5([[maybe_unused]] Features& features) {
+void NeedMaintenance5(Features& features) {
   NEED_EXT(VK_KHR_maintenance5, MAINTENANCE_5_FEATURES_KHR, Maintenance5FeaturesKHR, maintenance5);
 }
 
 // These capabilities are newer than some SPIR-V headers.
-void NeedForMatrices([[maybe_unused]] uint32_t capability, [[maybe_unused]] Features& features) {
+void NeedForMatrices(uint32_t capability, Features& features) {
   constexpr uint32_t kCooperativeMatrixKhr = 6022;
   constexpr uint32_t kPerElementOperationsNv = 5432;
   if (capability == kCooperativeMatrixKhr) {
@@ -72,7 +70,7 @@ void NeedForCapability(spv::Capability capability, const Plan& plan, Features& f
 }
 
 void NeedForShaders(const Plan& plan, Features& features) {
-  for (const std::vector<Shader>* shaders : {&plan.shaders, &plan.then_shaders}) {
+  for (const std::vector<Shader>* shaders : {&plan.shaders, &plan.then_shaders, &plan.initial_shaders}) {
     for (const Shader& shader : *shaders) {
       for (const spv::Capability capability : shader.capabilities)
         NeedForCapability(capability, plan, features);
@@ -132,6 +130,10 @@ void NeedForBinding(const Plan& plan, Features& features) {
   if (plan.maintenance6) {
     NEED_EXT(VK_KHR_maintenance6, MAINTENANCE_6_FEATURES_KHR, Maintenance6FeaturesKHR, maintenance6);
   }
+  if (plan.inline_layout) {
+    NEED_EXT(VK_NV_per_stage_descriptor_set, PER_STAGE_DESCRIPTOR_SET_FEATURES_NV,
+             PerStageDescriptorSetFeaturesNV, dynamicPipelineLayout);
+  }
 }
 
 void NeedForCall(const Plan& plan, Features& features) {
@@ -150,7 +152,16 @@ void NeedForCall(const Plan& plan, Features& features) {
   if (plan.call == Call::kGenerated) {
     NEED_EXT(VK_EXT_device_generated_commands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
              DeviceGeneratedCommandsFeaturesEXT, deviceGeneratedCommands);
+    if (plan.inline_layout) {
+      NEED(3, DEVICE_GENERATED_COMMANDS_FEATURES_EXT, DeviceGeneratedCommandsFeaturesEXT,
+           dynamicGeneratedPipelineLayout);
+    }
     NeedMaintenance5(features);
+    NeedAddresses(plan, features);
+  }
+  if (plan.by_address) {
+    NEED_EXT(VK_KHR_device_address_commands, DEVICE_ADDRESS_COMMANDS_FEATURES_KHR,
+             DeviceAddressCommandsFeaturesKHR, deviceAddressCommands);
     NeedAddresses(plan, features);
   }
 }
@@ -182,6 +193,11 @@ void AddNeeds(const Plan& plan, Features& features) {
   // Some drivers take printf without listing this.
   constexpr const char* kNonSemantic = "VK_KHR_shader_non_semantic_info";
   if (features.Offers(kNonSemantic)) features.NeedExtension(kNonSemantic);
+  for (const std::string& extension : plan.enable) {
+    if (!features.Offers(extension.c_str())) continue;
+    features.NeedExtension(extension.c_str());
+    std::printf("enabled: %s\n", extension.c_str());
+  }
   NeedForShaders(plan, features);
   NeedForMaking(plan, features);
   NeedForBinding(plan, features);

@@ -20,6 +20,7 @@ enum class Call {
   kMulti,
   kMultiIndexed,
   kGenerated,
+  kFuture,
 };
 enum class DescriptorStyle { kSets, kTemplate, kPush, kPushTemplate, kBuffer, kHeap };
 enum class Linkage { kUnlinked, kLinked };
@@ -45,6 +46,10 @@ struct Options {
   uint32_t commands = 1;
   Call call = Call::kDirect;
   bool indirect = false;
+  bool by_address = false;
+  bool preprocess = false;
+  bool push_token = false;
+  std::vector<std::string> execution_set;
   std::vector<std::string> then;
   bool no_barriers = false;
 
@@ -62,7 +67,9 @@ struct Options {
   uint32_t push = 16;
   bool split_push = false;
   DescriptorStyle descriptors = DescriptorStyle::kSets;
+  std::optional<uint32_t> heap_index_at;
   bool maintenance6 = false;
+  bool inline_layout = false;
 
   // Making shaders.
   std::array<uint32_t, 3> local_size{0, 1, 1};
@@ -99,6 +106,8 @@ struct Options {
   // The process.
   uint32_t api = 3;
   bool const_features = false;
+  bool newer_features = false;
+  std::vector<std::string> enable;
   uint32_t instances = 1;
   uint32_t devices = 1;
   uint32_t queues = 1;

@@ -58,6 +58,7 @@ Owned<VkPipeline> Compile(const Device& device, Info info, const Stages& stages,
     flags |= VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
   if (device.plan().descriptors == DescriptorStyle::kHeap)
     flags |= VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT;
+  if (!device.plan().execution_set.empty()) flags |= VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT;
   const bool is_wide = flags > VK_PIPELINE_CREATE_FLAG_BITS_MAX_ENUM;
   info.flags = is_wide ? 0 : static_cast<VkPipelineCreateFlags>(flags);
   VkPipelineCreateFlags2CreateInfoKHR wide{VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR, nullptr,

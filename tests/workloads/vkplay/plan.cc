@@ -14,8 +14,9 @@ void Require(bool holds, const char* rule) {
 
 bool HasCall(const Plan& plan) {
   if (plan.call == Call::kDirect || plan.call == Call::kIndirect) return true;
+  if (plan.call == Call::kFuture) return plan.stages == VK_SHADER_STAGE_COMPUTE_BIT;
   if (plan.traces()) return false;
-  if (plan.meshes()) return plan.call == Call::kCount;
+  if (plan.meshes()) return plan.call == Call::kCount || plan.call == Call::kGenerated;
   return plan.draws() || plan.call == Call::kGenerated;
 }
 
@@ -31,6 +32,9 @@ void CheckWork(const Plan& plan) {
           "--views, --samples, --dynamic-rendering, --suspend and --split-push need --draw");
   Require(!plan.split_push || plan.push >= 16, "--split-push needs 16 bytes");
   Require(!plan.traces() || plan.shaders.size() == 6, "ray tracing needs all six stages");
+  Require(
+      plan.call == Call::kGenerated || !(plan.preprocess || plan.push_token || !plan.execution_set.empty()),
+      "--preprocess, --push-token and --execution-set need --call=generated");
   Require(plan.then_shaders.empty() || StagesOf(plan.then_shaders) == plan.stages,
           "--then needs the same stages as the first pipeline");
 }
@@ -51,8 +55,8 @@ void CheckMaking(const Plan& plan) {
   Require(!plan.deferred || plan.traces(), "--deferred is for ray tracing");
   Require(!plan.round_trip || plan.objects, "--round-trip needs --objects");
   Require(!plan.objects || !(plan.traces() || plan.libraries || plan.inline_modules || plan.views ||
-                             !plan.identifiers.empty() || plan.call == Call::kGenerated),
-          "--objects goes with no rays, libraries, modules, views, identifiers or generated commands");
+                             !plan.identifiers.empty()),
+          "--objects goes with no rays, libraries, modules, views or identifiers");
   Require(!saves || (!plan.libraries && plan.then.empty() && plan.players() == 1),
           "the file of --identifiers or --binaries holds one pipeline");
   Require(plan.binaries.empty() || (plan.cache.empty() && plan.identifiers.empty()),
@@ -74,6 +78,7 @@ void CheckRunning(const Plan& plan) {
 Plan::Plan(Options options)
     : Options(std::move(options)), shaders(LoadShaders(files, entries, draws())), stages(StagesOf(shaders)) {
   if (!then.empty()) then_shaders = LoadShaders(then, {}, draws());
+  if (!execution_set.empty()) initial_shaders = LoadShaders(execution_set, {}, draws());
   if (draws()) {
     const bool writes = std::ranges::any_of(shaders, &Shader::has_atomic_add) ||
                         std::ranges::any_of(then_shaders, &Shader::has_atomic_add);
@@ -87,6 +92,8 @@ Plan::Plan(Options options)
 
   if (push_address) push = std::max(push, kPushBytesWithAddress);
   if (indirect) call = Call::kIndirect;
+  maintenance6 |= inline_layout;
+  const_features |= newer_features;
   libraries |= destroy_libraries;
   secondary |= secondary_twice;
   simultaneous |= pending_twice;

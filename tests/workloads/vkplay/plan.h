@@ -33,6 +33,7 @@ struct Plan : Options {
 
   std::vector<Shader> shaders;
   std::vector<Shader> then_shaders;
+  std::vector<Shader> initial_shaders;  // Of the execution set.
   VkShaderStageFlags stages = 0;
   VkPipelineBindPoint bind_point = VK_PIPELINE_BIND_POINT_COMPUTE;
   VkPipelineStageFlags writing_stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;  // 0 if no stage writes buffers.

@@ -11,6 +11,7 @@ VkCommandBufferUsageFlags Usage(bool simultaneous) {
 
 Recording::Recording(const Device& device) : device_(device), pool_(MakeCommandPool(device)) {
   const Plan& plan = device.plan();
+  if (plan.preprocess) prologue_ = primaries_.emplace_back(AllocateCommands(device, pool_));
   for (int part = 0; part < (plan.suspend ? 2 : 1); ++part) {
     primaries_.push_back(AllocateCommands(device, pool_));
     if (plan.secondary)
@@ -20,18 +21,20 @@ Recording::Recording(const Device& device) : device_(device), pool_(MakeCommandP
 
 void Recording::Record(const Work& work, uint32_t frame) {
   VK_CHECK(vkResetCommandPool(device_, pool_, 0));
-  for (size_t part = 0; part < primaries_.size(); ++part) RecordPart(part, work, frame);
+  if (prologue_) BeginCommands(prologue_);
+  const auto parts = std::span(primaries_).subspan(prologue_ ? 1 : 0);
+  for (size_t part = 0; part < parts.size(); ++part) RecordPart(part, parts[part], work, frame);
+  if (prologue_) VK_CHECK(vkEndCommandBuffer(prologue_));
 }
 
-void Recording::RecordPart(size_t part, const Work& work, uint32_t frame) {
+void Recording::RecordPart(size_t part, VkCommandBuffer primary, const Work& work, uint32_t frame) {
   const Plan& plan = device_.plan();
   const bool is_first = part == 0;
-  const bool is_last = part + 1 == primaries_.size();
+  const bool is_last = primary == primaries_.back();
   VkRenderingFlags rendering = 0;
   if (!is_first) rendering |= VK_RENDERING_RESUMING_BIT;
   if (!is_last) rendering |= VK_RENDERING_SUSPENDING_BIT;
 
-  VkCommandBuffer primary = primaries_[part];
   BeginCommands(primary, Usage(plan.simultaneous));
   if (is_first && plan.submits_overlap()) work.OrderBeforeShaders(primary);
   if (is_first && plan.clear == Clear::kFill) work.ClearTarget(primary);
@@ -39,7 +42,7 @@ void Recording::RecordPart(size_t part, const Work& work, uint32_t frame) {
   if (plan.secondary) {
     VkCommandBuffer secondary = secondaries_[part];
     work.pass().BeginSecondary(secondary, Usage(plan.simultaneous || plan.secondary_twice), rendering);
-    work.Record(secondary, frame);
+    work.Record(secondary, prologue_, frame);
     VK_CHECK(vkEndCommandBuffer(secondary));
     vkCmdExecuteCommands(primary, 1, &secondary);
     if (plan.secondary_twice) {
@@ -47,7 +50,7 @@ void Recording::RecordPart(size_t part, const Work& work, uint32_t frame) {
       vkCmdExecuteCommands(primary, 1, &secondary);
     }
   } else {
-    work.Record(primary, frame);
+    work.Record(primary, prologue_, frame);
   }
   work.pass().End(primary);
   if (is_last && plan.clear == Clear::kFillAfter) work.ClearTarget(primary);

@@ -68,13 +68,9 @@ class WrittenSets : public Descriptors {
     const Plan& plan = device_.plan();
     const uint32_t index = layout_.buffer_set_index();
     if (plan.maintenance6) {
-      const VkBindDescriptorSetsInfoKHR info{VK_STRUCTURE_TYPE_BIND_DESCRIPTOR_SETS_INFO_KHR,
-                                             nullptr,
-                                             plan.stages,
-                                             layout_,
-                                             index,
-                                             1,
-                                             &sets_[first]};
+      VkBindDescriptorSetsInfoKHR info{
+          VK_STRUCTURE_TYPE_BIND_DESCRIPTOR_SETS_INFO_KHR, nullptr, plan.stages, {}, index, 1, &sets_[first]};
+      layout_.NameIn(info, info.layout);
       return VK_FN(device_, vkCmdBindDescriptorSets2KHR)(commands, &info);
     }
     const uint32_t offsets[] = {0, plan.dynamic_offset};
@@ -109,8 +105,9 @@ class PushedSet : public Descriptors {
     const Plan& plan = device_.plan();
     const uint32_t index = layout_.buffer_set_index();
     if (plan.maintenance6) {
-      const VkPushDescriptorSetInfoKHR info{
-          VK_STRUCTURE_TYPE_PUSH_DESCRIPTOR_SET_INFO_KHR, nullptr, plan.stages, layout_, index, 1, &write};
+      VkPushDescriptorSetInfoKHR info{
+          VK_STRUCTURE_TYPE_PUSH_DESCRIPTOR_SET_INFO_KHR, nullptr, plan.stages, {}, index, 1, &write};
+      layout_.NameIn(info, info.layout);
       return VK_FN(device_, vkCmdPushDescriptorSet2KHR)(commands, &info);
     }
     VK_FN(device_, vkCmdPushDescriptorSetKHR)(commands, plan.bind_point, layout_, index, 1, &write);

@@ -24,6 +24,7 @@ std::vector<VkShaderCreateInfoEXT> Describe(const Plan& plan, const Layout& layo
                                .pName = shader.entry.c_str(),
                                .pSpecializationInfo = extras.specialization()};
     if (plan.objects == Linkage::kLinked && plan.draws()) info.flags |= VK_SHADER_CREATE_LINK_STAGE_BIT_EXT;
+    if (!plan.execution_set.empty()) info.flags |= VK_SHADER_CREATE_INDIRECT_BINDABLE_BIT_EXT;
     if (plan.base) info.flags |= VK_SHADER_CREATE_DISPATCH_BASE_BIT_EXT;
     if (shader.stage == VK_SHADER_STAGE_MESH_BIT_EXT && infos.empty())
       info.flags |= VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT;

@@ -4,7 +4,7 @@
 
 namespace vkplay {
 
-StageExtras::StageExtras(const Plan& plan, [[maybe_unused]] const Layout& layout) {
+StageExtras::StageExtras(const Plan& plan, const Layout& layout) {
   static constexpr VkSpecializationMapEntry kEntries[] = {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}};
   if (plan.local_size[0] != 0) {
     specialization_ = {Count(kEntries), kEntries, sizeof(plan.local_size), plan.local_size.data()};
@@ -16,6 +16,11 @@ StageExtras::StageExtras(const Plan& plan, [[maybe_unused]] const Layout& layout
               .resourceMask = VK_SPIRV_RESOURCE_TYPE_ALL_EXT,
               .source = VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_CONSTANT_OFFSET_EXT,
               .sourceData = {.constantOffset = {.heapArrayStride = kHeapStride}}};
+  if (plan.heap_index_at) {
+    mapping_.source = VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_PUSH_INDEX_EXT;
+    mapping_.sourceData.pushIndex = {
+        .pushOffset = *plan.heap_index_at, .heapIndexStride = kHeapStride, .heapArrayStride = kHeapStride};
+  }
   mappings_ = {VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT, nullptr, 1, &mapping_};
   chain_ = &mappings_;
 }

@@ -11,11 +11,11 @@ Work::Work(const Device& device, const BufferPair& buffers, VkDeviceAddress addr
       descriptors_(plan_.descriptors_in_memory() ? MakeMemoryDescriptors(device, layout_, buffers)
                                                  : MakeSetDescriptors(device, layout_, buffers)),
       pass_(device),
-      launcher_(device, MakeProgram(device, layout_, pass_, plan_.shaders), plan_.commands) {
-  if (!plan_.then.empty()) then_.emplace(device, MakeProgram(device, layout_, pass_, plan_.then_shaders), 1);
+      launcher_(device, layout_, pass_, plan_.shaders, plan_.commands) {
+  if (!plan_.then.empty()) then_.emplace(device, layout_, pass_, plan_.then_shaders, 1);
 }
 
-void Work::Record(VkCommandBuffer commands, uint32_t frame) const {
+void Work::Record(VkCommandBuffer commands, VkCommandBuffer prologue, uint32_t frame) const {
   const auto label = Label(commands, plan_.label);
   launcher_.Bind(commands);
   layout_.PushAll(commands, frame, address_);
@@ -24,12 +24,12 @@ void Work::Record(VkCommandBuffer commands, uint32_t frame) const {
     layout_.PushCommand(commands, i);
     if (i > 0 && !plan_.draws()) OrderBeforeShaders(commands);
     const auto inner_label = Label(commands, i % 2 == 1 ? plan_.inner_label : "");
-    launcher_.Launch(commands, i);
+    launcher_.Launch(commands, prologue, i);
   }
   if (!then_) return;
   if (!plan_.draws()) OrderBeforeShaders(commands);
   then_->Bind(commands);
-  then_->Launch(commands, 0);
+  then_->Launch(commands, prologue, 0);
 }
 
 void Work::OrderBeforeShaders(VkCommandBuffer commands) const {

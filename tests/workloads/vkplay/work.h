@@ -20,8 +20,8 @@ class Work {
   const Pass& pass() const { return pass_; }
 
   // Records the commands, inside the pass. State is bound once and only the first pushed word changes,
-  // so a layer that disturbs state changes the checksum.
-  void Record(VkCommandBuffer commands, uint32_t frame) const;
+  // so a layer that disturbs state changes the checksum. `prologue` is for --preprocess.
+  void Record(VkCommandBuffer commands, VkCommandBuffer prologue, uint32_t frame) const;
 
   // Each records a barrier after the shaders' writes, if there are any. Not for use inside a render pass.
   void OrderBeforeShaders(VkCommandBuffer commands) const;  // Nothing with --no-barriers.
