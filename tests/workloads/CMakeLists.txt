@@ -103,3 +103,7 @@ add_library(own_libraries MODULE own_libraries.cc)
 target_link_libraries(own_libraries PRIVATE protobuf::libprotobuf spdlog::spdlog)
 target_compile_options(own_libraries PRIVATE -O0)
 set_target_properties(own_libraries PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${out})
+
+add_library(failing_malloc MODULE failing_malloc.cc)
+target_link_libraries(failing_malloc PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(failing_malloc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${out})

@@ -120,7 +120,7 @@ void CommandBuffer::ReportContestedTail() {
                   RemedyFor(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)));
 }
 
-void OnCommandFailed(VkCommandBuffer commands) noexcept {
+void OnHookFailed(VkCommandBuffer commands) noexcept {
   if (const auto state = CommandBuffer::All().Find(commands)) state->SetFailure(VK_ERROR_OUT_OF_HOST_MEMORY);
 }
 

@@ -36,6 +36,7 @@ struct CommandPools : DeviceObserver {
 void InstallCommands(Device& device);
 
 // InstallCommands installs these, each from a file of its own.
+Hooks GeneratedCommandHooks();
 Hooks StateCommandHooks();
 Hooks WorkCommandHooks();
 void InstallGeneratedCommands(Device& device);

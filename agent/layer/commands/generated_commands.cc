@@ -298,6 +298,8 @@ void CmdExecuteGeneratedCommandsEXT(VkCommandBuffer handle, VkBool32 is_preproce
   commands.Notify(&CommandObserver::OnWorkRecorded, generation.work());
 }
 
+}  // namespace
+
 Hooks GeneratedCommandHooks() {
   using PipelineWrite = VkWriteIndirectExecutionSetPipelineEXT;
   using ShaderWrite = VkWriteIndirectExecutionSetShaderEXT;
@@ -318,8 +320,6 @@ Hooks GeneratedCommandHooks() {
       SHADERLOG_HOOK(CmdExecuteGeneratedCommandsEXT),
   };
 }
-
-}  // namespace
 
 void InstallGeneratedCommands(Device& device) {
   device.AddPart<GeneratedCommands>();

@@ -86,7 +86,7 @@ struct AnyCommand<std::index_sequence<kIntegers...>, std::index_sequence<kFloats
       commands.Notify(&CommandObserver::OnUnsupportedCommand, std::string_view(command.name));
     }
   } catch (...) {
-    OnCommandFailed(handle);
+    OnHookFailed(handle);
   }
 
   template <size_t kIndex>

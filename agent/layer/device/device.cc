@@ -19,7 +19,15 @@ void Populate(std::span<char> memory) {
   });
 }
 
+void StopCaptureOf(DispatchKey key) {
+  const auto entry = DeviceEntry::All().Find(key);
+  if (entry && entry->captured) entry->captured->StopCapture("out of memory");
+}
+
 }  // namespace
+
+void OnHookFailed(VkDevice device) noexcept { StopCaptureOf(DispatchKeyOf(device)); }
+void OnHookFailed(VkQueue queue) noexcept { StopCaptureOf(DispatchKeyOf(queue)); }
 
 Device::Device(const Driver& driver, Capture::Setup setup)
     : driver_(driver), capture_(WithAllocator(std::move(setup))) {}

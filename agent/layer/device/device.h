@@ -100,6 +100,8 @@ class Device {
     }
   }
 
+  void StopCapture(const char* reason) noexcept;
+
   // Returns the result of a call to the driver. If that says that the device was lost, it ends the run first,
   // since the program may not live much longer.
   VkResult CheckForLoss(VkResult result);
@@ -109,7 +111,6 @@ class Device {
  private:
   Capture::Setup WithAllocator(Capture::Setup setup);
   LogBacking AllocateLog(std::span<char> shared);
-  void StopCapture(const char* reason) noexcept;
 
   const Driver driver_;
   Capture capture_;

@@ -20,8 +20,13 @@ struct Hook {
 };
 using Hooks = std::vector<Hook>;
 
-// Makes vkEndCommandBuffer fail, which is how Vulkan tells a program that a command may be missing.
-void OnCommandFailed(VkCommandBuffer commands) noexcept;
+// What happens when a hook that returns nothing has thrown, by its first argument. For a command buffer,
+// vkEndCommandBuffer fails, which is how Vulkan tells a program that a command may be missing. For a device
+// or a queue, capture ends with a notice, since the layer's state may be out of step.
+void OnHookFailed(VkCommandBuffer commands) noexcept;
+void OnHookFailed(VkDevice device) noexcept;
+void OnHookFailed(VkQueue queue) noexcept;
+inline void OnHookFailed(const void* /*instance_or_physical_device*/) noexcept {}
 
 // Wraps a hook so that no exception crosses into C. Hooks turn capture off when it fails, so all that reaches
 // this far is a lack of memory for something that the program's call can't go on without. The program is told
@@ -31,16 +36,13 @@ struct Boundary;
 
 template <typename Result, typename... Args, Result (*kFunction)(Args...)>
 struct Boundary<Result (*)(Args...), kFunction> {
-  static constexpr bool kRecordsCommand =
-      std::is_same_v<std::tuple_element_t<0, std::tuple<Args...>>, VkCommandBuffer>;
-
   static VKAPI_ATTR Result VKAPI_CALL Call(Args... args) noexcept try {
     return kFunction(args...);
   } catch (...) {
     if constexpr (std::is_same_v<Result, VkResult>) {
       return VK_ERROR_OUT_OF_HOST_MEMORY;
     } else {
-      if constexpr (kRecordsCommand) OnCommandFailed(std::get<0>(std::tie(args...)));
+      OnHookFailed(std::get<0>(std::tie(args...)));
       return Result();
     }
   }

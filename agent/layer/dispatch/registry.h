@@ -12,9 +12,8 @@ namespace shaderlog::agent {
 
 struct RegisteredCommand {
   std::string_view name;
-  std::string_view
-      canonical_name;         // Differs if this is an alias, such as an extension's name for a core command.
-  std::string_view provider;  // The version or extension that has it.
+  std::string_view canonical_name;  // Differs if this is an alias.
+  std::string_view provider;        // The version or extension that has it.
   bool may_run_shaders_or_push;
 };
 

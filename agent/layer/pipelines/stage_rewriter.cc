@@ -106,8 +106,7 @@ RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requ
     if (result.needs.pins_tail) {
       Fail(
           "its pipeline may use the last 8 bytes of push constants through {}, and capture needs those; "
-          "leave them "
-          "free, or {}",
+          "leave them free, or {}",
           pinned_by, RemedyFor(pinned_by));
     }
     if (result.needs.logs) PrepareToLog(device);
