@@ -114,7 +114,8 @@ Owned<VkIndirectCommandsLayoutEXT> GeneratedCommands::MakeTokens(const Layout& l
   VkIndirectCommandsPushConstantTokenEXT push{};
   if (plan_.push_token) {
     const bool is_data = plan_.descriptors == DescriptorStyle::kHeap;
-    push.updateRange = {is_data ? VK_SHADER_STAGE_ALL : plan_.stages, 0, layout.ranges()[0].size};
+    push.updateRange = {is_data ? VkShaderStageFlags{VK_SHADER_STAGE_ALL} : plan_.stages, 0,
+                        layout.ranges()[0].size};
     add(is_data ? VK_INDIRECT_COMMANDS_TOKEN_TYPE_PUSH_DATA_EXT
                 : VK_INDIRECT_COMMANDS_TOKEN_TYPE_PUSH_CONSTANT_EXT,
         {.pPushConstant = &push}, offsetof(Sequence, pushes));
