@@ -91,7 +91,7 @@ NEWER_CASES = [
         ("fill:a2 touch:a,b", "which the fill in submit 0 wrote through 'a2'"),
         ("update:a touch.scale:a,b", "within bytes 0..3, which the update"),
         (f"{WRITE} copy:b,c", "the copy in submit 0 (after dispatch 0) reads 'b' within bytes 8..511"),
-        (f"copy:c.lo,b {READ}", "within bytes 0..255, which the copy in submit 0 wrote"),
+        (f"copy:d.lo,b {READ}", "within bytes 0..255, which the copy in submit 0 wrote"),
         ("touch.add:a,b upload:b", "the copy to an image in submit 0 (after dispatch 0) reads 'b'"),
         (f"download:b {READ}", "which the copy from an image in submit 0 wrote"),
         (f"query:b {READ}", "which the copy of query results in submit 0 wrote"),

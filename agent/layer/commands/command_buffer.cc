@@ -35,12 +35,13 @@ void CommandBuffer::Reset() {
 void CommandBuffer::ForgetState() {
   bound_ = {};
   graphics_shaders_ = {};
-  ForgetPushes();
-}
-
-void CommandBuffer::ForgetPushes() {
   push_constants_.Forget();
   push_data_.Forget();
+}
+
+void CommandBuffer::NoteUnknownPush() {
+  push_constants_.NoteUnknownPush();
+  push_data_.NoteUnknownPush();
 }
 
 void CommandBuffer::BindPipeline(VkPipelineBindPoint point, VkPipeline handle) {

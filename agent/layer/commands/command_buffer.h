@@ -46,7 +46,7 @@ class CommandBuffer {
 
   // Bindings and pushed values are undefined after executing secondaries.
   void ForgetState();
-  void ForgetPushes();
+  void NoteUnknownPush();
 
   void BindPipeline(VkPipelineBindPoint point, VkPipeline handle);
   // A null handle unbinds the stage.

@@ -15,7 +15,8 @@ class CommandObserver {
   virtual void OnIndirectArguments(CommandBuffer& /*commands*/, const VkDescriptorBufferInfo& /*range*/) {}
   // The same, for arguments that are given by address.
   virtual void OnIndirectAddress(CommandBuffer& /*commands*/, const VkDeviceAddressRangeKHR& /*range*/) {}
-  // A command has been recorded that may run shaders, in a way that the layer can't follow.
+  // A command has been recorded that may run shaders, in a way that the layer can't follow. The name lives as
+  // long as the device.
   virtual void OnUnsupportedCommand(CommandBuffer& /*commands*/, std::string_view /*name*/) {}
   // A dispatch, draw or ray trace has been recorded.
   virtual void OnWorkRecorded(CommandBuffer& /*commands*/, const Work& /*work*/) {}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace shaderlog::agent {
 
@@ -19,6 +20,12 @@ void PushState::Forget() {
   layout_ = nullptr;
   displaced_.clear();
   displaced_stages_ = 0;
+  may_have_gaps_ = true;
+}
+
+void PushState::NoteUnknownPush() {
+  Forget();
+  may_have_gaps_ = false;
 }
 
 template <typename Test>
@@ -70,7 +77,11 @@ void PushState::BringBack(const PushLayout& layout) {
   PushAgain(0);
 }
 
-void PushState::PushSlotAddress(const PushLayout& layout, uint64_t address) const {
+void PushState::PushSlotAddress(const PushLayout& layout, uint64_t address) {
+  // A rewritten shader's block reaches to the tail, and the validation layer wants all of it set (VUID
+  // 11376).
+  if (layout.is_push_data() && std::exchange(may_have_gaps_, false))
+    layout.Push(commands_, 0, static_cast<uint32_t>(words_.size()) * 4, words_.data());
   layout.Push(commands_, static_cast<uint32_t>(words_.size() - kAddressWords) * 4, sizeof address, &address);
 }
 

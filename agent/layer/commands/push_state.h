@@ -29,6 +29,8 @@ class PushState {
 
   // Pushed values are undefined at the start of a recording, and after it executes secondaries.
   void Forget();
+  // A command that the layer can't read has pushed, so the layer must bring back nothing older.
+  void NoteUnknownPush();
 
   // Makes a push of the program's. `through` is as for PushLayout::Push.
   void Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
@@ -39,7 +41,7 @@ class PushState {
     if ((displaced_stages_ & layout.program_stages()) != 0) BringBack(layout);
   }
 
-  void PushSlotAddress(const PushLayout& layout, uint64_t address) const;
+  void PushSlotAddress(const PushLayout& layout, uint64_t address);
   void UndoSlotAddress(const PushLayout& layout) const;
 
  private:
@@ -61,6 +63,7 @@ class PushState {
   const PushLayout* layout_ = nullptr;  // Of the last push.
   std::vector<uint32_t> words_;
   std::vector<VkShaderStageFlags> stages_;  // For each word. 0 unless it was pushed through `layout_`.
+  bool may_have_gaps_ = true;               // Words of push data that nobody has pushed.
   std::vector<DisplacedWord> displaced_;
   VkShaderStageFlags displaced_stages_ = 0;  // All of theirs, which spares most commands a search.
 };

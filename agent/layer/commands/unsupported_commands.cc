@@ -21,6 +21,7 @@ constexpr auto kHarmlessCommands = std::to_array<std::string_view>({
     "vkCmdPushDescriptorSet2",
     "vkCmdPushDescriptorSetWithTemplate",
     "vkCmdPushDescriptorSetWithTemplate2",
+    "vkCmdSetDispatchParametersARM",
 });
 
 constexpr size_t kMaxUnsupportedCommands = 32;
@@ -80,7 +81,7 @@ struct AnyCommand<std::index_sequence<kIntegers...>, std::index_sequence<kFloats
     commands.device().Guard([&] { ReportUse(commands.device(), command); });
     if (command.name.starts_with("vkCmdPush")) {
       record();
-      commands.ForgetPushes();  // Or the layer would bring back older values.
+      commands.NoteUnknownPush();
     } else {
       commands.WithSlot(ShadersRunBy(command.name, commands), record);
       commands.Notify(&CommandObserver::OnUnsupportedCommand, std::string_view(command.name));

@@ -138,7 +138,8 @@ void DeviceRequest::ReadProgramsChoices() {
   traits_.generates_commands = IsEnabled(VK_EXT_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME);
   traits_.generates_unsupported_commands = IsEnabled(VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME);
   traits_.has_inline_layouts = IsEnabled(VK_NV_PER_STAGE_DESCRIPTOR_SET_EXTENSION_NAME);
-  traits_.has_independent_shaders = IsEnabled(VK_KHR_MAINTENANCE_11_EXTENSION_NAME);
+  traits_.has_independent_shaders = Requests(&VkPhysicalDeviceMaintenance11FeaturesKHR::maintenance11,
+                                             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_11_FEATURES_KHR);
   if (IsEnabled(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)) {
     const auto heaps = MorePropertiesOf<VkPhysicalDeviceDescriptorHeapPropertiesEXT>(
         physical_device_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_HEAP_PROPERTIES_EXT);

@@ -35,4 +35,12 @@ void Resources::OnIndirectArguments(CommandBuffer& commands, const VkDescriptorB
   UsageRecorder(commands).Add(ResourceUsageLog::Arguments{range});
 }
 
+void Resources::OnIndirectAddress(CommandBuffer& commands, const VkDeviceAddressRangeKHR& range) {
+  UsageRecorder(commands).Add(ResourceUsageLog::Arguments{range});
+}
+
+void Resources::OnUnsupportedCommand(CommandBuffer& commands, std::string_view name) {
+  UsageRecorder(commands).Add(ResourceUsageLog::Untracked{name});
+}
+
 }  // namespace shaderlog::agent

@@ -52,6 +52,8 @@ class Resources : public PipelineObserver, public CommandObserver {
   void OnPipelineLayoutCreated(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& info) override;
   void OnPipelineLayoutDestroying(VkPipelineLayout layout) override;
   void OnIndirectArguments(CommandBuffer& commands, const VkDescriptorBufferInfo& range) override;
+  void OnIndirectAddress(CommandBuffer& commands, const VkDeviceAddressRangeKHR& range) override;
+  void OnUnsupportedCommand(CommandBuffer& commands, std::string_view name) override;
 
  private:
   Device& device_;
