@@ -69,12 +69,16 @@ void WriteAll(int fd, std::string_view bytes) {
 
 std::string ReadFile(const std::string& path, size_t limit) {
   const UniqueFd file = OpenFile(path, O_RDONLY);
+  const auto check = [&](uint64_t size) {
+    if (size > limit) Fail("{} is longer than the limit of {} bytes", path, limit);
+  };
+  check(FileSize(file));  // A pipe has no size, and is checked as it is read.
   std::string bytes;
   std::array<char, 1 << 16> chunk;
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size()))) {
     if (count < 0) FailErrno("read", path);
     bytes.append(chunk.data(), count);
-    if (bytes.size() > limit) Fail("{} is longer than the limit of {} bytes", path, limit);
+    check(bytes.size());
   }
   return bytes;
 }

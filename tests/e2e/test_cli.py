@@ -4,6 +4,7 @@ import json
 import os
 import re
 import socket
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -137,3 +138,17 @@ def test_instrument(box):
     assert "fs" in box.cli("instrument", "mixed_stages.spv", out, "--entry", "typo", status=1).stderr
     (box.folder / "notes.md").write_text("# This is no shader\n" * 4)
     assert "notes.md: " in box.cli("instrument", box.folder / "notes.md", out, status=1).stderr
+
+
+@pytest.mark.parametrize("line", ["instrument huge.spv out.spv", "cfg huge.spv",
+                                  "import --layout append:%u --shader huge.spv dump"])
+def test_an_oversized_module_is_refused_unread(box, line):
+    limit = 256 << 20
+    (box.folder / "dump").write_bytes(bytes(16))
+    with (box.folder / "huge.spv").open("wb") as module:
+        module.truncate(limit + 4)
+    process = box.start([SHADERLOG, *line.split()], cwd=box.folder, stderr=subprocess.PIPE)
+    assert f"huge.spv is longer than the limit of {limit} bytes" in process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 1 and usage.ru_maxrss << 10 < limit
