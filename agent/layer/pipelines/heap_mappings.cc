@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "agent/layer/dispatch/chain.h"
+#include "lib/base/error.h"
+#include "lib/spirv/push_block.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -18,6 +20,19 @@ uint64_t LastOffset(const VkDescriptorSetAndBindingMappingEXT& mapping, const So
       (mapping.resourceMask & VK_SPIRV_RESOURCE_TYPE_COMBINED_SAMPLED_IMAGE_BIT_EXT) != 0 &&
       !source.useCombinedImageSamplerIndex;
   return std::max(source.pushOffset, has_sampler ? source.samplerPushOffset : 0);
+}
+
+// The shader's uniform blocks lie in the push data itself.
+uint64_t EndOfBlocks(const VkDescriptorSetAndBindingMappingEXT& mapping, std::span<const uint32_t> code) {
+  if (code.empty()) return 0;
+  try {
+    const std::optional<uint64_t> bytes = spirv::UniformBlockBytes(
+        spirv::Module(code), mapping.descriptorSet, mapping.firstBinding, mapping.bindingCount);
+    if (!bytes) return kUnknownEnd;
+    return *bytes == 0 ? 0 : mapping.sourceData.pushDataOffset + *bytes;
+  } catch (const Error&) {
+    return kUnknownEnd;
+  }
 }
 
 // Where the push data that a mapping reads ends.
@@ -38,7 +53,7 @@ uint64_t EndOfReads(const VkDescriptorSetAndBindingMappingEXT& mapping, std::spa
     case VK_DESCRIPTOR_MAPPING_SOURCE_RESOURCE_HEAP_DATA_EXT:
       return source.heapData.pushOffset + kIndexBytes;
     case VK_DESCRIPTOR_MAPPING_SOURCE_PUSH_DATA_EXT:
-      return code.empty() ? 0 : kUnknownEnd;
+      return EndOfBlocks(mapping, code);
     case VK_DESCRIPTOR_MAPPING_SOURCE_PUSH_ADDRESS_EXT:
       return source.pushAddressOffset + kAddressBytes;
     case VK_DESCRIPTOR_MAPPING_SOURCE_INDIRECT_ADDRESS_EXT:
