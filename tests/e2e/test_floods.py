@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from cli_support import Terminal
-from harness import SHADERLOG, TIMEOUT, checksum, faulty, vkplay
+from harness import SHADERLOG, TIMEOUT, assert_ids_as_stated, checksum, faulty, vkplay
 from test_questions import SHADERS, compile_shader, diff
 
 FRAME, FRAME_RECORDS = "flood.spv --groups=16384", 1 << 20
@@ -51,6 +51,21 @@ def test_lesser_drivers_still_hold_four_million_records_in_one_submit(box, fault
     box.run(vkplay("flood.spv --groups=62500"), env=faulty(fault))
     assert box.count() == 4_000_000
     assert [r["args"][1] for r in box.json("query", "--thread", "3999999")] == [999999.75]
+
+
+@pytest.mark.driver
+def test_lanes_that_do_not_reconverge_write_packets_of_their_own(box):
+    stray = faulty("stray-lanes")
+    records = box.play("hello.spv --groups=3,2,2", env=stray).records
+    assert_ids_as_stated(records)
+    assert len({record["thread"] for record in records}) == len(records) == 192
+
+    def stored_of_a_flood(env):
+        box.run(vkplay("flood.spv --groups=2048"), "--buffer-size", "1M", env=env)
+        assert box.count() + box.last_run()["lost"]["gpu"] == 2048 * 64
+        return box.count()
+
+    assert 0 < stored_of_a_flood(stray) < stored_of_a_flood({})
 
 
 def test_a_file_gets_every_line_of_a_flood(box):

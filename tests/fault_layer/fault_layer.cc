@@ -8,6 +8,7 @@
 //   no-addresses      There are no buffer device addresses.
 //   no-vertex-stores  There is no vertexPipelineStoresAndAtomics.
 //   no-subgroups      No stage has subgroup operations.
+//   stray-lanes       Two ballots never compare equal, as if a subgroup's lanes never reconverged.
 //   picky-compiler    Compute pipelines fail if their module uses device addresses.
 //   discrete          The device claims to be a discrete GPU.
 //   gpu-no-import     Both discrete and no-import.
@@ -27,6 +28,7 @@
 #include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "agent/layer/dispatch/loader_link.h"
 
@@ -139,9 +141,23 @@ VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
   return NEXT(vkAllocateMemory)(device, info, allocator, memory);
 }
 
+void MakeBallotsDiffer(std::vector<uint32_t>& code) {
+  constexpr size_t kHeaderWords = 5;
+  uint32_t previous = spv::OpNop;
+  for (size_t at = kHeaderWords; at < code.size(); at += code[at] >> spv::WordCountShift) {
+    const uint32_t op = code[at] & spv::OpCodeMask;
+    if (previous == spv::OpGroupNonUniformBallot && op == spv::OpIEqual) code[at] ^= op ^ spv::OpINotEqual;
+    previous = op;
+  }
+}
+
 VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo* info,
                             const VkAllocationCallbacks* allocator, VkShaderModule* module) {
-  const VkResult result = NEXT(vkCreateShaderModule)(device, info, allocator, module);
+  std::vector code(info->pCode, info->pCode + info->codeSize / 4);
+  if (Fault() == "stray-lanes") MakeBallotsDiffer(code);
+  VkShaderModuleCreateInfo compiled = *info;
+  compiled.pCode = code.data();
+  const VkResult result = NEXT(vkCreateShaderModule)(device, &compiled, allocator, module);
   if (std::count(info->pCode, info->pCode + info->codeSize / 4,
                  spv::CapabilityPhysicalStorageBufferAddresses) != 0) {
     modules_with_addresses.insert(*module);
