@@ -77,7 +77,9 @@ std::vector<Id> CallbacksOf(const Module& module, Instruction instruction) {
   if (!instruction.is_from_extension()) return callbacks;
   for (const uint32_t operand : instruction.From(0)) {
     const std::optional<Instruction> definition = module.FindDefinition(operand);
-    if (definition && definition->op() == spv::OpFunction) callbacks.push_back(operand);
+    if (!definition || definition->op() != spv::OpFunction) continue;
+    if (std::ranges::count(EntryPoints(module), operand, &EntryPoint::function) == 0)
+      callbacks.push_back(operand);
   }
   return callbacks;
 }

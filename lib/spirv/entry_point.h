@@ -35,8 +35,8 @@ EntryPoint FindEntryPoint(const Module& module, std::optional<std::string_view> 
                           std::optional<Stage> stage);
 
 // Returns the functions that an extension's instruction takes as operands, as coopMatPerElementNV does. This
-// needs no grammar, so a literal that equals a function's id counts too. That function is then instrumented
-// needlessly.
+// needs no grammar, so a literal that equals a function's id counts too, and that function is instrumented
+// needlessly. An entry point never counts, since nothing may call it.
 std::vector<Id> CallbacksOf(const Module& module, Instruction instruction);
 
 // Returns the bodies of the entry point and of every function that it can reach, in the module's order.

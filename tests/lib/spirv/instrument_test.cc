@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <map>
+#include <set>
+
 #include "lib/packet/packet.h"
 #include "lib/spirv/printf_pass.h"
 #include "lib/spirv/push_block.h"
@@ -116,6 +119,39 @@ TEST(Instrument, UsesTheShadersOwnSignedBuiltIn) {
   EXPECT_THAT(text, HasSubstr("BuiltIn VertexIndex"));
   EXPECT_EQ(text.find("BuiltIn VertexIndex"), text.rfind("BuiltIn VertexIndex"));
   EXPECT_THAT(text, HasSubstr("BuiltIn ViewIndex"));
+}
+
+// VUID-ViewIndex-ViewIndex-04401.
+TEST(Instrument, AddsTheViewIndexOnlyWhereVulkanAllowsIt) {
+  const std::set allowed{Stage::kVertex,   Stage::kTessControl, Stage::kTessEval,
+                         Stage::kGeometry, Stage::kFragment,    Stage::kMesh};
+  Probes probes{.trace = true};
+  probes.checks.Add("all");
+  std::map<Stage, bool> has_view;
+  ForEachWorkload([&](const Module& module, EntryPoint entry) {
+    if (has_view.contains(entry.stage()) || module.HasCapability(spv::CapabilityMultiView)) return;
+    const Words code = Instrument(module, entry, {.multiview = true}, 0, probes).code;
+    has_view[entry.stage()] = Disassemble(code).find("BuiltIn ViewIndex") != std::string::npos;
+  });
+  EXPECT_EQ(has_view.size(), 14) << "every stage";
+  for (const auto& [stage, has] : has_view) EXPECT_EQ(has, allowed.contains(stage)) << kStageNames[stage];
+}
+
+TEST(Instrument, FollowsAFunctionThatIsAnOperandUnlessItIsAnEntryPoint) {
+  for (const bool is_entry : {false, true}) {
+    Source source{.globals = R"(%other = OpFunction %void None %action
+                                %other_start = OpLabel
+                                %call = OpExtInst %void %printf 1 %format
+                                OpReturn
+                                OpFunctionEnd)",
+                  .body = ""};
+    if (is_entry) source.entry = R"(OpEntryPoint Vertex %other "other")" + ("\n" + source.entry);
+    Words code = source.Code();
+    const Id other = Module(code).part(Part::kFunctions).front()[1];
+    code.insert(code.end() - 2, {2 << spv::WordCountShift | 0xFFF0, other});
+    const Module module(code);
+    EXPECT_EQ(CountPrintfs(module, FindEntryPoint(module, "main", {})), is_entry ? 0 : 1);
+  }
 }
 
 TEST(Instrument, PassesUnknownInstructionsThrough) {

@@ -137,6 +137,48 @@ TEST(Probes, WhatTheyDoNotUnderstandIsSkippedAndCounted) {
   EXPECT_THAT(ops, Contains("Op60000"));
 }
 
+void RenumberOpcode(Words& code, uint32_t from, uint32_t to) {
+  for (size_t at = Module::kHeaderWords; at < code.size(); at += code[at] >> spv::WordCountShift) {
+    if ((code[at] & spv::OpCodeMask) == from) code[at] ^= from ^ to;
+  }
+}
+
+// Each opcode in turn plays one from the future: a type, a constant, a value, a use of a pointer, and the end
+// of a block. The result is validated once the opcode has its own number again.
+TEST(Probes, AnInstructionNewerThanTheGrammarCostsOnlyItself) {
+  constexpr uint32_t kFuture = 60000;
+  Source source = WithBuffer(R"(%at = OpAccessChain %to_uint %buffer %u0 %u2
+                                %old = OpAtomicIIncrement %uint %at %u1 %u0
+                                %index = OpNot %uint %old
+                                %from = OpAccessChain %to_uint %buffer %u0 %index
+                                %got = OpLoad %uint %from
+                                %copy = OpCopyObject %Matrix %zeros
+                                %quotient = OpFDiv %float %f1 %f1
+                                %call = OpExtInst %void %printf 1 %format %index
+                                %is_zero = OpIEqual %bool %got %u0
+                                OpSelectionMerge %merge None
+                                OpBranchConditional %is_zero %stop %merge
+                                %stop = OpLabel
+                                OpUnreachable
+                                %merge = OpLabel)");
+  source.globals += "\n %Matrix = OpTypeMatrix %vec4 2\n %zeros = OpConstantNull %Matrix";
+  for (const spv::Op op :
+       {spv::OpTypeMatrix, spv::OpConstantNull, spv::OpNot, spv::OpAtomicIIncrement, spv::OpUnreachable}) {
+    SCOPED_TRACE(op);
+    Words code = source.Code();
+    RenumberOpcode(code, op, kFuture);
+    const Module module(code);
+    Instrumented result = Instrument(module, EntryPoints(module)[0], {}, 0, Checking("all", true));
+    RenumberOpcode(result.code, kFuture, op);
+    EXPECT_EQ(ValidationErrors(result.code), "");
+    EXPECT_LE(result.skipped, 1) << result.skipped_why;
+    std::vector<std::string> formats;
+    for (const Site& site : result.sites) formats.push_back(site.format.text());
+    EXPECT_THAT(formats, testing::IsSupersetOf({HasSubstr("hello"), HasSubstr("out-of-bounds read of data"),
+                                                HasSubstr("made a NaN"), HasSubstr("IEqual")}));
+  }
+}
+
 TEST(Probes, AVectorIsCheckedWhereItIsAValue) {
   const Source source{.annotations = "OpName %ones \"ones\"",
                       .globals = "%ones = OpConstantComposite %vec4 %f1 %f1 %f1 %f1",
