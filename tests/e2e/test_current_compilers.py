@@ -1,14 +1,19 @@
 """What each stack's own glslang emits: its debug information, and instructions newer than our SPIR-V headers."""
 
+import re
+
 import pytest
 
-from harness import SOURCE
+from harness import SOURCE, WORKLOADS
 from probe_support import compile_shader
 from stacks import CURRENT
 
 pytestmark = pytest.mark.driver
 
 SHADERS = SOURCE / "tests/workloads/shaders"
+# For a test of the current glslang and spirv-val that runs no shader.
+CURRENT_TOOLS = pytest.mark.stacks("modern")
+EVERY_PROBE = ["--trace", "--check", "all"]
 # Lavapipe has 8 x 8 matrices, and no real GPU does.
 MATRICES = pytest.mark.stacks("modern")
 TILE = """#extension GL_KHR_memory_scope_semantics : require
@@ -23,6 +28,66 @@ def compile_workload(box, source, *flags):
     return module
 
 
+def compile_current(box, source):
+    """One of the shaders that Debian's tools can't compile, and lavapipe can't run."""
+    module = box.folder / f"{source}.spv"
+    tool = ["spirv-as"] if source.endswith(".spvasm") else ["glslangValidator", "-V", "-g"]
+    box.call([*tool, "--target-env", "vulkan1.3", source, "-o", module], cwd=SHADERS / "current")
+    return module
+
+
+def rewrite(box, module, *flags):
+    """Validates the rewritten module. Returns its disassembly, and the command's notices."""
+    out = box.folder / "rewritten.spv"
+    notices = box.cli("instrument", module, out, *flags).stderr
+    box.call(["spirv-val", "--target-env", "vulkan1.3", out])
+    return box.call(["spirv-dis", out]).stdout, notices
+
+
+@CURRENT_TOOLS
+def test_every_workload_keeps_its_lines_and_stays_valid_with_the_current_glslang(box):
+    def logging_lines(module):
+        return set(re.findall(r"\\l(\d+): [^\\]*(?:printf|Printf|SHADERLOG_)", box.cli("cfg", module).stdout))
+
+    workloads = [line.split(";") for line in (WORKLOADS / "shaders.list").read_text().splitlines()]
+    compared = 0
+    for name, source, *flags in workloads:
+        if source.endswith(".spvasm") or "-gV" in flags:
+            continue
+        module = box.folder / f"{name}.spv"
+        box.call(["glslangValidator", "-V", "-gVS", *flags, source, "-o", module], cwd=SHADERS)
+        box.cli("instrument", module, module.with_suffix(".out"), *EVERY_PROBE)
+        box.call(["spirv-val", "--target-env", "vulkan1.3", module.with_suffix(".out")])
+        expected = logging_lines(WORKLOADS / module.name)
+        assert logging_lines(module) == expected, name
+        compared += bool(expected)
+    assert compared >= 50
+
+
+@CURRENT_TOOLS
+@pytest.mark.parametrize("source, skipped", [
+    ("abort.comp", None), ("heap.comp", "a descriptor heap"), ("matrices.comp", "a cooperative access"),
+    ("tensors.comp", "a tensor's coordinates"), ("untyped.spvasm", "an untyped pointer"),
+    ("vectors.comp", "a cooperative access")])
+def test_newer_instructions_stay_valid_under_each_pass(box, source, skipped):
+    module = compile_current(box, source)
+    printf_only, notices = rewrite(box, module)
+    assert "DebugPrintf" not in printf_only and not notices
+    for flags in ["--trace"], ["--check", "bounds"], ["--check", "nan"], ["--check", "races"]:
+        assert len(rewrite(box, module, *flags)[0]) > len(printf_only), f"{flags} added nothing"
+    for push_bytes in 128, 256:
+        text, notices = rewrite(box, module, *EVERY_PROBE, "--push-bytes", push_bytes)
+        assert "%push" not in text[text.index("= OpFunction "):], "it still reads the old push constants"
+        assert skipped in notices if skipped else not notices
+        assert "malformed" not in notices
+
+
+@CURRENT_TOOLS
+def test_an_invocation_logs_its_findings_before_it_aborts(box):
+    text, _ = rewrite(box, compile_current(box, "abort.comp"), "--check", "bounds")
+    assert re.findall(r"(Op\w+).*\n\s*OpAbortKHR", text) == ["OpFunctionCall"] * 2
+
+
 @pytest.mark.parametrize("flag", ["-g", "-gV", "-gVS"])
 def test_each_kind_of_debug_information_gives_files_and_lines(box, play_unharmed, flag):
     played = play_unharmed(str(compile_workload(box, "hello.comp", flag)))
@@ -32,7 +97,7 @@ def test_each_kind_of_debug_information_gives_files_and_lines(box, play_unharmed
 @CURRENT
 def test_graphics_stages_have_lines_under_every_probe(box, play_unharmed):
     vertex, fragment = (compile_workload(box, source, "-gVS") for source in ("paint.vert", "paint.frag"))
-    played = play_unharmed(f"{vertex} {fragment} --draw=4,3", "--trace", "--check", "all")
+    played = play_unharmed(f"{vertex} {fragment} --draw=4,3", *EVERY_PROBE)
     printed = {(record["file"], record["line"]) for record in played.records if "op" not in record}
     assert printed == {("paint.frag", 25), ("paint.vert", 15)}
     assert "debugPrintfEXT(" not in played.result.stderr and "tag + push.command" in box.cli(
@@ -50,14 +115,14 @@ void main() {
   target[100 + lane] = source[100 + lane];
   if (lane == 3) target[1 << 20 | source[0]] = 1;  // stray
 }""", "-g", "--target-env", "vulkan1.3", size="local_size_x = 8")
-    played = box.play(f"{shader} --commands=2 --ping-pong --no-barriers", "--check", "all", "--trace")
+    played = box.play(f"{shader} --commands=2 --ping-pong --no-barriers", *EVERY_PROBE)
     assert "malformed" not in played.result.stderr + str(box.json("shaders"))
     found = {(record["check"], record["line"]) for record in played.records if "check" in record}
     assert ("bounds", shader.line("stray")) in found and "hazards" in {check for check, _ in found}
 
 
 @MATRICES
-@pytest.mark.parametrize("flags", [[], ["--trace", "--check", "all"]])
+@pytest.mark.parametrize("flags", [[], EVERY_PROBE])
 def test_a_function_that_is_only_an_operand_prints_and_reads_push_constants(box, play_unharmed, flags):
     shader = compile_shader(box, TILE + """#extension GL_NV_cooperative_matrix2 : require
 layout(push_constant) uniform Push { uint command; };

@@ -20,8 +20,11 @@ foreach(program vkplay awkward vklisten vksteps)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${out})
 endforeach()
 
-# workload(NAME SOURCE [FLAG]...) builds shaders/SOURCE into NAME.spv.
+# workload(NAME SOURCE [FLAG]...) builds shaders/SOURCE into NAME.spv. It also adds its arguments to shaders.list, from
+# which a test compiles every shader again with another compiler.
+file(WRITE ${out}/shaders.list "")
 function(workload name source)
+  file(APPEND ${out}/shaders.list "${ARGV}\n")
   add_shader(vkplay shaders/${source} ${out}/${name}.spv ${ARGN})
 endfunction()
 
