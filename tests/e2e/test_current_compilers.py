@@ -16,6 +16,8 @@ CURRENT_TOOLS = pytest.mark.stacks("modern")
 EVERY_PROBE = ["--trace", "--check", "all"]
 # Lavapipe has 8 x 8 matrices, and no real GPU does.
 MATRICES = pytest.mark.stacks("modern")
+# NVIDIA's 580 driver has no heaps.
+UNTYPED = pytest.mark.stacks("modern")
 TILE = """#extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_cooperative_matrix : require
 #define Tile coopmat<uint, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator>
@@ -29,7 +31,7 @@ def compile_workload(box, source, *flags):
 
 
 def compile_current(box, source):
-    """One of the shaders that Debian's tools can't compile, and lavapipe can't run."""
+    """One of the shaders that Debian's tools can't compile."""
     module = box.folder / f"{source}.spv"
     tool = ["spirv-as"] if source.endswith(".spvasm") else ["glslangValidator", "-V", "-g"]
     box.call([*tool, "--target-env", "vulkan1.3", source, "-o", module], cwd=SHADERS / "current")
@@ -140,3 +142,28 @@ void main() {
     assert {message for message in messages if message.startswith("element")} == {
         f"element {row} {column} {command}" for row in range(8) for column in range(8) for command in range(2)}
     assert messages.count("stored") == 16
+
+
+@UNTYPED
+def test_bounds_are_checked_in_a_buffer_from_a_heap(box, play_unharmed):
+    shader = compile_shader(box, """#extension GL_EXT_descriptor_heap : require
+layout(descriptor_heap, descriptor_stride = 256) buffer Words { uint words[]; } heap[];
+layout(push_constant) uniform Push { uint command; layout(offset = 252) uint last; };
+void main() {
+  heap[1].words[lane] = heap[0].words[lane] + last;
+  debugPrintfEXT("%u %x", heap[0].words[lane], last);
+  if (lane == 3 && command == 1) heap[1].words[1 << 20] = 1;  // stray
+}""", "-g", "--target-env", "vulkan1.3")
+    line = f"{shader} --descriptors=heap --push=all"
+    records = play_unharmed(line, *EVERY_PROBE).records
+    assert {record["message"] for record in records if "op" not in record} == {f"{i} c0ffee" for i in range(16)}
+    (found,) = [record for record in box.play(f"{line} --commands=2", "--check", "bounds").records if "check" in record]
+    assert (found["line"], found["thread"]) == (shader.line("stray"), 3) and "index=1048576" in found["message"]
+
+
+@UNTYPED
+@pytest.mark.parametrize("flags", [[], EVERY_PROBE])
+def test_push_constants_are_read_through_untyped_pointers(box, play_unharmed, flags):
+    played = play_unharmed(f"{compile_current(box, 'untyped_tail.spvasm')} --push=all --commands=2", *flags)
+    assert [record["message"] for record in played.records if "op" not in record and "check" not in record] == [
+        "command=0 last=c0ffee", "command=1 last=c0ffee"]

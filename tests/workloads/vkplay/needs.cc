@@ -31,19 +31,6 @@ void NeedMaintenance5(Features& features) {
   NEED_EXT(VK_KHR_maintenance5, MAINTENANCE_5_FEATURES_KHR, Maintenance5FeaturesKHR, maintenance5);
 }
 
-// These capabilities are newer than some SPIR-V headers.
-void NeedForMatrices(uint32_t capability, Features& features) {
-  constexpr uint32_t kCooperativeMatrixKhr = 6022;
-  constexpr uint32_t kPerElementOperationsNv = 5432;
-  if (capability == kCooperativeMatrixKhr) {
-    NEED_EXT(VK_KHR_cooperative_matrix, COOPERATIVE_MATRIX_FEATURES_KHR, CooperativeMatrixFeaturesKHR,
-             cooperativeMatrix);
-  } else if (capability == kPerElementOperationsNv) {
-    NEED_EXT(VK_NV_cooperative_matrix2, COOPERATIVE_MATRIX_2_FEATURES_NV, CooperativeMatrix2FeaturesNV,
-             cooperativeMatrixPerElementOperations);
-  }
-}
-
 void NeedForCapability(spv::Capability capability, const Plan& plan, Features& features) {
   switch (capability) {
     case spv::CapabilityInt8:
@@ -64,8 +51,17 @@ void NeedForCapability(spv::Capability capability, const Plan& plan, Features& f
       return NEED_1_0(sampleRateShading);
     case spv::CapabilityMultiView:
       return NEED(1, MULTIVIEW_FEATURES, MultiviewFeatures, multiview);
+    case spv::CapabilityCooperativeMatrixKHR:
+      return NEED_EXT(VK_KHR_cooperative_matrix, COOPERATIVE_MATRIX_FEATURES_KHR,
+                      CooperativeMatrixFeaturesKHR, cooperativeMatrix);
+    case spv::CapabilityCooperativeMatrixPerElementOperationsNV:
+      return NEED_EXT(VK_NV_cooperative_matrix2, COOPERATIVE_MATRIX_2_FEATURES_NV,
+                      CooperativeMatrix2FeaturesNV, cooperativeMatrixPerElementOperations);
+    case spv::CapabilityUntypedPointersKHR:
+      return NEED_EXT(VK_KHR_shader_untyped_pointers, SHADER_UNTYPED_POINTERS_FEATURES_KHR,
+                      ShaderUntypedPointersFeaturesKHR, shaderUntypedPointers);
     default:
-      return NeedForMatrices(capability, features);
+      return;
   }
 }
 
