@@ -27,6 +27,8 @@ int64_t TakeMicros(const char*& text) {
 }
 
 std::optional<int64_t> ParseCalendarTime(const std::string& text) {
+  // strptime takes a year of any length, but 27-12-31 doesn't even say which part is the year.
+  if (text.find_first_not_of("0123456789") != 4) return std::nullopt;
   std::tm fields{.tm_isdst = -1};
   const char* rest = strptime(text.c_str(), "%Y-%m-%d", &fields);
   if (rest == nullptr) return std::nullopt;
@@ -70,7 +72,10 @@ Timestamp ParseTime(std::string_view text, Timestamp now) {
   try {
     return now - std::min<uint64_t>(now, ParseDuration(age).count());
   } catch (const UsageError&) {
-    Fail<UsageError>("'{}' is neither an age such as 5m nor a time such as 2026-01-02T03:04:05Z", text);
+    Fail<UsageError>(
+        "'{}' is neither an age such as 5m nor a time such as 2026-01-02T03:04:05Z, which starts with "
+        "a year of four digits",
+        text);
   }
 }
 

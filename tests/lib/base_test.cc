@@ -72,8 +72,8 @@ TEST(Time, ParsesZonesAndAges) {
   EXPECT_EQ(ParseTime("now", kTime), kTime);
   EXPECT_EQ(ParseTime("5s ago", kTime), kTime - 5'000'000);
   EXPECT_EQ(ParseTime("9999w", kTime), 0);
-  for (const char* text :
-       {"", "2026-02-30", "2026-01-02T25:00", "2026-01-02T03", "2026-01-02T03:04Zx", "5"}) {
+  for (const char* text : {"", "2026-02-30", "2026-01-02T25:00", "2026-01-02T03", "2026-01-02T03:04Zx", "5",
+                           "27-12-31", "1-2-3", "027-12-31T00:00Z"}) {
     EXPECT_THROW(ParseTime(text, kTime), UsageError) << text;
   }
 }
