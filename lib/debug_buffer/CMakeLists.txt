@@ -1,3 +1,3 @@
-add_library(shaderlog_debug_buffer STATIC buffer_decoder.cc buffer_layout.cc message_batcher.cc text_pattern.cc
-  watch_options.cc)
+add_library(shaderlog_debug_buffer STATIC buffer_decoder.cc buffer_layout.cc message_batcher.cc text_decoder.cc
+  text_pattern.cc watch_options.cc)
 target_link_libraries(shaderlog_debug_buffer PUBLIC shaderlog_record)

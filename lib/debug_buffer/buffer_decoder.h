@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -21,6 +22,19 @@ struct BufferLoss {
   uint64_t entries = 0;
   uint64_t text_bytes = 0;
 };
+
+// Bytes that are read a piece at a time, so that they needn't all be in memory.
+struct ByteSource {
+  uint64_t size = 0;
+  // Returns exactly that range, or throws. The result lasts until the next call.
+  std::function<std::string_view(uint64_t offset, size_t size)> read;
+};
+
+// Adds all the records of a buffer that is read only once. Without a `count`, word 0 is the count. Throws,
+// and adds nothing, if the buffer is too short or its count is impossible. The layout must not need
+// reflection.
+BufferLoss DecodeDump(const BufferLayout& layout, const ByteSource& bytes, std::optional<uint64_t> count,
+                      MessageBatcher& out);
 
 // Turns successive snapshots of one buffer into records. Not thread-safe.
 //

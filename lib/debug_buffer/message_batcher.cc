@@ -10,14 +10,6 @@ bool IsInGrid(const Grid& grid, uint64_t thread) {
          thread / grid.width() / grid.height() < uint64_t{grid.groups[2]} * grid.group_size[2];
 }
 
-// Returns at most `limit` bytes from the start of `text`, and never splits a UTF-8 character.
-std::string_view Piece(std::string_view text, size_t limit) {
-  if (text.size() <= limit) return text;
-  size_t length = limit;
-  while (length > limit - 3 && (text[length] & 0xC0) == 0x80) --length;
-  return text.substr(0, length);
-}
-
 }  // namespace
 
 void MessageBatcher::From(Provenance provenance) {
@@ -46,10 +38,10 @@ void MessageBatcher::Add(SiteId site, std::optional<uint64_t> thread, std::span<
 
 void MessageBatcher::AddText(Level level, std::optional<uint64_t> thread, std::string_view text) {
   do {
-    std::string_view piece = Piece(text, TextPattern::kMaxBytes);
+    std::string_view piece = TextPattern::Piece(text, TextPattern::kMaxBytes);
     TextPattern pattern = TextPattern::Of(piece);
     if (sites_.size() >= kMaxPatterns && !sites_.contains(KeyFor(level, pattern.format, pattern.types))) {
-      piece = Piece(text, TextPattern::kMaxSpelledBytes);
+      piece = TextPattern::Piece(text, TextPattern::kMaxSpelledBytes);
       pattern = TextPattern::Spelled(piece);
     }
     Add(FindOrDefine(level, pattern.format, pattern.types), thread, pattern.words);

@@ -108,4 +108,11 @@ TextPattern TextPattern::Spelled(std::string_view text) {
   return pattern;
 }
 
+std::string_view TextPattern::Piece(std::string_view text, size_t limit) {
+  if (text.size() <= limit) return text;
+  size_t length = limit;
+  while (length > limit - 3 && (text[length] & 0xC0) == 0x80) --length;
+  return text.substr(0, length);
+}
+
 }  // namespace shaderlog

@@ -21,6 +21,8 @@ struct TextPattern {
   static TextPattern Of(std::string_view text);
   // Makes an argument of each byte, so that all texts of one length share a format.
   static TextPattern Spelled(std::string_view text);
+  // Returns at most `limit` bytes from the start of `text`, and never splits a UTF-8 character.
+  static std::string_view Piece(std::string_view text, size_t limit);
 
   std::string format;
   std::vector<ArgumentType> types;

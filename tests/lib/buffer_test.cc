@@ -3,6 +3,7 @@
 #include <bit>
 #include <random>
 
+#include "lib/debug_buffer/text_decoder.h"
 #include "tests/lib/buffer_model.h"
 
 namespace shaderlog {
@@ -126,6 +127,53 @@ TEST(Text, MakesARecordOfEachLine) {
 TEST(Text, StartsARecordAtEachThreadIndex) {
   EXPECT_THAT(Watched("text:3").ReadText("head001a=12002 b=7003004c"),
               ElementsAre("head", "1: a=12", "2: b=7003", "4: c"));
+}
+
+TEST(Text, GivesTheSameRecordsWhereverItsPiecesEnd) {
+  std::mt19937 random(7);
+  for (const size_t digits : {0, 3}) {
+    // With thread indexes, it is one line that is longer than the decoder holds.
+    std::string text;
+    std::vector<std::string> expected;
+    while (text.size() < 2 * TextDecoder::kMaxHeldBytes + 1000) {
+      const std::string message =
+          fmt::format("{}={}", std::string(1 + random() % 200, 'x'), random() % 10000);
+      const size_t thread = 100 + random() % 900;
+      const size_t end = digits == 0 ? message.size() : message.find('=') + 3;
+      text += fmt::format("{} {}{}", thread, message.substr(0, end), digits == 0 ? "\r\n" : "");
+      expected.push_back(fmt::format("{}: {}", thread, message.substr(0, end)));
+    }
+    // The first piece ends at each place in and around a thread index.
+    const size_t index = text.find(' ', TextDecoder::kMaxHeldBytes + 10) - 3;
+    for (size_t first = index - 3; first < index + 5; ++first) {
+      MessageRecorder out;
+      TextDecoder decoder(digits, out.batcher);
+      for (size_t at = 0, size = first; at < text.size(); at += size, size = random() % 9000)
+        decoder.Add(std::string_view(text).substr(at, size));
+      decoder.Finish();
+      ASSERT_EQ(out.Take(), expected);
+    }
+  }
+}
+
+TEST(Text, AnEndlessRecordGoesOutInPartsThatKeepItsThreadAndLevel) {
+  MessageRecorder out;
+  TextDecoder decoder(0, out.batcher);
+  std::string message = "warn: ";
+  while (message.size() < 3 * TextDecoder::kMaxHeldBytes) message += "caf\xC3\xA9 ";
+  decoder.Add("7 " + message);
+  std::vector<std::string> parts = out.Take();
+  EXPECT_FALSE(parts.empty());
+  decoder.Add("\n8 warn: next\n");
+  std::ranges::move(out.Take(), std::back_inserter(parts));
+  EXPECT_EQ(parts.back(), "8: warn: next");
+  parts.pop_back();
+  for (std::string& part : parts) {
+    ASSERT_TRUE(part.starts_with("7: "));
+    part.erase(0, 3);
+  }
+  EXPECT_EQ(Join(parts, ""), message);
+  for (const auto& site : out.definitions().sites()) EXPECT_EQ(site->level, Level::kWarn);
 }
 
 TEST(Text, CountsLossInBytes) {

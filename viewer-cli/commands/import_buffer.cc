@@ -9,6 +9,7 @@
 #include "lib/config/paths.h"
 #include "lib/debug_buffer/buffer_decoder.h"
 #include "lib/spirv/outputs.h"
+#include "viewer-cli/commands/import_dump_file.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/input_file.h"
 #include "viewer-cli/launch/agent_environment.h"
@@ -17,7 +18,6 @@
 namespace shaderlog::cli {
 namespace {
 
-constexpr uint64_t kMaxDumpBytes = 4 * kGiB;
 constexpr ShaderId kAnyShader{1};
 
 uint32_t ParseWord(std::string_view text) {
@@ -33,14 +33,6 @@ Extent ParseExtent(std::string_view text) {
   std::ranges::transform(parts, extent.begin(), ParseWord);
   if (std::ranges::count(extent, 0U) != 0) Fail<UsageError>("'{}' has a part that is 0", text);
   return extent;
-}
-
-std::string ReadDump(const std::string& path) {
-  const UniqueFd file = OpenForImport(path, kMaxDumpBytes);
-  const uint64_t size = FileSize(file);
-  if (size > kMaxDumpBytes)
-    Fail("can't import {}: it is over the limit of {}", path, FormatSize(kMaxDumpBytes));
-  return ReadAt(file, 0, size);
 }
 
 // Uploads a dump as a run with one dispatch. It starts the run only when there is something to send, so a
@@ -122,12 +114,12 @@ Run BufferImport::Import(const Endpoints& endpoints, const std::string& path) {
     Fail<UsageError>("--layout slots needs --shader, or a format as in slots:%u");
   if (grid_.groups != Extent() && !grid_.IsKnown()) Fail<UsageError>("--groups needs --group-size");
   const std::string name = path == "-" ? "stdin" : std::filesystem::path(path).filename().string();
-  const std::string bytes = ReadDump(path);
+  DumpFile file(path);
   Client client = ConnectOrLaunch(endpoints);
   DumpRun run(endpoints, name, grid_.IsKnown() ? grid_ : Grid());
   RunId id{};
   try {
-    id = run.Finish(BufferDecoder().Decode(*layout_, {bytes, cursor_}, run.batcher()));
+    id = run.Finish(file.Decode(*layout_, cursor_, run.batcher()));
   } catch (const Error& error) {
     Fail("can't import {}: {}", name, error.what());
   }
