@@ -15,8 +15,8 @@ add_library(shaderlog_ingest STATIC
 target_link_libraries(shaderlog_ingest PUBLIC shaderlog_store PRIVATE shaderlog_packet)
 
 add_library(shaderlog_query STATIC
-  query/announcer.cc query/criteria.cc query/listings.cc query/merge.cc query/packer.cc query/query.cc
-  query/query_context.cc query/read_ahead.cc query/run_scan.cc query/tail.cc)
+  query/announcer.cc query/batch_memory.cc query/criteria.cc query/listings.cc query/merge.cc query/packer.cc
+  query/query.cc query/query_context.cc query/read_ahead.cc query/run_scan.cc query/tail.cc)
 target_link_libraries(shaderlog_query PUBLIC shaderlog_expression shaderlog_store PRIVATE PkgConfig::re2)
 
 add_library(shaderlog_analysis STATIC

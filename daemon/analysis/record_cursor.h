@@ -22,7 +22,8 @@ struct InvocationOrder {
 // Steps through a scan's matches by dispatch, stage, invocation and program order. The scan must outlive it.
 class RecordCursor {
  public:
-  explicit RecordCursor(RunScan& scan) {
+  explicit RecordCursor(RunScan& scan, size_t budget = Merge::kDefaultBudget)
+      : merge_(Order::kThread, {}, budget) {
     merge_.Add(scan);
     Settle();
   }
@@ -57,7 +58,7 @@ class RecordCursor {
     order_.key = index().batch().invocations[row()];
   }
 
-  Merge merge_{Order::kThread};
+  Merge merge_;
   std::optional<Stretch> stretch_;  // It starts at the present record.
   const Section* section_ = nullptr;
   InvocationOrder order_;

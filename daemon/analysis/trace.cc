@@ -88,7 +88,7 @@ bool AreSame(const TraceStep& a, const TraceStep& b, Tolerance tolerance) {
 TraceReader::TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site)
     : definitions_(scan.definitions()),
       printf_of_site_(std::move(printf_of_site)),
-      cursor_(scan),
+      cursor_(scan, Merge::kDefaultBudget / 2),  // A diff has two readers.
       words_(kMaxSteps * kMaxRecordWords) {}
 
 std::span<TraceStep> TraceReader::Read(const InvocationOrder& invocation) {

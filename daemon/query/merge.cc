@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "daemon/query/batch_memory.h"
 #include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
@@ -37,21 +38,6 @@ void SortTogether(std::vector<SortKey>& keys, std::vector<Row>& rows) {
   for (size_t i = 0; i < keys.size(); ++i) pairs[i] = {keys[i], rows[i]};
   std::ranges::sort(pairs, {}, &std::pair<SortKey, Row>::first);
   for (size_t i = 0; i < keys.size(); ++i) std::tie(keys[i], rows[i]) = pairs[i];
-}
-
-size_t MemoryOf(const Batch& batch) {
-  size_t bytes = batch.size() * (2 * sizeof(uint64_t) + 2 * sizeof(uint16_t));
-  const Context* previous = nullptr;
-  for (const Section& section : batch.sections) {
-    bytes += sizeof section;
-    const Context* context = section.origin.context.get();
-    if (context != previous) bytes += sizeof(Context) + context->EncodedSize();
-    previous = context;
-  }
-  for (const ValueTable& table : batch.tables) {
-    bytes += table.columns.size() * (sizeof(std::vector<uint32_t>) + table.rows * sizeof(uint32_t));
-  }
-  return bytes;
 }
 
 }  // namespace
@@ -112,7 +98,7 @@ void Merge::AddBlocks(RunScan& scan, std::vector<BlockRef> blocks) {
   std::ranges::stable_sort(blocks, {}, [&](const BlockRef& block) { return StartOf(block); });
   for (size_t turn = 0; turn < blocks.size(); ++turn)
     Push(std::make_unique<Source>(Source{&scan, blocks[turn], StartOf(blocks[turn]), turn}));
-  if (scans_ == 1) read_ahead_.emplace(scan, std::move(blocks), detail());
+  if (scans_ == 1) read_ahead_.emplace(scan, std::move(blocks), detail(), budget_);
 }
 
 SortKey Merge::StartOf(const BlockRef& block) const {

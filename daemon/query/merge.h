@@ -25,7 +25,8 @@ struct Stretch {
 class Merge {
  public:
   // Once the open blocks take this much memory, further ones are held a slice at a time, and decoded again
-  // for each slice. Memory then stays within about twice the budget, however many blocks overlap.
+  // for each slice. Memory then stays within about twice the budget, however many blocks overlap. Reading
+  // ahead has a budget of the same size.
   static constexpr size_t kDefaultBudget = 48 * kMiB;
 
   // The merge leaves out the records that sort before `from`.

@@ -12,6 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import capturing  # noqa: E402
+import diffing  # noqa: E402
 import forwarding  # noqa: E402
 import probing  # noqa: E402
 import querying  # noqa: E402
@@ -23,7 +24,7 @@ from measuring import Bench  # noqa: E402
 PARTS = {part.__name__: part for part in (
     capturing.flood, capturing.frames, capturing.latency, capturing.cuda, querying.lookups, querying.tiny_dispatches,
     querying.tenfold, querying.memory, relaying.relay, forwarding.forward, rewriting.rewrite,
-    probing.probes)}
+    probing.probes, diffing.diff_memory)}
 GPU_PARTS = ("frames", "cuda")
 
 

@@ -1,4 +1,8 @@
 // How the store lays out, finds, merges and forgets blocks.
+#include <filesystem>
+#include <future>
+
+#include "daemon/query/batch_memory.h"
 #include "daemon/query/packer.h"
 #include "tests/daemon/fixture.h"
 
@@ -48,6 +52,44 @@ TEST_F(BlockTest, TinyCommitsOfAlternatingRunsAreMergedAndKeepTheirPositions) {
   const std::vector<Record> records = Merged(runs[1], Order::kTime, Merge::kDefaultBudget);
   ASSERT_EQ(records.size(), kCommits);
   for (uint64_t i = 0; i < kCommits; ++i) ASSERT_EQ(records[i].position, 2 * i + 2);
+}
+
+// With one record to a dispatch, a block's sections take several times the memory of its rows.
+TEST_F(BlockTest, ReadingAheadKeepsToItsBudgetWhenBlocksGrow) {
+  constexpr uint32_t kRows = 2048, kSmallBlocks = 2, kBlocks = 36;
+  constexpr size_t kBudget = 4 * kMiB;
+  const RunId id = Begin("a");
+  std::vector<Record> records = FloodRecords(0, kRows, 0, 1);
+  for (uint64_t block = 0; block < kBlocks; ++block) {
+    for (uint32_t row = 0; row < kRows && block >= kSmallBlocks; ++row)
+      records[row].header.origin.dispatch = block * kRows + row;
+    Add(id, block, ToBatch(records));
+  }
+
+  WorkerPool one_worker(1);
+  AnswerSink sink;
+  QueryContext context(*store, one_worker, sink);
+  const Criteria everything({}, {}, DefaultRuns::kAll);
+  RunScan scan(context, everything, store->runs().Find(id));
+  ReadAhead reader(scan, scan.FindRecords(), Detail::kValues, kBudget);
+  ASSERT_EQ(reader.blocks().size(), kBlocks);
+  for (size_t block = 0; block < kSmallBlocks; ++block) reader.Take(block);
+  std::promise<void> idle;
+  const WorkerPool::Task<bool> last(one_worker, Priority::kQuery, [&] {
+    idle.set_value();
+    return true;
+  });
+  idle.get_future().wait();
+
+  // Only the blocks that are in memory can be taken after this.
+  for (const std::string& segment : FilesUnder(data, ".segment")) std::filesystem::remove(segment);
+  size_t held = 0;
+  for (size_t block = kSmallBlocks; block < kBlocks; ++block) {
+    if (const Selection selection = reader.Take(block); selection.records)
+      held += MemoryOf(selection.records->batch);
+  }
+  EXPECT_GT(held, kBudget / 4);
+  EXPECT_LE(held, kBudget / 2);  // One worker has three of the eight shares.
 }
 
 TEST_F(BlockTest, ASegmentIsGoneForReadersBeforeTheCatalogForgetsIt) {
