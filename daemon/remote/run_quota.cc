@@ -16,8 +16,7 @@ RunPointer RunQuota::Open(const std::string& token_digest, const RunIdentity& id
   if (runs.size() >= max_open_runs_ && !store_.runs().FindByUuid(identity.uuid)) {
     Fail(
         "the token is at its limit of {}; let one end, or on the server delete those whose sender is gone, "
-        "or "
-        "raise max-open-runs",
+        "or raise max-open-runs",
         Counted(max_open_runs_, "open run"));
   }
   RunPointer stored = store_.OpenRelayedRun(identity);

@@ -3,13 +3,15 @@
 import contextlib
 import json
 import os
-import shutil
+import re
+import shlex
 import signal
 
 import pytest
 
 from cli_support import HELLO, HELLO_RECORDS, PIPES
-from harness import SHADERLOG, TIMEOUT, vkplay, wait_until
+from harness import SHADERLOG, SOURCE, TIMEOUT, vkplay, wait_until
+from processes import suspend
 from remote_support import Machine, Server, Wire
 
 pytestmark = pytest.mark.tsan
@@ -117,6 +119,13 @@ def test_a_sender_and_a_tail_whose_tokens_are_replaced_say_so_and_lose_nothing(s
     assert server.count() == client.local("runs")[0]["records"]
 
 
+def test_the_service_s_reload_command_reloads_the_tokens(server):
+    server.up()
+    (line,) = re.findall("^ExecReload=(.*)", (SOURCE / "deploy/systemd/shaderlogd.service").read_text(), re.M)
+    server.call(shlex.split(line.replace("$MAINPID", str(server.daemon.pid)).replace("$$", "$")))
+    wait_until(lambda: "reloaded the tokens" in server.daemon_log.read_text(), "the server has reloaded")
+
+
 def test_a_daemon_that_doesn_t_listen_survives_sighup(box):
     daemon = box.start_daemon()
     daemon.send_signal(signal.SIGHUP)
@@ -161,19 +170,54 @@ def test_a_run_over_the_bound_waits_for_another_to_end(server, client):
     assert server.count("--run", "2") == HELLO_RECORDS and "problem" not in client.backlog()
 
 
+def obstruct_segment(machine):
+    """Puts a folder in the place of the only run's segment, and returns a function that undoes that."""
+    (segment,) = machine.data_dir.rglob("*.segment")
+    saved = segment.rename(machine.folder / segment.name)
+    segment.mkdir()
+
+    def restore():
+        with paused(machine):
+            segment.rmdir()
+            saved.rename(segment)
+
+    return restore
+
+
+@contextlib.contextmanager
+def paused(machine):
+    """Keeps the daemon from seeing a file missing while it is being replaced."""
+    pid = machine.local("status")[0]["pid"]
+    suspend(pid)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def make_unwritable_run(server, client):
+    program = client.start([SHADERLOG, "run", "--quiet", "--", *vkplay(ENDLESS)], **PIPES)
+    wait_until(lambda: server.json("runs"), "the first run begins to arrive")
+    with paused(server):
+        restore = obstruct_segment(server)
+    os.kill(client.local("runs")[0]["pid"], signal.SIGKILL)  # A run's end goes to its segment.
+    program.communicate(timeout=TIMEOUT)
+    return restore
+
+
+def make_unreadable_run(_, client):
+    client.run(vkplay("flood.spv --groups=256"), env={"SHADERLOG_TOKEN": "x" * 16})  # It waits for a right token.
+    with paused(client):
+        return obstruct_segment(client)
+
+
 @pytest.mark.asan
-@pytest.mark.parametrize("broken, named", [("server", "the server refuses it"), ("client", "Is a directory")])
-def test_a_run_that_always_fails_holds_up_no_later_one(server, client, broken, named):
-    """A folder takes the place of the first run's file, which that machine then can't write or read."""
+@pytest.mark.parametrize("make_run, named", [(make_unwritable_run, "the server refuses it"),
+                                             (make_unreadable_run, "Is a directory")])
+def test_a_run_that_always_fails_holds_up_no_later_one(server, client, make_run, named):
     server.up()
     server.enrol(client, "write")
-    client.run(vkplay("flood.spv --groups=256"), env={"SHADERLOG_TOKEN": "x" * 16})  # It waits for a right token.
-    (segment,) = client.data_dir.rglob("*.segment")
-    obstacle = (server if broken == "server" else client).data_dir / segment.relative_to(client.data_dir)
-    saved = shutil.copy(segment, client.folder)
-    obstacle.unlink(missing_ok=True)
-    obstacle.mkdir()
-
+    restore = make_run(server, client)
     client.cli("relay", status=None)
     wait_until(lambda: named in client.backlog().get("problem", ""), "the first run fails")
     said = client.run(vkplay(HELLO), "--fail-on", "loss").stderr
@@ -182,9 +226,7 @@ def test_a_run_that_always_fails_holds_up_no_later_one(server, client, broken, n
     link = json.loads(client.cli("relay", "-o", "json", status=1).stdout)
     assert link["runs"] == 1 and link["problem"].startswith("can't send run 1 ")
 
-    obstacle.rmdir()
-    if broken == "client":
-        shutil.copy(saved, segment)
+    restore()
     client.cli("relay", "--wait")
-    assert server.count("--run", "1") == 256 * 64
+    assert server.count("--run", "1") == client.local("runs")[0]["records"]
     assert (client.data_dir / "daemon.log").read_text().count("can't send run 1") == 1
