@@ -8,6 +8,7 @@
 #include "lib/base/file.h"
 #include "lib/base/units.h"
 #include "lib/config/paths.h"
+#include "lib/config/secret_file.h"
 
 namespace shaderlog {
 namespace {
@@ -80,21 +81,14 @@ std::string HostPort::ToString() const {
                                              : fmt::format("[{}]:{}", host, port);
 }
 
-std::vector<std::string> ReadTokenFile(const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  const std::string bytes = ReadUsersFile(path, 64 * kKiB);
-  std::string_view text = bytes;
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+std::vector<std::string> ReadTokenFile(const std::string& path) try {
   std::vector<std::string> tokens;
-  size_t number = 0;
-  for (std::string_view line : Split(text, '\n')) {
-    ++number;
-    line = Trim(line);
-    if (!line.empty() && !line.starts_with('#'))
-      tokens.push_back(CheckedToken(line, fmt::format("line {} of {}", number, path)));
-  }
-  if (tokens.empty()) Fail<UsageError>("{} has no token in it", path);
+  for (const SecretLine& line : ReadSecretFile(path))
+    tokens.push_back(CheckedToken(Trim(line.text), fmt::format("line {} of {}", line.number, path)));
+  if (tokens.empty()) Fail("{} has no token in it", path);
   return tokens;
+} catch (const Error& error) {
+  throw UsageError(error.what());
 }
 
 Route FindRoute(std::string address, Access access) {

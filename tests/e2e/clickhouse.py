@@ -47,14 +47,37 @@ def post(port, path, body, headers=None):
         return response.status, response.read()
 
 
-class Server:
+class Client:
+    """Sends statements to the HTTP interface on a port."""
+
+    def __init__(self, port):
+        self.port = port
+        self.url = f"http://127.0.0.1:{port}"
+
+    def execute(self, statement):
+        status, body = post(self.port, "/?output_format_json_quote_64bit_integers=0", statement.encode())
+        assert status == 200, body
+        return body.decode(errors="replace")
+
+    def rows(self, query):
+        def parse_int(text):
+            return -0.0 if text == "-0" else int(text)  # The server writes a whole float with no point.
+
+        lines = self.execute(f"{query} FORMAT JSONEachRow").split("\n")[:-1]
+        return [json.loads(line, parse_int=parse_int) for line in lines]
+
+    def values(self, query):
+        return [tuple(row.values()) for row in self.rows(query)]
+
+
+class Server(Client):
     """It keeps its ports and its data when it is killed and started again."""
 
     def __init__(self, folder):
         self.folder = Path(folder)
         self.holders = [reserve_port(), reserve_port()]
-        self.port, self.native_port = (holder.getsockname()[1] for holder in self.holders)
-        self.url = f"http://127.0.0.1:{self.port}"
+        port, self.native_port = (holder.getsockname()[1] for holder in self.holders)
+        super().__init__(port)
         self.process = None
 
     def start(self, shards=()):
@@ -81,21 +104,6 @@ class Server:
         self.kill()
         for holder in self.holders:
             holder.close()
-
-    def execute(self, statement):
-        status, body = post(self.port, "/?output_format_json_quote_64bit_integers=0", statement.encode())
-        assert status == 200, body
-        return body.decode(errors="replace")
-
-    def rows(self, query):
-        def parse_int(text):
-            return -0.0 if text == "-0" else int(text)  # The server writes a whole float with no point.
-
-        lines = self.execute(f"{query} FORMAT JSONEachRow").split("\n")[:-1]
-        return [json.loads(line, parse_int=parse_int) for line in lines]
-
-    def values(self, query):
-        return [tuple(row.values()) for row in self.rows(query)]
 
     def cpu_seconds(self):
         user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]

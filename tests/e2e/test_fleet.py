@@ -161,6 +161,11 @@ def test_the_password_is_used_and_never_shown(fleet, box, proxy):
     file = box.folder / "credentials"
     file.write_bytes(f"\ufefffarm:{PASSWORD}\r\n".encode())
     fleet.forward("--credentials", file)
+    file.write_text(f"\n# old:hunter2\n \t\n  farm:{PASSWORD}\n\n  # Ask the farm's owner.\n", encoding="utf-8")
+    fleet.forward("--credentials", file)
+    file.write_text("farm:hunter2\nother:hunter2\n")
+    said = fleet.forward("--credentials", file, status=2)
+    assert "has 2 lines" in said and "hunter2" not in said
     file.write_text("farm:hunter2")
     said = fleet.forward("--credentials", file, "--follow", env=env, status=1)
     assert "Wrong password" in said and "hunter2" not in said
@@ -180,6 +185,15 @@ def test_refusals_that_waiting_cannot_mend_end_a_follower(fleet, box, proxy):
     assert "doesn't answer as ClickHouse" in fleet.forward("--follow", to=proxy, status=1)
     assert "--grep" in fleet.forward("--follow", "-g", "(", status=2)
     assert "forwarded 1,536 records" in fleet.forward()
+
+
+@pytest.mark.parametrize("status, body", [
+    (403, b"Code: 516. DB::Exception: farm: Authentication failed"), (403, b"Forbidden"),
+    (200, b"Code: 516. DB::Exception: farm: Authentication failed")])
+def test_a_refused_login_says_where_credentials_come_from(fleet, proxy, status, body):
+    proxy.always = lambda exchange: exchange.answer(status, body)
+    said = fleet.forward("--follow", to=proxy, status=1)
+    assert body.decode() in said and "credentials come from --credentials FILE" in said
 
 
 def test_https_verifies_the_server(fleet, box):
@@ -214,8 +228,8 @@ def test_the_page_has_the_tables_that_are_made(fleet):
     assert definitions() == made
 
 
-def test_the_page_s_queries_on_a_shard_and_on_a_cluster(fleet, box):
-    _, *shard_queries, cluster = documented_sql()
+def play_for_the_page_s_queries(box):
+    """Makes four runs, and returns a function that checks a server's answers to the five queries."""
     weights = compile_shader(box, 'debugPrintfEXT("weight=%f", gl_WorkGroupID.x == 0 ? '
                                   'uintBitsToFloat(0x7FC00000u) : float(gl_WorkGroupID.x));')
     box.run(vkplay("flood.spv --groups=1024"), "--buffer-size=64K", "--thread=0..60000")
@@ -237,6 +251,12 @@ def test_the_page_s_queries_on_a_shard_and_on_a_cluster(fleet, box):
         assert [row[1:4] for row in common] == [(11, "warn", 2), (12, "warn", 2), (13, "error", 2), (14, "error", 2)]
         assert gaps == [(host, 1, "vkplay", "exited", lossy["lost"]["gpu"], 0)]
 
+    return check
+
+
+def test_the_page_s_queries_on_a_shard_and_on_a_cluster(fleet, box):
+    _, *shard_queries, cluster = documented_sql()
+    check = play_for_the_page_s_queries(box)
     fleet.forward("--run=1..3")
     with contextlib.closing(Server(box.folder / "second")) as second:
         second.start(shards=[fleet.server, second])

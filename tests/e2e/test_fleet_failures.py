@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from cli_support import HELLO, HELLO_RECORDS, PIPES
+from clickhouse import post
 from harness import TIMEOUT, vkplay, wait_until
 from processes import suspend
 
@@ -64,6 +65,24 @@ def test_lost_answers_and_batches_taken_in_part_double_nothing(fleet, proxy, str
     said = fleet.forward(SMALL_BATCHES, to=proxy)
     assert not proxy.faults and "hung up without an answer" in said and "Too many parts" in said
     fleet.assert_each_once(STREAM_RECORDS)
+
+
+def test_errors_sent_with_status_200_are_tried_again(fleet, box, proxy):
+    """A server that has begun its answer can only append the error to the rows so far."""
+    def fail_after_rows(exchange):
+        _, rows = exchange.pass_on()
+        _, error = post(fleet.server.port, "/?max_memory_usage=1", b"SELECT groupArray(number) FROM numbers(9999999)")
+        proxy.always = None
+        exchange.answer(200, rows + error)
+
+    fleet.forbid_merges()
+    box.run(vkplay(HELLO))
+    proxy.always = fail_after_rows
+    proxy.faults[1] = lambda exchange: exchange.answer(200, b"Code: 252. DB::Exception: Too many parts")
+    follower = fleet.follow(to=proxy)
+    follower.wait_until(lambda: fleet.states() == {1: "exited"}, "the run arrives")
+    assert "answers 200: Code: 241" in follower.said() and "Too many parts; trying again" in follower.said()
+    fleet.assert_each_once(HELLO_RECORDS)
 
 
 def test_a_forwarder_killed_before_it_saves_its_cursor_doubles_nothing(fleet, proxy, stream):

@@ -4,37 +4,41 @@
 #include <array>
 #include <charconv>
 
-#include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "lib/config/secret_file.h"
 
 namespace shaderlog::cli {
 namespace {
 
 // The server's codes for errors that waiting won't fix, whatever their HTTP status.
+constexpr std::array kLoginErrors{
+    192,  // UNKNOWN_USER
+    193,  // WRONG_PASSWORD
+    194,  // REQUIRED_PASSWORD
+    516,  // AUTHENTICATION_FAILED
+};
 constexpr std::array kPermanentErrors{
     62,   // SYNTAX_ERROR
     115,  // UNKNOWN_SETTING
     164,  // READONLY
-    192,  // UNKNOWN_USER
-    193,  // WRONG_PASSWORD
-    194,  // REQUIRED_PASSWORD
     195,  // IP_ADDRESS_NOT_ALLOWED
     291,  // DATABASE_ACCESS_DENIED
     452,  // SETTING_CONSTRAINT_VIOLATION
     497,  // ACCESS_DENIED
-    516,  // AUTHENTICATION_FAILED
 };
 // These errors are temporary, since the next attempt creates what is missing.
 constexpr int kUnknownTable = 60, kUnknownDatabase = 81;
-constexpr long kOk = 200, kUnauthorized = 401, kRequestTimeout = 408, kTooManyRequests = 429,
-               kServerError = 500;
+constexpr long kOk = 200, kUnauthorized = 401, kForbidden = 403, kRequestTimeout = 408,
+               kTooManyRequests = 429, kServerError = 500;
 
+// A table that deduplicates inserts remembers a batch even once its rows are deleted, and would drop it when
+// it is sent again. Where a server has deduplicate_insert, that overrides insert_deduplicate.
 const HttpClient::Parameters& WantedSettings() {
-  static const HttpClient::Parameters settings{{"async_insert", "0"},
-                                               {"insert_distributed_sync", "1"},
-                                               {"replace_running_query", "0"},
-                                               {"skip_unavailable_shards", "0"},
-                                               {"use_query_cache", "0"}};
+  static const HttpClient::Parameters settings{
+      {"async_insert", "0"},          {"deduplicate_insert", "disable"},
+      {"insert_deduplicate", "0"},    {"insert_distributed_sync", "1"},
+      {"replace_running_query", "0"}, {"skip_unavailable_shards", "0"},
+      {"use_query_cache", "0"}};
   return settings;
 }
 
@@ -43,28 +47,44 @@ Credentials ReadCredentials(const std::string& path) {
     const std::optional<std::string> password = GetEnv(kPasswordVariable);
     return {GetEnv(kUserVariable).value_or(password ? "default" : ""), password.value_or("")};
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string text = ReadFile(path, 64 * kKiB);
-  const std::string_view line = Trim(
-      std::string_view(text).substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0), "\r\n");
-  const size_t colon = line.find(':');
-  if (colon == 0 || colon == std::string_view::npos || line.find('\n') != std::string_view::npos)
-    Fail<UsageError>("--credentials: {} must hold one line, USER:PASSWORD", path);
-  return {std::string(line.substr(0, colon)), std::string(line.substr(colon + 1))};
+  const std::vector<SecretLine> lines = ReadSecretFile(path);
+  if (lines.size() != 1) {
+    Fail<UsageError>("--credentials: {} must hold one line of USER:PASSWORD, and has {} besides comments",
+                     path, Counted(lines.size(), "line"));
+  }
+  const auto& [number, text] = lines.front();
+  const size_t colon = text.find(':');
+  if (colon == 0 || colon == std::string::npos)
+    Fail<UsageError>("--credentials: line {} of {} isn't USER:PASSWORD", number, path);
+  return {text.substr(0, colon), text.substr(colon + 1)};
 }
 
-// Returns ClickHouse's error code, or 0 if the response isn't one of its errors.
-int ErrorCode(std::string_view body) {
-  constexpr std::string_view kPrefix = "Code: ";
+struct ServerError {
   int code = 0;
-  if (body.starts_with(kPrefix)) std::from_chars(body.begin() + kPrefix.size(), body.end(), code);
-  return code;
+  std::string_view text;
+};
+
+// Finds ClickHouse's report of an error. One that comes after the status was sent follows the rows so far.
+std::optional<ServerError> FindServerError(std::string_view body) {
+  constexpr std::string_view kPrefix = "Code: ";
+  // What follows the code, in current versions and in 18.16.
+  constexpr std::array<std::string_view, 2> kSuffixes{". DB::", ", e.displayText() = "};
+  for (size_t at = body.find(kPrefix); at != std::string_view::npos; at = body.find(kPrefix, at + 1)) {
+    ServerError error{.text = body.substr(at)};
+    const auto [end, problem] = std::from_chars(error.text.begin() + kPrefix.size(), body.end(), error.code);
+    const std::string_view rest(end, body.end());
+    if (problem == std::errc() &&
+        (at == 0 || rest.starts_with(kSuffixes[0]) || rest.starts_with(kSuffixes[1])))
+      return error;
+  }
+  return std::nullopt;
 }
 
 bool IsTemporary(long status, int code) {
   if (code == kUnknownTable || code == kUnknownDatabase) return true;
-  return std::ranges::count(kPermanentErrors, code) == 0 &&
-         (status >= kServerError || status == kRequestTimeout || status == kTooManyRequests);
+  if (std::ranges::count(kPermanentErrors, code) != 0 || std::ranges::count(kLoginErrors, code) != 0)
+    return false;
+  return status == kOk || status >= kServerError || status == kRequestTimeout || status == kTooManyRequests;
 }
 
 }  // namespace
@@ -116,11 +136,15 @@ std::string ClickHouse::Post(const HttpClient::Parameters& parameters, std::stri
   HttpClient::Parameters all = parameters_;
   all.insert(parameters.begin(), parameters.end());
   HttpClient::Response response = http_.Post(all, body, encoding);
-  if (response.status == kOk) return std::move(response.body);
+  const std::optional<ServerError> found = FindServerError(response.body);
+  if (response.status == kOk && !found) return std::move(response.body);
 
-  const std::string text = fmt::format("{} answers {}: {}", url_, response.status, Excerpt(response.body));
-  if (IsTemporary(response.status, ErrorCode(response.body))) throw Outage(text);
-  if (response.status != kUnauthorized) throw Error(text);
+  const ServerError error = found.value_or(ServerError{.text = response.body});
+  const std::string text = fmt::format("{} answers {}: {}", url_, response.status, Excerpt(error.text));
+  if (IsTemporary(response.status, error.code)) throw Outage(text);
+  const bool refuses_login = response.status == kUnauthorized || response.status == kForbidden ||
+                             std::ranges::count(kLoginErrors, error.code) != 0;
+  if (!refuses_login) throw Error(text);
   Fail("{}; credentials come from --credentials FILE, or ${} and ${}", text, kUserVariable,
        kPasswordVariable);
 }

@@ -19,7 +19,8 @@ class ClickHouse {
   // SELECT that succeeds sees the whole outcome of every earlier INSERT, even one whose sender has died.
   ClickHouse(const ForwardOptions& options, std::string query_id);
 
-  // Overrides those of the account's settings that would acknowledge rows before a SELECT can see them.
+  // Overrides those of the account's settings that would acknowledge rows that a SELECT can't yet, or ever,
+  // see.
   void ChooseSettings();
 
   void Execute(std::string_view statement);
