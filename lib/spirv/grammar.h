@@ -16,6 +16,7 @@ using namespace newer;  // NOLINT(google-build-using-namespace)
   }                                                \
   static_assert(spv::name == newer::name)
 
+// NOLINTBEGIN(readability-identifier-naming): the names are the headers' own.
 SHADERLOG_NEWER(Capability, CapabilityDescriptorHeapEXT, 5128);
 SHADERLOG_NEWER(Capability, CapabilityPushConstantBanksNV, 5423);
 SHADERLOG_NEWER(Op, OpTypeTensorARM, 4163);
@@ -56,6 +57,7 @@ SHADERLOG_NEWER(Op, OpCooperativeMatrixStoreTensorNV, 5368);
 SHADERLOG_NEWER(Op, OpRawAccessChainNV, 5398);
 SHADERLOG_NEWER(Op, OpControlBarrierArriveEXT, 6142);
 SHADERLOG_NEWER(Op, OpControlBarrierWaitEXT, 6143);
+// NOLINTEND(readability-identifier-naming)
 
 #undef SHADERLOG_NEWER
 
