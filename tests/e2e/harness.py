@@ -22,7 +22,7 @@ VKPLAY = WORKLOADS / "vkplay"
 
 # Only ever reached when something is stuck.
 TIMEOUT = int(os.environ.get("SHADERLOG_TIMEOUT", 180))
-# vkplay's status when the driver or the headers lack a feature.
+# vkplay's status when the driver lacks a feature.
 UNSUPPORTED = 77
 
 IDS = ("thread", "global", "workgroup", "local", "vertex", "instance", "pixel", "sample", "view", "primitive",

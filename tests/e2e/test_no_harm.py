@@ -114,6 +114,14 @@ def test_a_forked_child_leaves_the_run_alone(play_unharmed):
     assert len(played.records) == 3 * 192 and played.run["state"] == "exited"
 
 
+@pytest.mark.stacks("debian")
+@pytest.mark.asan
+@pytest.mark.tsan
+def test_an_exit_while_another_thread_destroys_the_device(box):
+    box.run(["sh", "-ec", "for _ in $(seq 10); do ./awkward exit-beside-destroy hello.spv; done"], "--fail-on", "loss")
+    assert [(run["records"], run["state"]) for run in box.json("runs")] == [(16, "exited")] * 10
+
+
 @pytest.mark.driver
 @LAVAPIPE
 def test_malformed_spirv_reaches_the_driver_untouched(box):

@@ -2,6 +2,8 @@
 //
 //   awkward at-exit VKPLAY_ARGUMENT...
 //     Plays once, and kLatePlays times more from an exit handler that is older than the device.
+//   awkward exit-beside-destroy VKPLAY_ARGUMENT...
+//     Plays, and then exits while another thread destroys the device.
 //   awkward from-callback VKPLAY_ARGUMENT...
 //     The first message's callback waits while another thread submits. Needs --wait-before-signal, so that no
 //     message comes within a submit.
@@ -48,6 +50,21 @@ constexpr int kLatePlays = 50;
   Player player(device, device.queues().front());
   player.Play();
   late_player = &player;
+  std::exit(0);
+}
+
+[[noreturn]] void ExitBesideDestroy(const Plan& plan, const Instance& instance) {
+  static std::thread destroyer;
+  VkPhysicalDevice gpu = instance.FirstGpu();
+  std::atexit([] { destroyer.join(); });  // After the layer's handler, and before the driver's.
+  auto device = std::make_unique<Device>(instance, gpu, plan);
+  Player(*device, device->queues().front()).Play();
+  std::atomic<bool> has_begun = false;
+  destroyer = std::thread([&] {
+    has_begun = true;
+    device.reset();
+  });
+  while (!has_begun) std::this_thread::yield();
   std::exit(0);
 }
 
@@ -203,6 +220,7 @@ void Run(std::span<char* const> arguments) {
   std::atomic<uint64_t> messages = 0;
   const Instance instance(plan, messages);
   if (mode == "at-exit") PlayAtExit(plan, instance);
+  if (mode == "exit-beside-destroy") ExitBesideDestroy(plan, instance);
   if (mode == "from-callback") return SubmitFromCallback(plan, instance);
   if (mode == "beside-submit") return WaitBesideSubmit(plan, instance, messages);
   if (mode == "on-request") return PlayOnRequest(plan, instance);

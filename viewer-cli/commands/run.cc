@@ -80,7 +80,7 @@ class RunCommand : public Subcommand {
          [this](const std::string& value) { options_.buffer_bytes = ParseBufferSize(value); }},
         {"--on-full", "wait|drop", "When the daemon lags, slow the program (the default) or drop records",
          [this](const std::string& value) { options_.on_full = kOnFullNames.Parse(value); }},
-        Switch("--callback", "Also hand messages to the program's debug-utils messengers", options_.callback),
+        Switch("--callback", "Also hand messages to the program's debug callbacks", options_.callback),
         {"--hide-extension", "NAME|unsupported", "Don't offer the program this device extension",
          [this](const std::string& value) {
            std::ranges::move(ParseExtensions(value), std::back_inserter(options_.hidden_extensions));

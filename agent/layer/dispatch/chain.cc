@@ -44,8 +44,8 @@ VkBaseOutStructure* ChainEditor::Copy(const VkBaseOutStructure& link) {
   if (const std::optional<size_t> size = SizeOf(link.sType))
     return static_cast<VkBaseOutStructure*>(std::memcpy(Allocate(*size), &link, *size));
 
-  constexpr size_t kBytes =
-      4096;  // The smallest page, and many times the largest struct that a program fills.
+  // The smallest page, and many times the largest struct that a program fills.
+  constexpr size_t kBytes = 4096;
   auto* first = reinterpret_cast<char*>(const_cast<VkBaseOutStructure*>(&link));
   const size_t in_first_page = kBytes - reinterpret_cast<uintptr_t>(first) % kBytes;
   const iovec from[] = {{first, in_first_page}, {first + in_first_page, kBytes - in_first_page}};

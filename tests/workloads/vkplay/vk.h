@@ -15,7 +15,7 @@ namespace vkplay {
 // Each prints `why` and ends the program with its own status.
 [[noreturn]] void Reject(const std::string& why);  // 2: the command line is wrong.
 [[noreturn]] void Fail(const std::string& why);    // 3: a call failed.
-[[noreturn]] void Skip(const std::string& why);    // 77: the driver or the headers lack something.
+[[noreturn]] void Skip(const std::string& why);    // 77: the driver lacks something.
 
 // Fails unless `result` is VK_SUCCESS.
 void Check(VkResult result, const char* call);
