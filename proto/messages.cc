@@ -140,6 +140,7 @@ void Encode(const DaemonStatus& status, pb::Reply& message) {
   body.set_listen(status.listen);
   body.set_config(status.config);
   body.set_relays(status.relays);
+  body.set_store_problem(status.store_problem);
 }
 
 void Encode(const RelayStatus& status, pb::Reply& message) {
@@ -215,10 +216,10 @@ AnalysisResults Decode(const pb::Findings& message) {
 }
 
 DaemonStatus Decode(const pb::Status& message) {
-  return {message.pid(),     message.software(),    message.socket(),    message.data_dir(),
-          message.started(), message.agents(),      message.viewers(),   message.runs(),
-          message.records(), message.store_bytes(), message.max_bytes(), message.listen(),
-          message.config(),  message.relays()};
+  return {message.pid(),     message.software(),    message.socket(),       message.data_dir(),
+          message.started(), message.agents(),      message.viewers(),      message.runs(),
+          message.records(), message.store_bytes(), message.max_bytes(),    message.listen(),
+          message.config(),  message.relays(),      message.store_problem()};
 }
 
 RelayStatus Decode(const pb::RelayStatus& message) {

@@ -141,6 +141,7 @@ struct DaemonStatus {
   uint64_t runs, records, store_bytes, max_bytes;
   std::string listen, config;
   uint32_t relays;
+  std::string store_problem;
 };
 
 struct RelayStatus {

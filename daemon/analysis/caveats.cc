@@ -99,7 +99,9 @@ void ReportLoss(RunScan& scan, Report& report) {
     report.Add(Caveat{fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text)});
   };
   for (const Notice& notice : run.notices) {
-    if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage") add_caveat(notice.text);
+    if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage" ||
+        notice.kind == "store")
+      add_caveat(notice.text);
   }
   for (const Notice& notice : LossNotices(run)) add_caveat(notice.text);
   if (const Interval submits = run.counters.overflowed_submits;

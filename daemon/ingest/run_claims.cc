@@ -99,9 +99,9 @@ bool RunClaims::IsGone(const Absence& agent, const ProcessId& process) {
 std::vector<RunPointer> RunClaims::EndOrphansWithoutMemory(Store& store) {
   const MutexLock lock(mutex_);
   std::vector<RunPointer> others;
-  for (const RunPointer& stored : store.runs().Read().runs) {
+  for (const RunPointer& stored : store.runs().ReadRunning().runs) {
     const std::string& uuid = stored->run.identity.uuid;
-    if (!stored->running() || stored->relayed || holders_.contains(uuid)) continue;
+    if (stored->relayed || holders_.contains(uuid)) continue;
     const Absence& absence = absences_[uuid];
     if (!IsGone(absence, stored->process)) continue;
     if (absence.memory) {

@@ -44,8 +44,7 @@ UniqueFd BlockSignals() {
 // Asio closes the descriptors that it waits on, so it gets a copy.
 int Duplicate(int fd) { return fcntl(fd, F_DUPFD_CLOEXEC, 0); }
 
-// Waits for a few seconds at most until files stop coming and going, so as not to get in the way of an `rm
-// -r`.
+// Waits until files stop coming and going, so that an `rm -r` can finish. It gives up after a few seconds.
 void AwaitSettledStore(const std::string& folder) {
   constexpr std::chrono::milliseconds kPause{50};
   constexpr int kMostPauses = 100;

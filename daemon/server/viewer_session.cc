@@ -103,6 +103,7 @@ class ViewerSession {
     const Snapshot snapshot = store_.runs().Read();
     uint64_t records = 0;
     for (const RunPointer& stored : snapshot.runs) records += stored->kept();
+    const std::optional<SystemError> refusal = store_.folder().FindRefusal();
     sink_.Send(DaemonStatus{.pid = static_cast<uint32_t>(getpid()),
                             .software = SHADERLOG_VERSION,
                             .socket = services_.socket_path,
@@ -116,7 +117,8 @@ class ViewerSession {
                             .max_bytes = store_.limits().max_bytes,
                             .listen = services_.listen,
                             .config = services_.config,
-                            .relays = services_.connections.Count(Role::kRelay)});
+                            .relays = services_.connections.Count(Role::kRelay),
+                            .store_problem = refusal ? refusal->what() : ""});
   }
 
   void Answer(const RelayRequest& request) {

@@ -33,6 +33,8 @@ std::string RangeColumns(size_t fields) {
   return Join(columns, ", ");
 }
 
+// The first release checks for a table named "blocks". Finding none, it rebuilds a catalog that it couldn't
+// use.
 std::string Schema() {
   return fmt::format(R"(
       PRAGMA auto_vacuum = FULL;
@@ -44,11 +46,11 @@ std::string Schema() {
       CREATE INDEX definitions_by_run ON definitions (run);
       CREATE TABLE segments (run, segment, bytes, records, preceded_by, begun, modified,
                              PRIMARY KEY (run, segment)) WITHOUT ROWID;
-      CREATE TABLE blocks (run, kind, segment, start, bytes, row_count, {}, time_key, thread_key,
-                           PRIMARY KEY (run, kind, max_position)) WITHOUT ROWID;
-      CREATE INDEX blocks_by_segment ON blocks (run, segment);
-      CREATE INDEX blocks_by_time_key ON blocks (run, time_key) WHERE kind = 0;
-      CREATE INDEX blocks_by_thread_key ON blocks (run, thread_key) WHERE kind = 0;
+      CREATE TABLE block_index (run, kind, segment, start, bytes, row_count, {}, time_key, thread_key,
+                                PRIMARY KEY (run, kind, max_position)) WITHOUT ROWID;
+      CREATE INDEX blocks_by_segment ON block_index (run, segment);
+      CREATE INDEX blocks_by_time_key ON block_index (run, time_key) WHERE kind = 0;
+      CREATE INDEX blocks_by_thread_key ON block_index (run, thread_key) WHERE kind = 0;
       COMMIT;)",
                      RangeColumns(kFieldCount));
 }
@@ -102,7 +104,7 @@ std::string SearchSql(const BlockSearch& search) {
   } else {
     // A run's blocks don't overlap in position, so the first one to reach ?3 ends the scan.
     wanted += fmt::format(R"( AND max_position BETWEEN ?2 AND coalesce(
-        (SELECT min(max_position) FROM blocks WHERE {} AND max_position >= ?3), ?3))",
+        (SELECT min(max_position) FROM block_index WHERE {} AND max_position >= ?3), ?3))",
                           wanted);
   }
   for (const auto& [field, intervals] : search.constraints) {
@@ -112,7 +114,7 @@ std::string SearchSql(const BlockSearch& search) {
     wanted += fmt::format(" AND ({})", Join(tests, " OR "));
   }
   return fmt::format(R"(
-      SELECT segment, start, bytes, row_count, {} FROM blocks {}
+      SELECT segment, start, bytes, row_count, {} FROM block_index {}
       WHERE {} AND min_position <= ?3 ORDER BY {} LIMIT ?4)",
                      RangeColumns(kSortFieldCount), index, wanted, order);
 }
@@ -137,7 +139,7 @@ void InsertBlock(Database& database, RunId run, uint64_t segment, const IndexedB
   const std::string time_key = KeyBytes(LastKey(Order::kTime, block.bounds));
   const std::string thread_key = KeyBytes(LastKey(Order::kThread, block.bounds));
   values.insert(values.end(), {time_key, thread_key});
-  static const std::string sql = fmt::format("INSERT OR REPLACE INTO blocks VALUES ({})",
+  static const std::string sql = fmt::format("INSERT OR REPLACE INTO block_index VALUES ({})",
                                              Join(std::vector<std::string_view>(values.size(), "?"), ","));
   database.Run(sql, values);
 }
@@ -165,7 +167,7 @@ void SaveProgress(Database& database, const Progress& progress) {
 }
 
 void DeleteContents(Database& database, RunId run) {
-  for (const std::string_view table : {"definitions", "segments", "blocks"}) {
+  for (const std::string_view table : {"definitions", "segments", "block_index"}) {
     database.Run(fmt::format("DELETE FROM {} WHERE run = ?", table), {Number(run)});
   }
 }
@@ -301,7 +303,7 @@ void Catalog::Add(const Progress& progress, const IndexUpdate& update) {
 void Catalog::RemoveSegment(RunId run, uint64_t segment) {
   Write([&](Database& writer) {
     writer.Run("DELETE FROM segments WHERE run = ? AND segment = ?", {Number(run), segment});
-    writer.Run("DELETE FROM blocks INDEXED BY blocks_by_segment WHERE run = ? AND segment = ?",
+    writer.Run("DELETE FROM block_index INDEXED BY blocks_by_segment WHERE run = ? AND segment = ?",
                {Number(run), segment});
   });
 }

@@ -202,7 +202,6 @@ void WriteToSegment(const CommitTarget& target, StoredRun& stored, const Definit
   Segment& segment = stored.segments.back();
   const bool restates = is_new || stored.unsaved;
   stored.unsaved = false;
-  stored.write_error.clear();
 
   EntryWriter entries(segment.bytes);
   IndexUpdate index{.restates_definitions = restates};

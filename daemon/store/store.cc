@@ -94,7 +94,7 @@ void Store::Delete(std::span<const RunPointer> runs) {
   {
     const MutexLock lock(write_mutex_);
     RequireCurrent();
-    folder_.RequireWritable();
+    if (const auto refusal = folder_.FindRefusal()) throw SystemError(*refusal);
     forgotten = retention_.Forget(runs);
   }
   RemoveForgotten(folder_, catalog_, forgotten);
@@ -166,8 +166,7 @@ RunPointer Store::Write(StoredRun stored, const Update& update) {
     if (failed_call != nullptr && failed_call->code() == ENOENT) has_lost_files_ = true;
     RequireCurrent();
     if (update.relayed) throw;
-    stored.write_error = DescribeWriteError(folder_, error);
-    if (update.rows() != 0) AddNotice(stored.run, {"loss", stored.write_error});
+    if (update.rows() != 0) AddNotice(stored.run, {"store", DescribeWriteError(folder_, error)});
     if (!stored.unsaved && !folder_.is_read_only())
       LogError("dropping records of run {} for now: {}", static_cast<uint64_t>(stored.run.id), error.what());
     stored.run.lost_daemon += update.rows();

@@ -83,8 +83,8 @@ class Store {
   // catalog's locks and the run table's.
   mutable Mutex write_mutex_;
   Retention retention_ GUARDED_BY(write_mutex_);
-  mutable bool has_unsaved_ GUARDED_BY(write_mutex_) =
-      true;  // Some run may be unsaved. Recovery can leave one so.
+  // Whether some run may be unsaved. Recovery can leave one so.
+  mutable bool has_unsaved_ GUARDED_BY(write_mutex_) = true;
 };
 
 }  // namespace shaderlog::daemon

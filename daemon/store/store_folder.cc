@@ -99,7 +99,13 @@ StoreFolder::~StoreFolder() {
 }
 
 void StoreFolder::RequireWritable() const {
-  if (is_read_only()) throw SystemError(write_errno_, "write to the store in " + path_);
+  if (is_read_only()) throw SystemError(FindRefusal().value());
+}
+
+std::optional<SystemError> StoreFolder::FindRefusal() const {
+  const int code = is_read_only() ? write_errno_ : WriteErrno(path_);
+  if (code == 0) return std::nullopt;
+  return SystemError(code, "write to the store in " + path_);
 }
 
 bool StoreFolder::IsCurrent() const {

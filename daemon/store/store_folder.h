@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
+#include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/record/run.h"
 
@@ -35,6 +37,8 @@ class StoreFolder {
   bool is_read_only() const { return write_errno_ != 0; }
   // Throws the reason if it is read-only.
   void RequireWritable() const;
+  // Returns why it can't be written at this moment, if it can't. That takes a few system calls.
+  std::optional<SystemError> FindRefusal() const;
   // Whether the path still leads to the store that was opened, and a read-only one is still so.
   bool IsCurrent() const;
 

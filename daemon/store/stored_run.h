@@ -79,7 +79,6 @@ struct StoredRun : Progress {
   Journal journal;
   std::shared_ptr<const Definitions> definitions;  // Null if the run has ended and is saved.
   bool unsaved = false;                            // The disk lacks some of this state.
-  std::string write_error;                         // Why, if it refused a commit.
   uint64_t change = 0;                             // Rises with each change to any run.
 
   // Positions up to this one are in segments, and later ones in the journal.

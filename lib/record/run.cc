@@ -17,6 +17,18 @@ std::string BufferAdvice(uint64_t needed_bytes) {
   return fmt::format("--buffer-size {} would have held them", FormatSize(std::bit_ceil(needed_bytes)));
 }
 
+std::string DescribeDaemonLoss(const Run& run) {
+  // A notice of that kind has the system's reason, and the remedy if there is one.
+  const bool has_reason = std::ranges::count(run.notices, "store", &Notice::kind) != 0;
+  if (run.identity.relay_to.empty()) {
+    return fmt::format("that the daemon couldn't write{}",
+                       has_reason ? "" : "; free some disk space or lower shaderlogd's --max-size");
+  }
+  return fmt::format("that the daemon on {} couldn't write, or evicted before it could relay them{}",
+                     run.identity.host,
+                     has_reason ? "" : "; give it more disk space, or a larger --max-size");
+}
+
 }  // namespace
 
 size_t FilterChange::bytes() const {
@@ -98,12 +110,7 @@ std::vector<Notice> LossNotices(const Run& run) {
        "that the daemon didn't take in time; keep it running, and leave --on-full at 'wait' to slow the "
        "program "
        "instead");
-  lost(run.lost_daemon,
-       run.identity.relay_to.empty()
-           ? "that the daemon couldn't write; free some disk space or lower shaderlogd's --max-size"
-           : fmt::format("that the daemon on {} couldn't write, or evicted before it could relay them; give "
-                         "it more disk space, or a larger --max-size",
-                         run.identity.host));
+  lost(run.lost_daemon, DescribeDaemonLoss(run));
   if (counters.uncounted_loss) {
     notices.push_back(
         {"loss",

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <future>
 #include <latch>
+#include <numeric>
 #include <random>
 
 #include "daemon/store/page_checksums.h"
@@ -123,9 +124,34 @@ class CatalogTest : public StoreTest {
     for (const auto& [path, bytes] : files) Overwrite(path, 0, bytes);
   }
 
-  void FlipBit(const std::string& path, uint64_t offset) {
-    const int bit = static_cast<int>(random() % 8);
+  void FlipBit(const std::string& path, uint64_t offset) { FlipBit(path, offset, random() % 8); }
+
+  static void FlipBit(const std::string& path, uint64_t offset, uint64_t bit) {
     Overwrite(path, offset, {static_cast<char>(Contents(path).at(offset) ^ (1 << bit))});
+  }
+
+  // `choose` gets the catalog's bytes. Each bit that it names is flipped while the store is closed, and again
+  // while it is open.
+  void ExpectFlipsChangeNoAnswer(const std::function<std::vector<uint64_t>(const std::string&)>& choose) {
+    MakeHistory();
+    const auto right = Answers();
+    ASSERT_EQ(std::get<0>(right).size(), 4);
+    ASSERT_EQ(std::get<0>(right)[0].evicted, 5);
+    ASSERT_EQ(std::get<1>(right).size(), 88);
+    Close();
+    const Files files = ReadFiles();
+    const std::vector<uint64_t> bits = choose(files.at(catalog));
+    RecordProperty("bits", static_cast<int>(bits.size()));
+    for (const uint64_t bit : bits) {
+      for (const bool is_open : {false, true}) {
+        SCOPED_TRACE(fmt::format("bit {} of {} catalog", bit, is_open ? "an open" : "a closed"));
+        RestoreFiles(files);
+        if (is_open) Open();
+        FlipBit(catalog, bit / 8, bit % 8);
+        if (!is_open) Open();
+        ASSERT_EQ(Answers(), right);
+      }
+    }
   }
 
   // Returns an offset in each page. It is that of a byte in use, unless the page has none.
@@ -157,25 +183,30 @@ class CatalogTest : public StoreTest {
 };
 
 TEST_F(CatalogTest, AFlippedBitInAnyPageChangesNoAnswer) {
-  MakeHistory();
-  const auto right = Answers();
-  ASSERT_EQ(std::get<0>(right).size(), 4);
-  ASSERT_EQ(std::get<0>(right)[0].evicted, 5);
-  ASSERT_EQ(std::get<1>(right).size(), 88);
-  Close();
-  const Files files = ReadFiles();
-  std::vector<uint64_t> offsets = OffsetInEachPage(files.at(catalog), 0, kPageBytes);
-  // The header's page size, versions, reserved bytes, page count and user version.
-  offsets.insert(offsets.end(), {16, 17, 18, 20, 31, 63});
-  for (const uint64_t offset : offsets) {
-    for (const bool is_open : {false, true}) {
-      RestoreFiles(files);
-      if (is_open) Open();
-      FlipBit(catalog, offset);
-      if (!is_open) Open();
-      ASSERT_EQ(Answers(), right) << "byte " << offset << (is_open ? " of an open catalog" : "");
+  ExpectFlipsChangeNoAnswer([&](const std::string& bytes) {
+    std::vector<uint64_t> bits = OffsetInEachPage(bytes, 0, kPageBytes);
+    // The header's page size, versions, reserved bytes, page count and user version.
+    bits.insert(bits.end(), {16, 17, 18, 20, 31, 63});
+    for (uint64_t& bit : bits) bit = 8 * bit + random() % 8;
+    bits.insert(bits.end(),
+                {8 * 20 + 3, 8 * 63});  // Each of these leaves one sign of a catalog without checksums.
+    return bits;
+  });
+}
+
+// tests/extended runs it. SQLite acts on the header before it has read a whole page, so all of that is tried.
+TEST_F(CatalogTest, DISABLED_ManyFlippedBitsChangeNoAnswer) {
+  ExpectFlipsChangeNoAnswer([&](const std::string& bytes) {
+    constexpr size_t kHeaderBits = 800;
+    std::vector<uint64_t> bits(kHeaderBits);
+    std::iota(bits.begin(), bits.end(), 0);
+    for (int round = 0; round < 20; ++round) {
+      for (const uint64_t offset : OffsetInEachPage(bytes, 0, kPageBytes))
+        bits.push_back(8 * offset + random() % 8);
+      for (int i = 0; i < 5; ++i) bits.push_back(random() % (8 * bytes.size()));
     }
-  }
+    return bits;
+  });
 }
 
 TEST_F(CatalogTest, AFlippedBitInTheLogOfAKilledDaemonChangesNoAnswer) {
@@ -189,6 +220,7 @@ TEST_F(CatalogTest, AFlippedBitInTheLogOfAKilledDaemonChangesNoAnswer) {
     const uint64_t frame = offset - (offset - kWalHeader) % kFrame;
     offsets.push_back(random() % 2 == 0 ? offset : frame + random() % kFrameHeader);
   }
+  RecordProperty("bits", static_cast<int>(offsets.size()));
   for (const uint64_t offset : offsets) {
     RestoreFiles(files);
     FlipBit(wal, offset);
@@ -234,6 +266,25 @@ TEST_F(CatalogTest, AnUndamagedCatalogIsNotRebuilt) {
   store->Delete(std::array{store->runs().FindByUuid("long")});
   Open();
   EXPECT_TRUE(std::filesystem::equivalent(catalog, second_name));
+}
+
+TEST_F(CatalogTest, ARunThatOnlyTheFirstReleasesCatalogListsIsKept) {
+  MakeHistory();
+  const auto right = Answers();
+  const std::string emptied = EncodeProgress(*store->runs().FindByUuid("emptied"), Form::kFull);
+  Close();
+  for (const std::string& path : {catalog, data + "/emptied"}) ASSERT_TRUE(std::filesystem::remove(path));
+  {
+    Database released(catalog);
+    released.RunScript("CREATE TABLE runs (run, progress); CREATE TABLE segments (run, segment)");
+    released.Run("INSERT INTO runs VALUES (1, ?)", {emptied});
+  }
+  for (int rebuilds = 0; rebuilds < 2; ++rebuilds) {
+    Open();
+    EXPECT_EQ(Answers(), right);
+    Close();
+    std::filesystem::remove(catalog);
+  }
 }
 
 TEST_F(CatalogTest, ASlowSearchHoldsUpNoCommitAndOnlyDelaysTheCheckpoint) {

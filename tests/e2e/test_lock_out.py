@@ -1,6 +1,8 @@
 """The daemon's socket or store is removed or made read-only, and the user carries on."""
 
 import os
+import re
+import resource
 import shutil
 
 import pytest
@@ -115,6 +117,7 @@ def test_a_read_only_store_can_be_queried(box, make_read_only, catalog):
     assert box.json("query", "--run", "all", "--frame", "..9") == wanted
     assert [run["state"] for run in box.json("runs")] == ["exited", "crashed"]
     refusal = f"can't write to the store in {box.data_dir}: {reason}"
+    assert box.json("status")[0]["store_problem"] == refusal
     assert refusal in box.cli("delete", "--run", "1", status=1).stderr
     assert refusal in box.run(vkplay(HELLO), "--fail-on", "loss", status=1).stderr
     box.cli("daemon", "stop")
@@ -135,7 +138,27 @@ def test_a_store_that_becomes_writable_again_takes_runs(box):
 def test_a_store_that_turns_read_only_says_so(box):
     box.call([*AS_A_USER, SHADERLOG, "runs"])
     by_mode(box)
+    refusal = f"can't write to the store in {box.data_dir}: Permission denied"
     said = box.run(vkplay(HELLO)).stderr
+    assert refusal in said and "disk space" not in said
+    assert refusal in box.cli("delete", "--run", "1", status=1).stderr
+    assert refusal in box.cli("status").stdout
+    assert doctor_failures(box) == [("store", refusal)]
     box.call(["chmod", "-R", "u+w", box.data_dir])
-    assert f"can't write to the store in {box.data_dir}: Permission denied" in said
     assert box.last_run()["lost"]["daemon"] == HELLO_RECORDS
+
+
+def doctor_failures(box):
+    return re.findall(r"^FAIL +(\w+) +(.+)", box.cli("doctor", status=1).stdout, re.M)
+
+
+def test_doctor_blames_a_store_that_refuses_its_records(box):
+    box.count()
+    resource.prlimit(daemon_pid(box), resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    assert set(doctor_failures(box)) == {("store", f"can't write to the store in {box.data_dir}: File too large")}
+
+
+def test_doctor_passes_once_the_store_is_removed(box):
+    box.run(vkplay(HELLO))
+    shutil.rmtree(box.data_dir)
+    assert "logged 64 records" in box.cli("doctor").stdout

@@ -32,11 +32,19 @@ constexpr std::string_view kLayerRemedy =
     "VK_LOADER_DEBUG=layer makes the loader say why it passes over a layer";
 constexpr std::string_view kDaemonRemedy =
     "run shaderlogd in a terminal to see its messages, or choose other places with --socket and --data-dir";
+constexpr std::string_view kStoreRemedy =
+    "let the daemon write to that folder, or run 'shaderlog daemon stop' and choose another with --data-dir";
 constexpr std::string_view kDeviceRemedy =
     "update the driver or use another device; capture needs Vulkan 1.1 and buffer device addresses";
 constexpr std::string_view kServerRemedy =
     "check SHADERLOG_ADDRESS, that shaderlogd has --listen there, and the files that 'shaderlog credentials' "
     "made";
+
+// The store is at fault, whichever check finds that out.
+class StoreFault : public Error {
+ public:
+  using Error::Error;
+};
 
 // Tries this machine's tokens for writing and for reading. The server must accept each token for at least one
 // use: a token from a variable is tried for both, and may allow only one.
@@ -86,6 +94,9 @@ std::string LogOnDevice(const Endpoints& endpoints, Client& client, size_t devic
                   : fmt::format("{} of {} records arrived intact", records, kSelftestRecords);
   }
   client.Ask<Run>(DeleteRequest{FilterForRuns(runs)});
+  for (const Notice& notice : runs.front().notices) {
+    if (notice.kind == "store") throw StoreFault(notice.text);
+  }
   if (!problem.empty()) throw Error(problem);
   return fmt::format("logged {} ({})", Counted(records, "record"), runs.front().identity.driver);
 }
@@ -103,13 +114,15 @@ class DoctorCommand : public Subcommand {
           return Counted(devices.size(), "device");
         });
     const bool has_layer = has_devices && CheckLayer(endpoints);
-    Check("daemon", "", kDaemonRemedy, [&] {
+    const bool has_daemon = Check("daemon", "", kDaemonRemedy, [&] {
       client = ConnectOrLaunch(endpoints);
       const auto status = client->AskOne<DaemonStatus>(StatusRequest{});
+      if (!status.store_problem.empty()) throw StoreFault(status.store_problem);
       return fmt::format("pid {} at {}, storing in {}", status.pid, status.socket, status.data_dir);
     });
-    for (size_t i = 0; has_layer && client && i < devices.size(); ++i) {
-      Check("device", devices[i] + ": ", kDeviceRemedy, [&] { return LogOnDevice(endpoints, *client, i); });
+    for (size_t i = 0; has_layer && has_daemon && i < devices.size(); ++i) {
+      Check("device", devices[i] + ": ", kDeviceRemedy,
+            [&] { return LogOnDevice(endpoints, client.value(), i); });
     }
     if (const auto& address = all_endpoints.address())
       Check("server", "", kServerRemedy, [&] { return TryServer(*address); });
@@ -132,12 +145,17 @@ class DoctorCommand : public Subcommand {
   bool Check(std::string_view name, std::string_view subject, std::string_view remedy,
              const std::function<std::string()>& test) {
     std::string result;
-    bool passed = true;
+    bool passed = false;
     try {
       result = test();
+      passed = true;
+    } catch (const StoreFault& fault) {
+      result = fault.what();
+      name = "store";
+      subject = "";
+      remedy = kStoreRemedy;
     } catch (const Error& error) {
       result = error.what();
-      passed = false;
     }
     std::string mark = passed ? "ok  " : "FAIL";
     if (out_.has_colour()) mark = fmt::format("{}{}{}", passed ? kGreen : kBoldRed, mark, kNormal);

@@ -27,6 +27,7 @@ std::string AsJson(const DaemonStatus& status, const std::vector<RelayStatus>& r
       .Add("records", status.records)
       .Add("store_bytes", status.store_bytes)
       .Add("max_bytes", status.max_bytes)
+      .AddUnlessEmpty("store_problem", status.store_problem)
       .AddUnlessEmpty("config", status.config)
       .AddUnlessEmpty("listen", status.listen)
       .AddUnlessEmpty("senders", status.relays);
@@ -48,6 +49,7 @@ std::string AsText(const DaemonStatus& status, const std::vector<RelayStatus>& r
       Counted(status.agents, "agent"), Counted(status.viewers, "viewer"), Printable(status.data_dir),
       Counted(status.runs, "run"), Counted(status.records, "record"), FormatSize(status.store_bytes),
       FormatSize(status.max_bytes));
+  if (!status.store_problem.empty()) text += "\nproblem  " + Printable(status.store_problem);
   if (!status.config.empty()) text += "\nconfig   " + Printable(status.config);
   if (!status.listen.empty())
     text +=
