@@ -136,25 +136,35 @@ void GpuFilterWriter::Write(std::span<uint32_t> memory) const {
 }
 
 void GpuFilterWriter::AdmitSites(const Definitions& definitions, std::span<uint32_t> memory) {
-  SHADERLOG_ASSERT(memory.size() >= words_);
-  const auto admit = [&](uint32_t bit) {
-    uint32_t& word = site_words_[bit / 32];
-    const uint32_t mask = 1U << bit % 32;
-    if ((word & mask) != 0) return;
-    word |= mask;
-    memory[bit / 32] = word;
+  SHADERLOG_ASSERT(memory.size() >= words_ && seen_.sites().size() <= definitions.sites().size());
+  definitions.shaders().ForEachNotIn(seen_.shaders(), [&](const Shader& shader) {
+    if (const auto waiting = awaiting_name_.extract(shader.id)) {
+      for (const SiteId site : waiting.mapped()) AdmitSite(definitions.site(site), shader, memory);
+    }
+  });
+  for (const Site* site : definitions.sites().subspan(seen_.sites().size()))
+    AdmitSite(*site, definitions.shader(site->shader), memory);
+  seen_ = definitions;
+}
+
+void GpuFilterWriter::AdmitSite(const Site& site, const Shader& shader, std::span<uint32_t> memory) {
+  if (site.key == Site::kNoKey || site.has_compact_packets()) return;
+  // An invocation header serves many sites, so only its level is tested here. The drain tests the sites.
+  const bool is_wanted =
+      site.kind() == SiteKind::kInvocationHeader ? site.level >= filter_.level : MatchesSite(filter_, site);
+  if (!is_wanted || !HasTestedIds(filter_, shader.stage)) return;
+
+  const auto admit = [&](uint32_t first_bit) {
+    const uint32_t bit = first_bit + site.key % kSiteBits;
+    memory[bit / 32] = site_words_[bit / 32] |= 1U << bit % 32;
   };
   const std::string_view named_pipeline = filter_.shaders.empty() ? std::string_view() : filter_.shaders[0];
-  for (const auto& site : definitions.sites()) {
-    if (site->key == Site::kNoKey || site->has_compact_packets()) continue;
-    const Shader& shader = definitions.shader(site->shader);
-    // An invocation header serves many sites, so only its level is tested here. The drain tests the sites.
-    const bool is_wanted = site->kind() == SiteKind::kInvocationHeader ? site->level >= filter_.level
-                                                                       : MatchesSite(filter_, *site);
-    if (!is_wanted || !HasTestedIds(filter_, shader.stage)) continue;
-    const uint32_t key = site->key % kSiteBits;
-    if (MatchesShader(filter_, shader)) admit(header_.first_site_bits[0] + key);
-    if (MatchesShader(filter_, shader, named_pipeline)) admit(header_.first_site_bits[1] + key);
+  if (!MatchesShader(filter_, shader, named_pipeline)) return;
+  admit(header_.first_site_bits[1]);
+  if (MatchesShader(filter_, shader)) {
+    admit(header_.first_site_bits[0]);
+  } else {
+    awaiting_name_[shader.id].push_back(site.id);
   }
 }
 

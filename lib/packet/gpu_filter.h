@@ -61,17 +61,22 @@ class GpuFilterWriter {
   // Writes the GPU filter to `memory`, which must hold words(). No site passes until AdmitSites is called.
   void Write(std::span<uint32_t> memory) const;
   // Sets the bits of the sites that pass the filter. Shaders may be reading `memory` meanwhile. This never
-  // reads it, since reads across a bus are slow.
+  // reads it, since reads across a bus are slow. It looks only at what has changed since the last call, whose
+  // `definitions` must be an earlier snapshot of these.
   void AdmitSites(const Definitions& definitions, std::span<uint32_t> memory);
 
  private:
   void AddTable(GpuFilterField field, std::span<const Box> boxes);
+  void AdmitSite(const Site& site, const Shader& shader, std::span<uint32_t> memory);
 
   Filter filter_;
   GpuFilterHeader header_{};
   std::vector<uint32_t> prefix_;  // Room for the header, followed by the bitmaps of the ids.
   size_t words_ = 0;
   std::unordered_map<uint32_t, uint32_t> site_words_;  // A copy of the nonzero site words, by index.
+  Definitions seen_;
+  // The sites that would pass if their shader were given a name that --shader asks for.
+  std::unordered_map<ShaderId, std::vector<SiteId>> awaiting_name_;
 };
 
 }  // namespace shaderlog

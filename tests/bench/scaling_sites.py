@@ -6,7 +6,7 @@ import time
 from harness import BUILD
 from measuring import Figure, expect, row
 
-SIZES = (25_000, 250_000)  # A run may have 262,144.
+SIZES = (26_214, 262_144)  # The second is as many as a run may have.
 
 # Each buffer of the C API gets a shader and a site of its own.
 PROGRAM = """

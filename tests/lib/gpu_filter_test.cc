@@ -22,13 +22,14 @@ using testing::ElementsAre;
 // Writes a GPU filter, and looks up sites and ids in it as a shader does.
 class GpuFilterModel {
  public:
-  explicit GpuFilterModel(const Filter& filter, const Definitions& definitions = {}) {
-    GpuFilterWriter writer(filter);
-    words_.resize(writer.words());
-    writer.Write(words_);
-    writer.AdmitSites(definitions, words_);
+  explicit GpuFilterModel(const Filter& filter, const Definitions& definitions = {}) : writer_(filter) {
+    words_.resize(writer_.words());
+    writer_.Write(words_);
+    Admit(definitions);
     std::memcpy(static_cast<void*>(&header_), words_.data(), sizeof header_);
   }
+
+  void Admit(const Definitions& definitions) { writer_.AdmitSites(definitions, words_); }
 
   bool Passes(GpuFilterField field, const Extent& id) const {
     const GpuFilterTable& table = header_.tables[static_cast<size_t>(field)];
@@ -52,6 +53,7 @@ class GpuFilterModel {
  private:
   bool Bit(uint32_t bit) const { return (words_.at(bit / 32) >> bit % 32 & 1) != 0; }
 
+  GpuFilterWriter writer_;
   std::vector<uint32_t> words_;
   GpuFilterHeader header_{};
 };
@@ -117,6 +119,25 @@ TEST(GpuFilter, AdmitsSitesByLevelStageAndPipeline) {
   const GpuFilterModel by_pipeline({.shaders = {"blur"}}, definitions);
   EXPECT_TRUE(by_pipeline.PassesSite(info, true));
   EXPECT_FALSE(by_pipeline.PassesSite(info, false));
+}
+
+TEST(GpuFilter, AdmitsLaterSitesAndThoseOfAShaderThatIsNamedLater) {
+  Definitions definitions;
+  const uint32_t early = DefineSite(definitions, Stage::kCompute, 0);
+  GpuFilterModel gpu_filter({.shaders = {"blur"}}, definitions);
+  const uint32_t late = DefineSite(definitions, Stage::kCompute, 0);
+  gpu_filter.Admit(definitions);
+  EXPECT_TRUE(gpu_filter.PassesSite(late, true));
+
+  // A shader may change in another way first.
+  for (const Shader& change :
+       {Shader{.id = ShaderId{1}, .problem = "refused"}, {.id = ShaderId{1}, .name = "blur"}}) {
+    EXPECT_FALSE(gpu_filter.PassesSite(early));
+    definitions.Add({{change}});
+    gpu_filter.Admit(definitions);
+  }
+  EXPECT_TRUE(gpu_filter.PassesSite(early));
+  EXPECT_FALSE(gpu_filter.PassesSite(late));
 }
 
 TEST(FilterHistory, JudgesEachRecordByTheFilterOfItsSubmit) {

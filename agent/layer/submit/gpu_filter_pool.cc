@@ -9,11 +9,7 @@ GpuFilterPool::Place GpuFilterPool::For(const TrackedSubmit& tracked, Capture& c
   if (tracked.log_address != 0 && tracked.filter != filter_) Replace(tracked, capture.notices());
   if (!current_) return {};
 
-  if (applies_) {
-    Definitions changed;
-    capture.shaders().Refresh(changed, current_->definitions_version);
-    current_->writer.AdmitSites(changed, current_->words());
-  }
+  if (applies_) current_->writer.AdmitSites(capture.shaders().Snapshot(), current_->words());
   return Place{current_->buffer->address(), turn_, applies_};
 }
 

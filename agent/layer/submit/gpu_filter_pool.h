@@ -30,7 +30,6 @@ class GpuFilterPool {
 
     GpuFilterWriter writer;
     std::unique_ptr<MappedBuffer> buffer;
-    uint64_t definitions_version = 0;
   };
   struct Retired {
     std::unique_ptr<MappedBuffer> buffer;
