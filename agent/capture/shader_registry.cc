@@ -66,7 +66,7 @@ ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   ShaderFacts facts = Add(std::move(draft));
   ShaderFacts& kept = known_[key] = facts;
-  kept.code = nullptr;  // Most shaders are used once, and their code would last as long as the device.
+  kept.code = nullptr;  // It would last as long as the device.
   return facts;
 }
 
@@ -165,12 +165,13 @@ void ShaderRegistry::PlanSites(const ShaderSource& source, const spirv::Module& 
   draft.keys = planned.keys;
 }
 
-std::vector<uint32_t> ShaderRegistry::Rewrite(const ShaderSource& source, const ShaderFacts& facts) {
-  if (facts.logs && facts.code) return *facts.code;
+SharedCode ShaderRegistry::Rewrite(const ShaderSource& source, const ShaderFacts& facts) {
+  if (facts.logs && facts.code) return facts.code;
   const spirv::Module module(source.code);
   const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
-  if (!facts.logs) return MovePushConstants(module, entry, source.target);
-  return Instrument(module, entry, source.target, facts.first_site_key, facts.probes).code;
+  return std::make_shared<std::vector<uint32_t>>(
+      facts.logs ? Instrument(module, entry, source.target, facts.first_site_key, facts.probes).code
+                 : MovePushConstants(module, entry, source.target));
 }
 
 // Two shaders rarely prefer the same keys. The later one then moves on, and may miss the pipeline cache.

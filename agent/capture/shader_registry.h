@@ -32,6 +32,8 @@ struct ShaderSource {
   std::string_view obstacle;  // Why this stage can't log on this device. Empty if it can.
 };
 
+using SharedCode = std::shared_ptr<const std::vector<uint32_t>>;
+
 // What the registry found in a shader.
 struct ShaderFacts {
   ShaderId id{};
@@ -41,7 +43,7 @@ struct ShaderFacts {
   Probes probes;                                  // The probes that it is rewritten with.
   std::shared_ptr<const spirv::Outputs> outputs;  // Null if it writes no buffer.
   // Finding its sites takes a rewrite. The call that did so leaves the result here, for Rewrite.
-  std::shared_ptr<const std::vector<uint32_t>> code;
+  SharedCode code;
 };
 
 // Numbers the run's shaders and sites, and announces them to the daemon. A shader is registered once, however
@@ -57,7 +59,7 @@ class ShaderRegistry {
   // rewritten with no lock held, so a large one holds up no other thread.
   ShaderFacts Register(const ShaderSource& source);
   // The code that a registered shader needs in order to log, or to leave the push constant tail alone.
-  static std::vector<uint32_t> Rewrite(const ShaderSource& source, const ShaderFacts& facts);
+  static SharedCode Rewrite(const ShaderSource& source, const ShaderFacts& facts);
 
   // A shader keeps the first name that it gets.
   void Name(ShaderId id, std::string_view name);

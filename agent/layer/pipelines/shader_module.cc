@@ -30,13 +30,23 @@ ShaderModule::ShaderModule(const void* words, size_t bytes)
 void ShaderModule::Name(std::string_view name, ShaderRegistry& registry) {
   const MutexLock lock(mutex_);
   name_ = name;
-  for (const ShaderId shader : shaders_) registry.Name(shader, name_);
+  for (const auto& [shader, rewritten] : shaders_) registry.Name(shader, name_);
 }
 
 void ShaderModule::AddShader(ShaderId shader, ShaderRegistry& registry) {
   const MutexLock lock(mutex_);
-  if (std::ranges::count(shaders_, shader) == 0) shaders_.push_back(shader);
+  shaders_.try_emplace(shader);
   registry.Name(shader, name_);
+}
+
+SharedCode ShaderModule::Rewrite(const ShaderSource& source, const ShaderFacts& facts) {
+  {
+    const MutexLock lock(mutex_);
+    if (const SharedCode& kept = shaders_[facts.id]) return kept;
+  }
+  SharedCode rewritten = ShaderRegistry::Rewrite(source, facts);
+  const MutexLock lock(mutex_);
+  return shaders_[facts.id] = std::move(rewritten);
 }
 
 Hooks ShaderModuleHooks() {

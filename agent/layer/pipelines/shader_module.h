@@ -3,16 +3,15 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "agent/capture/shader_registry.h"
 #include "lib/base/mutex.h"
-#include "lib/record/definitions.h"
 
 namespace shaderlog::agent {
-
-class ShaderRegistry;
 
 // A module reaches the driver as it is. The layer keeps its code until a pipeline picks an entry point.
 // Thread-safe.
@@ -22,6 +21,8 @@ struct ShaderModule {
   // The name may come before or after the pipelines that use the module.
   void Name(std::string_view name, ShaderRegistry& registry);
   void AddShader(ShaderId shader, ShaderRegistry& registry);
+  // As in ShaderRegistry, but it keeps the result for the module's later pipelines.
+  SharedCode Rewrite(const ShaderSource& source, const ShaderFacts& facts);
 
   const std::vector<uint32_t> code;
   const uint64_t hash;
@@ -29,7 +30,7 @@ struct ShaderModule {
  private:
   Mutex mutex_;
   std::string name_ GUARDED_BY(mutex_);
-  std::vector<ShaderId> shaders_ GUARDED_BY(mutex_);
+  std::map<ShaderId, SharedCode> shaders_ GUARDED_BY(mutex_);  // The code is null until it is rewritten.
 };
 
 }  // namespace shaderlog::agent

@@ -113,7 +113,7 @@ RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requ
     for (const auto& [request, source, facts] : shaders) {
       if (!facts.logs && !(facts.reads_push_tail && tail_is_contested)) continue;
       device.part<Pipelines>().slots.Prepare();
-      result.code[request] = ShaderRegistry::Rewrite(source, facts);
+      result.code[request] = *requests[request].module->Rewrite(source, facts);
       result.needs.reads_copied_pushes |= facts.reads_push_tail;
     }
   } catch (const Error& error) {
