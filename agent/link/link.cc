@@ -1,6 +1,7 @@
 #include "agent/link/link.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <atomic>
 
@@ -17,8 +18,6 @@ size_t RoomForRecords(const Outbox& outbox) { return outbox.capacity() / 8 * 6; 
 size_t RoomForCommands(const Outbox& outbox) { return outbox.capacity() / 8 * 7; }
 
 constexpr std::chrono::milliseconds kFirstRetry{10};
-// How soon a link whose socket is full sees that it is stopping.
-constexpr std::chrono::milliseconds kFullSocketInterval{10};
 
 // Set when a link times out, and cleared by the daemon's next answer. All links share it, so that
 // a program with many devices waits once.
@@ -41,8 +40,8 @@ std::optional<Route> RouteToOffer(const AgentOptions& options) {
 // One connection's traffic: the Hello, then after the Welcome all the definitions, then the outbox.
 class Link::Connection {
  public:
-  Connection(Link& link, UniqueFd socket)
-      : link_(link), socket_(std::move(socket)), watcher_(socket_, link.has_work_), opening_(link.hello_) {}
+  Connection(Link& link, const PrivateFd& socket)
+      : link_(link), socket_(socket), watcher_(socket_, link.has_work_), opening_(link.hello_) {}
 
   // Returns when either end has hung up, or the link is stopping.
   void Run() {
@@ -65,7 +64,7 @@ class Link::Connection {
     }
     if (has_more) {
       pollfd wait{socket_.get().get(), POLLIN | POLLOUT};
-      poll(&wait, 1, kFullSocketInterval.count());
+      poll(&wait, 1, kTickInterval.count());  // Not for ever, since the program may replace the socket.
     } else {
       watcher_.Arm();
       link_.has_work_->Wait(deadline);
@@ -127,7 +126,7 @@ class Link::Connection {
   }
 
   Link& link_;
-  const PrivateFd socket_;
+  const PrivateFd& socket_;
   SocketWatcher watcher_;
   FrameReader frames_;
   std::string opening_;   // What has to be sent ahead of the outbox.
@@ -155,6 +154,7 @@ Link::~Link() {
   {
     const MutexLock lock(mutex_);
     stopping_ = true;
+    if (socket_) shutdown(socket_->get().get(), SHUT_RDWR);  // The thread may be waiting for room in it.
   }
   Flush();
   changed_.NotifyAll();
@@ -245,7 +245,9 @@ void Link::Append(std::string_view body) {
 }
 
 bool Link::HasRoom(std::string_view body, size_t limit) const {
-  return !closed_ && backlog_.empty() && outbox_.SizeWith(body) <= limit;
+  // In the smallest outbox, the largest batch is over the limit by itself.
+  return !closed_ && backlog_.empty() &&
+         outbox_.SizeWith(body) <= (outbox_.empty() ? outbox_.capacity() : limit);
 }
 
 bool Link::WaitForRoom(std::string_view body, size_t limit) {
@@ -278,6 +280,7 @@ void Link::KeepConnected() {
   while (true) {
     TryToConnect();
     const MutexLock lock(mutex_);
+    socket_.reset();
     ++attempts_;
     timeout_.Tick();
     pause = welcomed_ && has_daemon_ ? kFirstRetry : std::min(2 * pause, kTickInterval);
@@ -305,9 +308,10 @@ void Link::TryToConnect() {
     const MutexLock lock(mutex_);
     if (socket) {
       has_daemon_ = true;
+      const PrivateFd& connected = socket_.emplace(std::move(socket));
       {
         const MutexUnlock unlock(mutex_);
-        Connection(*this, std::move(socket)).Run();
+        Connection(*this, connected).Run();
       }
       const bool is_done = stopping_ || (closed_ && outbox_.empty());
       if (!is_done) ReportDisconnected(fmt::format("the daemon at {} had hung up", socket_path_));

@@ -90,6 +90,7 @@ class Link {
 
   Mutex mutex_;
   CondVar changed_;
+  std::optional<PrivateFd> socket_ GUARDED_BY(mutex_);  // Only the link's thread sets it.
   Outbox outbox_ GUARDED_BY(mutex_);
   // Messages that can't be dropped wait here while the outbox is full. The counters follow them.
   std::deque<std::string> backlog_ GUARDED_BY(mutex_);

@@ -40,6 +40,8 @@ char* Map(const UniqueFd& file, size_t bytes) {
   if (base == MAP_FAILED) FailErrno("map shared memory");
   // After mlockall(), the mapping would count against `ulimit -l`, and all its pages would be brought in.
   munlock(base, bytes);
+  // In a core file, it would take up what `ulimit -c` allows for the program's own memory.
+  madvise(base, bytes, MADV_DONTDUMP);
   if (mprotect(base, bytes, PROT_READ | PROT_WRITE) != 0) FailErrno("map shared memory");
   return static_cast<char*>(base);
 }

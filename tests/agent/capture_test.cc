@@ -5,10 +5,12 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <csignal>
 #include <future>
 
+#include "agent/layer/pipelines/shader_module.h"
 #include "lib/ipc/socket.h"
 #include "proto/channel.h"
 #include "proto/convert.h"
@@ -133,6 +135,43 @@ TEST_F(CaptureTest, ReadingOneShaderHoldsUpNoOtherAndItIsRegisteredOnce) {
   slow.Release();
   EXPECT_EQ(first.get().id, ShaderId{2});
   EXPECT_EQ(shaders.Snapshot().shaders().size(), 2);
+}
+
+TEST_F(CaptureTest, AShaderIsRewrittenOnceForAllThePipelinesOfItsModule) {
+  const std::string file = ReadFile(WORKLOADS "/hello.spv", kMiB);
+  ShaderModule module(file.data(), file.size());
+  const ShaderSource source{module.code, module.hash, "main"};
+  const ShaderFacts first = capture_->shaders().Register(source);
+  const ShaderFacts second = capture_->shaders().Register(source);
+  ASSERT_TRUE(first.logs && first.code);
+  EXPECT_EQ(module.Rewrite(source, first), first.code);
+  EXPECT_EQ(module.Rewrite(source, second), first.code);
+  EXPECT_EQ(*ShaderModule(file.data(), file.size()).Rewrite(source, second), *first.code);
+}
+
+// No daemon takes anything from its outbox.
+class LoneLinkTest : public testing::Test {
+ protected:
+  SharedRegion shared_{kMinLogCapacity, kMaxMessageBytes};
+  Link link_{{.socket = "/nonexistent/socket"}, {}, shared_, {}};
+};
+
+TEST_F(LoneLinkTest, AForkedChildAddsNothingToItsParentsOutbox) {
+  // It forks under the link's lock, so that the child can't inherit that from the link's thread.
+  pid_t child = -1;
+  link_.SendRecords("records", [&](uint64_t) {
+    child = fork();
+    if (child == 0) return;
+    ASSERT_EQ(waitpid(child, nullptr, 0), child);
+    EXPECT_EQ(shared_.header().outbox.size, 0);
+  });
+  if (child == 0) _exit(0);
+  EXPECT_NE(shared_.header().outbox.size, 0);
+}
+
+TEST_F(LoneLinkTest, TheSmallestOutboxTakesTheLargestBatch) {
+  EXPECT_TRUE(link_.SendRecords(std::string(kMaxBatchBytes, 0), [](uint64_t) {}));
+  EXPECT_FALSE(link_.SendRecords("more", [](uint64_t) {}));
 }
 
 }  // namespace

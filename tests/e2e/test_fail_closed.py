@@ -49,7 +49,7 @@ def compile_c(box, name, source, *flags):
 
 def preloading(box, functions):
     """The start of a command that runs a program with these C functions in place of the Vulkan loader's."""
-    headers = "".join(f"#include <{name}.h>\n" for name in ("dlfcn", "sys/wait", "unistd", "vulkan/vulkan"))
+    headers = "".join(f"#include <{name}.h>\n" for name in ("dlfcn", "stdio", "stdlib", "sys/wait", "unistd", "vulkan/vulkan"))
     library = compile_c(box, "preloaded", headers + functions, "-D_GNU_SOURCE", "-shared", "-fPIC", "-lvulkan")
     return ["env", f"LD_PRELOAD={library}"]
 
@@ -212,8 +212,32 @@ VkResult vkQueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batche
   return submit(queue, count, batches, fence);
 }"""
 
-# The child goes on to the program's main().
+# Children ask until one finds the work finished. The alarm is for one that inherits a lock of the driver's.
+FORK_AT_WAIT = """
+VkResult vkWaitForFences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all, uint64_t timeout) {
+  const PFN_vkWaitForFences await = dlsym(RTLD_NEXT, "vkWaitForFences");
+  for (int status = 1; status != 0; wait(&status)) {
+    usleep(20000);
+    fflush(0);
+    if (fork() != 0) continue;
+    alarm(2);
+    const VkResult result = await(device, count, fences, all, 0);
+    fflush(0);
+    _exit(result);
+  }
+  return await(device, count, fences, all, timeout);
+}"""
+
+# The child goes on to the program's main(). It skips the exit handlers that it inherits, since lavapipe's joins the
+# parent's threads, and may crash with no layer at all.
 FORK_AFTER_DEVICE = """
+static void Leave(int status, void* unused) {
+  fflush(0);
+  _exit(status);
+}
+
+void vkDestroyInstance(VkInstance instance, const VkAllocationCallbacks* allocator) { on_exit(Leave, 0); }
+
 __attribute__((constructor)) static void ForkAfterDevice(void) {
   VkInstance instance;
   VkPhysicalDevice gpu;
@@ -247,6 +271,12 @@ def test_a_forked_child_that_submits_to_its_parents_device(box):
     assert_fails_closed(box, [*launcher, *vkplay("hello.spv")], "is a fork")
     assert [(run["records"], run["complete"]) for run in box.json("runs")] == [(16, True)] * 2
     box.run([*launcher, *vkplay("reduce_max.spv")], *ERRORS)
+
+
+def test_a_forked_child_that_waits_for_its_parents_work_leaves_the_messages_alone(box):
+    command = [*preloading(box, FORK_AT_WAIT), *vkplay("hello.spv --frames=5 --wait=fence")]
+    result = box.run(command, "--fail-on", "loss", env={"VK_LAYER_PRINTF_TO_STDOUT": "1"})
+    assert result.stdout.count("workgroup=") == box.count() == 5 * 16
 
 
 def test_a_forked_child_that_logs_nothing_is_no_fault(box):

@@ -64,6 +64,14 @@ def test_the_agent_leaves_alone_the_descriptors_that_it_has_lost(box, accident):
     assert "closed shaderlog's descriptors" in assert_stored_once(box, 3)["notices"][0]["text"]
 
 
+def test_closing_the_first_256_descriptors_leaves_the_agents_open(box):
+    box.start_daemon()
+    program = SteeredProgram(box)
+    program.do("replace-first-256", "play")
+    assert program.finish() == ""
+    assert assert_stored_once(box, 2)["notices"] == []
+
+
 def test_no_notice_goes_to_a_file_that_took_the_place_of_a_closed_stderr(box):
     daemon = box.start_daemon()
     program = SteeredProgram(box)
@@ -124,7 +132,7 @@ def test_a_daemon_that_cannot_see_the_program_tells_a_hang_up_from_a_death(box):
 def test_a_program_that_is_paused_with_a_full_outbox_loses_nothing(box):
     def pause(pid):
         suspend(pid)
-        time.sleep(2)  # Longer than the agent waits for a daemon.
+        time.sleep(3)  # Twice as long as the agent waits for a daemon.
         os.kill(pid, signal.SIGCONT)
         time.sleep(0.1)  # The agent wakes before the daemon answers.
 

@@ -1,10 +1,12 @@
 """Under any `ulimit`, the agent shrinks its buffers or turns capture off. It says so, and the program is unharmed."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SOURCE, checksum, vkplay
+from harness import BUILD, SHADERLOG, SOURCE, checksum, vkplay
+from processes import HeldProgram
 
 HELLO = "hello.spv --groups=64 --frames=3"
 MIB = 1 << 20
@@ -73,6 +75,20 @@ def test_buffers_shrink(box, limit, notice):
     assert (box.last_run()["records"], box.last_run()["complete"]) == (3072, True)
 
 
+@pytest.mark.parametrize("limit", [f"--fsize={500000 << 10}", f"--as={2560 * MIB}", "--nofile=64"])
+def test_the_launcher_and_its_daemon_work_under_the_limit_too(box, limit):
+    box.call(["prlimit", limit, SHADERLOG, "run", "--fail-on", "loss", "--", *vkplay(HELLO)], env=SMALL_DRIVER)
+    assert box.count() == 3072
+
+
+def test_the_buffers_take_no_room_in_a_core_file(box):
+    box.start_daemon()
+    program = HeldProgram(box, "hello.spv --frames=99", env=box.layer_env())
+    program.play(1)
+    flags = re.findall(r"/memfd:shaderlog .*?VmFlags:(.*?)\n", Path(f"/proc/{program.pid}/smaps").read_text(), re.S)
+    assert flags and all("dd" in each.split() for each in flags)
+
+
 def test_last_words_are_read_from_shrunken_buffers(box):
     limited(box, f"--fsize={24 * MIB}", f"{HELLO} --die=kill", status=137)
     assert (box.last_run()["records"], box.last_run()["state"]) == (3072, "crashed")
@@ -96,7 +112,7 @@ def test_the_program_keeps_most_of_what_a_limit_leaves(box, limited_program, kin
     assert not is_captured[0] and is_captured[-1]
 
 
-@pytest.mark.parametrize("kind, room", [("u", 0), ("l", 64 << 10)])
+@pytest.mark.parametrize("kind, room", [("u", 0), ("u", 2), ("l", 64 << 10)])
 def test_capture_turns_off(box, limited_program, kind, room):
     result = box.call([limited_program, kind, room])
     assert re.search(f"capture is off for this device: .*'ulimit -{kind}'", result.stderr)

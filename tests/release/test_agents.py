@@ -113,6 +113,14 @@ def test_set_changes_the_filter_at_the_submit_that_it_names(box):
     assert fields(box.json("query", "--submit", f"..{change}"), "thread") == [(1,)] * change + [(2,)]
 
 
+def test_a_hang_up_is_no_death(box):
+    """The release's agent holds no liveness lock."""
+    box.start_daemon()
+    env = box.layer_env() | {"VK_ADD_LAYER_PATH": f"{RELEASED}/share/shaderlog/layer.d"}
+    box.call([WORKLOADS / "awkward", "on-request", "hello.spv"], env=env, input="play\nshutdown\n" * 5 + "play\n")
+    assert fields(box.ended_runs(), "state", "complete", "records") == [("exited", True, 6 * 16)]
+
+
 def test_a_run_is_resumed_after_the_daemon_is_killed(box):
     daemon = box.start_daemon()
     launcher = start(box, "hello.spv", "--thread", "1")

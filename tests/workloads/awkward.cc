@@ -178,6 +178,9 @@ void Obey(const std::string& request, Player& player, Decoys& decoys) {
     for (const int number : decoys.CloseAll()) {
       if (number < Decoys::kMaxNumber - 100) decoys.Open(number, request == "replace-with-sockets");
     }
+  } else if (request == "replace-first-256") {
+    for (int fd = STDERR_FILENO + 1; fd < 256; ++fd) close(fd);
+    for (int fd = STDERR_FILENO + 1; fd < 64; ++fd) decoys.Open(fd, false);
   } else if (request == "replace-stderr") {
     decoys.Open(STDERR_FILENO, false);
   } else if (request == "forbid-descriptors") {
