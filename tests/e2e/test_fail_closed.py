@@ -49,7 +49,8 @@ def compile_c(box, name, source, *flags):
 
 def preloading(box, functions):
     """The start of a command that runs a program with these C functions in place of the Vulkan loader's."""
-    headers = "".join(f"#include <{name}.h>\n" for name in ("dlfcn", "stdio", "stdlib", "sys/wait", "unistd", "vulkan/vulkan"))
+    names = ("dlfcn", "stdio", "stdlib", "sys/wait", "unistd", "vulkan/vulkan")
+    headers = "".join(f"#include <{name}.h>\n" for name in names)
     library = compile_c(box, "preloaded", headers + functions, "-D_GNU_SOURCE", "-shared", "-fPIC", "-lvulkan")
     return ["env", f"LD_PRELOAD={library}"]
 
