@@ -251,7 +251,7 @@ def test_what_was_not_waited_for_is_read_at_exit(box):
     assert (len(played.records), played.run["complete"]) == (2 * 214, True)
 
 
-@ONCE
+@CURRENT
 @pytest.mark.parametrize("line, flags, says, complete", [
     ("breadcrumbs.spv --name=shaderlog:append:%s", "", "bad layout 'append:%s'", True),
     ("breadcrumbs.spv --name=shaderlog:append:%u%u%u", "", "its count, 66, is no whole number", False),
@@ -261,8 +261,7 @@ def test_what_was_not_waited_for_is_read_at_exit(box):
     (f"logger.address.spv {LOGGER} --push-address --name=shaderlog:slots", "", "give a format", False),
     (CRUMBS, "--cursor 0.0", "but not --cursor 0.0", True),
     ("breadcrumbs.spv", "--watch 0.0=slots", "may not be WGSL's; the bindings that shaders wrote were: 0.1", True),
-    pytest.param("breadcrumbs.spv --descriptors=buffer", "--watch 0.1=text", "pick the buffer by its debug name", True,
-                 marks=CURRENT),
+    ("breadcrumbs.spv --descriptors=buffer", "--watch 0.1=text", "pick the buffer by its debug name", True),
     ("breadcrumbs.spv", "--watch log=text", "--watch log matched nothing", True),
     ("breadcrumbs.spv --source-name=shaderlog:text", "", "no shader that writes the buffer", True)])
 def test_a_buffer_that_cannot_be_read_says_why(box, line, flags, says, complete):
