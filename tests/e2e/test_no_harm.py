@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from harness import (BUILD, SHADERLOG, VALIDATES_TIMELINES, VALIDATION, WORKLOADS, checksum, validation_ids, vkplay,
-                     wait_until)
+from harness import (BUILD, SHADERLOG, SOURCE, STACK, VALIDATES_TIMELINES, VALIDATION, WORKLOADS, checksum,
+                     validation_ids, vkplay, wait_until)
 from stacks import CPU, LAVAPIPE
 
 FFMPEG = os.environ.get("SHADERLOG_FFMPEG", "ffmpeg")
@@ -63,11 +63,18 @@ def test_vkd3d_triangle(box, display, flags):
 
 @pytest.mark.driver
 @LAVAPIPE
-def test_glmark2_on_zink(box, display):
+@pytest.mark.parametrize("flags, scenes, successes", [
+    ((), [], 21), (("--check", "all", "--fail-on", "error"), ["-b", "texture", "-b", "shading"], 2)],
+    ids=["", "checked"])
+def test_glmark2_on_zink(box, display, flags, scenes, successes):
     zink = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
-    bare, captured = compare_with_bare(box, ["glmark2", "--validate"], zink, uses_timelines=True)
+    if STACK == "modern":  # This Zink uses descriptor buffers, and commands that take addresses.
+        library = box.call([SOURCE / "deploy/conda-tool", "zink", "lib/libGLX_mesa.so.0", "mesalib=26"]).stdout.strip()
+        zink["LD_LIBRARY_PATH"] = f"{box.env['LD_LIBRARY_PATH']}:{os.path.dirname(library)}"
+    bare, captured = compare_with_bare(box, ["glmark2", "--validate", *scenes], zink, uses_timelines=True, flags=flags)
     verdicts = re.findall(r"Validation: (Success|Failure|Unknown)", captured)
-    assert "zink" in captured and verdicts.count("Success") > 20
+    assert "zink" in captured and ("Mesa 26" in captured) == (STACK == "modern")
+    assert verdicts.count("Success") >= successes and all(run["complete"] for run in box.json("runs"))
     assert verdicts == re.findall(r"Validation: (Success|Failure|Unknown)", bare)
 
 

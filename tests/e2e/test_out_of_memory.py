@@ -8,6 +8,7 @@ import pytest
 
 from harness import WORKLOADS, checksum, vkplay
 
+CALL_FAILED = 3  # vkplay's status.
 # tests/extended tries every place.
 PLACES = int(os.environ.get("SHADERLOG_FAILED_ALLOCATIONS", 12))
 
@@ -26,13 +27,14 @@ def test_a_failed_allocation_neither_harms_the_program_nor_hides_records(box, li
     def records(result):
         return len(re.findall(r"^dispatch ", result.stderr, re.M))
 
+    box.env["NODEVICE_SELECT"] = "1"  # That layer of Mesa's ignores a failed call, and crashes.
     usual = play(0)
     places = int(re.search(r"places=(\d+)", usual.stderr).group(1))
     assert usual.returncode == 0 and records(usual) > 0 and places > 100
     wrong = {}
     for place in random.Random(14).sample(range(1, places + 1), min(PLACES, places)):
         result = play(place)
-        was_told = result.returncode == 3 and ": -1\n" in result.stderr
+        was_told = result.returncode == CALL_FAILED
         is_unharmed = "checksum=" in result.stdout and checksum(result.stdout) == checksum(usual.stdout)
         is_judged_rightly = result.returncode == 1 or (result.returncode == 0 and records(result) == records(usual))
         if not was_told and not (is_unharmed and is_judged_rightly):

@@ -50,7 +50,7 @@ class CommandBuffer {
 
   void BindPipeline(VkPipelineBindPoint point, VkPipeline handle);
   // A null handle unbinds the stage.
-  void BindShader(VkShaderStageFlagBits stage, VkShaderEXT handle);
+  void BindShader(VkShaderStageFlagBits flag, VkShaderEXT handle);
   // Returns false, having done nothing, if the layout is unknown.
   bool Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
             const void* values);

@@ -68,6 +68,7 @@ template <typename Change>
 void ChangeQueueLabels(const DeviceEntry& entry, VkQueue handle, Change change) {
   if (!entry.captured) return;
   const auto queue = entry.captured->part<Queues>().queues.Find(handle);
+  if (!queue) return;  // There was no memory to add it.
   const MutexLock lock(queue->mutex);
   change(queue->queue_labels);
 }
