@@ -12,6 +12,7 @@
 #include "lib/base/error.h"
 #include "lib/base/text.h"
 #include "lib/config/paths.h"
+#include "lib/ipc/daemon_presence.h"
 #include "lib/ipc/socket.h"
 
 namespace shaderlog::daemon {
@@ -143,6 +144,7 @@ void Listener::Bind() {
   socket_ = std::move(bound);
   inode_ = InodeAt(path_);
   is_passed_ = false;
+  presence_ = DeclareDaemonPresent(FolderOfSocket(path_), path_);
   if (listen(socket_.get(), SOMAXCONN) != 0) FailErrno("listen on", path_);
 }
 

@@ -42,6 +42,7 @@ class Listener {
 
   std::string path_;
   UniqueFd lock_;
+  UniqueFd presence_;
   UniqueFd socket_;
   std::optional<ino_t> inode_;  // That of the socket's file.
   bool is_passed_ = false;

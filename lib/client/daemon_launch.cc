@@ -52,7 +52,8 @@ UniqueFd OpenDaemonLog(const std::string& path) try {
 }
 
 bool HasDaemon(const Endpoints& endpoints) try {
-  return IsDaemonPresent(endpoints.data_dir(), endpoints.socket());
+  const std::string socket = endpoints.socket();
+  return IsDaemonPresent(FolderOfSocket(socket), socket) || IsDaemonPresent(endpoints.data_dir(), socket);
 } catch (const UsageError&) {
   return false;  // The user has no data folder.
 }
@@ -120,8 +121,7 @@ std::optional<Client> ConnectIfRunning(const Endpoints& endpoints, Listener& lis
     if (std::optional<Client> client = Client::Connect(endpoints.socket(), listener)) return client;
     if (!HasDaemon(endpoints)) return std::nullopt;
     if (Clock::now() >= deadline) {
-      Fail("a daemon holds the store in {}, but has no socket at {}; is it suspended?", endpoints.data_dir(),
-           endpoints.socket());
+      Fail("a daemon is running, but has no socket at {}; is it suspended?", endpoints.socket());
     }
     std::this_thread::sleep_for(kPollInterval);
   }

@@ -22,7 +22,7 @@ AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_overrid
 def remove(box, what):
     """The daemon may make a file in a folder that is being emptied, so the folder is first moved away."""
     paths = {"socket": [box.socket], "folder": [box.socket.parent], "store": [box.data_dir],
-             "both": [box.socket.parent, box.data_dir]}[what]
+             "both": [box.socket.parent, box.data_dir], "store and socket": [box.data_dir, box.socket]}[what]
     trash = box.folder / "trash"
     trash.mkdir()
     for path in paths:
@@ -46,6 +46,8 @@ def test_the_next_run_is_stored(box, what):
 def test_status_and_stop_find_a_daemon_whose_socket_is_gone(box):
     daemon = box.start_daemon()
     remove(box, "socket")
+    assert daemon_pid(box) == daemon.pid
+    remove(box, "store and socket")
     assert daemon_pid(box) == daemon.pid
     remove(box, "folder")
     assert box.cli("daemon", "stop").stderr == ""
