@@ -172,6 +172,10 @@ void DeleteContents(Database& database, RunId run) {
   }
 }
 
+void LogDamage(const DatabaseDamaged& error) {
+  LogWarning("{}; rebuilding it from the segments", error.what());
+}
+
 }  // namespace
 
 template <typename Work>
@@ -179,7 +183,7 @@ auto Catalog::NotingDamage(const Work& work) const {
   try {
     return work();
   } catch (const DatabaseDamaged& error) {
-    LogWarning("{}; rebuilding it from the segments", error.what());
+    LogDamage(error);
     is_damaged_ = true;
     throw;
   }
@@ -219,10 +223,10 @@ Catalog::Catalog(std::string path) : path_(std::move(path)) {
   const MutexLock reading(reader_mutex_);
   const MutexLock writing(writer_mutex_);
   try {
-    NotingDamage([&]() REQUIRES(reader_mutex_, writer_mutex_) { Connect(); });
+    Connect();
     is_damaged_ = false;
-  } catch (const DatabaseDamaged&) {
-    // The owner finds that out with its first read.
+  } catch (const DatabaseDamaged& error) {
+    LogDamage(error);  // The owner finds it out with its first read.
   }
 }
 
