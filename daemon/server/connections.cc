@@ -18,9 +18,9 @@ void Connections::StartWaiting() {
   while (UniqueFd socket = listener_.Accept()) Start(Channel(std::move(socket)), std::nullopt);
 }
 
-void Connections::Admit(Channel channel, Access access, std::string token_digest) {
+void Connections::Admit(Channel channel, Access access, const std::string& token_digest) {
   const MutexLock lock(mutex_);
-  Start(std::move(channel), access, std::move(token_digest));
+  Start(std::move(channel), access, token_digest);
 }
 
 void Connections::DismissRevoked(const Tokens& tokens) {
@@ -33,7 +33,7 @@ void Connections::DismissRevoked(const Tokens& tokens) {
   }
 }
 
-void Connections::Start(Channel channel, std::optional<Access> access, std::string token_digest) {
+void Connections::Start(Channel channel, std::optional<Access> access, const std::string& token_digest) {
   const auto is_alike = [&](const auto& entry) { return entry.second.connection.remote == access; };
   const size_t alike = std::ranges::count_if(sessions_, is_alike);
   SHADERLOG_ASSERT(alike <= kMaxConnections);
@@ -42,8 +42,7 @@ void Connections::Start(Channel channel, std::optional<Access> access, std::stri
     return;
   }
   const uint64_t id = ++last_id_;
-  Session& session =
-      sessions_.try_emplace(id, std::move(channel), access, std::move(token_digest)).first->second;
+  Session& session = sessions_.try_emplace(id, std::move(channel), access, token_digest).first->second;
   try {
     session.thread = std::thread(&Connections::Serve, this, id, std::ref(session.connection));
   } catch (const std::system_error& error) {

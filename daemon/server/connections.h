@@ -35,7 +35,7 @@ class Connections {
   // Starts a session for each client that is waiting at the listener.
   void AcceptWaiting() EXCLUDES(mutex_);
   // Starts a session for a client on another machine, whose Hello has been checked.
-  void Admit(Channel channel, Access access, std::string token_digest) EXCLUDES(mutex_);
+  void Admit(Channel channel, Access access, const std::string& token_digest) EXCLUDES(mutex_);
   // Dismisses each client on another machine whose token no longer gives its access.
   void DismissRevoked(const Tokens& tokens) EXCLUDES(mutex_);
   // These two are the listener's own methods, made safe to call while sessions run.
@@ -64,7 +64,8 @@ class Connections {
   };
 
   void StartWaiting() REQUIRES(mutex_);
-  void Start(Channel channel, std::optional<Access> access, std::string token_digest = {}) REQUIRES(mutex_);
+  void Start(Channel channel, std::optional<Access> access, const std::string& token_digest = {})
+      REQUIRES(mutex_);
   void Serve(uint64_t id, Connection& connection) EXCLUDES(mutex_);
   // Removes the calling thread's session. Returns the thread that ended before it, for the caller to join.
   std::thread Remove(uint64_t id) EXCLUDES(mutex_);
