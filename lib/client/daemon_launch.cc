@@ -52,7 +52,7 @@ UniqueFd OpenDaemonLog(const std::string& path) try {
 }
 
 bool HasDaemon(const Endpoints& endpoints) try {
-  const std::string socket = endpoints.socket();
+  const std::string& socket = endpoints.socket();
   return IsDaemonPresent(FolderOfSocket(socket), socket) || IsDaemonPresent(endpoints.data_dir(), socket);
 } catch (const UsageError&) {
   return false;  // The user has no data folder.
