@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import STACK, WORKLOADS, assert_ids_as_stated, stated, vkplay
+from harness import STACK, VALIDATION, WORKLOADS, assert_ids_as_stated, checksum, faulty, stated, validation_ids, vkplay
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
@@ -112,8 +112,6 @@ EXTENSIONS = [
     # The set starts with a shader that doesn't log.
     *(on(CURRENT, HELLO, f"--call=generated --execution-set=read_tail.16.spv {options}")
       for options in ("", "--objects=unlinked", "--preprocess --push-token")),
-    *(on(("gpu",), HELLO, f"--inline-layout {options}")
-      for options in ("", "--descriptors=push", "--call=generated --push-token")),
     on(ALL, HELLO, "--newer-features"),
 ]
 
@@ -131,6 +129,18 @@ def test_is_captured_unharmed_with_exact_ids(play_unharmed, line, expected):
         records = [record for record in played.records if record["dispatch"] == dispatch]
         assert_counts(records, expected)
         assert {(r["frame"] - first_frame, stated(r)["command"]) for r in records} == {divmod(dispatch, 2)}
+
+
+@pytest.mark.stacks("modern")
+@pytest.mark.parametrize("options", ["", "--descriptors=push", "--call=generated --push-token"])
+def test_layouts_that_commands_describe_in_place_are_widened_too(box, options):
+    # No driver here has them. The validation layer is lowest, to see the layouts that tests/fault_layer makes.
+    env = VALIDATION | faulty("inline-layouts")
+    env["VK_INSTANCE_LAYERS"] += ":VK_LAYER_KHRONOS_validation"
+    line = f"{HELLO} --inline-layout {options}"
+    bare, played = box.call(vkplay(line), env=env).stdout, box.play(line, env=env)
+    assert validation_ids(played.result.stdout) <= validation_ids(bare), played.result.stdout
+    assert checksum(played.result.stdout) == checksum(bare) and len(played.records) == 192
 
 
 def test_a_base_keeps_thread_numbers_apart(play_unharmed):
@@ -193,7 +203,7 @@ def test_a_secondary_executed_twice_keeps_all_but_its_dispatch(play_unharmed):
 def test_a_recording_pending_twice_keeps_all_its_records_and_guesses_nothing(play_unharmed):
     records = play_unharmed(f"{HELLO} --pending-twice --frames=3").records
     assert Counter(r["thread"] for r in records) == {thread: 6 for thread in range(192)}
-    assert not any("dispatch" in record or "submit" in record for record in records)
+    assert Counter((r.get("dispatch"), r.get("submit")) for r in records) == {(None, None): 6 * 192}
 
 
 @pytest.mark.tsan

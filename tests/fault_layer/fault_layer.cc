@@ -15,7 +15,8 @@
 //   lingering-submit  As discrete, and a submit that only signals returns only once a fence is made.
 //   few-fences        Making a device's 17th fence aborts the program.
 //   future            The device has vkCmdDispatchFutureEXT, which no header knows.
-//   exit-handler      Making a device registers an exit handler, which ends the process if the device
+//   inline-layouts    The device has VK_NV_per_stage_descriptor_set's layouts, which commands describe in
+//   place. exit-handler      Making a device registers an exit handler, which ends the process if the device
 //                     still exists.
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
@@ -28,6 +29,7 @@
 #include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "agent/layer/dispatch/loader_link.h"
@@ -37,9 +39,12 @@ namespace {
 using shaderlog::agent::FindInChain;
 using shaderlog::agent::FindLoaderInfo;
 
+constexpr VkExtensionProperties kInlineLayouts{VK_NV_PER_STAGE_DESCRIPTOR_SET_EXTENSION_NAME, 1};
+
 VkInstance the_instance;
 PFN_vkGetInstanceProcAddr next_instance_proc;
 PFN_vkGetDeviceProcAddr next_device_proc;
+PFN_vkEnumerateDeviceExtensionProperties next_extensions;
 PFN_vkGetPhysicalDeviceFeatures2 next_features;
 PFN_vkGetPhysicalDeviceProperties2 next_properties;
 std::atomic<int> work_submits = 0;
@@ -47,6 +52,8 @@ std::atomic<bool> is_lost = false;
 std::atomic<int> fences_made = 0;
 bool has_device = false;
 std::set<VkShaderModule> modules_with_addresses;
+VkDevice the_device;
+std::vector<VkPipelineLayout> inline_layouts;
 
 // Looked up ahead of time: a look-up takes the loader's lock, which is held while a device is destroyed.
 std::map<std::string_view, PFN_vkVoidFunction> next_functions;
@@ -67,6 +74,8 @@ VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCall
       next_instance_proc(nullptr, "vkCreateInstance"))(info, allocator, instance);
   if (result != VK_SUCCESS) return result;
   the_instance = *instance;
+  next_extensions = reinterpret_cast<decltype(next_extensions)>(
+      next_instance_proc(*instance, "vkEnumerateDeviceExtensionProperties"));
   next_features = reinterpret_cast<decltype(next_features)>(
       next_instance_proc(*instance, "vkGetPhysicalDeviceFeatures2"));
   next_properties = reinterpret_cast<decltype(next_properties)>(
@@ -82,13 +91,22 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
   const auto create =
       reinterpret_cast<PFN_vkCreateDevice>(next_instance_proc(the_instance, "vkCreateDevice"));
-  const VkResult result = create(physical_device, info, allocator, device);
+  std::vector extensions(info->ppEnabledExtensionNames,
+                         info->ppEnabledExtensionNames + info->enabledExtensionCount);
+  std::erase(extensions, std::string_view(kInlineLayouts.extensionName));
+  VkDeviceCreateInfo real = *info;
+  real.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
+  real.ppEnabledExtensionNames = extensions.data();
+  const VkResult result = create(physical_device, &real, allocator, device);
   if (result != VK_SUCCESS) return result;
   for (const char* name :
-       {"vkAllocateMemory", "vkCmdDispatchBase", "vkCreateShaderModule", "vkCreateComputePipelines",
-        "vkCreateFence", "vkDestroyDevice", "vkQueueSubmit", "vkQueueWaitIdle", "vkWaitForFences"}) {
+       {"vkAllocateMemory", "vkCmdBindDescriptorSets2KHR", "vkCmdDispatchBase", "vkCmdPushConstants2KHR",
+        "vkCmdPushDescriptorSet2KHR", "vkCreatePipelineLayout", "vkDestroyPipelineLayout",
+        "vkCreateShaderModule", "vkCreateComputePipelines", "vkCreateFence", "vkDestroyDevice",
+        "vkQueueSubmit", "vkQueueWaitIdle", "vkWaitForFences"}) {
     next_functions[name] = next_device_proc(*device, name);
   }
+  the_device = *device;
   fences_made = 0;
   has_device = true;
   if (Fault() == "exit-handler") {
@@ -101,6 +119,8 @@ VkResult CreateDevice(VkPhysicalDevice physical_device, const VkDeviceCreateInfo
 
 void DestroyDevice(VkDevice device, const VkAllocationCallbacks* allocator) {
   has_device = false;
+  for (VkPipelineLayout layout : std::exchange(inline_layouts, {}))
+    NEXT(vkDestroyPipelineLayout)(device, layout, nullptr);
   NEXT(vkDestroyDevice)(device, allocator);
 }
 
@@ -111,12 +131,43 @@ VkResult CreateFence(VkDevice device, const VkFenceCreateInfo* info, const VkAll
   return NEXT(vkCreateFence)(device, info, allocator, fence);
 }
 
+VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice physical_device, const char* layer,
+                                            uint32_t* count, VkExtensionProperties* out) {
+  const VkResult result = next_extensions(physical_device, layer, count, out);
+  if (out != nullptr) out[*count] = kInlineLayouts;
+  ++*count;
+  return result;
+}
+
+// Makes the layout that `info` describes.
+template <typename Info>
+Info WithLayout(Info info) {
+  const auto* description =
+      static_cast<const VkPipelineLayoutCreateInfo*>(std::exchange(info.pNext, nullptr));
+  NEXT(vkCreatePipelineLayout)(the_device, description, nullptr, &info.layout);
+  inline_layouts.push_back(info.layout);
+  return info;
+}
+
+#define WITH_LAYOUT(name, Info)                           \
+  void name(VkCommandBuffer commands, const Info* info) { \
+    const Info real = WithLayout(*info);                  \
+    NEXT(vk##name)(commands, &real);                      \
+  }
+WITH_LAYOUT(CmdBindDescriptorSets2KHR, VkBindDescriptorSetsInfo)
+WITH_LAYOUT(CmdPushConstants2KHR, VkPushConstantsInfo)
+WITH_LAYOUT(CmdPushDescriptorSet2KHR, VkPushDescriptorSetInfo)
+
 void GetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDeviceFeatures2* features) {
   next_features(physical_device, features);
   using Addresses = VkPhysicalDeviceBufferDeviceAddressFeatures;
   auto* addresses = const_cast<Addresses*>(
       FindInChain<Addresses>(features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES));
   if (Fault() == "no-addresses" && addresses != nullptr) addresses->bufferDeviceAddress = VK_FALSE;
+  using PerStage = VkPhysicalDevicePerStageDescriptorSetFeaturesNV;
+  auto* per_stage = const_cast<PerStage*>(FindInChain<PerStage>(
+      features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PER_STAGE_DESCRIPTOR_SET_FEATURES_NV));
+  if (Fault() == "inline-layouts" && per_stage != nullptr) per_stage->dynamicPipelineLayout = VK_TRUE;
   if (Fault() == "no-vertex-stores") features->features.vertexPipelineStoresAndAtomics = VK_FALSE;
 }
 
@@ -207,23 +258,24 @@ PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char* name);
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name);
 
 PFN_vkVoidFunction FindHook(std::string_view name) {
-#define HOOK(function) \
-  { "vk" #function, reinterpret_cast<PFN_vkVoidFunction>(function) }
-  const std::map<std::string_view, PFN_vkVoidFunction> hooks{HOOK(GetInstanceProcAddr),
-                                                             HOOK(GetDeviceProcAddr),
-                                                             HOOK(CreateInstance),
-                                                             HOOK(CreateDevice),
-                                                             HOOK(DestroyDevice),
-                                                             HOOK(CreateFence),
-                                                             HOOK(GetPhysicalDeviceFeatures2),
-                                                             HOOK(GetPhysicalDeviceProperties2),
-                                                             HOOK(AllocateMemory),
-                                                             HOOK(CreateShaderModule),
-                                                             HOOK(CreateComputePipelines),
-                                                             HOOK(QueueSubmit),
-                                                             HOOK(WaitForFences)};
-  if (Fault() == "future" && name == "vkCmdDispatchFutureEXT")
-    return reinterpret_cast<PFN_vkVoidFunction>(CmdDispatchFutureEXT);
+#define HOOK(function) {"vk" #function, reinterpret_cast<PFN_vkVoidFunction>(function)}
+  std::map<std::string_view, PFN_vkVoidFunction> hooks{HOOK(GetInstanceProcAddr),
+                                                       HOOK(GetDeviceProcAddr),
+                                                       HOOK(CreateInstance),
+                                                       HOOK(CreateDevice),
+                                                       HOOK(DestroyDevice),
+                                                       HOOK(CreateFence),
+                                                       HOOK(GetPhysicalDeviceFeatures2),
+                                                       HOOK(GetPhysicalDeviceProperties2),
+                                                       HOOK(AllocateMemory),
+                                                       HOOK(CreateShaderModule),
+                                                       HOOK(CreateComputePipelines),
+                                                       HOOK(QueueSubmit),
+                                                       HOOK(WaitForFences)};
+  if (Fault() == "future") hooks.insert(HOOK(CmdDispatchFutureEXT));
+  if (Fault() == "inline-layouts")
+    hooks.insert({HOOK(EnumerateDeviceExtensionProperties), HOOK(CmdBindDescriptorSets2KHR),
+                  HOOK(CmdPushConstants2KHR), HOOK(CmdPushDescriptorSet2KHR)});
   return hooks.contains(name) ? hooks.at(name) : nullptr;
 }
 
