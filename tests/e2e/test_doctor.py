@@ -20,6 +20,13 @@ def test_doctor_logs_on_each_device_and_leaves_no_runs(box):
     assert box.json("runs") == played.runs and box.json("query") == played.records
 
 
+@pytest.mark.stacks("modern")
+def test_doctor_takes_no_line_of_another_layers_for_a_device(box):
+    env = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+           "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_DEBUG_PRINTF_EXT"}
+    assert re.search(r"^ok +drivers +1 device$", box.cli("doctor", env=env).stdout, re.M)
+
+
 @CPU
 def test_doctor_gives_a_remedy_for_each_failure(box):
     def failure(program=SHADERLOG, **env):

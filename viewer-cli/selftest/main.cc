@@ -14,12 +14,21 @@ namespace {
 
 constexpr unsigned kTimeoutSeconds = 60;
 
-void ListDevices() {
+// Returns a stream for the answers that only this program writes to. Layers and drivers print to stdout too,
+// as the validation layer does by default.
+std::FILE* TakeStdout() {
+  std::FILE* answers = fdopen(dup(STDOUT_FILENO), "w");
+  if (answers == nullptr || std::freopen("/dev/null", "w", stdout) == nullptr)
+    FailErrno("redirect", "stdout");
+  return answers;
+}
+
+void ListDevices(std::FILE* answers) {
   const Instance instance(nullptr);
   for (VkPhysicalDevice device : instance.Devices()) {
     VkPhysicalDeviceProperties properties{};
     COMMAND(instance, vkGetPhysicalDeviceProperties)(device, &properties);
-    fmt::print("{}\n", properties.deviceName);
+    fmt::print(answers, "{}\n", properties.deviceName);
   }
 }
 
@@ -31,11 +40,12 @@ void Log(uint64_t index) {
 }
 
 void Run(const std::vector<std::string>& words) {
+  std::FILE* answers = TakeStdout();
   const auto asks = [&](std::string_view verb, size_t operands) {
     return words.size() == operands + 1 && words[0] == verb;
   };
-  if (asks("loader", 0)) return fmt::print("Vulkan {}\n", LoaderVersion());
-  if (asks("devices", 0)) return ListDevices();
+  if (asks("loader", 0)) return fmt::print(answers, "Vulkan {}\n", LoaderVersion());
+  if (asks("devices", 0)) return ListDevices(answers);
   if (asks("layer", 1)) return static_cast<void>(Instance(words[1].c_str()));
   if (asks("log", 1)) return Log(ParseNumber(words[1]));
   Fail("usage: selftest loader | devices | layer NAME | log DEVICE");
