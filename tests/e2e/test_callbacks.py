@@ -52,6 +52,7 @@ def test_verbose_messages_on_stdout_say_what_the_validation_layers_do(box):
 def test_the_environment_overrides_the_programs_settings(box):
     command = listener(box, 1, "printf_to_stdout=true")
     assert box.run(command, "--callback").stdout.startswith("hi 0hi 0waited: 0 messages")
+    assert "waited: 2 messages" in box.run(command, "--callback", env={"VK_LAYER_PRINTF_TO_STDOUT": "off"}).stdout
     env = {"VK_KHRONOS_VALIDATION_PRINTF_TO_STDOUT": "false", "VK_LAYER_PRINTF_VERBOSE": "1"}
     output = box.run(command, "--callback", env=env).stdout
     assert "waited: 2 messages" in output and "DebugPrintf:\nhi 0\nStage = compute." in output

@@ -1,6 +1,7 @@
 #include "agent/layer/validation_compat/printf_settings.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "lib/base/error.h"
 #include "lib/base/text.h"
@@ -20,7 +21,7 @@ PrintfSettings::Setting PrintfSettings::Find(const std::string& name) const {
 
 bool PrintfSettings::IsOn(const std::string& name) const {
   const std::string value = Lowercase(Find(name).value);
-  return value != "0" && value != "false";
+  return value == "true" || std::strtol(value.c_str(), nullptr, 10) != 0;
 }
 
 uint64_t PrintfSettings::buffer_bytes() const {
