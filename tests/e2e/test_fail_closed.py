@@ -1,5 +1,6 @@
 """`run --fail-on` passes only a launch that was captured whole, and otherwise gives the true reason."""
 
+import json
 import os
 import signal
 import socket
@@ -110,6 +111,23 @@ def test_one_device_or_shader_that_is_not_captured(box, fault, reason):
     assert "run 2: " in verdict(assert_fails_closed(box, command, reason, env=faulty("")).stderr)
     assert reason in verdict(box.run(command, "--fail-on", "loss", env=faulty(""), status=1).stderr)
     assert reason in box.run(command, env=faulty("")).stderr
+
+
+@pytest.mark.stacks("debian")
+def test_printfs_that_a_validation_layer_above_has_taken(box):
+    """An older Vulkan Configurator puts it there with an override layer."""
+    manifest = box.folder / "share/vulkan/implicit_layer.d/VkLayer_override.json"
+    manifest.parent.mkdir(parents=True)
+    manifest.write_text(json.dumps({"file_format_version": "1.1.2", "layer": {
+        "name": "VK_LAYER_LUNARG_override", "type": "GLOBAL", "api_version": "1.3.239", "implementation_version": "1",
+        "description": "", "component_layers": ["VK_LAYER_KHRONOS_validation"],
+        "disable_environment": {"DISABLE_VK_LAYER_LUNARG_override": "1"}}}))
+    env = {"XDG_DATA_HOME": str(box.folder / "share")}
+    assert "1 record at level error" in box.run(vkplay(PANIC), *ERRORS, env=env, status=1).stderr
+    env["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_DEBUG_PRINTF_EXT"
+    result = assert_fails_closed(box, vkplay(PANIC), "has taken the printfs", env=env)
+    assert "has taken the printfs" in no_records_line(result.stderr)
+    box.run(vkplay("reduce_max.spv"), *ERRORS, env=env)
 
 
 def test_capture_that_stops_midway(box):

@@ -25,6 +25,16 @@ def test_a_pipeline_that_needs_the_last_pushed_bytes_runs_as_it_is(box, play_unh
 
 
 @MODERN
+@pytest.mark.parametrize("how", ["--libraries", "--objects=unlinked"])
+def test_a_reader_of_the_last_pushed_bytes_that_cannot_be_rewritten_never_gets_the_slots_address(box, how):
+    line = f"--draw=4,3 --push=all {how}"
+    played = box.play(f"read_tail.small.vert.spv paint.frag.spv {line}", "--fail-on", "error", status=1)
+    assert not played.records and "left out" in only_notice(played.run)
+    quiet = vkplay(f"read_tail.small.vert.spv paint.quiet.frag.spv {line}")
+    assert checksum(box.run(quiet, "--fail-on", "error").stdout) == checksum(box.call(quiet).stdout)
+
+
+@MODERN
 def test_a_heap_shader_that_reads_the_last_pushed_word_gets_it(play_unharmed):
     played = play_unharmed("push_tail.256.spv --descriptors=heap --push=all --commands=2 --then=read_tail.256.spv")
     assert [record["message"] for record in played.records] == ["command=0 last=c0ffee", "command=1 last=c0ffee"]

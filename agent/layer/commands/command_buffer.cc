@@ -109,16 +109,18 @@ bool CommandBuffer::CanRun(const ShaderSetNeeds& needs, const SlotRef& slot) {
     return false;
   }
   if (!needs.pins_tail || !PushesFor(*needs.push_layout).has_pushed_tail()) return true;
-  ReportContestedTail();
+  ReportContestedTail(*needs.push_layout);
   return false;
 }
 
-void CommandBuffer::ReportContestedTail() {
+void CommandBuffer::ReportContestedTail(const PushLayout& layout) {
   device_.capture().notices().Add(
       "capture",
-      fmt::format("a command was left out: one of its shaders uses the last 8 bytes of push data, which "
+      fmt::format("a command was left out: one of its shaders uses the last 8 bytes of push {}, which "
                   "another needs in order to log; leave them free, or {}",
-                  RemedyFor(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)));
+                  layout.is_push_data() ? "data" : "constants",
+                  layout.is_push_data() ? RemedyFor(VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME)
+                                        : "make one whole pipeline of the shaders"));
 }
 
 void OnHookFailed(VkCommandBuffer commands) noexcept {

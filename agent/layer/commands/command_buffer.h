@@ -90,7 +90,7 @@ class CommandBuffer {
 
   // Says that a command is left out, since one of its shaders needs the slot's address where another needs
   // the program's pushes. Either would follow a wild pointer.
-  void ReportContestedTail();
+  void ReportContestedTail(const PushLayout& layout);
 
  private:
   enum BindPoint : uint8_t { kGraphics, kCompute, kRayTracing };

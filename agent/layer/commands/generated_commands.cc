@@ -282,7 +282,8 @@ void CmdExecuteGeneratedCommandsEXT(VkCommandBuffer handle, VkBool32 is_preproce
                                     const VkGeneratedCommandsInfoEXT* info) {
   CommandBuffer& commands = CommandBuffer::Of(handle);
   const Generation generation(commands, *info);
-  if (generation.is_cut_short()) return commands.ReportContestedTail();
+  if (generation.is_cut_short())
+    return commands.ReportContestedTail(*generation.shaders()->needs().push_layout);
   std::optional<SlotRef> slot;
   if (is_preprocessed) slot = generation.SharedSlot(PreprocessedSlots::Role::kExecute, commands);
   commands.Notify(&CommandObserver::OnIndirectAddress,

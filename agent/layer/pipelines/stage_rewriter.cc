@@ -5,6 +5,7 @@
 
 #include "agent/layer/dispatch/extensions.h"
 #include "agent/layer/pipelines/heap_mappings.h"
+#include "lib/base/bytes.h"
 #include "lib/spirv/outputs.h"
 
 namespace shaderlog::agent {
@@ -16,6 +17,16 @@ struct Registered {
   ShaderFacts facts;
 };
 
+// Older validation layers replace each printf with a call to a function of this name. Newer ones leave the
+// printfs in the module.
+void WarnIfPrintfsWereTaken(Device& device, std::span<const uint32_t> code) {
+  if (AsBytes(code).find("inst_printf_stream_write_") == std::string_view::npos) return;
+  device.capture().notices().Add(
+      "capture",
+      "the validation layer is above shaderlog's, and has taken the printfs out of the shaders; turn its "
+      "printf off, or close Vulkan Configurator if that put it there");
+}
+
 std::vector<Registered> Register(Device& device, std::span<const StageRequest> requests,
                                  const PushLayout& layout) {
   const DeviceTraits& traits = device.driver().traits;
@@ -24,6 +35,7 @@ std::vector<Registered> Register(Device& device, std::span<const StageRequest> r
     const StageRequest& request = requests[i];
     const std::optional<Stage> stage = StageOf(request.stage);
     if (!stage || !request.module || request.entry == nullptr) continue;
+    WarnIfPrintfsWereTaken(device, request.module->code);
     ShaderSource source{request.module->code,
                         request.module->hash,
                         request.entry,
@@ -100,6 +112,11 @@ RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requ
 
   const bool tail_is_contested =
       layout.program_uses_tail() && (result.needs.logs || linkage == Linkage::kOpen);
+  const auto needs_rewriting = [&](const ShaderFacts& facts) {
+    return facts.logs || (facts.reads_push_tail && tail_is_contested);
+  };
+  for (const Registered& shader : shaders)
+    result.needs.reads_copied_pushes |= shader.facts.reads_push_tail && needs_rewriting(shader.facts);
   try {
     if (linkage == Linkage::kUnsupported)
       Fail("unsupported commands may bind it; {}", RemedyFor(VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME));
@@ -111,10 +128,9 @@ RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requ
     }
     if (result.needs.logs) PrepareToLog(device);
     for (const auto& [request, source, facts] : shaders) {
-      if (!facts.logs && !(facts.reads_push_tail && tail_is_contested)) continue;
+      if (!needs_rewriting(facts)) continue;
       device.part<Pipelines>().slots.Prepare();
       result.code[request] = *requests[request].module->Rewrite(source, facts);
-      result.needs.reads_copied_pushes |= facts.reads_push_tail;
     }
   } catch (const Error& error) {
     std::ranges::fill(result.code, std::vector<uint32_t>());
@@ -125,6 +141,8 @@ RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requ
 
 ShaderSetNeeds GiveUpOn(Device& device, ShaderSetNeeds needs, std::string_view reason) {
   for (const StageShader& shader : needs.shaders) device.capture().shaders().ReportProblem(shader.id, reason);
+  // Unchanged, they read the tail itself, and may yet be bound together with a shader that logs.
+  needs.pins_tail |= needs.reads_copied_pushes;
   needs.logs = needs.reads_copied_pushes = false;
   return needs;
 }
