@@ -40,9 +40,10 @@ void CounterReporter::CountGpuLoss(uint64_t records, uint64_t bytes, Interval su
   if (counters_.lost_gpu != 0) submits.first = std::min(submits.first, counters_.overflowed_submits.first);
   counters_.overflowed_submits = submits;
   counters_.lost_gpu += records;
-  // The margin covers the reserve for errors, and what earlier submits may leave in a log.
+  // The margin covers the reserve for errors, which takes 16 KiB of a small log, and what earlier submits may
+  // leave in a log.
   const uint64_t needed = counters_.buffer_bytes + bytes;
-  counters_.needed_bytes = std::max(counters_.needed_bytes, needed + needed / 16);
+  counters_.needed_bytes = std::max(counters_.needed_bytes, needed + std::max(needed / 16, 20 * kKiB));
 }
 
 uint64_t CounterReporter::AdmitFindings(SiteId site, uint64_t count) {

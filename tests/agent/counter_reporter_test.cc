@@ -32,7 +32,7 @@ TEST_F(CounterReporterTest, GpuLossAddsUpAndAsksForRoomForTheWorstOverflow) {
   const RunCounters counters = counters_.Snapshot();
   EXPECT_EQ(counters.lost_gpu, 7);
   EXPECT_EQ(counters.overflowed_submits, (Interval{3, 9}));
-  EXPECT_EQ(counters.needed_bytes, 3400);
+  EXPECT_EQ(counters.needed_bytes, 3200 + 20 * kKiB);
 }
 
 TEST_F(CounterReporterTest, FindingsPastASitesCapCountAsRepeats) {
