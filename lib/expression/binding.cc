@@ -101,16 +101,27 @@ Source FindName(std::string_view name, const Site& site, Stage stage) {
   return component ? *component : Source();
 }
 
-Source FindVector(std::string_view name, const Site& site, Operation test) {
-  TestedVector vector{.test = test};
-  while (const auto component = FindComponent(site, fmt::format("{}[{}]", name, vector.components.size()))) {
-    vector.components.push_back(*component);
-  }
-  return vector.components.empty() ? Source() : vector;
+// A number counts as a vector of one. The result is empty if the site has no such argument.
+std::vector<Component> FindVector(std::string_view name, const Site& site) {
+  if (const auto number = FindComponent(site, name)) return {*number};
+  std::vector<Component> components;
+  while (const auto component = FindComponent(site, fmt::format("{}[{}]", name, components.size())))
+    components.push_back(*component);
+  return components;
+}
+
+Source FindDotProduct(const Expression::Step& step, const Site& site) {
+  const std::vector<Component> left = FindVector(step.vectors[0], site);
+  const std::vector<Component> right = FindVector(step.vectors[1], site);
+  if (left.empty() || left.size() != right.size()) return {};
+  DotProduct product;
+  for (size_t i = 0; i < left.size(); ++i) product.emplace_back(left[i], right[i]);
+  return product;
 }
 
 ValueType TypeOf(const Source& source) {
-  if (std::holds_alternative<TestedVector>(source)) return ValueType::kDouble;
+  if (std::holds_alternative<TestedVector>(source) || std::holds_alternative<DotProduct>(source))
+    return ValueType::kDouble;
   const auto* component = std::get_if<Component>(&source);
   if (component == nullptr) return IsFound(source) ? ValueType::kInteger : ValueType::kUndefined;
   return component->type.kind != ScalarKind::kFloat ? ValueType::kInteger
@@ -121,11 +132,14 @@ ValueType TypeOf(const Source& source) {
 // Binds the first of `steps`.
 BoundStep BindLeaf(std::span<const Expression::Step> steps, const Site& site, Stage stage) {
   const Expression::Step& step = steps.front();
-  if (step.operation != Operation::kName)
-    return {step.operation == Operation::kReal ? ValueType::kDouble : ValueType::kInteger, true};
-  Source source = FindName(step.token, site, stage);
-  if (!IsFound(source) && steps.size() > 1 && IsFloatTest(steps[1].operation)) {
-    source = FindVector(step.token, site, steps[1].operation);
+  if (step.operation == Operation::kReal) return {ValueType::kDouble, true};
+  if (step.operation == Operation::kInteger) return {ValueType::kInteger, true};
+  Source source =
+      step.operation == Operation::kDot ? FindDotProduct(step, site) : FindName(step.token, site, stage);
+  if (!IsFound(source) && step.operation == Operation::kName && steps.size() > 1 &&
+      IsFloatTest(steps[1].operation)) {
+    if (auto vector = FindVector(step.token, site); !vector.empty())
+      source = TestedVector{std::move(vector), steps[1].operation};
   }
   return {TypeOf(source), false, source};
 }
@@ -140,6 +154,8 @@ ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep
   if (IsComparison(operation) || operation == Operation::kNot || IsFloatTest(operation)) {
     return ValueType::kInteger;
   }
+  if ((operation == Operation::kSqrt || operation == Operation::kLog) && wider == ValueType::kInteger)
+    return ValueType::kDouble;
   return narrower == ValueType::kFloat && (left.is_literal || right.is_literal) ? ValueType::kFloat : wider;
 }
 
@@ -187,7 +203,7 @@ std::string MeaningCheck::Problem() const {
   if (field_numbers_.empty()) return "there is no site to look its names up in";
   const Expression::Step& step =
       expression_.steps[std::ranges::find(is_defined_, false) - is_defined_.begin()];
-  if (step.operation != Operation::kName) {
+  if (OperandsOf(step.operation) != 0) {
     return fmt::format("column {}: no site has {} for '{}'", step.column,
                        IsBitwise(step.operation) ? "integer operands" : "both operands", step.token);
   }
@@ -198,8 +214,13 @@ std::string MeaningCheck::Problem() const {
   }
   std::vector<std::string_view> fields;
   for (const size_t number : field_numbers_) fields.push_back(kFields[number].name);
-  return fmt::format("column {}: no site has a number named '{}'. Arguments: {}. Fields: {}", step.column,
-                     step.token, arguments.empty() ? "none" : Join(arguments, ", "), Join(fields, ", "));
+  const auto& [left, right] = step.vectors;
+  const std::string wanted =
+      step.operation == Operation::kName ? fmt::format("a number named '{}'", step.token)
+      : left == right                    ? fmt::format("an argument named '{}'", left)
+                      : fmt::format("arguments of one size named '{}' and '{}'", left, right);
+  return fmt::format("column {}: no site has {}. Arguments: {}. Fields: {}", step.column, wanted,
+                     arguments.empty() ? "none" : Join(arguments, ", "), Join(fields, ", "));
 }
 
 }  // namespace shaderlog

@@ -28,9 +28,12 @@ struct TestedVector {
   Operation test{};
 };
 
+// The pairs of components whose products are summed.
+using DotProduct = std::vector<std::pair<Component, Component>>;
+
 // Where a name's value comes from. A uint64_t is a constant, which all the site's records share.
-using Source =
-    std::variant<std::monostate, uint64_t, OriginField, KeyField, IdField, Component, TestedVector>;
+using Source = std::variant<std::monostate, uint64_t, OriginField, KeyField, IdField, Component, TestedVector,
+                            DotProduct>;
 
 struct BoundStep {
   ValueType type = ValueType::kUndefined;

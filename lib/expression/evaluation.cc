@@ -89,13 +89,26 @@ class Machine {
   void Load(const TestedVector& vector, Operand& out) const {
     std::fill_n(out.reals.begin(), out.size, 0);
     for (const Component& component : vector.components) {
-      WithReader(index_.TableOf(rows_.front()), component, [&](const auto& read) {
-        for (size_t i = 0; i < rows_.size(); ++i) {
-          const auto value = static_cast<double>(read(index_.RankOf(rows_[i])));
-          if (vector.test == Operation::kIsNan ? std::isnan(value) : std::isinf(value)) out.reals[i] = value;
-        }
+      ForEachValue(component, [&](size_t i, double value) {
+        if (vector.test == Operation::kIsNan ? std::isnan(value) : std::isinf(value)) out.reals[i] = value;
       });
     }
+  }
+
+  void Load(const DotProduct& product, Operand& out) const {
+    std::fill_n(out.reals.begin(), out.size, 0);
+    std::array<double, Operand::kCapacity> factors;
+    for (const auto& [left, right] : product) {
+      ForEachValue(left, [&](size_t i, double value) { factors[i] = value; });
+      ForEachValue(right, [&](size_t i, double value) { out.reals[i] += factors[i] * value; });
+    }
+  }
+
+  template <typename Use>
+  void ForEachValue(const Component& component, const Use& use) const {
+    WithReader(index_.TableOf(rows_.front()), component, [&](const auto& read) {
+      for (size_t i = 0; i < rows_.size(); ++i) use(i, static_cast<double>(read(index_.RankOf(rows_[i]))));
+    });
   }
 
   void Load(OriginField field, Operand& out) const {

@@ -16,28 +16,25 @@ struct Symbol {
 };
 
 // Unlike C's, the bit operators bind tighter than comparisons, so that "flags & 1 == 0" means what it says.
-constexpr auto kInfixes = std::to_array<Symbol>({{"||", Operation::kOr, 1},
-                                                 {"&&", Operation::kAnd, 2},
-                                                 {"==", Operation::kEqual, 3},
-                                                 {"!=", Operation::kUnequal, 3},
-                                                 {"<", Operation::kLess, 3},
-                                                 {"<=", Operation::kAtMost, 3},
-                                                 {">", Operation::kGreater, 3},
-                                                 {">=", Operation::kAtLeast, 3},
-                                                 {"|", Operation::kBitOr, 4},
-                                                 {"^", Operation::kBitXor, 5},
-                                                 {"&", Operation::kBitAnd, 6},
-                                                 {"<<", Operation::kShiftLeft, 7},
-                                                 {">>", Operation::kShiftRight, 7},
-                                                 {"+", Operation::kAdd, 8},
-                                                 {"-", Operation::kSubtract, 8},
-                                                 {"*", Operation::kMultiply, 9},
-                                                 {"/", Operation::kDivide, 9},
-                                                 {"%", Operation::kRemainder, 9}});
+constexpr auto kInfixes = std::to_array<Symbol>(
+    {{"||", Operation::kOr, 1},      {"or", Operation::kOr, 1},        {"&&", Operation::kAnd, 2},
+     {"and", Operation::kAnd, 2},    {"==", Operation::kEqual, 3},     {"!=", Operation::kUnequal, 3},
+     {"<", Operation::kLess, 3},     {"<=", Operation::kAtMost, 3},    {">", Operation::kGreater, 3},
+     {">=", Operation::kAtLeast, 3}, {"|", Operation::kBitOr, 4},      {"^", Operation::kBitXor, 5},
+     {"&", Operation::kBitAnd, 6},   {"<<", Operation::kShiftLeft, 7}, {">>", Operation::kShiftRight, 7},
+     {"+", Operation::kAdd, 8},      {"-", Operation::kSubtract, 8},   {"*", Operation::kMultiply, 9},
+     {"/", Operation::kDivide, 9},   {"%", Operation::kRemainder, 9}});
 constexpr auto kPrefixes =
     std::to_array<Symbol>({{"!", Operation::kNot}, {"-", Operation::kNegate}, {"~", Operation::kComplement}});
-constexpr auto kFunctions = std::to_array<Symbol>(
-    {{"abs", Operation::kAbs}, {"isnan", Operation::kIsNan}, {"isinf", Operation::kIsInf}});
+constexpr auto kFunctions = std::to_array<Symbol>({{"abs", Operation::kAbs},
+                                                   {"dot", Operation::kDot},
+                                                   {"isinf", Operation::kIsInf},
+                                                   {"isnan", Operation::kIsNan},
+                                                   {"length", Operation::kDot},
+                                                   {"log", Operation::kLog},
+                                                   {"max", Operation::kMax},
+                                                   {"min", Operation::kMin},
+                                                   {"sqrt", Operation::kSqrt}});
 
 const Symbol* Find(std::span<const Symbol> symbols, std::string_view token) {
   const auto found = std::ranges::find(symbols, token, &Symbol::token);
@@ -145,22 +142,63 @@ class Parser {
     --depth_;
   }
 
+  void Expect(std::string_view token) {
+    if (token_ != token) RefuseAfterOperand(fmt::format("'{}'", token));
+    Advance();
+  }
+
   void ParseBrackets() {
     Advance();
     ParseInfixes(0);
-    if (token_ != ")") RefuseAfterOperand("')'");
+    Expect(")");
+  }
+
+  // Where an infix operator follows, "not" is an argument's name.
+  bool StartsNegated() const {
+    return Find(kInfixes, token_) == nullptr && !token_.empty() && token_ != ")" && token_ != ",";
+  }
+
+  void ParseCall(Expression::Step step) {
+    const Symbol* function = Find(kFunctions, step.token);
+    if (function == nullptr) {
+      std::vector<std::string_view> names;
+      std::ranges::transform(kFunctions, std::back_inserter(names), &Symbol::token);
+      throw SyntaxError(step.column, fmt::format("'{}' isn't one of: {}", step.token, Join(names, ", ")));
+    }
+    step.operation = function->operation;
     Advance();
+    if (step.operation == Operation::kDot) return ParseVectors(std::move(step));
+    for (int operand = 1; operand <= OperandsOf(step.operation); ++operand) {
+      ParseInfixes(0);
+      Expect(operand < OperandsOf(step.operation) ? "," : ")");
+    }
+    expression_.steps.push_back(std::move(step));
+  }
+
+  // length(v) is sqrt(dot(v, v)).
+  void ParseVectors(Expression::Step dot) {
+    const auto take_name = [&](std::string_view next) {
+      if (!StartsName(token_)) RefuseToken("an argument's name");
+      std::string name = Take(Operation::kName).token;
+      if (token_ != next && Find(kInfixes, token_) != nullptr)
+        Refuse(fmt::format("{} takes only names", dot.token));
+      Expect(next);
+      return name;
+    };
+    const bool is_length = dot.token == "length";
+    dot.vectors[0] = take_name(is_length ? ")" : ",");
+    dot.vectors[1] = is_length ? dot.vectors[0] : take_name(")");
+    expression_.steps.push_back(dot);
+    if (is_length) expression_.steps.push_back({Operation::kSqrt, dot.token, dot.column});
   }
 
   void ParseNameOrCall() {
     Expression::Step step = Take(Operation::kName);
-    if (token_ == "(") {
-      const Symbol* function = Find(kFunctions, step.token);
-      if (function == nullptr) {
-        throw SyntaxError(step.column, fmt::format("'{}' isn't one of: abs, isnan, isinf", step.token));
-      }
-      step.operation = function->operation;
-      ParseBrackets();
+    if (step.token == "not" && StartsNegated()) {
+      step.operation = Operation::kNot;
+      ParseInfixes(Find(kInfixes, "and")->precedence);  // As in Python, "not a < b" negates the comparison.
+    } else if (token_ == "(") {
+      return ParseCall(std::move(step));
     } else if (step.token == "true" || step.token == "false") {
       step.operation = Operation::kInteger;
       step.integer = step.token == "true" ? 1 : 0;

@@ -1,6 +1,7 @@
 // The language of --where and of plot's --arg. docs/questions.md describes it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -26,6 +27,7 @@ enum class Operation : uint8_t {
   kInteger,
   kReal,
   kName,
+  kDot,
 
   kNot,
   kNegate,
@@ -33,12 +35,16 @@ enum class Operation : uint8_t {
   kAbs,
   kIsNan,
   kIsInf,
+  kSqrt,
+  kLog,
 
   kAdd,
   kSubtract,
   kMultiply,
   kDivide,
   kRemainder,
+  kMin,
+  kMax,
   kBitAnd,
   kBitOr,
   kBitXor,
@@ -79,6 +85,7 @@ struct Expression {
     size_t column = 0;
     uint64_t integer = 0;
     double real = 0;
+    std::array<std::string, 2> vectors;  // The names that kDot multiplies.
   };
 
   // Throws a SyntaxError.

@@ -70,6 +70,10 @@ void CalculateIntegers(Operation operation, Operand& left, const Operand& right)
       return each_where(is_shift, [](WideInteger a, WideInteger b) { return a << b; });
     case Operation::kShiftRight:
       return each_where(is_shift, [](WideInteger a, WideInteger b) { return a >> b; });
+    case Operation::kMin:
+      return each([](WideInteger a, WideInteger b) { return std::min(a, b); });
+    case Operation::kMax:
+      return each([](WideInteger a, WideInteger b) { return std::max(a, b); });
     case Operation::kBitAnd:
       return each(std::bit_and());
     case Operation::kBitOr:
@@ -98,9 +102,23 @@ void CalculateReals(Operation operation, ValueType type, Operand& left, Operand&
       return each(std::multiplies());
     case Operation::kDivide:
       return each(std::divides());
+    case Operation::kMin:
+      return each([](double a, double b) { return std::isnan(b) ? b : std::min(a, b); });
+    case Operation::kMax:
+      return each([](double a, double b) { return std::isnan(b) ? b : std::max(a, b); });
     default:
       return each([](double a, double b) { return std::fmod(a, b); });
   }
+}
+
+// The result is a float if the operand is one, and otherwise a double.
+template <typename Function>
+void ApplyReal(Operand& operand, Function function) {
+  const bool is_float = operand.type == ValueType::kFloat;
+  Fill(operand.reals, operand.size, [&](size_t i) {
+    const double result = function(operand.As<double>(i));
+    return is_float ? static_cast<float>(result) : result;
+  });
 }
 
 template <typename Relation>
@@ -143,6 +161,10 @@ void ApplyUnary(Operation operation, Operand& operand) {
       return Fill(integers, size, [&](size_t i) { return is_real && std::isnan(reals[i]); });
     case Operation::kIsInf:
       return Fill(integers, size, [&](size_t i) { return is_real && std::isinf(reals[i]); });
+    case Operation::kSqrt:
+      return ApplyReal(operand, [](double value) { return std::sqrt(value); });
+    case Operation::kLog:
+      return ApplyReal(operand, [](double value) { return std::log(value); });
     case Operation::kComplement:
       return Fill(integers, size, [&](size_t i) { return ~integers[i]; });
     case Operation::kNegate:

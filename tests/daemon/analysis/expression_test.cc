@@ -90,6 +90,42 @@ TEST_F(Expressions, AVectorIsNanOrInfiniteIfAnyComponentIs) {
   ExpectTrue({"isnan(light.color)", "isinf(arg3)", "!isnan(light.color.y)", "!isinf(steps[2])"});
 }
 
+TEST_F(Expressions, FunctionsKeepTheirOperandsTypes) {
+  ExpectTrue({"min(delta, big) == -5", "max(delta, big) == big", "max(weight, 0) == 0.1", "min(1, 2.5) == 1",
+              "max(min(9, 7), 2) & 1", "sqrt(steps[2] * 3) == 6", "sqrt(2) * sqrt(2) > 1.9999999",
+              "sqrt(weight) == 0.31622776", "abs(log(100) / log(10) - 2) < 1e-9", "isnan(sqrt(delta))",
+              "isinf(log(0))"});
+}
+
+TEST_F(Expressions, MinAndMaxNeverHideANan) {
+  ExpectTrue({"isnan(min(light.color.x, 1))", "isnan(min(1, light.color.x))", "isnan(max(light.color.x, 1))",
+              "isnan(max(1, light.color.x))"});
+}
+
+TEST_F(Expressions, LengthAndDotTakeVectorsAndNumbers) {
+  const PrintfFormat format(
+      "a=%v2f b=%v2d c=%v3u",
+      std::vector<ArgumentType>{
+          {ScalarKind::kFloat, 32, 2}, {ScalarKind::kSigned, 32, 2}, {ScalarKind::kUnsigned, 32, 3}});
+  definitions.Add({{}, {{.id = SiteId{2}, .shader = ShaderId{1}, .format = format}}});
+  const std::vector<uint32_t> words{Bits(3), Bits(4), ~1U, 5, 2, 3, 6};
+  const uint64_t thread = 0;
+  BatchBuilder builder;
+  builder.BeginSection({{}, Stage::kCompute, {{1, 1, 1}, {1, 1, 1}}});
+  builder.Append(SiteId{2}, static_cast<uint32_t>(words.size()), {&thread, 1}, words.data());
+  batch = builder.Take();
+  ExpectTrue(
+      {"length(a) == 5", "length(arg2) == 7", "dot(a, b) == 14", "length(b.x) == 2", "!isnan(dot(a, a))"});
+  EXPECT_THAT(ProblemOf("dot(a, c) > 0"), HasSubstr("no site has arguments of one size named 'a' and 'c'"));
+  EXPECT_THAT(ProblemOf("length(d) > 0"), HasSubstr("no site has an argument named 'd'"));
+}
+
+TEST_F(Expressions, WordsStandForTheLogicalOperators) {
+  ExpectTrue({"weight > 0 and delta < 0", "1 or 0 and 0", "not delta > 0", "not (1 and 0)",
+              "not 0 and not not 1", "not 1 or 1"});
+  EXPECT_THAT(ProblemOf("not > 1"), HasSubstr("no site has a number named 'not'"));
+}
+
 TEST_F(Expressions, OperatorsBindAsDocumented) {
   ExpectTrue({"1 + 2 * 3 == 7", "7 - 2 - 1 == 4", "steps[2] & 1 == 0", "1 << 1 + 1 == 4", "1 || 0 && 0",
               "(1 < 2) + 1 == 2", "- -1 == 1", "0xE+1 == 15"});
@@ -123,7 +159,11 @@ TEST(Syntax, ErrorsPointAtTheirColumn) {
       {"a = 1", "column 3: '=' isn't an operator"},
       {"a b", "column 3: 'b' stands where an operator should be"},
       {"0 < a < 1", "column 7: comparisons can't be chained"},
-      {"1 + sqrt(a)", "column 5: 'sqrt' isn't one of"},
+      {"1 + sin(a)", "column 5: 'sin' isn't one of: abs, dot, "},
+      {"min(a)", "column 6: ')' stands where ',' should be"},
+      {"sqrt(a, b)", "column 7: ',' stands where ')' should be"},
+      {"length(a - b)", "column 10: length takes only names"},
+      {"dot(a, 2)", "column 8: '2' stands where an argument's name should be"},
       {"a > 1.2.3", "column 5: '1.2.3' isn't a number"},
       {"a > 0x", "column 5: '0x' isn't a number"},
       {"a > 18446744073709551616", "column 5: 18446744073709551616 doesn't fit"},
