@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "lib/base/error.h"
+#include "lib/base/spelling.h"
 #include "lib/base/text.h"
 #include "lib/manual/manual_flag.h"
 #include "viewer-cli/commands/commands.h"
@@ -174,7 +175,22 @@ class CommandLine {
     const std::string_view what = words.front().starts_with('-') ? "unknown option"
                                   : Chosen() == nullptr          ? "unknown command"
                                                                  : "unexpected argument";
-    Fail<UsageError>("{} '{}'; see '{} --help'", what, words.front(), Typed());
+    const std::vector<std::string> nearest = NearestNames(Split(words.front(), '=').front(), KnownWords());
+    if (nearest.empty()) Fail<UsageError>("{} '{}'; see '{} --help'", what, words.front(), Typed());
+    Fail<UsageError>("{} '{}'; did you mean '{}'?", what, words.front(), Join(nearest, "' or '"));
+  }
+
+  // The commands and long options that may follow those that were given.
+  std::vector<std::string> KnownWords() const {
+    const CLI::App* app = &root_;
+    while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
+    std::vector<std::string> words;
+    for (const CLI::App* command : app->get_subcommands({})) words.push_back(command->get_name());
+    for (const CLI::Option* option : app->get_options()) {
+      if (option->get_group().empty()) continue;  // It is hidden.
+      for (const std::string& name : option->get_lnames()) words.push_back("--" + name);
+    }
+    return words;
   }
 
   // Prints the answer to --help or --version.

@@ -49,6 +49,22 @@ std::optional<int64_t> ParseCalendarTime(const std::string& text) {
   return (timegm(&fields) - offset) * kMicrosPerSecond + micros;
 }
 
+// Puts the local date for "today", "yesterday", or a time of day that stands alone.
+std::string WithDate(std::string_view text, Timestamp now) {
+  const auto date = [&](int days_back) {
+    const auto seconds = static_cast<std::time_t>(now / kMicrosPerSecond);
+    std::tm local{};
+    localtime_r(&seconds, &local);
+    local.tm_mday -= days_back;
+    timegm(&local);  // Brings day 0 into the month before.
+    return fmt::format("{:04}-{:02}-{:02}", local.tm_year + 1900, local.tm_mon + 1, local.tm_mday);
+  };
+  const std::string_view word = text.substr(0, text.find(' '));
+  if (word == "today" || word == "yesterday")
+    return date(word == "today" ? 0 : 1).append(text.substr(word.size()));
+  return text.find(':') <= 2 ? fmt::format("{} {}", date(0), text) : std::string(text);
+}
+
 }  // namespace
 
 Timestamp Now() {
@@ -65,7 +81,7 @@ std::string FormatTime(Timestamp time) {
 }
 
 Timestamp ParseTime(std::string_view text, Timestamp now) {
-  if (const auto time = ParseCalendarTime(std::string(Trim(text)))) return std::max<int64_t>(*time, 0);
+  if (const auto time = ParseCalendarTime(WithDate(Trim(text), now))) return std::max<int64_t>(*time, 0);
   std::string_view age = Trim(text);
   if (age == "now") return now;
   if (age.ends_with(" ago")) age.remove_suffix(4);
@@ -73,8 +89,8 @@ Timestamp ParseTime(std::string_view text, Timestamp now) {
     return now - std::min<uint64_t>(now, ParseDuration(age).count());
   } catch (const UsageError&) {
     Fail<UsageError>(
-        "'{}' is neither an age such as 5m nor a time such as 2026-01-02T03:04:05Z, which starts with "
-        "a year of four digits",
+        "'{}' is neither an age such as 5m nor a time such as yesterday, 10:00 or 2026-01-02T03:04:05Z, "
+        "with a year of four digits",
         text);
   }
 }

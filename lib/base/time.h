@@ -16,7 +16,8 @@ Timestamp Now();
 // Formats a time as RFC 3339 in UTC: "2026-01-02T03:04:05.678901Z".
 std::string FormatTime(Timestamp time);
 // Parses an age such as "5m", which counts back from `now`, or an RFC 3339 time. A time without a zone is
-// local, and its time of day may be left out. Throws a UsageError for anything else.
+// local, and its time of day may be left out. Its date may be "today", "yesterday" or left out. Throws a
+// UsageError for anything else.
 Timestamp ParseTime(std::string_view text, Timestamp now);
 // Returns the timeout with which poll() waits until `deadline`.
 int PollTimeout(Clock::time_point deadline);

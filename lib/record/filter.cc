@@ -36,10 +36,10 @@ void AddNumbers(Filter& filter, std::string_view text) {
 template <auto kField, auto kLast>
 void AddNumbersOrLast(Filter& filter, std::string_view text) {
   for (const std::string_view part : Split(text, ',')) {
-    if (part == "last") {
+    if (Trim(part) == "last") {
       filter.*kLast = true;
     } else {
-      AddEntry(filter.*kField, part == "all" ? Interval{} : ParseInterval(part));
+      AddEntry(filter.*kField, Trim(part) == "all" ? Interval{} : ParseInterval(part));
     }
   }
 }
@@ -64,7 +64,7 @@ void AddStages(Filter& filter, std::string_view text) {
 }
 
 void AddSites(Filter& filter, std::string_view text) {
-  const bool is_ids = text.find_first_not_of("0123456789,.") == std::string_view::npos;
+  const bool is_ids = text.find_first_not_of("0123456789,. ") == std::string_view::npos;
   const size_t colon = text.rfind(':');
   if (!is_ids && colon == std::string_view::npos) return AddEntry(filter.sites, {std::string(text)});
   if (colon == 0) Fail<UsageError>("'{}' names no file", text);
@@ -110,7 +110,7 @@ constexpr auto kKinds = std::to_array<FilterKind>({
     {"grep", "REGEX", "Message text, in RE2 syntax", false, AddText<&Filter::patterns>},
     {"where", "EXPR", "A condition on arguments and ids, such as 'isnan(weight) && local.x < 4'", false,
      AddText<&Filter::conditions>},
-    {"since", "TIME", "Submitted at or after: an age such as 5m, or RFC 3339", false, AddSince},
+    {"since", "TIME", "Submitted at or after: 5m, today, yesterday, 10:00 or RFC 3339", false, AddSince},
     {"until", "TIME", "Submitted at or before", false, AddUntil},
 });
 

@@ -39,7 +39,9 @@ def test_every_command_has_help_with_an_example(box):
 
 
 @pytest.mark.parametrize("line, named", [
-    ("", "command is missing"), ("quary", "'quary'"), ("help quary", "'quary'"),
+    ("", "command is missing"), ("quary", "'quary'; did you mean 'query'?"), ("help quary", "'quary'"),
+    ("daemon stpo", "did you mean 'stop'?"), ("tail --pixle=1,2", "did you mean '--pixel'?"),
+    ("frobnicate", "'frobnicate'; see 'shaderlog --help'"),
     ("daemon", "shaderlog daemon --help"),
     ("query --threads 1", "'--threads'"), ("query 7", "'7'"), ("query -n", "--lines needs a value"),
     ("query --thread x", "--thread: 'x'"), ("query -n -1", "--lines: '-1'"),
@@ -54,6 +56,16 @@ def test_bad_usage_is_named_before_any_daemon_starts(box, line, named):
     result = box.cli(*line.split(), status=2)
     assert named in result.stderr and result.stderr.count("\n") == 1 and result.stdout == ""
     assert not box.data_dir.exists()
+
+
+def test_filters_are_taken_as_people_type_them(box):
+    box.play("paint.vert.spv paint.frag.spv --draw=4,3", "--stage", "vert, FRAG", "--level", "trace")
+    assert box.count("--stage", "frag") == 12 and box.count("--level", "warning") == 0
+    assert box.count("--pixel", "1, 2", "--run", "1, last") == 1 and box.count("--site", "1, 2") == 15
+    assert box.count("--since", "yesterday") == 15 and box.count("--until", "yesterday 0:00") == 0
+    assert box.count("--where", "length(pixel) <= sqrt(2) and not min(pixel.x, pixel.y) == 1") == 3
+    with box.start([SHADERLOG, "tail", "-f", "-n", "1"], stdout=subprocess.PIPE) as tail:
+        assert "paint.frag" in tail.stdout.readline()
 
 
 def test_the_daemon_s_refusals_come_through(box):

@@ -5,6 +5,7 @@
 #include "lib/base/bytes.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
+#include "lib/base/spelling.h"
 #include "lib/base/text.h"
 #include "lib/base/time.h"
 #include "lib/base/units.h"
@@ -76,6 +77,28 @@ TEST(Time, ParsesZonesAndAges) {
                            "27-12-31", "1-2-3", "027-12-31T00:00Z"}) {
     EXPECT_THROW(ParseTime(text, kTime), UsageError) << text;
   }
+}
+
+TEST(Time, TakesDaysByNameAndTimesOfDay) {
+  const auto local = [](const char* text) { return ParseTime(text, 0); };
+  const Timestamp now = local("2028-03-01 00:30");
+  EXPECT_EQ(ParseTime("today", now), local("2028-03-01"));
+  EXPECT_EQ(ParseTime("yesterday", now), local("2028-02-29"));
+  EXPECT_EQ(ParseTime("yesterday 23:15", now), local("2028-02-29 23:15"));
+  EXPECT_EQ(ParseTime("9:05:07", now), local("2028-03-01 09:05:07"));
+  for (const char* text : {"25:00", "10:", ":", "todays", "today noon"})
+    EXPECT_THROW(ParseTime(text, now), UsageError) << text;
+}
+
+TEST(Text, NearestNamesAreAFewSlipsAway) {
+  const std::vector<std::string> names{"query", "run", "runs", "status", "stats"};
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(NearestNames("qeury", names), Names{"query"});
+  EXPECT_EQ(NearestNames("QUERY", names), Names{"query"});
+  EXPECT_EQ(NearestNames("statu", names), (Names{"status", "stats"}));
+  EXPECT_EQ(NearestNames("rn", names), Names{"run"});
+  EXPECT_EQ(NearestNames("frobnicate", names), Names{});
+  EXPECT_EQ(NearestNames("", names), Names{});
 }
 
 TEST(Text, PrintableKeepsTextAndEscapesTheRest) {

@@ -22,12 +22,14 @@ constexpr auto kLossInterval = std::chrono::seconds(5);
 class TailCommand : public Subcommand {
  public:
   Syntax Declare() override {
-    return {WithFilters({{"-n,--lines", "N", "Start with the last N matches (default: 10)",
-                          [this](const std::string& value) { request_.last = ParseNumber(value); }},
-                         {"--after-cursor", "CURSOR", "Start instead with all that follows this record",
-                          [this](const std::string& value) { cursor_ = Cursor::Parse(value); }},
-                         RecordFormatFlag(format_)},
-                        request_.filter)};
+    return {WithFilters(
+        {{"-n,--lines", "N", "Start with the last N matches (default: 10)",
+          [this](const std::string& value) { request_.last = ParseNumber(value); }},
+         {"--after-cursor", "CURSOR", "Start instead with all that follows this record",
+          [this](const std::string& value) { cursor_ = Cursor::Parse(value); }},
+         {"-f,--follow", "", "Does nothing, since tail always follows", [](const std::string&) {}},
+         RecordFormatFlag(format_)},
+        request_.filter)};
   }
 
   int Execute(const Endpoints& endpoints) override {

@@ -1,11 +1,30 @@
 #include "viewer-cli/common/flags.h"
 
 #include <algorithm>
+#include <map>
 
 #include "lib/expression/expression.h"
 #include "viewer-cli/render/output.h"
 
 namespace shaderlog::cli {
+namespace {
+
+// Spells out the other names of levels and stages, so that every release's daemon and agent can read them.
+std::string WithStandardNames(std::string_view text) {
+  static const std::map<std::string, std::string_view> kStandardNames{
+      {"warning", "warn"},   {"err", "error"},         {"vert", "vertex"},   {"tesc", "tess-control"},
+      {"tese", "tess-eval"}, {"geom", "geometry"},     {"frag", "fragment"}, {"comp", "compute"},
+      {"rgen", "raygen"},    {"rint", "intersection"}, {"rahit", "any-hit"}, {"rchit", "closest-hit"},
+      {"rmiss", "miss"},     {"rcall", "callable"}};
+  std::vector<std::string_view> names;
+  for (const std::string_view part : Split(text, ',')) {
+    const auto found = kStandardNames.find(Lowercase(Trim(part)));
+    names.push_back(found != kStandardNames.end() ? found->second : Trim(part));
+  }
+  return Join(names, ",");
+}
+
+}  // namespace
 
 Flag Switch(std::string names, std::string help, bool& target) {
   return {std::move(names), "", std::move(help), [&target](const std::string&) { target = true; }};
@@ -41,7 +60,8 @@ Flag FilterFlag(std::string_view name, std::vector<FilterTerm>& terms) {
           std::string(kind.help),
           [&terms, &kind](const std::string& value) {
             if (kind.name == "where") CheckExpression(value);
-            terms.push_back({std::string(kind.name), value});
+            const bool has_names = kind.name == "level" || kind.name == "stage";
+            terms.push_back({std::string(kind.name), has_names ? WithStandardNames(value) : value});
           },
           "Filters (all must match; repeat one for alternatives; a number may be a range, A..B)"};
 }
