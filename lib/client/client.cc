@@ -1,6 +1,7 @@
 #include "lib/client/client.h"
 
 #include <cerrno>
+#include <utility>
 
 #include "lib/base/process.h"
 #include "lib/ipc/socket.h"
@@ -116,8 +117,7 @@ std::optional<Reply> Client::Next() {
     if (reply) return reply;
     CheckDaemonLives();
   }
-  progress_.reset();
-  listener_->OnProgressEnd();
+  if (std::exchange(progress_, std::nullopt)) listener_->OnProgressEnd();
   return std::nullopt;
 }
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import checksum, faulty, vkplay
+from harness import SOURCE, checksum, faulty, vkplay
 from stacks import CURRENT, LAVAPIPE
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
@@ -28,9 +28,12 @@ def test_a_pipeline_that_needs_the_last_pushed_bytes_runs_as_it_is(box, play_unh
 @pytest.mark.parametrize("how", ["--libraries", "--objects=unlinked"])
 def test_a_reader_of_the_last_pushed_bytes_that_cannot_be_rewritten_never_gets_the_slots_address(box, how):
     line = f"--draw=4,3 --push=all {how}"
-    played = box.play(f"read_tail.small.vert.spv paint.frag.spv {line}", "--fail-on", "error", status=1)
+    reader = box.folder / "reader.spv"
+    box.call(["glslangValidator", "-V", "-DBYTES=256", "-DSMALL", "read_tail.vert", "-o", reader],
+             cwd=SOURCE / "tests/workloads/shaders")
+    played = box.play(f"{reader} paint.frag.spv {line}", "--fail-on", "error", status=1)
     assert not played.records and "left out" in only_notice(played.run)
-    quiet = vkplay(f"read_tail.small.vert.spv paint.quiet.frag.spv {line}")
+    quiet = vkplay(f"{reader} paint.quiet.frag.spv {line}")
     assert checksum(box.run(quiet, "--fail-on", "error").stdout) == checksum(box.call(quiet).stdout)
 
 

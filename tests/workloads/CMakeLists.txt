@@ -62,7 +62,6 @@ foreach(bytes 16 128 256)
   workload(read_tail.${bytes} read_tail.comp -DBYTES=${bytes})
   workload(read_tail.${bytes}.vert read_tail.vert -DBYTES=${bytes})
 endforeach()
-workload(read_tail.small.vert read_tail.vert -DBYTES=256 -DSMALL)
 
 # Graphics.
 workload(mixed_stages mixed_stages.spvasm)
