@@ -179,7 +179,7 @@ def test_relaying_goes_on_when_deliveries_can_t_be_saved(linked, gpu):
     gpu.data_dir.mkdir(mode=0o700)
     (gpu.data_dir / "relay.sqlite").mkdir()
     gpu.run(vkplay(HELLO), "--fail-on", "loss")
-    assert "can't use relay.sqlite: Is a directory; relaying goes on" in (gpu.data_dir / "daemon.log").read_text()
+    assert "/relay.sqlite: Is a directory; relaying goes on" in (gpu.data_dir / "daemon.log").read_text()
 
 
 @pytest.mark.tsan
