@@ -3,9 +3,14 @@ add_library(shaderlog_render STATIC
   render/flow_graph.cc render/footprints.cc render/json.cc render/json_formatter.cc render/listing.cc
   render/message_writer.cc render/output.cc render/plot.cc render/plot_png.cc render/plot_text.cc
   render/record_formatter.cc render/record_printer.cc render/run_notices.cc render/terminal_listener.cc
+  render/csv.cc render/fields.cc render/fields_formatter.cc render/npy_layout.cc render/npy_rows.cc
   render/text_formatter.cc render/trace_table.cc)
 target_link_libraries(shaderlog_render PUBLIC shaderlog_client shaderlog_expression shaderlog_filter)
 target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+
+add_library(shaderlog_reference STATIC
+  reference/comparison.cc reference/npy_array.cc reference/placement.cc reference/report.cc)
+target_link_libraries(shaderlog_reference PUBLIC shaderlog_render)
 
 # What the CLI shares with the program behind `shaderlog forward`.
 add_library(shaderlog_cli_common STATIC
@@ -16,14 +21,14 @@ target_link_libraries(shaderlog_cli_common PUBLIC shaderlog_render)
 add_executable(shaderlog main.cc
   commands/cfg.cc commands/credentials.cc commands/daemon_stop.cc commands/delete.cc commands/diff.cc
   commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
-  commands/import_buffer.cc commands/import_dump_file.cc commands/instrument.cc
-  commands/listing_command.cc commands/missing.cc commands/plot.cc
+  commands/diff_reference.cc commands/import_buffer.cc commands/import_dump_file.cc commands/instrument.cc
+  commands/listing_command.cc commands/missing.cc commands/plot.cc commands/query_npy.cc
   commands/query.cc commands/relay.cc commands/run.cc commands/runs.cc commands/secrets.cc commands/set.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   launch/agent_environment.cc launch/live_view.cc launch/loader_settings.cc launch/no_records.cc launch/selftest.cc
   launch/settle.cc launch/supervisor.cc launch/uncaptured.cc)
 target_link_libraries(shaderlog PRIVATE shaderlog_cli_common shaderlog_manual shaderlog_spirv CLI11::CLI11
-                                        nlohmann_json::nlohmann_json)
+                                        nlohmann_json::nlohmann_json shaderlog_reference)
 add_executable(shaderlog::cli ALIAS shaderlog)
 optimize_lightly(shaderlog shaderlog_cli_common) # Only rendering is hot.
 

@@ -100,6 +100,7 @@ std::optional<Reply> Client::Receive(Clock::time_point deadline, int wake) {
       Reply reply = DecodeReply(message);
       const Notice* notice = std::get_if<Notice>(&reply);
       if (notice == nullptr) return reply;
+      has_had_notices_ = true;
       listener_->OnNotice(notice->text);
     }
     return std::nullopt;

@@ -43,6 +43,8 @@ class Client {
 
   // Identifies the daemon's store. Run ids and positions have meaning only within one store.
   uint64_t store() const { return store_; }
+  // Whether the daemon has sent a notice, as it does for records that are evicted or damaged.
+  bool has_had_notices() const { return has_had_notices_; }
   Listener& listener() const { return *listener_; }
 
   void Send(const Request& request);
@@ -97,6 +99,7 @@ class Client {
   Channel channel_;
   Listener* listener_;
   uint64_t store_ = 0;
+  bool has_had_notices_ = false;
   std::optional<Progress> progress_;
 };
 

@@ -22,6 +22,21 @@ void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
   }
 }
 
+void ForEachBatch(Client& client, const QueryRequest& request,
+                  const std::function<void(const Records&, const Definitions&)>& visit) {
+  client.Send(request);
+  Definitions definitions;
+  while (const std::optional<Reply> reply = client.Next()) {
+    if (std::holds_alternative<Run>(*reply)) {
+      definitions = {};
+    } else if (const auto* added = std::get_if<RunDefinitions>(&*reply)) {
+      definitions.Add(added->list);
+    } else if (const auto* records = std::get_if<Records>(&*reply)) {
+      visit(*records, definitions);
+    }
+  }
+}
+
 bool PinLastRun(Client& client, std::vector<FilterTerm>& filter) {
   const std::vector<FilterTerm> last =
       FilterForRuns(client.Ask<Run>(ListRequest{ListRequest::kRuns, {{"run", "last"}}}));

@@ -21,6 +21,10 @@ struct RunContents {
 void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
                         const std::function<void(const RunContents&)>& visit);
 
+// Visits each batch of the answer to a query, with the definitions of its run.
+void ForEachBatch(Client& client, const QueryRequest& request,
+                  const std::function<void(const Records&, const Definitions&)>& visit);
+
 // Replaces "--run last" in the filter with the id of the run that is last now, so that the filter means the
 // same after a reconnection. Returns false if there is no run.
 bool PinLastRun(Client& client, std::vector<FilterTerm>& filter);

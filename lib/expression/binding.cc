@@ -101,15 +101,6 @@ Source FindName(std::string_view name, const Site& site, Stage stage) {
   return component ? *component : Source();
 }
 
-// A number counts as a vector of one. The result is empty if the site has no such argument.
-std::vector<Component> FindVector(std::string_view name, const Site& site) {
-  if (const auto number = FindComponent(site, name)) return {*number};
-  std::vector<Component> components;
-  while (const auto component = FindComponent(site, fmt::format("{}[{}]", name, components.size())))
-    components.push_back(*component);
-  return components;
-}
-
 Source FindDotProduct(const Expression::Step& step, const Site& site) {
   const std::vector<Component> left = FindVector(step.vectors[0], site);
   const std::vector<Component> right = FindVector(step.vectors[1], site);

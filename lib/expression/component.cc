@@ -64,6 +64,14 @@ std::optional<Component> FindComponent(const Site& site, std::string_view name) 
   return std::nullopt;
 }
 
+std::vector<Component> FindVector(std::string_view name, const Site& site) {
+  if (const auto number = FindComponent(site, name)) return {*number};
+  std::vector<Component> components;
+  while (const auto component = FindComponent(site, fmt::format("{}[{}]", name, components.size())))
+    components.push_back(*component);
+  return components;
+}
+
 std::vector<std::vector<Row>> RowsByTable(const Batch& batch, std::span<const Row> rows) {
   std::vector<std::vector<Row>> by_table(batch.tables.size());
   if (by_table.size() == 1) {

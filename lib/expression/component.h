@@ -34,6 +34,10 @@ std::vector<NamedComponent> ComponentsOf(const Site& site);
 // vector's component adds a suffix: one letter of ".xyzw" or ".rgba", or "[N]".
 std::optional<Component> FindComponent(const Site& site, std::string_view name);
 
+// Finds all the components of an argument. A number counts as a vector of one. The result is empty if the
+// site has no such argument.
+std::vector<Component> FindVector(std::string_view name, const Site& site);
+
 // Calls `use(read)`, where `read(rank)` returns the component's value at that rank in `table`. The value is a
 // uint64_t, an int64_t, a float or a double, so a loop in `use` is compiled once for each type.
 template <typename Use>

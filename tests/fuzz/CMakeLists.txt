@@ -7,7 +7,7 @@ set(names batch buffer command expression filter format framing packet spirv)
 if(NOT SHADERLOG_FUZZ)
   # Linking them takes libFuzzer. This target is here so that clang-tidy knows how to compile them.
   list(TRANSFORM names APPEND _fuzzer.cc OUTPUT_VARIABLE sources)
-  add_library(fuzz_entry_points OBJECT EXCLUDE_FROM_ALL entry.cc capture_fuzzer.cc ${sources})
+  add_library(fuzz_entry_points OBJECT EXCLUDE_FROM_ALL entry.cc capture_fuzzer.cc npy_fuzzer.cc ${sources})
   target_link_libraries(fuzz_entry_points PRIVATE shaderlog_spirv)
   set_target_properties(fuzz_entry_points PROPERTIES UNITY_BUILD OFF) # Each defines the same function.
   return()
@@ -66,6 +66,7 @@ endforeach()
 add_dependencies(spirv_fuzzer spirv_seeds)
 
 add_fuzzer(capture_fuzzer SOURCES capture_fuzzer.cc ../daemon/samples.cc LIBRARIES fuzz_entry shaderlog_transfer)
+add_fuzzer(npy_fuzzer SOURCES npy_fuzzer.cc LIBRARIES fuzz_entry shaderlog_reference)
 add_fuzzer(block_fuzzer SOURCES ../daemon/fuzz/block_fuzzer.cc LIBRARIES shaderlog_store)
 add_fuzzer(segment_fuzzer SOURCES ../daemon/fuzz/segment_fuzzer.cc ../daemon/daemon_process.cc
            LIBRARIES shaderlog_store)

@@ -1,11 +1,9 @@
 #include <unistd.h>
 
-#include <charconv>
-#include <cmath>
-
 #include "lib/base/units.h"
 #include "lib/client/analysis_stream.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/diff_reference.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/diff_report.h"
@@ -16,21 +14,12 @@ namespace {
 // The exit statuses of diff(1).
 constexpr int kSame = 0, kDifferent = 1, kTrouble = 2;
 
-double ParseTolerance(std::string_view text) {
-  double tolerance = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), tolerance);
-  if (error != std::errc() || end != text.end() || !std::isfinite(tolerance) || tolerance < 0) {
-    Fail<UsageError>("'{}' isn't a number of 0 or more, such as 1e-6", text);
-  }
-  return tolerance;
-}
-
 class DiffCommand : public Subcommand {
  public:
   Syntax Declare() override {
     std::vector<Flag> flags =
         WithFilters({RunOperand("RUN_A", runs_[0]),
-                     RunOperand("RUN_B", runs_[1]),
+                     RunOperand("[RUN_B]", runs_[1]),
                      {"--tolerance", "X", "Floats that are at most this far apart are the same",
                       [this](const std::string& value) { tolerance_.absolute = ParseTolerance(value); }},
                      {"--ulps", "N", "So are floats that are at most this many representable values apart",
@@ -38,12 +27,16 @@ class DiffCommand : public Subcommand {
                      ListingFormatFlag(json_)},
                     filter_);
     std::erase_if(flags, [](const Flag& flag) { return flag.names == "--run"; });
-    return {flags};
+    return {reference_.WithFlags(flags)};
   }
 
   int Execute(const Endpoints& endpoints) override {
     try {
       Filter::Parse(filter_);
+      if (reference_.IsChosen(!runs_[1].empty())) {
+        filter_.push_back({"run", runs_[0]});
+        return reference_.Execute(endpoints, filter_, tolerance_, json_);
+      }
       Client client = ConnectOrLaunch(endpoints);
       return Compare(client);
     } catch (const std::exception& error) {
@@ -102,6 +95,7 @@ class DiffCommand : public Subcommand {
   std::array<std::string, 2> runs_;
   std::vector<FilterTerm> filter_;
   Tolerance tolerance_;
+  ReferenceDiff reference_;
   bool json_ = false;
 };
 
@@ -110,6 +104,7 @@ class DiffCommand : public Subcommand {
 const SubcommandInfo kDiffCommand{"diff",
                                   "Find where two runs part ways; exit 0 if nowhere, 1 if so, 2 if unsure",
                                   "shaderlog diff 1 2\n"
+                                  "shaderlog diff last --reference expected.npy --arg sum --rtol 1e-5\n"
                                   "shaderlog diff 4 last --ulps 2 --dispatch 10..",
                                   Make<DiffCommand>};
 

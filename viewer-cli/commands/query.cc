@@ -2,8 +2,10 @@
 
 #include "lib/base/units.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/query_npy.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
+#include "viewer-cli/render/fields.h"
 #include "viewer-cli/render/record_printer.h"
 #include "viewer-cli/render/run_notices.h"
 
@@ -21,15 +23,26 @@ class QueryCommand : public Subcommand {
          Switch("--count", "Print only how many records match", request_.count_only),
          {"--sort", "time|thread", "By submit (the default), or by dispatch, invocation and program order",
           [this](const std::string& value) { request_.order = kOrderNames.Parse(value); }},
-         RecordFormatFlag(format_)},
+         {"-o,--output", "FORMAT", "text (the default), message, json, csv or npy",
+          [this](const std::string& value) { format_ = kRecordFormatNames.Parse(value); }},
+         FieldsFlag(fields_)},
         request_.filter)};
   }
 
   int Execute(const Endpoints& endpoints) override {
     const bool several_runs = NamesSeveralRuns(Filter::Parse(request_.filter));
+    if (request_.count_only) format_ = RecordFormat::kText;
+    if (format_ == RecordFormat::kNpy && out_.kind() == Output::Kind::kTerminal)
+      Fail<UsageError>("-o npy is binary; send it to a file or a pipe, as with '> records.npy'");
     Client client = ConnectOrLaunch(endpoints);
-    RecordPrinter printer(out_, {request_.count_only ? RecordFormat::kText : format_,
-                                 several_runs ? RunColumn::kAlways : RunColumn::kNever, out_.has_colour()});
+    if (format_ == RecordFormat::kNpy) {
+      QueryAsNpy(client, request_, fields_, out_);
+      return 0;
+    }
+    // Only the names of arguments need a look at the sites.
+    if (!FieldCheck(fields_).Problem().empty()) SurveyFields(client, request_.filter, fields_);
+    RecordPrinter printer(
+        out_, {format_, several_runs ? RunColumn::kAlways : RunColumn::kNever, out_.has_colour(), fields_});
     printer.UseStore(client.store());
 
     client.Send(request_);
@@ -59,6 +72,7 @@ class QueryCommand : public Subcommand {
 
   QueryRequest request_;
   RecordFormat format_ = RecordFormat::kText;
+  std::vector<std::string> fields_;
   Output out_{STDOUT_FILENO};
   std::optional<Run> run_;
 };
@@ -69,7 +83,8 @@ const SubcommandInfo kQueryCommand{"query",
                                    "Print stored records, of the latest run unless --run says otherwise",
                                    "shaderlog query --thread 37\n"
                                    "shaderlog query --dispatch last --workgroup 2,1,0 --sort thread\n"
-                                   "shaderlog query --run all --level error -o json",
+                                   "shaderlog query --run all --level error -o json\n"
+                                   "shaderlog query --fields thread,weight -o npy > weights.npy",
                                    Make<QueryCommand>};
 
 }  // namespace shaderlog::cli

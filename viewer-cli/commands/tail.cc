@@ -9,6 +9,7 @@
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/cursor.h"
+#include "viewer-cli/render/fields.h"
 #include "viewer-cli/render/record_printer.h"
 #include "viewer-cli/render/run_notices.h"
 #include "viewer-cli/render/terminal_listener.h"
@@ -28,7 +29,8 @@ class TailCommand : public Subcommand {
          {"--after-cursor", "CURSOR", "Start instead with all that follows this record",
           [this](const std::string& value) { cursor_ = Cursor::Parse(value); }},
          {"-f,--follow", "", "Does nothing, since tail always follows", [](const std::string&) {}},
-         RecordFormatFlag(format_)},
+         RecordFormatFlag(format_),
+         FieldsFlag(fields_)},
         request_.filter)};
   }
 
@@ -41,6 +43,7 @@ class TailCommand : public Subcommand {
       request_.after = cursor_->position;
     }
     client::Subscription subscription(endpoints.endpoint(), request_, std::move(client), TerminalListener());
+    field_check_.emplace(fields_);
     const bool one_run = filter.NamesRuns() && !NamesSeveralRuns(filter);
     Follow(subscription, one_run ? RunColumn::kNever : RunColumn::kAlways);
     return 0;
@@ -50,15 +53,28 @@ class TailCommand : public Subcommand {
   // Returns once nobody reads the output.
   void Follow(client::Subscription& subscription, RunColumn run_column) {
     Output out(STDOUT_FILENO);
-    RecordPrinter printer(out, {format_, run_column, out.has_colour()});
+    RecordPrinter printer(out, {format_, run_column, out.has_colour(), fields_});
     out.Flush();
     // poll() reports a pipe that has lost its reader, so "tail | head" needn't wait for another record.
     const int closed = out.kind() == Output::Kind::kPipe ? STDOUT_FILENO : -1;
     while (const std::optional<Reply> reply = subscription.Receive(Channel::kNever, closed)) {
       printer.UseStore(subscription.store());
+      CheckFields(*reply);
       printer.Print(*reply);
       out.Flush();
       if (const auto* run = std::get_if<Run>(&*reply)) PrintNotices(*run);
+    }
+  }
+
+  // An unknown name gets only a warning, since a later site may have it.
+  void CheckFields(const Reply& reply) {
+    if (!field_check_) return;
+    if (const auto* added = std::get_if<RunDefinitions>(&reply)) {
+      for (const Site& site : added->list.sites) field_check_->AddSite(site);
+    } else if (std::holds_alternative<Records>(reply)) {
+      if (const std::string problem = field_check_->Problem(); !problem.empty())
+        PrintNotice("--fields: so far, " + problem);
+      field_check_.reset();
     }
   }
 
@@ -73,6 +89,8 @@ class TailCommand : public Subcommand {
   TailRequest request_{.last = 10};
   std::optional<Cursor> cursor_;
   RecordFormat format_ = RecordFormat::kText;
+  std::vector<std::string> fields_;
+  std::optional<FieldCheck> field_check_;  // Until the first records.
   RunNotices notices_;
   std::map<RunId, Clock::time_point> quiet_until_;
 };

@@ -32,7 +32,22 @@ Flag Switch(std::string names, std::string help, bool& target) {
 
 Flag RecordFormatFlag(RecordFormat& format) {
   return {"-o,--output", "FORMAT", "text (the default), message, json or csv",
-          [&format](const std::string& value) { format = kRecordFormatNames.Parse(value); }};
+          [&format](const std::string& value) {
+            format = kRecordFormatNames.Parse(value);
+            if (format == RecordFormat::kNpy)
+              Fail<UsageError>("only 'query' writes npy, since an array's length comes before its rows");
+          }};
+}
+
+Flag FieldsFlag(std::vector<std::string>& names) {
+  return {"--fields", "A,B,...", "Only these columns, each named after a field or an argument",
+          [&names](const std::string& value) {
+            for (const std::string_view part : Split(value, ',')) {
+              const std::string_view name = Trim(part);
+              if (name.empty()) Fail<UsageError>("'{}' has an empty name", value);
+              if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+            }
+          }};
 }
 
 Flag ListingFormatFlag(bool& json) {

@@ -15,6 +15,8 @@ Flag Switch(std::string names, std::string help, bool& target);
 
 // -o, for commands that print records.
 Flag RecordFormatFlag(RecordFormat& format);
+// --fields, for the same commands.
+Flag FieldsFlag(std::vector<std::string>& names);
 // -o, for listings.
 Flag ListingFormatFlag(bool& json);
 

@@ -1,10 +1,10 @@
 // Records as RFC 4180 CSV, with the same fields as in JSON. Each function appends its cells with a comma
 // before each.
 
+#include "viewer-cli/render/csv.h"
 #include "viewer-cli/render/cursor.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/record_formatter.h"
-#include "viewer-cli/render/terminal.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -14,32 +14,6 @@ constexpr std::string_view kHeader =
     "global_x,global_y,global_z,workgroup_x,workgroup_y,workgroup_z,local_x,local_y,local_z,"
     "vertex,instance,pixel_x,pixel_y,primitive,invocation,view,sample,tess_coord_x,tess_coord_y,tess_coord_z,"
     "check,op,id,level,site,file,line,message,args\r\n";
-
-bool LooksLikeFormula(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \n");
-  return first != std::string_view::npos &&
-         std::string_view("=+-@\t").find(text[first]) != std::string_view::npos;
-}
-
-// Newlines and tabs stay as they are. Other control characters and malformed UTF-8 become C escapes.
-void AppendText(std::string& out, std::string_view text) {
-  out += ',';
-  const bool is_formula = LooksLikeFormula(text);
-  if (!is_formula && IsPlain<'"', ','>(text)) {
-    out += text;
-    return;
-  }
-  out += is_formula ? "\"'" : "\"";
-  while (true) {
-    const size_t end = text.find_first_of("\"\n\t");
-    if (end == std::string_view::npos) break;
-    AppendPrintable(out, text.substr(0, end));
-    out.append(text[end] == '"' ? 2 : 1, text[end]);
-    text.remove_prefix(end + 1);
-  }
-  AppendPrintable(out, text);
-  out += '"';
-}
 
 void AppendNumbers(std::string& out, std::initializer_list<std::optional<uint64_t>> numbers) {
   for (const std::optional<uint64_t>& number : numbers) {
@@ -83,16 +57,16 @@ class CsvFormatter : public RecordFormatter {
       const Site& site = source.definitions.site(table.site);
       const Shader& shader = source.definitions.shader(site.shader);
       SiteCells& cells = sites_.emplace_back();
-      AppendText(cells.shader, kStageNames[shader.stage]);
-      AppendText(cells.shader, shader.entry);
-      AppendText(cells.shader, shader.has_module() ? shader.HashText() : "");
-      AppendText(cells.site, site.check() ? kCheckNames[*site.check()] : "");
-      AppendText(cells.site, site.step() ? site.step()->op : "");
-      AppendText(cells.site, site.step() && site.step()->id != 0 ? std::to_string(site.step()->id) : "");
-      AppendText(cells.site, kLevelNames[site.level]);
+      AppendCsvText(cells.shader, kStageNames[shader.stage]);
+      AppendCsvText(cells.shader, shader.entry);
+      AppendCsvText(cells.shader, shader.has_module() ? shader.HashText() : "");
+      AppendCsvText(cells.site, site.check() ? kCheckNames[*site.check()] : "");
+      AppendCsvText(cells.site, site.step() ? site.step()->op : "");
+      AppendCsvText(cells.site, site.step() && site.step()->id != 0 ? std::to_string(site.step()->id) : "");
+      AppendCsvText(cells.site, kLevelNames[site.level]);
       AppendNumbers(cells.site, {static_cast<uint32_t>(site.id)});
-      AppendText(cells.site, site.source.file);
-      AppendText(cells.site, site.source.line == 0 ? "" : std::to_string(site.source.line));
+      AppendCsvText(cells.site, site.source.file);
+      AppendCsvText(cells.site, site.source.line == 0 ? "" : std::to_string(site.source.line));
     }
   }
 
@@ -100,13 +74,13 @@ class CsvFormatter : public RecordFormatter {
     const Origin& origin = section.origin;
     origin_.clear();
     AppendNumbers(origin_, {static_cast<uint64_t>(run_)});
-    AppendText(origin_, origin.time == 0 ? "" : FormatTime(origin.time));
+    AppendCsvText(origin_, origin.time == 0 ? "" : FormatTime(origin.time));
     AppendNumbers(origin_, {origin.frame, origin.submit, origin.dispatch});
     context_.clear();
-    AppendText(context_, origin.context->pipeline);
+    AppendCsvText(context_, origin.context->pipeline);
     scratch_.clear();
     if (!origin.context->labels.empty()) AppendJson(scratch_, origin.context->labels);
-    AppendText(context_, scratch_);
+    AppendCsvText(context_, scratch_);
   }
 
   void Append(std::string& out, const Record& record) override {
@@ -118,10 +92,10 @@ class CsvFormatter : public RecordFormatter {
     out += context_;
     AppendIds(out, record);
     out += cells.site;
-    AppendText(out, record.message);
+    AppendCsvText(out, record.message);
     scratch_.clear();
     AppendJsonArguments(scratch_, record.site.format, record.arguments());
-    AppendText(out, scratch_);
+    AppendCsvText(out, scratch_);
     out += "\r\n";
   }
 

@@ -8,13 +8,6 @@
 namespace shaderlog::cli {
 namespace {
 
-uint32_t CodePointOf(std::string_view character) {
-  uint32_t code = static_cast<uint8_t>(character[0]);
-  if (character.size() > 1) code &= 0x7F >> character.size();
-  for (const char next : character.substr(1)) code = code << 6 | (next & 0x3F);
-  return code;
-}
-
 void AppendCharacter(std::string& out, std::string_view character) {
   constexpr std::string_view kShort = "\"\\\n\r\t", kLetters = "\"\\nrt";
   if (const size_t index = kShort.find(character[0]); index != std::string_view::npos) {

@@ -40,14 +40,18 @@ Output::Output(int fd)
       has_colour_(kind_ == Kind::kTerminal && !GetEnv("NO_COLOR") && GetEnv("TERM") != "dumb") {}
 
 void Output::Flush() {
+  Write(text_);
+  text_.clear();
+}
+
+void Output::Write(std::string_view bytes) const {
   if (kind_ == Kind::kTerminal) EraseShownLine();
   try {
-    WriteAll(fd_, text_);
+    WriteAll(fd_, bytes);
   } catch (const SystemError& error) {
     if (error.code() == EPIPE) throw OutputClosed();
     throw SystemError(error.code(), "write the output");
   }
-  text_.clear();
 }
 
 void PrintNotice(std::string_view text) {

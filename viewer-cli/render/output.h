@@ -26,6 +26,8 @@ class Output {
 
   std::string& text() { return text_; }
   void Flush();
+  // Writes bytes at once, without copying them. They go ahead of any text that is yet to be flushed.
+  void Write(std::string_view bytes) const;
   void FlushIfFull() {
     if (text_.size() >= kFullBytes) Flush();
   }

@@ -8,15 +8,17 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "lib/record/batch.h"
 #include "lib/record/run.h"
 
 namespace shaderlog::cli {
 
-enum class RecordFormat : uint8_t { kText, kMessage, kJson, kCsv };
+// All but kNpy have a RecordFormatter.
+enum class RecordFormat : uint8_t { kText, kMessage, kJson, kCsv, kNpy };
 
-inline constexpr EnumNames<RecordFormat, 4> kRecordFormatNames{{"text", "message", "json", "csv"}};
+inline constexpr EnumNames<RecordFormat, 5> kRecordFormatNames{{"text", "message", "json", "csv", "npy"}};
 
 // When the text format starts its lines with the run.
 enum class RunColumn : uint8_t { kNever, kAlways, kFromSecondRun };
@@ -25,6 +27,7 @@ struct RecordStyle {
   RecordFormat format = RecordFormat::kText;
   RunColumn run_column = RunColumn::kNever;
   bool colour = false;
+  std::vector<std::string> fields;  // The names of the columns. If empty, the format chooses them.
 };
 
 // A batch, with everything needed to interpret it.
@@ -76,5 +79,6 @@ std::unique_ptr<RecordFormatter> MakeTextFormatter(const RecordStyle& style);
 std::unique_ptr<RecordFormatter> MakeMessageFormatter(const RecordStyle& style);
 std::unique_ptr<RecordFormatter> MakeJsonFormatter();
 std::unique_ptr<RecordFormatter> MakeCsvFormatter();
+std::unique_ptr<RecordFormatter> MakeFieldsFormatter(const RecordStyle& style);
 
 }  // namespace shaderlog::cli

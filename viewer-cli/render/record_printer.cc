@@ -4,6 +4,7 @@ namespace shaderlog::cli {
 namespace {
 
 std::unique_ptr<RecordFormatter> MakeFormatter(const RecordStyle& style) {
+  if (!style.fields.empty()) return MakeFieldsFormatter(style);
   switch (style.format) {
     case RecordFormat::kMessage:
       return MakeMessageFormatter(style);

@@ -23,6 +23,14 @@ inline size_t WidthOf(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+// `character` must be one well-formed UTF-8 character.
+inline uint32_t CodePointOf(std::string_view character) {
+  uint32_t code = static_cast<uint8_t>(character[0]);
+  if (character.size() > 1) code &= 0x7F >> character.size();
+  for (const char next : character.substr(1)) code = code << 6 | (next & 0x3F);
+  return code;
+}
+
 // Whether `text` is printable ASCII without any of kSpecial. Nearly all text is, and can skip escaping.
 template <char... kSpecial>
 bool IsPlain(std::string_view text) {
