@@ -9,7 +9,7 @@ import pytest
 
 from harness import (BUILD, SHADERLOG, SOURCE, STACK, VALIDATES_TIMELINES, VALIDATION, WORKLOADS, checksum,
                      validation_ids, vkplay, wait_until)
-from stacks import CPU, LAVAPIPE
+from stacks import LAVAPIPE
 
 FFMPEG = os.environ.get("SHADERLOG_FFMPEG", "ffmpeg")
 PROBES = pytest.mark.parametrize("flags", [(), ("--trace", "--check", "all", "--fail-on", "warn")], ids=["", "probed"])
@@ -107,7 +107,7 @@ def test_a_host_with_its_own_protobuf_and_spdlog(box):
 
 
 @pytest.mark.driver
-@CPU  # The loader can reload NVIDIA's driver only about 30 times, with or without shaderlog.
+@LAVAPIPE  # Even bare, NVIDIA's driver can be loaded only about 30 times, and SwiftShader leaks a descriptor each time.
 def test_a_hundred_instances_come_and_go(box):
     # Few descriptors, so that leaking one for each would show.
     box.run(["sh", "-c", 'ulimit -n 90 && exec "$@"', "sh", *vkplay("hello.spv --cycles=100")])
