@@ -7,5 +7,5 @@ target_compile_options(shaderlog_generated_messages PRIVATE -w)
 set_target_properties(shaderlog_generated_messages PROPERTIES UNITY_BUILD OFF)
 optimize_lightly(shaderlog_generated_messages)
 
-add_library(shaderlog_proto STATIC channel.cc convert.cc convert_analysis.cc messages.cc)
+add_library(shaderlog_proto STATIC channel.cc convert.cc convert_analysis.cc messages.cc revision.cc)
 target_link_libraries(shaderlog_proto PUBLIC shaderlog_config shaderlog_generated_messages)

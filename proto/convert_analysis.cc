@@ -41,8 +41,12 @@ void Write(const StatsQuestion& question, pb::Question* message) {
 
 void Write(MissingQuestion, pb::Question* message) { message->mutable_missing(); }
 
+void Write(FramesQuestion, pb::Question* message) { message->mutable_frames(); }
+
 DiffQuestion Read(const pb::DiffQuestion& message) {
-  return {{RunId{message.run_a()}, RunId{message.run_b()}}, {message.tolerance(), message.ulps()}};
+  return {{RunId{message.run_a()}, RunId{message.run_b()}},
+          {message.tolerance(), message.ulps()},
+          {message.frame_a(), message.frame_b()}};
 }
 
 void Write(const DiffQuestion& question, pb::Question* message) {
@@ -51,6 +55,8 @@ void Write(const DiffQuestion& question, pb::Question* message) {
   diff.set_run_b(static_cast<uint64_t>(question.runs[1]));
   diff.set_tolerance(question.tolerance.absolute);
   diff.set_ulps(question.tolerance.ulps);
+  diff.set_frame_a(question.frames[0]);
+  diff.set_frame_b(question.frames[1]);
 }
 
 PlotQuestion Read(const pb::PlotQuestion& message) {
@@ -94,6 +100,23 @@ void Write(const SiteSummary& summary, pb::Finding* message) {
     added.set_infinities(value.infinities);
     if (value.first_nonfinite) Write(*value.first_nonfinite, added.mutable_first_nonfinite());
   }
+}
+
+FrameSummary Read(const pb::FrameSummary& message) {
+  return {message.frame(),          message.time(),       message.first_submit(), message.submits(),
+          message.first_dispatch(), message.dispatches(), message.records(),      message.finished()};
+}
+
+void Write(const FrameSummary& summary, pb::Finding* message) {
+  pb::FrameSummary& frame = *message->mutable_frame_summary();
+  frame.set_frame(summary.frame);
+  frame.set_time(summary.time);
+  frame.set_first_submit(summary.first_submit);
+  frame.set_submits(summary.submits);
+  frame.set_first_dispatch(summary.first_dispatch);
+  frame.set_dispatches(summary.dispatches);
+  frame.set_records(summary.records);
+  frame.set_finished(summary.finished);
 }
 
 void Write(const Gap& gap, pb::Finding* message) {
@@ -187,6 +210,8 @@ Question FromProto(const pb::Analysis& message) {
       return {std::move(filter), StatsQuestion{kGroupingNames.FromNumber(question.stats().by())}};
     case pb::Question::kMissing:
       return {std::move(filter), MissingQuestion{}};
+    case pb::Question::kFrames:
+      return {std::move(filter), FramesQuestion{}};
     case pb::Question::kDiff:
       return {std::move(filter), Read(question.diff())};
     case pb::Question::kPlot:
@@ -207,6 +232,8 @@ AnalysisResult FromProto(const pb::Finding& message) {
       return Caveat{message.doubt()};
     case pb::Finding::kSiteSummary:
       return Read(message.site_summary());
+    case pb::Finding::kFrameSummary:
+      return Read(message.frame_summary());
     case pb::Finding::kGap:
       return Gap{Read(message.gap().first()), message.gap().count()};
     case pb::Finding::kCoverage:

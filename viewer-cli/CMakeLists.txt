@@ -21,8 +21,8 @@ target_link_libraries(shaderlog_cli_common PUBLIC shaderlog_render)
 add_executable(shaderlog main.cc
   commands/cfg.cc commands/credentials.cc commands/daemon_stop.cc commands/delete.cc commands/diff.cc
   commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
-  commands/diff_reference.cc commands/import_buffer.cc commands/import_dump_file.cc commands/instrument.cc
-  commands/listing_command.cc commands/missing.cc commands/plot.cc commands/query_npy.cc
+  commands/diff_reference.cc commands/frames.cc commands/import_buffer.cc commands/import_dump_file.cc
+  commands/instrument.cc commands/listing_command.cc commands/missing.cc commands/plot.cc commands/query_npy.cc
   commands/query.cc commands/relay.cc commands/run.cc commands/runs.cc commands/secrets.cc commands/set.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   launch/agent_environment.cc launch/live_view.cc launch/loader_settings.cc launch/no_records.cc launch/selftest.cc

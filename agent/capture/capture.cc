@@ -42,6 +42,7 @@ Capture::Capture(Setup setup)
                       std::move(setup.allocate_log)),
       drain_(submit_tracker_, counters_, shaders_, link_, capture_filter_) {
   shaders_.Connect(link_, notices_);
+  if (setup.options.starts_off) capture_filter_.Change({.mode = FilterChange::Mode::kOff}, link_);
   if (!sizes_.notice.empty()) notices_.Add("durability", sizes_.notice);
   try {
     drain_thread_ = StartThread("shaderlog-drain", [this] { drain_.Run(); });

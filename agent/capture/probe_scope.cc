@@ -5,7 +5,7 @@ namespace {
 
 bool ChoosesCommands(const Filter& filter) {
   return !filter.dispatches.empty() || !filter.submits.empty() || !filter.frames.empty() ||
-         !filter.labels.empty();
+         !filter.frame_steps.empty() || !filter.labels.empty();
 }
 
 }  // namespace

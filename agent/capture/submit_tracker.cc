@@ -69,7 +69,7 @@ TrackedSubmit SubmitTracker::Begin(std::vector<Command> commands, bool logs,
 
 TrackedSubmit SubmitTracker::Number(std::vector<Command> commands) {
   TrackedSubmit tracked{progress_.submits, progress_.dispatches, progress_.frames};
-  tracked.filter = capture_filter_.BeginSubmit(tracked.submit, OldestInFlightLocked());
+  tracked.filter = capture_filter_.BeginSubmit(tracked.submit, tracked.frame, OldestInFlightLocked());
   ++progress_.submits;
   const Timestamp now = Now();
   for (Command& command : commands) {
@@ -138,6 +138,7 @@ void SubmitTracker::Launch(uint64_t submit, std::shared_ptr<const Fence> fence) 
 void SubmitTracker::EndFrame() {
   const MutexLock lock(mutex_);
   ++progress_.frames;
+  capture_filter_.BeginFrame(progress_.frames);
 }
 
 void SubmitTracker::Observe(std::span<const uint64_t> submits) {

@@ -23,6 +23,13 @@ class Analyzer {
     });
   }
 
+  void operator()(FramesQuestion) {
+    ForEachRun([&](RunScan& scan) {
+      SummarizeFrames(scan, [&](FrameSummary summary) { report_.Add(summary); });
+      scan.ReportEviction();
+    });
+  }
+
   void operator()(MissingQuestion) {
     const auto has_site = [&](const RunPointer& stored) {
       RunScan scan(context_, criteria_, stored);
@@ -38,7 +45,11 @@ class Analyzer {
   void operator()(const DiffQuestion& question) {
     RunScan a = Introduce(Find(question.runs[0]));
     RunScan b = Introduce(Find(question.runs[1]));
-    Compare(a, b, question.tolerance, report_);
+    if (question.compares_frames()) {
+      CompareFrames(a, b, question.frames, question.tolerance, report_);
+    } else {
+      Compare(a, b, question.tolerance, report_);
+    }
     report_.Flush();
   }
 

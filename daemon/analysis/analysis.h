@@ -29,17 +29,22 @@ class Report {
   std::vector<AnalysisResult> results_;
 };
 
-// The four analyses follow, each in a file of its own.
+// The analyses follow, each in a file of its own.
 
 // Passes a summary of each group and site to `take`, in order. Groups that don't fit in `budget` bytes wait
 // for another pass over their blocks.
 void Summarize(RunScan& scan, Grouping by, const std::function<void(SiteSummary)>& take,
                size_t budget = 96 * kMiB);
+// Passes a summary of each frame that has a match to `take`, in order.
+void SummarizeFrames(RunScan& scan, const std::function<void(FrameSummary)>& take);
 // Reports the invocations that have no matching record.
 void FindMissing(RunScan& scan, Report& report);
 // Reports where two runs first differ, and how much they differ. The scans have the same context and
 // criteria.
 void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report);
+// Reports the two frames, and then compares them in the same way. Each is a number or "last".
+void CompareFrames(RunScan& a, RunScan& b, const std::array<std::string, 2>& frames, Tolerance tolerance,
+                   Report& report);
 // Maps `value`, or else the number of records, over the last dispatch that has a match. Returns nothing if
 // none has.
 std::optional<HeatMap> MakeHeatMap(RunScan& scan, const PlotQuestion& question,

@@ -133,4 +133,16 @@ std::string DescribeHidingCapture(RunScan& scan) {
   return Join(parts, "; ");
 }
 
+bool SkippedCommands(RunScan& scan) {
+  return std::ranges::any_of(CapturePeriods(scan.run()), [&](const CapturePeriod& period) {
+    if (period.captures_everything()) return false;
+    Filter capture = Filter::Parse(period.filter);
+    capture.labels.clear();
+    return AnyCommandInRange(scan, [&](const Origin& origin) {
+      return period.submits.Contains(*origin.submit) &&
+             (period.mode != FilterChange::Mode::kFilter || !MatchesOrigin(capture, origin));
+    });
+  });
+}
+
 }  // namespace shaderlog::daemon

@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kContextRecords = 3;
 
+using Starts = std::array<CountingStart, 2>;
 using Steps = std::array<std::span<TraceStep>, 2>;
 
 // Whether a key can stand for several invocations of one command, whose order is the driver's to choose.
@@ -24,9 +25,12 @@ Difference DifferenceAt(const Steps& steps, size_t index) {
 // Walks two runs side by side, an invocation at a time. It reports the first divergence, and counts them all.
 class Differ {
  public:
-  Differ(RunScan& a, RunScan& b, std::array<std::vector<uint32_t>, 2> printfs, Tolerance tolerance,
-         Report& report)
-      : a_(a, std::move(printfs[0])), b_(b, std::move(printfs[1])), tolerance_(tolerance), report_(report) {}
+  Differ(RunScan& a, RunScan& b, std::array<std::vector<uint32_t>, 2> printfs, const Starts& starts,
+         Tolerance tolerance, Report& report)
+      : a_(a, std::move(printfs[0]), starts[0]),
+        b_(b, std::move(printfs[1]), starts[1]),
+        tolerance_(tolerance),
+        report_(report) {}
 
   Comparison Run() {
     while (!a_.cursor().done() || !b_.cursor().done()) {
@@ -113,8 +117,8 @@ void ReportUnlikeFilters(RunScan& a, RunScan& b, Report& report) {
                                 describe(a, captures[0]), describe(b, captures[1]))});
 }
 
-void CompareScans(RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
-  Differ differ(a, b, PairSites(a.definitions(), b.definitions()), tolerance, report);
+void CompareScans(RunScan& a, RunScan& b, const Starts& starts, Tolerance tolerance, Report& report) {
+  Differ differ(a, b, PairSites(a.definitions(), b.definitions()), starts, tolerance, report);
   const Comparison totals = differ.Run();
   if (differ.differs_without_dispatch() && a.stored().commands != 0) {
     report.Add(
@@ -166,10 +170,12 @@ Criteria WithSites(const Criteria& criteria, std::span<const uint32_t> printf_of
   return {terms, {}, DefaultRuns::kAll};
 }
 
-}  // namespace
+RunScan Rescan(const RunScan& scan, const Criteria& criteria) {
+  return {scan.context(), criteria, std::make_shared<StoredRun>(scan.stored())};
+}
 
-void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
-  if (a.filter().sites.empty()) return CompareScans(a, b, tolerance, report);
+void CompareFrom(RunScan& a, RunScan& b, const Starts& starts, Tolerance tolerance, Report& report) {
+  if (a.filter().sites.empty()) return CompareScans(a, b, starts, tolerance, report);
   const auto printfs = PairSites(a.definitions(), b.definitions());
   const std::set<uint32_t> named = NamedPrintfs(a, b, printfs);
   if (named.empty()) {
@@ -179,9 +185,62 @@ void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
   // the very same words.
   const Criteria criteria_of_a = WithSites(a.criteria(), printfs[0], named);
   const Criteria criteria_of_b = WithSites(b.criteria(), printfs[1], named);
-  RunScan named_in_a(a.context(), criteria_of_a, std::make_shared<StoredRun>(a.stored()));
-  RunScan named_in_b(b.context(), criteria_of_b, std::make_shared<StoredRun>(b.stored()));
-  CompareScans(named_in_a, named_in_b, tolerance, report);
+  RunScan named_in_a = Rescan(a, criteria_of_a);
+  RunScan named_in_b = Rescan(b, criteria_of_b);
+  CompareScans(named_in_a, named_in_b, starts, tolerance, report);
+}
+
+// Summarizes the whole of one frame of the scan's run, whatever the scan's filter.
+FrameSummary FindFrame(const RunScan& scan, const std::string& name) {
+  const Criteria criteria(std::array{FilterTerm{"frame", name}}, {}, DefaultRuns::kAll);
+  RunScan whole = Rescan(scan, criteria);
+  const auto run = static_cast<uint64_t>(scan.run().id);
+  const Interval wanted = whole.filter().frames.at(0);
+  if (wanted == kEmptyInterval) Fail("run {} has no frame with records", run);
+  if (whole.filter().frames.size() != 1 || wanted.first != wanted.last)
+    Fail<UsageError>("'{}' isn't one frame", name);
+
+  std::optional<FrameSummary> found;
+  SummarizeFrames(whole, [&](FrameSummary summary) { found = summary; });
+  if (!found && wanted.first >= scan.run().counters.frames)
+    Fail("run {} has no frame {}; 'shaderlog frames --run {}' lists those there are", run, name, run);
+  return found.value_or(FrameSummary{.frame = wanted.first});
+}
+
+Criteria WithFrame(const Criteria& criteria, uint64_t frame) {
+  std::vector<FilterTerm> terms{{"frame", std::to_string(frame)}};
+  for (const FilterTerm& term : criteria.terms()) {
+    if (term.name == "dispatch" || term.name == "submit" || term.name == "frame" || term.name == "every" ||
+        term.name == "since" || term.name == "until") {
+      Fail<UsageError>("--{} would choose unlike parts of two frames; --shader and --label choose like ones",
+                       term.name);
+    }
+    if (term.name != "run") terms.push_back(term);
+  }
+  return {terms, {}, DefaultRuns::kAll};
+}
+
+}  // namespace
+
+void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
+  CompareFrom(a, b, {}, tolerance, report);
+}
+
+void CompareFrames(RunScan& a, RunScan& b, const std::array<std::string, 2>& frames, Tolerance tolerance,
+                   Report& report) {
+  const std::array found{FindFrame(a, frames[0]), FindFrame(b, frames[1])};
+  const std::array criteria{WithFrame(a.criteria(), found[0].frame), WithFrame(b.criteria(), found[1].frame)};
+  std::array scans{Rescan(a, criteria[0]), Rescan(b, criteria[1])};
+  Starts starts;
+  for (const size_t i : {0, 1}) {
+    report.Add(found[i]);
+    starts[i] = {found[i].first_dispatch, found[i].first_submit};
+    // One capture filter can leave out unlike parts of two frames.
+    if (!SkippedCommands(scans[i])) continue;
+    report.Add(Caveat{fmt::format("run {} didn't capture all of frame {}",
+                                  static_cast<uint64_t>(scans[i].run().id), found[i].frame)});
+  }
+  CompareFrom(scans[0], scans[1], starts, tolerance, report);
 }
 
 }  // namespace shaderlog::daemon

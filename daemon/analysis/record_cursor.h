@@ -19,11 +19,17 @@ struct InvocationOrder {
   auto operator<=>(const InvocationOrder&) const = default;
 };
 
+// The dispatch and the submit that a RecordCursor counts as 0. None of its records may be earlier.
+struct CountingStart {
+  uint64_t dispatch = 0;
+  uint64_t submit = 0;
+};
+
 // Steps through a scan's matches by dispatch, stage, invocation and program order. The scan must outlive it.
 class RecordCursor {
  public:
-  explicit RecordCursor(RunScan& scan, size_t budget = Merge::kDefaultBudget)
-      : merge_(Order::kThread, {}, budget) {
+  explicit RecordCursor(RunScan& scan, size_t budget = Merge::kDefaultBudget, CountingStart start = {})
+      : merge_(Order::kThread, {}, budget), start_(start) {
     merge_.Add(scan);
     Settle();
   }
@@ -37,7 +43,8 @@ class RecordCursor {
   }
   const InvocationOrder& order() const { return order_; }
   Invocation invocation() const {
-    return {section_->origin.dispatch, order_.stage, section_->grid, order_.key};
+    return {section_->origin.dispatch ? std::optional(order_.dispatch) : std::nullopt, order_.stage,
+            section_->grid, order_.key};
   }
   const RowIndex& index() const { return *stretch_->index; }
   Row row() const { return stretch_->rows.front(); }
@@ -52,13 +59,17 @@ class RecordCursor {
     if (section_ == nullptr || row() < section_->begin || row() >= section_->end) {
       section_ = &index().SectionOf(row());
       const Origin& origin = section_->origin;
-      order_ = {origin.dispatch.value_or(kAbsent), origin.dispatch ? 0 : origin.submit.value_or(kAbsent),
-                section_->stage};
+      if (origin.dispatch) {
+        order_ = {*origin.dispatch - start_.dispatch, 0, section_->stage};
+      } else {
+        order_ = {kAbsent, origin.submit ? *origin.submit - start_.submit : kAbsent, section_->stage};
+      }
     }
     order_.key = index().batch().invocations[row()];
   }
 
   Merge merge_;
+  CountingStart start_;
   std::optional<Stretch> stretch_;  // It starts at the present record.
   const Section* section_ = nullptr;
   InvocationOrder order_;

@@ -160,6 +160,7 @@ class Summarizer {
     const Section& section = index.SectionOf(row);
     if (by_ == Grouping::kDispatch)
       return section.origin.dispatch ? Point{*section.origin.dispatch} : kNoGroup;
+    if (by_ == Grouping::kFrame) return section.origin.frame ? Point{*section.origin.frame} : kNoGroup;
     return keys.Expand(section, index.batch().invocations[row]).workgroup.value_or(kNoGroup);
   }
 

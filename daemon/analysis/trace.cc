@@ -85,10 +85,10 @@ bool AreSame(const TraceStep& a, const TraceStep& b, Tolerance tolerance) {
 
 }  // namespace
 
-TraceReader::TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site)
+TraceReader::TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site, CountingStart start)
     : definitions_(scan.definitions()),
       printf_of_site_(std::move(printf_of_site)),
-      cursor_(scan, Merge::kDefaultBudget / 2),  // A diff has two readers.
+      cursor_(scan, Merge::kDefaultBudget / 2, start),  // A diff has two readers.
       words_(kMaxSteps * kMaxRecordWords) {}
 
 std::span<TraceStep> TraceReader::Read(const InvocationOrder& invocation) {

@@ -21,7 +21,7 @@ class TraceReader {
  public:
   static constexpr size_t kMaxSteps = 4096;
 
-  TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site);
+  TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site, CountingStart start);
 
   // The cursor is at the first record that hasn't been read.
   const RecordCursor& cursor() const { return cursor_; }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/base/text.h"
+#include "proto/revision.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {
@@ -30,6 +31,7 @@ void CheckProtocol(const pb::Hello& hello) {
 void SendWelcome(Channel& channel, uint64_t store_id) {
   pb::Reply reply;
   reply.mutable_welcome()->set_store(store_id);
+  reply.mutable_welcome()->set_revision(kProtocolRevision);
   channel.Send(reply);
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/ingest/salvage.h"
 #include "lib/record/limits.h"
 #include "proto/convert.h"
+#include "proto/revision.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::daemon {
@@ -35,7 +36,7 @@ bool FirstReleaseKnows(const FilterChange& change) {
   constexpr auto kFilters = std::to_array<std::string_view>(
       {"dispatch", "submit", "frame", "thread", "global", "workgroup", "local", "pixel", "instance", "stage",
        "entry", "shader", "label", "site", "level"});
-  return change.mode <= FilterChange::Mode::kOff &&
+  return change.mode <= FilterChange::Mode::kOff && RevisionFor(change.filter).number == 0 &&
          std::ranges::all_of(change.filter, [&](const FilterTerm& term) {
            return std::ranges::count(kFilters, term.name) != 0;
          });

@@ -44,19 +44,8 @@ class DispatchCounter {
   std::unordered_map<uint64_t, uint64_t> counts_;
 };
 
-bool ChoosesByRecords(const Filter& filter) {
-  return filter.TestsInvocations() || !filter.sites.empty() || filter.level || filter.TestsValues();
-}
-
 bool ShaderMatches(RunScan& scan, ShaderId id, const Context& context) {
   return MatchesShader(scan.filter(), scan.definitions().shader(id), context.pipeline);
-}
-
-bool CommandMatches(RunScan& scan, const Command& command) {
-  const Context& context = *command.origin.context;
-  const auto matches = [&](ShaderId id) { return ShaderMatches(scan, id, context); };
-  return MatchesOrigin(scan.filter(), command.origin) &&
-         (!scan.filter().TestsSites() || std::ranges::any_of(context.shaders, matches));
 }
 
 // Passes the matching commands to `take`, a block at a time, each with its number of matching records. Unless
@@ -108,6 +97,17 @@ void SendDispatches(RunScan& scan) {
 }
 
 }  // namespace
+
+bool ChoosesByRecords(const Filter& filter) {
+  return filter.TestsInvocations() || !filter.sites.empty() || filter.level || filter.TestsValues();
+}
+
+bool CommandMatches(RunScan& scan, const Command& command) {
+  const Context& context = *command.origin.context;
+  const auto matches = [&](ShaderId id) { return ShaderMatches(scan, id, context); };
+  return MatchesOrigin(scan.filter(), command.origin) &&
+         (!scan.filter().TestsSites() || std::ranges::any_of(context.shaders, matches));
+}
 
 void AnswerListing(QueryContext& context, const ListRequest& request) {
   const bool lists_runs = request.kind == ListRequest::kRuns;

@@ -36,9 +36,11 @@ RunScan::RunScan(QueryContext& context, const Criteria& criteria, RunPointer sto
       reader_(context.store(), std::move(stored)),
       positions_(positions),
       filter_(criteria.filter()) {
-  if (!filter_.last_dispatch) return;
-  const std::optional<uint64_t> last = reader_.stored().last_logging_dispatch;
-  filter_.dispatches.push_back(last ? Interval{*last, *last} : kEmptyInterval);
+  const auto only = [](std::optional<uint64_t> last) {
+    return last ? Interval{*last, *last} : kEmptyInterval;
+  };
+  if (filter_.last_dispatch) filter_.dispatches.push_back(only(reader_.stored().last_logging_dispatch));
+  if (filter_.last_frame) filter_.frames.push_back(only(FindLastLoggingFrame()));
 }
 
 std::vector<BlockRef> RunScan::FindRecords() { return SearchRecords({}); }
@@ -74,6 +76,27 @@ auto RunScan::ReadOrReport(const BlockRef& block, std::string_view noun, const R
                                                Counted(block.rows, noun), id, error.what())});
   }
   return {};
+}
+
+// Frames rise with submits, so the block with the highest submit has the last frame. A record that has no
+// submit hides its block's highest one, so all such blocks are read too.
+std::optional<uint64_t> RunScan::FindLastLoggingFrame() {
+  const Constraint has_frame{Field::kFrame, {{0, std::numeric_limits<int64_t>::max()}}};
+  std::vector<BlockRef> blocks =
+      reader_.FindBlocks({.constraints = {has_frame}, .last_keys = KeyRange{Order::kTime, {kAbsent}}});
+  SortKey highest_submit = kHighestKey;
+  highest_submit[0] = kAbsent - 1;
+  std::ranges::copy(reader_.FindBlocks({.limit = 1, .last_keys = KeyRange{Order::kTime, {}, highest_submit}}),
+                    std::back_inserter(blocks));
+
+  std::optional<uint64_t> last;
+  const auto note_frames = [&](const Batch& batch) {
+    for (const Section& section : batch.sections) last = std::max(last, section.origin.frame);
+    return std::vector<Row>();
+  };
+  for (const BlockRef& block : blocks)
+    ReadOrReport(block, "record", [&] { return reader_.ReadRecords(block, Detail::kIds, note_frames); });
+  return last;
 }
 
 Selection RunScan::Select(const BlockRef& block, Detail detail) {

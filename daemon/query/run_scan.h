@@ -22,7 +22,7 @@ class RunScan {
   const Run& run() const { return stored().run; }
   const Definitions& definitions() { return *reader_.definitions(); }
   const std::shared_ptr<const Definitions>& shared_definitions() { return reader_.definitions(); }
-  // The criteria's filter, with "--dispatch last" worked out for this run.
+  // The criteria's filter, with "--dispatch last" and "--frame last" worked out for this run.
   const Filter& filter() const { return filter_; }
 
   // These return the blocks that may hold matches, in order of position.
@@ -44,6 +44,7 @@ class RunScan {
   void ReportEviction();
 
  private:
+  std::optional<uint64_t> FindLastLoggingFrame();
   std::vector<BlockRef> SearchRecords(BlockSearch search);
   template <typename Read>
   auto ReadOrReport(const BlockRef& block, std::string_view noun, const Read& read) -> decltype(read());

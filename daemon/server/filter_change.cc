@@ -96,7 +96,7 @@ void AwaitAll(const Store& store, RunClaims& claims, std::span<PendingFilterChan
 std::vector<RunPointer> ChangeCaptureFilter(const Store& store, RunClaims& claims,
                                             std::span<const FilterTerm> which, FilterChange change) {
   const std::vector<RunPointer> runs = RunsToChange(store, which);
-  CheckCaptureFilter(change.filter);
+  CheckCaptureFilter(WithNextFrame(change.filter, 0));
   std::random_device random;
   change.request = PairKey(random(), random());
   std::vector<PendingFilterChange> pending;

@@ -5,6 +5,7 @@
 
 #include "lib/base/process.h"
 #include "lib/ipc/socket.h"
+#include "proto/revision.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog::client {
@@ -77,9 +78,19 @@ void Client::Greet() {
   if (reply.has_error()) Fail("the daemon at {} refuses: {}", socket_, reply.error().text());
   if (!reply.has_welcome()) Fail("what listens at {} isn't a shaderlog daemon", socket_);
   store_ = reply.welcome().store();
+  revision_ = reply.welcome().revision();
+}
+
+void Client::CheckUnderstood(const Request& request) const {
+  const Revision needed = RevisionFor(request);
+  if (needed.number <= revision_) return;
+  if (socket_.empty()) Fail("the server's shaderlogd is too old for {}", needed.feature);
+  Fail("the daemon is too old for {}; after 'shaderlog daemon stop', the next command starts this version's",
+       needed.feature);
 }
 
 void Client::Send(const Request& request) {
+  CheckUnderstood(request);
   if (IsOneOf<QueryRequest, ListRequest, Question, ExportRequest, ImportRequest>(request)) {
     const Clock::time_point now = Clock::now();
     progress_ = Progress{now, now + kProgressDelay};

@@ -47,6 +47,8 @@ class Client {
   bool has_had_notices() const { return has_had_notices_; }
   Listener& listener() const { return *listener_; }
 
+  // Throws if the daemon is too old to understand the request. Send calls it too.
+  void CheckUnderstood(const Request& request) const;
   void Send(const Request& request);
   // Returns the next reply, which may be the End. Returns nothing at the deadline, or once the descriptor
   // `wake` is readable. Throws DaemonGone if the connection breaks.
@@ -88,7 +90,10 @@ class Client {
   Client(std::string socket, UniqueFd connection, Listener& listener)
       : socket_(std::move(socket)), channel_(std::move(connection)), listener_(&listener) {}
   Client(Dialled server, Listener& listener)
-      : channel_(std::move(server.channel)), listener_(&listener), store_(server.store) {}
+      : channel_(std::move(server.channel)),
+        listener_(&listener),
+        store_(server.store),
+        revision_(server.revision) {}
 
   static std::optional<Client> ConnectLocally(const std::string& socket, Listener& listener);
   void Greet();
@@ -99,6 +104,7 @@ class Client {
   Channel channel_;
   Listener* listener_;
   uint64_t store_ = 0;
+  uint32_t revision_ = 0;
   bool has_had_notices_ = false;
   std::optional<Progress> progress_;
 };

@@ -42,6 +42,7 @@ struct AgentOptions {
   OnFull on_full = OnFull::kWait;
   bool callback = false;           // Also hand messages to the program's debug-utils messengers.
   std::vector<FilterTerm> filter;  // A variable such as SHADERLOG_THREAD=7 holds one term on each line.
+  bool starts_off = false;         // Capture nothing until `shaderlog set` says what.
   WatchOptions watch;
   std::string address;  // The server to which the daemon is to relay the run, if any.
   Probes probes;

@@ -76,9 +76,11 @@ bool MatchesOrigin(const Filter& filter, const Origin& origin) {
   const auto has_label = [&](const std::string& label) {
     return std::ranges::count(origin.context->labels, label);
   };
+  const auto divides_frame = [&](uint64_t step) { return origin.frame && *origin.frame % step == 0; };
   return Passes(filter.dispatches, origin.dispatch) && Passes(filter.submits, origin.submit) &&
-         Passes(filter.frames, origin.frame) && origin.time >= filter.since.value_or(0) &&
-         origin.time <= filter.until.value_or(origin.time) && PassesAny(filter.labels, has_label);
+         Passes(filter.frames, origin.frame) && PassesAny(filter.frame_steps, divides_frame) &&
+         origin.time >= filter.since.value_or(0) && origin.time <= filter.until.value_or(origin.time) &&
+         PassesAny(filter.labels, has_label);
 }
 
 bool MatchesShader(const Filter& filter, const Shader& shader, std::string_view pipeline) {

@@ -28,7 +28,7 @@ Dialled Greet(const Route& route, Access access, int cancel, pb::Reply& reply) {
   hello.set_access(static_cast<uint32_t>(access));
   channel.Send(hello);
   if (!channel.Receive(reply, deadline, cancel)) Fail("it doesn't answer");
-  return {std::move(channel), reply.welcome().store()};
+  return {std::move(channel), reply.welcome().store(), reply.welcome().revision()};
 }
 
 }  // namespace

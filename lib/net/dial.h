@@ -17,6 +17,7 @@ class Unreachable : public Error {
 struct Dialled {
   Channel channel;
   uint64_t store = 0;
+  uint32_t revision = 0;
 };
 
 // Connects to a server and verifies its certificate, and only then sends the token.

@@ -31,9 +31,9 @@ struct Caveat {
 
 // ---- stats: gives a SiteSummary for each group and site, in that order ----
 
-enum class Grouping : uint8_t { kSite, kDispatch, kWorkgroup, kStage };
+enum class Grouping : uint8_t { kSite, kDispatch, kWorkgroup, kStage, kFrame };
 
-inline constexpr EnumNames<Grouping, 4> kGroupingNames{{"site", "dispatch", "workgroup", "stage"}};
+inline constexpr EnumNames<Grouping, 5> kGroupingNames{{"site", "dispatch", "workgroup", "stage", "frame"}};
 
 struct StatsQuestion {
   Grouping by = Grouping::kSite;
@@ -52,6 +52,20 @@ struct SiteSummary {
   SiteId site{};
   uint64_t records = 0;
   std::vector<ValueSummary> values;  // One for each of ComponentsOf(site).
+};
+
+// ---- frames: gives a FrameSummary for each frame that has a matching command or record, in order ----
+
+struct FramesQuestion {};
+
+// It covers only what matches.
+struct FrameSummary {
+  uint64_t frame = 0;
+  Timestamp time = 0;  // Of its first submit.
+  uint64_t first_submit = 0, submits = 0;
+  uint64_t first_dispatch = 0, dispatches = 0;
+  uint64_t records = 0;
+  bool finished = true;  // Whether all those submits were seen to finish.
 };
 
 // ---- missing: gives Gaps in order, Caveats and a Coverage ----
@@ -81,6 +95,11 @@ struct Tolerance {
 struct DiffQuestion {
   std::array<RunId, 2> runs{};
   Tolerance tolerance;
+  // To compare one frame of each run, these are each a number or "last". The results then start with the two
+  // FrameSummaries, and the Divergence counts its dispatch from the start of the frame.
+  std::array<std::string, 2> frames;
+
+  bool compares_frames() const { return !frames[0].empty() || !frames[1].empty(); }
 };
 
 enum class Difference : uint8_t { kValue, kBranch, kMissing };
@@ -151,9 +170,10 @@ struct HeatMap {
 
 struct Question {
   std::vector<FilterTerm> filter;
-  std::variant<StatsQuestion, MissingQuestion, DiffQuestion, PlotQuestion> body;
+  std::variant<StatsQuestion, MissingQuestion, DiffQuestion, PlotQuestion, FramesQuestion> body;
 };
 
-using AnalysisResult = std::variant<Caveat, SiteSummary, Gap, Coverage, Divergence, Comparison, HeatMap>;
+using AnalysisResult =
+    std::variant<Caveat, SiteSummary, Gap, Coverage, Divergence, Comparison, HeatMap, FrameSummary>;
 
 }  // namespace shaderlog

@@ -44,6 +44,21 @@ void AddNumbersOrLast(Filter& filter, std::string_view text) {
   }
 }
 
+void AddFrames(Filter& filter, std::string_view text) {
+  for (const std::string_view part : Split(text, ',')) {
+    if (Trim(part) == "next") Fail<UsageError>("'next' is for 'shaderlog run' and 'shaderlog set'");
+    AddNumbersOrLast<&Filter::frames, &Filter::last_frame>(filter, part);
+  }
+}
+
+void AddFrameSteps(Filter& filter, std::string_view text) {
+  for (const std::string_view part : Split(text, ',')) {
+    const uint64_t step = ParseNumber(Trim(part));
+    if (step == 0) Fail<UsageError>("the number must be 1 or more");
+    AddEntry(filter.frame_steps, step);
+  }
+}
+
 template <auto kField, size_t kAxes>
 void AddBox(Filter& filter, std::string_view text) {
   const auto parts = Split(text, ',');
@@ -93,7 +108,9 @@ constexpr auto kKinds = std::to_array<FilterKind>({
     {"dispatch", "N|last", "Dispatch, draw or trace, from 0; last is the last that logged", true,
      AddNumbersOrLast<&Filter::dispatches, &Filter::last_dispatch>},
     {"submit", "N", "Queue submission, from 0", true, AddNumbers<&Filter::submits>},
-    {"frame", "N", "Frame, from 0", true, AddNumbers<&Filter::frames>},
+    {"frame", "N|last|next", "Frame, from 0; last is the last that logged; next is for run and set", true,
+     AddFrames},
+    {"every", "N", "Every Nth frame, from frame 0", true, AddFrameSteps},
     {"thread", "N", "Global id as one number, or vertex index", true, AddNumbers<&Filter::threads>},
     {"global", "X,Y,Z", "Global invocation id, or ray launch id", true, AddBox<&Filter::globals, 3>},
     {"workgroup", "X,Y,Z", "Workgroup id", true, AddBox<&Filter::workgroups, 3>},
@@ -154,10 +171,22 @@ void CheckCaptureFilter(std::span<const FilterTerm> terms) {
                        term.name);
     }
   }
-  if (Filter::Parse(terms).last_dispatch) {
-    Fail<UsageError>(
-        "--dispatch last can't be known while capturing; give it to 'shaderlog query' afterwards");
+  if (const Filter filter = Filter::Parse(terms); filter.last_dispatch || filter.last_frame) {
+    Fail<UsageError>("--{} last can't be known while capturing; give it to 'shaderlog query' afterwards",
+                     filter.last_dispatch ? "dispatch" : "frame");
   }
+}
+
+std::vector<FilterTerm> WithNextFrame(std::vector<FilterTerm> terms, uint64_t frame) {
+  const std::string number = std::to_string(frame);
+  for (FilterTerm& term : terms) {
+    if (term.name != "frame") continue;
+    std::vector<std::string_view> parts;
+    for (const std::string_view part : Split(term.value, ','))
+      parts.push_back(Trim(part) == "next" ? number : part);
+    term.value = Join(parts, ",");
+  }
+  return terms;
 }
 
 std::string DescribeFilter(std::span<const FilterTerm> terms) {

@@ -58,8 +58,10 @@ struct Filter {
   bool TestsValues() const { return !patterns.empty() || !conditions.empty(); }
 
   std::vector<Interval> runs, dispatches, submits, frames, threads, instances;
-  bool last_run = false;       // Set by "--run last". The code that knows that run adds it to `runs`.
-  bool last_dispatch = false;  // The same for "--dispatch last" and `dispatches`.
+  bool last_run = false;              // Set by "--run last". The code that knows that run adds it to `runs`.
+  bool last_dispatch = false;         // The same for "--dispatch last" and `dispatches`.
+  bool last_frame = false;            // The same for "--frame last" and `frames`.
+  std::vector<uint64_t> frame_steps;  // From --every. A frame passes if it is a multiple of one. None is 0.
   std::vector<Box> globals, workgroups, locals, pixels;
   std::vector<Stage> stages;
   std::vector<std::string> entries, shaders, labels;
@@ -85,6 +87,9 @@ std::span<const FilterKind> FilterKinds();
 
 // Throws a UsageError unless an agent can apply every term.
 void CheckCaptureFilter(std::span<const FilterTerm> terms);
+
+// Returns the terms with that number in place of "--frame next", which Filter::Parse refuses.
+std::vector<FilterTerm> WithNextFrame(std::vector<FilterTerm> terms, uint64_t frame);
 
 // Returns the terms as flags: "--thread 7 --level warn".
 std::string DescribeFilter(std::span<const FilterTerm> terms);

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "proto/revision.h"
 #include "tests/daemon/fixture.h"
 
 namespace shaderlog::daemon {
@@ -45,6 +46,21 @@ TEST(Messages, EveryRequestDecodesToWhatWasEncoded) {
     kinds.insert(request.index());
   }
   EXPECT_EQ(kinds.size(), std::variant_size_v<Request>);
+}
+
+TEST(Messages, WhatTheFirstReleaseLacksNeedsALaterRevision) {
+  const std::vector<FilterTerm> last{{"frame", "1, last"}};
+  const std::vector<Request> newer{QueryRequest{last},
+                                   TailRequest{{{"every", "2"}}},
+                                   FilterChangeRequest{{}, {.filter = {{"frame", "next"}}}},
+                                   Question{last, MissingQuestion{}},
+                                   Question{{}, FramesQuestion{}},
+                                   Question{{}, StatsQuestion{Grouping::kFrame}},
+                                   Question{{}, DiffQuestion{.frames = {"1", "2"}}}};
+  for (const Request& request : newer) EXPECT_EQ(RevisionFor(request).number, 1U) << request.index();
+  const std::vector<Request> older{QueryRequest{{{"frame", "1..2"}, {"dispatch", "last"}}}, StopRequest{},
+                                   Question{{}, StatsQuestion{}}, Question{{}, DiffQuestion{}}};
+  for (const Request& request : older) EXPECT_EQ(RevisionFor(request).number, 0U) << request.index();
 }
 
 TEST(Messages, UnknownOrdersAndControlsAreRefused) {

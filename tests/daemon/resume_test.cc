@@ -81,6 +81,10 @@ TEST_F(ResumeTest, AnAgentThatCannotDeclineIsNotAskedForWhatItMayNotKnow) {
   agent.Sync();
   EXPECT_THAT([&] { Viewer().Ask(FilterChangeRequest{.change = {.mode = FilterChange::Mode::kForgotten}}); },
               IsRefused("run 1 declines the change: its agent is too old"));
+  for (const FilterTerm& term : Terms{{"frame", "next"}, {"every", "2"}}) {
+    EXPECT_THAT([&] { Viewer().Ask(FilterChangeRequest{.change = {.filter = {term}}}); },
+                IsRefused("its agent is too old"));
+  }
   pb::Reply reply;
   EXPECT_FALSE(agent.channel.Receive(reply, Clock::now()));
 }

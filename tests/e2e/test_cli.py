@@ -16,7 +16,7 @@ from processes import suspend
 
 pytestmark = pytest.mark.asan
 
-COMMANDS = ["run", "set", "query", "tail", "runs", "dispatches", "shaders", "sites",
+COMMANDS = ["run", "set", "query", "tail", "runs", "frames", "dispatches", "shaders", "sites",
             "stats", "missing", "diff", "plot", "trace", "cfg", "export", "import", "forward", "delete", "relay",
             "credentials", "status", "daemon stop", "doctor", "instrument"]
 
@@ -49,6 +49,8 @@ def test_every_command_has_help_with_an_example(box):
     ("tail --after-cursor 7", "--after-cursor: '7'"),
     ("sites --stage pixel", "--stage: 'pixel'"), ("runs -o csv", "--output: 'csv'"), ("delete", "--run"),
     ("run", "program is missing"), ("run --fast -- true", "'--fast'"), ("run -g x -- true", "--grep"),
+    ("run --frame last -- true", "--frame last"), ("set --frame last", "--frame last"), ("query --every 0", "--every"),
+    ("run --off --thread 1 -- true", "--off"),
     ("run --dispatch last -- true", "--dispatch last"), ("run --buffer-size 1 -- true", "--buffer-size"),
     ("run --fail-on oops -- true", "--fail-on: 'oops'"), ("run --check typos -- true", "--check: 'typos'"),
     ("instrument a.spv", "OUT.spv")])

@@ -110,7 +110,7 @@ def test_colour_is_for_terminals_that_want_it(box):
     box.run(vkplay(PANIC))
     query = [SHADERLOG, "query", "--level", "fatal"]
     assert "\x1b[1;31m[Rust panicked" in Terminal(box, *query).read()
-    assert Terminal(box, *query, env={"NO_COLOR": "1"}).read() == box.call(query).stdout
+    assert Terminal(box, *query, env={"NO_COLOR": "1"}).read() == "frame 0  " + box.call(query).stdout
 
 
 @pytest.mark.main_job

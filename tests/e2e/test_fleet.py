@@ -136,6 +136,7 @@ def test_a_table_that_would_misread_rows_is_refused(fleet, box):
     ("--clickhouse http://me:hunter2@127.0.0.1:1", "--credentials"),
     ("--clickhouse http://127.0.0.1:1/?password=hunter2", "--credentials"),
     ("--database a`b", "--database"), ("--batch-size 2G", "--batch-size"), ("--interval 0s", "--interval"),
+    ("--clickhouse http://127.0.0.1:1 --frame last", "--frame last"),
     ("--clickhouse http://127.0.0.1:1 --dispatch last", "--dispatch last")])
 def test_bad_forwarding_flags_are_named(box, line, named):
     said = box.cli("forward", *line.split(), status=2).stderr

@@ -11,6 +11,7 @@ import pytest
 from cli_support import HELLO, HELLO_RECORDS, PAINT, PIPES, SMALL_FLOOD, SMALL_FLOOD_RECORDS, Terminal
 from harness import SHADERLOG, vkplay, wait_until
 from stacks import CPU
+from test_frames import run_glitch
 from test_questions import compile_shader
 
 pytestmark = [pytest.mark.asan, CPU]
@@ -260,3 +261,12 @@ def test_a_bad_reference_is_refused_with_the_cause(box, np, compare):
                          (["1", "1", "--rtol", "1"], "need --reference"),
                          (["1", "1", "--reference", path, "--arg", "n"], "only one run")):
         assert cause in box.cli("diff", *words, status=2).stderr
+
+
+def test_one_frame_is_compared_with_a_reference(box, np):
+    run_glitch(box)
+    np.save(box.folder / "twos.npy", np.full(4, 2))
+    against = ("--reference", box.folder / "twos.npy", "--arg", "value", "--where", "value > 1")
+    box.cli("diff", "1@2", *against)
+    box.cli("diff", "1@3", *against, status=1)
+    assert "not both" in box.cli("diff", "1@2", *against, "--frame", "3", status=2).stderr

@@ -111,6 +111,17 @@ TEST_F(RecordFormatters, TextHoldsTheLargestIds) {
               StartsWith("dispatch 18446744073709551615  thread 18446744073709551614  wg 4294967294,1,1"));
 }
 
+TEST_F(RecordFormatters, TextForATerminalHasFramesAndPipelines) {
+  Define(Stage::kCompute, "hi", {}, {});
+  Log(100);
+  origin_.frame.reset();
+  origin_.context = std::make_shared<Context>(Context{.pipeline = "a\nb"});
+  Log(100);
+  EXPECT_EQ(Print({.for_terminal = true}),
+            "frame 1  dispatch 5        thread 100  wg 1,0,1  site 1  hi\n"
+            "frame ?  dispatch 5  a\\nb  thread 100  wg 1,0,1  site 1  hi\n");
+}
+
 TEST_F(RecordFormatters, TextNamesRunsOnceThereAreTwo) {
   Define(Stage::kCompute, "hi", {}, {});
   Log(100);

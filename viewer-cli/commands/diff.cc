@@ -18,8 +18,8 @@ class DiffCommand : public Subcommand {
  public:
   Syntax Declare() override {
     std::vector<Flag> flags =
-        WithFilters({RunOperand("RUN_A", runs_[0]),
-                     RunOperand("[RUN_B]", runs_[1]),
+        WithFilters({RunOperand("RUN_A", runs_[0], frames_[0]),
+                     RunOperand("[RUN_B]", runs_[1], frames_[1]),
                      {"--tolerance", "X", "Floats that are at most this far apart are the same",
                       [this](const std::string& value) { tolerance_.absolute = ParseTolerance(value); }},
                      {"--ulps", "N", "So are floats that are at most this many representable values apart",
@@ -35,8 +35,15 @@ class DiffCommand : public Subcommand {
       Filter::Parse(filter_);
       if (reference_.IsChosen(!runs_[1].empty())) {
         filter_.push_back({"run", runs_[0]});
+        if (!frames_[0].empty()) {
+          if (std::ranges::count(filter_, "frame", &FilterTerm::name) != 0)
+            Fail<UsageError>("give the frame after the @ or with --frame, but not both");
+          filter_.push_back({"frame", frames_[0]});
+        }
         return reference_.Execute(endpoints, filter_, tolerance_, json_);
       }
+      if (frames_[0].empty() != frames_[1].empty())
+        Fail<UsageError>("give a frame for both runs or for neither, as in 'shaderlog diff 1@10 1@11'");
       Client client = ConnectOrLaunch(endpoints);
       return Compare(client);
     } catch (const std::exception& error) {
@@ -46,9 +53,16 @@ class DiffCommand : public Subcommand {
   }
 
  private:
-  static Flag RunOperand(std::string name, std::string& run) {
-    return {std::move(name), "RUN", "A run's id, or last", [&run](const std::string& value) {
-              run = value == "last" ? value : std::to_string(ParseNumber(value));
+  static std::string NumberOrLast(const std::string& text) {
+    return text == "last" ? text : std::to_string(ParseNumber(text));
+  }
+
+  static Flag RunOperand(std::string name, std::string& run, std::string& frame) {
+    return {std::move(name), "RUN[@FRAME]", "A run, or one frame of it; each is a number, or last",
+            [&run, &frame](const std::string& value) {
+              const size_t at = value.find('@');
+              run = NumberOrLast(value.substr(0, at));
+              if (at != std::string::npos) frame = NumberOrLast(value.substr(at + 1));
             }};
   }
 
@@ -61,15 +75,19 @@ class DiffCommand : public Subcommand {
       filter_.push_back(FilterForRuns(found).front());
     }
 
-    client::AnalysisStream results(client, {filter_, DiffQuestion{report.runs, tolerance_}});
+    client::AnalysisStream results(client, {filter_, DiffQuestion{report.runs, tolerance_, frames_}});
     while (std::optional<AnalysisResult> result = results.Next()) {
       if (auto* divergence = std::get_if<Divergence>(&*result)) report.first = std::move(*divergence);
       if (const auto* totals = std::get_if<Comparison>(&*result)) report.totals = *totals;
-      if (const auto* caveat = std::get_if<Caveat>(&*result)) report.caveats.push_back(caveat->text);
+      if (const auto* frame = std::get_if<FrameSummary>(&*result)) report.frames.push_back(*frame);
+      // Two frames of one run share that run's caveats.
+      const auto* caveat = std::get_if<Caveat>(&*result);
+      if (caveat && std::ranges::count(report.caveats, caveat->text) == 0)
+        report.caveats.push_back(caveat->text);
     }
     report.definitions = {&results.previous().definitions, &results.latest().definitions};
     Print(report);
-    for (const Run& run : results.runs()) {
+    for (const Run& run : std::span(results.runs()).first(report.runs[0] == report.runs[1] ? 1 : 2)) {
       const std::string capture = DescribeCapture(run);
       if (!capture.empty())
         PrintNotice(fmt::format("run {}: captured {}", static_cast<uint64_t>(run.id), capture));
@@ -92,7 +110,7 @@ class DiffCommand : public Subcommand {
     }
   }
 
-  std::array<std::string, 2> runs_;
+  std::array<std::string, 2> runs_, frames_;
   std::vector<FilterTerm> filter_;
   Tolerance tolerance_;
   ReferenceDiff reference_;
@@ -101,11 +119,12 @@ class DiffCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kDiffCommand{"diff",
-                                  "Find where two runs part ways; exit 0 if nowhere, 1 if so, 2 if unsure",
-                                  "shaderlog diff 1 2\n"
-                                  "shaderlog diff last --reference expected.npy --arg sum --rtol 1e-5\n"
-                                  "shaderlog diff 4 last --ulps 2 --dispatch 10..",
-                                  Make<DiffCommand>};
+const SubcommandInfo kDiffCommand{
+    "diff", "Find where two runs or frames differ; exit 0 if nowhere, 1 if so, 2 if unsure",
+    "shaderlog diff 1 2\n"
+    "shaderlog diff last@100 last@101\n"
+    "shaderlog diff last --reference expected.npy --arg sum --rtol 1e-5\n"
+    "shaderlog diff 4 last --ulps 2 --dispatch 10..",
+    Make<DiffCommand>};
 
 }  // namespace shaderlog::cli

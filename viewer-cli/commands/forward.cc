@@ -28,8 +28,10 @@ class ForwardCommand : public Subcommand {
   int Execute(const Endpoints& endpoints) override {
     if (options_.url.empty()) Fail<UsageError>("--clickhouse must give the server's URL");
     const Filter filter = Filter::Parse(options_.filter);
-    if (filter.last_dispatch)
-      Fail<UsageError>("--dispatch last can't be forwarded, since it moves as a run goes on");
+    if (filter.last_dispatch || filter.last_frame) {
+      Fail<UsageError>("--{} last can't be forwarded, since it moves as a run goes on",
+                       filter.last_dispatch ? "dispatch" : "frame");
+    }
     Client client = ConnectOrLaunch(endpoints);
     if (filter.last_run && !client::PinLastRun(client, options_.filter))
       Fail("--run last: there is no run yet");

@@ -80,6 +80,7 @@ class RunCommand : public Subcommand {
          [this](const std::string& value) { options_.buffer_bytes = ParseBufferSize(value); }},
         {"--on-full", "wait|drop", "When the daemon lags, slow the program (the default) or drop records",
          [this](const std::string& value) { options_.on_full = kOnFullNames.Parse(value); }},
+        Switch("--off", "Capture nothing until 'shaderlog set' says what", off_),
         Switch("--callback", "Also hand messages to the program's debug callbacks", options_.callback),
         {"--hide-extension", "NAME|unsupported", "Don't offer the program this device extension",
          [this](const std::string& value) {
@@ -109,6 +110,7 @@ class RunCommand : public Subcommand {
     if (save_path_) capture_.emplace(*save_path_);
     if (endpoints.address()) handoff_.emplace(*endpoints.address());
     std::optional<Client> client = ConnectUnlessStuck(endpoints.Local());
+    if (client) client->CheckUnderstood(FilterChangeRequest{.change = {.filter = options_.filter}});
     if (client && handoff_) handoff_->CheckLink(*client);
     // If this command is itself under `run`, the program's runs won't be part of that launch.
     ReportToLaunch(LaunchEvent::kUncaptured, {},
@@ -147,7 +149,11 @@ class RunCommand : public Subcommand {
   // Completes the agent's options from the flags. A repeatable flag replaces all the environment's values for
   // it.
   void CompleteOptions(const Endpoints& endpoints) {
+    filter_ = WithNextFrame(std::move(filter_), 0);
     CheckCaptureFilter(filter_);
+    if (off_ && !filter_.empty())
+      Fail<UsageError>("--off captures nothing; give the filters to 'shaderlog set'");
+    if (off_ || !filter_.empty()) options_.starts_off = off_;
     for (const std::string& problem : environment_problems_) PrintNotice(problem);
     std::erase_if(options_.filter, [&](const FilterTerm& term) {
       return std::ranges::count(filter_, term.name, &FilterTerm::name) != 0;
@@ -290,6 +296,7 @@ class RunCommand : public Subcommand {
   std::vector<std::string> environment_problems_;
   AgentOptions options_ = AgentOptions::FromEnvironment(environment_problems_);
   std::vector<FilterTerm> filter_;
+  bool off_ = false;
   WatchOptions watch_;
   Checks checks_;
   bool quiet_ = false;

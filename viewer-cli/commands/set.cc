@@ -23,7 +23,7 @@ class SetCommand : public Subcommand {
     endpoints.RequireLocal("set");
     if (int{off_} + int{all_} + int{!filter_.empty()} != 1)
       Fail<UsageError>("say what to capture with exactly one of: filters such as --thread 7, --all, --off");
-    CheckCaptureFilter(filter_);
+    CheckCaptureFilter(WithNextFrame(filter_, 0));
     Filter::Parse(runs_);
     const FilterChange change{.mode = off_ ? FilterChange::Mode::kOff : FilterChange::Mode::kFilter,
                               .filter = filter_};
@@ -43,6 +43,7 @@ class SetCommand : public Subcommand {
 
 const SubcommandInfo kSetCommand{"set", "Change what a running program captures, from its next submit on",
                                  "shaderlog set --pixel 640,360\n"
+                                 "shaderlog set --frame next\n"
                                  "shaderlog set --off\n"
                                  "shaderlog set --run all --all",
                                  Make<SetCommand>};

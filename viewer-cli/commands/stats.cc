@@ -60,6 +60,7 @@ RawJson AsJson(const Group& group, Grouping by) {
     return object.Finish();
   }
   if (group.key && by == Grouping::kDispatch) object.Add("dispatch", (*group.key)[0]);
+  if (group.key && by == Grouping::kFrame) object.Add("frame", (*group.key)[0]);
   if (group.key && by == Grouping::kWorkgroup) object.Add("workgroup", *group.key);
   if (group.key && by == Grouping::kStage)
     object.Add("stage", kStageNames[kStageNames.FromNumber((*group.key)[0])]);
@@ -116,17 +117,18 @@ void AddRows(Listing& listing, const Group& group, Grouping by) {
 class StatsCommand : public Subcommand {
  public:
   Syntax Declare() override {
-    return {WithFilters({{"--by", "GROUP", "site (the default), dispatch, workgroup or stage",
+    return {WithFilters({{"--by", "GROUP", "site (the default), frame, dispatch, workgroup or stage",
                           [this](const std::string& value) { by_ = kGroupingNames.Parse(value); }},
                          ListingFormatFlag(json_)},
                         filter_)};
   }
 
   int Execute(const Endpoints& endpoints) override {
-    static constexpr EnumNames<Grouping, 4> kTitles{{"SITE", "DISPATCH", "WORKGROUP", "STAGE"}};
+    static constexpr EnumNames<Grouping, 5> kTitles{{"SITE", "DISPATCH", "WORKGROUP", "STAGE", "FRAME"}};
+    const bool has_numbers = by_ != Grouping::kWorkgroup && by_ != Grouping::kStage;
     Output out(STDOUT_FILENO);
     Listing listing(out, {RunIdColumn(Filter::Parse(filter_)),
-                          {kTitles[by_], by_ <= Grouping::kDispatch ? Column::kNumber : Column::kText},
+                          {kTitles[by_], has_numbers ? Column::kNumber : Column::kText},
                           {"PLACE"},
                           {"RECORDS", Column::kNumber},
                           {"VALUE"},

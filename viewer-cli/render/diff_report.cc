@@ -59,10 +59,45 @@ uint64_t DifferingInvocations(const Comparison& totals) {
   return std::reduce(totals.differing_invocations.begin(), totals.differing_invocations.end());
 }
 
+// Returns "1" for a whole run, or "1@12" for a frame.
+std::string OperandOf(const DiffReport& report, size_t side) {
+  return IdText(report.runs[side]) +
+         (report.frames.empty() ? "" : "@" + IdText(report.frames.at(side).frame));
+}
+
+// If frames first differ in a known dispatch, returns how far into the frame that is.
+std::optional<uint64_t> PlaceInFrame(const DiffReport& report) {
+  return report.frames.empty() ? std::nullopt : report.first->invocation.dispatch;
+}
+
+std::optional<uint64_t> DispatchAt(const FrameSummary& frame, uint64_t place) {
+  return place < frame.dispatches ? std::optional(frame.first_dispatch + place) : std::nullopt;
+}
+
+// Returns the invocation that differs first. Of two frames' dispatches, it has the first's if that exists.
+Invocation DifferingInvocation(const DiffReport& report) {
+  Invocation invocation = report.first->invocation;
+  if (const std::optional<uint64_t> place = PlaceInFrame(report)) {
+    invocation.dispatch =
+        DispatchAt(report.frames.at(0), *place).value_or(report.frames.at(1).first_dispatch + *place);
+  }
+  return invocation;
+}
+
+std::string DescribePairing(const DiffReport& report, uint64_t place) {
+  const auto describe = [&](size_t side) {
+    const std::optional<uint64_t> dispatch = DispatchAt(report.frames.at(side), place);
+    return fmt::format("{} in run {}", dispatch ? "dispatch " + IdText(*dispatch) : "no dispatch",
+                       OperandOf(report, side));
+  };
+  return fmt::format("place {} in the frame has {}, and {}", place, describe(0), describe(1));
+}
+
 RawJson DivergenceAsJson(const DiffReport& report) {
   const Divergence& first = *report.first;
   JsonObject object;
-  AddInvocation(object, first.invocation);
+  AddInvocation(object, DifferingInvocation(report));
+  object.Add("place", PlaceInFrame(report));
   object.Add("record", first.index).Add("difference", kDifferenceNames[first.difference]);
   const std::array sides{SideOf(report, 0, first.context), SideOf(report, 1, first.context)};
   if (sides[0]) object.Add("a", sides[0]->AsJson());
@@ -75,9 +110,12 @@ RawJson DivergenceAsJson(const DiffReport& report) {
 
 void PrintDivergence(Output& out, const DiffReport& report) {
   const Divergence& first = *report.first;
-  out.text() +=
-      fmt::format("first difference: {} in {}\n\n", kPhrases[first.difference], Describe(first.invocation));
-  const std::array titles{"RUN " + IdText(report.runs[0]), "RUN " + IdText(report.runs[1])};
+  out.text() += fmt::format("first difference: {} in {}\n", kPhrases[first.difference],
+                            Describe(DifferingInvocation(report)));
+  if (const std::optional<uint64_t> place = PlaceInFrame(report))
+    out.text() += DescribePairing(report, *place) + '\n';
+  out.text() += '\n';
+  const std::array titles{"RUN " + OperandOf(report, 0), "RUN " + OperandOf(report, 1)};
   Listing listing(out, {{"RECORD", Column::kNumber}, {titles[0]}, {" "}, {titles[1]}});
   for (size_t i = 0; i <= first.context; ++i) {
     const std::array sides{SideOf(report, 0, i), SideOf(report, 1, i)};
@@ -91,9 +129,9 @@ void PrintDivergence(Output& out, const DiffReport& report) {
   for (const uint32_t component : first.components) {
     const Side a = SideOf(report, 0, first.context).value();
     const Side b = SideOf(report, 1, first.context).value();
-    out.text() += fmt::format("{} is {} in run {}, and {} in run {}\n", Printable(a.NameOf(component)),
-                              a.ValueOf(component), IdText(report.runs[0]), b.ValueOf(component),
-                              IdText(report.runs[1]));
+    out.text() +=
+        fmt::format("{} is {} in run {}, and {} in run {}\n", Printable(a.NameOf(component)),
+                    a.ValueOf(component), OperandOf(report, 0), b.ValueOf(component), OperandOf(report, 1));
   }
 }
 
@@ -105,7 +143,9 @@ RawJson DiffReport::AsJson() const {
     differences.Add(kDifferenceNames.names[i], totals.differing_invocations[i]);
   }
   JsonObject object;
-  object.Add("runs", runs).Add("same", !first).Add("dispatches", totals.dispatches);
+  object.Add("runs", runs);
+  if (!frames.empty()) object.Add("frames", std::array{frames.at(0).frame, frames.at(1).frame});
+  object.Add("same", !first).Add("dispatches", totals.dispatches);
   object.Add("invocations", totals.invocations).Add("differing_dispatches", totals.differing_dispatches);
   object.Add("differing_invocations", DifferingInvocations(totals)).Add("differences", differences.Finish());
   if (first) object.Add("first", DivergenceAsJson(*this));

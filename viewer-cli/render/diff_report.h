@@ -16,6 +16,7 @@ namespace shaderlog::cli {
 struct DiffReport {
   std::array<RunId, 2> runs{};
   std::array<const Definitions*, 2> definitions{};
+  std::vector<FrameSummary> frames;  // One of each run, or none if whole runs were compared.
   std::optional<Divergence> first;
   Comparison totals;
   std::vector<std::string> caveats;

@@ -28,6 +28,7 @@ struct RecordStyle {
   RunColumn run_column = RunColumn::kNever;
   bool colour = false;
   std::vector<std::string> fields;  // The names of the columns. If empty, the format chooses them.
+  bool for_terminal = false;        // The text format then adds each record's frame and pipeline.
 };
 
 // A batch, with everything needed to interpret it.

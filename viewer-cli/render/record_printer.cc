@@ -3,7 +3,8 @@
 namespace shaderlog::cli {
 namespace {
 
-std::unique_ptr<RecordFormatter> MakeFormatter(const RecordStyle& style) {
+std::unique_ptr<RecordFormatter> MakeFormatter(RecordStyle style, const Output& out) {
+  style.for_terminal |= out.kind() == Output::Kind::kTerminal;
   if (!style.fields.empty()) return MakeFieldsFormatter(style);
   switch (style.format) {
     case RecordFormat::kMessage:
@@ -20,7 +21,7 @@ std::unique_ptr<RecordFormatter> MakeFormatter(const RecordStyle& style) {
 }  // namespace
 
 RecordPrinter::RecordPrinter(Output& out, const RecordStyle& style)
-    : out_(out), formatter_(MakeFormatter(style)) {
+    : out_(out), formatter_(MakeFormatter(style, out)) {
   formatter_->AppendHeader(out_.text());
 }
 

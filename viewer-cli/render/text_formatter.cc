@@ -11,6 +11,8 @@ namespace shaderlog::cli {
 namespace {
 
 constexpr size_t kColumnGap = 2;
+// A longer name pushes its own lines out, and no others.
+constexpr size_t kMaxPipelineWidth = 32;
 
 // Appends a record's message and ends the line.
 void AppendMessage(std::string& out, const Record& record, bool colour) {
@@ -28,13 +30,14 @@ void AppendMessage(std::string& out, const Record& record, bool colour) {
 }
 
 // Writes lines such as "dispatch 5  thread 7  wg 1,0,0  a.comp:11  MESSAGE". The head of a line is the part
-// before the place in the source.
+// before the place in the source. For a terminal, it has the frame and the pipeline's name too.
 class TextFormatter : public RecordFormatter {
  public:
   explicit TextFormatter(const RecordStyle& style) : style_(style) {}
 
   void ExpectRun(const Run& run) override {
-    if (run.counters.dispatches != 0) Lead(run.id, run.counters.dispatches - 1);
+    if (run.counters.dispatches != 0) Lead(run.id, {.dispatch = run.counters.dispatches - 1});
+    if (run.counters.frames != 0) Lead(run.id, {.frame = run.counters.frames - 1});
   }
 
   void ExpectSites(const Definitions& definitions, std::span<const Site> sites) override {
@@ -68,7 +71,8 @@ class TextFormatter : public RecordFormatter {
 
   void BeginSection(const Section& section) override {
     head_ = style_.colour ? kDim : "";
-    head_ += Lead(run_, section.origin.dispatch).text();
+    head_ += Lead(run_, section.origin).text();
+    head_ += PipelineColumn(section.origin);
     ids_start_ = head_.size();
     neighbours_ = {};
   }
@@ -117,7 +121,8 @@ class TextFormatter : public RecordFormatter {
 
   // Widens the columns for the last invocation of the section's grid.
   void MakeRoomFor(const Section& section) {
-    Lead(run_, section.origin.dispatch);
+    Lead(run_, section.origin);
+    PipelineColumn(section.origin);
     const Grid& grid = section.grid;
     if (!grid.IsKnown()) return;
     const uint64_t threads = grid.width() * grid.height() * grid.groups[2] * grid.group_size[2];
@@ -125,21 +130,38 @@ class TextFormatter : public RecordFormatter {
   }
 
   // Returns the start of a line, such as "run 3  dispatch 5  ", and widens its columns to fit.
-  Phrase Lead(RunId run, std::optional<uint64_t> dispatch) {
+  Phrase Lead(RunId run, const Origin& origin) {
     Phrase phrase;
     if (style_.run_column == RunColumn::kAlways) {
       phrase << "run " << static_cast<uint64_t>(run) << "  ";
       phrase.Align(run_width_);
     }
-    Phrase number;
-    if (dispatch) {
-      number << *dispatch;
-    } else {
-      number << "?";
-    }
-    number.Align(dispatch_width_);
-    phrase << "dispatch " << number << "  ";
+    if (style_.for_terminal && (origin.frame || frame_width_ != 0))
+      phrase << "frame " << Aligned(origin.frame, frame_width_) << "  ";
+    phrase << "dispatch " << Aligned(origin.dispatch, dispatch_width_) << "  ";
     return phrase;
+  }
+
+  static Phrase Aligned(std::optional<uint64_t> number, size_t& width) {
+    Phrase phrase;
+    if (number) {
+      phrase << *number;
+    } else {
+      phrase << "?";
+    }
+    phrase.Align(width);
+    return phrase;
+  }
+
+  // Returns the pipeline's name and the gap after it, and widens its column to fit. There is no such column
+  // until a pipeline has a name.
+  std::string PipelineColumn(const Origin& origin) {
+    if (!style_.for_terminal) return "";
+    std::string name = Printable(origin.context->pipeline);
+    const size_t width = std::min(WidthOf(name), kMaxPipelineWidth);
+    pipeline_width_ = std::max(pipeline_width_, width);
+    if (pipeline_width_ != 0) name.append(pipeline_width_ - width + kColumnGap, ' ');
+    return name;
   }
 
   Phrase Describe(const InvocationIds& ids) {
@@ -175,7 +197,8 @@ class TextFormatter : public RecordFormatter {
   RecordStyle style_;
   std::optional<RunId> first_run_;
   // They only grow, so that lines stay aligned with the ones just before.
-  size_t run_width_ = 0, dispatch_width_ = 0, thread_width_ = 0, ids_width_ = 0, place_width_ = 0;
+  size_t run_width_ = 0, frame_width_ = 0, dispatch_width_ = 0, pipeline_width_ = 0;
+  size_t thread_width_ = 0, ids_width_ = 0, place_width_ = 0;
 
   RunId run_{};
   std::vector<std::string> places_;  // By table, with the gaps around them.

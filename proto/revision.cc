@@ -1,0 +1,50 @@
+#include "proto/revision.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace shaderlog {
+namespace {
+
+Revision RevisionForAnalysis(const Question& question) {
+  if (std::holds_alternative<FramesQuestion>(question.body)) return {1, "'frames'"};
+  if (const auto* stats = std::get_if<StatsQuestion>(&question.body); stats && stats->by == Grouping::kFrame)
+    return {1, "--by frame"};
+  if (const auto* diff = std::get_if<DiffQuestion>(&question.body); diff && diff->compares_frames())
+    return {1, "RUN@FRAME"};
+  return {};
+}
+
+}  // namespace
+
+Revision RevisionFor(std::span<const FilterTerm> filter) {
+  for (const auto& [name, value] : filter) {
+    if (name == "every") return {1, "--every"};
+    if (name != "frame") continue;
+    for (const std::string_view part : Split(value, ',')) {
+      if (Trim(part) == "last") return {1, "--frame last"};
+      if (Trim(part) == "next") return {1, "--frame next"};
+      if (Trim(part) == "all") return {1, "--frame all"};
+    }
+  }
+  return {};
+}
+
+Revision RevisionFor(const Request& request) {
+  if (const auto* steer = std::get_if<FilterChangeRequest>(&request))
+    return RevisionFor(steer->change.filter);
+  const Revision of_filter = std::visit(
+      [](const auto& body) {
+        if constexpr (requires { body.filter; }) {
+          return RevisionFor(body.filter);
+        } else {
+          return Revision();
+        }
+      },
+      request);
+  const auto* question = std::get_if<Question>(&request);
+  if (question == nullptr) return of_filter;
+  return std::ranges::max(RevisionForAnalysis(*question), of_filter, std::less(), &Revision::number);
+}
+
+}  // namespace shaderlog
