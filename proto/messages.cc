@@ -117,6 +117,13 @@ void Encode(const Usage& usage, pb::Reply& message) {
   body.set_run(static_cast<uint64_t>(usage.run));
   body.mutable_commands_by_shader()->Add(usage.commands_by_shader.begin(), usage.commands_by_shader.end());
   body.mutable_records_by_site()->Add(usage.records_by_site.begin(), usage.records_by_site.end());
+  for (const auto& [shader, names] : usage.pipelines) {
+    for (const std::string& name : names) {
+      pb::Usage::Pipeline& pipeline = *body.add_pipelines();
+      pipeline.set_shader(static_cast<uint32_t>(shader));
+      pipeline.set_name(name);
+    }
+  }
 }
 
 void Encode(const AnalysisResults& results, pb::Reply& message) {
@@ -199,6 +206,14 @@ Records Decode(const pb::Records& message) {
   if (records.positions.size() != records.batch.size())
     Fail("the daemon sent records without their positions");
   return records;
+}
+
+Usage Decode(const pb::Usage& message) {
+  Usage usage{Numbers(message.commands_by_shader()), Numbers(message.records_by_site()),
+              RunId{message.run()}};
+  for (const pb::Usage::Pipeline& pipeline : message.pipelines())
+    usage.pipelines[ShaderId{pipeline.shader()}].insert(pipeline.name());
+  return usage;
 }
 
 Dispatches Decode(const pb::Dispatches& message) {
@@ -310,8 +325,7 @@ Reply DecodeReply(const pb::Reply& message) {
     case pb::Reply::kDispatches:
       return Decode(message.dispatches());
     case pb::Reply::kUsage:
-      return Usage{Numbers(message.usage().commands_by_shader()), Numbers(message.usage().records_by_site()),
-                   RunId{message.usage().run()}};
+      return Decode(message.usage());
     case pb::Reply::kFindings:
       return Decode(message.findings());
     case pb::Reply::kFilePart:

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <variant>
@@ -120,6 +121,7 @@ struct Dispatches {
 struct Usage {
   std::vector<uint64_t> commands_by_shader, records_by_site;
   RunId run{};
+  std::map<ShaderId, std::set<std::string>> pipelines;  // Some of the debug names of those that ran it.
 
   uint64_t CommandsOf(ShaderId shader) const;
   uint64_t RecordsOf(SiteId site) const;

@@ -14,7 +14,7 @@ target_link_libraries(shaderlog_reference PUBLIC shaderlog_render)
 
 # What the CLI shares with the program behind `shaderlog forward`.
 add_library(shaderlog_cli_common STATIC
-  common/connect.cc common/exit_status.cc common/flags.cc common/input_file.cc common/installation.cc
+  common/check_names.cc common/connect.cc common/exit_status.cc common/flags.cc common/input_file.cc common/installation.cc
   common/output_file.cc forward/options.cc)
 target_link_libraries(shaderlog_cli_common PUBLIC shaderlog_render)
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/caveats.h"
+#include "daemon/query/unknown_names.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -111,6 +112,7 @@ void Report::Flush() {
 void AnswerQuestion(QueryContext& context, const Question& question) {
   const Scope scope(context.store(), question.filter, DefaultRuns::kLatest);
   scope.CheckConditions(context.store());
+  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
   std::visit(Analyzer(context, scope), question.body);
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "daemon/query/read_ahead.h"
+#include "daemon/query/unknown_names.h"
 #include "lib/filter/selection.h"
 
 namespace shaderlog::daemon {
@@ -66,17 +67,27 @@ void ForEachCommand(RunScan& scan, bool needs_counts, const std::function<void(D
   }
 }
 
-std::vector<uint64_t> CommandsByShader(RunScan& scan) {
-  std::vector<uint64_t> counts(scan.definitions().shaders().size());
+// Leaves out the records.
+Usage UsageOfShaders(RunScan& scan) {
+  constexpr size_t kMaxPipelines = 8;
+  constexpr size_t kMaxNameBytes = 4 << 20;  // So that the reply fits in a message.
+  Usage usage{.commands_by_shader = std::vector<uint64_t>(scan.definitions().shaders().size()),
+              .run = scan.run().id};
+  size_t name_bytes = 0;
   ForEachCommand(scan, /*needs_counts=*/false, [&](const Dispatches& dispatches) {
     for (const Command& command : dispatches.commands) {
       const Context& context = *command.origin.context;
       for (const ShaderId id : context.shaders) {
-        if (ShaderMatches(scan, id, context)) ++counts[static_cast<size_t>(id) - 1];
+        if (!ShaderMatches(scan, id, context)) continue;
+        ++usage.commands_by_shader[static_cast<size_t>(id) - 1];
+        if (context.pipeline.empty() || name_bytes >= kMaxNameBytes) continue;
+        std::set<std::string>& names = usage.pipelines[id];
+        if (names.size() < kMaxPipelines && names.insert(context.pipeline).second)
+          name_bytes += sizeof(std::string) + context.pipeline.size();
       }
     }
   });
-  return counts;
+  return usage;
 }
 
 std::vector<uint64_t> RecordsBySite(RunScan& scan) {
@@ -115,13 +126,16 @@ void AnswerListing(QueryContext& context, const ListRequest& request) {
   if (lists_runs) return context.SendRuns(scope.runs);
 
   scope.CheckConditions(context.store());
+  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
   for (const RunPointer& stored : scope.runs) {
     RunScan scan(context, scope.criteria, stored);
     context.Introduce(scan.run(), scan.definitions());
     if (request.kind == ListRequest::kDispatches) {
       SendDispatches(scan);
     } else {
-      context.Send(Usage{CommandsByShader(scan), RecordsBySite(scan), scan.run().id});
+      Usage usage = UsageOfShaders(scan);
+      usage.records_by_site = RecordsBySite(scan);
+      context.Send(std::move(usage));
     }
     scan.ReportEviction();
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "daemon/query/packer.h"
+#include "daemon/query/unknown_names.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -37,6 +38,7 @@ void SendLast(QueryContext& context, const QueryRequest& request, uint64_t count
     }
     stored = criteria.FindLatestRun(runs, static_cast<uint64_t>(stored->run.id) - 1);
   }
+  if (count != 0) ReportUnknownNames(context, criteria.filter(), opened);
   for (; !opened.empty(); opened.pop_back())
     SendMatches({context, criteria, opened.back()}, request.order, std::exchange(start, std::nullopt));
 }
@@ -59,6 +61,7 @@ void AnswerQuery(QueryContext& context, const QueryRequest& request) {
   if (request.last && !request.count_only) return SendLast(context, request, *request.last);
   const Scope scope(context.store(), request.filter, DefaultRuns::kLatest);
   scope.CheckConditions(context.store());
+  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
   if (request.count_only) return SendCount(context, scope, request.last.value_or(kAbsent));
   for (const RunPointer& stored : scope.runs)
     SendMatches({context, scope.criteria, stored}, request.order, std::nullopt);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "lib/filter/names.h"
+
 namespace shaderlog {
 namespace {
 
@@ -16,12 +18,6 @@ bool Passes(std::span<const Box> wanted, const std::optional<Point>& point) {
     return point && box[0].Contains((*point)[0]) && box[1].Contains((*point)[1]) &&
            box[2].Contains((*point)[2]);
   });
-}
-
-bool PathEndsWith(std::string_view path, std::string_view end) {
-  if (!path.ends_with(end)) return false;
-  path.remove_suffix(end.size());
-  return path.empty() || path.ends_with('/') || path.ends_with('\\');
 }
 
 // Returns an interval that holds every invocation key of the section that can pass. Keys outside it need no
@@ -83,9 +79,18 @@ bool MatchesOrigin(const Filter& filter, const Origin& origin) {
          PassesAny(filter.labels, has_label);
 }
 
+bool NamesShader(const std::string& text, const Shader& shader) {
+  return MatchesName(text, shader.name) || shader.HashText().starts_with(Lowercase(text));
+}
+
+bool NamesSite(const SitePattern& pattern, const Site& site) {
+  if (pattern.file.empty()) return pattern.numbers.Contains(static_cast<uint32_t>(site.id));
+  return pattern.numbers.Contains(site.source.line) && PathsMatch(site.source.file, pattern.file);
+}
+
 bool MatchesShader(const Filter& filter, const Shader& shader, std::string_view pipeline) {
   const auto names_it = [&](const std::string& text) {
-    return text == shader.name || text == pipeline || shader.HashText().starts_with(Lowercase(text));
+    return NamesShader(text, shader) || MatchesName(text, pipeline);
   };
   return PassesAny(filter.stages, [&](Stage stage) { return stage == shader.stage; }) &&
          PassesAny(filter.entries, [&](const std::string& entry) { return entry == shader.entry; }) &&
@@ -93,10 +98,7 @@ bool MatchesShader(const Filter& filter, const Shader& shader, std::string_view 
 }
 
 bool MatchesSite(const Filter& filter, const Site& site) {
-  const auto names_it = [&](const SitePattern& pattern) {
-    if (pattern.file.empty()) return pattern.numbers.Contains(static_cast<uint32_t>(site.id));
-    return pattern.numbers.Contains(site.source.line) && PathEndsWith(site.source.file, pattern.file);
-  };
+  const auto names_it = [&](const SitePattern& pattern) { return NamesSite(pattern, site); };
   return site.level >= filter.level.value_or(Level::kTrace) && PassesAny(filter.sites, names_it);
 }
 

@@ -16,6 +16,10 @@ bool Passes(std::span<const Interval> wanted, std::optional<uint64_t> number);
 // Tests dispatch, submit, frame, time and labels.
 bool MatchesOrigin(const Filter& filter, const Origin& origin);
 
+// These test one value of --shader or --site. The first leaves pipelines aside.
+bool NamesShader(const std::string& text, const Shader& shader);
+bool NamesSite(const SitePattern& pattern, const Site& site);
+
 // Tests stage, entry and shader. `pipeline` is the debug name of the pipeline that ran it, if any.
 bool MatchesShader(const Filter& filter, const Shader& shader, std::string_view pipeline = {});
 

@@ -119,7 +119,7 @@ constexpr auto kKinds = std::to_array<FilterKind>({
     {"instance", "N", "Instance index", true, AddNumbers<&Filter::instances>},
     {"stage", "STAGE", "compute, vertex, fragment, ...", true, AddStages},
     {"entry", "NAME", "Entry point", true, AddText<&Filter::entries>},
-    {"shader", "HASH|NAME", "Start of the hash, or debug name of the module or pipeline", true,
+    {"shader", "HASH|NAME", "Start of the hash, or debug name or glob of the module or pipeline", true,
      AddText<&Filter::shaders>},
     {"label", "TEXT", "Debug label around the command", true, AddText<&Filter::labels>},
     {"site", "FILE:LINE|ID", "The printf that wrote the record", true, AddSites},

@@ -30,7 +30,7 @@ using Box = std::array<Interval, 3>;
 
 // Selects sites by id, or by file and line.
 struct SitePattern {
-  std::string file;  // The end of the path, from a separator on. If empty, `numbers` are ids, not lines.
+  std::string file;  // Either path may be the other's end. If empty, `numbers` are ids, not lines.
   Interval numbers;
 };
 

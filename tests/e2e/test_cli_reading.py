@@ -130,6 +130,7 @@ def test_listings(box):
     assert site["arguments"][2] == {"name": "global", "type": "u32x3"}
     assert box.json("shaders") == [{
         "run": 1, "shader": shader, "stage": "compute", "entry": "main", "name": "hello.spv",
+        "pipelines": ["greeter"],
         "compiler": "glslang", "sites": 1, "dispatches": 8, "records": 80}]
     assert box.json("sites", "--level", "warn") == box.json("shaders", "--stage", "vertex") == []
     for command, rows, cell in (("runs", 1, "exited"), ("dispatches", 8, "3x2x2 groups"),

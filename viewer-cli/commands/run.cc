@@ -8,6 +8,7 @@
 #include "lib/config/launch_report.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/export.h"
+#include "viewer-cli/common/check_names.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/common/installation.h"
@@ -225,6 +226,7 @@ class RunCommand : public Subcommand {
     for (const Uncaptured& uncaptured : FindUncaptured(runs, report)) {
       if (!uncaptured.is_notice) PrintNotice(uncaptured.Text());
     }
+    CheckNames(client, runs, options_.filter);
     if (!runs.empty())
       PrintNotice(fmt::format("stored as {} {}", runs.size() == 1 ? "run" : "runs", ListRunIds(runs)));
     if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {

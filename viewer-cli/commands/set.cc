@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/common/check_names.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/run_notices.h"
@@ -27,8 +28,10 @@ class SetCommand : public Subcommand {
     Filter::Parse(runs_);
     const FilterChange change{.mode = off_ ? FilterChange::Mode::kOff : FilterChange::Mode::kFilter,
                               .filter = filter_};
-    for (const Run& run : ConnectOrLaunch(endpoints).Ask<Run>(FilterChangeRequest{runs_, change}))
-      RunNotices().PrintLatestFilter(run);
+    Client client = ConnectOrLaunch(endpoints);
+    const std::vector<Run> runs = client.Ask<Run>(FilterChangeRequest{runs_, change});
+    for (const Run& run : runs) RunNotices().PrintLatestFilter(run);
+    CheckNames(client, runs, filter_);
     return 0;
   }
 

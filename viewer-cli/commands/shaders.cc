@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <map>
 
 #include "lib/client/runs.h"
@@ -8,6 +10,12 @@
 namespace shaderlog::cli {
 namespace {
 
+std::vector<std::string> PipelinesOf(const client::RunContents& contents, const Shader& shader) {
+  const auto names = contents.usage.pipelines.find(shader.id);
+  if (names == contents.usage.pipelines.end()) return {};
+  return {names->second.begin(), names->second.end()};
+}
+
 RawJson AsJson(const client::RunContents& contents, const Shader& shader, uint64_t records) {
   JsonObject object;
   object.Add("run", contents.run.id)
@@ -15,6 +23,7 @@ RawJson AsJson(const client::RunContents& contents, const Shader& shader, uint64
       .Add("stage", kStageNames[shader.stage])
       .Add("entry", shader.entry)
       .AddUnlessEmpty("name", shader.name)
+      .Add("pipelines", PipelinesOf(contents, shader))
       .AddUnlessEmpty("compiler", shader.compiler)
       .Add("sites", shader.sites)
       .Add("dispatches", contents.usage.CommandsOf(shader.id))
@@ -32,6 +41,7 @@ std::vector<std::string> AsCells(const client::RunContents& contents, const Shad
           std::string(kStageNames[shader.stage]),
           shader.entry,
           shader.name,
+          Join(PipelinesOf(contents, shader), ", "),
           shader.compiler,
           Grouped(shader.sites),
           Grouped(contents.usage.CommandsOf(shader.id)),
@@ -48,6 +58,8 @@ class ShadersCommand : public ListingCommand {
             {"STAGE"},
             {"ENTRY"},
             {"NAME"},
+            {"PIPELINES",
+             isatty(STDOUT_FILENO) != 0 ? Column::kText : Column::kHidden},  // Scripts count columns.
             {"COMPILER"},
             {"SITES", Column::kNumber},
             {"DISPATCHES", Column::kNumber},
@@ -67,7 +79,9 @@ class ShadersCommand : public ListingCommand {
     }
     for (const auto& shader : contents.definitions.shaders()) {
       const uint64_t records = records_by_shader[shader->id];
-      if (!shader->has_module() || (records == 0 && !MatchesShader(filter_, *shader))) continue;
+      const bool is_wanted =
+          records != 0 || contents.usage.CommandsOf(shader->id) != 0 || MatchesShader(filter_, *shader);
+      if (!shader->has_module() || !is_wanted) continue;
       if (json_) {
         listing.Add(AsJson(contents, *shader, records));
       } else {

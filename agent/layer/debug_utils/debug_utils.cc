@@ -3,6 +3,7 @@
 #include "agent/layer/commands/command_buffer.h"
 #include "agent/layer/dispatch/instance.h"
 #include "agent/layer/submit/queues.h"
+#include "lib/filter/names.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -12,13 +13,6 @@ std::string_view TextOf(const char* text) { return text != nullptr ? text : ""; 
 template <typename Handle, typename State>
 std::shared_ptr<State> FindNamed(const ObjectMap<Handle, State>& objects, uint64_t handle) {
   return objects.Find(reinterpret_cast<Handle>(handle));
-}
-
-// The label that the program gave, without what Dawn puts ahead of it: "DawnDbg=1;Dawn_Buffer_".
-std::string_view OwnName(std::string_view name) {
-  constexpr std::string_view kDawnPrefix = "Dawn_Buffer_";
-  const size_t prefix = name.starts_with("Dawn") ? name.find(kDawnPrefix) : std::string_view::npos;
-  return prefix == std::string_view::npos ? name : name.substr(prefix + kDawnPrefix.size());
 }
 
 void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
@@ -31,7 +25,7 @@ void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
       module->Name(name, device.capture().shaders());
   } else if (info.objectType == VK_OBJECT_TYPE_BUFFER) {
     auto* buffer = reinterpret_cast<VkBuffer>(info.objectHandle);
-    device.Notify(&NameObserver::OnBufferNamed, buffer, OwnName(name));
+    device.Notify(&NameObserver::OnBufferNamed, buffer, WithoutDawnPrefix(name));
   } else if (info.objectType == VK_OBJECT_TYPE_COMMAND_BUFFER) {
     device.Notify(&NameObserver::OnCommandBufferNamed, reinterpret_cast<VkCommandBuffer>(info.objectHandle),
                   name);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "lib/filter/names.h"
 #include "lib/filter/selection.h"
 #include "lib/packet/packet_decoder.h"
 
@@ -36,8 +37,10 @@ Slot SlotFor(const Command& command, CommandTag tag, const TrackedSubmit& tracke
   wanted.flags = Slot::kOpen;
   if (!gpu_filter.applies) return wanted;
   wanted.flags |= Slot::kFiltered | (gpu_filter.turn != 0 ? Slot::kSecondGpuFilter : 0);
-  if (std::ranges::count(filter.shaders, command.origin.context->pipeline) != 0)
-    wanted.flags |= Slot::kPipelineIsNamed;
+  const auto names_pipeline = [&](const std::string& text) {
+    return MatchesName(text, command.origin.context->pipeline);
+  };
+  if (std::ranges::any_of(filter.shaders, names_pipeline)) wanted.flags |= Slot::kPipelineIsNamed;
   return wanted;
 }
 
