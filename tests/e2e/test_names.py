@@ -49,7 +49,7 @@ def test_set_takes_an_unknown_name_and_says_so(box):
     box.start_daemon()
     box.start(vkplay(f"{NAMED} --frames=100000 --fps=50"), env=box.layer_env(), stdout=subprocess.DEVNULL)
     wait_until(box.count, "the program logs")
-    assert "the nearest is line 11" in box.cli("set", "--site", "hello.comp:10").stderr
+    assert "the nearest is line 11" in box.cli("set", "--site", "hello.comp:10", "--frame", "next").stderr
     assert "--shader:" not in box.cli("set", "--shader", "blur*").stderr
 
 
