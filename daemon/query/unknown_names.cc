@@ -75,6 +75,11 @@ class NameSearch {
     }
   }
 
+  void GiveUpOnCommands() {
+    shaders_.clear();
+    labels_.clear();
+  }
+
   std::vector<std::string> Problems() const {
     std::vector<std::string> problems;
     for (const WantedSite& wanted : sites_) problems.push_back("--site: " + ProblemOf(wanted));
@@ -126,14 +131,19 @@ class NameSearch {
 };
 
 void SearchCommands(RunScan& scan, NameSearch& search) {
+  uint64_t seen = 0;
   for (const BlockRef& block : scan.FindCommands()) {
     const Context* last = nullptr;
     for (const Command& command : scan.ReadCommands(block)) {
+      ++seen;
       if (std::exchange(last, command.origin.context.get()) != command.origin.context.get())
         search.See(*last);
     }
     if (!search.needs_commands()) return;
   }
+  // A command that was lost or evicted may have had the name, and its records still do.
+  if (seen < scan.run().counters.dispatches || (seen == 0 && scan.run().records != 0))
+    search.GiveUpOnCommands();
 }
 
 }  // namespace

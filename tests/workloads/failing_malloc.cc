@@ -13,8 +13,8 @@
 #include <set>
 #include <utility>
 
-extern "C" void* __libc_malloc(
-    size_t size);  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): glibc's name.
+extern "C" void* __libc_malloc(size_t size);
 
 namespace {
 

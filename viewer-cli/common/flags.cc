@@ -11,15 +11,15 @@ namespace {
 
 // Spells out the other names of levels and stages, so that every release's daemon and agent can read them.
 std::string WithStandardNames(std::string_view text) {
-  static const std::map<std::string, std::string_view> kStandardNames{
+  static const std::map<std::string, std::string_view> standard_names{
       {"warning", "warn"},   {"err", "error"},         {"vert", "vertex"},   {"tesc", "tess-control"},
       {"tese", "tess-eval"}, {"geom", "geometry"},     {"frag", "fragment"}, {"comp", "compute"},
       {"rgen", "raygen"},    {"rint", "intersection"}, {"rahit", "any-hit"}, {"rchit", "closest-hit"},
       {"rmiss", "miss"},     {"rcall", "callable"}};
   std::vector<std::string_view> names;
   for (const std::string_view part : Split(text, ',')) {
-    const auto found = kStandardNames.find(Lowercase(Trim(part)));
-    names.push_back(found != kStandardNames.end() ? found->second : Trim(part));
+    const auto found = standard_names.find(Lowercase(Trim(part)));
+    names.push_back(found != standard_names.end() ? found->second : Trim(part));
   }
   return Join(names, ",");
 }
