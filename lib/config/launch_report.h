@@ -5,6 +5,7 @@
 // So an entry needs no inherited descriptor, and is safe from its writer's death.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,7 @@ enum class LaunchEvent : char {
   kDisconnected = 'D',  // The run can't reach the daemon.
   kConnected = 'C',     // It has reached the daemon after all.
   kUncaptured = 'U',
+  kJudgedApart = 'J',  // A nested `run` has a --fail-on of its own.
 };
 
 // Appends an entry to the report that the environment names, if it names one. This never waits for `run`,
@@ -35,6 +37,8 @@ struct LaunchReport {
     std::string run_uuid;
     std::string reason;
   };
+
+  bool Has(LaunchEvent event) const { return std::ranges::count(entries, event, &Entry::event) != 0; }
 
   std::vector<Entry> entries;
   bool is_whole = true;  // False if an entry couldn't be written, or the file was removed.

@@ -199,6 +199,12 @@ def test_a_run_under_another_run(box):
     assert_fails_closed(box, suite(f'"$1" run -q -- "$0" {PANIC}'), "another 'shaderlog run'")
 
 
+def test_a_run_that_judges_its_own_program_is_left_to_it(box):
+    inner = [SHADERLOG, "run", "--quiet", *ERRORS, "--"]
+    assert "'shaderlog run' commands have its runs" in box.run([*inner, *vkplay("hello.spv")], *ERRORS).stderr
+    box.run([*inner, *vkplay(PANIC)], *ERRORS, status=1)
+
+
 def test_a_run_that_is_still_going(box):
     script = f'mkfifo {box.folder}/$$; "$0" hello.spv --frames=999999 --fps=10 --mark-waits 1<>{box.folder}/$$ 2>&1 &' \
              f'read _ <{box.folder}/$$'

@@ -114,7 +114,7 @@ class RunCommand : public Subcommand {
     if (client) client->CheckUnderstood(FilterChangeRequest{.change = {.filter = options_.filter}});
     if (client && handoff_) handoff_->CheckLink(*client);
     // If this command is itself under `run`, the program's runs won't be part of that launch.
-    ReportToLaunch(LaunchEvent::kUncaptured, {},
+    ReportToLaunch(has_fail_on() ? LaunchEvent::kJudgedApart : LaunchEvent::kUncaptured, {},
                    "it is another 'shaderlog run', which keeps its runs to itself");
     CreateReportFile();
     EnableAgent(options_, report_file_ ? report_file_->path() : "");
@@ -262,7 +262,8 @@ class RunCommand : public Subcommand {
   std::vector<std::string> FindUnjudged(std::span<const Run> runs, const LaunchReport& report) const {
     std::vector<std::string> reasons;
     for (const Uncaptured& uncaptured : FindUncaptured(runs, report)) reasons.push_back(uncaptured.Text());
-    if (runs.empty() && reasons.empty()) reasons.push_back(ExplainNoDevice(report));
+    if (runs.empty() && reasons.empty() && !report.Has(LaunchEvent::kJudgedApart))
+      reasons.push_back(ExplainNoDevice(report));
     for (const Run& run : runs) {
       const auto id = static_cast<uint64_t>(run.id);
       if (run.state == RunState::kRunning)

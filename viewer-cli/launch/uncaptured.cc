@@ -97,7 +97,9 @@ std::vector<Uncaptured> FindUncaptured(std::span<const Run> runs, const LaunchRe
 
 std::string ExplainNoDevice(const LaunchReport& report) {
   constexpr std::string_view kOpening = "the layer saw no Vulkan device";
-  if (std::ranges::count(report.entries, LaunchEvent::kLayerLoaded, &LaunchReport::Entry::event) != 0)
+  if (report.Has(LaunchEvent::kJudgedApart))
+    return "the program's own 'shaderlog run' commands have its runs";
+  if (report.Has(LaunchEvent::kLayerLoaded))
     return fmt::format("{}; it was loaded, but the program made none", kOpening);
   if (const auto problem = FindLoaderSettingsProblem(); problem && problem->keeps_layer_out)
     return fmt::format("{}; {}", kOpening, problem->TextWithRemedy());
