@@ -1,7 +1,6 @@
 #include "daemon/query/unknown_names.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "daemon/query/run_scan.h"
@@ -152,8 +151,8 @@ void ReportUnknownNames(QueryContext& context, const Filter& filter, std::span<c
   NameSearch search(filter);
   if (search.is_done() || runs.empty()) return;
   const Criteria everything({}, context.store().runs(), DefaultRuns::kAll);
-  for (const RunPointer& stored : std::views::reverse(runs)) {
-    RunScan scan(context, everything, stored);
+  for (; !runs.empty(); runs = runs.first(runs.size() - 1)) {
+    RunScan scan(context, everything, runs.back());
     search.See(scan.definitions());
     if (search.needs_commands()) SearchCommands(scan, search);
     if (search.is_done()) return;
