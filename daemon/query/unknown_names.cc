@@ -159,7 +159,8 @@ void ReportUnknownNames(QueryContext& context, const Filter& filter, std::span<c
   }
   std::vector<std::string> problems = search.Problems();
   problems.resize(std::min(problems.size(), kMaxListed));
-  for (std::string& problem : problems) context.SendNotice({"filter", std::move(problem)});
+  // SendNotice would have the analyses take these for records that went unread.
+  for (std::string& problem : problems) context.Send(Notice{"filter", std::move(problem)});
 }
 
 }  // namespace shaderlog::daemon

@@ -111,7 +111,7 @@ std::optional<Reply> Client::Receive(Clock::time_point deadline, int wake) {
       Reply reply = DecodeReply(message);
       const Notice* notice = std::get_if<Notice>(&reply);
       if (notice == nullptr) return reply;
-      has_had_notices_ = true;
+      has_had_notices_ |= notice->kind != "filter";
       listener_->OnNotice(notice->text);
     }
     return std::nullopt;

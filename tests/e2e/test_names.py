@@ -58,3 +58,10 @@ def test_shaders_lists_the_pipelines_that_ran_each(box):
     assert [(shader["stage"], shader["pipelines"]) for shader in box.json("shaders", "--shader", "sky")] == [
         ("vertex", ["sky"]), ("fragment", ["sky"])]
     assert "PIPELINES" not in box.cli("shaders").stdout
+
+
+def test_diff_looks_for_names_in_its_own_runs_and_stays_sure(box):
+    for line in (NAMED, NAMED, "no_push.spv --push=0"):
+        box.play(line)
+    assert box.cli("diff", "1", "2", "--site", "hello.comp").stderr == ""
+    assert "did you mean 'shadows'?" in box.cli("diff", "1", "2", "--label", "shadows", "--label", "shadow").stderr
