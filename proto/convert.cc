@@ -271,7 +271,8 @@ Run FromProto(const pb::Run& message) {
           message.evicted(),
           message.lost_daemon(),
           EachFromProto(message.notices()),
-          EachFromProto(message.filter_changes())};
+          EachFromProto(message.filter_changes()),
+          message.signal()};
 }
 
 void ToProto(const Run& run, pb::Run* message) {
@@ -285,6 +286,7 @@ void ToProto(const Run& run, pb::Run* message) {
   message->set_lost_daemon(run.lost_daemon);
   EachToProto(run.notices, message->mutable_notices());
   EachToProto(run.filter_changes, message->mutable_filter_changes());
+  message->set_signal(run.signal);
 }
 
 }  // namespace shaderlog

@@ -63,13 +63,27 @@ void Encode(const RelayRequest& request, pb::Request& message) {
   control.set_launch(request.launch);
 }
 
+void Encode(const SettleRequest& request, pb::Request& message) {
+  message.set_settle(request.launch);
+  if (!request.end) return;
+  pb::LaunchEnd& end = *message.mutable_launch_end();
+  end.set_pid(request.end->pid);
+  end.set_signal(request.end->signal);
+  end.set_interrupted(request.end->interrupted);
+}
+
 void Encode(ImportRequest, pb::Request& message) { message.mutable_import_file(); }
 void Encode(const Question& question, pb::Request& message) { ToProto(question, message.mutable_analysis()); }
-void Encode(const SettleRequest& request, pb::Request& message) { message.set_settle(request.launch); }
 void Encode(StatusRequest, pb::Request& message) { message.mutable_status(); }
 void Encode(StopRequest, pb::Request& message) { message.mutable_stop(); }
 
 // ---- Decoding requests ----
+
+SettleRequest DecodeSettle(const pb::Request& message) {
+  if (!message.has_launch_end()) return {message.settle()};
+  const pb::LaunchEnd& end = message.launch_end();
+  return {message.settle(), LaunchEnd{end.pid(), end.signal(), end.interrupted()}};
+}
 
 QueryRequest Decode(const pb::Query& message) {
   if (!pb::Query::Order_IsValid(message.order())) Fail<UsageError>("--sort: there is no such order");
@@ -281,7 +295,7 @@ Request DecodeRequest(const pb::Request& message) {
     case pb::Request::kStop:
       return StopRequest{};
     case pb::Request::kSettle:
-      return SettleRequest{message.settle()};
+      return DecodeSettle(message);
     case pb::Request::kDeleteRuns:
       return DeleteRequest{EachFromProto(message.delete_runs().filter())};
     case pb::Request::kSteer:

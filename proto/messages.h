@@ -64,8 +64,16 @@ struct FilterChangeRequest {
   FilterChange change;
 };
 
+// The signals that a launcher saw.
+struct LaunchEnd {
+  uint32_t pid = 0;
+  uint32_t signal = 0;        // The one that killed that process, or 0.
+  Timestamp interrupted = 0;  // When a terminal last sent SIGINT to all the launch's processes, or 0.
+};
+
 struct SettleRequest {
   std::string launch;
+  std::optional<LaunchEnd> end;
 };
 
 struct ExportRequest {

@@ -175,9 +175,9 @@ class CommandLine {
     const std::string_view what = words.front().starts_with('-') ? "unknown option"
                                   : Chosen() == nullptr          ? "unknown command"
                                                                  : "unexpected argument";
-    const std::vector<std::string> nearest = NearestNames(Split(words.front(), '=').front(), KnownWords());
-    if (nearest.empty()) Fail<UsageError>("{} '{}'; see '{} --help'", what, words.front(), Typed());
-    Fail<UsageError>("{} '{}'; did you mean '{}'?", what, words.front(), Join(nearest, "' or '"));
+    Fail<UsageError>("{} '{}'; {}", what, words.front(),
+                     SpellingHint(Split(words.front(), '=').front(), KnownWords(),
+                                  fmt::format("see '{} --help'", Typed())));
   }
 
   // The commands and long options that may follow those that were given.

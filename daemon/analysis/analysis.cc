@@ -111,8 +111,7 @@ void Report::Flush() {
 
 void AnswerQuestion(QueryContext& context, const Question& question) {
   const Scope scope(context.store(), question.filter, DefaultRuns::kLatest);
-  scope.CheckConditions(context.store());
-  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
+  CheckFilter(context, scope);
   std::visit(Analyzer(context, scope), question.body);
 }
 

@@ -98,12 +98,7 @@ void ReportLoss(RunScan& scan, Report& report) {
   const auto add_caveat = [&](std::string_view text) {
     report.Add(Caveat{fmt::format("run {}: {}", static_cast<uint64_t>(run.id), text)});
   };
-  for (const Notice& notice : run.notices) {
-    if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage" ||
-        notice.kind == "store")
-      add_caveat(notice.text);
-  }
-  for (const Notice& notice : LossNotices(run)) add_caveat(notice.text);
+  for (const Notice& notice : NoticesOfMissingRecords(run)) add_caveat(notice.text);
   if (const Interval submits = run.counters.overflowed_submits;
       run.counters.lost_gpu != 0 && submits != Interval()) {
     add_caveat(fmt::format("log memory filled up only within --submit {}..{}", submits.first, submits.last));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -28,7 +29,7 @@ class FrameCounter {
     const auto add_records_up_to = [&](uint64_t submit) {
       for (; next < reader.blocks().size() && FirstSubmit(reader.blocks()[next]) <= submit; ++next) {
         FinishBefore(FirstSubmit(reader.blocks()[next]));
-        AddRecords(reader.Take(next));
+        CountByOrigin(reader.Take(next), std::bind_front(&FrameCounter::Add, this));
       }
     };
     if (!ChoosesByRecords(scan_.filter())) {
@@ -50,17 +51,6 @@ class FrameCounter {
     std::set<uint64_t> submits, dispatches;
     uint64_t records = 0;
   };
-
-  void AddRecords(const Selection& selection) {
-    const auto& [records, rows] = selection;
-    if (rows.empty()) return;
-    auto begin = rows.begin();
-    for (const Section& section : records->batch.sections) {
-      const auto end = std::lower_bound(begin, rows.end(), section.end);
-      if (end != begin) Add(section.origin, end - begin);
-      begin = end;
-    }
-  }
 
   void Add(const Origin& origin, uint64_t records) {
     if (!origin.frame || !origin.submit) return;

@@ -66,9 +66,6 @@ struct Scope {
   Scope(const Store& store, std::span<const FilterTerm> terms, DefaultRuns default_runs)
       : criteria(terms, store.runs(), default_runs), runs(criteria.FindRuns(store.runs())) {}
 
-  // Throws a UsageError if a condition can't match at any site of the runs.
-  void CheckConditions(const Store& store) const { criteria.CheckConditions(store, runs); }
-
   const Criteria criteria;
   const std::vector<RunPointer> runs;  // Those that the filter selects, oldest first.
 };

@@ -30,14 +30,9 @@ class DispatchCounter {
   static uint64_t FirstDispatch(const BlockRef& block) { return block.bounds[Field::kDispatch].first; }
 
   void CountBlock(const BlockRef& block) {
-    const auto [records, rows] = scan_.Select(block, Detail::kIds);
-    if (rows.empty()) return;
-    auto begin = rows.begin();
-    for (const Section& section : records->batch.sections) {
-      const auto end = std::lower_bound(begin, rows.end(), section.end);
-      if (section.origin.dispatch && end != begin) counts_[*section.origin.dispatch] += end - begin;
-      begin = end;
-    }
+    CountByOrigin(scan_.Select(block, Detail::kIds), [&](const Origin& origin, uint64_t records) {
+      if (origin.dispatch) counts_[*origin.dispatch] += records;
+    });
   }
 
   RunScan& scan_;
@@ -120,13 +115,23 @@ bool CommandMatches(RunScan& scan, const Command& command) {
          (!scan.filter().TestsSites() || std::ranges::any_of(context.shaders, matches));
 }
 
+void CountByOrigin(const Selection& selection, const std::function<void(const Origin&, uint64_t)>& take) {
+  const auto& [records, rows] = selection;
+  if (rows.empty()) return;
+  auto begin = rows.begin();
+  for (const Section& section : records->batch.sections) {
+    const auto end = std::lower_bound(begin, rows.end(), section.end);
+    if (end != begin) take(section.origin, end - begin);
+    begin = end;
+  }
+}
+
 void AnswerListing(QueryContext& context, const ListRequest& request) {
   const bool lists_runs = request.kind == ListRequest::kRuns;
   const Scope scope(context.store(), request.filter, lists_runs ? DefaultRuns::kAll : DefaultRuns::kLatest);
   if (lists_runs) return context.SendRuns(scope.runs);
 
-  scope.CheckConditions(context.store());
-  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
+  CheckFilter(context, scope);
   for (const RunPointer& stored : scope.runs) {
     RunScan scan(context, scope.criteria, stored);
     context.Introduce(scan.run(), scan.definitions());

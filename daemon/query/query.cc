@@ -60,8 +60,7 @@ void SendCount(QueryContext& context, const Scope& scope, uint64_t limit) {
 void AnswerQuery(QueryContext& context, const QueryRequest& request) {
   if (request.last && !request.count_only) return SendLast(context, request, *request.last);
   const Scope scope(context.store(), request.filter, DefaultRuns::kLatest);
-  scope.CheckConditions(context.store());
-  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
+  CheckFilter(context, scope);
   if (request.count_only) return SendCount(context, scope, request.last.value_or(kAbsent));
   for (const RunPointer& stored : scope.runs)
     SendMatches({context, scope.criteria, stored}, request.order, std::nullopt);

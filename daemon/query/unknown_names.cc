@@ -24,18 +24,11 @@ class Candidates {
   std::string HintFor(std::string_view typed, std::string_view if_none) const {
     if (names_.empty()) return std::string(if_none);
     const std::vector<std::string> all(names_.begin(), names_.end());
-    const std::vector<std::string> nearest = NearestNames(typed, all);
-    if (!nearest.empty()) return fmt::format("did you mean {}?", Listed(nearest, " or "));
-    return fmt::format("there {} {}", all.size() == 1 ? "is" : "are", Listed(all, ", "));
+    return SpellingHint(typed, all,
+                        fmt::format("there {} {}", all.size() == 1 ? "is" : "are", QuotedNames(all, ", ")));
   }
 
  private:
-  static std::string Listed(std::span<const std::string> names, std::string_view separator) {
-    const auto shown = names.first(std::min(names.size(), kMaxListed));
-    return fmt::format("'{}'{}", Join(shown, fmt::format("'{}'", separator)),
-                       shown.size() < names.size() ? " and more" : "");
-  }
-
   std::set<std::string> names_;
 };
 
@@ -161,6 +154,11 @@ void ReportUnknownNames(QueryContext& context, const Filter& filter, std::span<c
   problems.resize(std::min(problems.size(), kMaxListed));
   // SendNotice would have the analyses take these for records that went unread.
   for (std::string& problem : problems) context.Send(Notice{"filter", std::move(problem)});
+}
+
+void CheckFilter(QueryContext& context, const Scope& scope) {
+  scope.criteria.CheckConditions(context.store(), scope.runs);
+  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
 }
 
 }  // namespace shaderlog::daemon

@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "daemon/analysis/analysis.h"
 #include "daemon/query/listings.h"
 #include "daemon/query/query.h"
@@ -23,6 +25,15 @@ bool IsAnyOf(const Request& request) {
 // A new kind of request is closed to other machines until it is listed here.
 bool OnlyReads(const Request& request) {
   return IsAnyOf<QueryRequest, TailRequest, ListRequest, Question, ExportRequest, StatusRequest>(request);
+}
+
+// Returns 0 unless the run crashed, has no signal yet, and the launcher's account explains its end.
+uint32_t SignalThatEnded(const StoredRun& stored, const LaunchEnd& end) {
+  // The daemon may see a process go before the launcher wakes to note the time.
+  constexpr Timestamp kLauncherLag = 1'000'000;
+  if (stored.run.state != RunState::kCrashed || stored.run.signal != 0) return 0;
+  if (stored.run.identity.pid == end.pid) return end.signal;
+  return end.interrupted != 0 && stored.committed_at + kLauncherLag >= end.interrupted ? SIGINT : 0;
 }
 
 // Carries replies to a viewer over its connection, and a tail's controls back. Every method throws
@@ -133,8 +144,11 @@ class ViewerSession {
 
   void Answer(const SettleRequest& request) {
     EndDepartedRuns();
-    for (const RunPointer& stored : store_.runs().Read().runs) {
-      if (stored->run.identity.launch == request.launch) sink_.Send(stored->run);
+    for (RunPointer stored : store_.runs().Read().runs) {
+      if (stored->run.identity.launch != request.launch) continue;
+      if (const uint32_t signal = request.end ? SignalThatEnded(*stored, *request.end) : 0)
+        stored = store_.NoteSignal(*stored, signal);
+      if (stored) sink_.Send(stored->run);
     }
   }
 

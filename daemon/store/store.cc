@@ -83,6 +83,19 @@ RunPointer Store::EndAs(RunId id, const Run& outcome) {
   return Write(std::move(stored), {.ending = outcome.state});
 }
 
+RunPointer Store::NoteSignal(const StoredRun& ended, uint32_t signal) {
+  SHADERLOG_ASSERT(!ended.running());
+  std::shared_ptr<const Definitions> definitions = DefinitionsOf(ended);
+  const MutexLock lock(write_mutex_);
+  RequireCurrent();
+  RunPointer current = runs_.Find(ended.run.id);
+  if (!current || current->segments.empty()) return current;  // A run that is wholly evicted stays so.
+  StoredRun stored = *current;
+  stored.run.signal = signal;
+  stored.definitions = std::move(definitions);
+  return Write(std::move(stored), {.ending = ended.run.state});
+}
+
 void Store::Delete(std::span<const RunPointer> runs) {
   for (const RunPointer& stored : runs) {
     if (stored->running() && !stored->relayed) {

@@ -49,6 +49,8 @@ class Store {
   // Ends an imported run. It keeps its id and identity, and takes the rest from `outcome`, which must have
   // ended.
   RunPointer EndAs(RunId id, const Run& outcome) EXCLUDES(write_mutex_);
+  // Notes the signal that ended a run. Returns null if the run has since been deleted.
+  RunPointer NoteSignal(const StoredRun& ended, uint32_t signal) EXCLUDES(write_mutex_);
   // Throws, and deletes nothing, if one of the runs is still running on this machine.
   void Delete(std::span<const RunPointer> runs) EXCLUDES(write_mutex_);
   // Applies the limits, and retries what the disk refused. Call it now and then.

@@ -23,8 +23,7 @@ Run AsExported(Run run, uint64_t exported) {
 
 void AnswerExport(QueryContext& context, const ExportRequest& request) {
   const Scope scope(context.store(), request.filter, DefaultRuns::kLatest);
-  scope.CheckConditions(context.store());
-  ReportUnknownNames(context, scope.criteria.filter(), scope.runs);
+  CheckFilter(context, scope);
   if (!scope.criteria.takes_whole_runs())
     Fail<UsageError>("only whole runs can be exported: give --run alone");
   if (scope.runs.empty()) Fail("there is no run to export");

@@ -33,6 +33,7 @@ class SpawnPlan {
   explicit SpawnPlan(const SpawnOptions& options) {
     posix_spawn_file_actions_init(&actions_);
     posix_spawnattr_init(&attributes_);
+    if (options.stdin_fd >= 0) posix_spawn_file_actions_adddup2(&actions_, options.stdin_fd, STDIN_FILENO);
     if (options.stdout_fd >= 0) posix_spawn_file_actions_adddup2(&actions_, options.stdout_fd, STDOUT_FILENO);
     if (options.stderr_fd >= 0) posix_spawn_file_actions_adddup2(&actions_, options.stderr_fd, STDERR_FILENO);
     if (options.detached) {

@@ -11,7 +11,8 @@
 namespace shaderlog {
 
 struct SpawnOptions {
-  int stdout_fd = -1;  // The child inherits this process's stream where one of these is -1.
+  int stdin_fd = -1;  // The child inherits this process's stream where one of these is -1.
+  int stdout_fd = -1;
   int stderr_fd = -1;
   // A detached child runs in a session of its own, in the root folder. It inherits neither descriptors nor
   // signal settings.

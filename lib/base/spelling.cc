@@ -1,5 +1,7 @@
 #include "lib/base/spelling.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -37,6 +39,20 @@ std::vector<std::string> NearestNames(std::string_view typed, std::span<const st
     least = std::min(least, distance);
   }
   return nearest;
+}
+
+std::string SpellingHint(std::string_view typed, std::span<const std::string> names,
+                         std::string_view otherwise) {
+  const std::vector<std::string> nearest = NearestNames(typed, names);
+  return nearest.empty() ? std::string(otherwise)
+                         : fmt::format("did you mean {}?", QuotedNames(nearest, " or "));
+}
+
+std::string QuotedNames(std::span<const std::string> names, std::string_view separator) {
+  constexpr size_t kMaxQuoted = 8;
+  const auto shown = names.first(std::min(names.size(), kMaxQuoted));
+  return fmt::format("'{}'{}", Join(shown, fmt::format("'{}'", separator)),
+                     shown.size() < names.size() ? " and more" : "");
 }
 
 }  // namespace shaderlog

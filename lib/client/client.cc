@@ -112,7 +112,7 @@ std::optional<Reply> Client::Receive(Clock::time_point deadline, int wake) {
       const Notice* notice = std::get_if<Notice>(&reply);
       if (notice == nullptr) return reply;
       has_had_notices_ |= notice->kind != "filter";
-      listener_->OnNotice(notice->text);
+      if (!progress_ || heard_.insert(notice->text).second) listener_->OnNotice(notice->text);
     }
     return std::nullopt;
   } catch (const Disconnected&) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -107,6 +108,7 @@ class Client {
   uint32_t revision_ = 0;
   bool has_had_notices_ = false;
   std::optional<Progress> progress_;
+  std::set<std::string> heard_;  // The notices of such requests, of which one command may make several.
 };
 
 }  // namespace shaderlog::client

@@ -22,6 +22,20 @@ void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
   }
 }
 
+void ForEachRunDefinitions(Client& client, std::span<const FilterTerm> filter,
+                           const std::function<bool(const Definitions&)>& visit) {
+  ListRequest request{ListRequest::kRuns};
+  std::ranges::copy_if(filter, std::back_inserter(request.filter),
+                       [](const FilterTerm& term) { return term.name == "run"; });
+  if (request.filter.empty()) request.filter = {{"run", "last"}};
+  for (std::vector<Run> runs = client.Ask<Run>(request); !runs.empty(); runs.pop_back()) {
+    const QueryRequest no_records{.filter = FilterForRuns(std::span(runs).last(1)), .last = 0};
+    Definitions definitions;
+    for (const RunDefinitions& added : client.Ask<RunDefinitions>(no_records)) definitions.Add(added.list);
+    if (!visit(definitions)) return;
+  }
+}
+
 void ForEachBatch(Client& client, const QueryRequest& request,
                   const std::function<void(const Records&, const Definitions&)>& visit) {
   client.Send(request);
@@ -48,6 +62,12 @@ bool PinLastRun(Client& client, std::vector<FilterTerm>& filter) {
     term.value = Join(parts, ",");
   }
   return true;
+}
+
+void PinTimes(std::vector<FilterTerm>& filter, std::string_view name) {
+  for (FilterTerm& term : filter) {
+    if (term.name == name) term.value = FormatTime(ParseTime(term.value, Now()));
+  }
 }
 
 std::vector<Run> ExportRuns(Client& client, std::vector<FilterTerm> filter,

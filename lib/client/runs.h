@@ -21,6 +21,11 @@ struct RunContents {
 void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
                         const std::function<void(const RunContents&)>& visit);
 
+// Visits the definitions of each run that the filter selects, newest first, until `visit` returns false. It
+// reads no records.
+void ForEachRunDefinitions(Client& client, std::span<const FilterTerm> filter,
+                           const std::function<bool(const Definitions&)>& visit);
+
 // Visits each batch of the answer to a query, with the definitions of its run.
 void ForEachBatch(Client& client, const QueryRequest& request,
                   const std::function<void(const Records&, const Definitions&)>& visit);
@@ -28,6 +33,9 @@ void ForEachBatch(Client& client, const QueryRequest& request,
 // Replaces "--run last" in the filter with the id of the run that is last now, so that the filter means the
 // same after a reconnection. Returns false if there is no run.
 bool PinLastRun(Client& client, std::vector<FilterTerm>& filter);
+
+// Replaces each age, such as "5m", in the terms called `name` with the moment that it means now.
+void PinTimes(std::vector<FilterTerm>& filter, std::string_view name);
 
 // Asks for a capture file of the runs that the filter selects, and passes its bytes to `write` in order.
 // Returns the runs as the file has them.

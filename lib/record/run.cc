@@ -126,4 +126,14 @@ std::vector<Notice> LossNotices(const Run& run) {
   return notices;
 }
 
+std::vector<Notice> NoticesOfMissingRecords(const Run& run) {
+  std::vector<Notice> notices;
+  std::ranges::copy_if(run.notices, std::back_inserter(notices), [](const Notice& notice) {
+    return notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage" ||
+           notice.kind == "store";
+  });
+  std::ranges::move(LossNotices(run), std::back_inserter(notices));
+  return notices;
+}
+
 }  // namespace shaderlog

@@ -109,6 +109,7 @@ struct Run {
   uint64_t lost_daemon = 0;  // Records that it couldn't store.
   std::vector<Notice> notices;
   std::vector<FilterChange> filter_changes;  // Those after identity.filter, oldest first.
+  uint32_t signal = 0;  // The one that ended a kCrashed run's process, if `shaderlog run` saw it.
 
   bool operator==(const Run&) const = default;
 
@@ -144,5 +145,7 @@ std::string DescribeCapture(const Run& run);
 
 // Returns a notice for each cause of missing records, with its remedy.
 std::vector<Notice> LossNotices(const Run& run);
+// Returns those, after the run's own notices that say records are missing.
+std::vector<Notice> NoticesOfMissingRecords(const Run& run);
 
 }  // namespace shaderlog

@@ -30,6 +30,7 @@ TEST(Messages, EveryRequestDecodesToWhatWasEncoded) {
       DeleteRequest{terms},
       FilterChangeRequest{{{"run", "1"}}, {.filter = terms}},
       SettleRequest{"launch"},
+      SettleRequest{"launch", LaunchEnd{7, 2, 1000}},
       Question{terms, StatsQuestion{Grouping::kStage}},
       ExportRequest{terms},
       ImportRequest{-1},

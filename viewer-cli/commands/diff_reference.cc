@@ -38,21 +38,15 @@ NpyArray ReadReference(const std::string& path) {
       for (size_t i = 0; i < site->format.arguments().size(); ++i) names.insert(NameOfArgument(*site, i));
     }
   });
-  const std::vector<std::string> nearest = NearestNames(argument, std::vector(names.begin(), names.end()));
   Fail("--arg: no site has an argument called '{}'; {}", argument,
-       nearest.empty() ? "'shaderlog sites -o json' lists the arguments"
-                       : fmt::format("did you mean '{}'?", Join(nearest, "' or '")));
+       SpellingHint(argument, std::vector(names.begin(), names.end()),
+                    "'shaderlog sites -o json' lists the arguments"));
 }
 
 // Returns the reasons why a record that the shader logged may be absent.
 std::vector<std::string> FindCaveats(const Run& run, const ReferenceResult& result) {
   std::vector<std::string> caveats;
-  for (const Notice& notice : run.notices) {
-    if (notice.kind == "loss" || notice.kind == "capture" || notice.kind == "damage" ||
-        notice.kind == "store")
-      caveats.push_back(notice.text);
-  }
-  for (const Notice& notice : LossNotices(run)) caveats.push_back(notice.text);
+  for (const Notice& notice : NoticesOfMissingRecords(run)) caveats.push_back(notice.text);
   if (run.state == RunState::kRunning) {
     caveats.emplace_back("it is still running");
   } else if (!run.has_final_counters || !run.counters.unfinished_submits.empty()) {

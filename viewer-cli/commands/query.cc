@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "lib/base/units.h"
+#include "lib/client/runs.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/query_npy.h"
 #include "viewer-cli/common/connect.h"
@@ -13,6 +14,21 @@ namespace shaderlog::cli {
 namespace {
 
 constexpr EnumNames<Order, 2> kOrderNames{{"time", "thread"}};
+
+// Throws a UsageError for a name that is neither a field, nor an argument in the runs that the filter
+// selects.
+void CheckFields(Client& client, std::span<const FilterTerm> filter, std::span<const std::string> fields) {
+  FieldCheck check(fields);
+  if (check.Problem().empty()) return;  // Only the names of arguments need a look at the sites.
+  bool has_runs = false;
+  client::ForEachRunDefinitions(client, filter, [&](const Definitions& definitions) {
+    has_runs = true;
+    check.AddSites(definitions);
+    return !check.Problem().empty();
+  });
+  if (const std::string problem = check.Problem(); has_runs && !problem.empty())
+    Fail<UsageError>("--fields: {}", problem);
+}
 
 class QueryCommand : public Subcommand {
  public:
@@ -35,12 +51,11 @@ class QueryCommand : public Subcommand {
     if (format_ == RecordFormat::kNpy && out_.kind() == Output::Kind::kTerminal)
       Fail<UsageError>("-o npy is binary; send it to a file or a pipe, as with '> records.npy'");
     Client client = ConnectOrLaunch(endpoints);
+    CheckFields(client, request_.filter, fields_);
     if (format_ == RecordFormat::kNpy) {
       QueryAsNpy(client, request_, fields_, out_);
       return 0;
     }
-    // Only the names of arguments need a look at the sites.
-    if (!FieldCheck(fields_).Problem().empty()) SurveyFields(client, request_.filter, fields_);
     RecordPrinter printer(
         out_, {format_, several_runs ? RunColumn::kAlways : RunColumn::kNever, out_.has_colour(), fields_});
     printer.UseStore(client.store());

@@ -16,29 +16,17 @@ void PinFilter(Client& client, std::vector<FilterTerm>& terms) {
   const Filter filter = Filter::Parse(terms);
   if (!filter.NamesRuns()) pinned.push_back({"run", "last"});
   if (client::PinLastRun(client, pinned)) terms = std::move(pinned);
-  for (FilterTerm& term : terms) {
-    if (term.name == "since" || term.name == "until") term.value = FormatTime(ParseTime(term.value, Now()));
-  }
+  client::PinTimes(terms, "since");
+  client::PinTimes(terms, "until");
 }
 
 }  // namespace
 
-std::vector<client::RunContents> SurveyFields(Client& client, const std::vector<FilterTerm>& filter,
-                                              std::span<const std::string> fields) {
-  std::vector<client::RunContents> runs;
-  FieldCheck check(fields);
-  client::ForEachRunContents(client, filter, [&](const client::RunContents& contents) {
-    check.AddSites(contents.definitions);
-    runs.push_back(contents);
-  });
-  if (const std::string problem = check.Problem(); !problem.empty() && !runs.empty())
-    Fail<UsageError>("--fields: {}", problem);
-  return runs;
-}
-
 void QueryAsNpy(Client& client, QueryRequest request, std::span<const std::string> fields, Output& out) {
   PinFilter(client, request.filter);
-  const std::vector<client::RunContents> runs = SurveyFields(client, request.filter, fields);
+  std::vector<client::RunContents> runs;
+  client::ForEachRunContents(client, request.filter,
+                             [&](const client::RunContents& contents) { runs.push_back(contents); });
   std::map<RunId, uint64_t> unwritten;
   uint64_t rows = 0;
   for (const client::RunContents& contents : runs) {

@@ -10,11 +10,6 @@
 
 namespace shaderlog::cli {
 
-// Returns the runs that the filter selects, with their sites. Throws a UsageError if one of `fields` is
-// neither a field nor an argument of those sites.
-std::vector<client::RunContents> SurveyFields(Client& client, const std::vector<FilterTerm>& filter,
-                                              std::span<const std::string> fields);
-
 // Writes the answer to a query as a .npy file. Its header states the number of rows and their type, so the
 // matches are counted first, and their texts are measured if there are any.
 void QueryAsNpy(Client& client, QueryRequest request, std::span<const std::string> fields, Output& out);

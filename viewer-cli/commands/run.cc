@@ -120,14 +120,15 @@ class RunCommand : public Subcommand {
     EnableAgent(options_, report_file_ ? report_file_->path() : "");
     LiveView view(endpoints.socket(), std::move(client), options_.launch, quiet_, notices_);
 
-    int wait_status = 0;
+    ProgramEnd end;
     try {
-      wait_status = Supervise(program_);
+      end = Supervise(program_);
     } catch (const SystemError& error) {
       PrintNotice(error.what());
       return error.code() == ENOENT ? kNotFound : kNotExecutable;
     }
-    const bool passed = Conclude(endpoints, view, wait_status);
+    const bool passed = Conclude(endpoints, view, end);
+    const int wait_status = end.wait_status;
     if (WIFSIGNALED(wait_status)) return kKilledBySignal + WTERMSIG(wait_status);
     return WEXITSTATUS(wait_status) == 0 && !passed ? 1 : WEXITSTATUS(wait_status);
   }
@@ -135,7 +136,7 @@ class RunCommand : public Subcommand {
  private:
   void AddFailOn(std::string_view value) {
     for (const std::string_view part : Split(value, ',')) {
-      if (Lowercase(part) == "loss") {
+      if (Lowercase(Trim(part)) == "loss") {
         fail_on_loss_ = true;
         continue;
       }
@@ -183,14 +184,14 @@ class RunCommand : public Subcommand {
 
   // Waits until the store has the launch's runs, and reports on them. Returns false if a --fail-on condition
   // holds or can't be ruled out, or if --save failed.
-  bool Conclude(const Endpoints& endpoints, LiveView& view, int wait_status) {
+  bool Conclude(const Endpoints& endpoints, LiveView& view, const ProgramEnd& end) {
     try {
       std::optional<Client> client = Connect(endpoints.socket());
       if (!client) Fail("the daemon is gone");
-      const std::vector<Run> runs = SettleRuns(*client, options_.launch);
+      const std::vector<Run> runs = SettleRuns(*client, options_.launch, end);
       const LaunchReport report = report_file_ ? report_file_->Read() : LaunchReport();
       view.Finish();
-      PrintFatalSignal(wait_status);
+      PrintFatalSignal(end.wait_status);
       Report(*client, runs, report);
       const bool levels_pass = CheckLevels(*client, runs);
       if (levels_pass && view.has_skipped())

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "lib/base/hash.h"
+#include "lib/client/runs.h"
 #include "viewer-cli/common/exit_status.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/forward/feed.h"
@@ -67,13 +68,6 @@ ForwardOptions ReadOptions(std::span<const std::string> words) {
   return options;
 }
 
-// An age such as "5m" must go on meaning one moment, however long an outage lasts.
-void PinTimes(std::vector<FilterTerm>& filter, std::string_view name) {
-  for (FilterTerm& term : filter) {
-    if (term.name == name) term.value = FormatTime(ParseTime(term.value, Now()));
-  }
-}
-
 uint64_t FeedId(const ForwardOptions& options) {
   std::set<std::string> terms;
   for (const FilterTerm& term : options.filter) terms.insert(term.name + '=' + term.value);
@@ -93,11 +87,12 @@ std::string QueryId(const CursorFile& file) {
 }
 
 void Forward(const std::string& source, const std::string& cursor_folder, ForwardOptions options) {
+  // An age such as "5m" must go on meaning one moment, however long an outage lasts.
   // A cursor stays valid for a later --since, but a later --until admits records that the cursor has passed.
   // So only the moment of --until is part of the feed's id.
-  PinTimes(options.filter, "until");
+  client::PinTimes(options.filter, "until");
   const uint64_t id = FeedId(options);
-  PinTimes(options.filter, "since");
+  client::PinTimes(options.filter, "since");
   if (options.cursor_file.empty()) {
     options.cursor_file = fmt::format("{}/{:016x}.cursor", cursor_folder, Hash(source, id));
   }

@@ -1,5 +1,7 @@
 #include "viewer-cli/launch/settle.h"
 
+#include <sys/wait.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -20,10 +22,12 @@ bool IsAboutToEnd(const Run& run) {
 
 }  // namespace
 
-std::vector<Run> SettleRuns(client::Client& client, const std::string& launch) {
+std::vector<Run> SettleRuns(client::Client& client, const std::string& launch, const ProgramEnd& program) {
+  const int signal = WIFSIGNALED(program.wait_status) ? WTERMSIG(program.wait_status) : 0;
+  const LaunchEnd end{static_cast<uint32_t>(program.pid), static_cast<uint32_t>(signal), program.interrupted};
   const Clock::time_point deadline = Clock::now() + kMaxWaitForDeath;
   while (true) {
-    std::vector<Run> runs = client.Ask<Run>(SettleRequest{launch});
+    std::vector<Run> runs = client.Ask<Run>(SettleRequest{launch, end});
     if (std::ranges::none_of(runs, IsAboutToEnd) || Clock::now() >= deadline) return runs;
     std::this_thread::sleep_for(kDeathPollInterval);
   }

@@ -30,7 +30,7 @@ std::optional<int> Reap(pid_t program) {
 
 }  // namespace
 
-int Supervise(const std::vector<std::string>& arguments) {
+ProgramEnd Supervise(const std::vector<std::string>& arguments) {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
@@ -39,17 +39,22 @@ int Supervise(const std::vector<std::string>& arguments) {
   const BlockedSignals blocked(signals);
   const pid_t program = Spawn(arguments, {.signal_mask = blocked.before()});
 
+  Timestamp interrupted = 0;
+  const auto note = [&](const siginfo_t& signal) {
+    if (signal.si_signo == SIGINT && signal.si_code == SI_KERNEL) interrupted = Now();
+  };
   std::optional<int> status = Reap(program);
   for (; !status; status = Reap(program)) {
     siginfo_t signal{};
     if (sigwaitinfo(&signals, &signal) < 0 || signal.si_signo == SIGCHLD) continue;
+    note(signal);
     // A program that signals its own process group mustn't get an echo.
     if (signal.si_pid != program && !ReachedProgramToo(signal, program)) kill(program, signal.si_signo);
   }
   // What is still pending was meant for the program. Later signals end this process as usual.
   const timespec no_wait{};
-  while (sigtimedwait(&signals, nullptr, &no_wait) > 0) continue;
-  return *status;
+  for (siginfo_t signal{}; sigtimedwait(&signals, &signal, &no_wait) > 0;) note(signal);
+  return {program, *status, interrupted};
 }
 
 }  // namespace shaderlog::cli

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/base/time.h"
+
 namespace shaderlog::cli {
 
 // Blocks signals in this thread for as long as it exists. Threads that start meanwhile keep them blocked.
@@ -19,9 +21,14 @@ class BlockedSignals {
   sigset_t before_{};
 };
 
+struct ProgramEnd {
+  pid_t pid = 0;
+  int wait_status = 0;
+  Timestamp interrupted = 0;  // When the terminal last sent SIGINT to the program's process group, or 0.
+};
+
 // Runs a program as a stand-in for this process: it shares our streams and terminal, and receives the signals
-// that are sent to us. Returns its status from waitpid(), or throws a SystemError if it can't start. Every
-// other thread must block all signals.
-int Supervise(const std::vector<std::string>& arguments);
+// that are sent to us. Throws a SystemError if it can't start. Every other thread must block all signals.
+ProgramEnd Supervise(const std::vector<std::string>& arguments);
 
 }  // namespace shaderlog::cli

@@ -166,10 +166,8 @@ std::string FieldCheck::Problem() const {
   if (unknown_.empty()) return "";
   std::vector<std::string> names = FieldNames();
   names.insert(names.end(), arguments_.begin(), arguments_.end());
-  const std::vector<std::string> nearest = NearestNames(unknown_.front(), names);
   return fmt::format("no field or argument is called '{}'; {}", unknown_.front(),
-                     nearest.empty() ? "'shaderlog sites -o json' lists the arguments"
-                                     : fmt::format("did you mean '{}'?", Join(nearest, "' or '")));
+                     SpellingHint(unknown_.front(), names, "'shaderlog sites -o json' lists the arguments"));
 }
 
 }  // namespace shaderlog::cli
