@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "lib/config/route.h"
+#include "lib/expression/logpoint.h"
 #include "lib/ipc/socket.h"
 #include "lib/record/limits.h"
 
@@ -68,6 +69,11 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
     checks.Add(value);
     options.probes.checks = checks;
   });
+  read("print", [&](const std::string& lines) {
+    std::vector<std::string> logpoints;
+    for (const std::string_view line : Split(Trim(lines), '\n')) AddLogpoint(logpoints, line);
+    options.probes.logpoints = std::move(logpoints);
+  });
   read("hide-extension",
        [&](const std::string& value) { options.hidden_extensions = ParseExtensions(value); });
   read("watch", [&](const std::string& lines) { options.watch.watches = ParseLines<Watch>(lines); });
@@ -106,6 +112,7 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   write("off", starts_off ? "1" : "");
   write("trace", probes.trace ? "1" : "");
   write("check", probes.checks.Text());
+  write("print", Join(probes.logpoints, "\n"));
   write("hide-extension", Join(hidden_extensions, ","));
   std::vector<std::string> watches;
   for (const Watch& one : watch.watches) watches.push_back(one.buffer.text + "=" + one.layout);

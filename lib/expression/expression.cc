@@ -51,20 +51,33 @@ bool StartsNumber(std::string_view text) {
   return !text.empty() && IsDigit(text[0]);
 }
 
-// A name includes its members and indexes. A number includes any letters that follow it.
-size_t TokenLength(std::string_view text) {
-  const bool is_name = StartsName(text);
-  if (!is_name && !StartsNumber(text)) {
-    return Find(kInfixes, text.substr(0, 2)) != nullptr ? 2 : std::max<size_t>(Utf8Length(text), 1);
+// A name includes its members and indexes.
+size_t NameLength(std::string_view text) {
+  size_t length = 1;
+  for (int depth = 0; length < text.size(); ++length) {
+    const char c = text[length];
+    depth += static_cast<int>(c == '[') - static_cast<int>(c == ']');
+    const bool is_in_index = depth > 0 && c >= ' ' && c <= '~';
+    if (!IsLetter(c) && !IsDigit(c) && c != '.' && c != ']' && !is_in_index) break;
   }
+  return length;
+}
+
+// A number includes any letters that follow it.
+size_t NumberLength(std::string_view text) {
   size_t length = 1;
   for (; length < text.size(); ++length) {
     const char c = text[length];
     const bool signs_exponent = (c == '+' || c == '-') && (text[length - 1] | 0x20) == 'e';
-    const bool is_special = is_name ? c == '[' || c == ']' : signs_exponent && !IsHexadecimal(text);
-    if (!IsLetter(c) && !IsDigit(c) && c != '.' && !is_special) break;
+    if (!IsLetter(c) && !IsDigit(c) && c != '.' && !(signs_exponent && !IsHexadecimal(text))) break;
   }
   return length;
+}
+
+size_t TokenLength(std::string_view text) {
+  if (StartsName(text)) return NameLength(text);
+  if (StartsNumber(text)) return NumberLength(text);
+  return Find(kInfixes, text.substr(0, 2)) != nullptr ? 2 : std::max<size_t>(Utf8Length(text), 1);
 }
 
 // A precedence-climbing parser, which writes an expression's steps in postfix order.
@@ -126,13 +139,16 @@ class Parser {
     if (depth_ > Expression::kMaxDepth) {
       Refuse(fmt::format("it is nested beyond the limit of {} levels", Expression::kMaxDepth));
     }
+    // Where no operand comes before it, "%148" is the name of a result id.
+    if (token_ == "%" && StartsNumber(text_.substr(start_ + 1)))
+      token_ = text_.substr(start_, NameLength(text_.substr(start_)));
     if (const Symbol* prefix = Find(kPrefixes, token_)) {
       Expression::Step step = Take(prefix->operation);
       ParseOperand();
       expression_.steps.push_back(std::move(step));
     } else if (token_ == "(") {
       ParseBrackets();
-    } else if (StartsName(token_)) {
+    } else if (StartsName(token_) || (token_.size() > 1 && token_[0] == '%')) {
       ParseNameOrCall();
     } else if (StartsNumber(token_)) {
       ParseNumber();

@@ -1,9 +1,10 @@
-// Probes are the instrumentation that needs no printf in the shader: the trace and the checks.
+// Probes are the instrumentation that needs no printf in the shader: logpoints, the trace and the checks.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/base/enum_names.h"
 
@@ -44,10 +45,13 @@ class Checks {
 struct Probes {
   bool trace = false;
   Checks checks;
+  std::vector<std::string> logpoints;  // As typed. AddLogpoint, in lib/expression/logpoint.h, checks them.
 
   bool operator==(const Probes&) const = default;
 
-  bool RewriteShaders() const {
+  bool RewriteShaders() const { return RewriteEveryShader() || !logpoints.empty(); }
+  // A logpoint rewrites only the shaders that hold its place.
+  bool RewriteEveryShader() const {
     return trace || checks.Has(Check::kBounds) || checks.Has(Check::kNan) || checks.Has(Check::kRaces);
   }
 };

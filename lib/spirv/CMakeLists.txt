@@ -5,7 +5,7 @@ add_library(shaderlog_spirv STATIC
   probes/access.cc probes/bounds_pass.cc probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/undefined_lanes.cc)
-target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_packet)
+target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_packet)
 target_include_directories(shaderlog_spirv SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR})
 target_compile_definitions(shaderlog_spirv PUBLIC SPV_ENABLE_UTILITY_CODE)
 if(NOT SHADERLOG_TOOLS)
