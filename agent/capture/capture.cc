@@ -36,7 +36,7 @@ Capture::Capture(Setup setup)
             {[this] { return shaders_.Snapshot(); },
              [this](FilterChange request) { capture_filter_.Change(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
-      probe_scope_(setup.options.probes, notices_),
+      probe_scope_(setup.options.probes, notices_, capture_filter_.traced_frame()),
       counters_(link_, sizes_.log_capacity),
       submit_tracker_(sizes_.log_capacity, shared_, link_, counters_, capture_filter_,
                       std::move(setup.allocate_log)),

@@ -32,6 +32,7 @@ class Capture {
   explicit Capture(Setup setup);
   ~Capture() { Finish({}); }
 
+  const CaptureFilter& capture_filter() const { return capture_filter_; }
   ShaderRegistry& shaders() { return shaders_; }
   Notices& notices() { return notices_; }
   ProbeScope& probe_scope() { return probe_scope_; }

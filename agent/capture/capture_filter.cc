@@ -13,6 +13,7 @@ void CaptureFilter::Change(FilterChange request, Link& link) {
   history->Add(request);
   history->ForgetBefore(oldest_in_flight_);
   history_ = std::move(history);
+  traced_frame_.Restart(next_submit_, next_frame_);
   link.Report(request);  // Under the lock, so that it precedes the submit's commands.
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "agent/capture/traced_frame.h"
 #include "agent/link/link.h"
 #include "lib/base/mutex.h"
 #include "lib/filter/filter_history.h"
@@ -25,8 +26,11 @@ class CaptureFilter {
 
   // The result has the filter of every submit that is in flight.
   std::shared_ptr<const FilterHistory> history() const;
+  // Each change restarts it.
+  TracedFrame& traced_frame() { return traced_frame_; }
 
  private:
+  TracedFrame traced_frame_;
   mutable Mutex mutex_;
   std::shared_ptr<const FilterHistory> history_ GUARDED_BY(mutex_);
   uint64_t next_submit_ GUARDED_BY(mutex_) = 0;

@@ -46,15 +46,16 @@ void CounterReporter::CountGpuLoss(uint64_t records, uint64_t bytes, Interval su
   counters_.needed_bytes = std::max(counters_.needed_bytes, needed + std::max(needed / 16, 20 * kKiB));
 }
 
-uint64_t CounterReporter::AdmitFindings(SiteId site, uint64_t count) {
+uint64_t CounterReporter::AdmitFindings(FindingCaps::Key key, uint64_t count) {
   const MutexLock lock(mutex_);
-  return caps_.Admit(site, count, counters_.repeats);
+  return caps_.Admit(key, count, counters_.repeats);
 }
 
-Batch CounterReporter::ApplyFindingCaps(const Batch& batch, const Definitions& definitions) {
+Batch CounterReporter::ApplyFindingCaps(const Batch& batch, const Definitions& definitions,
+                                        const FilterHistory& filters) {
   // The batch is copied with no lock held, since every submit needs this one.
-  return WithinCaps(batch, definitions,
-                    [this](SiteId site, uint64_t count) { return AdmitFindings(site, count); });
+  return WithinCaps(batch, definitions, filters,
+                    [this](FindingCaps::Key key, uint64_t count) { return AdmitFindings(key, count); });
 }
 
 RunCounters CounterReporter::Snapshot() const {

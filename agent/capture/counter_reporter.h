@@ -37,8 +37,8 @@ class CounterReporter {
   // Counts records of these submits that didn't fit in log memory, where they would have taken `bytes`.
   void CountGpuLoss(uint64_t records, uint64_t bytes, Interval submits);
   // These two apply the run's FindingCaps, and count the repeats.
-  uint64_t AdmitFindings(SiteId site, uint64_t count);
-  Batch ApplyFindingCaps(const Batch& batch, const Definitions& definitions);
+  uint64_t AdmitFindings(FindingCaps::Key key, uint64_t count);
+  Batch ApplyFindingCaps(const Batch& batch, const Definitions& definitions, const FilterHistory& filters);
 
   RunCounters Snapshot() const;
 

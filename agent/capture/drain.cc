@@ -25,7 +25,7 @@ std::string DescribeInFlight(std::span<const Command> commands) {
 }  // namespace
 
 Drain::Drain(SubmitTracker& submit_tracker, CounterReporter& counters, ShaderRegistry& shaders, Link& link,
-             const CaptureFilter& capture_filter)
+             CaptureFilter& capture_filter)
     : submit_tracker_(submit_tracker),
       counters_(counters),
       shaders_(shaders),
@@ -98,13 +98,13 @@ void Drain::Deliver(const LogMemory& memory, std::vector<Packet>& packets) {
 std::vector<Drain::EncodedBatch> Drain::Decode(const LogMemory& memory, std::span<const Packet> packets,
                                                const FilterHistory& filters) const {
   std::vector<EncodedBatch> batches;
-  DecodePackets(memory, packets, definitions_, submit_tracker_,
-                [&](Batch decoded, std::span<const Packet> taken) {
-                  if (IsFromChecks(decoded, definitions_))
-                    return batches.push_back({.batch = std::move(decoded), .packets = taken});
-                  Batch batch = filters.Apply(definitions_, std::move(decoded));
-                  if (batch.size() != 0) batches.push_back(Encode(std::move(batch), taken));
-                });
+  DecodePackets(
+      memory, packets, definitions_, submit_tracker_, [&](Batch decoded, std::span<const Packet> taken) {
+        if (IsFromChecks(decoded, definitions_) || TracedFrame::Concerns(decoded, definitions_, filters))
+          return batches.push_back({.batch = std::move(decoded), .packets = taken});
+        Batch batch = filters.Apply(definitions_, std::move(decoded));
+        if (batch.size() != 0) batches.push_back(Encode(std::move(batch), taken));
+      });
   return batches;
 }
 

@@ -21,7 +21,7 @@ using BatchObserver = std::function<void(const Batch&, const Definitions&)>;
 class Drain {
  public:
   Drain(SubmitTracker& submit_tracker, CounterReporter& counters, ShaderRegistry& shaders, Link& link,
-        const CaptureFilter& capture_filter);
+        CaptureFilter& capture_filter);
 
   // These two must be called before the first submit. The drain thread calls `observer` with each batch that
   // is captured, and `action` after the last, however the run ends.
@@ -59,14 +59,14 @@ class Drain {
   CounterReporter& counters_;
   ShaderRegistry& shaders_;
   Link& link_;
-  const CaptureFilter& capture_filter_;
+  CaptureFilter& capture_filter_;
   std::vector<BatchObserver> observers_;
   std::vector<std::function<void()>> before_end_;
 
   Definitions definitions_;
   uint64_t definitions_version_ = 0;
   PacketShapes shapes_;
-  FindingsProcessor findings_{counters_, shaders_};
+  FindingsProcessor findings_{counters_, shaders_, capture_filter_.traced_frame()};
   const std::shared_ptr<WorkerPool> workers_ = WorkerPool::ForProcess();
   std::array<std::optional<LogScan>, kLogMemoryCount> scans_;
 };

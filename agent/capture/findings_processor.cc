@@ -56,8 +56,10 @@ std::vector<Batch> FindingsProcessor::Process(Batch batch, const FilterHistory& 
   batches.push_back(std::move(batch));
 
   shaders_.Refresh(definitions_, definitions_version_);
-  for (Batch& each : batches)
-    each = counters_.ApplyFindingCaps(filters.Apply(definitions_, std::move(each)), definitions_);
+  for (Batch& each : batches) {
+    each = traced_frame_.Apply(filters.Apply(definitions_, std::move(each)), definitions_, filters);
+    each = counters_.ApplyFindingCaps(each, definitions_, filters);
+  }
   std::erase_if(batches, [](const Batch& each) { return each.size() == 0; });
   return batches;
 }

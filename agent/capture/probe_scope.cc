@@ -1,14 +1,6 @@
 #include "agent/capture/probe_scope.h"
 
 namespace shaderlog::agent {
-namespace {
-
-bool ChoosesCommands(const Filter& filter) {
-  return !filter.dispatches.empty() || !filter.submits.empty() || !filter.frames.empty() ||
-         !filter.frame_steps.empty() || !filter.labels.empty();
-}
-
-}  // namespace
 
 uint32_t ProbeScope::FlagsFor(const Command& command, CommandTag tag, const Slot* slot,
                               const std::shared_ptr<const Filter>& filter) {
@@ -26,7 +18,9 @@ void ProbeScope::ExplainScope() {
     notices_.Add("scope",
                  "the trace has only invocation 0, or one fragment, of a command; run --thread or --pixel "
                  "chooses others");
-  if (probes_.trace && !ChoosesCommands(*filter_))
+  if (probes_.trace && TracesOneFrame(*filter_))
+    notices_.Add("scope", "the trace has only the first frame that covers the pixel; --frame chooses others");
+  else if (probes_.trace && !ChoosesCommands(*filter_))
     notices_.Add("scope",
                  "the trace has only each shader's first command; run --dispatch or --frame chooses others");
   if (probes_.checks.Has(Check::kRaces) && filter_->workgroups.empty()) {
@@ -38,6 +32,7 @@ void ProbeScope::ExplainScope() {
 
 uint32_t ProbeScope::TraceFlagsFor(const Command& command, const Slot* slot) {
   if (!probes_.trace) return 0;
+  if (TracesOneFrame(*filter_)) return traced_frame_.MayHold(command.origin) ? Slot::kTraced : 0;
   bool is_traced = ChoosesCommands(*filter_);
   const Use use(*command.origin.submit, slot);
   for (const ShaderId shader : command.origin.context->shaders)

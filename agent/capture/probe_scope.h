@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/capture/notices.h"
+#include "agent/capture/traced_frame.h"
 #include "lib/packet/packet.h"
 #include "lib/record/command.h"
 
@@ -14,7 +15,8 @@ namespace shaderlog::agent {
 // filter does, it adds a notice. For one submit at a time.
 class ProbeScope {
  public:
-  ProbeScope(const Probes& probes, Notices& notices) : probes_(probes), notices_(notices) {}
+  ProbeScope(const Probes& probes, Notices& notices, const TracedFrame& traced_frame)
+      : probes_(probes), notices_(notices), traced_frame_(traced_frame) {}
 
   // Returns the Slot flags that turn probes on, for a command that passes `filter`.
   uint32_t FlagsFor(const Command& command, CommandTag tag, const Slot* slot,
@@ -30,6 +32,7 @@ class ProbeScope {
 
   const Probes probes_;
   Notices& notices_;
+  const TracedFrame& traced_frame_;
   std::shared_ptr<const Filter> filter_;
   std::map<ShaderId, Use> first_uses_;  // Under that filter.
 };

@@ -97,11 +97,47 @@ class StoredCommands : public CommandSource {
   std::map<uint64_t, Command> loaded_;
 };
 
+// Returns the caps as the agent left them, going by the findings that are stored.
+FindingCaps CapsSoFar(RunReader reader, const FilterHistory& filters) {
+  const Definitions& definitions = *reader.definitions();
+  Interval sites = kEmptyInterval;
+  for (const auto& site : definitions.sites()) {
+    const auto id = static_cast<uint64_t>(site->id);
+    if (site->check()) sites = {std::min(sites.first, id), id};
+  }
+  FindingCaps caps;
+  if (sites == kEmptyInterval) return caps;
+
+  const auto count_findings = [&](const Batch& batch) {
+    FindingCaps::Counts ignored;
+    for (const auto& [key, count] : CountFindings(batch, definitions, filters))
+      caps.Admit(key, count, ignored);
+    return std::vector<Row>();
+  };
+  const Interval levels{static_cast<uint64_t>(Level::kWarn)};
+  for (const BlockRef& block :
+       reader.FindBlocks({.constraints = {{Field::kSite, {sites}}, {Field::kLevel, {levels}}}})) {
+    try {
+      reader.ReadRecords(block, Detail::kIds, count_findings);
+    } catch (const Error&) {
+      // Its findings are gone, which makes room for others.
+    }
+  }
+  return caps;
+}
+
 // Commits what the run's capture filters let through, a few batches at a time.
 class CaptureSink {
  public:
-  CaptureSink(Store& store, const Run& run, const Definitions& definitions, RunCounters& counters)
-      : store_(store), run_(run.id), filters_(run), definitions_(definitions), counters_(counters) {}
+  CaptureSink(Store& store, const RunPointer& stored, RunCounters& counters)
+      : store_(store),
+        run_(stored->run.id),
+        filters_(stored->run),
+        definitions_(*store.DefinitionsOf(*stored)),
+        counters_(counters),
+        caps_(CapsSoFar({store, stored}, filters_)) {}
+
+  const Definitions& definitions() const { return definitions_; }
 
   void Add(Batch batch) {
     constexpr size_t kBatchesPerCommit = 16;
@@ -110,8 +146,8 @@ class CaptureSink {
       counters_.uncounted_loss |= definitions_.site(table.site).kind() == SiteKind::kSharedAccess;
     batch = filters_.Apply(definitions_, std::move(batch));
     if (IsFromChecks(batch, definitions_))
-      batch = WithinCaps(batch, definitions_, [this](SiteId site, uint64_t count) {
-        return caps_.Admit(site, count, counters_.repeats);
+      batch = WithinCaps(batch, definitions_, filters_, [this](FindingCaps::Key key, uint64_t count) {
+        return caps_.Admit(key, count, counters_.repeats);
       });
     if (batch.size() != 0) update_.batches.push_back(PrepareBatch(std::move(batch), definitions_));
     if (update_.batches.size() >= kBatchesPerCommit) Commit();
@@ -127,24 +163,23 @@ class CaptureSink {
   Store& store_;
   RunId run_;
   FilterHistory filters_;
-  const Definitions& definitions_;
+  const Definitions definitions_;
   RunCounters& counters_;
   FindingCaps caps_;
   Update update_;
 };
 
-void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memory, RunCounters& counters) {
-  const std::shared_ptr<const Definitions> definitions = store.DefinitionsOf(*stored);
+void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memory, CaptureSink& sink,
+                  RunCounters& counters) {
   PacketShapes shapes;
-  shapes.Update(*definitions);
+  shapes.Update(sink.definitions());
   StoredCommands commands(store, stored);
-  CaptureSink sink(store, stored->run, *definitions, counters);
   PacketScanner scanner(memory, memory.header().epoch, stored->sequence);
   while (true) {
     std::vector<Packet> packets = scanner.Next(shapes, Gaps::kSkip);
     if (packets.empty()) break;
     SortPackets(memory, packets, commands.submitted());
-    DecodePackets(memory, packets, *definitions, commands,
+    DecodePackets(memory, packets, sink.definitions(), commands,
                   [&](Batch batch, std::span<const Packet>) { sink.Add(std::move(batch)); });
   }
   sink.Commit();
@@ -168,10 +203,11 @@ void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
   // Many programs may die together, and each copy of a log memory may be large.
   static Mutex one_copy_at_a_time;
   const MutexLock lock(one_copy_at_a_time);
+  CaptureSink sink(store, stored, counters);
   uint64_t lost = 0;
   for (const SharedLogMemory& log : OldestFirst(memory, logs)) {
     const LogCopy copy(memory, log);
-    StorePackets(store, stored, copy.memory(), counters);
+    StorePackets(store, stored, copy.memory(), sink, counters);
     lost += copy.memory().lost_records();
     if (lost <= counters.lost_gpu) continue;
     counters.lost_gpu = lost;

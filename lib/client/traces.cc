@@ -49,8 +49,9 @@ void ForEachStep(Client& client, const RunContents& traced, const std::vector<Fi
       if (static_cast<size_t>(table.site) > definitions.sites().size()) continue;
       const Site& site = definitions.site(table.site);
       if (!site.step() || table.columns.size() != site.words()) continue;
+      const std::span<const uint32_t> values = index.ValuesOf(row, words);
       visit({index.SectionOf(row), records->batch.invocations[row], site,
-             index.ValuesOf(row, words).subspan(site.extra_ids.words())});
+             values.subspan(site.extra_ids.words()), values.first(site.extra_ids.words())});
     }
   }
 }

@@ -22,6 +22,7 @@ struct TracedStep {
   uint64_t invocation;
   const Site& site;  // It has a Step.
   std::span<const uint32_t> arguments;
+  std::span<const uint32_t> extra_ids;
 };
 
 // Visits the steps that the filter selects, in the order of TraceRequest.

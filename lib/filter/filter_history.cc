@@ -24,9 +24,13 @@ void FilterHistory::Add(const FilterChange& change) {
 }
 
 const std::shared_ptr<const Filter>& FilterHistory::At(std::optional<uint64_t> submit) const {
+  return filters_.at(PeriodOf(submit));
+}
+
+uint64_t FilterHistory::PeriodOf(std::optional<uint64_t> submit) const {
   SHADERLOG_ASSERT(!filters_.empty());
   const auto after = submit ? filters_.upper_bound(*submit) : filters_.end();
-  return (after == filters_.begin() ? after : std::prev(after))->second;
+  return (after == filters_.begin() ? after : std::prev(after))->first;
 }
 
 void FilterHistory::ForgetBefore(uint64_t submit) {

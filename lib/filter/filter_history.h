@@ -23,6 +23,8 @@ class FilterHistory {
 
   // Returns the filter for a submit, or the latest filter if the submit is unknown.
   const std::shared_ptr<const Filter>& At(std::optional<uint64_t> submit) const;
+  // Returns the first submit that the same filter applies to, which tells it from the run's other filters.
+  uint64_t PeriodOf(std::optional<uint64_t> submit) const;
   // Drops the filters that apply only to earlier submits.
   void ForgetBefore(uint64_t submit);
 

@@ -36,10 +36,11 @@ TEST_F(CounterReporterTest, GpuLossAddsUpAndAsksForRoomForTheWorstOverflow) {
 }
 
 TEST_F(CounterReporterTest, FindingsPastASitesCapCountAsRepeats) {
-  EXPECT_EQ(counters_.AdmitFindings(SiteId{1}, 10), 10);
-  EXPECT_EQ(counters_.AdmitFindings(SiteId{2}, 16), 16);
-  EXPECT_EQ(counters_.AdmitFindings(SiteId{1}, 10), 6);
-  EXPECT_EQ(counters_.AdmitFindings(SiteId{1}, 1), 0);
+  EXPECT_EQ(counters_.AdmitFindings({SiteId{1}}, 10), 10);
+  EXPECT_EQ(counters_.AdmitFindings({SiteId{2}}, 16), 16);
+  EXPECT_EQ(counters_.AdmitFindings({SiteId{1}}, 10), 6);
+  EXPECT_EQ(counters_.AdmitFindings({.site = SiteId{1}, .period = 40}, 16), 16);
+  EXPECT_EQ(counters_.AdmitFindings({SiteId{1}}, 1), 0);
   EXPECT_EQ(counters_.Snapshot().repeats, (FindingCaps::Counts{{SiteId{1}, 5}}));
 }
 

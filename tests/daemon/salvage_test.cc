@@ -59,6 +59,24 @@ class SharedMemory {
     return packet;
   }
 
+  // Thread 0 logs `count` findings without arguments, under the invocation header of `header_key`.
+  void LogFindings(uint64_t dispatch, uint32_t header_key, uint32_t key, uint32_t count) {
+    const auto append = [&](uint32_t site_key, uint32_t tag, std::vector<uint32_t> words,
+                            auto payload_check) {
+      uint32_t& cursor = log.header().main_cursor;
+      const uint32_t check = HeaderCheck(kEpoch, cursor, site_key << 8 | 1, tag);
+      words.insert(words.begin(), {site_key << 8 | 1, tag, check, payload_check(words, check)});
+      std::ranges::copy(words, log.words() + cursor);
+      cursor += CompactPacketWords(static_cast<uint32_t>(words.size()) - kPacketHeaderWords);
+    };
+    const uint32_t invocation_header = log.header().main_cursor;
+    append(header_key, CommandTag(dispatch, CommandTag::Certainty::kExact).bits(),
+           {0, 0, 0, 63, 16384, 1, 1, 0, 0},
+           [](const auto& words, uint32_t check) { return PayloadCheck(words.data(), {}, 1, check); });
+    for (uint32_t i = 0; i < count; ++i)
+      append(key, invocation_header, {}, [](const auto&, uint32_t check) { return 2 * check; });
+  }
+
   // Copies the header and the log into the file.
   int Share() const {
     WriteAt(file_, 0, AsBytes(std::span(&header, 1)));
@@ -149,6 +167,25 @@ TEST_F(SalvageTest, PacketsAreStoredUnlessTheirMessageArrived) {
 TEST_F(SalvageTest, TheCaptureFilterStillApplies) {
   memory.Log(0, 1);
   EXPECT_EQ(Die(memory, {.uuid = "a", .filter = {{"thread", "..65"}}}).records, 12);
+}
+
+TEST_F(SalvageTest, FindingsGoOnFromTheAgentsCapsWhichEachFilterRenews) {
+  const Site header{
+      .id = SiteId{6}, .shader = kComputeShader, .key = 600, .detail = Site::InvocationHeader()};
+  const Site finding{
+      .id = SiteId{7}, .shader = kComputeShader, .key = 700, .level = Level::kWarn, .detail = Check::kNan};
+  memory.Queue(3, MessageOf(DefinitionList{{}, {header, finding}}));
+  const Record stored{{SampleCommand(0).origin, Stage::kCompute}, 0, finding.id};
+  memory.Queue(4, MessageOf(ToBatch(std::vector(10, stored))));
+  pb::AgentMessage change;
+  ToProto(FilterChange{.submit = 1}, change.mutable_filter_change());
+  memory.Queue(5, change);
+  memory.Queue(6, MessageOf(std::vector{SampleCommand(1)}));
+  for (const uint64_t dispatch : {0, 1}) memory.LogFindings(dispatch, header.key, finding.key, 20);
+
+  EXPECT_EQ(Die(memory).counters.repeats.at(finding.id), 14 + 4);
+  for (const char* submit : {"0", "1"})
+    EXPECT_EQ(Viewer().Query({{"site", "7"}, {"submit", submit}}).records.size(), kMaxFindingsOfSite);
 }
 
 TEST_F(SalvageTest, LossInLogMemoryIsCountedAndAHalfWrittenPacketIsFlagged) {

@@ -1,6 +1,7 @@
 #include "viewer-cli/render/trace_table.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "viewer-cli/render/analysis_results.h"
 
@@ -24,14 +25,29 @@ std::string TitleOf(const Invocation& invocation) {
   return text.substr(std::min(text.find(", "), text.size() - 2) + 2);
 }
 
+bool HaveSameCommand(const Invocation& a, const Invocation& b) {
+  return a.dispatch == b.dispatch && a.stage == b.stage;
+}
+
+// ", fragment 2 of 4 (sample 1)". `before` and `total` count the fragments at its pixel.
+std::string DescribeFragment(const TracedFragment& fragment, size_t before, size_t total) {
+  std::string text = fragment.count == 1 ? fmt::format(", fragment {} of {}", before + 1, total)
+                                         : fmt::format(", fragments {}..{} of {} with their steps mixed",
+                                                       before + 1, before + fragment.count, total);
+  const TraceCell& first = fragment.cells.front();
+  std::vector<std::string> ids;
+  auto word = first.extra_ids.begin();
+  if (first.site->extra_ids.view) ids.push_back(fmt::format("view {}", *word++));
+  if (first.site->extra_ids.sample) ids.push_back(fmt::format("sample {}", *word++));
+  return ids.empty() ? text : fmt::format("{} ({})", text, Join(ids, ", "));
+}
+
 }  // namespace
 
-TraceTable::TraceTable(Output& out, const Definitions& definitions) : out_(out), definitions_(definitions) {
-  SiteId function{};
+TraceTable::TraceTable(Output& out, const Definitions& definitions)
+    : out_(out), definitions_(definitions), code_(definitions) {
   for (const auto& site : definitions.sites()) {
     const Step* step = site->step();
-    if (step != nullptr && step->block && step->block->label == step->block->function) function = site->id;
-    function_of_.push_back(function);
     if (step == nullptr) continue;
     Widths& widths = widths_[site->shader];
     Widen(widths.place, PlaceIfAny(*site));
@@ -43,25 +59,49 @@ TraceTable::TraceTable(Output& out, const Definitions& definitions) : out_(out),
 void TraceTable::Add(const client::TracedStep& step) {
   const Invocation invocation{step.section.origin.dispatch, step.section.stage, step.section.grid,
                               step.invocation};
-  const bool same_command = !columns_.empty() && columns_[0].invocation.dispatch == invocation.dispatch &&
-                            columns_[0].invocation.stage == invocation.stage;
-  if (!same_command || columns_.back().invocation.key != invocation.key) {
-    if (!same_command || columns_.size() == kMaxColumns) Flush();
-    columns_.push_back({.invocation = invocation, .width = TitleOf(invocation).size()});
-  }
-  std::string value;
+  if (!HaveSameCommand(invocation, invocation_) || invocation.key != invocation_.key) EndInvocation();
+  invocation_ = invocation;
+  TraceCell cell{.site = &step.site, .extra_ids = {step.extra_ids.begin(), step.extra_ids.end()}};
   if (!step.site.step()->type.empty()) {
-    step.site.format.AppendMessage(value, step.arguments);
-    value.erase(0, step.site.step()->Opening().size());
-    value = Printable(value);
+    step.site.format.AppendMessage(cell.value, step.arguments);
+    cell.value = Printable(cell.value.erase(0, step.site.step()->Opening().size()));
   }
-  Widen(columns_.back().width, value);
-  columns_.back().cells.push_back({&step.site, std::move(value)});
+  if (step.site.step()->block && !step.arguments.empty()) cell.previous_block = step.arguments[0];
+  cells_.push_back(std::move(cell));
+}
+
+void TraceTable::Flush() {
+  EndInvocation();
+  PrintTable();
+}
+
+void TraceTable::EndInvocation() {
+  if (cells_.empty()) return;
+  if (invocation_.stage != Stage::kFragment) return AddColumn(std::exchange(cells_, {}), "");
+  std::vector<TracedFragment> fragments = code_.SplitFragments(std::exchange(cells_, {}));
+  size_t total = 0;
+  for (const TracedFragment& fragment : fragments) total += fragment.count;
+  size_t before = 0;
+  for (TracedFragment& fragment : fragments) {
+    std::string which = total == 1 ? "" : DescribeFragment(fragment, before, total);
+    AddColumn(std::move(fragment.cells), std::move(which));
+    before += fragment.count;
+  }
+}
+
+void TraceTable::AddColumn(std::vector<TraceCell> cells, std::string fragment) {
+  const bool may_join = !columns_.empty() && columns_.size() < kMaxColumns && fragment.empty() &&
+                        columns_[0].fragment.empty() && HaveSameCommand(columns_[0].invocation, invocation_);
+  if (!may_join) PrintTable();
+  Column column{invocation_, std::move(cells), std::move(fragment)};
+  column.width = TitleOf(invocation_).size();
+  for (const TraceCell& cell : column.cells) Widen(column.width, cell.value);
+  columns_.push_back(std::move(column));
 }
 
 // Rows are ordered as a GPU would run them: the invocations that are furthest behind in the code go next. So
 // invocations part at a branch, and meet again after it.
-void TraceTable::Flush() {
+void TraceTable::PrintTable() {
   if (columns_.empty()) return;
   PrintHeading();
   for (Column& column : columns_) LookAhead(column);
@@ -77,7 +117,7 @@ void TraceTable::Flush() {
 
 void TraceTable::LookAhead(Column& column) const {
   if (column.next == column.cells.size()) return column.stack.clear();
-  const auto function_of = [&](SiteId site) { return function_of_[static_cast<size_t>(site) - 1]; };
+  const auto function_of = [&](SiteId site) { return code_.FunctionOf(site); };
   const SiteId next = column.cells[column.next].site->id;
   column.stack.erase(std::ranges::find(column.stack, function_of(next), function_of), column.stack.end());
   column.stack.push_back(next);
@@ -91,7 +131,7 @@ void TraceTable::PrintHeading() {
   const Shader& shader = definitions_.shader(first.shader);
   const Invocation& invocation = columns_[0].invocation;
   const std::string what = fmt::format("{} shader {}", kStageNames[shader.stage], Printable(shader.entry));
-  if (columns_.size() == 1) return PrintLine(Describe(invocation) + ": " + what);
+  if (columns_.size() == 1) return PrintLine(Describe(invocation) + columns_[0].fragment + ": " + what);
 
   PrintLine(
       fmt::format("dispatch {}: {}", invocation.dispatch ? std::to_string(*invocation.dispatch) : "?", what));

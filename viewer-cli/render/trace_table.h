@@ -7,11 +7,13 @@
 #include "lib/client/traces.h"
 #include "lib/record/analysis.h"
 #include "viewer-cli/render/output.h"
+#include "viewer-cli/render/trace_fragments.h"
 
 namespace shaderlog::cli {
 
-// Prints traces, with up to kMaxColumns invocations of a command side by side. The text depends only on the
-// shader and what it did. The constructor's arguments must outlive it.
+// Prints traces, with up to kMaxColumns invocations of a command side by side. Where a draw has several
+// fragments at one pixel, each has a table of its own. The text depends only on the shader and what it did.
+// The constructor's arguments must outlive it.
 class TraceTable {
  public:
   static constexpr size_t kMaxColumns = 8;
@@ -24,14 +26,11 @@ class TraceTable {
   void Flush();
 
  private:
-  struct Cell {
-    const Site* site = nullptr;
-    std::string value;
-  };
   // The steps of one invocation, and how far they have been printed.
   struct Column {
     Invocation invocation;
-    std::vector<Cell> cells;
+    std::vector<TraceCell> cells;
+    std::string fragment;  // Which of its pixel's fragments it is, if there are several.
     size_t next = 0;
     std::vector<SiteId> stack;  // The last step of each function that it is in, and then the next step.
     size_t width = 0;
@@ -40,6 +39,9 @@ class TraceTable {
     size_t place = 0, instruction = 0, type = 0;
   };
 
+  void EndInvocation();
+  void AddColumn(std::vector<TraceCell> cells, std::string fragment);
+  void PrintTable();
   void LookAhead(Column& column) const;
   void PrintHeading();
   void PrintRow(const std::vector<SiteId>& stack);
@@ -48,10 +50,13 @@ class TraceTable {
 
   Output& out_;
   const Definitions& definitions_;
-  std::vector<SiteId> function_of_;  // For each site, the first site of its function.
+  const TracedCode code_;
   // Widths come from all of a shader's sites, so that two traces of it line up wherever they agree.
   std::map<ShaderId, Widths> widths_;
   std::vector<Column> columns_;
+  // The latest invocation, and its steps so far.
+  Invocation invocation_;
+  std::vector<TraceCell> cells_;
   SourceLine shown_line_;
   bool is_first_table_ = true;
 };

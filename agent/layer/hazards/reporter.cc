@@ -124,7 +124,8 @@ void HazardReporter::Report(const Hazard& hazard) {
     defined.detail = Check::kHazards;
     site = capture_.shaders().DefineSite(std::move(defined));
   }
-  if (capture_.counters().AdmitFindings(site, 1) == 0) return;
+  const uint64_t period = capture_.capture_filter().history()->PeriodOf(command.origin.submit);
+  if (capture_.counters().AdmitFindings({site, period}, 1) == 0) return;
   log_.Send(*command.filter, {.shader = shader, .origin = command.origin}, [&](MessageBatcher& out) {
     out.Add(site, std::nullopt, message.words());
     return BufferLoss();
