@@ -9,10 +9,13 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 #include <cstdio>
+#include <sstream>
 
 #include "daemon/settings.h"
+#include "lib/base/columns.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
+#include "lib/manual/fit_help.h"
 #include "lib/manual/manual_flag.h"
 
 namespace shaderlog::daemon {
@@ -41,7 +44,16 @@ std::optional<ServerOptions> ParseArguments(int argc, char** argv) {
         ->group("Settings");
   }
   app.set_version_flag("--version", "shaderlogd " SHADERLOG_VERSION);
-  manual::AddManualFlag(app);
+  const manual::Details details{{&app,
+                                 "shaderlogd stores the records that programs under shaderlog send it, and "
+                                 "answers the shaderlog command's "
+                                 "queries. It needs no configuration. It keeps its store under --max-size by "
+                                 "evicting the oldest records.\n"
+                                 "A shaderlog command that finds no daemon starts one, which exits after ten "
+                                 "idle minutes. Started by hand or "
+                                 "by systemd, it runs in the foreground. With --listen it also takes runs "
+                                 "from other machines, over TLS."}};
+  manual::AddManualFlag(app, details);
   app.footer(
       "Each setting is also a key of the file, such as max-size, and a variable, such as "
       "SHADERLOG_MAX_SIZE.\nFlags override variables, and those the file.\n\n"
@@ -49,7 +61,9 @@ std::optional<ServerOptions> ParseArguments(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    WriteAll(STDOUT_FILENO, manual::FitHelp(text.str(), TerminalWidth(STDOUT_FILENO)));
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     Fail<UsageError>("{}; see shaderlogd --help", error.what());

@@ -13,7 +13,7 @@ build_for_tests() {
   install_packages "${build_packages[@]}" bash-completion binutils chromium-common ffmpeg glmark2-x11 graphviz iproute2 \
     libgl1-mesa-dri libgmock-dev libgtest-dev libxcb1-dev man-db openssl procps python3-numpy python3-pytest \
     python3-pytest-timeout python3-pytest-xdist systemd time tzdata vkd3d-demos vulkan-tools vulkan-validationlayers \
-    x11-apps xvfb zsh
+    less x11-apps xvfb zsh
   if [[ ! -e /usr/sbin/clickhouse-server ]]; then
     install_packages clickhouse-server
     # The package starts a service. The tests start servers of their own.

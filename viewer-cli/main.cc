@@ -10,22 +10,37 @@
 #include <csignal>
 #include <list>
 #include <optional>
+#include <set>
 
 #include "lib/base/error.h"
 #include "lib/base/spelling.h"
 #include "lib/base/text.h"
+#include "lib/manual/fit_help.h"
 #include "lib/manual/manual_flag.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/common/exit_status.h"
+#include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/output.h"
+#include "viewer-cli/render/pager.h"
 
 namespace shaderlog::cli {
 namespace {
 
+constexpr std::string_view kDescription =
+    "shaderlog captures what Vulkan shaders print, stores it with the dispatch and the invocation that it "
+    "came "
+    "from, and searches it. 'shaderlog run' starts a program under capture. The other commands read the "
+    "store, "
+    "through a daemon that they start if none is running.\n"
+    "Data goes to stdout, and notices go to stderr. On a terminal, long output goes through "
+    "$SHADERLOG_PAGER, "
+    "$PAGER or less. The exit status is 0 on success, 1 on failure and 2 for bad usage, unless a command's "
+    "page says otherwise.";
+
 class HelpFormatter : public CLI::Formatter {
  public:
   HelpFormatter() {
-    column_width(30);
+    column_width(manual::kHelpColumn);
     label("SUBCOMMAND", "COMMAND");
     label("Positionals", "Operands");
   }
@@ -40,7 +55,7 @@ class HelpFormatter : public CLI::Formatter {
   }
 };
 
-void AddFlag(CLI::App& app, const Flag& flag) {
+const CLI::Option* AddFlag(CLI::App& app, const Flag& flag) {
   const auto set = [flag](const std::string& value) {
     try {
       flag.set(value);
@@ -60,7 +75,7 @@ void AddFlag(CLI::App& app, const Flag& flag) {
     option = app.add_option(std::string(Trim(flag.names, "[]")), set_each, flag.help)->type_name(flag.syntax);
     option->take_all()->required(option->get_positional() && !flag.names.starts_with('['));
   }
-  option->group(flag.group);
+  return option->group(flag.group);
 }
 
 std::string ExamplesFooter(std::string_view examples) {
@@ -78,7 +93,8 @@ class CommandLine {
     root_.footer(
         ExamplesFooter("shaderlog run -- ./app\nshaderlog query --thread 37\nshaderlog query --help"));
     AddEndpointFlags(root_);
-    manual::AddManualFlag(root_);
+    AddPagerFlag(root_, Paging::kOn);
+    manual::AddManualFlag(root_, details_);
     for (const SubcommandInfo* info : kSubcommands) Add(*info);
   }
 
@@ -91,6 +107,7 @@ class CommandLine {
       words.erase(words.begin());
       words.emplace_back("--help");
     }
+    JoinLists(words);
     std::ranges::reverse(words);
     try {
       root_.parse(words);
@@ -115,6 +132,8 @@ class CommandLine {
       RefuseLeftovers(rest);
     }
     if (entry == nullptr) Fail<UsageError>("a command is missing; '{} --help' lists them", Typed());
+    std::optional<Pager> pager;
+    if (entry->paging == Paging::kOn && !no_pager_) pager.emplace();
     return entry->command->Execute(Endpoints(endpoint_options_));
   }
 
@@ -122,6 +141,7 @@ class CommandLine {
   struct Entry {
     CLI::App* app;
     std::unique_ptr<Subcommand> command;
+    Paging paging;
     Syntax syntax;
   };
 
@@ -147,12 +167,50 @@ class CommandLine {
       CLI::App* parent = path.empty() ? &root_ : path.back();
       path.push_back(parent->add_subcommand(std::string(word), std::string(info.summary)));
       path.back()->footer(ExamplesFooter(info.examples))->require_subcommand(0, 1);
+      details_[path.back()] = info.description;
     }
-    Entry& entry = entries_.emplace_back(Entry{path.back(), info.make()});
+    Entry& entry = entries_.emplace_back(Entry{path.back(), info.make(), info.paging});
     entry.syntax = entry.command->Declare();
     entry.app->prefix_command(entry.syntax.program != nullptr);
-    for (const Flag& flag : entry.syntax.flags) AddFlag(*entry.app, flag);
-    for (CLI::App* app : path) AddEndpointFlags(*app);
+    for (const Flag& flag : entry.syntax.flags) {
+      const CLI::Option* option = AddFlag(*entry.app, flag);
+      if (flag.is_list) lists_.insert(option);
+    }
+    for (CLI::App* app : path) {
+      AddEndpointFlags(*app);
+      AddPagerFlag(*app, info.paging);
+    }
+  }
+
+  // Every command takes it, for its --help if for nothing else.
+  void AddPagerFlag(CLI::App& app, Paging paging) {
+    Flag flag = Switch("--no-pager", "Don't send long output through a pager [$SHADERLOG_PAGER]", no_pager_);
+    if (paging == Paging::kOff) flag.group.clear();
+    AddFlag(app, flag);
+  }
+
+  // Puts together each list that the shell split at its commas, as it does "--pixel 100, 100".
+  void JoinLists(std::vector<std::string>& words) const {
+    const CLI::App* app = &root_;
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      if (!word->starts_with('-')) {
+        if (app->get_prefix_command()) return;  // The rest is another program's.
+        const auto named =
+            app->get_subcommands([&](const CLI::App* command) { return command->get_name() == *word; });
+        if (!named.empty()) app = named.front();
+        continue;
+      }
+      const size_t equals = word->find('=');
+      const CLI::Option* option = app->get_option_no_throw(word->substr(0, equals));
+      if (option == nullptr || option->get_items_expected_max() == 0) continue;
+      if (equals == std::string::npos && ++word == words.end()) return;
+      if (!lists_.contains(option)) continue;
+      for (auto next = word + 1;
+           next != words.end() && !next->starts_with('-') && (word->ends_with(',') || next->starts_with(','));
+           next = words.erase(next)) {
+        *word += *next;
+      }
+    }
   }
 
   const Entry* Chosen() const {
@@ -198,13 +256,18 @@ class CommandLine {
     std::ostringstream text;
     root_.exit(request, text);
     Output out(STDOUT_FILENO);
-    out.text() = text.str();
+    std::optional<Pager> pager;
+    if (!no_pager_ && dynamic_cast<const CLI::CallForHelp*>(&request) != nullptr) pager.emplace();
+    out.text() = manual::FitHelp(text.str(), out.width());
     out.Flush();
     return 0;
   }
 
   CLI::App root_{"shaderlog: capture, follow and search the printf output of Vulkan shaders", "shaderlog"};
   std::list<Entry> entries_;
+  manual::Details details_{{&root_, kDescription}};
+  std::set<const CLI::Option*> lists_;
+  bool no_pager_ = false;
   client::EndpointOptions endpoint_options_;
 };
 

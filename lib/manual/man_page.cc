@@ -67,9 +67,14 @@ std::string NameAndSynopsis(const Command& command) {
   if (command.runs_program)
     usage += fmt::format(" {} {} [{}]...", Bold("--"), Italic("PROGRAM"), Italic("ARG"));
 
-  std::string out = fmt::format(".SH NAME\n{} \\- {}\n.SH SYNOPSIS\n{}\n", Roff(name), Roff(summary), usage);
-  if (summary != description) out += Section("Description") + Roff(description) + '\n';
-  return out;
+  return fmt::format(".SH NAME\n{} \\- {}\n.SH SYNOPSIS\n{}\n", Roff(name), Roff(summary), usage);
+}
+
+std::string Description(const Command& command) {
+  std::vector<std::string> paragraphs;
+  for (const std::string_view paragraph : Split(command.details, '\n'))
+    paragraphs.push_back(Roff(paragraph) + '\n');
+  return Section("Description") + Join(paragraphs, ".PP\n");
 }
 
 std::string CommandsAndOperands(const Command& command) {
@@ -130,8 +135,8 @@ std::string ManPage(const Command& command) {
   // With no date, builds are reproducible. Hyphenation would break the names of options.
   return fmt::format(".TH {} 1 \"\" \"shaderlog {}\" \"shaderlog manual\"\n.nh\n.ad l\n",
                      Roff(Capitals(Join(command.words, "-"))), SHADERLOG_VERSION) +
-         NameAndSynopsis(command) + CommandsAndOperands(command) + Options(command.options) +
-         Footer(command.footer) + SeeAlso(command);
+         NameAndSynopsis(command) + Description(command) + CommandsAndOperands(command) +
+         Options(command.options) + Footer(command.footer) + SeeAlso(command);
 }
 
 }  // namespace shaderlog::manual

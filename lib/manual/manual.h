@@ -14,11 +14,12 @@ struct Parameter {
   std::string group;  // Its heading in --help.
 };
 
-// A program or one of its subcommands, with everything that --help says about it.
+// A program or one of its subcommands, with everything that the manual says about it.
 struct Command {
   std::vector<std::string> words;  // "shaderlog", "daemon", "stop"
   std::string description;
-  std::string footer;  // As in --help: headings end with a colon, and examples are indented.
+  std::string details;  // What only its man page says. A newline starts a paragraph.
+  std::string footer;   // As in --help: headings end with a colon, and examples are indented.
   std::vector<Parameter> operands;
   std::vector<Parameter> options;
   bool runs_program = false;  // It ends with another program's command line.

@@ -3,10 +3,15 @@
 #pragma once
 
 #include <CLI/App.hpp>
+#include <map>
+#include <string_view>
 
 #include "lib/manual/manual.h"
 
 namespace shaderlog::manual {
+
+// Each command's Command::details.
+using Details = std::map<const CLI::App*, std::string_view>;
 
 inline Parameter Describe(const CLI::Option& option) {
   Parameter parameter{.help = option.get_description(), .group = option.get_group()};
@@ -18,10 +23,11 @@ inline Parameter Describe(const CLI::Option& option) {
 }
 
 // Describes a command, without the parts that --help hides. `words` name its parent.
-inline Command Describe(const CLI::App& app, std::vector<std::string> words = {}) {
+inline Command Describe(const CLI::App& app, const Details& details, std::vector<std::string> words = {}) {
   words.push_back(app.get_name());
   Command command{.words = std::move(words),
                   .description = app.get_description(),
+                  .details = std::string(details.at(&app)),
                   .footer = app.get_footer(),
                   .runs_program = app.get_prefix_command()};
   for (const CLI::Option* option : app.get_options()) {
@@ -29,15 +35,16 @@ inline Command Describe(const CLI::App& app, std::vector<std::string> words = {}
     (option->nonpositional() ? command.options : command.operands).push_back(Describe(*option));
   }
   for (const CLI::App* member : app.get_subcommands(nullptr)) {
-    if (!member->get_group().empty()) command.commands.push_back(Describe(*member, command.words));
+    if (!member->get_group().empty()) command.commands.push_back(Describe(*member, details, command.words));
   }
   return command;
 }
 
 // Adds the hidden option `--write-manual FOLDER`, which the build uses. Like --help, it ends the parse.
-inline void AddManualFlag(CLI::App& app) {
-  const auto write = [&app](const std::string& folder) {
-    WriteManual(Describe(app), folder);
+// `details` must outlive the parse.
+inline void AddManualFlag(CLI::App& app, const Details& details) {
+  const auto write = [&app, &details](const std::string& folder) {
+    WriteManual(Describe(app, details), folder);
     throw CLI::Success();
   };
   app.add_option_function<std::string>("--write-manual", write)->group("");

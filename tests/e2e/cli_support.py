@@ -3,6 +3,7 @@
 import os
 import pty
 import subprocess
+import termios
 import time
 
 HELLO, HELLO_RECORDS = "hello.spv --groups=3,2,2 --commands=4 --frames=2", 1536
@@ -25,12 +26,14 @@ def daemon_pid(box):
 
 
 class Terminal:
-    """Starts a command on a pseudo-terminal that is its controlling one."""
+    """Starts a command on a pseudo-terminal that is its controlling one. It has no pager unless `env` names one."""
 
-    def __init__(self, box, *command, env=None):
+    def __init__(self, box, *command, env=None, columns=0, rows=0):
         self.master, slave = pty.openpty()
+        termios.tcsetwinsize(slave, (rows, columns))
+        env = {"TERM": "xterm", "NO_COLOR": "", "PAGER": ""} | (env or {})
         self.process = box.start(["setsid", "--ctty", "--wait", *command], stdin=slave, stdout=slave,
-                                 stderr=slave, env={"TERM": "xterm", "NO_COLOR": ""} | (env or {}))
+                                 stderr=slave, env=env)
         os.close(slave)
 
     def read(self, until=None, pause=0):

@@ -110,7 +110,10 @@ def test_colour_is_for_terminals_that_want_it(box):
     box.run(vkplay(PANIC))
     query = [SHADERLOG, "query", "--level", "fatal"]
     assert "\x1b[1;31m[Rust panicked" in Terminal(box, *query).read()
-    assert Terminal(box, *query, env={"NO_COLOR": "1"}).read() == "frame 0  " + box.call(query).stdout
+    piped = box.call(query).stdout
+    assert piped.count("\n") == 1 and piped.endswith("\\n      in main()\n")
+    # On a terminal, the backtrace has lines of its own.
+    assert Terminal(box, *query, env={"NO_COLOR": "1"}).read() == "frame 0  " + piped.replace("\\n", "\n    ")
 
 
 @pytest.mark.main_job

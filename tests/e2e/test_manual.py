@@ -62,6 +62,8 @@ def test_each_command_s_page_says_all_that_its_help_does(box):
         for line in re.findall(r"^  (.+)", text, re.M):
             last_column = " ".join(re.split(r"  +", line)[-1].split())
             assert re.sub(r"^(-\w),", r"\1, ", last_column) in words, page
+        description = re.search(r"^DESCRIPTION\n(.*?)^\S", shown.stdout, re.M | re.S)
+        assert description and len(description.group(1).split()) >= 20, page
         assert all(option in words for option in long_options(text)), page
 
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "lib/base/bytes.h"
+#include "lib/base/columns.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/spelling.h"
@@ -88,6 +89,22 @@ TEST(Time, TakesDaysByNameAndTimesOfDay) {
   EXPECT_EQ(ParseTime("9:05:07", now), local("2028-03-01 09:05:07"));
   for (const char* text : {"25:00", "10:", ":", "todays", "today noon"})
     EXPECT_THROW(ParseTime(text, now), UsageError) << text;
+}
+
+TEST(Columns, WideCharactersTakeTwoAndCombiningOnesNone) {
+  EXPECT_EQ(DisplayWidth("größer"), 6);
+  EXPECT_EQ(DisplayWidth("影a"), 3);
+  EXPECT_EQ(DisplayWidth("e\u0301"), 1);
+}
+
+TEST(Columns, WrapsAtSpacesOrElseBetweenCharacters) {
+  using Lines = std::vector<std::string_view>;
+  EXPECT_EQ(Wrap("one two  three", 7), (Lines{"one two", "three"}));
+  EXPECT_EQ(Wrap("a bcdefg", 4), (Lines{"a", "bcde", "fg"}));
+  EXPECT_EQ(Wrap("影の描", 5), (Lines{"影の", "描"}));
+  EXPECT_EQ(Wrap("影の", 1), (Lines{"影", "の"}));
+  EXPECT_EQ(Wrap("ae\u0301b", 2), (Lines{"ae\u0301", "b"}));
+  EXPECT_EQ(Wrap("", 3), Lines{""});
 }
 
 TEST(Text, NearestNamesAreAFewSlipsAway) {

@@ -115,9 +115,14 @@ class CfgCommand : public Subcommand {
 }  // namespace
 
 const SubcommandInfo kCfgCommand{
-    "cfg", "Write a shader's control-flow graph for Graphviz, with a traced run's counts",
+    "cfg",
+    "Write a shader's control-flow graph for Graphviz, with a traced run's counts",
     "shaderlog cfg --shader 9f2c41d0 | dot -Tsvg > flow.svg\n"
     "shaderlog cfg blur.spv | dot -Tpng > flow.png",
-    Make<CfgCommand>};
+    Make<CfgCommand>,
+    "Writes a shader's control flow as Graphviz DOT, from a SPIR-V file or a traced run. For a run, it "
+    "counts how often the matching invocations took each block and edge, and draws those never reached in "
+    "grey.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

@@ -136,11 +136,14 @@ class CredentialsCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kCredentialsCommand{"credentials",
-                                         "Make a certificate and tokens for a server that other machines use",
-                                         "shaderlog credentials\n"
-                                         "shaderlog credentials --host logs.example --host 10.0.0.5\n"
-                                         "shaderlog credentials --renew --host logs.example",
-                                         Make<CredentialsCommand>};
+const SubcommandInfo kCredentialsCommand{
+    "credentials", "Make a certificate and tokens for a server that other machines use",
+    "shaderlog credentials\n"
+    "shaderlog credentials --host logs.example --host 10.0.0.5\n"
+    "shaderlog credentials --renew --host logs.example",
+    Make<CredentialsCommand>,
+    "Writes what a server for other machines needs: a certificate, its key, a token for sending runs and "
+    "a token for reading them. Copy the certificate and one token to each client, and start the server "
+    "with 'shaderlogd --listen'."};
 
 }  // namespace shaderlog::cli

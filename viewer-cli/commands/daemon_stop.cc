@@ -23,8 +23,10 @@ class DaemonStopCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kDaemonStopCommand{"daemon stop",
-                                        "'daemon stop' ends the daemon; its records stay on disk",
-                                        "shaderlog daemon stop", Make<DaemonStopCommand>};
+const SubcommandInfo kDaemonStopCommand{
+    "daemon stop", "'daemon stop' ends the daemon; its records stay on disk", "shaderlog daemon stop",
+    Make<DaemonStopCommand>,
+    "Ends the daemon, and returns once its socket and its store are free. The records stay on disk, and "
+    "the next command that needs a daemon starts one."};
 
 }  // namespace shaderlog::cli

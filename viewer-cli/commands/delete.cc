@@ -28,9 +28,12 @@ class DeleteCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kDeleteCommand{"delete", "Remove runs from the store",
-                                    "shaderlog delete --run 3\n"
-                                    "shaderlog delete --run ..20",
-                                    Make<DeleteCommand>};
+const SubcommandInfo kDeleteCommand{
+    "delete", "Remove runs from the store",
+    "shaderlog delete --run 3\n"
+    "shaderlog delete --run ..20",
+    Make<DeleteCommand>,
+    "Removes the runs that --run names, which may be a list, a range, last or all. It refuses a run that "
+    "is still running, or that has yet to reach its server."};
 
 }  // namespace shaderlog::cli

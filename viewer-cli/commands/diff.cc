@@ -120,11 +120,18 @@ class DiffCommand : public Subcommand {
 }  // namespace
 
 const SubcommandInfo kDiffCommand{
-    "diff", "Find where two runs or frames differ; exit 0 if nowhere, 1 if so, 2 if unsure",
+    "diff",
+    "Find where two runs or frames differ; exit 0 if nowhere, 1 if so, 2 if unsure",
     "shaderlog diff 1 2\n"
     "shaderlog diff last@100 last@101\n"
     "shaderlog diff last --reference expected.npy --arg sum --rtol 1e-5\n"
     "shaderlog diff 4 last --ulps 2 --dispatch 10..",
-    Make<DiffCommand>};
+    Make<DiffCommand>,
+    "Compares two runs or two frames, and shows the first record that differs. Records pair up by "
+    "dispatch, invocation and program order, so scheduling doesn't matter. With --reference, it compares "
+    "one argument of a run with a NumPy array.\n"
+    "The exit status is 0 if they are the same and 1 if they differ. It is 2 on an error, or if missing "
+    "records make the answer unsure.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

@@ -36,25 +36,29 @@ void AddSize(JsonFields& fields, const Work& work) {
 class DispatchesCommand : public ListingCommand {
  public:
   Syntax Declare() override {
-    return {WithFilters(
-        {ListingFormatFlag(json_),
-         Switch("-v", "Show each one's buffers and the barriers between, from a run with --check hazards",
-                verbose_)},
-        terms_)};
+    std::vector<Flag> flags = FormFlags();
+    flags.push_back(Switch(
+        "-v", "Show each one's buffers and the barriers between, from a run with --check hazards", verbose_));
+    return {WithFilters(std::move(flags), terms_)};
   }
 
  private:
   std::vector<Column> Columns() const override {
     return {RunIdColumn(filter_),
             {"DISPATCH", Column::kNumber},
-            {"SUBMIT", Column::kNumber},
+            {"SUBMIT", Column::kNumber, Column::kOptional},
             {"FRAME", Column::kNumber},
-            {"TYPE"},
+            {"TYPE", Column::kText, Column::kOptional},
             {"SIZE"},
             {"RECORDS", Column::kNumber},
             {"STATE"},
             {"SHADERS"},
             {"LABELS"}};
+  }
+
+  std::string_view FieldNames() const override {
+    return "run dispatch submit frame time type indirect vertices indices instances rays groups "
+           "first_group shaders pipeline labels records finished barriers buffers unchecked omitted";
   }
 
   void List(Client& client, Listing& listing) override {
@@ -155,11 +159,16 @@ class DispatchesCommand : public ListingCommand {
 
 }  // namespace
 
-const SubcommandInfo kDispatchesCommand{"dispatches",
-                                        "List a run's dispatches, draws and traces, logging or not",
-                                        "shaderlog dispatches --frame 3\n"
-                                        "shaderlog dispatches --level error\n"
-                                        "shaderlog dispatches -v --dispatch 4..6",
-                                        Make<DispatchesCommand>};
+const SubcommandInfo kDispatchesCommand{
+    "dispatches",
+    "List a run's dispatches, draws and traces, logging or not",
+    "shaderlog dispatches --frame 3\n"
+    "shaderlog dispatches --level error\n"
+    "shaderlog dispatches -v --dispatch 4..6",
+    Make<DispatchesCommand>,
+    "Lists each dispatch, draw and ray-tracing command of the latest run, with its size and its number of "
+    "matching records. A filter on invocations, sites, levels or values keeps only the commands that have "
+    "such records. After a hang or a crash, the unfinished ones are the suspects.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

@@ -172,8 +172,11 @@ class DoctorCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kDoctorCommand{"doctor",
-                                    "Check the loader, the layer, the daemon and each device by logging",
-                                    "shaderlog doctor", Make<DoctorCommand>};
+const SubcommandInfo kDoctorCommand{
+    "doctor", "Check the loader, the layer, the daemon and each device by logging", "shaderlog doctor",
+    Make<DoctorCommand>,
+    "Checks the Vulkan loader, the drivers, the layer and the daemon. Then, on each device, it runs a "
+    "built-in shader through the layer and finds its records in the store. Each failure comes with a "
+    "remedy. It deletes its own runs afterwards."};
 
 }  // namespace shaderlog::cli

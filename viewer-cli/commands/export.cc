@@ -61,10 +61,13 @@ std::vector<Run> SaveCapture(Client& client, std::vector<FilterTerm> filter, Out
   return saved;
 }
 
-const SubcommandInfo kExportCommand{"export",
-                                    "Write whole runs to a file, the latest unless --run says otherwise",
-                                    "shaderlog export --run 3 bug.shaderlog\n"
-                                    "shaderlog export - | ssh laptop shaderlog import -",
-                                    Make<ExportCommand>};
+const SubcommandInfo kExportCommand{
+    "export", "Write whole runs to a file, the latest unless --run says otherwise",
+    "shaderlog export --run 3 bug.shaderlog\n"
+    "shaderlog export - | ssh laptop shaderlog import -",
+    Make<ExportCommand>,
+    "Writes whole runs to a capture file, with their sites, dispatches, notices and counts of loss, for "
+    "'shaderlog import' to read on any machine. An older file of that name is replaced only once the new "
+    "one is whole. A FILE of - is stdout."};
 
 }  // namespace shaderlog::cli

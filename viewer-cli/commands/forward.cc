@@ -56,9 +56,13 @@ class ForwardCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kForwardCommand{"forward", "Copy the records and runs that are new to ClickHouse",
-                                     "shaderlog forward --clickhouse http://logs:8123\n"
-                                     "shaderlog forward --clickhouse https://logs:8443 --level warn --follow",
-                                     Make<ForwardCommand>};
+const SubcommandInfo kForwardCommand{
+    "forward", "Copy the records and runs that are new to ClickHouse",
+    "shaderlog forward --clickhouse http://logs:8123\n"
+    "shaderlog forward --clickhouse https://logs:8443 --level warn --follow",
+    Make<ForwardCommand>,
+    "Copies records and runs to a ClickHouse server, and creates its two tables if they are missing. A "
+    "cursor file remembers what has been sent, so each call sends only what is new. A slow or dead server "
+    "never holds up capture, since the records wait in the store."};
 
 }  // namespace shaderlog::cli

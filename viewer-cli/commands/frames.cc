@@ -12,11 +12,15 @@ class FramesCommand : public ListingCommand {
     return {RunIdColumn(filter_),
             {"FRAME", Column::kNumber},
             {"STARTED"},
-            {"SUBMITS", Column::kNumber},
+            {"SUBMITS", Column::kNumber, Column::kOptional},
             {"DISPATCHES", Column::kNumber},
-            {"FIRST DISPATCH", Column::kNumber},
+            {"FIRST DISPATCH", Column::kNumber, Column::kOptional},
             {"RECORDS", Column::kNumber},
             {"STATE"}};
+  }
+
+  std::string_view FieldNames() const override {
+    return "run frame time submits first_submit dispatches first_dispatch records finished";
   }
 
   void List(Client& client, Listing& listing) override {
@@ -57,10 +61,15 @@ class FramesCommand : public ListingCommand {
 
 }  // namespace
 
-const SubcommandInfo kFramesCommand{"frames",
-                                    "List a run's frames, with their dispatches and records counted",
-                                    "shaderlog frames\n"
-                                    "shaderlog frames --where 'isnan(weight)'",
-                                    Make<FramesCommand>};
+const SubcommandInfo kFramesCommand{
+    "frames",
+    "List a run's frames, with their dispatches and records counted",
+    "shaderlog frames\n"
+    "shaderlog frames --where 'isnan(weight)'",
+    Make<FramesCommand>,
+    "Lists each frame of the latest run that has a dispatch or a record, and counts what matches the "
+    "filters. A filter on invocations, sites, levels or values keeps only the frames that have matching "
+    "records, and so finds the ones that went wrong.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

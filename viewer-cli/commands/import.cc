@@ -59,6 +59,9 @@ const SubcommandInfo kImportCommand{
     "shaderlog import bug.shaderlog\n"
     "shaderlog diff 3 $(shaderlog import good.shaderlog)\n"
     "shaderlog import --layout 'append:x=%f' --groups 10 --group-size 64 dump.bin",
-    Make<ImportCommand>};
+    Make<ImportCommand>,
+    "Adds the runs in a capture file to the store. A file that is truncated or damaged is refused, and "
+    "the store stays as it was. With --layout, FILE is a dump of a program's own debug buffer. A FILE of "
+    "- is stdin."};
 
 }  // namespace shaderlog::cli

@@ -92,10 +92,13 @@ class InstrumentCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kInstrumentCommand{"instrument",
-                                        "Write the module that the driver would get, for bug reports",
-                                        "shaderlog instrument blur.spv out.spv && spirv-val out.spv\n"
-                                        "shaderlog instrument all.spv out.spv --entry main_vs --no-subgroups",
-                                        Make<InstrumentCommand>};
+const SubcommandInfo kInstrumentCommand{
+    "instrument", "Write the module that the driver would get, for bug reports",
+    "shaderlog instrument blur.spv out.spv && spirv-val out.spv\n"
+    "shaderlog instrument all.spv out.spv --entry main_vs --no-subgroups",
+    Make<InstrumentCommand>,
+    "Writes the SPIR-V module that the driver would get for one entry point, for bug reports and for "
+    "spirv-val. If that entry point has nothing to log, the module is copied unchanged. It needs no "
+    "daemon and no GPU."};
 
 }  // namespace shaderlog::cli

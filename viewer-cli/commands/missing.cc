@@ -123,9 +123,16 @@ class MissingCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kMissingCommand{"missing", "List the invocations that never reached a site",
-                                     "shaderlog missing --site blur.comp:14\n"
-                                     "shaderlog missing --site 2 --dispatch last --where 'step == 7'",
-                                     Make<MissingCommand>};
+const SubcommandInfo kMissingCommand{
+    "missing",
+    "List the invocations that never reached a site",
+    "shaderlog missing --site blur.comp:14\n"
+    "shaderlog missing --site 2 --dispatch last --where 'step == 7'",
+    Make<MissingCommand>,
+    "Lists the ranges of threads that have no record from a site, for each dispatch that ran the site's "
+    "shader. It works for the stages that have a grid: compute, task, mesh and ray tracing. If a record "
+    "could be absent for another reason, such as loss or a capture filter, stderr says that the answer is "
+    "unsure.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

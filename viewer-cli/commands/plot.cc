@@ -73,11 +73,14 @@ class PlotCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kPlotCommand{"plot",
-                                  "Draw a value over the grid or the pixels of the last matching dispatch",
-                                  "shaderlog plot --arg weight\n"
-                                  "shaderlog plot --arg 'abs(depth - expected)' --pool max --png error.png\n"
-                                  "shaderlog plot --site blur.comp:14 --dispatch 3",
-                                  Make<PlotCommand>};
+const SubcommandInfo kPlotCommand{
+    "plot", "Draw a value over the grid or the pixels of the last matching dispatch",
+    "shaderlog plot --arg weight\n"
+    "shaderlog plot --arg 'abs(depth - expected)' --pool max --png error.png\n"
+    "shaderlog plot --site blur.comp:14 --dispatch 3",
+    Make<PlotCommand>,
+    "Draws a value over the invocations that logged it, on the terminal or as a PNG. --arg takes any "
+    "expression of --where, and without it the value is the number of records. NaNs, infinities and "
+    "invocations that never logged each have their own colour. A filter on invocations zooms in."};
 
 }  // namespace shaderlog::cli

@@ -60,6 +60,20 @@ class QueryCommand : public Subcommand {
         out_, {format_, several_runs ? RunColumn::kAlways : RunColumn::kNever, out_.has_colour(), fields_});
     printer.UseStore(client.store());
 
+    try {
+      Print(client, printer);
+    } catch (const OutputClosed&) {
+      // Someone who quits the pager has still read some of the records.
+      if (out_.kind() != Output::Kind::kTerminal) throw;
+    }
+    EndRun();
+    if (!run_ && out_.kind() == Output::Kind::kTerminal)
+      PrintNotice("there is no run to search; 'shaderlog run -- PROGRAM' makes one");
+    return 0;
+  }
+
+ private:
+  void Print(Client& client, RecordPrinter& printer) {
     client.Send(request_);
     while (const std::optional<Reply> reply = client.Next()) {
       if (const auto* run = std::get_if<Run>(&*reply)) {
@@ -73,13 +87,8 @@ class QueryCommand : public Subcommand {
       printer.Print(*reply);
     }
     out_.Flush();
-    EndRun();
-    if (!run_ && out_.kind() == Output::Kind::kTerminal)
-      PrintNotice("there is no run to search; 'shaderlog run -- PROGRAM' makes one");
-    return 0;
   }
 
- private:
   // A run's caveats follow its records, where they don't scroll away.
   void EndRun() {
     if (run_) RunNotices().PrintCaveats(*run_);
@@ -94,12 +103,17 @@ class QueryCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kQueryCommand{"query",
-                                   "Print stored records, of the latest run unless --run says otherwise",
-                                   "shaderlog query --thread 37\n"
-                                   "shaderlog query --dispatch last --workgroup 2,1,0 --sort thread\n"
-                                   "shaderlog query --run all --level error -o json\n"
-                                   "shaderlog query --fields thread,weight -o npy > weights.npy",
-                                   Make<QueryCommand>};
+const SubcommandInfo kQueryCommand{
+    "query",
+    "Print stored records, of the latest run unless --run says otherwise",
+    "shaderlog query --thread 37\n"
+    "shaderlog query --dispatch last --workgroup 2,1,0 --sort thread\n"
+    "shaderlog query --run all --level error -o json\n"
+    "shaderlog query --fields thread,weight -o npy > weights.npy",
+    Make<QueryCommand>,
+    "Prints the stored records that match all the filters, in order of submit or of thread. It reads the "
+    "latest run unless --run says otherwise. After a run's records, stderr names any reason why some may "
+    "be missing, such as a capture filter, loss or eviction.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

@@ -93,11 +93,13 @@ RawJson RelayAsJson(const RelayStatus& status) {
   return object.Finish();
 }
 
-const SubcommandInfo kRelayCommand{"relay",
-                                   "Try the links to servers now, and show what has yet to reach them",
-                                   "shaderlog relay\n"
-                                   "shaderlog relay --wait\n"
-                                   "shaderlog relay --forget --address logs.example:7243",
-                                   Make<RelayCommand>};
+const SubcommandInfo kRelayCommand{
+    "relay", "Try the links to servers now, and show what has yet to reach them",
+    "shaderlog relay\n"
+    "shaderlog relay --wait\n"
+    "shaderlog relay --forget --address logs.example:7243",
+    Make<RelayCommand>,
+    "The local daemon sends runs on to the server that --address names, and keeps them while that server "
+    "is out of reach. This command tries each such link now, and shows its state and its backlog."};
 
 }  // namespace shaderlog::cli

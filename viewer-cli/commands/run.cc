@@ -71,7 +71,7 @@ class RunCommand : public Subcommand {
         {"--fail-on", "LEVEL|loss",
          "Turn exit status 0 into 1 on a record of this level or above, or on loss; with either, also if "
          "anything went uncaptured",
-         [this](const std::string& value) { AddFailOn(value); }},
+         [this](const std::string& value) { AddFailOn(value); }, "Options", /*is_list=*/true},
         Switch("--allow-uncaptured", "Let --fail-on judge only what was captured", allow_uncaptured_),
         {"--save", "FILE", "Afterwards, export the program's runs to this file",
          [this](const std::string& value) { save_path_ = value; }},
@@ -86,7 +86,8 @@ class RunCommand : public Subcommand {
         {"--hide-extension", "NAME|unsupported", "Don't offer the program this device extension",
          [this](const std::string& value) {
            std::ranges::move(ParseExtensions(value), std::back_inserter(options_.hidden_extensions));
-         }},
+         },
+         "Options", /*is_list=*/true},
         Switch("--trace",
                "Record every instruction of the filtered invocations (default: each shader's first)",
                options_.probes.trace),
@@ -317,12 +318,19 @@ class RunCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kRunCommand{"run", "Run a program, capturing and showing what its shaders log",
-                                 "shaderlog run -- ./app --its-own-flag\n"
-                                 "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
-                                 "shaderlog run --check all -- ./app\n"
-                                 "shaderlog run --watch '0.1=append:weight=%f' -- ./wgpu-app\n"
-                                 "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",
-                                 Make<RunCommand>};
+const SubcommandInfo kRunCommand{
+    "run", "Run a program, capturing and showing what its shaders log",
+    "shaderlog run -- ./app --its-own-flag\n"
+    "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
+    "shaderlog run --check all -- ./app\n"
+    "shaderlog run --watch '0.1=append:weight=%f' -- ./wgpu-app\n"
+    "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",
+    Make<RunCommand>,
+    "Starts PROGRAM with shaderlog's Vulkan layer on, and stores what its shaders log. Each device that "
+    "the program or its children use makes one run. Records and notices appear on stderr as they come, "
+    "and the program keeps its stdin and stdout. Filters choose what is captured, until 'shaderlog set' "
+    "changes that.\n"
+    "The exit status is the program's, or 128 + N if signal N killed it. --fail-on, or a --save that "
+    "fails, turns 0 into 1."};
 
 }  // namespace shaderlog::cli

@@ -1,6 +1,8 @@
+#include "lib/base/process.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
 #include "viewer-cli/common/flags.h"
+#include "viewer-cli/render/run_state.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -44,6 +46,7 @@ RawJson AsJson(const Run& run) {
       .Add("device", identity.device)
       .Add("driver", identity.driver)
       .Add("state", kRunStateNames[run.state])
+      .AddUnlessEmpty("signal", run.signal == 0 ? "" : SignalName(static_cast<int>(run.signal)))
       .Add("started", FormatTime(identity.started))
       .Add("frames", run.counters.frames)
       .Add("submits", run.counters.submits)
@@ -59,14 +62,14 @@ RawJson AsJson(const Run& run) {
   return object.Finish();
 }
 
-std::vector<std::string> AsCells(const Run& run) {
+std::vector<std::string> AsCells(const Run& run, bool for_terminal) {
   const bool lost_more = run.state != RunState::kRunning && !run.complete();
   return {IdText(run.id),
           LocalTime(run.identity.started),
           run.identity.host,
           run.identity.program,
           IdText(run.identity.pid),
-          std::string(kRunStateNames[run.state]),
+          for_terminal ? DescribeState(run) : std::string(kRunStateNames[run.state]),
           Grouped(run.counters.dispatches),
           Grouped(run.records),
           Grouped(run.lost()) + (lost_more ? "+?" : ""),
@@ -76,21 +79,30 @@ std::vector<std::string> AsCells(const Run& run) {
 
 class RunsCommand : public ListingCommand {
  public:
-  Syntax Declare() override { return {{ListingFormatFlag(json_), FilterFlag("run", terms_)}}; }
+  Syntax Declare() override {
+    std::vector<Flag> flags = FormFlags();
+    flags.push_back(FilterFlag("run", terms_));
+    return {std::move(flags)};
+  }
 
  private:
   std::vector<Column> Columns() const override {
     return {{"RUN", Column::kNumber},
             {"STARTED"},
-            {"HOST"},
+            {"HOST", Column::kText, Column::kOptional},
             {"PROGRAM"},
-            {"PID", Column::kNumber},
+            {"PID", Column::kNumber, Column::kOptional},
             {"STATE"},
-            {"DISPATCHES", Column::kNumber},
+            {"DISPATCHES", Column::kNumber, Column::kOptional},
             {"RECORDS", Column::kNumber},
             {"LOST", Column::kNumber},
-            {"EVICTED", Column::kNumber},
-            {"DEVICE"}};
+            {"EVICTED", Column::kNumber, Column::kOptional},
+            {"DEVICE", Column::kText, Column::kOptional}};
+  }
+
+  std::string_view FieldNames() const override {
+    return "run host pid program device driver state signal started frames submits dispatches records "
+           "lost lost_text_bytes evicted complete filter notices filters";
   }
 
   void List(Client& client, Listing& listing) override {
@@ -101,7 +113,7 @@ class RunsCommand : public ListingCommand {
       if (json_) {
         listing.Add(AsJson(*run));
       } else {
-        listing.Add(AsCells(*run));
+        listing.Add(AsCells(*run, listing.is_on_terminal()));
       }
     }
   }
@@ -109,9 +121,15 @@ class RunsCommand : public ListingCommand {
 
 }  // namespace
 
-const SubcommandInfo kRunsCommand{"runs", "List the runs, oldest first",
-                                  "shaderlog runs\n"
-                                  "shaderlog runs --run last -o json",
-                                  Make<RunsCommand>};
+const SubcommandInfo kRunsCommand{
+    "runs",
+    "List the runs, oldest first",
+    "shaderlog runs\n"
+    "shaderlog runs --run last -o json",
+    Make<RunsCommand>,
+    "Lists the stored runs. A run is one process's use of one Vulkan device. A row says how the run "
+    "ended, how many records it logged, and how many were lost. The JSON form adds the run's notices and "
+    "capture filters.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

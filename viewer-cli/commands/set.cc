@@ -44,11 +44,15 @@ class SetCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kSetCommand{"set", "Change what a running program captures, from its next submit on",
-                                 "shaderlog set --pixel 640,360\n"
-                                 "shaderlog set --frame next\n"
-                                 "shaderlog set --off\n"
-                                 "shaderlog set --run all --all",
-                                 Make<SetCommand>};
+const SubcommandInfo kSetCommand{
+    "set", "Change what a running program captures, from its next submit on",
+    "shaderlog set --pixel 640,360\n"
+    "shaderlog set --frame next\n"
+    "shaderlog set --off\n"
+    "shaderlog set --run all --all",
+    Make<SetCommand>,
+    "Changes what a running program captures, and returns once the program has taken the change. It "
+    "applies to the latest run that is still running, unless --run says otherwise. Shaders test the "
+    "filter before they log, so what it leaves out costs next to nothing."};
 
 }  // namespace shaderlog::cli

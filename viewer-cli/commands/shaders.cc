@@ -56,15 +56,20 @@ class ShadersCommand : public ListingCommand {
     return {RunIdColumn(filter_),
             {"SHADER"},
             {"STAGE"},
-            {"ENTRY"},
+            {"ENTRY", Column::kText, Column::kOptional},
             {"NAME"},
             {"PIPELINES",
              isatty(STDOUT_FILENO) != 0 ? Column::kText : Column::kHidden},  // Scripts count columns.
-            {"COMPILER"},
-            {"SITES", Column::kNumber},
+            {"COMPILER", Column::kText, Column::kOptional},
+            {"SITES", Column::kNumber, Column::kOptional},
             {"DISPATCHES", Column::kNumber},
             {"RECORDS", Column::kNumber},
             {"PROBLEM"}};
+  }
+
+  std::string_view FieldNames() const override {
+    return "run shader stage entry name pipelines compiler sites dispatches records problem skipped "
+           "skipped_why";
   }
 
   void List(Client& client, Listing& listing) override {
@@ -93,10 +98,14 @@ class ShadersCommand : public ListingCommand {
 
 }  // namespace
 
-const SubcommandInfo kShadersCommand{"shaders",
-                                     "List a run's shaders, logging or not, and how often each ran",
-                                     "shaderlog shaders\n"
-                                     "shaderlog shaders --run 3 --stage fragment -o json",
-                                     Make<ShadersCommand>};
+const SubcommandInfo kShadersCommand{
+    "shaders",
+    "List a run's shaders, logging or not, and how often each ran",
+    "shaderlog shaders\n"
+    "shaderlog shaders --run 3 --stage fragment -o json",
+    Make<ShadersCommand>,
+    "Lists each entry point that the latest run used, whether or not it has a printf. A row has the hash "
+    "and the names that --shader accepts, and the reason if the shader can't be captured.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

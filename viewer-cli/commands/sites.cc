@@ -38,9 +38,21 @@ RawJson AsJson(const client::RunContents& contents, const Site& site) {
   return object.Finish();
 }
 
-std::vector<std::string> AsCells(const client::RunContents& contents, const Site& site) {
+// Returns a format that the user wrote as it is. For one that shaderlog made up, it returns the message with
+// each value's type in its place: "%336 = <f32>".
+std::string ReadableFormat(const Site& site) {
+  const PrintfFormat& format = site.format;
+  if (site.kind() == SiteKind::kMessage && format.text().find("%r") == std::string::npos)
+    return format.text();
+  std::string text;
+  for (const PrintfFormat::Argument& argument : format.arguments())
+    text += fmt::format("{}<{}>", argument.text_before, argument.type.Name());
+  return text + format.text_after();
+}
+
+std::vector<std::string> AsCells(const client::RunContents& contents, const Site& site, bool for_terminal) {
   const Shader& shader = contents.definitions.shader(site.shader);
-  std::string format(Trim(site.format.text(), "\r\n"));
+  std::string format(Trim(for_terminal ? ReadableFormat(site) : site.format.text(), "\r\n"));
   if (!site.format.problem().empty()) format += fmt::format("  ({})", site.format.problem());
   std::string records = Grouped(contents.usage.RecordsOf(site.id));
   if (const uint64_t repeats = RepeatsOf(contents, site)) records += " + " + Grouped(repeats);
@@ -68,11 +80,16 @@ class SitesCommand : public ListingCommand {
     return {RunIdColumn(filter_),
             {"SITE", Column::kNumber},
             {"PLACE"},
-            {"STAGE"},
-            {"SHADER"},
+            {"STAGE", Column::kText, Column::kOptional},
+            {"SHADER", Column::kText, Column::kOptional},
             {"LEVEL"},
             {"RECORDS", Column::kNumber},
             {"FORMAT"}};
+  }
+
+  std::string_view FieldNames() const override {
+    return "run site stage entry shader level check op file line format arguments problem records "
+           "repeats";
   }
 
   void List(Client& client, Listing& listing) override {
@@ -82,7 +99,7 @@ class SitesCommand : public ListingCommand {
         if (json_) {
           listing.Add(AsJson(contents, *site));
         } else {
-          listing.Add(AsCells(contents, *site));
+          listing.Add(AsCells(contents, *site, listing.is_on_terminal()));
         }
       }
     });
@@ -91,9 +108,15 @@ class SitesCommand : public ListingCommand {
 
 }  // namespace
 
-const SubcommandInfo kSitesCommand{"sites", "List a run's printfs, and how many records each wrote",
-                                   "shaderlog sites\n"
-                                   "shaderlog sites --dispatch 5 --thread 37",
-                                   Make<SitesCommand>};
+const SubcommandInfo kSitesCommand{
+    "sites",
+    "List a run's printfs, and how many records each wrote",
+    "shaderlog sites\n"
+    "shaderlog sites --dispatch 5 --thread 37",
+    Make<SitesCommand>,
+    "Lists the places in the latest run's shaders that log: each printf, and those sites of a trace or a "
+    "check that have records. A row has the id and the place that --site accepts, the format, and the "
+    "number of matching records.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

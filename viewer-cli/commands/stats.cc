@@ -174,10 +174,16 @@ class StatsCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kStatsCommand{"stats", "Count records, and give each argument's range, mean and NaNs",
-                                   "shaderlog stats\n"
-                                   "shaderlog stats --by dispatch --site blur.comp:14\n"
-                                   "shaderlog stats --by workgroup --where 'isnan(weight)'",
-                                   Make<StatsCommand>};
+const SubcommandInfo kStatsCommand{
+    "stats",
+    "Count records, and give each argument's range, mean and NaNs",
+    "shaderlog stats\n"
+    "shaderlog stats --by dispatch --site blur.comp:14\n"
+    "shaderlog stats --by workgroup --where 'isnan(weight)'",
+    Make<StatsCommand>,
+    "Counts each site's matching records, and summarises each of its arguments: the range and the mean of "
+    "the finite values, the numbers of NaNs and infinities, and the first invocation that had one. --by "
+    "first groups the records by a field.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

@@ -115,7 +115,10 @@ class StatusCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kStatusCommand{"status", "Describe the daemon and its store; exit 1 if none is running",
-                                    "shaderlog status -o json", Make<StatusCommand>};
+const SubcommandInfo kStatusCommand{
+    "status", "Describe the daemon and its store; exit 1 if none is running", "shaderlog status -o json",
+    Make<StatusCommand>,
+    "Prints the daemon's process, socket and data folder, and the size of its store. Unlike the other "
+    "commands, it never starts a daemon. If none is running, it exits 1."};
 
 }  // namespace shaderlog::cli

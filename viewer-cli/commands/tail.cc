@@ -97,9 +97,13 @@ class TailCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kTailCommand{"tail", "Print the last records, then follow all runs, new ones included",
-                                  "shaderlog tail --thread 7\n"
-                                  "shaderlog tail -n 0 --level warn -o json",
-                                  Make<TailCommand>};
+const SubcommandInfo kTailCommand{
+    "tail", "Print the last records, then follow all runs, new ones included",
+    "shaderlog tail --thread 7\n"
+    "shaderlog tail -n 0 --level warn -o json",
+    Make<TailCommand>,
+    "Prints the last matching records, and then new ones as they come, until it is interrupted. It "
+    "follows all runs, including those that start later. If the daemon goes away, it waits for another "
+    "and resumes where it left off."};
 
 }  // namespace shaderlog::cli

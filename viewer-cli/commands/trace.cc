@@ -58,11 +58,16 @@ class TraceCommand : public Subcommand {
 
 }  // namespace
 
-const SubcommandInfo kTraceCommand{"trace",
-                                   "Print the instructions that 'run --trace' recorded, threads side by side",
-                                   "shaderlog trace --thread 5\n"
-                                   "shaderlog trace --thread 5,6 --dispatch 0\n"
-                                   "shaderlog trace --site blur.comp:14..20",
-                                   Make<TraceCommand>};
+const SubcommandInfo kTraceCommand{
+    "trace",
+    "Print the instructions that 'run --trace' recorded, threads side by side",
+    "shaderlog trace --thread 5\n"
+    "shaderlog trace --thread 5,6 --dispatch 0\n"
+    "shaderlog trace --site blur.comp:14..20",
+    Make<TraceCommand>,
+    "Prints what 'shaderlog run --trace' recorded: each source line, and then its instructions with their "
+    "types and results. The text has no times, handles or addresses, so any diff tool can compare two "
+    "traces.",
+    Paging::kOn};
 
 }  // namespace shaderlog::cli

@@ -1,6 +1,7 @@
 #include "viewer-cli/common/flags.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "lib/expression/expression.h"
@@ -8,6 +9,10 @@
 
 namespace shaderlog::cli {
 namespace {
+
+// The filters in whose values a comma is just text.
+constexpr std::array<std::string_view, 7> kTextFilters{"entry", "shader", "label", "grep",
+                                                       "where", "since",  "until"};
 
 // Spells out the other names of levels and stages, so that every release's daemon and agent can read them.
 std::string WithStandardNames(std::string_view text) {
@@ -71,14 +76,16 @@ void CheckExpression(std::string_view text) {
 
 Flag FilterFlag(std::string_view name, std::vector<FilterTerm>& terms) {
   const FilterKind& kind = *std::ranges::find(FilterKinds(), name, &FilterKind::name);
-  return {fmt::format("{}--{}", name == "grep" ? "-g," : "", name), std::string(kind.syntax),
+  return {fmt::format("{}--{}", name == "grep" ? "-g," : "", name),
+          std::string(kind.syntax),
           std::string(kind.help),
           [&terms, &kind](const std::string& value) {
             if (kind.name == "where") CheckExpression(value);
             const bool has_names = kind.name == "level" || kind.name == "stage";
             terms.push_back({std::string(kind.name), has_names ? WithStandardNames(value) : value});
           },
-          "Filters (all must match; repeat one for alternatives; a number may be a range, A..B)"};
+          "Filters (all must match; repeat one for alternatives; a number may be a range, A..B)",
+          std::ranges::count(kTextFilters, name) == 0};
 }
 
 std::vector<Flag> WithFilters(std::vector<Flag> flags, std::vector<FilterTerm>& terms) {

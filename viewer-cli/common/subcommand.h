@@ -22,6 +22,8 @@ struct Flag {
   // Called for each occurrence. If it throws a UsageError, the flag's name is put before the message.
   std::function<void(const std::string& value)> set;
   std::string group = "Options";  // Its heading in --help. Empty hides it.
+  // Whether the value is a list, which may then be typed with spaces after its commas.
+  bool is_list = syntax.find(',') != std::string::npos;
 };
 
 struct Syntax {
@@ -41,11 +43,15 @@ class Subcommand {
   virtual int Execute(const Endpoints& endpoints) = 0;
 };
 
+enum class Paging : bool { kOff, kOn };
+
 struct SubcommandInfo {
   std::string_view name;  // One word, or two for a member of a family.
   std::string_view summary;
   std::string_view examples;  // One to a line.
   std::unique_ptr<Subcommand> (*make)();
+  std::string_view description;  // For its man page. A newline starts a paragraph.
+  Paging paging = Paging::kOff;  // Never for a command that follows, or that runs a program.
 };
 
 template <typename T>

@@ -9,24 +9,23 @@
 #include "lib/base/time.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/output.h"
+#include "viewer-cli/render/table_layout.h"
 
 namespace shaderlog::cli {
-
-struct Column {
-  enum Kind : uint8_t { kText, kNumber, kHidden };
-
-  std::string_view title;
-  Kind kind = kText;
-};
 
 // Prints a list as an aligned table or as JSON lines. `out` must outlive it, and the caller must call Flush
 // at the end.
 //
 // A table buffers a page of rows to choose its widths, which only grow afterwards. A table with no rows has
-// no header either.
+// no header either. On a terminal that is too narrow, it hides optional columns and wraps text within its
+// cell.
 class Listing {
  public:
   Listing(Output& out, std::vector<Column> columns);
+  // Shows only these fields of the objects that are added, as JSON lines or as a table with a column for
+  // each.
+  Listing(Output& out, std::vector<std::string> fields, bool as_json);
+  Listing(const Listing&) = delete;
 
   // Adds a row, which must have a cell for each column. Cells may hold any bytes. `above` and `below` are
   // printed as indented lines before and after the row.
@@ -35,6 +34,9 @@ class Listing {
   void Add(const RawJson& object);
   void Flush();
 
+  // Cells for a terminal may be friendlier than those that scripts read.
+  bool is_on_terminal() const { return out_.kind() == Output::Kind::kTerminal; }
+
  private:
   struct Entry {
     std::string above;
@@ -42,11 +44,16 @@ class Listing {
     std::string below;
   };
 
+  void AddFields(const RawJson& object);
+  void AddLine(std::string_view line);
+  size_t Measure(std::string_view cell) const;
   void WritePage();
-  void WriteRow(const std::vector<std::string>& cells);
+  void WriteRow(std::span<const std::string> cells, std::span<const size_t> widths, std::string_view style);
+  void WriteLine(std::span<const std::string_view> cells, std::span<const size_t> widths);
 
   Output& out_;
-  std::vector<Column> columns_;
+  std::vector<std::string> fields_, field_titles_;
+  std::vector<Column> columns_;  // Empty for fields as JSON.
   std::vector<size_t> widths_;
   std::vector<Entry> page_;
   bool has_header_ = false;

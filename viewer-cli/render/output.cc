@@ -6,8 +6,11 @@
 #include <atomic>
 #include <cerrno>
 
+#include "lib/base/columns.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
+#include "viewer-cli/render/pager.h"
+#include "viewer-cli/render/terminal.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -18,7 +21,7 @@ std::atomic<bool> line_is_shown = false;
 
 void WriteToStderr(std::string_view text) {
   try {
-    WriteAll(STDERR_FILENO, text);
+    WriteAll(Pager::Redirect(STDERR_FILENO), text);
   } catch (const SystemError&) {
     // There is nowhere left to report it.
   }
@@ -39,6 +42,8 @@ Output::Output(int fd)
       kind_(KindOf(fd)),
       has_colour_(kind_ == Kind::kTerminal && !GetEnv("NO_COLOR") && GetEnv("TERM") != "dumb") {}
 
+std::optional<size_t> Output::width() const { return TerminalWidth(fd_); }
+
 void Output::Flush() {
   Write(text_);
   text_.clear();
@@ -46,8 +51,10 @@ void Output::Flush() {
 
 void Output::Write(std::string_view bytes) const {
   if (kind_ == Kind::kTerminal) EraseShownLine();
+  if (bytes.empty()) return;
+  const int fd = Pager::Redirect(fd_);
   try {
-    WriteAll(fd_, bytes);
+    WriteAll(fd, bytes);
   } catch (const SystemError& error) {
     if (error.code() == EPIPE) throw OutputClosed();
     throw SystemError(error.code(), "write the output");
@@ -56,11 +63,13 @@ void Output::Write(std::string_view bytes) const {
 
 void PrintNotice(std::string_view text) {
   EraseShownLine();
-  WriteToStderr(fmt::format("shaderlog: {}\n", Printable(text)));
+  const bool has_colour = Output(STDERR_FILENO).has_colour();
+  WriteToStderr(fmt::format("{}shaderlog: {}{}\n", has_colour ? kNoticeColour : "", Printable(text),
+                            has_colour ? kNormal : ""));
 }
 
 void ShowUntilNextOutput(std::string_view text) {
-  if (isatty(STDERR_FILENO) == 0 || GetEnv("TERM") == "dumb") return;
+  if (isatty(STDERR_FILENO) == 0 || GetEnv("TERM") == "dumb" || Pager::IsShowing()) return;
   line_is_shown = true;
   WriteToStderr(fmt::format("{}shaderlog: {}\r", kEraseLine, text));
 }

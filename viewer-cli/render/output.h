@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,8 @@ class Output {
   // Whether it is a terminal, and the user hasn't asked for no colour.
   bool has_colour() const { return has_colour_; }
   Kind kind() const { return kind_; }
+  // The number of columns, if it is a terminal that knows it.
+  std::optional<size_t> width() const;
 
  private:
   static constexpr size_t kFullBytes = 64 << 10;
@@ -45,8 +48,8 @@ class Output {
   std::string text_;
 };
 
-// Writes "shaderlog: TEXT" to stderr as one line, with control characters escaped. It ignores a failure to
-// write. Any thread may call this and the two functions below.
+// Writes "shaderlog: TEXT" to stderr as one line, with control characters escaped, and on a terminal in a
+// colour of its own. It ignores a failure to write. Any thread may call this and the two functions below.
 void PrintNotice(std::string_view text);
 
 // If stderr is a terminal, shows a short status line there. The next PrintNotice or Output::Flush erases it.

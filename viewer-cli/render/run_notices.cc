@@ -1,9 +1,12 @@
 #include "viewer-cli/render/run_notices.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
 #include "viewer-cli/render/output.h"
+#include "viewer-cli/render/run_state.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -11,8 +14,11 @@ namespace {
 // Returns an empty string for a run that is still running, or that ended normally.
 std::string DescribeEnd(const Run& run) {
   if (run.state == RunState::kRunning) return "";
-  std::vector<std::string_view> parts;
-  if (run.state == RunState::kCrashed) parts.emplace_back("crashed (the agent never said goodbye)");
+  std::vector<std::string> parts;
+  if (run.state == RunState::kCrashed) {
+    const bool names_signal = run.signal != 0 && isatty(STDERR_FILENO) != 0;
+    parts.push_back(names_signal ? DescribeState(run) : "crashed (the agent never said goodbye)");
+  }
   if (run.state == RunState::kDeviceLost) parts.emplace_back("the device was lost");
   if (!run.has_final_counters) parts.emplace_back("incomplete, so its last records may be missing");
   return Join(parts, "; ");

@@ -13,6 +13,8 @@ namespace shaderlog::cli {
 constexpr std::string_view kBold = "\033[1m", kDim = "\033[2m", kRed = "\033[31m", kGreen = "\033[32m",
                            kYellow = "\033[33m", kBoldRed = "\033[1;31m", kNormal = "\033[0m";
 
+constexpr std::string_view kNoticeColour = "\033[36m";  // Cyan, which no level has.
+
 // Empty for kInfo, which has the terminal's own colour.
 constexpr std::string_view ColourOf(Level level) {
   return std::array<std::string_view, 6>{kDim, kDim, "", kYellow, kRed, kBoldRed}[static_cast<size_t>(level)];

@@ -1,8 +1,10 @@
 // The two formats for people, "text" and "message". Each record is one line, with control characters escaped.
+// The exception is a fatal record on a terminal.
 
 #include <algorithm>
 #include <charconv>
 
+#include "lib/base/columns.h"
 #include "viewer-cli/render/phrase.h"
 #include "viewer-cli/render/record_formatter.h"
 #include "viewer-cli/render/terminal.h"
@@ -14,14 +16,25 @@ constexpr size_t kColumnGap = 2;
 // A longer name pushes its own lines out, and no others.
 constexpr size_t kMaxPipelineWidth = 32;
 
+// Appends a message such as a panic and its backtrace. Its later lines are indented, so that none can pass
+// for a record.
+void AppendOnOwnLines(std::string& out, std::string_view message, std::string_view tint) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : Split(Trim(message, "\r\n"), '\n')) lines.push_back(Printable(line));
+  // A pager ends a colour with its line.
+  out += Join(lines, fmt::format("{}\n    {}", tint.empty() ? "" : kNormal, tint));
+}
+
 // Appends a record's message and ends the line.
-void AppendMessage(std::string& out, const Record& record, bool colour) {
-  const std::string_view tint = colour ? ColourOf(record.site.level) : "";
+void AppendMessage(std::string& out, const Record& record, const RecordStyle& style) {
+  const std::string_view tint = style.colour ? ColourOf(record.site.level) : "";
   if (!tint.empty()) out += tint;
   std::string_view message = record.message;
   if (message.ends_with('\n')) message.remove_suffix(1);
   if (IsPlain(message)) {
     out += message;
+  } else if (style.for_terminal && record.site.level == Level::kFatal) {
+    AppendOnOwnLines(out, message, tint);
   } else {
     AppendPrintable(out, Trim(message, "\r\n"));
   }
@@ -81,7 +94,7 @@ class TextFormatter : public RecordFormatter {
     if (!RenumberHead(record)) WriteIdsToHead(record);
     out += head_;
     out += places_[record.table];
-    AppendMessage(out, record, style_.colour);
+    AppendMessage(out, record, style_);
   }
 
  private:
@@ -158,7 +171,7 @@ class TextFormatter : public RecordFormatter {
   std::string PipelineColumn(const Origin& origin) {
     if (!style_.for_terminal) return "";
     std::string name = Printable(origin.context->pipeline);
-    const size_t width = std::min(WidthOf(name), kMaxPipelineWidth);
+    const size_t width = std::min(DisplayWidth(name), kMaxPipelineWidth);
     pipeline_width_ = std::max(pipeline_width_, width);
     if (pipeline_width_ != 0) name.append(pipeline_width_ - width + kColumnGap, ' ');
     return name;
@@ -211,12 +224,12 @@ class TextFormatter : public RecordFormatter {
 
 class MessageFormatter : public RecordFormatter {
  public:
-  explicit MessageFormatter(bool colour) : colour_(colour) {}
+  explicit MessageFormatter(const RecordStyle& style) : style_(style) {}
 
-  void Append(std::string& out, const Record& record) override { AppendMessage(out, record, colour_); }
+  void Append(std::string& out, const Record& record) override { AppendMessage(out, record, style_); }
 
  private:
-  bool colour_;
+  RecordStyle style_;
 };
 
 }  // namespace
@@ -226,7 +239,7 @@ std::unique_ptr<RecordFormatter> MakeTextFormatter(const RecordStyle& style) {
 }
 
 std::unique_ptr<RecordFormatter> MakeMessageFormatter(const RecordStyle& style) {
-  return std::make_unique<MessageFormatter>(style.colour);
+  return std::make_unique<MessageFormatter>(style);
 }
 
 }  // namespace shaderlog::cli
