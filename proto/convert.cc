@@ -17,6 +17,31 @@ void CheckCount(std::string_view what, int count, size_t limit) {
 
 uint8_t Saturated(uint32_t number) { return static_cast<uint8_t>(std::min(number, 255U)); }
 
+ProbeChange ProbeChangeFromProto(const pb::ProbeChange& message) {
+  ProbeChange change{.clears = message.clears(),
+                     .keeps_filter = message.keeps_filter(),
+                     .recreates_swapchain = message.recreates_swapchain(),
+                     .problem = message.problem(),
+                     .remarks = {message.remarks().begin(), message.remarks().end()}};
+  change.probes.trace = message.trace();
+  if (!message.checks().empty()) change.probes.checks.Add(message.checks());
+  change.probes.logpoints = {message.logpoints().begin(), message.logpoints().end()};
+  if (message.has_frame()) change.frame = message.frame();
+  return change;
+}
+
+void ProbeChangeToProto(const ProbeChange& change, pb::ProbeChange* message) {
+  message->set_trace(change.probes.trace);
+  message->set_checks(change.probes.checks.Text());
+  for (const std::string& logpoint : change.probes.logpoints) message->add_logpoints(logpoint);
+  message->set_clears(change.clears);
+  message->set_keeps_filter(change.keeps_filter);
+  message->set_recreates_swapchain(change.recreates_swapchain);
+  if (change.frame) message->set_frame(*change.frame);
+  message->set_problem(change.problem);
+  for (const std::string& remark : change.remarks) message->add_remarks(remark);
+}
+
 Shader ShaderFromProto(const pb::Shader& message) {
   return {ShaderId{message.id()}, message.hash(),    kStageNames.FromNumber(message.stage()),
           message.entry(),        message.name(),    message.compiler(),
@@ -185,6 +210,7 @@ FilterChange FromProto(const pb::FilterChange& message) {
     Fail("a change of filter has the unknown mode {}", message.mode());
   FilterChange change{message.request(), message.submit(), message.time(),
                       static_cast<FilterChange::Mode>(message.mode()), EachFromProto(message.filter())};
+  if (message.has_probes()) change.probes = ProbeChangeFromProto(message.probes());
   if (change.bytes() > FilterChange::kMaxBytes)
     Fail<UsageError>("a capture filter is over the limit of {} bytes", FilterChange::kMaxBytes);
   return change;
@@ -196,6 +222,7 @@ void ToProto(const FilterChange& change, pb::FilterChange* message) {
   message->set_time(change.time);
   message->set_mode(static_cast<uint32_t>(change.mode));
   EachToProto(change.filter, message->mutable_filter());
+  if (change.probes) ProbeChangeToProto(*change.probes, message->mutable_probes());
 }
 
 Notice FromProto(const pb::Notice& message) { return {Text(message.kind()), Text(message.text())}; }

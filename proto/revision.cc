@@ -32,7 +32,7 @@ Revision RevisionFor(std::span<const FilterTerm> filter) {
 
 Revision RevisionFor(const Request& request) {
   if (const auto* steer = std::get_if<FilterChangeRequest>(&request))
-    return RevisionFor(steer->change.filter);
+    return steer->change.probes ? Revision{2, "'set' with probes"} : RevisionFor(steer->change.filter);
   const Revision of_filter = std::visit(
       [](const auto& body) {
         if constexpr (requires { body.filter; }) {

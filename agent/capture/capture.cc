@@ -29,12 +29,13 @@ RunIdentity Identify(const Capture::Setup& setup) {
 
 Capture::Capture(Setup setup)
     : sizes_(BufferSizes::WithinLimits(setup.options.buffer_bytes)),
-      capture_filter_(setup.options.filter),
+      capture_filter_(setup.options.filter, setup.options.probes),
+      changes_(capture_filter_, setup.awaits_change_handler),
       shared_(sizes_.log_bytes(), sizes_.outbox_bytes),
       shaders_(setup.options),
       link_(setup.options, Identify(setup), shared_,
             {[this] { return shaders_.Snapshot(); },
-             [this](FilterChange request) { capture_filter_.Change(std::move(request), link_); }}),
+             [this](FilterChange request) { changes_.Receive(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
       probe_scope_(setup.options.probes, notices_, capture_filter_.traced_frame()),
       counters_(link_, sizes_.log_capacity),

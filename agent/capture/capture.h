@@ -8,6 +8,7 @@
 
 #include "agent/capture/buffer_sizes.h"
 #include "agent/capture/capture_filter.h"
+#include "agent/capture/change_receiver.h"
 #include "agent/capture/drain.h"
 #include "agent/capture/notices.h"
 #include "agent/capture/probe_scope.h"
@@ -26,13 +27,15 @@ class Capture {
     std::string device;
     std::string driver;
     LogAllocator allocate_log;
+    bool awaits_change_handler = false;  // See ChangeReceiver.
   };
 
   // Throws if the program's resource limits leave no room for a run.
   explicit Capture(Setup setup);
   ~Capture() { Finish({}); }
 
-  const CaptureFilter& capture_filter() const { return capture_filter_; }
+  CaptureFilter& capture_filter() { return capture_filter_; }
+  ChangeReceiver& changes() { return changes_; }
   ShaderRegistry& shaders() { return shaders_; }
   Notices& notices() { return notices_; }
   ProbeScope& probe_scope() { return probe_scope_; }
@@ -57,6 +60,7 @@ class Capture {
   std::atomic<bool> is_finished_ = false;
   const BufferSizes sizes_;
   CaptureFilter capture_filter_;
+  ChangeReceiver changes_;
   SharedRegion shared_;
   ShaderRegistry shaders_;
   Link link_;

@@ -9,21 +9,30 @@
 
 namespace shaderlog::agent {
 
-// The run's capture filter, which `shaderlog set` can change. Each submit keeps the filter that was in force
-// when it began. Thread-safe.
+// The run's capture filter and probes, which `shaderlog set` can change. Each submit keeps those that were in
+// force when it began. Thread-safe.
 class CaptureFilter {
  public:
-  explicit CaptureFilter(std::span<const FilterTerm> first)
-      : history_(std::make_shared<FilterHistory>(first)) {}
+  struct InForce {
+    FilterChange::Mode mode{};
+    std::shared_ptr<const Filter> filter;
+    std::shared_ptr<const Probes> probes;
+  };
+
+  explicit CaptureFilter(std::span<const FilterTerm> first, const Probes& probes = {})
+      : history_(std::make_shared<FilterHistory>(first)),
+        terms_(first.begin(), first.end()),
+        probes_(std::make_shared<Probes>(probes)) {}
 
   // Applies a request from the next submit on, and reports that to the daemon with a number in place of
-  // "--frame next". Throws, and changes nothing, if the request is beyond this version.
+  // "--frame next". Its probes, if any, replace those in force, which shaders must have by then.
   void Change(FilterChange request, Link& link);
-  // Returns the filter of a new submit. The filters of submits before `oldest_in_flight` may then be
+  // Returns what holds for a new submit. The filters of submits before `oldest_in_flight` may then be
   // forgotten.
-  std::shared_ptr<const Filter> BeginSubmit(uint64_t submit, uint64_t frame, uint64_t oldest_in_flight);
+  InForce BeginSubmit(uint64_t submit, uint64_t frame, uint64_t oldest_in_flight);
   void BeginFrame(uint64_t frame);
 
+  InForce Latest() const;
   // The result has the filter of every submit that is in flight.
   std::shared_ptr<const FilterHistory> history() const;
   // Each change restarts it.
@@ -33,6 +42,9 @@ class CaptureFilter {
   TracedFrame traced_frame_;
   mutable Mutex mutex_;
   std::shared_ptr<const FilterHistory> history_ GUARDED_BY(mutex_);
+  FilterChange::Mode mode_ GUARDED_BY(mutex_) = FilterChange::Mode::kFilter;
+  std::vector<FilterTerm> terms_ GUARDED_BY(mutex_);
+  std::shared_ptr<const Probes> probes_ GUARDED_BY(mutex_);
   uint64_t next_submit_ GUARDED_BY(mutex_) = 0;
   uint64_t next_frame_ GUARDED_BY(mutex_) = 0;  // The first that hasn't ended and has had no submit.
   uint64_t oldest_in_flight_ GUARDED_BY(mutex_) = 0;

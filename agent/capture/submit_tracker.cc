@@ -30,15 +30,20 @@ SubmitTracker::SubmitTracker(uint64_t log_capacity, const SharedRegion& shared, 
       last_epoch_(static_cast<uint32_t>(Now())) {}  // Memory from a driver may hold an earlier run's packets.
 
 void SubmitTracker::PrepareToLog() {
+  const MutexLock preparing(prepare_mutex_);
+  {
+    const MutexLock lock(mutex_);
+    if (!logs_.empty()) return;
+  }
+  const LogBacking backing = allocator_(shared_.log(0));
   const MutexLock lock(mutex_);
-  if (logs_.empty()) AllocateLog();
+  AddLog(backing);
 }
 
-void SubmitTracker::AllocateLog() {
+void SubmitTracker::AddLog(const LogBacking& backing) {
   const size_t index = logs_.size();
   SHADERLOG_ASSERT(index < kLogMemoryCount);
   const std::span<char> shared = shared_.log(index);
-  const LogBacking backing = allocator_(shared);
   ++last_epoch_;
   Log& log = logs_.emplace_back(
       Log{LogMemory(LogLayout(log_capacity_), backing.words), backing.device_address, last_epoch_});
@@ -51,6 +56,7 @@ void SubmitTracker::AllocateLog() {
 
 TrackedSubmit SubmitTracker::Begin(std::vector<Command> commands, bool logs,
                                    std::span<const uint64_t> overlapped) {
+  if (logs) PrepareToLog();
   TrackedSubmit tracked;
   {
     const MutexLock lock(mutex_);
@@ -69,7 +75,9 @@ TrackedSubmit SubmitTracker::Begin(std::vector<Command> commands, bool logs,
 
 TrackedSubmit SubmitTracker::Number(std::vector<Command> commands) {
   TrackedSubmit tracked{progress_.submits, progress_.dispatches, progress_.frames};
-  tracked.filter = capture_filter_.BeginSubmit(tracked.submit, tracked.frame, OldestInFlightLocked());
+  auto in_force = capture_filter_.BeginSubmit(tracked.submit, tracked.frame, OldestInFlightLocked());
+  tracked.filter = std::move(in_force.filter);
+  tracked.probes = std::move(in_force.probes);
   ++progress_.submits;
   const Timestamp now = Now();
   for (Command& command : commands) {
@@ -107,7 +115,7 @@ size_t SubmitTracker::ChooseLog() {
     }
     if (logs_.size() < max_logs_) {
       try {
-        AllocateLog();
+        AddLog(allocator_(shared_.log(logs_.size())));
       } catch (const Error&) {
         max_logs_ = logs_.size();  // One is enough, if slower.
       }
@@ -139,6 +147,11 @@ void SubmitTracker::EndFrame() {
   const MutexLock lock(mutex_);
   ++progress_.frames;
   capture_filter_.BeginFrame(progress_.frames);
+}
+
+Origin SubmitTracker::Next() const {
+  const MutexLock lock(mutex_);
+  return {progress_.dispatches, progress_.submits, progress_.frames};
 }
 
 void SubmitTracker::Observe(std::span<const uint64_t> submits) {

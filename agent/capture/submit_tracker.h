@@ -37,6 +37,7 @@ struct TrackedSubmit {
   uint64_t log_address = 0;  // 0 if the submit is not to log.
   std::shared_ptr<const std::vector<Command>> commands;
   std::shared_ptr<const Filter> filter;
+  std::shared_ptr<const Probes> probes;
   bool awaits_launch = false;  // False if it has no commands, or the tracker is closed.
 };
 
@@ -61,7 +62,7 @@ class SubmitTracker : public CommandSource {
 
   // ---- For the program's threads.
 
-  // Allocates log memory if there is none yet. Throws if that fails.
+  // Allocates log memory if there is none yet, which holds up no submit. Throws if that fails.
   void PrepareToLog();
   // Numbers a submit and its commands, and announces them. Launch must follow if the result awaits it.
   //
@@ -72,6 +73,8 @@ class SubmitTracker : public CommandSource {
   // Gives the fence that follows the submit. Null means that the submit never reached the driver.
   void Launch(uint64_t submit, std::shared_ptr<const Fence> fence);
   void EndFrame();
+  // The numbers that the next command would get.
+  Origin Next() const;
 
   // Notes that the program has seen these submits finish.
   void Observe(std::span<const uint64_t> submits);
@@ -122,7 +125,7 @@ class SubmitTracker : public CommandSource {
   void Add(TrackedSubmit& tracked, bool logs, std::span<const uint64_t> overlapped) REQUIRES(mutex_);
   uint64_t OldestInFlightLocked() const REQUIRES(mutex_);
   size_t ChooseLog() REQUIRES(mutex_);
-  void AllocateLog() REQUIRES(mutex_);
+  void AddLog(const LogBacking& backing) REQUIRES(mutex_);
   void PollFences() REQUIRES(mutex_);
   void PollFence(Submit& submit) REQUIRES(mutex_);
   void RemoveDrained() REQUIRES(mutex_);
@@ -138,6 +141,7 @@ class SubmitTracker : public CommandSource {
   CaptureFilter& capture_filter_;
   const LogAllocator allocator_;
 
+  Mutex prepare_mutex_ ACQUIRED_BEFORE(mutex_);  // Held while the first log is allocated.
   mutable Mutex mutex_;
   CondVar work_arrived_;
   CondVar drained_;

@@ -171,6 +171,8 @@ void Link::Notify(const Notice& notice) {
 
 void Link::Report(const FilterChange& change) { Enqueue(EncodeBody(change)); }
 
+void Link::ReportWorking(uint64_t request) { Enqueue(EncodeWorking(request)); }
+
 void Link::Report(const RunCounters& counters) {
   const MutexLock lock(mutex_);
   if (closed_) return;

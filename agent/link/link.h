@@ -45,6 +45,7 @@ class Link {
   void Define(const DefinitionList& definitions);
   void Notify(const Notice& notice);
   void Report(const FilterChange& change);
+  void ReportWorking(uint64_t request);
   void Report(const RunCounters& counters);
 
   // These wait for room if the options say so, and are dropped if there is none.

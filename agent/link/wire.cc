@@ -167,14 +167,47 @@ void WriteCounters(Writer& out, const RunCounters& counters) {
   }
 }
 
+void WriteProbeChange(Writer& out, const ProbeChange& change) {
+  out.add_bool(fields::ProbeChange::kTrace, change.probes.trace);
+  out.add_bytes(fields::ProbeChange::kChecks, change.probes.checks.Text());
+  for (const std::string& text : change.probes.logpoints)
+    out.add_bytes(fields::ProbeChange::kLogpoints, text);
+  if (change.frame) out.add_uint64(fields::ProbeChange::kFrame, *change.frame);
+  out.add_bytes(fields::ProbeChange::kProblem, change.problem);
+  for (const std::string& remark : change.remarks) out.add_bytes(fields::ProbeChange::kRemarks, remark);
+}
+
 // Calls `read` at the field with that number and wire type, if the message has it.
 template <typename Read>
 void ReadField(Reader message, uint32_t field, protozero::pbf_wire_type type, Read read) {
   if (message.next(field, type)) read(message);
 }
 
+ProbeChange ReadProbeChange(Reader message) {
+  ProbeChange change;
+  const auto read_flag = [&](uint32_t field, bool& flag) {
+    ReadField(message, field, kVarint, [&](Reader& number) { flag = number.get_bool(); });
+  };
+  read_flag(fields::ProbeChange::kTrace, change.probes.trace);
+  read_flag(fields::ProbeChange::kClears, change.clears);
+  read_flag(fields::ProbeChange::kKeepsFilter, change.keeps_filter);
+  read_flag(fields::ProbeChange::kRecreatesSwapchain, change.recreates_swapchain);
+  ReadField(message, fields::ProbeChange::kChecks, kNested, [&](Reader& text) {
+    try {
+      change.probes.checks.Add(text.get_bytes());
+    } catch (const UsageError&) {
+      change.problem = fmt::format("shaderlog {} has no such check", SHADERLOG_VERSION);
+    }
+  });
+  while (message.next(fields::ProbeChange::kLogpoints, kNested))
+    change.probes.logpoints.push_back(message.get_bytes());
+  return change;
+}
+
 FilterChange ReadFilterChange(Reader message) {
   FilterChange change;
+  ReadField(message, fields::FilterChange::kProbes, kNested,
+            [&](Reader& probes) { change.probes = ReadProbeChange(probes.get_message()); });
   ReadField(message, fields::FilterChange::kRequest, protozero::pbf_wire_type::fixed64,
             [&](Reader& number) { change.request = number.get_fixed64(); });
   ReadField(message, fields::FilterChange::kMode, kVarint,
@@ -200,6 +233,7 @@ std::string EncodeHello(const RunIdentity& identity, const std::optional<Route>&
   Nest(hello, fields::Hello::kRun, [&](Writer& run) { WriteIdentity(run, identity); });
   hello.add_bool(fields::Hello::kCanDecline, true);
   hello.add_bool(fields::Hello::kReconnects, true);
+  hello.add_bool(fields::Hello::kTakesProbes, true);
   if (route) {
     Nest(hello, fields::Hello::kRoute, [&](Writer& nested) {
       nested.add_bytes(fields::Route::kAddress, route->address);
@@ -247,7 +281,16 @@ std::string EncodeBody(const FilterChange& change) {
     out.add_uint64(fields::FilterChange::kTime, change.time);
     out.add_uint32(fields::FilterChange::kMode, static_cast<uint32_t>(change.mode));
     WriteFilter(out, fields::FilterChange::kFilter, change.filter);
+    if (change.probes)
+      Nest(out, fields::FilterChange::kProbes,
+           [&](Writer& nested) { WriteProbeChange(nested, *change.probes); });
   });
+}
+
+std::string EncodeWorking(uint64_t request) {
+  std::string bytes;
+  Writer(bytes).add_fixed64(fields::AgentMessage::kWorking, request);
+  return bytes;
 }
 
 std::string EncodeDeclined(uint64_t request, std::string_view reason) {

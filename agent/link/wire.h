@@ -24,6 +24,7 @@ std::string EncodeBody(const Batch& batch);
 std::string EncodeBody(const RunCounters& counters);
 std::string EncodeBody(const Notice& notice);
 std::string EncodeBody(const FilterChange& change);
+std::string EncodeWorking(uint64_t request);
 std::string EncodeDeclined(uint64_t request, std::string_view reason);
 std::string EncodeGoodbye(RunState state, const RunCounters& counters);
 // Takes as many leading commands as fit in one message.
@@ -37,7 +38,7 @@ struct DaemonReply {
   bool is_welcome = false;
   uint64_t committed = 0;
   std::optional<std::string> error;
-  std::optional<FilterChange> filter_change;
+  std::optional<FilterChange> filter_change;  // Its probes have a problem if this version lacks one.
   uint64_t request = 0;  // Not 0 if it asks for something, known or not, that may be declined.
 };
 

@@ -42,9 +42,10 @@ bool FirstReleaseKnows(const FilterChange& change) {
          });
 }
 
-void ForwardFilterChanges(Channel& channel, RunClaims::Claim& claim, bool can_decline) {
-  for (const FilterChange& change : claim.TakeFilterChanges()) {
-    if (!can_decline && !FirstReleaseKnows(change)) {
+void ForwardFilterChanges(Channel& channel, RunClaims::Claim& claim, AgentCapabilities agent) {
+  for (const auto& [change, is_repeat] : claim.TakeFilterChanges()) {
+    if (is_repeat && !agent.takes_probes) continue;
+    if ((!agent.can_decline && !FirstReleaseKnows(change)) || (change.probes && !agent.takes_probes)) {
       claim.Decline(change.request,
                     "its agent is too old for that; start the program again with this version");
       continue;
@@ -57,7 +58,7 @@ void ForwardFilterChanges(Channel& channel, RunClaims::Claim& claim, bool can_de
 }
 
 // Commits and acknowledges messages. It ends only by throwing.
-void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& claim, bool can_decline) {
+void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& claim, AgentCapabilities agent) {
   pb::AgentMessage message;
   pb::Reply acknowledgement;
   acknowledgement.set_committed(ingestor.stored().sequence);
@@ -66,10 +67,11 @@ void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& cla
       while (!ingestor.full() && channel.Receive(message, ingestor.due(), claim.doorbell().fd())) {
         if (message.has_declined())
           claim.Decline(message.declined().request(), message.declined().reason().substr(0, kMaxTextBytes));
+        if (message.has_working()) claim.NoteWorking(message.working());
         ingestor.Add(message);
       }
     });
-    ForwardFilterChanges(channel, claim, can_decline);
+    ForwardFilterChanges(channel, claim, agent);
     if (ingestor.stored().sequence == acknowledgement.committed()) continue;
     acknowledgement.set_committed(ingestor.stored().sequence);
     SendIfThere(channel, acknowledgement);
@@ -86,7 +88,7 @@ void ServeAgent(Store& store, WorkerPool& workers, RunClaims& claims, Connection
   LogDebug("pid {} writes to run {}", pid, static_cast<uint64_t>(ingestor.stored().run.id));
   Welcome(connection.channel, store, ingestor.stored());
   try {
-    ReceiveMessages(connection.channel, ingestor, claim, capabilities.can_decline);
+    ReceiveMessages(connection.channel, ingestor, claim, capabilities);
   } catch (const Disconnected&) {
     const auto may_come_back = [&] {
       return connection.dismissed ||

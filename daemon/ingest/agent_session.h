@@ -13,6 +13,7 @@ namespace shaderlog::daemon {
 struct AgentCapabilities {
   bool can_decline = false;
   bool reconnects = false;
+  bool takes_probes = false;
 };
 
 // Opens or resumes an agent's run, then stores and acknowledges its messages until it hangs up. If it has

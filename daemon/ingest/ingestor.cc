@@ -82,6 +82,7 @@ Ingestor::Apply Ingestor::Read(pb::AgentMessage& message) {
         update.said_goodbye = true;
       };
     case pb::AgentMessage::kDeclined:
+    case pb::AgentMessage::kWorking:
       return [](Update&) {};
     case pb::AgentMessage::BODY_NOT_SET:
       break;

@@ -10,7 +10,7 @@ namespace {
 
 // How long an agent has to reconnect where nothing else can show that it lives. It tries twice a second.
 constexpr std::chrono::seconds kReconnectTimeout{5};
-constexpr size_t kMaxDeclined = 16;
+constexpr std::chrono::milliseconds kRepeatInterval{500};
 
 bool IsAlive(const ProcessId& process) {
   return process.start_ticks != 0 && IdentifyProcess(process.pid).start_ticks == process.start_ticks;
@@ -56,37 +56,50 @@ RunClaims::Claim::~Claim() {
   claims_.released_.NotifyAll();
 }
 
-std::vector<FilterChange> RunClaims::Claim::TakeFilterChanges() {
+std::vector<RunClaims::PostedChange> RunClaims::Claim::TakeFilterChanges() {
   const MutexLock lock(claims_.mutex_);
-  std::vector<FilterChange>& changes = claims_.holders_.at(uuid_).changes;
+  std::vector<PostedChange>& changes = claims_.holders_.at(uuid_).changes;
   if (!changes.empty()) doorbell_.Clear();
   return std::exchange(changes, {});
 }
 
 void RunClaims::Claim::Decline(uint64_t request, std::string reason) {
   const MutexLock lock(claims_.mutex_);
-  auto& declined = claims_.holders_.at(uuid_).declined;
-  if (declined.size() == kMaxDeclined) declined.pop_front();
-  declined.emplace_back(request, std::move(reason));
+  auto& statuses = claims_.holders_.at(uuid_).statuses;
+  if (const auto found = statuses.find(request); found != statuses.end())
+    found->second.why_declined = std::move(reason);
 }
 
-bool RunClaims::Post(const std::string& uuid, const FilterChange& change) {
-  const MutexLock lock(mutex_);
-  const auto holder = holders_.find(uuid);
-  if (holder == holders_.end()) return false;
-  holder->second.changes.push_back(change);
-  holder->second.doorbell.Ring();
-  return true;
+void RunClaims::Claim::NoteWorking(uint64_t request) {
+  const MutexLock lock(claims_.mutex_);
+  auto& statuses = claims_.holders_.at(uuid_).statuses;
+  if (const auto found = statuses.find(request); found != statuses.end()) {
+    found->second.awaits_answer = false;
+    found->second.last_heard = Clock::now();
+  }
 }
 
-std::optional<std::string> RunClaims::WhyDeclined(const std::string& uuid, uint64_t request) {
+std::optional<RunClaims::ChangeStatus> RunClaims::Post(const std::string& uuid, const FilterChange& change) {
   const MutexLock lock(mutex_);
   const auto holder = holders_.find(uuid);
   if (holder == holders_.end()) return std::nullopt;
-  for (const auto& [number, reason] : holder->second.declined) {
-    if (number == request) return reason;
+  const auto [found, is_new] = holder->second.statuses.try_emplace(change.request);
+  ChangeStatus& status = found->second;
+  const bool is_due =
+      !status.awaits_answer && !status.why_declined && Clock::now() >= status.posted + kRepeatInterval;
+  if (is_new || is_due) {
+    status.posted = Clock::now();
+    status.awaits_answer = !is_new;
+    holder->second.changes.push_back({change, !is_new});
+    holder->second.doorbell.Ring();
   }
-  return std::nullopt;
+  return status;
+}
+
+void RunClaims::Forget(const std::string& uuid, uint64_t request) {
+  const MutexLock lock(mutex_);
+  if (const auto holder = holders_.find(uuid); holder != holders_.end())
+    holder->second.statuses.erase(request);
 }
 
 bool RunClaims::IsGone(const Absence& agent, const ProcessId& process) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -19,6 +18,19 @@ ProcessId IdentifyProcess(uint32_t pid);
 // reach a run's agent through it. Thread-safe.
 class RunClaims {
  public:
+  struct PostedChange {
+    FilterChange change;
+    bool is_repeat = false;  // This claim has had it before.
+  };
+
+  // What has come of a change of filter, on the connection that its run's agent has now.
+  struct ChangeStatus {
+    Clock::time_point posted = Clock::now();  // Most recently.
+    bool awaits_answer = false;               // To a repeat.
+    Clock::time_point last_heard;             // When the agent last said that it is working on it.
+    std::optional<std::string> why_declined;
+  };
+
   // The right to write to the run with one uuid, for as long as this object lives.
   class Claim {
    public:
@@ -32,11 +44,12 @@ class RunClaims {
     UniqueFd& memory() { return memory_; }
 
     // Returns the changes that viewers have posted for the run's agent since the last call.
-    std::vector<FilterChange> TakeFilterChanges();
+    std::vector<PostedChange> TakeFilterChanges();
     // It rings while there are changes to take.
     const Doorbell& doorbell() const { return doorbell_; }
     // Says why the agent won't do what a request asks.
     void Decline(uint64_t request, std::string reason);
+    void NoteWorking(uint64_t request);
 
    private:
     RunClaims& claims_;
@@ -45,10 +58,11 @@ class RunClaims {
     UniqueFd memory_;
   };
 
-  // Hands a change of filter to the session that has the run. Returns false if none has.
-  bool Post(const std::string& uuid, const FilterChange& change) EXCLUDES(mutex_);
-  // Returns the reason if the run's agent has declined that request.
-  std::optional<std::string> WhyDeclined(const std::string& uuid, uint64_t request) EXCLUDES(mutex_);
+  // Hands a change of filter to the session that has the run, and returns nothing if none has. Call it until
+  // the change is done, and then Forget. Each new session then gets the change, and gets it again now and
+  // then, which asks a slow agent for a sign of life.
+  std::optional<ChangeStatus> Post(const std::string& uuid, const FilterChange& change) EXCLUDES(mutex_);
+  void Forget(const std::string& uuid, uint64_t request) EXCLUDES(mutex_);
 
   // Ends each running run that has neither a session nor a live agent, and salvages the memory that it left.
   // It leaves relayed runs alone, since only their sender can know that.
@@ -58,8 +72,8 @@ class RunClaims {
   struct Holder {
     Connection* connection;
     const Doorbell& doorbell;
-    std::vector<FilterChange> changes;
-    std::deque<std::pair<uint64_t, std::string>> declined;  // The latest few requests, with the reasons.
+    std::vector<PostedChange> changes;
+    std::map<uint64_t, ChangeStatus> statuses;  // By request.
   };
 
   // A run whose agent has no connection, and may yet come back.

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 #include <random>
 
@@ -12,7 +13,8 @@
 namespace shaderlog::daemon {
 namespace {
 
-// An agent answers at once, but behind whatever records it has yet to send.
+// An agent answers at once, or says that it is still compiling, but behind whatever records it has yet to
+// send.
 constexpr std::chrono::seconds kFilterChangeTimeout{5};
 // How often to look for an agent that has yet to reconnect after a restart of the daemon.
 constexpr std::chrono::milliseconds kRetryInterval{50};
@@ -20,22 +22,30 @@ constexpr std::chrono::milliseconds kRetryInterval{50};
 // Follows one run from the request for a change until its agent has answered, or the run has ended.
 class PendingFilterChange {
  public:
-  PendingFilterChange(const Run& run, const FilterChange& change) : run_(run), change_(change) {}
+  PendingFilterChange(RunClaims& claims, const Run& run, const FilterChange& change)
+      : claims_(claims), run_(run), change_(change) {}
+  PendingFilterChange(const PendingFilterChange&) = delete;
+  PendingFilterChange& operator=(const PendingFilterChange&) = delete;
+  ~PendingFilterChange() { claims_.Forget(run_.identity.uuid, change_.request); }
 
   bool done() const { return changed_ || has_ended_ || why_declined_; }
+  bool has_timed_out() const { return Clock::now() >= last_heard_ + kFilterChangeTimeout; }
 
-  // Looks at the run again, and posts the change to its agent if that hasn't been possible yet.
-  void Advance(const Store& store, RunClaims& claims) {
+  // Looks at the run again, and sees that its agent has the change.
+  void Advance(const Store& store) {
     if (done()) return;
     RunPointer now = store.runs().Find(run_.id);
     if (now && std::ranges::count(now->run.filter_changes, change_.request, &FilterChange::request) != 0) {
       changed_ = std::move(now);
     } else if (!now || !now->running()) {
       has_ended_ = true;
-    } else if (!is_posted_) {
-      is_posted_ = claims.Post(run_.identity.uuid, change_);
     } else {
-      why_declined_ = claims.WhyDeclined(run_.identity.uuid, change_.request);
+      const std::optional<RunClaims::ChangeStatus> status = claims_.Post(run_.identity.uuid, change_);
+      is_posted_ = status.has_value();
+      if (!status) return;
+      was_posted_ = true;
+      why_declined_ = status->why_declined;
+      last_heard_ = std::max(last_heard_, status->last_heard);
     }
   }
 
@@ -47,15 +57,23 @@ class PendingFilterChange {
     if (changed_) return fmt::format("run {} has taken the change", id);
     if (why_declined_) return fmt::format("run {} declines the change: {}", id, *why_declined_);
     if (has_ended_) return fmt::format("run {} ended before it could change what it captures", id);
+    if (was_posted_ && !is_posted_) {
+      return fmt::format(
+          "run {} (pid {}) lost its connection before it answered, and may be unchanged; try again", id,
+          run_.identity.pid);
+    }
     return fmt::format("run {} (pid {}) doesn't answer, and may be stopped: {}", id, run_.identity.pid,
                        is_posted_ ? "it will take the change when it goes on" : "it is unchanged");
   }
 
  private:
+  RunClaims& claims_;
   const Run& run_;
   const FilterChange& change_;
   RunPointer changed_;
-  bool is_posted_ = false;
+  Clock::time_point last_heard_ = Clock::now();
+  bool is_posted_ = false;  // On the connection that the agent has now.
+  bool was_posted_ = false;
   bool has_ended_ = false;
   std::optional<std::string> why_declined_;
 };
@@ -78,14 +96,18 @@ std::vector<RunPointer> RunsToChange(const Store& store, std::span<const FilterT
   return runs;
 }
 
-// Returns once every change is done, or the time is up.
-void AwaitAll(const Store& store, RunClaims& claims, std::span<PendingFilterChange> changes) {
-  const Clock::time_point deadline = Clock::now() + kFilterChangeTimeout;
+// Returns once every change is done, or its time is up.
+void AwaitAll(const QueryContext& context, std::deque<PendingFilterChange>& changes) {
+  const Store& store = context.store();
+  const auto is_over = [](const PendingFilterChange& change) {
+    return change.done() || change.has_timed_out();
+  };
   const RunTable::Subscription subscription(store.runs());
   while (true) {
     subscription.doorbell().Clear();
-    for (PendingFilterChange& change : changes) change.Advance(store, claims);
-    if (std::ranges::all_of(changes, &PendingFilterChange::done) || Clock::now() >= deadline) return;
+    for (PendingFilterChange& change : changes) change.Advance(store);
+    if (std::ranges::all_of(changes, is_over)) return;
+    context.CheckCancelled();
     pollfd changed{subscription.doorbell().fd(), POLLIN};
     poll(&changed, 1, kRetryInterval.count());
   }
@@ -93,15 +115,15 @@ void AwaitAll(const Store& store, RunClaims& claims, std::span<PendingFilterChan
 
 }  // namespace
 
-std::vector<RunPointer> ChangeCaptureFilter(const Store& store, RunClaims& claims,
+std::vector<RunPointer> ChangeCaptureFilter(const QueryContext& context, RunClaims& claims,
                                             std::span<const FilterTerm> which, FilterChange change) {
-  const std::vector<RunPointer> runs = RunsToChange(store, which);
+  const std::vector<RunPointer> runs = RunsToChange(context.store(), which);
   CheckCaptureFilter(WithNextFrame(change.filter, 0));
   std::random_device random;
   change.request = PairKey(random(), random());
-  std::vector<PendingFilterChange> pending;
-  for (const RunPointer& stored : runs) pending.emplace_back(stored->run, change);
-  AwaitAll(store, claims, pending);
+  std::deque<PendingFilterChange> pending;
+  for (const RunPointer& stored : runs) pending.emplace_back(claims, stored->run, change);
+  AwaitAll(context, pending);
 
   std::vector<RunPointer> changed;
   std::vector<std::string> outcomes;

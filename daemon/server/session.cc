@@ -39,7 +39,7 @@ void ServeClient(const Services& services, Connection& connection) {
   if (hello.has_route()) services.relays.Use(FromProto(hello.route()));
   // A program in a container knows its pid only there, so the kernel's number is used.
   ServeAgent(services.store, services.workers, services.claims, connection, identity, peer,
-             {hello.can_decline(), hello.reconnects()});
+             {hello.can_decline(), hello.reconnects(), hello.takes_probes()});
 }
 
 }  // namespace

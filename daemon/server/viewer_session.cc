@@ -171,7 +171,7 @@ class ViewerSession {
 
   void Answer(const FilterChangeRequest& request) {
     services_.connections.AwaitDeparted();
-    context_.SendRuns(ChangeCaptureFilter(store_, services_.claims, request.runs, request.change));
+    context_.SendRuns(ChangeCaptureFilter(context_, services_.claims, request.runs, request.change));
   }
 
   void Answer(StopRequest) {

@@ -77,10 +77,13 @@ void Definitions::AddShader(const Shader& shader) {
     return;
   }
   Shader known = *shaders_[index];
-  CountText({shader.name, shader.problem});
-  text_bytes_ -= known.name.size() + known.problem.size();
+  CountText({shader.name, shader.problem, shader.skipped_why});
+  text_bytes_ -= known.name.size() + known.problem.size() + known.skipped_why.size();
   known.name = shader.name;
   known.problem = shader.problem;
+  known.sites = shader.sites;
+  known.skipped = shader.skipped;
+  known.skipped_why = shader.skipped_why;
   shaders_.Set(index, std::move(known));
 }
 

@@ -108,8 +108,8 @@ struct DefinitionList {
 class Definitions {
  public:
   // Adds shaders and sites, whose new ids must follow on from the known ones. A known shader takes its new
-  // name and problem, and a known site is ignored. Throws if an entry is inconsistent or exceeds a limit, but
-  // keeps the entries before it.
+  // name, problem and counts, and a known site is ignored. Throws if an entry is inconsistent or exceeds a
+  // limit, but keeps the entries before it.
   void Add(const DefinitionList& list);
   // Returns what was added or changed since the snapshot `known`, in lists that each fit in a message.
   std::vector<DefinitionList> Since(const Definitions& known) const;

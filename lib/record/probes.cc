@@ -1,5 +1,6 @@
 #include "lib/record/probes.h"
 
+#include <algorithm>
 #include <vector>
 
 namespace shaderlog {
@@ -25,6 +26,33 @@ std::string Checks::Text() const {
     if (Has(static_cast<Check>(number))) names.push_back(kCheckNames.names[number]);
   }
   return Join(names, ",");
+}
+
+void Probes::Add(const Probes& others) {
+  trace |= others.trace;
+  checks.Add(others.checks);
+  for (const std::string& logpoint : others.logpoints) {
+    if (std::ranges::count(logpoints, logpoint) == 0) logpoints.push_back(logpoint);
+  }
+}
+
+bool Probes::Includes(const Probes& others) const {
+  const auto is_here = [&](const std::string& text) { return std::ranges::count(logpoints, text) != 0; };
+  return (trace || !others.trace) && checks.Includes(others.checks) &&
+         std::ranges::all_of(others.logpoints, is_here);
+}
+
+bool Probes::Overlaps(const Probes& others) const {
+  return (trace && others.trace) || checks.Overlaps(others.checks) ||
+         std::ranges::find_first_of(logpoints, others.logpoints) != logpoints.end();
+}
+
+std::string Probes::Text() const {
+  std::vector<std::string> flags;
+  if (trace) flags.emplace_back("--trace");
+  if (!checks.empty()) flags.push_back("--check " + checks.Text());
+  for (const std::string& logpoint : logpoints) flags.push_back(fmt::format("--print '{}'", logpoint));
+  return Join(flags, " ");
 }
 
 }  // namespace shaderlog

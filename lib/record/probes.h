@@ -28,10 +28,13 @@ class Checks {
   // Adds those in a comma list of names, or "all". Throws a UsageError for anything else.
   void Add(std::string_view list);
   void Add(Check check) { bits_ |= BitOf(check); }
+  void Add(Checks others) { bits_ |= others.bits_; }
   void Remove(Check check) { bits_ &= ~BitOf(check); }
 
   bool Has(Check check) const { return (bits_ & BitOf(check)) != 0; }
   bool empty() const { return bits_ == 0; }
+  bool Includes(Checks others) const { return (others.bits_ & ~bits_) == 0; }
+  bool Overlaps(Checks others) const { return (others.bits_ & bits_) != 0; }
   // Returns the list that Add reads, such as "bounds,nan".
   std::string Text() const;
 
@@ -48,6 +51,13 @@ struct Probes {
   std::vector<std::string> logpoints;  // As typed. AddLogpoint, in lib/expression/logpoint.h, checks them.
 
   bool operator==(const Probes&) const = default;
+
+  // These treat probes as sets.
+  void Add(const Probes& others);
+  bool Includes(const Probes& others) const;
+  bool Overlaps(const Probes& others) const;
+  // Returns them as flags, such as "--check nan --print 'a.comp:3'".
+  std::string Text() const;
 
   bool RewriteShaders() const { return RewriteEveryShader() || !logpoints.empty(); }
   // A logpoint rewrites only the shaders that hold its place.

@@ -34,7 +34,10 @@ std::string DescribeDaemonLoss(const Run& run) {
 size_t FilterChange::bytes() const {
   size_t total = 0;
   for (const FilterTerm& term : filter) total += term.name.size() + term.value.size();
-  return total;
+  if (!probes) return total;
+  for (const std::string& logpoint : probes->probes.logpoints) total += logpoint.size();
+  for (const std::string& remark : probes->remarks) total += remark.size();
+  return total + probes->problem.size();
 }
 
 void AddFilterChange(Run& run, const FilterChange& change) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -72,9 +73,26 @@ struct Notice {
   bool operator==(const Notice&) const = default;
 };
 
+// The part of a `shaderlog set` that adds or clears probes, or the agent's answer to that.
+struct ProbeChange {
+  Probes probes;  // In a request, those to add. In an answer, all that are set.
+
+  // Only in a request.
+  bool clears = false;               // The probes that are set go first.
+  bool keeps_filter = false;         // The FilterChange's mode and filter mean nothing.
+  bool recreates_swapchain = false;  // The agent may call a swapchain out of date, to have commands recorded.
+
+  // Only in an answer.
+  std::optional<uint64_t> frame;     // The first in which it holds, if the agent has seen one.
+  std::string problem;               // Why it holds nowhere for now. The probes stay set.
+  std::vector<std::string> remarks;  // What it leaves out, and what became of each logpoint.
+
+  bool operator==(const ProbeChange&) const = default;
+};
+
 // A new capture filter from `shaderlog set`. The agent's answer adds the submit from which it applies.
 struct FilterChange {
-  static constexpr size_t kMaxBytes = 256 << 10;  // The limit on the total size of its terms.
+  static constexpr size_t kMaxBytes = 256 << 10;  // The limit on the total size of its texts.
 
   // The numbers are stored.
   enum class Mode : uint8_t {
@@ -88,6 +106,7 @@ struct FilterChange {
   Timestamp time = 0;
   Mode mode = Mode::kFilter;
   std::vector<FilterTerm> filter;
+  std::optional<ProbeChange> probes;
 
   bool operator==(const FilterChange&) const = default;
 

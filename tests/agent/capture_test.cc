@@ -82,6 +82,20 @@ TEST_F(CaptureTest, RequestsFromALaterVersionAreDeclinedAndTheRunGoesOn) {
   EXPECT_EQ(Next(pb::AgentMessage::kFilterChange).filter_change().request(), 4);
 }
 
+TEST_F(CaptureTest, ARequestThatComesAgainIsTakenOnce) {
+  Ask(4, {.request = 4, .filter = {{"thread", "3"}}});
+  Ask(4, {.request = 4, .filter = {{"thread", "3"}}});
+  Ask(5, {.request = 5});
+  EXPECT_EQ(Next(pb::AgentMessage::kFilterChange).filter_change().request(), 4);
+  EXPECT_EQ(Next(pb::AgentMessage::kWorking).working(), 4);
+  EXPECT_EQ(Next(pb::AgentMessage::kFilterChange).filter_change().request(), 5);
+}
+
+TEST_F(CaptureTest, ARunWithNoVulkanDeviceDeclinesProbes) {
+  Ask(1, {.request = 1, .probes = ProbeChange{.probes = {.trace = true}}});
+  EXPECT_THAT(Next(pb::AgentMessage::kDeclined).declined().reason(), testing::HasSubstr("no Vulkan shaders"));
+}
+
 // Code that holds up the thread that first reads it.
 class SlowCode {
  public:

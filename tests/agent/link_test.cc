@@ -74,6 +74,14 @@ TEST(Wire, AChangeOfFilterBothWays) {
   pb::Reply reply;
   ToProto(change, reply.mutable_steer());
   EXPECT_EQ(DecodeReply(reply.SerializeAsString()).filter_change, change);
+
+  Probes probes{.trace = true, .logpoints = {"a.comp:1", "b.comp:2 x"}};
+  probes.checks.Add("nan,races");
+  change.probes = {.probes = probes, .clears = true, .keeps_filter = true, .recreates_swapchain = true};
+  ToProto(change, reply.mutable_steer());
+  EXPECT_EQ(DecodeReply(reply.SerializeAsString()).filter_change->probes, change.probes);
+  change.probes = {.probes = probes, .frame = 0, .problem = "none ran", .remarks = {"moved", "left out"}};
+  EXPECT_EQ(FromProto(Received(EncodeBody(change)).filter_change()), change);
 }
 
 TEST(Wire, Definitions) {

@@ -85,8 +85,26 @@ TEST_F(ResumeTest, AnAgentThatCannotDeclineIsNotAskedForWhatItMayNotKnow) {
     EXPECT_THAT([&] { Viewer().Ask(FilterChangeRequest{.change = {.filter = {term}}}); },
                 IsRefused("its agent is too old"));
   }
+  EXPECT_THAT([&] { Viewer().Ask(FilterChangeRequest{.change = {.probes = ProbeChange{.clears = true}}}); },
+              IsRefused("its agent is too old"));
   pb::Reply reply;
   EXPECT_FALSE(agent.channel.Receive(reply, Clock::now()));
+}
+
+TEST_F(ResumeTest, AChangeThatWasInFlightIsSentAgainOnTheNextConnection) {
+  SocketAgent first = Agent("a");
+  std::optional<SocketAgent> second;
+  const std::jthread agent([&] {
+    const uint64_t request = ReceiveReply(first.channel).request();
+    second.emplace(Agent("a"));
+    pb::AgentMessage message;
+    *message.mutable_filter_change() = ReceiveReply(second->channel).steer();
+    EXPECT_EQ(message.filter_change().request(), request);
+    second->Send(message);
+  });
+  const Terms filter{{"thread", "7"}};
+  const Answer answer = Viewer().Ask(FilterChangeRequest{.change = {.filter = filter}});
+  EXPECT_EQ(answer.runs.at(0).filter_changes.at(0).filter, filter);
 }
 
 TEST_F(ResumeTest, AViewerIsToldWhyAnAgentDeclinesAndTheRunGoesOn) {

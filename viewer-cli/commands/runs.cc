@@ -29,6 +29,7 @@ std::vector<RawJson> FiltersAsJson(const Run& run) {
     object.AddUnlessEmpty("filter", DescribeFilter(change.filter));
     if (change.mode == FilterChange::Mode::kOff) object.Add("off", true);
     if (change.mode == FilterChange::Mode::kForgotten) object.Add("forgotten", true);
+    if (change.probes) object.Add("probes", change.probes->probes.Text());
     objects.push_back(object.Finish());
   }
   return objects;
