@@ -6,8 +6,9 @@ optimize_lightly(shaderlog_daemon_common)
 
 add_library(shaderlog_store STATIC
   store/block.cc store/bounds.cc store/catalog.cc store/column_codec.cc store/commit.cc store/emptied_runs.cc
-  store/entry.cc store/page_checksums.cc store/recovery.cc store/retention.cc store/run_reader.cc store/run_table.cc
-  store/sqlite.cc store/store.cc store/store_folder.cc store/stored_run.cc store/update.cc)
+  store/entry.cc store/module_codec.cc store/module_store.cc store/page_checksums.cc store/recovery.cc
+  store/retention.cc store/run_reader.cc store/run_table.cc store/sqlite.cc store/store.cc store/store_folder.cc
+  store/stored_run.cc store/update.cc)
 target_link_libraries(shaderlog_store PUBLIC shaderlog_daemon_common shaderlog_filter PRIVATE PkgConfig::zstd SQLite::SQLite3)
 
 add_library(shaderlog_ingest STATIC

@@ -233,9 +233,17 @@ void ToProto(const Notice& notice, pb::Notice* message) {
 }
 
 RunIdentity FromProto(const pb::RunIdentity& message) {
-  return {Text(message.uuid()),   Text(message.launch()),  message.pid(),     Text(message.program()),
-          Text(message.device()), Text(message.driver()),  message.started(), EachFromProto(message.filter()),
-          Text(message.host()),   Text(message.relay_to())};
+  return {Text(message.uuid()),
+          Text(message.launch()),
+          message.pid(),
+          Text(message.program()),
+          Text(message.device()),
+          Text(message.driver()),
+          message.started(),
+          EachFromProto(message.filter()),
+          Text(message.host()),
+          Text(message.relay_to()),
+          kModulePolicyNames.FromNumber(message.modules())};
 }
 
 void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
@@ -249,6 +257,7 @@ void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
   EachToProto(identity.filter, message->mutable_filter());
   message->set_host(identity.host);
   message->set_relay_to(identity.relay_to);
+  message->set_modules(static_cast<uint32_t>(identity.modules));
 }
 
 RunCounters FromProto(const pb::Tally& message) {

@@ -53,6 +53,7 @@ void Encode(const FilterChangeRequest& request, pb::Request& message) {
 
 void Encode(const ExportRequest& request, pb::Request& message) {
   EachToProto(request.filter, message.mutable_export_runs()->mutable_filter());
+  message.mutable_export_runs()->set_no_modules(request.no_modules);
 }
 
 void Encode(const RelayRequest& request, pb::Request& message) {
@@ -61,6 +62,8 @@ void Encode(const RelayRequest& request, pb::Request& message) {
   control.set_retry(request.retry);
   control.set_forget(request.forget);
   control.set_launch(request.launch);
+  control.set_withhold_modules(request.withhold_modules);
+  control.set_send_modules(request.send_modules);
 }
 
 void Encode(const SettleRequest& request, pb::Request& message) {
@@ -72,6 +75,7 @@ void Encode(const SettleRequest& request, pb::Request& message) {
   end.set_interrupted(request.end->interrupted);
 }
 
+void Encode(ModuleRequest request, pb::Request& message) { message.set_module(request.hash); }
 void Encode(ImportRequest, pb::Request& message) { message.mutable_import_file(); }
 void Encode(const Question& question, pb::Request& message) { ToProto(question, message.mutable_analysis()); }
 void Encode(StatusRequest, pb::Request& message) { message.mutable_status(); }
@@ -107,7 +111,11 @@ TailControl Decode(pb::TailControl control) {
 }
 
 RelayRequest Decode(const pb::RelayControl& message) {
-  RelayRequest request{.retry = message.retry(), .forget = message.forget(), .launch = message.launch()};
+  RelayRequest request{.retry = message.retry(),
+                       .forget = message.forget(),
+                       .launch = message.launch(),
+                       .withhold_modules = message.withhold_modules(),
+                       .send_modules = message.send_modules()};
   if (message.has_route()) request.route = FromProto(message.route());
   return request;
 }
@@ -173,9 +181,20 @@ void Encode(const RelayStatus& status, pb::Reply& message) {
   body.set_records(status.records);
   body.set_ended_runs(status.ended_runs);
   body.set_receipts(status.receipts);
+  body.set_withholds_modules(status.withholds_modules);
   for (const auto& [local_id, server_id] : status.server_ids) {
     body.add_local_ids(static_cast<uint64_t>(local_id));
     body.add_server_ids(server_id);
+  }
+}
+
+void Encode(const StoredModule& module, pb::Reply& message) {
+  pb::Module& body = *message.mutable_module();
+  body.set_hash(module.hash);
+  if (module.code.empty()) {
+    body.set_problem(module.problem);
+  } else {
+    body.mutable_code()->assign(AsBytes(module.code));
   }
 }
 
@@ -258,7 +277,13 @@ RelayStatus Decode(const pb::RelayStatus& message) {
                      message.receipts()};
   for (int i = 0; i < std::min(message.local_ids_size(), message.server_ids_size()); ++i)
     status.server_ids[RunId{message.local_ids(i)}] = message.server_ids(i);
+  status.withholds_modules = message.withholds_modules();
   return status;
+}
+
+StoredModule Decode(const pb::Module& message) {
+  const auto words = static_cast<uint32_t>(message.code().size() / sizeof(uint32_t));
+  return {message.hash(), ByteReader(message.code()).Array<uint32_t>(words), message.problem()};
 }
 
 template <typename Id>
@@ -305,7 +330,9 @@ Request DecodeRequest(const pb::Request& message) {
     case pb::Request::kAnalysis:
       return FromProto(message.analysis());
     case pb::Request::kExportRuns:
-      return ExportRequest{EachFromProto(message.export_runs().filter())};
+      return ExportRequest{EachFromProto(message.export_runs().filter()), message.export_runs().no_modules()};
+    case pb::Request::kModule:
+      return ModuleRequest{message.module()};
     case pb::Request::kImportFile:
       return ImportRequest{-1};
     case pb::Request::BODY_NOT_SET:
@@ -344,6 +371,8 @@ Reply DecodeReply(const pb::Reply& message) {
       return Decode(message.findings());
     case pb::Reply::kFilePart:
       return FilePart{message.file_part()};
+    case pb::Reply::kModule:
+      return Decode(message.module());
     case pb::Reply::kStatus:
       return Decode(message.status());
     case pb::Reply::kRelay:

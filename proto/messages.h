@@ -78,6 +78,11 @@ struct SettleRequest {
 
 struct ExportRequest {
   std::vector<FilterTerm> filter;
+  bool no_modules = false;
+};
+
+struct ModuleRequest {
+  uint64_t hash;
 };
 
 struct ImportRequest {
@@ -88,6 +93,7 @@ struct ImportRequest {
 struct RelayRequest {
   std::optional<Route> route;
   std::string retry, forget, launch;
+  std::string withhold_modules, send_modules;
 };
 
 struct StatusRequest {};
@@ -95,7 +101,7 @@ struct StopRequest {};
 
 using Request = std::variant<QueryRequest, TailRequest, TailControl, ListRequest, DeleteRequest,
                              FilterChangeRequest, SettleRequest, Question, ExportRequest, ImportRequest,
-                             RelayRequest, StatusRequest, StopRequest>;
+                             RelayRequest, StatusRequest, StopRequest, ModuleRequest>;
 
 // ---- Replies ----
 
@@ -143,6 +149,12 @@ struct FilePart {
   std::string bytes;
 };
 
+struct StoredModule {
+  uint64_t hash = 0;
+  std::vector<uint32_t> code;  // Empty if there is a problem.
+  std::string problem;         // Why there is no code, as in "it is damaged on disk".
+};
+
 struct DaemonStatus {
   uint32_t pid;
   std::string software, socket, data_dir;
@@ -160,10 +172,11 @@ struct RelayStatus {
   std::string problem;
   uint64_t runs = 0, records = 0, ended_runs = 0, receipts = 0;
   std::map<RunId, uint64_t> server_ids;
+  bool withholds_modules = false;
 };
 
 using Reply = std::variant<End, Run, RunDefinitions, Records, Count, Position, Dispatches, Usage,
-                           AnalysisResults, FilePart, DaemonStatus, RelayStatus, Notice>;
+                           AnalysisResults, FilePart, DaemonStatus, RelayStatus, Notice, StoredModule>;
 
 // ---- The viewer's end ----
 

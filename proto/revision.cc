@@ -31,6 +31,9 @@ Revision RevisionFor(std::span<const FilterTerm> filter) {
 }
 
 Revision RevisionFor(const Request& request) {
+  if (std::holds_alternative<ModuleRequest>(request)) return {3, "stored modules"};
+  if (const auto* relay = std::get_if<RelayRequest>(&request); relay && !relay->withhold_modules.empty())
+    return {3, "--no-modules"};
   if (const auto* steer = std::get_if<FilterChangeRequest>(&request))
     return steer->change.probes ? Revision{2, "'set' with probes"} : RevisionFor(steer->change.filter);
   const Revision of_filter = std::visit(

@@ -22,7 +22,8 @@ RunIdentity Identify(const Capture::Setup& setup) {
           .started = Now(),
           .filter = setup.options.filter,
           .host = HostName(),
-          .relay_to = setup.options.address};
+          .relay_to = setup.options.address,
+          .modules = setup.options.no_modules ? ModulePolicy::kWithhold : ModulePolicy::kKeep};
 }
 
 }  // namespace

@@ -66,7 +66,9 @@ ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   ShaderFacts facts = Add(std::move(draft));
   ShaderFacts& kept = known_[key] = facts;
-  kept.code = nullptr;  // It would last as long as the device.
+  kept.code = nullptr;               // It would last as long as the device.
+  const MutexUnlock unlock(mutex_);  // A large module takes a while to copy.
+  link_->SendModule(source.hash, source.code);
   return facts;
 }
 

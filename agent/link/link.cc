@@ -9,6 +9,7 @@
 #include "lib/config/launch_report.h"
 #include "lib/ipc/framing.h"
 #include "lib/ipc/socket.h"
+#include "lib/record/limits.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -16,6 +17,11 @@ namespace {
 // How full the outbox may get with each kind of message, so that the small and vital ones find room.
 size_t RoomForRecords(const Outbox& outbox) { return outbox.capacity() / 8 * 6; }
 size_t RoomForCommands(const Outbox& outbox) { return outbox.capacity() / 8 * 7; }
+// Whatever modules add to that, they leave this much.
+constexpr size_t kVitalBytes = 2 * kMiB;
+static_assert(ModuleQueue::ShareOf(kOutboxBytes) == kMaxModuleBytes);
+
+constexpr std::string_view kModulesTooFast = "the program made them faster than the daemon took them";
 
 constexpr std::chrono::milliseconds kFirstRetry{10};
 
@@ -139,6 +145,7 @@ Link::Link(const AgentOptions& options, const RunIdentity& identity, const Share
       run_uuid_(identity.uuid),
       hello_(EncodeHello(identity, RouteToOffer(options))),
       on_full_(options.on_full),
+      sends_modules_(identity.modules == ModulePolicy::kKeep),
       shared_(shared),
       owner_(std::move(owner)),
       outbox_(shared.outbox(), shared.header().outbox),
@@ -178,6 +185,25 @@ void Link::Report(const RunCounters& counters) {
   if (closed_) return;
   latest_counters_ = EncodeBody(counters);
   MoveBacklog();
+}
+
+void Link::SendModule(uint64_t hash, std::span<const uint32_t> code) {
+  if (!sends_modules_ || code.empty() || IsForkedChild()) return;
+  const MutexLock lock(mutex_);
+  if (closed_ || !module_hashes_.insert(hash).second) return;
+  if (const size_t limit = ModuleQueue::ShareOf(outbox_.capacity()); code.size_bytes() > limit) {
+    SayModulesAreLeftOut(fmt::format("they are over the limit of {}", FormatSize(limit)));
+  } else {
+    std::string body;
+    {
+      const MutexUnlock unlock(mutex_);
+      body = EncodeModule(hash, AsBytes(code));
+    }
+    if (closed_) return;
+    if (!modules_.Add(std::move(body))) SayModulesAreLeftOut(kModulesTooFast);
+  }
+  MoveBacklog();
+  Flush();
 }
 
 void Link::SendCommands(std::span<const Command> commands) {
@@ -233,8 +259,17 @@ void Link::MoveBacklog() {
     if (outbox_.SizeWith(backlog_.front()) > outbox_.capacity()) return;
     Append(backlog_.front());
   }
+  if (outbox_.empty()) NoteProgress();  // As in Append.
+  // Once the run is closed, no more records need room, and the goodbye mustn't wait.
+  const size_t capacity = outbox_.capacity();
+  if (!IsForkedChild())
+    modules_.MoveTo(outbox_, closed_ ? capacity : ModuleQueue::ShareOf(capacity), capacity - kVitalBytes);
+  if (closed_ && modules_.DropWaiting()) {
+    SayModulesAreLeftOut(kModulesTooFast);
+    return MoveBacklog();
+  }
   // Counters stop short of the end, which is kept for definitions, notices and the goodbye.
-  const size_t limit = closed_ ? outbox_.capacity() : RoomForCommands(outbox_) + kMiB;
+  const size_t limit = closed_ ? capacity : LimitFor(RoomForCommands(outbox_)) + kMiB;
   if (!latest_counters_ || outbox_.SizeWith(*latest_counters_) > limit) return;
   Append(*latest_counters_);
   latest_counters_.reset();
@@ -246,20 +281,30 @@ void Link::Append(std::string_view body) {
   outbox_.Append(body);
 }
 
-bool Link::HasRoom(std::string_view body, size_t limit) const {
-  // In the smallest outbox, the largest batch is over the limit by itself.
-  return !closed_ && backlog_.empty() &&
-         outbox_.SizeWith(body) <= (outbox_.empty() ? outbox_.capacity() : limit);
+size_t Link::LimitFor(size_t share) const {
+  return std::min(share + modules_.bytes_in_outbox(), outbox_.capacity() - kVitalBytes);
 }
 
-bool Link::WaitForRoom(std::string_view body, size_t limit) {
-  if (!HasRoom(body, limit) && on_full_ == OnFull::kWait) {
+void Link::SayModulesAreLeftOut(std::string_view why) {
+  const Notice notice{"modules", fmt::format("some shaders' modules aren't stored: {}", why)};
+  if (module_notices_.insert(notice.text).second) backlog_.push_back(EncodeBody(notice));
+}
+
+bool Link::HasRoom(std::string_view body, size_t share) const {
+  // In the smallest outbox, the largest batch is over the limit by itself.
+  const bool is_alone = outbox_.size() == modules_.bytes_in_outbox();
+  return !closed_ && backlog_.empty() &&
+         outbox_.SizeWith(body) <= (is_alone ? outbox_.capacity() : LimitFor(share));
+}
+
+bool Link::WaitForRoom(std::string_view body, size_t share) {
+  if (!HasRoom(body, share) && on_full_ == OnFull::kWait) {
     Flush();
-    while (!HasRoom(body, limit) && !closed_ && has_daemon_) {
+    while (!HasRoom(body, share) && !closed_ && has_daemon_) {
       if (!WaitForDaemon()) break;
     }
   }
-  return HasRoom(body, limit);
+  return HasRoom(body, share);
 }
 
 bool Link::WaitForDaemon() {
@@ -348,6 +393,7 @@ void Link::Accept(const DaemonReply& reply) {
   const MutexLock lock(mutex_);
   daemon_is_silent = false;
   outbox_.Acknowledge(reply.committed);
+  modules_.Acknowledge(reply.committed);
   if (reply.is_welcome) {
     outbox_.Rewind();
     welcomed_ = true;

@@ -6,8 +6,10 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <unordered_set>
 
 #include "agent/link/countdown.h"
+#include "agent/link/module_queue.h"
 #include "agent/link/outbox.h"
 #include "agent/link/shared_region.h"
 #include "agent/link/socket_watcher.h"
@@ -48,6 +50,10 @@ class Link {
   void ReportWorking(uint64_t request);
   void Report(const RunCounters& counters);
 
+  // Sends the module of a shader that was passed to Define, unless it was sent before or the run withholds
+  // modules. It never waits. If the module has to be left out, the run gets one notice for each cause.
+  void SendModule(uint64_t hash, std::span<const uint32_t> code);
+
   // These wait for room if the options say so, and are dropped if there is none.
   void SendCommands(std::span<const Command> commands);
   // Takes an EncodeBody of a batch, and returns whether it was accepted. Either way it first calls
@@ -67,8 +73,11 @@ class Link {
   void Enqueue(std::string body);
   void MoveBacklog() REQUIRES(mutex_);
   void Append(std::string_view body) REQUIRES(mutex_);
-  bool HasRoom(std::string_view body, size_t limit) const REQUIRES(mutex_);
-  bool WaitForRoom(std::string_view body, size_t limit) REQUIRES(mutex_);
+  // How full the outbox may get with a kind of message. Modules don't count against its share.
+  size_t LimitFor(size_t share) const REQUIRES(mutex_);
+  void SayModulesAreLeftOut(std::string_view why) REQUIRES(mutex_);
+  bool HasRoom(std::string_view body, size_t share) const REQUIRES(mutex_);
+  bool WaitForRoom(std::string_view body, size_t share) REQUIRES(mutex_);
   // Waits for the next change of state. Returns false instead if the daemon has timed out.
   bool WaitForDaemon() REQUIRES(mutex_);
   void NoteProgress() REQUIRES(mutex_) { timeout_ = {kTimeout, kTickInterval}; }
@@ -84,6 +93,7 @@ class Link {
   const std::string run_uuid_;
   const std::string hello_;
   const OnFull on_full_;
+  const bool sends_modules_;
   const SharedRegion& shared_;
   const Owner owner_;
   const std::shared_ptr<Event> has_work_ = std::make_shared<Event>();  // For the link's thread.
@@ -96,6 +106,9 @@ class Link {
   // Messages that can't be dropped wait here while the outbox is full. The counters follow them.
   std::deque<std::string> backlog_ GUARDED_BY(mutex_);
   std::optional<std::string> latest_counters_ GUARDED_BY(mutex_);
+  ModuleQueue modules_ GUARDED_BY(mutex_);  // They too follow the backlog, which may define their shaders.
+  std::unordered_set<uint64_t> module_hashes_ GUARDED_BY(mutex_);
+  std::unordered_set<std::string> module_notices_ GUARDED_BY(mutex_);
   uint64_t attempts_ GUARDED_BY(mutex_) = 0;    // Connections that were tried and have failed or ended.
   bool has_daemon_ GUARDED_BY(mutex_) = false;  // One was reached, and hasn't refused us.
   bool welcomed_ GUARDED_BY(mutex_) = false;

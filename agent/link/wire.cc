@@ -60,6 +60,7 @@ void WriteIdentity(Writer& out, const RunIdentity& identity) {
   WriteFilter(out, fields::RunIdentity::kFilter, identity.filter);
   out.add_bytes(fields::RunIdentity::kHost, identity.host);
   out.add_bytes(fields::RunIdentity::kRelayTo, identity.relay_to);
+  out.add_uint32(fields::RunIdentity::kModules, static_cast<uint32_t>(identity.modules));
 }
 
 void WriteShader(Writer& out, const Shader& shader) {
@@ -291,6 +292,15 @@ std::string EncodeWorking(uint64_t request) {
   std::string bytes;
   Writer(bytes).add_fixed64(fields::AgentMessage::kWorking, request);
   return bytes;
+}
+
+std::string EncodeModule(uint64_t hash, std::string_view code) {
+  return MessageWith(fields::AgentMessage::kDefinitions, [&](Writer& list) {
+    Nest(list, fields::Definitions::kModules, [&](Writer& out) {
+      out.add_fixed64(fields::Module::kHash, hash);
+      out.add_bytes(fields::Module::kCode, code.data(), code.size());
+    });
+  });
 }
 
 std::string EncodeDeclined(uint64_t request, std::string_view reason) {

@@ -25,6 +25,7 @@ std::string EncodeBody(const RunCounters& counters);
 std::string EncodeBody(const Notice& notice);
 std::string EncodeBody(const FilterChange& change);
 std::string EncodeWorking(uint64_t request);
+std::string EncodeModule(uint64_t hash, std::string_view code);
 std::string EncodeDeclined(uint64_t request, std::string_view reason);
 std::string EncodeGoodbye(RunState state, const RunCounters& counters);
 // Takes as many leading commands as fit in one message.

@@ -55,9 +55,7 @@ void Ingestor::Add(pb::AgentMessage& message) {
 Ingestor::Apply Ingestor::Read(pb::AgentMessage& message) {
   switch (message.body_case()) {
     case pb::AgentMessage::kDefinitions:
-      frozen_.reset();
-      definitions_.Add(FromProto(message.definitions()));
-      return [this](Update& update) { update.definitions = FrozenDefinitions(); };
+      return ReadDefinitions(message.definitions());
     case pb::AgentMessage::kCommands:
       return ReadCommands(message.commands());
     case pb::AgentMessage::kRecords:
@@ -88,6 +86,26 @@ Ingestor::Apply Ingestor::Read(pb::AgentMessage& message) {
       break;
   }
   Fail("message {} has nothing in it that this daemon knows", message.sequence());
+}
+
+Ingestor::Apply Ingestor::ReadDefinitions(const pb::Definitions& message) {
+  const bool defines = message.shaders_size() + message.sites_size() != 0;
+  if (defines) frozen_.reset();
+  definitions_.Add(FromProto(message));
+  std::vector<PreparedModule> modules;
+  std::optional<Notice> refusal;
+  for (const pb::Module& module : message.modules()) {
+    try {
+      modules.push_back(store_.modules().Prepare(CheckedModule(module.hash(), module.code())));
+    } catch (const Error& error) {
+      refusal = ModulesLeftOut(error.what());  // Hanging up would cost the run all its later records.
+    }
+  }
+  return [this, defines, modules = std::move(modules), refusal](Update& update) {
+    if (defines) update.definitions = FrozenDefinitions();
+    update.modules.insert(update.modules.end(), modules.begin(), modules.end());
+    if (refusal) update.notices.push_back(*refusal);
+  };
 }
 
 Ingestor::Apply Ingestor::ReadRecords(std::string bytes) {

@@ -11,7 +11,8 @@
 
 namespace shaderlog::pb {
 class AgentMessage;
-}
+class Definitions;
+}  // namespace shaderlog::pb
 
 namespace shaderlog::daemon {
 
@@ -46,6 +47,7 @@ class Ingestor {
   };
 
   Apply Read(pb::AgentMessage& message);
+  Apply ReadDefinitions(const pb::Definitions& message);
   Apply ReadRecords(std::string bytes);
   Apply ReadCommands(std::string_view bytes);
   void CommitWithin(Clock::duration timeout) { due_ = std::min(due_, Clock::now() + timeout); }

@@ -13,6 +13,7 @@ constexpr const char* kSchema = R"(
     PRAGMA wal_autocheckpoint = 64;
     PRAGMA secure_delete = ON;
     CREATE TABLE IF NOT EXISTS routes (address PRIMARY KEY, token, trusted);
+    CREATE TABLE IF NOT EXISTS without_modules (address PRIMARY KEY);
     CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, server_id, records, is_over);)";
 
 }  // namespace
@@ -37,6 +38,8 @@ void Deliveries::Load(const Store& store) {
     const std::string address(row.Bytes(0));
     routes_[address] = {address, std::string(row.Bytes(1)), std::string(row.Bytes(2))};
   }
+  for (Statement row = database.Select("SELECT address FROM without_modules"); row.Step();)
+    without_modules_.emplace(row.Bytes(0));
   std::vector<uint64_t> gone;
   for (Statement row = database.Select("SELECT run, server_id, records, is_over FROM runs"); row.Step();) {
     if (const RunId run{row.Number(0)}; store.runs().Find(run)) {
@@ -93,6 +96,23 @@ void Deliveries::ForgetRoute(const std::string& address) {
   Save("DELETE FROM routes WHERE address = ?", {address});
   // Until a checkpoint, the file, or its write-ahead log, still holds the token.
   if (database_) database_->RunScript("PRAGMA wal_checkpoint(TRUNCATE)");
+}
+
+void Deliveries::WithholdModules(const std::string& address, bool withholds) {
+  const MutexLock lock(mutex_);
+  // Unlike Save, these throw: a choice that a restart would forget is no protection.
+  if (withholds) {
+    without_modules_.insert(address);
+    Open().Run("INSERT OR REPLACE INTO without_modules VALUES (?)", {address});
+  } else if (without_modules_.contains(address)) {
+    Open().Run("DELETE FROM without_modules WHERE address = ?", {address});
+    without_modules_.erase(address);
+  }
+}
+
+bool Deliveries::WithholdsModules(const std::string& address) const {
+  const MutexLock lock(mutex_);
+  return without_modules_.contains(address);
 }
 
 Delivery Deliveries::Of(RunId run) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,9 @@ class Deliveries {
   std::vector<std::string> Addresses() const EXCLUDES(mutex_);
   void Set(const Route& route) EXCLUDES(mutex_);
   void ForgetRoute(const std::string& address) EXCLUDES(mutex_);
+  // This choice outlasts the route, so that giving a token again never sends what was withheld.
+  void WithholdModules(const std::string& address, bool withholds) EXCLUDES(mutex_);
+  bool WithholdsModules(const std::string& address) const EXCLUDES(mutex_);
 
   Delivery Of(RunId run) const EXCLUDES(mutex_);
   // Does nothing once the run's delivery is over.
@@ -50,6 +54,7 @@ class Deliveries {
   std::optional<Database> database_ GUARDED_BY(mutex_);
   bool has_warned_ GUARDED_BY(mutex_) = false;
   std::map<std::string, Route> routes_ GUARDED_BY(mutex_);
+  std::set<std::string> without_modules_ GUARDED_BY(mutex_);
   std::map<RunId, Delivery> runs_ GUARDED_BY(mutex_);
 };
 

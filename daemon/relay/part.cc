@@ -4,6 +4,10 @@
 
 namespace shaderlog::daemon {
 
+int CountBlocks(const pb::RelayPart& part) {
+  return part.commands_size() + part.records_size() + part.modules_size();
+}
+
 RelayMark MarkFromProto(const pb::RelayMark& message) {
   return {message.position(), message.commands(), message.records()};
 }

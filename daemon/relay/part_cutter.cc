@@ -11,12 +11,12 @@
 namespace shaderlog::daemon {
 namespace {
 
-// A part of this size still fits in a message after the largest block, or the largest run, is added.
+// A part of this size still fits in a message after the largest block or module, or the largest run, is
+// added.
 constexpr size_t kFullPartBytes = 1 * kMiB;
 
 bool IsFull(const pb::RelayPart& part) {
-  return part.ByteSizeLong() >= kFullPartBytes ||
-         part.commands_size() + part.records_size() >= kMaxPartBlocks;
+  return part.ByteSizeLong() >= kFullPartBytes || CountBlocks(part) >= kMaxPartBlocks;
 }
 
 std::vector<Row> AllRows(const Batch& batch) {
@@ -27,7 +27,7 @@ std::vector<Row> AllRows(const Batch& batch) {
 
 }  // namespace
 
-bool PartCutter::Next(const RunPointer& latest, pb::RelayPart& part) {
+bool PartCutter::Next(const RunPointer& latest, pb::RelayPart& part, bool with_modules) {
   if (!reader_) {
     if (latest->change == change_) return false;
     BeginPass(latest);
@@ -37,13 +37,26 @@ bool PartCutter::Next(const RunPointer& latest, pb::RelayPart& part) {
     lists_.pop_front();
   }
   if (lists_.empty()) AddBlocks(part);
-  if (lists_.empty() && pieces_.empty() && !IsFull(part)) EndPass(part);
+  if (!with_modules) wanted_.clear();
+  // Modules come last, so that they don't delay the records, but ahead of the part that may end the run.
+  if (lists_.empty() && pieces_.empty() && !IsFull(part)) {
+    if (with_modules && !std::exchange(has_offered_, true)) OfferModules(part);
+    AddModules(part);
+    if (part.offered_modules().empty() && wanted_.empty() && !IsFull(part)) EndPass(part);
+  }
   MarkToProto(mark_, part.mutable_mark());
   return true;
 }
 
+void PartCutter::Want(std::span<const uint64_t> hashes) {
+  // The store has the modules of other runs too, which may not be meant for this server.
+  std::ranges::copy_if(hashes, std::back_inserter(wanted_),
+                       [&](uint64_t hash) { return offered_.contains(hash); });
+}
+
 void PartCutter::BeginPass(const RunPointer& stored) {
   change_ = stored->change;
+  has_offered_ = false;
   RunReader& reader = reader_.emplace(store_, stored);
   if (reader.definitions() != known_) {
     std::ranges::move(reader.definitions()->Since(*known_), std::back_inserter(lists_));
@@ -62,6 +75,23 @@ void PartCutter::BeginPass(const RunPointer& stored) {
   }
   for (const BlockRef& block : reader.FindBlocks({BlockKind::kRecords, {mark_.position + 1}}))
     pieces_.push_back({BlockKind::kRecords, block, block.bounds[Field::kPosition]});
+}
+
+void PartCutter::OfferModules(pb::RelayPart& part) {
+  const std::span<const uint64_t> hashes = HashesIn(reader_->stored().modules);
+  if (offered_.size() == hashes.size()) return;
+  for (const uint64_t hash : hashes) {
+    if (offered_.contains(hash) || !store_.modules().Has(hash)) continue;
+    offered_.insert(hash);
+    part.add_offered_modules(hash);
+  }
+}
+
+void PartCutter::AddModules(pb::RelayPart& part) {
+  for (; !wanted_.empty() && !IsFull(part); wanted_.pop_front()) {
+    if (const std::optional<PackedModule> module = store_.modules().ReadIfIntact(wanted_.front()))
+      ModuleToProto(*module, part.add_modules());
+  }
 }
 
 void PartCutter::AddBlocks(pb::RelayPart& part) {

@@ -3,7 +3,9 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <unordered_set>
 
 #include "daemon/store/run_reader.h"
 
@@ -23,7 +25,9 @@ class PartCutter {
   PartCutter(const Store& store, const RelayMark& mark) : store_(store), mark_(mark) {}
 
   // Fills every field of an empty part except `run`. Returns false if the parts so far hold all of `latest`.
-  bool Next(const RunPointer& latest, pb::RelayPart& part);
+  // After a part that offers modules, call Want with the server's answer first.
+  bool Next(const RunPointer& latest, pb::RelayPart& part, bool with_modules = true);
+  void Want(std::span<const uint64_t> hashes);
 
  private:
   struct Piece {
@@ -33,6 +37,8 @@ class PartCutter {
   };
 
   void BeginPass(const RunPointer& stored);
+  void OfferModules(pb::RelayPart& part);
+  void AddModules(pb::RelayPart& part);
   void AddBlocks(pb::RelayPart& part);
   // Small commits are merged as they leave the journal, so the server may already have the start of a block.
   // These two add the rest. If that doesn't fit in one block, they put the piece back for another turn.
@@ -48,6 +54,9 @@ class PartCutter {
   std::optional<RunReader> reader_;  // It is set during a pass.
   std::deque<DefinitionList> lists_;
   std::deque<Piece> pieces_;
+  bool has_offered_ = false;              // In this pass.
+  std::unordered_set<uint64_t> offered_;  // In any.
+  std::deque<uint64_t> wanted_;
 };
 
 }  // namespace shaderlog::daemon

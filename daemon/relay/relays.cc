@@ -51,8 +51,11 @@ std::vector<RelayStatus> Relays::Statuses(const std::string& launch) const {
   const MutexLock lock(mutex_);
   for (const auto& [address, relay] : relays_) {
     const Relay::Link link = relay.link();
-    statuses.push_back(
-        {.address = address, .state = link.state, .problem = link.problem, .receipts = link.receipts});
+    statuses.push_back({.address = address,
+                        .state = link.state,
+                        .problem = link.problem,
+                        .receipts = link.receipts,
+                        .withholds_modules = deliveries_.WithholdsModules(address)});
   }
   if (statuses.empty()) return statuses;
   for (const RunPointer& stored : store_.runs().Read().runs) {

@@ -26,6 +26,10 @@ class Relays {
   // Drops the route, and sends no more of the present runs. Throws if there is nothing to forget.
   void Forget(const std::string& address) EXCLUDES(mutex_);
 
+  // Says whether runs go to that server without their modules from now on. Throws if that can't be saved.
+  void WithholdModules(const std::string& address, bool withholds) {
+    deliveries_.WithholdModules(address, withholds);
+  }
   // Returns a status for each server. Given a launch, it counts only that launch's runs, and lists their ids.
   // A run that can't be sent is a status's problem, and for the run's own launch the link counts as down.
   std::vector<RelayStatus> Statuses(const std::string& launch = {}) const EXCLUDES(mutex_);

@@ -24,6 +24,7 @@ bool Uplink::SendSome(const RunPointer& stored) {
     if (!CutPart(stored, streams_.at(run), *message.mutable_part()))
       return sent != 0 || !streams_.contains(run);
     Send(run, message);
+    if (!message.part().offered_modules().empty()) AwaitAnswers();
   }
   return true;
 }
@@ -31,14 +32,20 @@ bool Uplink::SendSome(const RunPointer& stored) {
 void Uplink::Open(const Run& run) {
   pb::RelayMessage message;
   ToProto(run.identity, message.mutable_open());
+  if (deliveries_.WithholdsModules(run.identity.relay_to))
+    message.mutable_open()->set_modules(static_cast<uint32_t>(ModulePolicy::kWithhold));
   Send(run.id, message);
+  AwaitAnswers();
+}
+
+void Uplink::AwaitAnswers() {
   while (!awaited_.empty()) Listen(Channel::kNever);
 }
 
 bool Uplink::CutPart(const RunPointer& stored, Stream& stream, pb::RelayPart& part) {
   part.set_run(stream.server_id);
   try {
-    return stream.cutter.Next(stored, part);
+    return stream.cutter.Next(stored, part, !deliveries_.WithholdsModules(stored->run.identity.relay_to));
   } catch (const Error& error) {
     Drop(stored->run.id);
     observer_.on_failure(stored->run.id, error.what());
@@ -78,6 +85,9 @@ bool Uplink::Listen(Clock::time_point deadline, int wake) {
   if (is_opening && !receipt.is_whole()) {
     streams_.try_emplace(run, Stream{receipt.run(), {store_, MarkFromProto(receipt.mark())}});
   } else if (is_current) {
+    if (const auto stream = streams_.find(run); stream != streams_.end())
+      stream->second.cutter.Want(
+          {receipt.wanted_modules().data(), static_cast<size_t>(receipt.wanted_modules_size())});
     observer_.on_progress(run);
   }
   return true;

@@ -53,6 +53,7 @@ class Uplink {
   // Returns false if there is no next part, or it can't be read.
   bool CutPart(const RunPointer& stored, Stream& stream, pb::RelayPart& part);
   void Send(RunId run, const pb::RelayMessage& message);
+  void AwaitAnswers();
 
   const Store& store_;
   Deliveries& deliveries_;

@@ -1,9 +1,13 @@
 #include "daemon/remote/relay_session.h"
 
+#include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "daemon/common/log.h"
 #include "daemon/relay/part.h"
+#include "lib/record/limits.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 
@@ -50,7 +54,7 @@ class RelaySession {
     SendWelcome(channel_, store_.folder().store_id());
     for (pb::RelayMessage message; channel_.Receive(message);) {
       if (!message.has_open() && !message.has_part()) Fail("a token for writing can only send runs");
-      if (const RunPointer stored = TakeOrRefuse(message)) Acknowledge(stored);
+      if (const RunPointer stored = TakeOrRefuse(message)) Acknowledge(stored, message.part());
     }
   }
 
@@ -81,8 +85,9 @@ class RelaySession {
   RunPointer Commit(const pb::RelayPart& part) {
     const auto found = open_.find(RunId{part.run()});
     if (found == open_.end()) Fail("run {} isn't open on this connection", part.run());
-    if (part.commands_size() + part.records_size() > kMaxPartBlocks)
-      Fail("a part is over the limit of {} blocks", kMaxPartBlocks);
+    if (CountBlocks(part) > kMaxPartBlocks) Fail("a part is over the limit of {} blocks", kMaxPartBlocks);
+    if (std::cmp_greater(part.offered_modules_size(), kMaxShaders))
+      Fail("a part offers over {} modules", kMaxShaders);
     if (part.source().ByteSizeLong() > kMaxSourceBytes)
       Fail("a run's state is over the limit of {} bytes", kMaxSourceBytes);
     const StoredRun& stored = *found->second;
@@ -97,11 +102,13 @@ class RelaySession {
     for (const std::string& block : part.commands()) ReadCommands(block, *definitions, update.commands);
     for (const std::string& block : part.records())
       update.batches.push_back(ReadRecords(block, *definitions));
+    for (const pb::Module& module : part.modules())
+      update.modules.push_back(store_.modules().Prepare(CheckedModule::FromProto(module)));
     if (part.has_source()) Mirror(FromProto(part.source()), stored.run, update);
     return store_.Commit(stored.run.id, update);
   }
 
-  void Acknowledge(const RunPointer& stored) {
+  void Acknowledge(const RunPointer& stored, const pb::RelayPart& part) {
     // A run that wasn't relayed began in this very store, whose daemon was given its own address.
     const bool is_whole = !stored->running() || !stored->relayed;
     if (is_whole) {
@@ -114,6 +121,11 @@ class RelaySession {
     receipt.set_run(static_cast<uint64_t>(stored->run.id));
     MarkToProto(stored->relayed.value_or(RelayMark()), receipt.mutable_mark());
     receipt.set_is_whole(is_whole);
+    const std::set<uint64_t> offered(part.offered_modules().begin(), part.offered_modules().end());
+    for (const uint64_t hash : offered) {
+      if (std::ranges::binary_search(HashesIn(stored->modules), hash) && !store_.modules().ReadIfIntact(hash))
+        receipt.add_wanted_modules(hash);
+    }
     channel_.Send(reply);
   }
 

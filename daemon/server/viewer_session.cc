@@ -24,7 +24,8 @@ bool IsAnyOf(const Request& request) {
 
 // A new kind of request is closed to other machines until it is listed here.
 bool OnlyReads(const Request& request) {
-  return IsAnyOf<QueryRequest, TailRequest, ListRequest, Question, ExportRequest, StatusRequest>(request);
+  return IsAnyOf<QueryRequest, TailRequest, ListRequest, Question, ExportRequest, ModuleRequest,
+                 StatusRequest>(request);
 }
 
 // Returns 0 unless the run crashed, has no signal yet, and the launcher's account explains its end.
@@ -93,7 +94,7 @@ class ViewerSession {
     if (connection_.remote && !OnlyReads(request)) Fail("a token for reading can't change or stop anything");
     context_.ForgetNotices();
     // Otherwise part of a dead program's run could pass for all that it has logged so far.
-    if (OnlyReads(request) && !std::holds_alternative<StatusRequest>(request)) EndDepartedRuns();
+    if (OnlyReads(request) && !IsAnyOf<StatusRequest, ModuleRequest>(request)) EndDepartedRuns();
     std::visit([this](const auto& body) { this->Answer(body); }, request);
     sink_.Send(End{});
   }
@@ -108,6 +109,19 @@ class ViewerSession {
   void Answer(ImportRequest) {
     const UniqueFd file = connection_.channel.TakeAttachment();
     context_.SendRuns(ImportRuns(store_, file, IdentifyProcess(getpid()), sink_));
+  }
+
+  void Answer(ModuleRequest request) {
+    StoredModule reply{request.hash};
+    try {
+      const std::optional<CheckedModule> module = store_.modules().Read(request.hash);
+      if (!module) Fail("it never reached the store, or has been evicted");
+      const auto words = static_cast<uint32_t>(module->code().size() / sizeof(uint32_t));
+      reply.code = ByteReader(module->code()).Array<uint32_t>(words);
+    } catch (const Error& error) {
+      reply.problem = error.what();
+    }
+    sink_.Send(std::move(reply));
   }
 
   void Answer(StatusRequest) {
@@ -136,6 +150,8 @@ class ViewerSession {
     // A viewer that asks for a connection to be tried may go on to wait for the runs that have ended.
     if (request.route || !request.retry.empty()) EndDepartedRuns();
     Relays& relays = services_.relays;
+    if (!request.withhold_modules.empty()) relays.WithholdModules(request.withhold_modules, true);
+    if (!request.send_modules.empty()) relays.WithholdModules(request.send_modules, false);
     if (request.route) relays.Use(*request.route);
     if (!request.retry.empty()) relays.Retry(request.retry == "*" ? "" : request.retry);
     if (!request.forget.empty()) relays.Forget(request.forget);

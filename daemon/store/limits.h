@@ -18,6 +18,8 @@ struct StoreLimits {
   std::optional<std::chrono::microseconds> max_age;
   uint64_t max_runs = 50'000;  // Each takes memory, however little it logged.
 
+  // The part of `max_bytes` that modules may take, so that they can't crowd out the records.
+  uint64_t module_bytes() const { return max_bytes / 4; }
   // Segments are evicted whole, so each is closed while it is a small part of what is kept.
   uint64_t segment_bytes() const { return std::min(max_bytes / 64, 64 * kMiB); }
   bool IsTimeForNewSegment(Timestamp begun, Timestamp now) const {

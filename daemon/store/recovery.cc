@@ -59,6 +59,7 @@ class RunRecovery {
     if (damaged_) MarkDamaged(stored_);
     if (stored_.running() || stored_.unsaved)
       stored_.definitions = std::make_shared<Definitions>(definitions());
+    if (stored_.running()) stored_.modules = ModulesOf(stored_.run.identity, definitions());
     return std::move(stored_);
   }
 

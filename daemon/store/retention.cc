@@ -36,7 +36,8 @@ void TryCatalog(const Write& write) {
 
 }  // namespace
 
-void RemoveForgotten(const StoreFolder& folder, Catalog& catalog, std::span<const RunPointer> runs) {
+void RemoveForgotten(const StoreFolder& folder, Catalog& catalog, ModuleStore& modules,
+                     std::span<const RunPointer> runs) {
   for (const RunPointer& stored : runs) {
     const RunId id = stored->run.id;
     unlink(folder.JournalPath(id).c_str());
@@ -48,6 +49,7 @@ void RemoveForgotten(const StoreFolder& folder, Catalog& catalog, std::span<cons
     TryCatalog([&] { catalog.RemoveRun(id); });
   }
   if (!runs.empty()) TryCatalog([&] { catalog.Checkpoint(); });
+  modules.RemoveUnused();
 }
 
 void Retention::MakeRoom(uint64_t bytes) {
@@ -77,6 +79,7 @@ std::vector<RunPointer> Retention::Forget(std::span<const RunPointer> runs) {
   for (const RunPointer& stored : runs) {
     const RunPointer current = runs_.Erase(stored->run.id);
     if (!current) continue;
+    modules_.Refer(current->run.id, nullptr, /*is_running=*/false);
     // The list may have the run even if it has segments, since a running run can gain new ones.
     is_emptied_saved_ &= emptied_.disk_bytes() == 0;
     forgotten.push_back(current);
@@ -94,6 +97,7 @@ void Retention::EvictFirstSegment(RunId id) {
   stored.segments.erase(stored.segments.begin());
   const bool was_last = stored.segments.empty();
   if (was_last) stored.journal = {};
+  if (was_last && !stored.running()) stored.modules = nullptr;
   // Publishing comes first, so a reader that finds a block missing can see that it was evicted.
   const RunPointer published = runs_.Publish(std::move(stored));
   if (was_last) {
@@ -104,6 +108,8 @@ void Retention::EvictFirstSegment(RunId id) {
     TryCatalog([&] { catalog_.RemoveSegment(id, number); });
   }
   unlink(folder_.SegmentPath(id, number).c_str());
+  modules_.Follow(*published);
+  modules_.RemoveUnused();
 }
 
 std::vector<RunPointer> Retention::FindSurplusRuns() const {

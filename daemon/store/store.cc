@@ -1,5 +1,6 @@
 #include "daemon/store/store.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -28,9 +29,11 @@ Store::Store(const StoreFolder& folder, const StoreLimits& limits)
       limits_(limits),
       catalog_(folder.CatalogPath()),
       runs_(folder.ReadMarks()),
+      modules_(folder_, limits_),
       emptied_(folder.EmptiedRunsPath()),
-      retention_(folder_, catalog_, emptied_, runs_, limits_) {
-  for (StoredRun& stored : Recover(folder_, catalog_, emptied_)) runs_.Publish(std::move(stored));
+      retention_(folder_, catalog_, emptied_, modules_, runs_, limits_) {
+  for (StoredRun& stored : Recover(folder_, catalog_, emptied_)) Publish(std::move(stored));
+  modules_.RemoveUnused();  // First, so that no segment is evicted for their sake.
   Maintain();
 }
 
@@ -55,7 +58,7 @@ RunPointer Store::Open(Progress progress, const Update& first) {
 }
 
 RunPointer Store::Commit(RunId id, const Update& update) {
-  uint64_t bytes = 0;
+  uint64_t bytes = modules_.BytesToAdd(update.modules);
   for (const PreparedBatch& batch : update.batches) bytes += batch.large ? batch.large->bytes.size() : 0;
   const MutexLock lock(write_mutex_);
   RequireCurrent();
@@ -110,7 +113,7 @@ void Store::Delete(std::span<const RunPointer> runs) {
     if (const auto refusal = folder_.FindRefusal()) throw SystemError(*refusal);
     forgotten = retention_.Forget(runs);
   }
-  RemoveForgotten(folder_, catalog_, forgotten);
+  RemoveForgotten(folder_, catalog_, modules_, forgotten);
   const MutexLock lock(write_mutex_);
   RepairCatalog();  // A catalog that couldn't be written still lists the runs.
 }
@@ -128,7 +131,7 @@ void Store::Maintain() {
     }
     forgotten = retention_.Sweep();
   }
-  RemoveForgotten(folder_, catalog_, forgotten);
+  RemoveForgotten(folder_, catalog_, modules_, forgotten);
 }
 
 template <typename Read>
@@ -158,7 +161,7 @@ void Store::RepairCatalog() const {
   catalog_.Rebuild([&] {
     for (const RunPointer& stored : runs_.Read().runs) {
       if (std::optional<StoredRun> damaged = Reindex(folder_, catalog_, *stored))
-        runs_.Publish(std::move(*damaged));
+        Publish(std::move(*damaged));
     }
   });
 }
@@ -171,6 +174,7 @@ RunPointer Store::Write(StoredRun stored, const Update& update) {
   SHADERLOG_ASSERT(stored.definitions != nullptr);
   const std::shared_ptr<const Definitions> known = stored.definitions;
   ApplyUpdate(update, stored);
+  AddModules(stored, update.modules);
   try {
     Save(stored, *known, update);
     if (!stored.running()) stored.definitions.reset();
@@ -186,6 +190,28 @@ RunPointer Store::Write(StoredRun stored, const Update& update) {
     stored.unsaved = true;
     has_unsaved_ = true;
   }
+  return Publish(std::move(stored));
+}
+
+// The files come ahead of the commit that acknowledges them. If that never comes, they count as unused.
+void Store::AddModules(StoredRun& stored, std::span<const PreparedModule> modules) {
+  if (modules.empty()) return;
+  modules_.Refer(stored.run.id, stored.modules, /*is_running=*/true);
+  const size_t notices = stored.run.notices.size();
+  for (const PreparedModule& module : modules) {
+    try {
+      if (!std::ranges::binary_search(HashesIn(stored.modules), module.packed.hash))
+        Fail("the run refers to none with their hash");
+      modules_.Add(module);
+    } catch (const Error& error) {
+      AddNotice(stored.run, ModulesLeftOut(DescribeWriteError(folder_, error)));
+    }
+  }
+  stored.unsaved |= stored.run.notices.size() != notices;  // The commit then writes the notices too.
+}
+
+RunPointer Store::Publish(StoredRun stored) const {
+  modules_.Follow(stored);
   return runs_.Publish(std::move(stored));
 }
 

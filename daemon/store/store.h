@@ -7,6 +7,7 @@
 
 #include "daemon/store/catalog.h"
 #include "daemon/store/limits.h"
+#include "daemon/store/module_store.h"
 #include "daemon/store/retention.h"
 #include "daemon/store/run_table.h"
 #include "daemon/store/store_folder.h"
@@ -44,7 +45,7 @@ class Store {
   //
   // If the disk refuses the update, its records are counted as lost, and the rest is saved as soon as it can
   // be. An update from a relay throws instead, since the relay can send it again. It also throws unless its
-  // sequence number is the next.
+  // sequence number is the next. A module that can't be stored is left out, with a notice.
   RunPointer Commit(RunId id, const Update& update) EXCLUDES(write_mutex_);
   // Ends an imported run. It keeps its id and identity, and takes the rest from `outcome`, which must have
   // ended.
@@ -60,14 +61,17 @@ class Store {
   // Searches the run's segments, but not its journal.
   std::vector<BlockRef> FindBlocks(RunId run, const BlockSearch& search) const EXCLUDES(write_mutex_);
   const RunTable& runs() const { return runs_; }
+  const ModuleStore& modules() const { return modules_; }
   const StoreFolder& folder() const { return folder_; }
   const StoreLimits& limits() const { return limits_; }
-  uint64_t disk_bytes() const { return DiskBytes(runs_, catalog_, emptied_); }
+  uint64_t disk_bytes() const { return DiskBytes(runs_, catalog_, emptied_, modules_); }
 
  private:
   RunPointer Open(Progress progress, const Update& first) EXCLUDES(write_mutex_);
   RunPointer Write(StoredRun stored, const Update& update) REQUIRES(write_mutex_);
+  void AddModules(StoredRun& stored, std::span<const PreparedModule> modules) REQUIRES(write_mutex_);
   void Save(StoredRun& stored, const Definitions& known, const Update& update) REQUIRES(write_mutex_);
+  RunPointer Publish(StoredRun stored) const;
   void RequireCurrent() const;
   template <typename Read>
   auto ReadCatalog(const Read& read) const EXCLUDES(write_mutex_);
@@ -75,9 +79,10 @@ class Store {
 
   const StoreFolder& folder_;
   const StoreLimits limits_;
-  // These two have locks of their own. They are mutable because a reader that finds damage repairs it.
+  // These three have locks of their own. They are mutable because a reader that finds damage repairs it.
   mutable Catalog catalog_;
   mutable RunTable runs_;
+  mutable ModuleStore modules_;
   EmptiedRuns emptied_;
   std::atomic<bool> has_lost_files_ = false;
 

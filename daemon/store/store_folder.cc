@@ -129,6 +129,25 @@ std::string StoreFolder::JournalPath(RunId run) const {
   return fmt::format("{}/runs/{}.journal", path_, static_cast<uint64_t>(run));
 }
 
+std::string StoreFolder::ModulePath(uint64_t hash) const {
+  return fmt::format("{}/modules/{:016x}.module", path_, hash);
+}
+
+void StoreFolder::MakeModuleFolder() const {
+  const std::string folder = path_ + "/modules";
+  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) FailErrno("create the folder", folder);
+}
+
+std::map<uint64_t, uint64_t> StoreFolder::ListModules() const {
+  std::map<uint64_t, uint64_t> sizes;
+  std::error_code no_modules;
+  for (const auto& file : fs::directory_iterator(path_ + "/modules", no_modules)) {
+    const uint64_t hash = std::strtoull(file.path().filename().c_str(), nullptr, 16);
+    if (file.path() == ModulePath(hash) && file.is_regular_file()) sizes[hash] = file.file_size();
+  }
+  return sizes;
+}
+
 std::map<RunId, SegmentFiles> StoreFolder::ListFiles() const {
   std::map<RunId, SegmentFiles> files;
   for (const auto& file : fs::directory_iterator(path_ + "/runs")) {

@@ -49,9 +49,16 @@ class StoreFolder {
   std::string EmptiedRunsPath() const { return path_ + "/emptied"; }
   std::string SegmentPath(RunId run, uint64_t number) const;
   std::string JournalPath(RunId run) const;
+  std::string ModulePath(uint64_t hash) const;
+  // Where a module is written before it gets its name.
+  std::string ModuleDraftPath() const { return path_ + "/modules/draft"; }
+  // A store that has never had a module lacks that folder.
+  void MakeModuleFolder() const;
 
   // The result has an entry for each run that has a segment or a journal.
   std::map<RunId, SegmentFiles> ListFiles() const;
+  // Returns the sizes of the modules' files, by hash.
+  std::map<uint64_t, uint64_t> ListModules() const;
 
   // Returns zeros if the marks are damaged.
   Marks ReadMarks() const;

@@ -1,5 +1,7 @@
 #include "daemon/store/stored_run.h"
 
+#include <algorithm>
+
 #include "lib/base/units.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
@@ -16,16 +18,33 @@ Message Parse(std::string_view bytes) {
   return message;
 }
 
+}  // namespace
+
 uint64_t InDiskBlocks(uint64_t bytes) {
   constexpr uint64_t kDiskBlock = 4 * kKiB;
   return (bytes + kDiskBlock - 1) / kDiskBlock * kDiskBlock;
 }
 
-}  // namespace
+std::span<const uint64_t> HashesIn(const ModuleHashes& hashes) {
+  return hashes ? std::span(*hashes) : std::span<const uint64_t>();
+}
+
+ModuleHashes ModulesOf(const RunIdentity& identity, const Definitions& definitions) {
+  if (identity.modules != ModulePolicy::kKeep) return nullptr;
+  std::vector<uint64_t> hashes;
+  for (const auto& shader : definitions.shaders()) {
+    if (shader->has_module()) hashes.push_back(shader->hash);
+  }
+  std::ranges::sort(hashes);
+  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+  return std::make_shared<std::vector<uint64_t>>(std::move(hashes));
+}
 
 std::string EncodeProgress(const Progress& progress, Form form) {
   pb::Run run;
   ToProto(progress.run, &run);
+  if (progress.modules && !progress.running())
+    run.mutable_modules()->Add(progress.modules->begin(), progress.modules->end());
   if (form == Form::kCompact) {
     run.clear_identity();
     run.clear_notices();
@@ -67,6 +86,8 @@ Progress DecodeProgress(std::string_view bytes, const Progress& earlier) {
     progress.last_logging_dispatch = dispatch;
   if (!in.rest().empty()) progress.relayed = {in.Varint(), in.Varint(), in.Varint()};
   in.ExpectEnd();
+  if (!run.modules().empty())
+    progress.modules = std::make_shared<std::vector<uint64_t>>(run.modules().begin(), run.modules().end());
   if (!run.has_identity()) {
     progress.run.identity = earlier.run.identity;
     progress.run.notices = earlier.run.notices;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,16 @@ struct RelayMark {
   uint64_t records = 0;  // It includes those that were gone before the relay got to them.
 };
 
+// The hashes of the modules that a run refers to, sorted and distinct. Null stands for none.
+using ModuleHashes = std::shared_ptr<const std::vector<uint64_t>>;
+
+std::span<const uint64_t> HashesIn(const ModuleHashes& hashes);
+// Returns those of the run's shaders, or none unless the run keeps modules.
+ModuleHashes ModulesOf(const RunIdentity& identity, const Definitions& definitions);
+
+// Rounds a file's size up to what it takes on disk.
+uint64_t InDiskBlocks(uint64_t bytes);
+
 // The state of a run that every commit writes out anew.
 struct Progress {
   Run run;
@@ -39,6 +50,9 @@ struct Progress {
   uint64_t submitted = 0;      // The highest dispatch number among those, plus 1.
   std::optional<uint64_t> last_logging_dispatch;
   std::optional<RelayMark> relayed;  // Set if another daemon relays the run. `sequence` then counts parts.
+  // It is written only once the run has ended. Until then it follows from the definitions, which are in
+  // memory.
+  ModuleHashes modules;
 
   bool running() const { return run.state == RunState::kRunning; }
 };

@@ -52,12 +52,20 @@ void AddNotice(Run& run, const Notice& notice) {
                                 : notice);
 }
 
+Notice ModulesLeftOut(std::string_view why) {
+  return {"modules", fmt::format("some shaders' modules aren't stored: {}", why)};
+}
+
 void ApplyUpdate(const Update& update, StoredRun& stored) {
   Run& run = stored.run;
   ++stored.commit;
   stored.committed_at = Now();
   stored.sequence = std::max(stored.sequence, update.sequence);
-  if (update.definitions) stored.definitions = update.definitions;
+  if (update.definitions) {
+    if (!stored.definitions || update.definitions->shaders().size() != stored.definitions->shaders().size())
+      stored.modules = ModulesOf(run.identity, *update.definitions);
+    stored.definitions = update.definitions;
+  }
   for (const Command& command : update.commands) {
     stored.submitted = std::max(stored.submitted, command.origin.dispatch.value_or(0) + 1);
   }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "daemon/store/module_codec.h"
 #include "daemon/store/stored_run.h"
 #include "lib/base/units.h"
 
@@ -29,6 +30,12 @@ PreparedBatch PrepareBatch(Batch batch, const Definitions& definitions);
 // order.
 PreparedBatch PrepareInOrder(Batch batch, const Definitions& definitions);
 
+// A module that is ready for a commit. ModuleStore::Prepare makes it.
+struct PreparedModule {
+  PackedModule packed;
+  bool was_intact = false;  // The store had a good copy.
+};
+
 // The fields that only an update from a relay has.
 struct Relayed {
   RelayMark mark;
@@ -42,6 +49,7 @@ struct Update {
   std::shared_ptr<const Definitions> definitions;  // All of them, if they changed.
   std::vector<Command> commands;
   std::vector<PreparedBatch> batches;
+  std::vector<PreparedModule> modules;
   std::vector<Notice> notices;
   std::vector<FilterChange> filter_changes;
   std::optional<RunCounters> counters;
@@ -55,7 +63,10 @@ struct Update {
 // Adds the notice, unless the run already has it or has Run::kMaxNotices.
 void AddNotice(Run& run, const Notice& notice);
 
-// Applies all of an update but its records and commands.
+// The notice for modules that a run goes without.
+Notice ModulesLeftOut(std::string_view why);
+
+// Applies all of an update but its records, commands and modules.
 void ApplyUpdate(const Update& update, StoredRun& stored);
 
 }  // namespace shaderlog::daemon

@@ -1,9 +1,12 @@
 #include "daemon/transfer/capture_file.h"
 
+#include <algorithm>
+
 #include "daemon/store/column_codec.h"
 #include "daemon/store/stored_run.h"
 #include "lib/base/hash.h"
 #include "lib/base/units.h"
+#include "lib/record/limits.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 
@@ -14,7 +17,7 @@ namespace {
 constexpr std::string_view kMagic = "\x89SHADERLOG\r\n";
 constexpr size_t kChunkHeadBytes = 1 + sizeof(uint32_t);
 constexpr size_t kMaxChunkBytes = 14 * kMiB;
-constexpr size_t kMaxDescriptionBytes = 8 * kMiB;
+constexpr size_t kMaxDescriptionBytes = kMaxModuleBytes + kKiB;
 
 // The numbers are stored.
 enum ChunkKind : uint8_t { kIdentity, kDefinitions, kCommands, kRecords, kOutcome, kEnd };
@@ -42,10 +45,10 @@ std::string Encode(const Value& value) {
 }
 
 template <typename Message>
-auto Decode(std::string_view payload) {
+Message Unpack(std::string_view payload) {
   Message message;
   if (!message.ParseFromString(Unpacked(payload))) Fail("it isn't a valid {}", message.GetTypeName());
-  return FromProto(message);
+  return message;
 }
 
 // Checks that chunks come in order and agree with each other.
@@ -59,13 +62,13 @@ class RunParser {
     if (previous_ == kOutcome ? !is_outside_runs : is_outside_runs || kind < previous_) {
       Fail("a chunk of kind {} is out of turn", kind);
     }
-    if (previous_ <= kDefinitions && kind > kDefinitions) sink_.Define(definitions_);
+    if (kind > kDefinitions && kind != kEnd) EndDefinitions();
     previous_ = kind;
-    if (kind == kIdentity) Begin(Decode<pb::RunIdentity>(payload));
-    if (kind == kDefinitions) definitions_.Add(Decode<pb::Definitions>(payload));
+    if (kind == kIdentity) Begin(FromProto(Unpack<pb::RunIdentity>(payload)));
+    if (kind == kDefinitions) AddDefinitions(Unpack<pb::Definitions>(payload));
     if (kind == kCommands) AddCommands(DecodeCommandBlock(payload));
     if (kind == kRecords) AddRecords(payload);
-    if (kind == kOutcome) End(Decode<pb::Run>(payload));
+    if (kind == kOutcome) End(FromProto(Unpack<pb::Run>(payload)));
   }
 
  private:
@@ -73,9 +76,29 @@ class RunParser {
     ++runs_;
     if (runs_ > kMaxCaptureRuns) Fail("it is over the limit of {} runs", kMaxCaptureRuns);
     CheckCaptureFilter(identity.filter);
+    identity_ = identity;
     definitions_ = {};
+    are_definitions_whole_ = false;
     records_ = 0;
     sink_.Begin(identity);
+  }
+
+  void AddDefinitions(const pb::Definitions& message) {
+    if (are_definitions_whole_ && message.shaders_size() + message.sites_size() != 0)
+      Fail("shaders or sites follow a module");
+    definitions_.Add(FromProto(message));
+    for (const pb::Module& module : message.modules()) {
+      EndDefinitions();
+      if (!std::ranges::binary_search(HashesIn(modules_), module.hash()))
+        Fail("the run doesn't refer to the module {:016x}", module.hash());
+      sink_.AddModule(CheckedModule::FromProto(module));
+    }
+  }
+
+  void EndDefinitions() {
+    if (std::exchange(are_definitions_whole_, true)) return;
+    modules_ = ModulesOf(identity_, definitions_);
+    sink_.Define(definitions_);
   }
 
   void AddCommands(std::span<const Command> commands) {
@@ -111,7 +134,10 @@ class RunParser {
   RunSink& sink_;
   uint8_t previous_ = kOutcome;
   size_t runs_ = 0;
+  RunIdentity identity_;
   Definitions definitions_;
+  bool are_definitions_whole_ = false;
+  ModuleHashes modules_;  // It is set once they are.
   uint64_t records_ = 0;
 };
 
@@ -181,6 +207,12 @@ void CaptureWriter::Define(const Definitions& definitions) {
   definitions_ = &definitions;
   for (const DefinitionList& list : definitions.Since({}))
     AddChunk(kDefinitions, Encode<pb::Definitions>(list));
+}
+
+void CaptureWriter::AddPackedModule(const PackedModule& module) {
+  pb::Definitions message;
+  ModuleToProto(module, message.add_modules());
+  AddChunk(kDefinitions, Packed(message.SerializeAsString()));
 }
 
 void CaptureWriter::AddCommands(std::span<const Command> commands) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "daemon/store/block.h"
+#include "daemon/store/module_codec.h"
 #include "lib/record/run.h"
 
 namespace shaderlog::daemon {
@@ -16,8 +17,8 @@ constexpr uint32_t kCaptureVersion = 1;
 // This limit means that a small file can't push a store's own runs out of its list.
 constexpr size_t kMaxCaptureRuns = 10'000;
 
-// Takes runs piece by piece. For each run the calls are Begin, Define, AddCommands, AddRecords and End, in
-// that order. This base class drops everything, which is all that checking a file needs.
+// Takes runs piece by piece. For each run the calls are Begin, Define, AddModule, AddCommands, AddRecords and
+// End, in that order. This base class drops everything, which is all that checking a file needs.
 class RunSink {
  public:
   virtual ~RunSink() = default;
@@ -25,6 +26,8 @@ class RunSink {
   virtual void Begin(const RunIdentity& /*identity*/) {}
   // These are all of the run's definitions. They last until End.
   virtual void Define(const Definitions& /*definitions*/) {}
+  // A module comes only with the first run that has it.
+  virtual void AddModule(const CheckedModule& /*module*/) {}
   virtual void AddCommands(std::span<const Command> /*commands*/) {}
   virtual void AddRecords(const Batch& /*batch*/) {}
   // The number of records that were added is `run.records - run.evicted`.
@@ -40,6 +43,8 @@ class CaptureWriter : public RunSink {
 
   void Begin(const RunIdentity& identity) override;
   void Define(const Definitions& definitions) override;
+  void AddModule(const CheckedModule& module) override { AddPackedModule(module.Pack()); }
+  void AddPackedModule(const PackedModule& module);
   void AddCommands(std::span<const Command> commands) override;
   void AddRecords(const Batch& batch) override;
   void End(const Run& run) override;

@@ -1,3 +1,5 @@
+#include <unordered_set>
+
 #include "daemon/query/run_scan.h"
 #include "daemon/query/unknown_names.h"
 #include "daemon/transfer/capture_file.h"
@@ -19,6 +21,22 @@ Run AsExported(Run run, uint64_t exported) {
   return run;
 }
 
+// Writes those of the run's modules that the store has and the file doesn't.
+void ExportModules(QueryContext& context, const StoredRun& stored, CaptureWriter& file,
+                   std::unordered_set<uint64_t>& written) {
+  const ModuleStore& modules = context.store().modules();
+  for (const uint64_t hash : HashesIn(stored.modules)) {
+    if (written.contains(hash)) continue;
+    if (const std::optional<PackedModule> module = modules.ReadIfIntact(hash)) {
+      file.AddPackedModule(*module);
+      written.insert(hash);
+    } else if (modules.Has(hash)) {
+      context.SendNotice(
+          {"modules", fmt::format("the module {:016x} is damaged on disk, and is left out", hash)});
+    }
+  }
+}
+
 }  // namespace
 
 void AnswerExport(QueryContext& context, const ExportRequest& request) {
@@ -30,10 +48,14 @@ void AnswerExport(QueryContext& context, const ExportRequest& request) {
   if (scope.runs.size() > kMaxCaptureRuns)
     Fail<UsageError>("--run: over the limit of {} runs to a file", kMaxCaptureRuns);
   CaptureWriter file([&](std::string_view bytes) { context.Send(FilePart{std::string(bytes)}); });
+  std::unordered_set<uint64_t> modules;
   for (const RunPointer& stored : scope.runs) {
     RunScan scan(context, scope.criteria, stored);
-    file.Begin(scan.run().identity);
+    RunIdentity identity = scan.run().identity;
+    if (request.no_modules) identity.modules = ModulePolicy::kWithhold;
+    file.Begin(identity);
     file.Define(scan.definitions());
+    if (!request.no_modules) ExportModules(context, *stored, file, modules);
     for (const BlockRef& block : scan.FindCommands()) file.AddCommands(scan.ReadCommands(block));
     uint64_t exported = 0;
     for (const BlockRef& block : scan.FindRecords()) {
@@ -41,7 +63,8 @@ void AnswerExport(QueryContext& context, const ExportRequest& request) {
       if (!selection.rows.empty()) file.AddRecords(selection.records->batch);
       exported += selection.rows.size();
     }
-    const Run run = AsExported(scan.run(), exported);
+    Run run = AsExported(scan.run(), exported);
+    run.identity = std::move(identity);
     file.End(run);
     context.Send(run);
   }

@@ -48,6 +48,12 @@ class Importer : public RunSink {
     update_.definitions = definitions_;
   }
 
+  void AddModule(const CheckedModule& module) override {
+    const PreparedModule& prepared = update_.modules.emplace_back(store_.modules().Prepare(module));
+    bytes_ += sizeof prepared + prepared.packed.bytes.size();
+    if (bytes_ >= kCommitBytes) Commit();
+  }
+
   void AddCommands(std::span<const Command> commands) override {
     update_.commands.assign(commands.begin(), commands.end());
     Commit();
@@ -67,7 +73,10 @@ class Importer : public RunSink {
 
   void End(const Run& run) override {
     Commit();
-    runs_.back() = store_.EndAs(runs_.back()->run.id, run);
+    Run outcome = run;
+    // This store may have had to leave modules out.
+    for (const Notice& notice : runs_.back()->run.notices) AddNotice(outcome, notice);
+    runs_.back() = store_.EndAs(runs_.back()->run.id, outcome);
   }
 
  private:

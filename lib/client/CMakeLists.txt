@@ -1,4 +1,5 @@
 add_library(shaderlog_client STATIC
-  analysis_stream.cc client.cc daemon_launch.cc endpoints.cc relay.cc runs.cc subscription.cc traces.cc upload.cc)
+  analysis_stream.cc client.cc daemon_launch.cc endpoints.cc modules.cc relay.cc runs.cc subscription.cc traces.cc
+  upload.cc)
 target_link_libraries(shaderlog_client PUBLIC shaderlog_net PRIVATE shaderlog_config_file)
 optimize_lightly(shaderlog_client)

@@ -70,9 +70,9 @@ void PinTimes(std::vector<FilterTerm>& filter, std::string_view name) {
   }
 }
 
-std::vector<Run> ExportRuns(Client& client, std::vector<FilterTerm> filter,
+std::vector<Run> ExportRuns(Client& client, const ExportRequest& request,
                             const std::function<void(std::string_view)>& write) {
-  client.Send(ExportRequest{std::move(filter)});
+  client.Send(request);
   std::vector<Run> runs;
   while (std::optional<Reply> reply = client.Next()) {
     if (const auto* part = std::get_if<FilePart>(&*reply)) write(part->bytes);

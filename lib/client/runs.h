@@ -37,9 +37,9 @@ bool PinLastRun(Client& client, std::vector<FilterTerm>& filter);
 // Replaces each age, such as "5m", in the terms called `name` with the moment that it means now.
 void PinTimes(std::vector<FilterTerm>& filter, std::string_view name);
 
-// Asks for a capture file of the runs that the filter selects, and passes its bytes to `write` in order.
+// Asks for a capture file of the runs that the request selects, and passes its bytes to `write` in order.
 // Returns the runs as the file has them.
-std::vector<Run> ExportRuns(Client& client, std::vector<FilterTerm> filter,
+std::vector<Run> ExportRuns(Client& client, const ExportRequest& request,
                             const std::function<void(std::string_view)>& write);
 
 }  // namespace shaderlog::client

@@ -62,6 +62,7 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
   read("buffer-size", [&](const std::string& value) { options.buffer_bytes = ParseBufferSize(value); });
   read("on-full", [&](const std::string& value) { options.on_full = kOnFullNames.Parse(value); });
   read("callback", [&](const std::string& value) { options.callback = value != "0"; });
+  read("no-modules", [&](const std::string& value) { options.no_modules = value != "0"; });
   read("off", [&](const std::string& value) { options.starts_off = value != "0"; });
   read("trace", [&](const std::string& value) { options.probes.trace = value != "0"; });
   read("check", [&](const std::string& value) {
@@ -109,6 +110,7 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   write("buffer-size", std::to_string(buffer_bytes));
   write("on-full", kOnFullNames[on_full]);
   write("callback", callback ? "1" : "");
+  write("no-modules", no_modules ? "1" : "");
   write("off", starts_off ? "1" : "");
   write("trace", probes.trace ? "1" : "");
   write("check", probes.checks.Text());

@@ -47,6 +47,7 @@ struct AgentOptions {
   std::string address;  // The server to which the daemon is to relay the run, if any.
   Probes probes;
   std::vector<std::string> hidden_extensions;  // The program isn't offered these.
+  bool no_modules = false;                     // Keep the shaders' SPIR-V out of the store.
 };
 
 // Returns an option's environment variable: "buffer-size" becomes "SHADERLOG_BUFFER_SIZE".

@@ -25,6 +25,9 @@ constexpr size_t kMaxLabelBytes = 256;
 // The shaders listed for one command.
 constexpr size_t kMaxCommandShaders = 1024;
 
+// One SPIR-V module that is stored. A larger one still runs and logs.
+constexpr size_t kMaxModuleBytes = 12 * kMiB;
+
 // The bytes of one log memory, which --buffer-size sets.
 constexpr uint64_t kMinLogCapacity = 4 * kKiB;
 constexpr uint64_t kMaxLogCapacity = 2 * kGiB;

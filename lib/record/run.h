@@ -18,6 +18,15 @@ namespace shaderlog {
 // Counts from 1 within a store.
 enum class RunId : uint64_t {};
 
+// Whether a run's SPIR-V modules are stored with it. The numbers are stored.
+enum class ModulePolicy : uint8_t {
+  kUnsupported,  // It comes from, or through, a version that has no modules.
+  kKeep,
+  kWithhold,  // --no-modules
+};
+
+inline constexpr EnumNames<ModulePolicy, 3> kModulePolicyNames{{"unsupported", "keep", "withhold"}};
+
 // What an agent says about itself when it connects.
 struct RunIdentity {
   std::string uuid;    // The agent chooses it, and uses it to resume the run after a reconnection.
@@ -30,6 +39,7 @@ struct RunIdentity {
   std::vector<FilterTerm> filter;  // What it captures.
   std::string host;                // The name of the machine that it ran on. Empty if that isn't known.
   std::string relay_to;            // HOST:PORT of a server to which that machine's daemon sends it on.
+  ModulePolicy modules = ModulePolicy::kUnsupported;
 
   bool operator==(const RunIdentity&) const = default;
 };

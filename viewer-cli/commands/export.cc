@@ -18,6 +18,7 @@ class ExportCommand : public Subcommand {
     return {{{"FILE", "FILE", "Where to write, or - for stdout",
               [this](const std::string& value) { path_ = value; }},
              FilterFlag("run", filter_),
+             Switch("--no-modules", "Leave out the shaders' SPIR-V, which can hold source code", no_modules_),
              ListingFormatFlag(json_)}};
   }
 
@@ -28,7 +29,7 @@ class ExportCommand : public Subcommand {
     Client client = ConnectOrLaunch(endpoints);
     Output out(STDOUT_FILENO);
     Listing listing(out, {});
-    for (const Run& run : SaveCapture(client, filter_, file)) {
+    for (const Run& run : SaveCapture(client, {filter_, no_modules_}, file)) {
       RunNotices().PrintCaveats(run);
       if (!json_) continue;
       JsonObject object;
@@ -43,14 +44,15 @@ class ExportCommand : public Subcommand {
  private:
   std::string path_;
   std::vector<FilterTerm> filter_;
+  bool no_modules_ = false;
   bool json_ = false;
 };
 
 }  // namespace
 
-std::vector<Run> SaveCapture(Client& client, std::vector<FilterTerm> filter, OutputFile& file) {
+std::vector<Run> SaveCapture(Client& client, const ExportRequest& request, OutputFile& file) {
   std::vector<Run> saved =
-      client::ExportRuns(client, std::move(filter), [&](std::string_view bytes) { file.Write(bytes); });
+      client::ExportRuns(client, request, [&](std::string_view bytes) { file.Write(bytes); });
   file.Finish();
   uint64_t records = 0;
   for (const Run& run : saved) records += run.records - run.evicted;

@@ -7,8 +7,8 @@
 
 namespace shaderlog::cli {
 
-// Exports the runs that the filter selects, finishes the file, and prints a notice of what it saved. Returns
+// Exports the runs that the request selects, finishes the file, and prints a notice of what it saved. Returns
 // the runs as the file has them.
-std::vector<Run> SaveCapture(client::Client& client, std::vector<FilterTerm> filter, OutputFile& file);
+std::vector<Run> SaveCapture(client::Client& client, const ExportRequest& request, OutputFile& file);
 
 }  // namespace shaderlog::cli

@@ -20,13 +20,19 @@ class RelayCommand : public Subcommand {
     return {{Switch("--wait", "Wait, through any outage, until every run that has ended has arrived", wait_),
              Switch("--forget", "Give up on the server at --address: drop its token, and send it no more",
                     forget_),
-             ListingFormatFlag(json_)}};
+             Switch("--no-modules",
+                    "From now on, send the server at --address no SPIR-V, which can hold source code",
+                    no_modules_),
+             Switch("--modules", "Undo --no-modules", modules_), ListingFormatFlag(json_)}};
   }
 
   int Execute(const Endpoints& endpoints) override {
     address_ = endpoints.address();
     if (forget_ && wait_) Fail<UsageError>("--forget leaves nothing to --wait for");
     if (forget_ && !address_) Fail<UsageError>("--forget needs the server's --address");
+    if (no_modules_ && modules_) Fail<UsageError>("--modules contradicts --no-modules");
+    if ((no_modules_ || modules_) && (!address_ || forget_))
+      Fail<UsageError>("--{}modules needs the --address of a server to send to", no_modules_ ? "no-" : "");
     std::optional<client::RelayHandoff> handoff;
     if (address_ && !forget_) handoff.emplace(*address_);
     Client client = ConnectOrLaunch(endpoints.Local());
@@ -35,7 +41,9 @@ class RelayCommand : public Subcommand {
       PrintNotice(fmt::format("forgot {}; the runs that hadn't reached it stay on this machine", *address_));
       return 0;
     }
-    const RelayRequest request = handoff ? handoff->ConnectRequest(client) : RelayRequest{.retry = "*"};
+    RelayRequest request = handoff ? handoff->ConnectRequest(client) : RelayRequest{.retry = "*"};
+    if (no_modules_) request.withhold_modules = *address_;
+    if (modules_) request.send_modules = *address_;
     return List(
         client::PollRelays(client, request, [this](const auto& relays) { return AreSettled(relays); }));
   }
@@ -63,6 +71,7 @@ class RelayCommand : public Subcommand {
     for (const RelayStatus& relay : relays) {
       if (!IsChosen(relay)) continue;
       has_problem |= relay.state == RelayState::kDown || !relay.problem.empty();
+      if (relay.withholds_modules) PrintNotice(fmt::format("{} is sent no modules", relay.address));
       if (json_) {
         listing.Add(RelayAsJson(relay));
       } else {
@@ -77,6 +86,8 @@ class RelayCommand : public Subcommand {
   std::optional<std::string> address_;
   bool wait_ = false;
   bool forget_ = false;
+  bool no_modules_ = false;
+  bool modules_ = false;
   bool json_ = false;
   std::set<std::string> printed_;
 };
@@ -89,6 +100,7 @@ RawJson RelayAsJson(const RelayStatus& status) {
       .Add("state", kRelayStateNames[status.state])
       .Add("runs", status.runs)
       .Add("records", status.records)
+      .Add("modules", !status.withholds_modules)
       .AddUnlessEmpty("problem", status.problem);
   return object.Finish();
 }

@@ -75,6 +75,8 @@ class RunCommand : public Subcommand {
         Switch("--allow-uncaptured", "Let --fail-on judge only what was captured", allow_uncaptured_),
         {"--save", "FILE", "Afterwards, export the program's runs to this file",
          [this](const std::string& value) { save_path_ = value; }},
+        Switch("--no-modules", "Don't store the shaders' SPIR-V, which can hold source code",
+               options_.no_modules),
         {"--buffer-size", "SIZE",
          fmt::format("Log memory for each device (default: {})",
                      FormatSize(AgentOptions::kDefaultBufferBytes)),
@@ -240,7 +242,7 @@ class RunCommand : public Subcommand {
     if (!capture_) return true;
     try {
       if (runs.empty()) Fail("there is no run to save");
-      SaveCapture(client, FilterForRuns(runs), *capture_);
+      SaveCapture(client, {FilterForRuns(runs)}, *capture_);
       return true;
     } catch (const Error& error) {
       PrintNotice(fmt::format("--save: {}", error.what()));

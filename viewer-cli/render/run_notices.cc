@@ -75,7 +75,7 @@ void RunNotices::PrintCaveats(const Run& run) {
   if (const std::string captured = DescribeCapture(run); !captured.empty())
     PrintOnce(run, "captured " + captured);
   // Notices of these kinds don't affect an answer.
-  constexpr std::array<std::string_view, 4> kHarmless{"format", "durability", "filter", "timing"};
+  constexpr std::array<std::string_view, 5> kHarmless{"format", "durability", "filter", "timing", "modules"};
   for (const Notice& notice : run.notices) {
     if (std::ranges::count(kHarmless, notice.kind) == 0) PrintOnce(run, notice.text);
   }
