@@ -163,6 +163,85 @@ TEST_F(CaptureTest, AShaderIsRewrittenOnceForAllThePipelinesOfItsModule) {
   EXPECT_EQ(*ShaderModule(file.data(), file.size()).Rewrite(source, second), *first.code);
 }
 
+class ModuleLinkTest : public CaptureTest {
+ protected:
+  // Acknowledges messages up to the one that `is_last` picks, and keeps their modules and notices.
+  void TakeUntil(const std::function<bool(const pb::AgentMessage&)>& is_last) {
+    for (pb::AgentMessage message; daemon_->Receive(message);) {
+      for (const pb::Module& module : message.definitions().modules())
+        modules_.emplace_back(module.hash(), module.code().size());
+      if (message.has_notice()) notices_.push_back(message.notice().text());
+      pb::Reply reply;
+      reply.set_committed(message.sequence());
+      daemon_->Send(reply);
+      if (is_last(message)) return;
+    }
+  }
+
+  void TakeModules(size_t count) {
+    TakeUntil([&](const pb::AgentMessage&) { return modules_.size() == count; });
+  }
+
+  void Send(uint64_t hash, size_t bytes) {
+    capture_->link().SendModule(hash, std::vector<uint32_t>(bytes / sizeof(uint32_t)));
+  }
+
+  std::vector<std::pair<uint64_t, size_t>> modules_;  // Each hash and size.
+  std::vector<std::string> notices_;
+};
+
+TEST_F(ModuleLinkTest, AModuleFollowsItsShaderAndIsSentOnce) {
+  const std::array<uint32_t, 3> code{1, 2, 3};
+  for (const char* entry : {"main", "other"}) capture_->shaders().Register({code, 7, entry});
+  EXPECT_EQ(Next(pb::AgentMessage::kDefinitions).definitions().shaders(0).hash(), 7);
+  const pb::Module module = Next(pb::AgentMessage::kDefinitions).definitions().modules(0);
+  EXPECT_EQ(module.hash(), 7);
+  EXPECT_EQ(module.code(), AsBytes(code));
+  Send(8, 4);
+  TakeModules(1);
+  EXPECT_THAT(modules_, testing::ElementsAre(testing::Pair(8, 4)));
+}
+
+TEST_F(ModuleLinkTest, TheLargestModuleIsSentAndLargerOnesAreSaidOnce) {
+  for (const uint64_t hash : {1, 2}) Send(hash, kMaxModuleBytes + 4);
+  Send(3, kMaxModuleBytes);
+  TakeModules(1);
+  EXPECT_THAT(modules_, testing::ElementsAre(testing::Pair(3, kMaxModuleBytes)));
+  EXPECT_THAT(notices_, testing::ElementsAre(testing::HasSubstr("over the limit of 12M")));
+}
+
+TEST_F(ModuleLinkTest, WhatWaitsForASlowDaemonIsBoundedAndThenArrivesInOrder) {
+  constexpr size_t kBytes = kMiB - 100;
+  constexpr size_t kHeld = (kMaxModuleBytes + ModuleQueue::kMaxWaitingBytes) / kMiB;
+  for (uint64_t hash = 1; hash <= 2 * kHeld; ++hash) Send(hash, kBytes);
+  TakeModules(kHeld);
+  Send(1000, 4);
+  TakeModules(kHeld + 1);
+  for (size_t i = 0; i < kHeld; ++i) EXPECT_EQ(modules_[i].first, i + 1);
+  EXPECT_EQ(modules_.back().first, 1000);
+  EXPECT_THAT(notices_, testing::ElementsAre(testing::HasSubstr("faster than the daemon took them")));
+}
+
+TEST(LoneLink, ModulesTakeNoRoomFromRecordsAndGoAheadOfTheGoodbye) {
+  const std::vector<uint32_t> code(kMiB / sizeof(uint32_t));
+  const auto fill = [&](uint64_t modules, bool with_records) {
+    const SharedRegion shared(kMinLogCapacity);
+    Link link({.socket = "/nonexistent/socket"}, {.modules = ModulePolicy::kKeep}, shared, {});
+    for (uint64_t hash = 1; hash <= modules; ++hash) link.SendModule(hash, code);
+    size_t batches = 0;
+    while (with_records && link.SendRecords(AsBytes(code), [](uint64_t) {})) ++batches;
+    link.Close(RunState::kExited, {});
+    const std::string_view outbox(shared.outbox().data(), shared.header().outbox.size);
+    EXPECT_TRUE(outbox.ends_with(EncodeGoodbye(RunState::kExited, {})));
+    const bool has_notice =
+        outbox.substr(outbox.size() - std::min(outbox.size(), kKiB)).find("aren't stored") != outbox.npos;
+    return std::tuple(batches, outbox.size() / kMiB, has_notice);
+  };
+  EXPECT_EQ(fill(0, true), std::tuple(47, 47, false));
+  EXPECT_EQ(fill(40, true), std::tuple(47, 61, true));
+  EXPECT_EQ(fill(40, false), std::tuple(0, 40, false));
+}
+
 // No daemon takes anything from its outbox.
 class LoneLinkTest : public testing::Test {
  protected:

@@ -49,8 +49,17 @@ RunCounters SomeCounters() {
 }
 
 TEST(Wire, Hello) {
-  const RunIdentity identity{"uuid", "launch",  7, "\xff", "device", "driver", 8, {{"thread", "1"}, {"", ""}},
-                             "host", "server:1"};
+  const RunIdentity identity{"uuid",
+                             "launch",
+                             7,
+                             "\xff",
+                             "device",
+                             "driver",
+                             8,
+                             {{"thread", "1"}, {"", ""}},
+                             "host",
+                             "server:1",
+                             ModulePolicy::kWithhold};
   const auto hello = Unframe<pb::Hello>(EncodeHello(identity));
   EXPECT_EQ(hello.protocol(), kProtocolVersion);
   EXPECT_EQ(hello.software(), SHADERLOG_VERSION);

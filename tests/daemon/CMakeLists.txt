@@ -6,8 +6,8 @@ add_dependencies(daemon_test_support shaderlogd)
 
 add_unit_test(daemon_test
   SOURCES codec_test.cc disk_test.cc lifecycle_test.cc lock_out_test.cc log_test.cc messages_test.cc model_test.cc
-          refusal_test.cc relay_test.cc request_test.cc resume_test.cc salvage_test.cc store_test.cc tail_test.cc
-          worker_pool_test.cc
+          module_test.cc refusal_test.cc relay_test.cc request_test.cc resume_test.cc salvage_test.cc store_test.cc
+          tail_test.cc worker_pool_test.cc
   LIBRARIES daemon_test_support shaderlog_relay)
 
 # It has a program of its own, since it comes between the store and the disk.

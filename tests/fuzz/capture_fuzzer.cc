@@ -18,8 +18,12 @@ const std::vector<std::string>& GoodParts() {
   static const std::vector<std::string> parts = [] {
     std::vector<std::string> written;
     CaptureWriter writer([&](std::string_view part) { written.emplace_back(part); });
-    writer.Begin({.uuid = "a", .filter = {{"thread", "0..99"}}});
-    writer.Define(daemon::SampleDefinitions());
+    const std::string code(64, 'x');
+    Definitions definitions = daemon::SampleDefinitions();
+    definitions.Add({{{.id = ShaderId{4}, .hash = Hash(code)}}});
+    writer.Begin({.uuid = "a", .filter = {{"thread", "0..99"}}, .modules = ModulePolicy::kKeep});
+    writer.Define(definitions);
+    writer.AddModule({Hash(code), code});
     writer.AddCommands(std::vector{daemon::SampleCommand(0)});
     writer.AddRecords(daemon::Flood(0, 20));
     writer.End({.state = RunState::kExited, .records = 20});

@@ -55,6 +55,19 @@ def test_a_store_takes_new_runs_and_reuses_no_id(box, release):
     assert box.count("--run", "all") == 2 * records
 
 
+@pytest.mark.parametrize("source", ["store", "capture file"])
+def test_a_run_from_before_modules_says_why_it_has_none(box, source):
+    release = Path(__file__).parent / "3dac1c3"
+    if source == "store":
+        unpack(box, release / "stopped.tar.xz")
+    else:
+        box.cli("import", release / "runs.shaderlog")
+    shaders = box.json("shaders", "--run", "all", "--dump", box.folder / "dump")
+    assert {shader["module_problem"] for shader in shaders} == {
+        "the run comes from a version of shaderlog that kept no modules"}
+    assert list((box.folder / "dump").iterdir()) == []
+
+
 def test_forward_goes_on_from_the_released_cursor(box, release):
     unpack(box, release / "stopped.tar.xz")
     with forwarding(box) as forward:
