@@ -5,7 +5,7 @@ add_library(shaderlog_render STATIC
   render/record_formatter.cc render/record_printer.cc render/run_notices.cc render/terminal_listener.cc
   render/csv.cc render/fields.cc render/fields_formatter.cc render/npy_layout.cc render/npy_rows.cc
   render/text_formatter.cc render/trace_fragments.cc render/trace_table.cc
-  render/pager.cc render/run_state.cc render/table_layout.cc)
+  render/interest.cc render/pager.cc render/run_state.cc render/table_layout.cc)
 target_link_libraries(shaderlog_render PUBLIC shaderlog_client shaderlog_expression shaderlog_filter
                                        PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})

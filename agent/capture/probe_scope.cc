@@ -1,6 +1,14 @@
 #include "agent/capture/probe_scope.h"
 
 namespace shaderlog::agent {
+namespace {
+
+bool MayHaveUnracedWorkgroups(const Work& dispatch) {
+  const auto [x, y, z] = dispatch.size;
+  return dispatch.indirect || static_cast<double>(x) * y * z > kRacedWorkgroups;
+}
+
+}  // namespace
 
 uint32_t ProbeScope::FlagsFor(const Command& command, CommandTag tag, const Slot* slot,
                               const std::shared_ptr<const Filter>& filter) {
@@ -20,14 +28,6 @@ void ProbeScope::ExplainScope() {
                  "chooses others");
   if (probes_.trace && TracesOneFrame(*filter_))
     notices_.Add("scope", "the trace has only the first frame that covers the pixel; --frame chooses others");
-  else if (probes_.trace && !ChoosesCommands(*filter_))
-    notices_.Add("scope",
-                 "the trace has only each shader's first command; run --dispatch or --frame chooses others");
-  if (probes_.checks.Has(Check::kRaces) && filter_->workgroups.empty()) {
-    notices_.Add("scope", fmt::format("races are looked for in the first {} workgroups of each dispatch; run "
-                                      "--workgroup chooses others",
-                                      kRacedWorkgroups));
-  }
 }
 
 uint32_t ProbeScope::TraceFlagsFor(const Command& command, const Slot* slot) {
@@ -37,18 +37,31 @@ uint32_t ProbeScope::TraceFlagsFor(const Command& command, const Slot* slot) {
   const Use use(*command.origin.submit, slot);
   for (const ShaderId shader : command.origin.context->shaders)
     is_traced |= first_uses_.try_emplace(shader, use).first->second == use;
-  if (!is_traced) return 0;
+  if (!is_traced) {
+    if (!std::exchange(has_left_untraced_, true))
+      notices_.Add(
+          "scope",
+          "the trace has only each shader's first command; run --dispatch or --frame chooses others");
+    return 0;
+  }
   return Slot::kTraced | (filter_->TestsInvocations() ? 0 : Slot::kOnlyFirstTraced);
 }
 
 uint32_t ProbeScope::RaceFlagsFor(const Command& command, CommandTag tag) {
   if (!probes_.checks.Has(Check::kRaces) || command.work.type != CommandType::kDispatch) return 0;
-  if (tag.certainty() == CommandTag::Certainty::kExact)
-    return Slot::kRaced | (filter_->workgroups.empty() ? Slot::kOnlyFirstRaced : 0);
-  notices_.Add(
-      "scope",
-      "races aren't looked for in a command buffer that is pending twice, whose runs can't be told apart");
-  return 0;
+  if (tag.certainty() != CommandTag::Certainty::kExact) {
+    notices_.Add(
+        "scope",
+        "races aren't looked for in a command buffer that is pending twice, whose runs can't be told apart");
+    return 0;
+  }
+  if (!filter_->workgroups.empty()) return Slot::kRaced;
+  if (MayHaveUnracedWorkgroups(command.work) && !std::exchange(has_left_unraced_, true)) {
+    notices_.Add("scope", fmt::format("races are looked for in the first {} workgroups of each dispatch; run "
+                                      "--workgroup chooses others",
+                                      kRacedWorkgroups));
+  }
+  return Slot::kRaced | Slot::kOnlyFirstRaced;
 }
 
 }  // namespace shaderlog::agent

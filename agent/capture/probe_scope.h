@@ -35,6 +35,8 @@ class ProbeScope {
   const TracedFrame& traced_frame_;
   std::shared_ptr<const Filter> filter_;
   std::map<ShaderId, Use> first_uses_;  // Under that filter.
+  bool has_left_untraced_ = false,
+       has_left_unraced_ = false;  // These spare each later command a notice's cost.
 };
 
 }  // namespace shaderlog::agent

@@ -40,7 +40,6 @@ def test_the_three_planted_bugs_are_found_at_their_lines(box):
             f"race on tile[{writer}]: thread {reader} reads it at buggy.comp:10 and thread {writer} writes it at "
             "buggy.comp:9, with no barrier between")
     assert len(races) == CAP and "48 more findings" in played.result.stderr
-    assert "first 4 workgroups" in played.result.stderr
     assert [site.get("repeats") for site in box.json("sites") if site["check"] == "races"] == [48]
     assert box.count("--where", "index >= length") == 1
 

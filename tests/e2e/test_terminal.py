@@ -94,6 +94,7 @@ def test_tables_fit_the_terminal_and_lose_no_text(box):
     for command in (*LISTINGS, "stats"):
         assert max(map(width_of, show(box, command, columns=80).splitlines())) <= 80, command
     assert "".join(re.findall("[影の描画]", show(box, "dispatches", "--dispatch", "0", columns=80))) == label
+    assert box.json("shaders")[0]["shader"] in show(box, "shaders", columns=70)
     assert "DEVICE" not in show(box, "runs", columns=80) and "DEVICE" in show(box, "runs", columns=200)
     assert show(box, "runs", columns=200) == box.cli("runs", env={"COLUMNS": "40"}).stdout
 
@@ -140,6 +141,27 @@ def test_notices_have_their_own_colour_and_come_once(box):
     assert re.fullmatch("\x1b\\[36mshaderlog: --site: .*\x1b\\[0m\n", Terminal(box, SHADERLOG, *words).read())
     assert show(box, *words) == box.cli(*words).stderr
     assert box.cli("query", "--site", "helo.comp", "--fields", "message", "-o", "npy").stderr == show(box, *words)
+
+
+def test_a_notice_of_scope_needs_something_to_be_left_out(box):
+    def said(line):
+        return box.run(vkplay(line), "--check", "races", "--trace").stderr
+
+    for line in (PAINT, "hello.spv --groups=2,2"):
+        assert not re.search("races are|first command", said(line)), line
+    notices = said("hello.spv --groups=5 --commands=2")
+    assert notices.count("first 4 workgroups") == notices.count("first command") == 1
+
+
+def test_a_terminal_gets_only_the_notices_that_bear_on_the_answer(box):
+    box.run(vkplay("buggy.spv --groups=5 --commands=2"), "--check", "races", "--trace", "--submit", "0")
+    topics = {"trace": "the trace has", "races": "races are", "cap": "counted but not kept", "filter": "captured only"}
+    for command, expected in (("query", "trace races cap filter"), ("stats --level warn", "races cap filter"),
+                              ("trace", "trace filter"), ("dispatches", "filter"), ("frames --submit 0", ""),
+                              ("frames --submit 0 --submit 1 --level error", "races cap filter")):
+        shown, piped = show(box, *command.split()), box.cli(*command.split()).stderr
+        assert [topic for topic, text in topics.items() if text in shown] == expected.split(), command
+        assert all(text in piped for text in topics.values()), command
 
 
 def test_sites_shows_no_internal_formats(box):

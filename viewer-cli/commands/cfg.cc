@@ -57,7 +57,7 @@ class CfgCommand : public Subcommand {
     Client client = ConnectOrLaunch(endpoints);
     const client::RunContents traced = client::FindTracedRun(client, filter_);
     Print(GraphsOfRun(client, traced, filter));
-    RunNotices().PrintCaveats(traced.run);
+    RunNotices().PrintCaveats(traced.run, Interest::InTraces(filter_));
     return 0;
   }
 

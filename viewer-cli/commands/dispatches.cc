@@ -76,7 +76,7 @@ class DispatchesCommand : public ListingCommand {
       }
     }
     listing.Flush();
-    for (const Run& run : runs) RunNotices().PrintCaveats(run);
+    for (const Run& run : runs) RunNotices().PrintCaveats(run, Interest::InCommands(terms_));
     if (lacks_footprints_) PrintNotice("buffers and barriers are known only for a run with --check hazards");
   }
 

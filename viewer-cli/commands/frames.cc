@@ -34,7 +34,7 @@ class FramesCommand : public ListingCommand {
       }
     }
     listing.Flush();
-    for (const Run& run : results.runs()) RunNotices().PrintCaveats(run);
+    for (const Run& run : results.runs()) RunNotices().PrintCaveats(run, Interest::InCommands(terms_));
   }
 
   static RawJson AsJson(RunId run, const FrameSummary& frame) {

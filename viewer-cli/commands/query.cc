@@ -91,7 +91,7 @@ class QueryCommand : public Subcommand {
 
   // A run's caveats follow its records, where they don't scroll away.
   void EndRun() {
-    if (run_) RunNotices().PrintCaveats(*run_);
+    if (run_) RunNotices().PrintCaveats(*run_, Interest::InRecords(request_.filter));
   }
 
   QueryRequest request_;

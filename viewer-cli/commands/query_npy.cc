@@ -58,7 +58,8 @@ void QueryAsNpy(Client& client, QueryRequest request, std::span<const std::strin
     Fail("the array lacks its last {}: the matches changed while it was written; try again",
          Counted(rows, "row"));
 
-  for (const client::RunContents& contents : runs) RunNotices().PrintCaveats(contents.run);
+  for (const client::RunContents& contents : runs)
+    RunNotices().PrintCaveats(contents.run, Interest::InRecords(request.filter));
   if (late != 0) PrintNotice(fmt::format("left out {} that came after the count", Counted(late, "record")));
   if (!converter.incomplete().empty()) {
     PrintNotice(

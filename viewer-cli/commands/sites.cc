@@ -39,14 +39,15 @@ RawJson AsJson(const client::RunContents& contents, const Site& site) {
 }
 
 // Returns a format that the user wrote as it is. For one that shaderlog made up, it returns the message with
-// each value's type in its place: "%336 = <f32>".
+// each value's type in its place, as in "result=<f32>". A traced instruction's message states its type
+// already.
 std::string ReadableFormat(const Site& site) {
   const PrintfFormat& format = site.format;
   if (site.kind() == SiteKind::kMessage && format.text().find("%r") == std::string::npos)
     return format.text();
   std::string text;
   for (const PrintfFormat::Argument& argument : format.arguments())
-    text += fmt::format("{}<{}>", argument.text_before, argument.type.Name());
+    text += fmt::format("{}<{}>", argument.text_before, site.step() ? "value" : argument.type.Name());
   return text + format.text_after();
 }
 

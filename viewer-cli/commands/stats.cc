@@ -153,7 +153,7 @@ class StatsCommand : public Subcommand {
     }
     Print(listing, group);
     listing.Flush();
-    for (const Run& run : results.runs()) RunNotices().PrintCaveats(run);
+    for (const Run& run : results.runs()) RunNotices().PrintCaveats(run, Interest::InRecords(filter_));
     return 0;
   }
 

@@ -23,7 +23,7 @@ class TraceCommand : public Subcommand {
         format_ == RecordFormat::kText ? PrintTables(client, traced) : PrintRecords(client, traced);
     out_.Flush();
     if (!found_any) PrintNotice("no traced invocation matches");
-    RunNotices().PrintCaveats(traced.run);
+    RunNotices().PrintCaveats(traced.run, Interest::InTraces(filter_));
     return 0;
   }
 

@@ -15,6 +15,7 @@ namespace shaderlog::cli {
 namespace {
 
 constexpr size_t kPageRows = 1024;
+constexpr std::string_view kEmptyCell = "-";
 
 std::string Indented(std::span<const std::string> lines) {
   std::string text;
@@ -33,9 +34,7 @@ std::string AsCell(const nlohmann::ordered_json& value) {
 
 }  // namespace
 
-Listing::Listing(Output& out, std::vector<Column> columns) : out_(out), columns_(std::move(columns)) {
-  for (const Column& column : columns_) widths_.push_back(column.title.size());
-}
+Listing::Listing(Output& out, std::vector<Column> columns) : out_(out), columns_(std::move(columns)) {}
 
 Listing::Listing(Output& out, std::vector<std::string> fields, bool as_json)
     : out_(out), fields_(std::move(fields)) {
@@ -44,17 +43,14 @@ Listing::Listing(Output& out, std::vector<std::string> fields, bool as_json)
   for (std::string& title : field_titles_) {
     std::ranges::transform(title, title.begin(), [](unsigned char letter) { return std::toupper(letter); });
     columns_.push_back({title});
-    widths_.push_back(title.size());
   }
 }
 
 void Listing::Add(std::vector<std::string> cells, std::span<const std::string> above,
                   std::span<const std::string> below) {
   SHADERLOG_ASSERT(cells.size() == columns_.size());
-  for (size_t i = 0; i < cells.size(); ++i) {
-    cells[i] = cells[i].empty() ? "-" : Printable(cells[i]);
-    widths_[i] = std::max(widths_[i], Measure(cells[i]));
-  }
+  for (std::string& cell : cells) cell = cell.empty() ? kEmptyCell : Printable(cell);
+  MakeRoomFor(cells);
   page_.push_back({Indented(above), std::move(cells), Indented(below)});
   if (page_.size() == kPageRows) WritePage();
 }
@@ -97,17 +93,41 @@ size_t Listing::Measure(std::string_view cell) const {
   return is_on_terminal() ? DisplayWidth(cell) : WidthOf(cell);
 }
 
+void Listing::MakeRoomFor(std::span<const std::string> cells) {
+  sizes_.resize(columns_.size());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    ColumnSize& size = sizes_[i];
+    size.widest_cell = std::max(size.widest_cell, Measure(cells[i]));
+    if (!is_on_terminal()) continue;
+    for (const std::string_view word : Split(cells[i], ' '))
+      size.widest_word = std::max(size.widest_word, Measure(word));
+  }
+}
+
+void Listing::HideColumns(size_t room) {
+  // An empty column is optional too, if these rows are all that there are and the user didn't ask for it.
+  if (page_.size() < kPageRows && fields_.empty()) {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (std::ranges::all_of(page_, [&](const Entry& entry) { return entry.cells[i] == kEmptyCell; }))
+        columns_[i].need = Column::kOptional;
+    }
+  }
+  HideOptionalColumns(columns_, sizes_, room);
+}
+
 void Listing::WritePage() {
   if (page_.empty()) return;
   const std::optional<size_t> room = out_.width();
-  if (room && !has_header_) HideOptionalColumns(columns_, widths_, *room);
-  const std::vector<size_t> widths = room ? NarrowColumns(columns_, widths_, *room) : widths_;
+  std::vector<std::string> titles;
   if (!std::exchange(has_header_, true)) {
-    std::vector<std::string> titles;
-    titles.reserve(columns_.size());
     for (const Column& column : columns_) titles.emplace_back(column.title);
-    WriteRow(titles, widths, out_.has_colour() ? kBold : "");
+    MakeRoomFor(titles);
+    if (room) HideColumns(*room);
   }
+  std::vector<size_t> widths(sizes_.size());
+  std::ranges::transform(sizes_, widths.begin(), &ColumnSize::widest_cell);
+  if (room) widths = FitColumns(columns_, sizes_, *room);
+  if (!titles.empty()) WriteRow(titles, widths, out_.has_colour() ? kBold : "");
   for (const auto& [above, cells, below] : page_) {
     out_.text() += above;
     WriteRow(cells, widths, "");

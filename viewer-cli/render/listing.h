@@ -47,6 +47,8 @@ class Listing {
   void AddFields(const RawJson& object);
   void AddLine(std::string_view line);
   size_t Measure(std::string_view cell) const;
+  void MakeRoomFor(std::span<const std::string> cells);
+  void HideColumns(size_t room);
   void WritePage();
   void WriteRow(std::span<const std::string> cells, std::span<const size_t> widths, std::string_view style);
   void WriteLine(std::span<const std::string_view> cells, std::span<const size_t> widths);
@@ -54,7 +56,7 @@ class Listing {
   Output& out_;
   std::vector<std::string> fields_, field_titles_;
   std::vector<Column> columns_;  // Empty for fields as JSON.
-  std::vector<size_t> widths_;
+  std::vector<ColumnSize> sizes_;
   std::vector<Entry> page_;
   bool has_header_ = false;
 };

@@ -65,21 +65,23 @@ void RunNotices::PrintLatestFilter(const Run& run) {
     PrintNotice(fmt::format("run {}: {}", static_cast<uint64_t>(run.id), line));
 }
 
-void RunNotices::PrintGaps(const Run& run) {
+void RunNotices::PrintGaps(const Run& run, const Interest& interest) {
   for (const Notice& notice : LossNotices(run)) PrintOnce(run, notice.text);
-  if (!run.counters.repeats.empty()) PrintOnce(run, DescribeRepeats(run.counters));
+  if (interest.in_findings && !run.counters.repeats.empty()) PrintOnce(run, DescribeRepeats(run.counters));
   if (const std::string end = DescribeEnd(run); !end.empty()) PrintOnce(run, end);
 }
 
-void RunNotices::PrintCaveats(const Run& run) {
-  if (const std::string captured = DescribeCapture(run); !captured.empty())
+void RunNotices::PrintCaveats(const Run& run, Interest interest) {
+  if (isatty(STDERR_FILENO) == 0) interest = {};
+  if (const std::string captured = DescribeCapture(run); !captured.empty() && !interest.RepeatsCaptureOf(run))
     PrintOnce(run, "captured " + captured);
   // Notices of these kinds don't affect an answer.
   constexpr std::array<std::string_view, 5> kHarmless{"format", "durability", "filter", "timing", "modules"};
   for (const Notice& notice : run.notices) {
-    if (std::ranges::count(kHarmless, notice.kind) == 0) PrintOnce(run, notice.text);
+    if (std::ranges::count(kHarmless, notice.kind) == 0 && interest.Includes(notice))
+      PrintOnce(run, notice.text);
   }
-  PrintGaps(run);
+  PrintGaps(run, interest);
 }
 
 void RunNotices::PrintOnce(const Run& run, const std::string& text) {

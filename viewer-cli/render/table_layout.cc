@@ -7,14 +7,16 @@ namespace {
 
 constexpr size_t kComfortableText = 24, kNarrowestText = 8;
 
-// Returns the widths, with no needed text column wider than `limit`.
-std::vector<size_t> Limited(std::span<const Column> columns, std::span<const size_t> widths, size_t limit) {
-  std::vector<size_t> limited(widths.begin(), widths.end());
+// Returns the widths if needed texts wrap at `limit`, except that words of up to `word_limit` stay whole.
+std::vector<size_t> WrappedAt(std::span<const Column> columns, std::span<const ColumnSize> sizes,
+                              size_t limit, size_t word_limit) {
+  std::vector<size_t> widths;
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].kind == Column::kText && columns[i].need == Column::kNeeded)
-      limited[i] = std::min(limited[i], limit);
+    const auto [cell, word] = sizes[i];
+    const bool wraps = columns[i].kind == Column::kText && columns[i].need == Column::kNeeded;
+    widths.push_back(wraps ? std::min(cell, std::max(limit, std::min(word, word_limit))) : cell);
   }
-  return limited;
+  return widths;
 }
 
 bool Fits(std::span<const Column> columns, std::span<const size_t> widths, size_t room) {
@@ -27,18 +29,20 @@ bool Fits(std::span<const Column> columns, std::span<const size_t> widths, size_
 
 }  // namespace
 
-void HideOptionalColumns(std::span<Column> columns, std::span<const size_t> widths, size_t room) {
-  const std::vector<size_t> wrapped = Limited(columns, widths, kComfortableText);
-  for (auto column = columns.rbegin(); column != columns.rend() && !Fits(columns, wrapped, room); ++column) {
+void HideOptionalColumns(std::span<Column> columns, std::span<const ColumnSize> sizes, size_t room) {
+  const std::vector<size_t> widths = WrappedAt(columns, sizes, kComfortableText, 0);
+  for (auto column = columns.rbegin(); column != columns.rend() && !Fits(columns, widths, room); ++column) {
     if (column->need == Column::kOptional) column->kind = Column::kHidden;
   }
 }
 
-std::vector<size_t> NarrowColumns(std::span<const Column> columns, std::span<const size_t> widths,
-                                  size_t room) {
-  size_t limit = std::max(room, kNarrowestText);
-  while (limit > kNarrowestText && !Fits(columns, Limited(columns, widths, limit), room)) --limit;
-  return Limited(columns, widths, limit);
+std::vector<size_t> FitColumns(std::span<const Column> columns, std::span<const ColumnSize> sizes,
+                               size_t room) {
+  size_t limit = std::max(room, kNarrowestText), word_limit = kComfortableText;
+  const auto widths = [&] { return WrappedAt(columns, sizes, limit, word_limit); };
+  while (limit > kNarrowestText && !Fits(columns, widths(), room)) --limit;
+  while (word_limit > kNarrowestText && !Fits(columns, widths(), room)) --word_limit;
+  return widths();
 }
 
 }  // namespace shaderlog::cli

@@ -20,13 +20,19 @@ struct Column {
   Need need = kNeeded;  // A terminal that is too narrow goes without the optional ones.
 };
 
-// Hides optional columns, the last one first, until the others fit in `room` with only long texts wrapped.
-// `widths` are those of each column's widest cell.
-void HideOptionalColumns(std::span<Column> columns, std::span<const size_t> widths, size_t room);
+// The room that a column's title and cells ask for.
+struct ColumnSize {
+  size_t widest_cell = 0;
+  size_t widest_word = 0;
+};
 
-// Returns the widths, with the widest text columns narrowed until the table fits in `room`. Numbers and short
-// texts are never narrowed, so the table may still be too wide.
-std::vector<size_t> NarrowColumns(std::span<const Column> columns, std::span<const size_t> widths,
-                                  size_t room);
+// Hides optional columns, the last one first, until the others fit in `room` with only long texts wrapped.
+void HideOptionalColumns(std::span<Column> columns, std::span<const ColumnSize> sizes, size_t room);
+
+// Returns the columns' widths, with the widest texts narrowed until the table fits in `room`. They get
+// narrower than their words only as a last resort. Numbers and short texts are never narrowed, so the table
+// may still be too wide.
+std::vector<size_t> FitColumns(std::span<const Column> columns, std::span<const ColumnSize> sizes,
+                               size_t room);
 
 }  // namespace shaderlog::cli
