@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 import unicodedata
 
 import pytest
@@ -172,8 +173,8 @@ def test_sites_shows_no_internal_formats(box):
 
 
 def test_ctrl_c_reads_as_interrupted(box):
-    # The first program's crash is its own. The second is a grandchild, whose exit status `run` never sees.
     box.run(vkplay("hello.spv --die=segv"), status=128 + signal.SIGSEGV)
+    # The wrapper makes the program a grandchild, whose exit status `run` never sees.
     for number, wrapper in ((2, []), (3, ["bash", "-c", '"$@"; true', "bash"])):
         terminal = Terminal(box, SHADERLOG, "run", "--quiet", "--", *wrapper, *vkplay(ENDLESS), env=PLAIN)
         wait_until(lambda: box.last_run()["run"] == number and box.last_run()["records"], "the program logs")
@@ -193,3 +194,12 @@ def test_ctrl_c_reads_as_interrupted(box):
     shown = show(box, "runs")
     assert shown.count("interrupted") == 3 and "crashed (SIGSEGV)" in shown
     assert box.cli("runs").stdout.count(" crashed  ") == 4
+
+
+def test_ctrl_c_does_not_explain_an_earlier_crash(box):
+    terminal = Terminal(box, SHADERLOG, "run", "--quiet", "--", "sh", "-c", '"$@"; exec cat', "sh",
+                        *vkplay("hello.spv --die=segv"), env=PLAIN)
+    box.ended_runs()
+    time.sleep(1.1)  # An interrupt accounts for the runs that ended up to a second before it was noted.
+    os.write(terminal.master, b"\x03")
+    assert "run 1: crashed" in terminal.read() and "signal" not in box.last_run()
