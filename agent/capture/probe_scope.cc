@@ -11,10 +11,10 @@ bool MayHaveUnracedWorkgroups(const Work& dispatch) {
 }  // namespace
 
 uint32_t ProbeScope::FlagsFor(const Command& command, CommandTag tag, const Slot* slot,
-                              const std::shared_ptr<const Filter>& filter) {
-  if (!probes_.RewriteShaders()) return 0;
-  if (filter != filter_) {
-    filter_ = filter;
+                              const TrackedSubmit& submit) {
+  if (submit.filter != filter_) {
+    filter_ = submit.filter;
+    probes_ = *submit.probes;
     first_uses_.clear();
     ExplainScope();
   }

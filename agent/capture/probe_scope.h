@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/capture/notices.h"
+#include "agent/capture/submit_tracker.h"
 #include "agent/capture/traced_frame.h"
 #include "lib/packet/packet.h"
 #include "lib/record/command.h"
@@ -15,12 +16,11 @@ namespace shaderlog::agent {
 // filter does, it adds a notice. For one submit at a time.
 class ProbeScope {
  public:
-  ProbeScope(const Probes& probes, Notices& notices, const TracedFrame& traced_frame)
-      : probes_(probes), notices_(notices), traced_frame_(traced_frame) {}
+  ProbeScope(Notices& notices, const TracedFrame& traced_frame)
+      : notices_(notices), traced_frame_(traced_frame) {}
 
-  // Returns the Slot flags that turn probes on, for a command that passes `filter`.
-  uint32_t FlagsFor(const Command& command, CommandTag tag, const Slot* slot,
-                    const std::shared_ptr<const Filter>& filter);
+  // Returns the Slot flags that turn probes on, for a command that passes the filter of its submit.
+  uint32_t FlagsFor(const Command& command, CommandTag tag, const Slot* slot, const TrackedSubmit& submit);
 
  private:
   // A recording that runs twice in a submit has one slot for both times.
@@ -30,10 +30,10 @@ class ProbeScope {
   uint32_t TraceFlagsFor(const Command& command, const Slot* slot);
   uint32_t RaceFlagsFor(const Command& command, CommandTag tag);
 
-  const Probes probes_;
   Notices& notices_;
   const TracedFrame& traced_frame_;
   std::shared_ptr<const Filter> filter_;
+  Probes probes_;                       // They change only with the filter.
   std::map<ShaderId, Use> first_uses_;  // Under that filter.
   bool has_left_untraced_ = false,
        has_left_unraced_ = false;  // These spare each later command a notice's cost.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "lib/base/hash.h"
+#include "lib/expression/logpoint.h"
+#include "lib/filter/names.h"
 #include "lib/filter/selection.h"
 #include "lib/packet/packet.h"
 #include "lib/spirv/instrument.h"
@@ -34,15 +37,30 @@ std::shared_ptr<const spirv::Outputs> OutputsIfAny(const spirv::Module& module, 
   return nullptr;
 }
 
-void CheckRoom(const Definitions& definitions, std::span<const Site> sites) {
-  if (!definitions.HasRoomFor(sites))
-    Fail("the run has no room for {} more sites; choose fewer shaders", sites.size());
+// Returns a hash for each run of sites that share a key. It covers all that the daemon is told but the key.
+std::vector<uint64_t> HashByKey(std::span<const Site> sites) {
+  std::vector<uint64_t> hashes;
+  DefinitionList group;
+  for (size_t i = 0; i < sites.size(); ++i) {
+    group.sites.emplace_back(sites[i]).key = 0;
+    if (i + 1 == sites.size() || sites[i + 1].key != sites[i].key)
+      hashes.push_back(Hash(EncodeBody(std::exchange(group, {}))));
+  }
+  return hashes;
+}
+
+// Takes away the probes that are likeliest to pass a limit. Returns what the shader then isn't.
+std::string_view DropLargest(Probes& probes) {
+  if (std::exchange(probes.trace, false)) return "traced";
+  if (probes.RewriteEveryShader()) {
+    probes.checks = {};
+    return "checked";
+  }
+  probes.logpoints.clear();
+  return "given its logpoints";
 }
 
 }  // namespace
-
-ShaderRegistry::ShaderRegistry(const AgentOptions& options)
-    : probes_(options.probes), first_filter_(Filter::Parse(options.filter)) {}
 
 void ShaderRegistry::Connect(Link& link, Notices& notices) {
   link_ = &link;
@@ -77,94 +95,164 @@ ShaderRegistry::Draft ShaderRegistry::Read(const ShaderSource& source) {
   try {
     Inspect(source, draft);
   } catch (const Error& error) {
-    if (MentionsPrintf(source.code) || ProbesFor(draft.shader).RewriteShaders())
+    if (MentionsPrintf(source.code))
       draft.shader.problem = std::string_view(error.what()).substr(0, kMaxTextBytes / 2);
   }
   return draft;
 }
 
 ShaderFacts ShaderRegistry::Add(Draft draft) {
+  draft.facts.id = draft.shader.id = static_cast<ShaderId>(definitions_.shaders().size() + 1);
   try {
-    if (!draft.sites.empty()) AssignSiteKeys(draft);
+    AssignSiteKeys(draft);
   } catch (const Error& error) {
     draft.shader.problem = error.what();
     draft.sites.clear();
   }
-  draft.facts.id = draft.shader.id = static_cast<ShaderId>(definitions_.shaders().size() + 1);
-  draft.facts.logs = !draft.sites.empty();
+  draft.facts.logs = draft.facts.has_printfs = !draft.sites.empty();
   WarnOfProblem(draft.shader);
   Announce(std::move(draft.shader), std::move(draft.sites));
   return draft.facts;
 }
 
+// Sites that the shader has had before keep their keys, and are taken out of the draft.
 void ShaderRegistry::AssignSiteKeys(Draft& draft) {
-  CheckRoom(definitions_, draft.sites);  // Others may have taken it since the shader was read.
-  const uint32_t preferred = draft.facts.first_site_key;
-  const uint32_t first = ReserveSiteKeys(preferred, draft.keys);
-  for (Site& site : draft.sites) site.key = (site.key - preferred + first) % kSiteKeyCount;
-  draft.facts.first_site_key = first;
-  if (first != preferred) draft.facts.code = nullptr;
+  std::vector<uint32_t> keys;
+  std::map<uint64_t, size_t> seen;
+  for (const uint64_t contents : draft.contents) {
+    const auto known = keys_by_contents_.find({draft.shader.id, contents});
+    const size_t nth = seen[contents]++;
+    keys.push_back(known != keys_by_contents_.end() && nth < known->second.size() ? known->second[nth]
+                                                                                  : Site::kNoKey);
+  }
+  const auto index_of = [&](const Site& site) { return (site.key - draft.first_key) % kSiteKeyCount; };
+  std::erase_if(draft.sites, [&](const Site& site) { return keys[index_of(site)] != Site::kNoKey; });
+  if (!draft.sites.empty()) {
+    if (!definitions_.HasRoomFor(draft.sites))
+      Fail("the run has no room for {} more sites; choose fewer shaders", draft.sites.size());
+    uint32_t next =
+        ReserveSiteKeys(draft.sites[0].key, static_cast<uint32_t>(std::ranges::count(keys, Site::kNoKey)));
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i] != Site::kNoKey) continue;
+      keys[i] = next++ % kSiteKeyCount;
+      keys_by_contents_[{draft.shader.id, draft.contents[i]}].push_back(keys[i]);
+    }
+  }
+  for (Site& site : draft.sites) site.key = keys[index_of(site)];
+  for (uint32_t i = 0; i < keys.size(); ++i) {
+    if (keys[i] != spirv::SiteKeys(draft.first_key)[i]) draft.facts.code = nullptr;
+  }
+  draft.facts.site_keys = std::move(keys);
 }
 
 void ShaderRegistry::Inspect(const ShaderSource& source, Draft& draft) {
-  Shader& shader = draft.shader;
-  ShaderFacts& facts = draft.facts;
   const spirv::Module module(source.code);
-  shader.compiler = module.Compiler();
+  draft.shader.compiler = module.Compiler();
   const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
-  facts.outputs = OutputsIfAny(module, entry);
-  shader.sites = CountPrintfs(module, entry);
-  facts.reads_push_tail = ReadsPushTail(module, entry, source.target);
-  facts.probes = ProbesFor(shader);
-  if (shader.sites == 0 && !facts.probes.RewriteShaders()) return;
+  draft.facts.outputs = OutputsIfAny(module, entry);
+  draft.shader.sites = CountPrintfs(module, entry);
+  draft.facts.reads_push_tail = ReadsPushTail(module, entry, source.target);
+  if (draft.shader.sites == 0) return;
   if (!source.obstacle.empty()) Fail("{}", source.obstacle);
-  // A trace is the likeliest to pass a limit, and the shader's own printfs matter most.
-  while (true) {
-    try {
-      return PlanSites(source, module, entry, draft);
-    } catch (const Error& error) {
-      const std::string_view left_out = facts.probes.trace ? "traced" : "checked";
-      if (!facts.probes.RewriteShaders()) throw;
-      facts.probes = facts.probes.trace ? Probes{.checks = facts.probes.checks} : Probes();
-      if (shader.sites == 0 && !facts.probes.RewriteShaders()) throw;
-      notices_->Add("capture",
-                    fmt::format("{} isn't {}: {}", Describe(shader), left_out, Clipped(error.what())));
-    }
-  }
+  PlanSites(source, module, entry, draft);
+  draft.shader.sites = static_cast<uint32_t>(draft.sites.size());
 }
 
-// Probes make a shader slow to compile, so those that the capture filter surely rules out go without.
-Probes ShaderRegistry::ProbesFor(const Shader& shader) const {
+Probes ShaderRegistry::ProbesFor(ShaderId id, const Probes& probes, Filter filter,
+                                 std::optional<std::string_view> pipeline) const {
   const auto may_be_name = [](const std::string& text) {
     return text.size() < 8 || Lowercase(text).find_first_not_of("0123456789abcdef") != std::string::npos;
   };
-  Filter filter = first_filter_;
-  if (std::ranges::any_of(filter.shaders, may_be_name)) filter.shaders.clear();  // Names come later.
-  return MatchesShader(filter, shader) ? probes_ : Probes();
+  if (!pipeline && std::ranges::any_of(filter.shaders, may_be_name)) filter.shaders.clear();
+  const Definitions definitions = Snapshot();
+  const Shader& shader = definitions.shader(id);
+  if (!MatchesShader(filter, shader, pipeline.value_or(""))) return {};
+  Probes chosen = probes;
+  chosen.checks.Remove(Check::kHazards);
+  std::erase_if(chosen.logpoints, [&](const std::string& text) {
+    const Logpoint logpoint = Logpoint::Parse(text);
+    return logpoint.place != Logpoint::Place::kLine && !NamesShader(logpoint.where, shader) &&
+           !MatchesName(logpoint.where, pipeline.value_or(""));
+  });
+  return chosen;
+}
+
+ShaderFacts ShaderRegistry::AddProbes(const ShaderSource& source, const ShaderFacts& plain,
+                                      const Probes& probes) {
+  const std::pair key(plain.id, probes.Text());
+  Draft draft{.facts = plain};
+  {
+    const MutexLock lock(mutex_);
+    if (const auto found = probed_.find(key); found != probed_.end()) return found->second;
+    draft.shader = definitions_.shader(plain.id);
+  }
+  draft.facts.probes = probes;
+  while (draft.facts.probes.RewriteShaders()) {
+    try {
+      PlanProbes(source, draft);
+      if (draft.contents.size() == plain.site_keys.size()) break;  // They have no place in it.
+      const MutexLock lock(mutex_);
+      const ShaderFacts facts = Extend(draft);
+      (probed_[key] = facts).code = nullptr;
+      return facts;
+    } catch (const Error& error) {
+      const std::string_view left_out = DropLargest(draft.facts.probes);
+      const std::string remark =
+          fmt::format("{} isn't {}: {}", Describe(draft.shader), left_out, Clipped(error.what()));
+      draft.facts.remarks.push_back(remark);
+      if (plain.logs || draft.facts.probes.RewriteShaders()) {
+        notices_->Add("capture", remark);
+      } else {
+        const MutexLock lock(mutex_);
+        SetProblem(plain.id, std::string_view(error.what()).substr(0, kMaxTextBytes / 2));
+      }
+    }
+  }
+  ShaderFacts facts = plain;
+  facts.remarks = std::move(draft.facts.remarks);
+  const MutexLock lock(mutex_);
+  (probed_[key] = facts).code = nullptr;
+  return facts;
+}
+
+void ShaderRegistry::PlanProbes(const ShaderSource& source, Draft& draft) {
+  const spirv::Module module(source.code);
+  PlanSites(source, module, FindEntryPoint(module, source.entry, source.stage), draft);
+  if (!draft.sites.empty() && !source.obstacle.empty()) Fail("{}", source.obstacle);
+  if (draft.shader.skipped != 0)
+    notices_->Add(
+        "scope",
+        "some instructions can't be traced or checked; 'shaderlog shaders' counts them and says why");
 }
 
 void ShaderRegistry::PlanSites(const ShaderSource& source, const spirv::Module& module,
                                spirv::EntryPoint entry, Draft& draft) {
-  Shader& shader = draft.shader;
-  ShaderFacts& facts = draft.facts;
-  facts.first_site_key = PreferredSiteKey(source.hash, entry);
-  spirv::Instrumented planned = Instrument(module, entry, source.target, facts.first_site_key, facts.probes);
-  CheckRoom(Snapshot(), planned.sites);
-  shader.sites = static_cast<uint32_t>(planned.sites.size());
-  shader.skipped = planned.skipped;
-  shader.skipped_why = std::move(planned.skipped_why);
-  if (shader.skipped != 0)
-    notices_->Add(
-        "scope",
-        "some instructions can't be traced or checked; 'shaderlog shaders' counts them and says why");
-  if (facts.probes.trace && planned.sites.size() > kSlowTraceSites) {
-    notices_->Add("timing", fmt::format("{} has {} to trace, which a driver on the CPU may take minutes to "
-                                        "compile; run --shader chooses among shaders",
-                                        Describe(shader), Counted(planned.sites.size(), "instruction")));
-  }
-  facts.code = std::make_shared<std::vector<uint32_t>>(std::move(planned.code));
+  draft.first_key = PreferredSiteKey(source.hash, entry);
+  spirv::Instrumented planned = Instrument(module, entry, source.target, draft.first_key, draft.facts.probes);
+  draft.shader.skipped = planned.skipped;
+  draft.shader.skipped_why = std::move(planned.skipped_why);
+  draft.facts.code = std::make_shared<std::vector<uint32_t>>(std::move(planned.code));
   draft.sites = std::move(planned.sites);
-  draft.keys = planned.keys;
+  draft.contents = HashByKey(draft.sites);
+}
+
+ShaderFacts ShaderRegistry::Extend(Draft draft) {
+  const size_t all_sites = draft.sites.size();
+  AssignSiteKeys(draft);
+  draft.facts.logs = true;
+  Shader shader = definitions_.shader(draft.shader.id);
+  if (draft.facts.probes.trace && all_sites > kSlowTraceSites) {
+    notices_->Add("timing", fmt::format("{} has {} to trace, which a driver on the CPU may take minutes to "
+                                        "compile; --shader chooses among shaders",
+                                        Describe(shader), Counted(all_sites, "instruction")));
+  }
+  shader.sites += static_cast<uint32_t>(draft.sites.size());
+  if (draft.shader.skipped > shader.skipped) {
+    shader.skipped = draft.shader.skipped;
+    shader.skipped_why = std::move(draft.shader.skipped_why);
+  }
+  Announce(std::move(shader), std::move(draft.sites));
+  return draft.facts;
 }
 
 SharedCode ShaderRegistry::Rewrite(const ShaderSource& source, const ShaderFacts& facts) {
@@ -172,8 +260,9 @@ SharedCode ShaderRegistry::Rewrite(const ShaderSource& source, const ShaderFacts
   const spirv::Module module(source.code);
   const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
   return std::make_shared<std::vector<uint32_t>>(
-      facts.logs ? Instrument(module, entry, source.target, facts.first_site_key, facts.probes).code
-                 : MovePushConstants(module, entry, source.target));
+      facts.logs
+          ? Instrument(module, entry, source.target, spirv::SiteKeys(facts.site_keys), facts.probes).code
+          : MovePushConstants(module, entry, source.target));
 }
 
 // Two shaders rarely prefer the same keys. The later one then moves on, and may miss the pipeline cache.
@@ -201,8 +290,20 @@ void ShaderRegistry::Name(ShaderId id, std::string_view name) {
 
 void ShaderRegistry::ReportProblem(ShaderId id, std::string_view problem) {
   const MutexLock lock(mutex_);
+  if (definitions_.shader(id).sites != 0) SetProblem(id, problem);
+}
+
+void ShaderRegistry::ReportUnprobed(const ShaderFacts& facts, std::string_view problem) {
+  const MutexLock lock(mutex_);
+  if (!facts.has_printfs) return SetProblem(facts.id, problem);
+  notices_->Add("capture",
+                fmt::format("{} has only its printfs, without {}: {}",
+                            Describe(definitions_.shader(facts.id)), Clipped(facts.probes.Text()), problem));
+}
+
+void ShaderRegistry::SetProblem(ShaderId id, std::string_view problem) {
   Shader shader = definitions_.shader(id);
-  if (shader.sites == 0 || !shader.problem.empty()) return;
+  if (!shader.problem.empty()) return;
   shader.problem = problem;
   WarnOfProblem(shader);
   Announce(std::move(shader), {});

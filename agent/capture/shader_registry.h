@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <tuple>
@@ -34,13 +35,15 @@ struct ShaderSource {
 
 using SharedCode = std::shared_ptr<const std::vector<uint32_t>>;
 
-// What the registry found in a shader.
+// What the registry found in a shader, as it is or with probes.
 struct ShaderFacts {
   ShaderId id{};
   bool logs = false;
+  bool has_printfs = false;      // That can be captured.
   bool reads_push_tail = false;  // Also true if its module couldn't be read.
-  uint32_t first_site_key = 0;
-  Probes probes;                                  // The probes that it is rewritten with.
+  std::vector<uint32_t> site_keys;
+  Probes probes;                                  // Those that it is rewritten with.
+  std::vector<std::string> remarks;               // What became of the others that were asked for.
   std::shared_ptr<const spirv::Outputs> outputs;  // Null if it writes no buffer.
   // Finding its sites takes a rewrite. The call that did so leaves the result here, for Rewrite.
   SharedCode code;
@@ -50,14 +53,19 @@ struct ShaderFacts {
 // many pipelines use it. Thread-safe.
 class ShaderRegistry {
  public:
-  explicit ShaderRegistry(const AgentOptions& options);
-
   // Must be called before anything else.
   void Connect(Link& link, Notices& notices);
 
   // A shader whose printfs can't be captured doesn't log, and gets a notice that says why. It is read and
   // rewritten with no lock held, so a large one holds up no other thread.
   ShaderFacts Register(const ShaderSource& source);
+  // Those of `probes` that a shader is to have under a capture filter. `pipeline` is the name of the one that
+  // it is bound in. Without that, names may yet be given, so those in the filter rule nothing out.
+  Probes ProbesFor(ShaderId id, const Probes& probes, Filter filter,
+                   std::optional<std::string_view> pipeline) const;
+  // Takes the result of Register, and returns it with as many of the probes as can be placed. The shader
+  // gains only the sites that it hasn't had before. This too holds no lock while it rewrites.
+  ShaderFacts AddProbes(const ShaderSource& source, const ShaderFacts& plain, const Probes& probes);
   // The code that a registered shader needs in order to log, or to leave the push constant tail alone.
   static SharedCode Rewrite(const ShaderSource& source, const ShaderFacts& facts);
 
@@ -65,6 +73,8 @@ class ShaderRegistry {
   void Name(ShaderId id, std::string_view name);
   // Says why a shader that was registered as logging isn't captured after all.
   void ReportProblem(ShaderId id, std::string_view problem);
+  // The same for a result of AddProbes, whose shader runs as it does without them.
+  void ReportUnprobed(const ShaderFacts& facts, std::string_view problem);
   // A site for a message from the agent itself.
   SiteId DefineHostMessage(Level level, std::string_view message);
   // These two are for the records of buffers: a site of a known shader, and a shader that has no module.
@@ -79,28 +89,30 @@ class ShaderRegistry {
   // Hash, entry, stage, multiview, per-sample, and the bytes of push constants.
   using Key = std::tuple<uint64_t, std::string, Stage, bool, bool, uint32_t>;
 
-  // A shader that has been read, but has no id yet. Its sites have the keys that it prefers.
+  // A shader that has been read, and perhaps rewritten. Its sites have consecutive keys, from the one that it
+  // prefers.
   struct Draft {
     Shader shader;
     ShaderFacts facts;
     std::vector<Site> sites;
-    uint32_t keys = 0;
+    uint32_t first_key = 0;
+    std::vector<uint64_t> contents;  // For each key, a hash of its sites.
   };
 
   Draft Read(const ShaderSource& source) EXCLUDES(mutex_);
   void Inspect(const ShaderSource& source, Draft& draft) EXCLUDES(mutex_);
-  Probes ProbesFor(const Shader& shader) const;
+  void PlanProbes(const ShaderSource& source, Draft& draft) EXCLUDES(mutex_);
   void PlanSites(const ShaderSource& source, const spirv::Module& module, spirv::EntryPoint entry,
                  Draft& draft) EXCLUDES(mutex_);
   ShaderFacts Add(Draft draft) REQUIRES(mutex_);
+  ShaderFacts Extend(Draft draft) REQUIRES(mutex_);
   void AssignSiteKeys(Draft& draft) REQUIRES(mutex_);
   uint32_t ReserveSiteKeys(uint32_t preferred, uint32_t count) REQUIRES(mutex_);
   void Announce(Shader shader, std::vector<Site> sites) REQUIRES(mutex_);
   void Announce(const DefinitionList& list) REQUIRES(mutex_);
+  void SetProblem(ShaderId id, std::string_view problem) REQUIRES(mutex_);
   void WarnOfProblem(const Shader& shader);
 
-  const Probes probes_;
-  const Filter first_filter_;
   Link* link_ = nullptr;
   Notices* notices_ = nullptr;
   mutable Mutex mutex_;
@@ -108,6 +120,9 @@ class ShaderRegistry {
   uint64_t version_ GUARDED_BY(mutex_) =
       0;  // Counts the changes that matter to records: those to shaders with sites.
   std::map<Key, ShaderFacts> known_ GUARDED_BY(mutex_);
+  std::map<std::pair<ShaderId, std::string>, ShaderFacts> probed_ GUARDED_BY(mutex_);  // By the probes' text.
+  // The keys of each shader's sites, by their contents, which several may share.
+  std::map<std::pair<ShaderId, uint64_t>, std::vector<uint32_t>> keys_by_contents_ GUARDED_BY(mutex_);
   std::unordered_set<uint32_t> site_keys_ GUARDED_BY(mutex_);
 };
 

@@ -24,6 +24,10 @@ target_link_libraries(shaderlog_layer_core PUBLIC shaderlog_agent vulkan_headers
 target_include_directories(shaderlog_layer_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(shaderlog_layer_core PUBLIC VK_NO_PROTOTYPES)
 
+# Copies of create infos, which need no device.
+add_library(shaderlog_deep_copy STATIC variants/deep_copy.cc variants/graphics_state.cc)
+target_link_libraries(shaderlog_deep_copy PUBLIC shaderlog_layer_core)
+
 add_library(VkLayer_shaderlog MODULE
   device_creation.cc entry.cc
   resources/address_table.cc resources/binding_hooks.cc resources/bindings.cc resources/buffer_hooks.cc resources/descriptor_hooks.cc
@@ -33,9 +37,11 @@ add_library(VkLayer_shaderlog MODULE
   watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/snapshot_reader.cc watch/staging.cc
   watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
   uncaptured/work_reporter.cc
+  variants/build_thread.cc variants/change_runner.cc variants/coverage.cc variants/recipe.cc variants/recipe_writer.cc
+  variants/substituter.cc variants/variant.cc variants/variant_cache.cc variants/variants.cc
   validation_compat/command_objects.cc validation_compat/message_sender.cc validation_compat/printf_settings.cc
   validation_compat/validation_printf_compat.cc)
-target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_layer_core shaderlog_ordering)
+target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_deep_copy shaderlog_layer_core shaderlog_ordering)
 link_into_other_process(VkLayer_shaderlog exports.map)
 
 # One manifest for `shaderlog run`, and two where loaders search. Of two libraries with one layer name, old loaders

@@ -16,6 +16,7 @@
 #include "agent/layer/submit/queues.h"
 #include "agent/layer/uncaptured/work_reporter.h"
 #include "agent/layer/validation_compat/validation_printf_compat.h"
+#include "agent/layer/variants/variants.h"
 #include "agent/layer/watch/watcher.h"
 #include "agent/link/process_safety.h"
 
@@ -44,7 +45,8 @@ Capture::Setup SetupFor(VkPhysicalDevice physical_device) {
 
 std::unique_ptr<Device> MakeDevice(const Driver& driver, VkPhysicalDevice physical_device) {
   const Instance& instance = Instance::Of(physical_device);
-  const Capture::Setup setup = SetupFor(physical_device);
+  Capture::Setup setup = SetupFor(physical_device);
+  setup.awaits_change_handler = true;
   auto device = std::make_unique<Device>(driver, setup);
   // The core.
   InstallPipelines(*device);
@@ -55,6 +57,7 @@ std::unique_ptr<Device> MakeDevice(const Driver& driver, VkPhysicalDevice physic
   InstallWatcher(*device, instance, setup.options);
   InstallHazardChecker(*device, setup.options);
   InstallValidationPrintfCompat(*device, instance, setup.options);
+  InstallVariants(*device, setup.options);
   InstallInlineLayouts(*device);
   // A forked child has no run. Its device is followed only to learn whether it submits work that logs.
   if (IsForkedChild()) device->capture().Finish({});

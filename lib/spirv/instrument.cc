@@ -44,13 +44,13 @@ uint32_t PreferredSiteKey(uint64_t module_hash, EntryPoint entry) {
   return static_cast<uint32_t>(Hash(entry.name(), module_hash + entry.model()) % (1U << kSiteKeyBits));
 }
 
-Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target, uint32_t first_site_key,
+Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target, SiteKeys site_keys,
                         const Probes& probes) {
   Editor editor(module, entry);
   const PushBlock push_block(editor, target);
   Target logging = target;
   if (HasCallbacks(editor)) logging.subgroups = false;  // A callback may use no subgroup operation.
-  Logger logger(editor, logging, push_block, first_site_key,
+  Logger logger(editor, logging, push_block, site_keys,
                 !probes.RewriteShaders() && CountPrintfs(module, entry) <= 1);
   for (const Pass pass : PassesFor(probes)) pass(editor, logger);
   Instrumented result{.sites = logger.Finish(), .keys = logger.keys()};

@@ -5,6 +5,7 @@
 
 #include "lib/record/definitions.h"
 #include "lib/spirv/entry_point.h"
+#include "lib/spirv/site_keys.h"
 #include "lib/spirv/target.h"
 
 namespace shaderlog::spirv {
@@ -23,10 +24,10 @@ struct Instrumented {
 uint32_t PreferredSiteKey(uint64_t module_hash, EntryPoint entry);
 
 // Rewrites an entry point in two ways:
-// - It logs its printfs and whatever `probes` asks for, under consecutive keys from `first_site_key`.
+// - It logs its printfs and whatever `probes` asks for, under `site_keys`.
 // - It leaves the last 8 bytes of the push constants to the slot's address.
 // Throws an Error that says why if the entry point can't be rewritten.
-Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target, uint32_t first_site_key,
+Instrumented Instrument(const Module& module, EntryPoint entry, const Target& target, SiteKeys site_keys,
                         const Probes& probes = {});
 
 // Makes only the second of those changes, for a shader that doesn't log but may run beside one that does.

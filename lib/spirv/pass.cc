@@ -5,9 +5,9 @@
 
 namespace shaderlog::spirv {
 
-Logger::Logger(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t first_site_key,
+Logger::Logger(Editor& editor, const Target& target, const PushBlock& push_block, SiteKeys site_keys,
                bool logs_in_one_place)
-    : writer_(editor, target, push_block, logs_in_one_place), first_site_key_(first_site_key) {}
+    : writer_(editor, target, push_block, logs_in_one_place), site_keys_(site_keys) {}
 
 void Logger::Log(Builder& code, Site site, std::span<const Id> arguments) {
   SHADERLOG_ASSERT(arguments.size() == site.format.words() && arguments.size() <= max_argument_words());
@@ -27,7 +27,7 @@ std::vector<Site> Logger::Finish() {
 
 uint32_t Logger::Declare(std::vector<Site> sites) {
   SHADERLOG_ASSERT(!sites.empty() && sites.size() <= kMaxSitesInPacket);
-  const uint32_t key = (first_site_key_ + keys_) % (1U << kSiteKeyBits);
+  const uint32_t key = site_keys_[keys_];
   ++keys_;
   for (Site& site : sites) {
     site.key = key;

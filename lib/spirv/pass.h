@@ -10,14 +10,15 @@
 #include "lib/record/limits.h"
 #include "lib/spirv/packet_writer.h"
 #include "lib/spirv/probes/compact_packet_writer.h"
+#include "lib/spirv/site_keys.h"
 
 namespace shaderlog::spirv {
 
-// Gives the passes of one rewrite a way to log, and collects their sites. Sites get consecutive keys, in the
-// order in which they are declared. Every argument word is a 32-bit unsigned integer.
+// Gives the passes of one rewrite a way to log, and collects their sites.
+// Every argument word is a 32-bit unsigned integer.
 class Logger {
  public:
-  Logger(Editor& editor, const Target& target, const PushBlock& push_block, uint32_t first_site_key,
+  Logger(Editor& editor, const Target& target, const PushBlock& push_block, SiteKeys site_keys,
          bool logs_in_one_place);
 
   // Returns how many argument words one packet can have.
@@ -42,7 +43,7 @@ class Logger {
 
  private:
   PacketWriter writer_;
-  uint32_t first_site_key_;
+  SiteKeys site_keys_;
   uint32_t keys_ = 0;
   std::vector<Site> sites_;
   std::deque<CompactPacketWriter> compact_writers_;

@@ -242,6 +242,32 @@ TEST(LoneLink, ModulesTakeNoRoomFromRecordsAndGoAheadOfTheGoodbye) {
   EXPECT_EQ(fill(40, false), std::tuple(0, 40, false));
 }
 
+TEST_F(CaptureTest, AShaderGainsOnlyTheSitesThatItHasNotHad) {
+  const std::string file = ReadFile(WORKLOADS "/hello.spv", kMiB);
+  const ShaderModule module(file.data(), file.size());
+  const ShaderSource source{module.code, module.hash, "main"};
+  ShaderRegistry& shaders = capture_->shaders();
+  const ShaderFacts plain = shaders.Register(source);
+  Probes bounds;
+  bounds.checks.Add(Check::kBounds);
+  Probes both = bounds;
+  both.trace = true;
+
+  const ShaderFacts checked = shaders.AddProbes(source, plain, bounds);
+  const ShaderFacts traced = shaders.AddProbes(source, plain, {.trace = true});
+  const size_t sites = shaders.Snapshot().sites().size();
+  const ShaderFacts together = shaders.AddProbes(source, plain, both);
+  EXPECT_EQ(shaders.Snapshot().sites().size(), sites);
+  EXPECT_EQ(shaders.Snapshot().shader(plain.id).sites, sites);
+  EXPECT_EQ(together.site_keys.size(), checked.site_keys.size() + traced.site_keys.size() - 1);
+  for (const ShaderFacts& facts : {checked, traced, together}) {
+    EXPECT_EQ(facts.id, plain.id);
+    EXPECT_GT(facts.site_keys.size(), 1);
+    EXPECT_THAT(facts.site_keys, testing::Contains(plain.site_keys.at(0)));
+  }
+  EXPECT_EQ(*ShaderRegistry::Rewrite(source, shaders.AddProbes(source, plain, bounds)), *checked.code);
+}
+
 // No daemon takes anything from its outbox.
 class LoneLinkTest : public testing::Test {
  protected:

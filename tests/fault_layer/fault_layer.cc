@@ -10,6 +10,7 @@
 //   no-subgroups      No stage has subgroup operations.
 //   stray-lanes       Two ballots never compare equal, as if a subgroup's lanes never reconverged.
 //   picky-compiler    Compute pipelines fail if their module uses device addresses.
+//   slow-compiler=F   Such pipelines take until the file F exists. The file F.waiting says that one does.
 //   discrete          The device claims to be a discrete GPU.
 //   gpu-no-import     Both discrete and no-import.
 //   lingering-submit  As discrete, and a submit that only signals returns only once a fence is made.
@@ -18,6 +19,7 @@
 //   inline-layouts    The device has VK_NV_per_stage_descriptor_set's layouts, which commands describe in
 //   place. exit-handler      Making a device registers an exit handler, which ends the process if the device
 //                     still exists.
+#include <fcntl.h>
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
 
@@ -222,6 +224,11 @@ VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t
   if (Fault() == "picky-compiler" && modules_with_addresses.contains(infos->stage.module)) {
     std::fill_n(pipelines, count, VK_NULL_HANDLE);
     return VK_ERROR_UNKNOWN;
+  }
+  if (Fault().starts_with("slow-compiler=") && modules_with_addresses.contains(infos->stage.module)) {
+    const std::string gate(Fault().substr(Fault().find('=') + 1));
+    close(creat((gate + ".waiting").c_str(), 0600));
+    while (access(gate.c_str(), F_OK) != 0) usleep(1000);
   }
   return NEXT(vkCreateComputePipelines)(device, cache, count, infos, allocator, pipelines);
 }

@@ -21,6 +21,7 @@ void CommandBuffer::Begin(VkCommandBufferUsageFlags usage) {
   Reset();
   recording_ = std::make_shared<Recording>(pipelines_.slots);
   recording_->steps.reserve(usual_steps_);
+  recording_->is_one_time = (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0;
   recording_->allows_simultaneous_use = (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
   failure_ = VK_SUCCESS;
   ForgetState();
@@ -44,8 +45,8 @@ void CommandBuffer::NoteUnknownPush() {
   push_data_.NoteUnknownPush();
 }
 
-void CommandBuffer::BindPipeline(VkPipelineBindPoint point, VkPipeline handle) {
-  const ShaderSet* pipeline = Keep(pipelines_.pipelines.Find(handle));
+void CommandBuffer::BindPipeline(VkPipelineBindPoint point, std::shared_ptr<const ShaderSet> shaders) {
+  const ShaderSet* pipeline = Keep(std::move(shaders));
   if (point == VK_PIPELINE_BIND_POINT_COMPUTE) bound_[kCompute] = pipeline;
   if (point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR) bound_[kRayTracing] = pipeline;
   if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) {
@@ -54,13 +55,13 @@ void CommandBuffer::BindPipeline(VkPipelineBindPoint point, VkPipeline handle) {
   }
 }
 
-void CommandBuffer::BindShader(VkShaderStageFlagBits flag, VkShaderEXT handle) {
+void CommandBuffer::BindShader(VkShaderStageFlagBits flag, std::shared_ptr<const ShaderSet> shaders) {
   const std::optional<Stage> stage = StageOf(flag);
   if (stage == Stage::kCompute) {
-    bound_[kCompute] = Keep(pipelines_.shader_objects.Find(handle));
+    bound_[kCompute] = Keep(std::move(shaders));
   } else if (stage && *stage <= Stage::kFragment) {
     bound_[kGraphics] = nullptr;
-    graphics_shaders_[static_cast<size_t>(*stage)] = pipelines_.shader_objects.Find(handle);
+    graphics_shaders_[static_cast<size_t>(*stage)] = Keep(std::move(shaders));
   }
 }
 
@@ -85,8 +86,8 @@ const ShaderSet* CommandBuffer::BoundFor(CommandType type) {
   if (type == CommandType::kTraceRays) return bound_[kRayTracing];
   if (bound_[kGraphics] != nullptr) return bound_[kGraphics];
   ShaderSetNeeds together;
-  for (const auto& shader : graphics_shaders_) {
-    if (shader) together.Include(shader->needs());
+  for (const ShaderSet* shader : graphics_shaders_) {
+    if (shader != nullptr) together.Include(shader->needs());
   }
   if (together.push_layout != nullptr)
     bound_[kGraphics] = Keep(std::make_shared<ShaderSet>(std::move(together)));

@@ -10,6 +10,12 @@
 
 namespace shaderlog::agent {
 
+// A pipeline or shader object that is about to be bound.
+struct Binding {
+  uint64_t handle = 0;
+  std::shared_ptr<const ShaderSet> shaders;  // Null if the handle is null or unknown.
+};
+
 // The layer's state for one command buffer. Like the command buffer, it is for one thread at a time.
 class CommandBuffer {
  public:
@@ -23,6 +29,7 @@ class CommandBuffer {
 
   Device& device() const { return device_; }
   const DeviceFunctions& next() const { return device_.next(); }
+  const Pipelines& pipelines() const { return pipelines_; }
   VkCommandBuffer handle() const { return handle_; }
   // What features keep for it from one recording to the next.
   TypeMap& attachments() const { return attachments_; }
@@ -48,9 +55,9 @@ class CommandBuffer {
   void ForgetState();
   void NoteUnknownPush();
 
-  void BindPipeline(VkPipelineBindPoint point, VkPipeline handle);
-  // A null handle unbinds the stage.
-  void BindShader(VkShaderStageFlagBits flag, VkShaderEXT handle);
+  void BindPipeline(VkPipelineBindPoint point, std::shared_ptr<const ShaderSet> shaders);
+  // Null unbinds the stage.
+  void BindShader(VkShaderStageFlagBits flag, std::shared_ptr<const ShaderSet> shaders);
   // Returns false, having done nothing, if the layout is unknown.
   bool Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
             const void* values);
@@ -110,7 +117,7 @@ class CommandBuffer {
   VkResult failure_ = VK_SUCCESS;
   std::array<const ShaderSet*, 3> bound_{};
   // By stage. They aren't yet in `bound_` if that has null for graphics.
-  std::array<std::shared_ptr<const ShaderSet>, static_cast<size_t>(Stage::kFragment) + 1> graphics_shaders_;
+  std::array<const ShaderSet*, static_cast<size_t>(Stage::kFragment) + 1> graphics_shaders_{};
   mutable TypeMap attachments_;
   PushState push_constants_;
   PushState push_data_;

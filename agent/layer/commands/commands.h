@@ -11,6 +11,9 @@ class CommandObserver {
  public:
   virtual ~CommandObserver() = default;
 
+  // The observer may put another version of the same shaders in its place, if it keeps that alive with the
+  // recording.
+  virtual void OnBinding(CommandBuffer& /*commands*/, Binding& /*binding*/) {}
   // The next dispatch or draw is indirect, and reads at least this range.
   virtual void OnIndirectArguments(CommandBuffer& /*commands*/, const VkDescriptorBufferInfo& /*range*/) {}
   // The same, for arguments that are given by address.

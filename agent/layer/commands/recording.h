@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <variant>
@@ -34,15 +35,21 @@ struct Recording {
   template <typename Kind>
   void Add(Kind step) {
     if constexpr (std::is_same_v<Kind, Action>) logs |= step.slot != nullptr;
-    if constexpr (std::is_same_v<Kind, Execute>) logs |= step.secondary->logs;
+    if constexpr (std::is_same_v<Kind, Execute>) {
+      logs |= step.secondary->logs;
+      secondaries.push_back(step.secondary.get());
+    }
     steps.emplace_back(std::move(step));
   }
 
   std::vector<Step> steps;
   bool logs = false;                                          // Whether any step does.
-  std::vector<std::shared_ptr<const ShaderSet>> shader_sets;  // Keeps alive those that the steps point to.
+  std::vector<std::shared_ptr<const ShaderSet>> shader_sets;  // All that are bound, or that steps point to.
+  std::vector<const Recording*> secondaries;                  // Those of its Execute steps.
   SlotLease slots;
-  TypeMap attachments;  // What features keep for it.
+  TypeMap attachments;                      // What features keep for it.
+  bool is_one_time = false;                 // The program has promised to submit it only once.
+  std::atomic<bool> was_submitted = false;  // It is set after the observers have seen the first submit.
   bool allows_simultaneous_use = false;
   // With simultaneous use: the submits that may still be running it. The Queues' submit_mutex guards it.
   std::vector<uint64_t> pending_in;

@@ -6,10 +6,19 @@ namespace shaderlog::agent {
 
 namespace {
 
+// Returns what the driver is to bind for one of the program's objects.
+template <typename Handle>
+Binding BindingFor(CommandBuffer& commands, const ObjectMap<Handle, ShaderSet>& objects, Handle object) {
+  Binding binding{reinterpret_cast<uint64_t>(object), objects.Find(object)};
+  if (commands.recording()) commands.device().Notify(&CommandObserver::OnBinding, commands, binding);
+  return binding;
+}
+
 void CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline) {
   CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.next().CmdBindPipeline(handle, point, pipeline);
-  commands.BindPipeline(point, pipeline);
+  Binding binding = BindingFor(commands, commands.pipelines().pipelines, pipeline);
+  commands.next().CmdBindPipeline(handle, point, reinterpret_cast<VkPipeline>(binding.handle));
+  commands.BindPipeline(point, std::move(binding.shaders));
 }
 
 void CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer* secondaries) {
@@ -32,9 +41,15 @@ void CmdEndRenderPass(VkCommandBuffer handle, Args... args) {
 void CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits* stages,
                        const VkShaderEXT* shaders) {
   CommandBuffer& commands = CommandBuffer::Of(handle);
-  commands.next().CmdBindShadersEXT(handle, count, stages, shaders);
-  for (uint32_t i = 0; i < count; ++i)
-    commands.BindShader(stages[i], shaders != nullptr ? shaders[i] : VK_NULL_HANDLE);
+  std::array<VkShaderEXT, sizeof(VkShaderStageFlags) * 8> handles;  // Each stage comes at most once.
+  count = std::min<uint32_t>(count, handles.size());
+  for (uint32_t i = 0; i < count; ++i) {
+    Binding binding = BindingFor(commands, commands.pipelines().shader_objects,
+                                 shaders != nullptr ? shaders[i] : VK_NULL_HANDLE);
+    handles[i] = reinterpret_cast<VkShaderEXT>(binding.handle);
+    commands.BindShader(stages[i], std::move(binding.shaders));
+  }
+  commands.next().CmdBindShadersEXT(handle, count, stages, shaders != nullptr ? handles.data() : nullptr);
 }
 
 void CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages,

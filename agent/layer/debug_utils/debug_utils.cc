@@ -17,7 +17,7 @@ std::shared_ptr<State> FindNamed(const ObjectMap<Handle, State>& objects, uint64
 
 void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
   const std::string_view name = TextOf(info.pObjectName);
-  const Pipelines& pipelines = device.part<Pipelines>();
+  auto& pipelines = device.part<Pipelines>();
   if (info.objectType == VK_OBJECT_TYPE_PIPELINE) {
     if (const auto pipeline = FindNamed(pipelines.pipelines, info.objectHandle)) pipeline->Name(name);
   } else if (info.objectType == VK_OBJECT_TYPE_SHADER_MODULE) {
@@ -33,8 +33,12 @@ void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
   const auto object = info.objectType == VK_OBJECT_TYPE_SHADER_EXT
                           ? FindNamed(pipelines.shader_objects, info.objectHandle)
                           : nullptr;
-  if (!object) return;
-  for (const StageShader& shader : object->needs().shaders) device.capture().shaders().Name(shader.id, name);
+  if (object) {
+    for (const StageShader& shader : object->needs().shaders)
+      device.capture().shaders().Name(shader.id, name);
+  }
+  if (object || info.objectType == VK_OBJECT_TYPE_PIPELINE || info.objectType == VK_OBJECT_TYPE_SHADER_MODULE)
+    ++pipelines.names_given;
 }
 
 VkResult SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT* info) {

@@ -114,8 +114,8 @@ class Device {
 
   const Driver driver_;
   Capture capture_;
-  // These may lie over the capture's memory, so they are destroyed before it. The SubmitTracker's lock guards
-  // the list.
+  // These may lie over the capture's memory, so they are destroyed before it. The SubmitTracker adds
+  // one at a time.
   std::vector<std::unique_ptr<MappedBuffer>> log_buffers_;
   std::atomic<bool> has_private_log_ = false;
   HookTable hooks_;

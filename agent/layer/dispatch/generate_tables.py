@@ -17,6 +17,14 @@ INSTANCE_HANDLES = {"VkInstance", "VkPhysicalDevice"}
 MEMORY_TYPES = {"VkBuffer", "VkDeviceAddress", "VkAccelerationStructureKHR", "VkAccelerationStructureNV",
                 "VkMicromapEXT", "VkTensorARM"}
 
+# The create infos that agent/layer/variants/deep_copy.cc copies.
+COPIED_INFOS = ["VkComputePipelineCreateInfo", "VkGraphicsPipelineCreateInfo", "VkShaderCreateInfoEXT"]
+# Structs with handles, unions, or pointers that may be garbage, which that folder's code sees to.
+TENDED_STRUCTS = {*COPIED_INFOS, "VkDescriptorSetAndBindingMappingEXT", "VkPipelineDiscardRectangleStateCreateInfoEXT",
+                  "VkPipelineLibraryCreateInfoKHR", "VkPipelineMultisampleStateCreateInfo",
+                  "VkPipelineRenderingCreateInfo", "VkPipelineShaderStageCreateInfo",
+                  "VkPipelineViewportStateCreateInfo", "VkRenderingAttachmentLocationInfo"}
+
 
 def is_vulkan(element: Element, attribute: str = "api") -> bool:
     """The registry also describes Vulkan SC, and extensions that were never released."""
@@ -81,6 +89,59 @@ def structure_table(registry: Element, provider: dict[str, str]) -> list[str]:
             for member in struct.findall("member[@values]") if is_vulkan(member)]
 
 
+class DeepCopies:
+    """Finds the structs that those create infos lead to, and the code that copies what each points to."""
+
+    def __init__(self, registry: Element, provider: dict[str, str]) -> None:
+        types = {kind.get("name") or kind.findtext("name", ""): kind
+                 for kind in filter(is_vulkan, registry.findall("types/type"))}
+        self.opaque = {name for name, kind in types.items() if kind.get("category") in ("handle", "union")}
+        self.structs = {name: kind for name, kind in types.items()
+                        if kind.get("category") == "struct" and not kind.get("alias") and name in provider}
+        self.code: dict[str, str | None] = {}  # None for a struct that can't be copied.
+        for name in COPIED_INFOS:
+            if not self.visit(name):
+                sys.exit(f"{name} can't be copied with this registry")
+
+    def visit(self, name: str) -> bool:
+        """Returns whether the struct can be copied."""
+        if name not in self.code:
+            self.code[name] = None
+            steps = [self.step(name, member) for member in filter(is_vulkan, self.structs[name].findall("member"))]
+            if None not in steps:
+                self.code[name] = " ".join(filter(None, steps))
+                for other, struct in self.structs.items():
+                    if name in struct.get("structextends", "").split(","):
+                        self.visit(other)
+        return self.code[name] is not None
+
+    def step(self, struct: str, member: Element) -> str | None:
+        name, kind = member.findtext("name", ""), member.findtext("type", "")
+        declaration = "".join(member.itertext()).removesuffix(member.findtext("comment", ""))
+        if name == "pNext":
+            return "Chain(s.pNext);"
+        needs_care = kind in self.opaque or ("*" in declaration and member.get("noautovalidity"))
+        if (needs_care and struct not in TENDED_STRUCTS) or (kind in self.structs and not self.visit(kind)):
+            return None
+        if "*" not in declaration:
+            if kind not in self.structs or not self.code[kind]:
+                return ""
+            return None if "[" in declaration else f"Deepen(s.{name});"
+        length = member.get("altlen", member.get("len"))
+        if not declaration.startswith("const") or declaration.count("*") > 1 or (kind == "void" and not length):
+            return None
+        if length == "null-terminated":
+            return f"String(s.{name});"
+        return f"Array(s.{name}, {re.sub('[a-z][A-Za-z]*', lambda word: 's.' + word[0], length or '1')});"
+
+    def tables(self) -> dict[str, list[str]]:
+        chained = [f"{'UN' if code is None else ''}COPYABLE({member.attrib['values']}, {name})"
+                   for name, code in self.code.items() if self.structs[name].get("structextends")
+                   for member in self.structs[name].findall("member[@values]")]
+        members = [f"MEMBERS({name}, {code})" for name, code in self.code.items() if code is not None]
+        return {"chained_structures": chained, "structure_members": members}
+
+
 def extension_table(registry: Element) -> list[str]:
     return [f'EXTENSION("{extension.attrib["name"]}")' for extension in registry.findall("extensions/extension")
             if is_vulkan(extension, "supported") and extension.get("type") == "device"]
@@ -93,6 +154,7 @@ def main(registry_path: str, folder: str) -> None:
     tables["memory_commands"] = memory_command_table(registry, provider)
     tables["structures"] = structure_table(registry, provider)
     tables["extensions"] = extension_table(registry)
+    tables |= DeepCopies(registry, provider).tables()
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         path = Path(folder, f"{name}.inc")

@@ -101,6 +101,7 @@ void HazardReporter::Report(std::span<const Hazard> hazards) {
 }
 
 void HazardReporter::Report(const Hazard& hazard) {
+  if (!capture_.capture_filter().Latest().probes->checks.Has(Check::kHazards)) return;  // It was cleared.
   const AccessInfo& later = *hazard.later.info;
   const CommandInfo& command = *later.command;
   if (!MatchesOrigin(*command.filter, command.origin)) return;

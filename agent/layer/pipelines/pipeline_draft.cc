@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/layer/pipelines/creation_observer.h"
+
 namespace shaderlog::agent {
 namespace {
 
@@ -17,10 +19,16 @@ PipelineRequest DescribeAny(const Info& info, const VkPipelineLibraryCreateInfoK
       .is_bindable_by_gpu = (flags & VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT) != 0,
       .is_bindable_by_unsupported_commands = (flags & VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_NV) != 0,
       .is_library = (flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0,
+      .yields_binaries = (flags & VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR) != 0,
       .stops_the_batch = (flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0,
       .chain = info.pNext};
   if (libraries != nullptr) request.libraries = {libraries->pLibraries, libraries->libraryCount};
   return request;
+}
+
+PipelineRequest DescribeGraphics(const VkGraphicsPipelineCreateInfo& info) {
+  return DescribeAny(info, FindInChain<VkPipelineLibraryCreateInfoKHR>(
+                               info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
 }
 
 bool HasViews(const Device& device, const VkGraphicsPipelineCreateInfo& info) {
@@ -70,19 +78,20 @@ PipelineRequest Describe(const Device&, const VkComputePipelineCreateInfo& info)
   return request;
 }
 
+VkGraphicsPipelineLibraryFlagsEXT PartsOf(const VkGraphicsPipelineCreateInfo& info) {
+  const auto* subset = FindInChain<VkGraphicsPipelineLibraryCreateInfoEXT>(
+      info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+  if (subset != nullptr) return subset->flags;
+  const PipelineRequest request = DescribeGraphics(info);
+  return !request.is_library && request.libraries.empty() ? ~VkGraphicsPipelineLibraryFlagsEXT{0} : 0;
+}
+
 PipelineRequest Describe(const Device& device, const VkGraphicsPipelineCreateInfo& info) {
-  PipelineRequest request =
-      DescribeAny(info, FindInChain<VkPipelineLibraryCreateInfoKHR>(
-                            info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
+  PipelineRequest request = DescribeGraphics(info);
   constexpr VkGraphicsPipelineLibraryFlagsEXT kShaderParts =
       VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
       VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
-  const auto* subset = FindInChain<VkGraphicsPipelineLibraryCreateInfoEXT>(
-      info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
-  const bool is_whole = !request.is_library && request.libraries.empty();
-  const VkGraphicsPipelineLibraryFlagsEXT parts = subset != nullptr ? subset->flags
-                                                  : is_whole        ? kShaderParts
-                                                                    : 0;
+  const VkGraphicsPipelineLibraryFlagsEXT parts = PartsOf(info);
   if ((parts & kShaderParts) == 0 || info.pStages == nullptr) return request;
 
   request.stages = {info.pStages, info.stageCount};
@@ -105,7 +114,7 @@ bool LacksCode(const PipelineRequest& request) {
   });
 }
 
-PipelineDraft::PipelineDraft(Device& device, const PipelineRequest& request)
+PipelineDraft::PipelineDraft(Device& device, PipelineInfo info, const PipelineRequest& request)
     : device_(device), request_(request) {
   std::vector<StageRequest> shaders;
   for (const VkPipelineShaderStageCreateInfo& stage : request.stages) {
@@ -115,8 +124,12 @@ PipelineDraft::PipelineDraft(Device& device, const PipelineRequest& request)
   const Pipelines& pipelines = device.part<Pipelines>();
   const PushLayout* layout =
       request.uses_heaps ? &pipelines.push_layouts.push_data() : pipelines.layouts.Find(request.layout).get();
-  if (layout == nullptr) return;  // It is a library with no shaders.
-  rewritten_ = RewriteStages(device, shaders, *layout, LinkageOf(request));
+  Creation creation;
+  // A library with no shaders needs no layout.
+  if (layout != nullptr) creation.stages = RegisterStages(device, shaders, *layout, LinkageOf(request));
+  device.Notify(&CreationObserver::OnPipelineRequested, info, request, creation);
+  attachment_ = std::move(creation.attachment);
+  rewritten_ = RewriteOrGiveUp(device, creation.stages);
   if (!rewritten_.needs.needs_slot()) return;
 
   stages_.assign(request.stages.begin(), request.stages.end());
@@ -162,7 +175,7 @@ std::shared_ptr<ShaderSet> PipelineDraft::MakeShaderSet(VkPipeline pipeline) con
   }
   IncludeBinaries(device_, request_.chain, needs);
   needs.objects = {{VK_OBJECT_TYPE_PIPELINE, reinterpret_cast<uint64_t>(pipeline)}};
-  return std::make_shared<ShaderSet>(std::move(needs));
+  return std::make_shared<ShaderSet>(std::move(needs), attachment_);
 }
 
 }  // namespace shaderlog::agent

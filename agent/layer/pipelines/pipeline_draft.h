@@ -2,12 +2,16 @@
 
 #include <deque>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/pipelines/stage_rewriter.h"
 
 namespace shaderlog::agent {
+
+using PipelineInfo = std::variant<const VkComputePipelineCreateInfo*, const VkGraphicsPipelineCreateInfo*,
+                                  const VkRayTracingPipelineCreateInfoKHR*>;
 
 // What the three kinds of pipeline create info have in common.
 struct PipelineRequest {
@@ -18,6 +22,7 @@ struct PipelineRequest {
   bool is_bindable_by_gpu = false;
   bool is_bindable_by_unsupported_commands = false;
   bool is_library = false;
+  bool yields_binaries = false;
   bool stops_the_batch = false;  // If it fails, the pipelines after it aren't made.
   bool multiview = false;
   bool per_sample = false;
@@ -28,13 +33,16 @@ PipelineRequest Describe(const Device& device, const VkComputePipelineCreateInfo
 PipelineRequest Describe(const Device& device, const VkGraphicsPipelineCreateInfo& info);
 PipelineRequest Describe(const Device& device, const VkRayTracingPipelineCreateInfoKHR& info);
 
+// The parts of a graphics pipeline that a create info itself describes, as opposed to its libraries.
+VkGraphicsPipelineLibraryFlagsEXT PartsOf(const VkGraphicsPipelineCreateInfo& info);
+
 // Whether a stage names its module only by identifier, which leaves the layer no code to read.
 bool LacksCode(const PipelineRequest& request);
 
 // One pipeline's stages as the driver is to get them. It owns what they point to.
 class PipelineDraft {
  public:
-  PipelineDraft(Device& device, const PipelineRequest& request);
+  PipelineDraft(Device& device, PipelineInfo info, const PipelineRequest& request);
   PipelineDraft(const PipelineDraft&) = delete;
   PipelineDraft& operator=(const PipelineDraft&) = delete;
   ~PipelineDraft();
@@ -51,6 +59,7 @@ class PipelineDraft {
   Device& device_;
   PipelineRequest request_;
   RewrittenStages rewritten_;
+  std::shared_ptr<const ShaderSet::Attachment> attachment_;
   std::vector<VkPipelineShaderStageCreateInfo> stages_;
   std::vector<VkShaderModule> modules_;
   std::deque<ChainEditor> chains_;

@@ -27,7 +27,7 @@ VkResult CreateFromCode(Device& device, std::span<const Info> infos, const VkAll
   std::deque<PipelineDraft> drafts;
   std::vector<Info> changed;
   for (const Info& info : infos) {
-    changed.push_back(WithStages(info, drafts.emplace_back(device, Describe(device, info)).stages()));
+    changed.push_back(WithStages(info, drafts.emplace_back(device, &info, Describe(device, info)).stages()));
   }
   const std::span handles(pipelines, infos.size());
   VkResult result = create(std::span<const Info>(changed), pipelines);

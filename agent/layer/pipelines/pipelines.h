@@ -6,6 +6,7 @@
 #include "agent/layer/pipelines/push_layout.h"
 #include "agent/layer/pipelines/shader_module.h"
 #include "agent/layer/pipelines/shader_set.h"
+#include "agent/layer/pipelines/shared_objects.h"
 
 namespace shaderlog::agent {
 
@@ -15,6 +16,9 @@ class PipelineObserver {
 
   // A pipeline or shader object is about to be made with this shader. It may have been used before.
   virtual void OnShaderUsed(ShaderId /*shader*/, const ShaderSource& /*source*/) {}
+  virtual void OnSetLayoutCreated(VkDescriptorSetLayout /*layout*/,
+                                  const VkDescriptorSetLayoutCreateInfo& /*info*/) {}
+  virtual void OnSetLayoutDestroying(VkDescriptorSetLayout /*layout*/) {}
   virtual void OnPipelineLayoutCreated(VkPipelineLayout /*layout*/,
                                        const VkPipelineLayoutCreateInfo& /*info*/) {}
   virtual void OnPipelineLayoutDestroying(VkPipelineLayout /*layout*/) {}
@@ -26,12 +30,26 @@ class PipelineObserver {
 // Either all of a render pass's subpasses have views, or none has. So there is nothing more to record.
 struct MultiviewPass {};
 
+// What a feature must hold in order to make a pipeline or shader object again.
+struct SharedInputs {
+  explicit SharedInputs(const Driver& driver)
+      : conversions(driver), samplers(driver), set_layouts(driver), layouts(driver), render_passes(driver) {}
+
+  SharedObjects<VkSamplerYcbcrConversion, &DeviceFunctions::DestroySamplerYcbcrConversion> conversions;
+  SharedObjects<VkSampler, &DeviceFunctions::DestroySampler> samplers;
+  SharedObjects<VkDescriptorSetLayout, &DeviceFunctions::DestroyDescriptorSetLayout> set_layouts;
+  SharedObjects<VkPipelineLayout, &DeviceFunctions::DestroyPipelineLayout> layouts;
+  SharedObjects<VkRenderPass, &DeviceFunctions::DestroyRenderPass> render_passes;
+};
+
 // The device's part for pipelines, shader objects and what they are made from. Each member is thread-safe.
 struct Pipelines {
-  explicit Pipelines(const Driver& driver) : push_layouts(driver), slots(driver) {}
+  explicit Pipelines(const Driver& driver) : push_layouts(driver), slots(driver), shared(driver) {}
 
   PushLayouts push_layouts;
   SlotPool slots;
+  SharedInputs shared;
+  std::atomic<uint64_t> names_given = 0;  // Rises after a pipeline or a shader has been named.
   ObjectMap<VkShaderModule, ShaderModule> modules;
   ObjectMap<VkPipelineLayout, const PushLayout> layouts;
   ObjectMap<VkRenderPass, const MultiviewPass> multiview_passes;

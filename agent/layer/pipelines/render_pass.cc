@@ -7,34 +7,38 @@ namespace shaderlog::agent {
 namespace {
 
 VkResult CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo* info,
-                          const VkAllocationCallbacks* allocator, VkRenderPass* pass) {
+                          const VkAllocationCallbacks* /*allocator*/, VkRenderPass* pass) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateRenderPass(handle, info, allocator, pass);
+  const VkResult result = device.next().CreateRenderPass(handle, info, nullptr, pass);
   const auto* views = FindInChain<VkRenderPassMultiviewCreateInfo>(
       info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
   if (result == VK_SUCCESS && views != nullptr && views->subpassCount != 0 && views->pViewMasks[0] != 0) {
     device.part<Pipelines>().multiview_passes.Insert(*pass, std::make_shared<MultiviewPass>());
   }
-  if (result == VK_SUCCESS) device.Notify(&PipelineObserver::OnRenderPassCreated, *pass, *info);
+  if (result != VK_SUCCESS) return result;
+  device.Guard([&] { device.part<Pipelines>().shared.render_passes.Add(*pass); });
+  device.Notify(&PipelineObserver::OnRenderPassCreated, *pass, *info);
   return result;
 }
 
 VkResult CreateRenderPass2(VkDevice handle, const VkRenderPassCreateInfo2* info,
-                           const VkAllocationCallbacks* allocator, VkRenderPass* pass) {
+                           const VkAllocationCallbacks* /*allocator*/, VkRenderPass* pass) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateRenderPass2(handle, info, allocator, pass);
+  const VkResult result = device.next().CreateRenderPass2(handle, info, nullptr, pass);
   if (result == VK_SUCCESS && info->pSubpasses[0].viewMask != 0) {
     device.part<Pipelines>().multiview_passes.Insert(*pass, std::make_shared<MultiviewPass>());
   }
-  if (result == VK_SUCCESS) device.Notify(&PipelineObserver::OnRenderPass2Created, *pass, *info);
+  if (result != VK_SUCCESS) return result;
+  device.Guard([&] { device.part<Pipelines>().shared.render_passes.Add(*pass); });
+  device.Notify(&PipelineObserver::OnRenderPass2Created, *pass, *info);
   return result;
 }
 
-void DestroyRenderPass(VkDevice handle, VkRenderPass pass, const VkAllocationCallbacks* allocator) {
+void DestroyRenderPass(VkDevice handle, VkRenderPass pass, const VkAllocationCallbacks* /*allocator*/) {
   Device& device = Device::Of(handle);
   device.part<Pipelines>().multiview_passes.Erase(pass);
   device.Notify(&PipelineObserver::OnRenderPassDestroying, pass);
-  device.next().DestroyRenderPass(handle, pass, allocator);
+  device.part<Pipelines>().shared.render_passes.Destroy(pass);
 }
 
 }  // namespace

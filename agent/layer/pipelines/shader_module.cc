@@ -40,6 +40,7 @@ void ShaderModule::AddShader(ShaderId shader, ShaderRegistry& registry) {
 }
 
 SharedCode ShaderModule::Rewrite(const ShaderSource& source, const ShaderFacts& facts) {
+  if (facts.probes.RewriteShaders()) return ShaderRegistry::Rewrite(source, facts);
   {
     const MutexLock lock(mutex_);
     if (const SharedCode& kept = shaders_[facts.id]) return kept;

@@ -21,7 +21,7 @@ struct ShaderModule {
   // The name may come before or after the pipelines that use the module.
   void Name(std::string_view name, ShaderRegistry& registry);
   void AddShader(ShaderId shader, ShaderRegistry& registry);
-  // As in ShaderRegistry, but it keeps the result for the module's later pipelines.
+  // As in ShaderRegistry, but it keeps a result without probes for the module's later pipelines.
   SharedCode Rewrite(const ShaderSource& source, const ShaderFacts& facts);
 
   const std::vector<uint32_t> code;

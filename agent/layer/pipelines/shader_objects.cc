@@ -1,14 +1,13 @@
 // VK_EXT_shader_object.
 #include <algorithm>
 
-#include "agent/layer/pipelines/pipelines.h"
-#include "agent/layer/pipelines/stage_rewriter.h"
+#include "agent/layer/pipelines/creation_observer.h"
 
 namespace shaderlog::agent {
 
 namespace {
 
-RewrittenStages Rewrite(Device& device, const VkShaderCreateInfoEXT& info) {
+RegisteredStages RegisterObject(Device& device, const VkShaderCreateInfoEXT& info) {
   // Whether a draw has views is known only when it is recorded. Without views, ViewIndex is 0.
   const bool may_have_views = device.driver().traits.multiview &&
                               (info.stage & (VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT)) != 0;
@@ -24,7 +23,7 @@ RewrittenStages Rewrite(Device& device, const VkShaderCreateInfoEXT& info) {
                                  : *layouts.For({info.pPushConstantRanges, info.pushConstantRangeCount});
   const bool is_alone = info.stage == VK_SHADER_STAGE_COMPUTE_BIT &&
                         (info.flags & VK_SHADER_CREATE_INDIRECT_BINDABLE_BIT_EXT) == 0;
-  return RewriteStages(device, {&request, 1}, layout, is_alone ? Linkage::kComplete : Linkage::kOpen);
+  return RegisterStages(device, {&request, 1}, layout, is_alone ? Linkage::kComplete : Linkage::kOpen);
 }
 
 VkShaderCreateInfoEXT Apply(VkShaderCreateInfoEXT info, const RewrittenStages& shader) {
@@ -45,8 +44,11 @@ VkResult CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateI
                          &VkShaderCreateInfoEXT::codeType) != 0) {
     return VK_INCOMPATIBLE_SHADER_BINARY_EXT;
   }
+  std::vector<Creation> creations;
+  for (uint32_t i = 0; i < count; ++i) creations.push_back({RegisterObject(device, infos[i])});
+  device.Notify(&CreationObserver::OnShaderObjectsRequested, std::span(infos, count), std::span(creations));
   std::vector<RewrittenStages> rewritten;
-  for (uint32_t i = 0; i < count; ++i) rewritten.push_back(Rewrite(device, infos[i]));
+  for (const Creation& creation : creations) rewritten.push_back(RewriteOrGiveUp(device, creation.stages));
   const auto create = [&] {
     std::vector<VkShaderCreateInfoEXT> changed;
     for (uint32_t i = 0; i < count; ++i) changed.push_back(Apply(infos[i], rewritten[i]));
@@ -66,8 +68,8 @@ VkResult CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateI
   for (uint32_t i = 0; i < count; ++i) {
     rewritten[i].needs.objects = {{VK_OBJECT_TYPE_SHADER_EXT, reinterpret_cast<uint64_t>(shaders[i])}};
     if (shaders[i] != VK_NULL_HANDLE)
-      device.part<Pipelines>().shader_objects.Insert(shaders[i],
-                                                     std::make_shared<ShaderSet>(rewritten[i].needs));
+      device.part<Pipelines>().shader_objects.Insert(
+          shaders[i], std::make_shared<ShaderSet>(rewritten[i].needs, creations[i].attachment));
   }
   return result;
 }

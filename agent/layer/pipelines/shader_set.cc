@@ -12,14 +12,28 @@ void ShaderSetNeeds::Include(const ShaderSetNeeds& part) {
   }
   objects.insert(objects.end(), part.objects.begin(), part.objects.end());
   logs |= part.logs;
+  has_printfs |= part.has_printfs;
+  probes.Add(part.probes);
   reads_copied_pushes |= part.reads_copied_pushes;
   pins_tail |= part.pins_tail;
   if (push_layout == nullptr) push_layout = part.push_layout;
 }
 
-ShaderSet::ShaderSet(ShaderSetNeeds needs) : needs_(std::move(needs)) { Name({}); }
+ShaderSet::ShaderSet(ShaderSetNeeds needs, std::shared_ptr<const Attachment> attachment)
+    : needs_(std::move(needs)), attachment_(std::move(attachment)) {
+  Name({});
+}
+
+std::shared_ptr<const ShaderSet> ShaderSet::InPlaceOf(std::shared_ptr<const ShaderSet> original,
+                                                      ShaderSetNeeds needs) {
+  needs.objects = original->needs().objects;
+  auto shaders = std::make_shared<ShaderSet>(std::move(needs));
+  shaders->original_ = std::move(original);
+  return shaders;
+}
 
 std::shared_ptr<const Context> ShaderSet::context() const {
+  if (original_) return original_->context();
   const MutexLock lock(mutex_);
   return context_;
 }

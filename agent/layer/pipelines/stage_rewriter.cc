@@ -11,12 +11,6 @@
 namespace shaderlog::agent {
 namespace {
 
-struct Registered {
-  size_t request;
-  ShaderSource source;
-  ShaderFacts facts;
-};
-
 // Older validation layers replace each printf with a call to a function of this name. Newer ones leave the
 // printfs in the module.
 void WarnIfPrintfsWereTaken(Device& device, std::span<const uint32_t> code) {
@@ -25,31 +19,6 @@ void WarnIfPrintfsWereTaken(Device& device, std::span<const uint32_t> code) {
       "capture",
       "the validation layer is above shaderlog's, and has taken the printfs out of the shaders; turn its "
       "printf off, or close Vulkan Configurator if that put it there");
-}
-
-std::vector<Registered> Register(Device& device, std::span<const StageRequest> requests,
-                                 const PushLayout& layout) {
-  const DeviceTraits& traits = device.driver().traits;
-  std::vector<Registered> shaders;
-  for (size_t i = 0; i < requests.size(); ++i) {
-    const StageRequest& request = requests[i];
-    const std::optional<Stage> stage = StageOf(request.stage);
-    if (!stage || !request.module || request.entry == nullptr) continue;
-    WarnIfPrintfsWereTaken(device, request.module->code);
-    ShaderSource source{request.module->code,
-                        request.module->hash,
-                        request.entry,
-                        *stage,
-                        traits.TargetFor(request.stage, layout.bytes()),
-                        traits.ObstacleFor(*stage)};
-    source.target.multiview = request.multiview;
-    source.target.per_sample = request.per_sample && *stage == Stage::kFragment;
-    const ShaderFacts facts = device.capture().shaders().Register(source);
-    request.module->AddShader(facts.id, device.capture().shaders());
-    device.Notify(&PipelineObserver::OnShaderUsed, facts.id, source);
-    shaders.push_back({i, source, facts});
-  }
-  return shaders;
 }
 
 uint32_t Specialized(spirv::GroupLength length, const VkSpecializationInfo* info) {
@@ -62,11 +31,52 @@ uint32_t Specialized(spirv::GroupLength length, const VkSpecializationInfo* info
   return length.value;
 }
 
-ShaderSetNeeds NeedsOf(const Registered& registered, const StageRequest& request) {
-  StageShader shader{registered.facts.id, registered.source.stage, registered.facts.outputs};
-  for (size_t axis = 0; shader.outputs && axis < 3; ++axis)
-    shader.group_size[axis] = Specialized(shader.outputs->group_size[axis], request.specialization);
-  return {{std::move(shader)}, registered.facts.logs};
+std::vector<RegisteredShader> RegisterShaders(Device& device, std::span<const StageRequest> requests,
+                                              const PushLayout& layout) {
+  const DeviceTraits& traits = device.driver().traits;
+  std::vector<RegisteredShader> shaders;
+  for (size_t i = 0; i < requests.size(); ++i) {
+    const StageRequest& request = requests[i];
+    const std::optional<Stage> stage = StageOf(request.stage);
+    if (!stage || !request.module || request.entry == nullptr) continue;
+    WarnIfPrintfsWereTaken(device, request.module->code);
+    RegisteredShader shader{i,
+                            request.module,
+                            request.entry,
+                            *stage,
+                            traits.TargetFor(request.stage, layout.bytes()),
+                            traits.ObstacleFor(*stage)};
+    shader.target.multiview = request.multiview;
+    shader.target.per_sample = request.per_sample && *stage == Stage::kFragment;
+    shader.facts = device.capture().shaders().Register(shader.source());
+    for (size_t axis = 0; shader.facts.outputs && axis < 3; ++axis)
+      shader.group_size[axis] = Specialized(shader.facts.outputs->group_size[axis], request.specialization);
+    request.module->AddShader(shader.facts.id, device.capture().shaders());
+    device.Notify(&PipelineObserver::OnShaderUsed, shader.facts.id, shader.source());
+    shaders.push_back(std::move(shader));
+  }
+  return shaders;
+}
+
+bool NeedsRewriting(const ShaderFacts& facts, const RegisteredStages& stages, bool any_logs) {
+  const bool tail_is_contested =
+      stages.layout->program_uses_tail() && (any_logs || stages.linkage == Linkage::kOpen);
+  return facts.logs || (facts.reads_push_tail && tail_is_contested);
+}
+
+ShaderSetNeeds NeedsOf(const RegisteredStages& stages) {
+  ShaderSetNeeds needs{.pins_tail = !stages.tail_pinned_by.empty(), .push_layout = stages.layout};
+  for (const RegisteredShader& shader : stages.shaders) {
+    const ShaderFacts& facts = shader.facts;
+    needs.Include({{{facts.id, shader.stage, facts.outputs, shader.group_size}},
+                   facts.logs,
+                   facts.has_printfs,
+                   facts.probes});
+  }
+  for (const RegisteredShader& shader : stages.shaders)
+    needs.reads_copied_pushes |=
+        shader.facts.reads_push_tail && NeedsRewriting(shader.facts, stages, needs.logs);
+  return needs;
 }
 
 void PrepareToLog(Device& device) {
@@ -80,12 +90,12 @@ void PrepareToLog(Device& device) {
 // A shader that reads the tail is normally given a copy of the program's pushes. If that won't do here, this
 // returns the extension that is to blame.
 std::string_view WhatPinsTail(const DeviceTraits& traits, std::span<const StageRequest> requests,
-                              std::span<const Registered> shaders, const PushLayout& layout,
+                              std::span<const RegisteredShader> shaders, const PushLayout& layout,
                               Linkage linkage) {
   if (!layout.program_uses_tail()) return {};
   if (traits.generates_unsupported_commands) return VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME;
-  const auto maps_tail = [&](const Registered& shader) {
-    return MapsPushDataFrom(TailOffset(layout.bytes()), requests[shader.request].chain, shader.source.code);
+  const auto maps_tail = [&](const RegisteredShader& shader) {
+    return MapsPushDataFrom(TailOffset(layout.bytes()), requests[shader.request].chain, shader.module->code);
   };
   if (layout.is_push_data() && std::ranges::any_of(shaders, maps_tail))
     return VK_EXT_DESCRIPTOR_HEAP_EXTENSION_NAME;
@@ -98,52 +108,48 @@ std::string_view WhatPinsTail(const DeviceTraits& traits, std::span<const StageR
 
 }  // namespace
 
-RewrittenStages RewriteStages(Device& device, std::span<const StageRequest> requests,
-                              const PushLayout& layout, Linkage linkage) {
-  RewrittenStages result{{.push_layout = &layout}, std::vector<std::vector<uint32_t>>(requests.size())};
-  std::vector<Registered> shaders;
-  std::string_view pinned_by;
+RegisteredStages RegisterStages(Device& device, std::span<const StageRequest> requests,
+                                const PushLayout& layout, Linkage linkage) {
+  RegisteredStages stages{.requests = requests.size(), .layout = &layout, .linkage = linkage};
   device.Guard([&] {
-    shaders = Register(device, requests, layout);
-    pinned_by = WhatPinsTail(device.driver().traits, requests, shaders, layout, linkage);
+    stages.shaders = RegisterShaders(device, requests, layout);
+    stages.tail_pinned_by = WhatPinsTail(device.driver().traits, requests, stages.shaders, layout, linkage);
   });
-  for (const Registered& shader : shaders) result.needs.Include(NeedsOf(shader, requests[shader.request]));
-  result.needs.pins_tail = !pinned_by.empty();
+  return stages;
+}
 
-  const bool tail_is_contested =
-      layout.program_uses_tail() && (result.needs.logs || linkage == Linkage::kOpen);
-  const auto needs_rewriting = [&](const ShaderFacts& facts) {
-    return facts.logs || (facts.reads_push_tail && tail_is_contested);
-  };
-  for (const Registered& shader : shaders)
-    result.needs.reads_copied_pushes |= shader.facts.reads_push_tail && needs_rewriting(shader.facts);
-  try {
-    if (linkage == Linkage::kUnsupported)
-      Fail("unsupported commands may bind it; {}", RemedyFor(VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME));
-    if (result.needs.pins_tail) {
-      Fail(
-          "its pipeline may use the last 8 bytes of push constants through {}, and capture needs those; "
-          "leave them free, or {}",
-          pinned_by, RemedyFor(pinned_by));
-    }
-    if (result.needs.logs) PrepareToLog(device);
-    for (const auto& [request, source, facts] : shaders) {
-      if (!needs_rewriting(facts)) continue;
-      device.part<Pipelines>().slots.Prepare();
-      result.code[request] = *requests[request].module->Rewrite(source, facts);
-    }
-  } catch (const Error& error) {
-    std::ranges::fill(result.code, std::vector<uint32_t>());
-    result.needs = GiveUpOn(device, result.needs, error.what());
+RewrittenStages RewriteStages(Device& device, const RegisteredStages& stages) {
+  RewrittenStages result{NeedsOf(stages), std::vector<std::vector<uint32_t>>(stages.requests)};
+  if (stages.linkage == Linkage::kUnsupported)
+    Fail("unsupported commands may bind it; {}", RemedyFor(VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME));
+  if (result.needs.pins_tail) {
+    Fail(
+        "its pipeline may use the last 8 bytes of push constants through {}, and capture needs those; "
+        "leave them free, or {}",
+        stages.tail_pinned_by, RemedyFor(stages.tail_pinned_by));
+  }
+  if (result.needs.logs) PrepareToLog(device);
+  for (const RegisteredShader& shader : stages.shaders) {
+    if (!NeedsRewriting(shader.facts, stages, result.needs.logs)) continue;
+    device.part<Pipelines>().slots.Prepare();
+    result.code[shader.request] = *shader.module->Rewrite(shader.source(), shader.facts);
   }
   return result;
+}
+
+RewrittenStages RewriteOrGiveUp(Device& device, const RegisteredStages& stages) try {
+  return RewriteStages(device, stages);
+} catch (const Error& error) {
+  return {GiveUpOn(device, NeedsOf(stages), error.what()),
+          std::vector<std::vector<uint32_t>>(stages.requests)};
 }
 
 ShaderSetNeeds GiveUpOn(Device& device, ShaderSetNeeds needs, std::string_view reason) {
   for (const StageShader& shader : needs.shaders) device.capture().shaders().ReportProblem(shader.id, reason);
   // Unchanged, they read the tail itself, and may yet be bound together with a shader that logs.
   needs.pins_tail |= needs.reads_copied_pushes;
-  needs.logs = needs.reads_copied_pushes = false;
+  needs.logs = needs.has_printfs = needs.reads_copied_pushes = false;
+  needs.probes = {};
   return needs;
 }
 

@@ -10,25 +10,6 @@ auto WriterTo(DescriptorSet& set) {
   return [&set](DescriptorPlace place, const VkDescriptorBufferInfo& info) { set.Write(place, info); };
 }
 
-VkResult CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLayoutCreateInfo* info,
-                                   const VkAllocationCallbacks* allocator, VkDescriptorSetLayout* layout) {
-  Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateDescriptorSetLayout(handle, info, allocator, layout);
-  if (result != VK_SUCCESS) return result;
-  device.Guard([&] {
-    auto state = std::make_shared<SetLayout>(*info, DescriptorsOf(device).tracked);
-    if (state->matters()) DescriptorsOf(device).set_layouts.Insert(*layout, std::move(state));
-  });
-  return result;
-}
-
-void DestroyDescriptorSetLayout(VkDevice handle, VkDescriptorSetLayout layout,
-                                const VkAllocationCallbacks* allocator) {
-  Device& device = Device::Of(handle);
-  DescriptorsOf(device).set_layouts.Erase(layout);
-  device.next().DestroyDescriptorSetLayout(handle, layout, allocator);
-}
-
 void AddSets(Descriptors& descriptors, const VkDescriptorSetAllocateInfo& info, const VkDescriptorSet* sets) {
   for (uint32_t i = 0; i < info.descriptorSetCount; ++i) {
     std::shared_ptr<const SetLayout> layout = descriptors.set_layouts.Find(info.pSetLayouts[i]);
@@ -133,9 +114,7 @@ void UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set_handle
 }  // namespace
 
 Hooks DescriptorHooks() {
-  return {SHADERLOG_HOOK(CreateDescriptorSetLayout),
-          SHADERLOG_HOOK(DestroyDescriptorSetLayout),
-          SHADERLOG_HOOK(AllocateDescriptorSets),
+  return {SHADERLOG_HOOK(AllocateDescriptorSets),
           SHADERLOG_HOOK(FreeDescriptorSets),
           SHADERLOG_HOOK(ResetDescriptorPool),
           SHADERLOG_HOOK(DestroyDescriptorPool),

@@ -20,6 +20,16 @@ void Resources::TrackEveryAccess() {
   device_.AddHooks(OtherTransferHooks());
 }
 
+void Resources::OnSetLayoutCreated(VkDescriptorSetLayout layout,
+                                   const VkDescriptorSetLayoutCreateInfo& info) {
+  auto state = std::make_shared<SetLayout>(info, descriptors_.tracked);
+  if (state->matters()) descriptors_.set_layouts.Insert(layout, std::move(state));
+}
+
+void Resources::OnSetLayoutDestroying(VkDescriptorSetLayout layout) {
+  descriptors_.set_layouts.Erase(layout);
+}
+
 void Resources::OnPipelineLayoutCreated(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& info) {
   auto layouts = std::make_shared<SetLayouts>();
   for (VkDescriptorSetLayout set_layout : std::span(info.pSetLayouts, info.setLayoutCount))

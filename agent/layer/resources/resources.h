@@ -49,6 +49,8 @@ class Resources : public PipelineObserver, public CommandObserver {
   AddressTable& addresses() { return addresses_; }
   const AddressTable& addresses() const { return addresses_; }
 
+  void OnSetLayoutCreated(VkDescriptorSetLayout layout, const VkDescriptorSetLayoutCreateInfo& info) override;
+  void OnSetLayoutDestroying(VkDescriptorSetLayout layout) override;
   void OnPipelineLayoutCreated(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& info) override;
   void OnPipelineLayoutDestroying(VkPipelineLayout layout) override;
   void OnIndirectArguments(CommandBuffer& commands, const VkDescriptorBufferInfo& range) override;

@@ -49,6 +49,7 @@ Slot SlotFor(const Command& command, CommandTag tag, const TrackedSubmit& tracke
 void Submission::Add(Recording& recording) {
   Use& use = uses_[&recording];
   ++use.times;
+  recording.was_submitted.store(true, std::memory_order_relaxed);
   if (commands_.empty()) commands_.reserve(recording.steps.size());
   if (slots_.empty() && recording.logs) slots_.reserve(recording.steps.size());
   for (const Recording::Step& step : recording.steps) {
@@ -71,7 +72,8 @@ void Submission::AddAction(const Recording::Action& action, const Use& use) {
     context_ = ContextFor(action.shaders);
     context_shaders_ = action.shaders;
   }
-  if (action.slot != nullptr) slots_.push_back({action.slot, commands_.size(), &use});
+  if (action.slot != nullptr)
+    slots_.push_back({action.slot, commands_.size(), &use, &action.shaders->needs()});
   commands_.push_back({{.context = context_}, action.work});
 }
 
@@ -111,15 +113,17 @@ std::vector<uint64_t> Submission::FindOverlaps() {
 
 void Submission::FillSlots(const TrackedSubmit& tracked, const GpuFilterPool::Place& gpu_filter) const {
   using enum CommandTag::Certainty;
-  for (const auto& [slot, command, recording] : slots_) {
+  for (const auto& [slot, command, recording, needs] : slots_) {
     const auto certainty = recording->is_pending_elsewhere ? kSameRecording
                            : recording->times > 1          ? kSameSubmit
                                                            : kExact;
     const CommandTag tag(tracked.first_dispatch + command, certainty);
     Slot wanted = SlotFor((*tracked.commands)[command], tag, tracked, gpu_filter);
-    if (wanted.flags != 0)
+    // Its probes may have been cleared since it was recorded, or have yet to come into force.
+    if (!needs->LogsUnder(*tracked.probes)) wanted.flags = 0;
+    if (wanted.flags != 0 && needs->IsProbedUnder(*tracked.probes))
       wanted.flags |=
-          device_.capture().probe_scope().FlagsFor((*tracked.commands)[command], tag, slot, tracked.filter);
+          device_.capture().probe_scope().FlagsFor((*tracked.commands)[command], tag, slot, tracked);
     if (recording->is_pending_elsewhere) {
       UpdateInUse(*slot, wanted, gpu_filter.turn, device_.driver().traits.is_cpu);
     } else {

@@ -31,6 +31,7 @@ class Submission {
     Slot* slot;
     size_t command;
     const Use* recording;
+    const ShaderSetNeeds* needs;
   };
 
   void AddAction(const Recording::Action& action, const Use& use);

@@ -134,6 +134,7 @@ constexpr Row kRows[] = {
     {"--inline-modules", Set<&Options::inline_modules>,
      "SPIR-V in the pipeline's create info (maintenance5)"},
     {"--libraries", Set<&Options::libraries>, "link graphics or ray-tracing pipeline libraries"},
+    {"--spares=N", Set<&Options::spares>, "make the pipeline N more times, and never bind those"},
     {"--destroy-layout", Set<&Options::destroy_layout>, "destroy a pipeline's layout once it exists"},
     {"--destroy-libraries", Set<&Options::destroy_libraries>,
      "the same with its libraries, which is invalid"},
@@ -146,6 +147,7 @@ constexpr Row kRows[] = {
 
     {"Recording"},
     {"--resubmit", Set<&Options::resubmit>, "record once, submit every frame"},
+    {"--one-time", Set<&Options::one_time>, "promise to submit each recording only once"},
     {"--secondary", Set<&Options::secondary>, "record into a secondary command buffer"},
     {"--secondary-twice", Set<&Options::secondary_twice>, "and execute it twice"},
     {"--simultaneous", Set<&Options::simultaneous>, "mark command buffers for simultaneous use"},
@@ -155,6 +157,9 @@ constexpr Row kRows[] = {
 
     {"Submitting"},
     {"--frames=N", Set<&Options::frames>, "submits, each waited for (1)"},
+    {"--until-eof", Set<&Options::until_eof>, "stop sooner if standard input ends, and print 'played=N'"},
+    {"--wait-for-input", Set<&Options::wait_for_input>,
+     "read a byte, or the end of the input, after each frame"},
     {"--fps=N", Set<&Options::fps>, "pace the frames"},
     {"--in-flight=N", Set<&Options::in_flight>, "frames submitted before the oldest is waited for (1)"},
     {"--submit2", Set<&Options::submit2>, "vkQueueSubmit2"},

@@ -75,6 +75,7 @@ struct Options {
   std::array<uint32_t, 3> local_size{0, 1, 1};
   bool inline_modules = false;
   bool libraries = false;
+  uint32_t spares = 0;
   bool destroy_layout = false;
   bool destroy_libraries = false;
   bool deferred = false;
@@ -86,6 +87,7 @@ struct Options {
 
   // Recording.
   bool resubmit = false;
+  bool one_time = false;
   bool secondary = false;
   bool secondary_twice = false;
   bool simultaneous = false;
@@ -95,6 +97,8 @@ struct Options {
 
   // Submitting.
   uint32_t frames = 1;
+  bool until_eof = false;
+  bool wait_for_input = false;
   uint32_t fps = 0;
   uint32_t in_flight = 1;
   bool submit2 = false;

@@ -1,5 +1,6 @@
 #include "tests/workloads/vkplay/player.h"
 
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +20,11 @@ void ForkAndReap() {
   if (child == 0) std::exit(0);
   int status = 0;
   if (child < 0 || waitpid(child, &status, 0) != child || status != 0) Fail("the forked child failed");
+}
+
+bool HasInputEnded() {
+  pollfd input{STDIN_FILENO, POLLIN};
+  return poll(&input, 1, 0) > 0;
 }
 
 }  // namespace
@@ -48,7 +54,7 @@ Player::Player(const Device& device, Queue& queue)
 }
 
 void Player::Play() {
-  const uint32_t frames_to_await = plan_.frames - (plan_.no_last_wait ? 1 : 0);
+  uint32_t frames_to_await = plan_.frames - (plan_.no_last_wait ? 1 : 0);
   uint32_t awaited = 0;
   const Clock::time_point start = Clock::now();
   for (uint32_t frame = 0; frame < plan_.frames; ++frame) {
@@ -59,6 +65,12 @@ void Player::Play() {
     if (plan_.fork && frame == 0) ForkAndReap();
     if (frame + 1 >= plan_.in_flight && awaited < frames_to_await) Await(awaited++);
     frame_times_.emplace_back(Clock::now() - frame_start);
+    if (plan_.wait_for_input) std::getchar();
+    if (plan_.until_eof && HasInputEnded()) {
+      frames_to_await = frame + 1;
+      std::printf("played=%u\n", frames_to_await);
+      break;
+    }
   }
   while (awaited < frames_to_await) Await(awaited++);
   submitter_.ReleaseAll();

@@ -35,7 +35,9 @@ void Recording::RecordPart(size_t part, VkCommandBuffer primary, const Work& wor
   if (!is_first) rendering |= VK_RENDERING_RESUMING_BIT;
   if (!is_last) rendering |= VK_RENDERING_SUSPENDING_BIT;
 
-  BeginCommands(primary, Usage(plan.simultaneous));
+  BeginCommands(primary, plan.one_time
+                             ? VkCommandBufferUsageFlags{VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT}
+                             : Usage(plan.simultaneous));
   if (is_first && plan.submits_overlap()) work.OrderBeforeShaders(primary);
   if (is_first && plan.clear == Clear::kFill) work.ClearTarget(primary);
   work.pass().Begin(primary, rendering);

@@ -13,6 +13,8 @@ Work::Work(const Device& device, const BufferPair& buffers, VkDeviceAddress addr
       pass_(device),
       launcher_(device, layout_, pass_, plan_.shaders, plan_.commands) {
   if (!plan_.then.empty()) then_.emplace(device, layout_, pass_, plan_.then_shaders, 1);
+  for (uint32_t i = 0; i < plan_.spares; ++i)
+    spares_.push_back(MakeProgram(device, layout_, pass_, plan_.shaders));
 }
 
 void Work::Record(VkCommandBuffer commands, VkCommandBuffer prologue, uint32_t frame) const {

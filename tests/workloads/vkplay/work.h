@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 
@@ -42,6 +43,7 @@ class Work {
   Pass pass_;
   Launcher launcher_;
   std::optional<Launcher> then_;
+  std::deque<Program> spares_;
 };
 
 }  // namespace vkplay

@@ -1,0 +1,224 @@
+#include "agent/layer/variants/change_runner.h"
+
+#include <algorithm>
+
+#include "lib/expression/logpoint.h"
+
+namespace shaderlog::agent {
+namespace {
+
+// How long a change waits to be seen in a frame, once its variants are there.
+constexpr std::chrono::seconds kWatchTime{2};
+// A change has variants built for the pipelines that ran within this time of the latest, and for more of the
+// next most recent up to this number. The others get theirs when they are next bound.
+constexpr std::chrono::seconds kRecentUse{5};
+constexpr size_t kMinPrepared = 64;
+
+using Originals = std::vector<std::shared_ptr<ShaderSet>>;
+
+VariantCache& CacheOf(const ShaderSet& original) { return *VariantCache::Member::Of(original)->cache; }
+
+// All that can be bound.
+Originals OriginalsOf(const Pipelines& pipelines) {
+  Originals originals = pipelines.pipelines.All();
+  std::ranges::move(pipelines.shader_objects.All(), std::back_inserter(originals));
+  std::erase_if(originals, [](const auto& shaders) {
+    return VariantCache::Member::Of(*shaders) == nullptr || CacheOf(*shaders).recipe()->is_library;
+  });
+  return originals;
+}
+
+std::vector<std::weak_ptr<ShaderSet>> MostRecent(const Originals& originals) {
+  std::multimap<Clock::time_point, std::weak_ptr<ShaderSet>, std::greater<>> by_use;
+  for (const auto& original : originals) by_use.emplace(CacheOf(*original).last_used(), original);
+  std::vector<std::weak_ptr<ShaderSet>> recent;
+  for (const auto& [used, original] : by_use) {
+    const auto alive = original.lock();
+    const bool has_run = used != CacheOf(*alive).created();
+    if (recent.size() < kMinPrepared || (has_run && used + kRecentUse >= by_use.begin()->first))
+      recent.push_back(original);
+  }
+  return recent;
+}
+
+}  // namespace
+
+ChangeRunner::ChangeRunner(Device& device, CurrentPlan& plan, BuildThread& builder, Substituter& substituter)
+    : device_(device),
+      plan_(plan),
+      builder_(builder),
+      substituter_(substituter),
+      has_hazard_checker_(plan.Get()->probes.checks.Has(Check::kHazards)),
+      target_(*plan.Get()) {}
+
+Probes ChangeRunner::ProbesAfter(const ProbeChange& change) const {
+  if (change.probes.checks.Has(Check::kHazards) && !has_hazard_checker_)
+    Fail("--check hazards must follow the program's buffers from the start; give it to 'run'");
+  Probes probes = change.clears ? Probes() : target_.probes;
+  probes.Add(change.probes);
+  if (probes.logpoints.size() > Logpoint::kMaxCount)
+    Fail("that would be over the limit of {} logpoints; add --clear", Logpoint::kMaxCount);
+  return probes;
+}
+
+void ChangeRunner::Take(FilterChange request) {
+  const MutexLock lock(mutex_);
+  const bool has_filter = !request.probes || !request.probes->keeps_filter;
+  const bool chooses_shaders = has_filter && request.mode == FilterChange::Mode::kFilter;
+  Plan plan = target_;
+  if (chooses_shaders) plan.shaders = Filter::Parse(WithNextFrame(request.filter, 0));
+  if (request.probes) {
+    plan.probes = ProbesAfter(*request.probes);
+    plan.has_launch_probes &= !request.probes->clears;
+  } else if (!chooses_shaders || !plan.probes.RewriteShaders() ||
+             (target_.ChoosesLike(plan.shaders) && !substituter_.IsPastFilter())) {
+    // No pipeline changes, so the filter needn't wait. It comes after those of any pending requests.
+    target_.shaders = plan.shaders;
+    if (pending_) {
+      for (FilterChange& earlier : pending_->requests) earlier.probes->keeps_filter = true;
+    }
+    return device_.capture().capture_filter().Change(std::move(request), device_.capture().link());
+  } else {
+    request.probes.emplace();
+  }
+
+  ++plan.number;
+  plan.since = Clock::now();
+  builder_.Post([this, plan] { Prepare(plan); });
+  target_ = std::move(plan);
+  Pending joined = pending_ ? Pending{std::move(pending_->requests), pending_->added} : Pending();
+  if (request.probes->clears) joined.added = {};
+  joined.added.Add(request.probes->probes);
+  joined.recreates_swapchain = request.probes->recreates_swapchain;
+  joined.requests.push_back(std::move(request));
+  pending_ = std::move(joined);
+}
+
+bool ChangeRunner::IsTarget(const Plan& plan) const {
+  const MutexLock lock(mutex_);
+  return plan.number == target_.number;
+}
+
+void ChangeRunner::Prepare(const Plan& plan) {
+  Evidence evidence{.presents = device_.driver().traits.presents};
+  std::vector<std::weak_ptr<ShaderSet>> recent;
+  {
+    const Originals originals = OriginalsOf(device_.part<Pipelines>());
+    recent = MostRecent(originals);
+    evidence.prepared_all = !recent.empty() && recent.size() == originals.size();
+  }
+  for (const std::weak_ptr<ShaderSet>& weak : recent) {
+    if (!IsTarget(plan) || device_.capture().is_finished()) return;
+    if (const auto original = weak.lock())
+      AddBuild(*CacheOf(*original).Prepare(plan, *original), *CacheOf(*original).recipe(), evidence.prepared);
+  }
+  if (IsTarget(plan)) Switch(plan, std::move(evidence));
+}
+
+void ChangeRunner::Switch(const Plan& plan, Evidence evidence) {
+  substituter_.SetAwaitsChange(true);
+  plan_.Set(plan);
+  for (const auto& original : OriginalsOf(device_.part<Pipelines>()))
+    CacheOf(*original).Trim(plan, *original);
+
+  const MutexLock lock(mutex_);
+  if (plan.number != target_.number) return;
+  pending_->evidence = std::move(evidence);
+  const Evidence& known = pending_->evidence;
+  if (pending_->added.RewriteShaders() && known.prepared_all &&
+      !known.prepared.present.Overlaps(pending_->added))
+    return Answer();
+  is_watching_ = true;
+  WaitLonger();
+}
+
+void ChangeRunner::WaitLonger() {
+  const Clock::time_point deadline = Clock::now() + kWatchTime;
+  pending_->deadline = deadline;
+  builder_.Post(
+      [this, deadline] {
+        const MutexLock lock(mutex_);
+        if (pending_ && pending_->deadline == deadline) Answer();
+      },
+      deadline);
+}
+
+void ChangeRunner::OnSubmit(SubmitCall& call) {
+  const Clock::time_point now = Clock::now();
+  for (const Recordings& batch : call.recordings) {
+    for (const auto& recording : batch) Substituter::NoteUse(*recording, now);
+  }
+  if (!is_watching_ && (!plan_.has_probes() || substituter_.IsPastFilter())) return;
+
+  const std::shared_ptr<const Plan> plan = plan_.Get();
+  Coverage coverage;
+  for (const Recordings& batch : call.recordings) {
+    for (const auto& recording : batch) substituter_.Measure(*recording, *plan, coverage);
+  }
+  const uint64_t frame = *device_.capture().submit_tracker().Next().frame;
+  const MutexLock lock(mutex_);
+  if (!pending_) {
+    ReportGaps(coverage, *plan);
+  } else if (pending_->deadline && plan->number == target_.number) {
+    Watch(coverage, frame);
+  }
+}
+
+// A change comes into force with the first submit of a frame. Where frames have several, the one before
+// stands for it.
+void ChangeRunner::Watch(const Coverage& submit, uint64_t frame) {
+  Pending& pending = *pending_;
+  const bool starts_frame = !pending.evidence.presents || (pending.frame && pending.frame != frame);
+  pending.frame = frame;
+  pending.evidence.submitted.Add(submit);
+  if (!starts_frame) return pending.frame_coverage.Add(submit);
+
+  Coverage recent = std::exchange(pending.frame_coverage, pending.evidence.presents ? submit : Coverage());
+  recent.Add(submit);
+  if (!Holds(recent)) return;
+  if (pending.evidence.presents) pending.evidence.submitted = std::move(recent);
+  pending.evidence.frame = frame;
+  Answer();
+}
+
+bool ChangeRunner::Holds(const Coverage& frame) {
+  Pending& pending = *pending_;
+  const bool is_stale = frame.has_leftovers || frame.lacking_when_resubmitted.RewriteShaders();
+  if (is_stale && pending.recreates_swapchain && pending.evidence.presents) {
+    pending.recreates_swapchain = false;
+    pending.frame.reset();
+    pending.frame_coverage = pending.evidence.submitted = {};
+    wants_new_swapchain_ = true;
+    WaitLonger();
+    return false;
+  }
+  if (frame.is_settling || wants_new_swapchain_) return false;
+  return pending.added.RewriteShaders() ? frame.present.Overlaps(pending.added) : frame.has_work;
+}
+
+void ChangeRunner::Answer() {
+  Pending pending = std::move(*std::exchange(pending_, std::nullopt));
+  Capture& capture = device_.capture();
+  for (FilterChange& request : pending.requests) {
+    ProbeChange answer = Judge(pending.evidence, request.probes->probes, target_.probes);
+    answer.keeps_filter = request.probes->keeps_filter;
+    if (answer.keeps_filter && request.probes->probes != Probes() &&
+        capture.capture_filter().Latest().mode == FilterChange::Mode::kOff)
+      answer.remarks.emplace_back("capture is off, so the probes log nothing until 'set --all' or a filter");
+    request.probes = std::move(answer);
+    capture.capture_filter().Change(std::move(request), capture.link());
+  }
+  is_watching_ = wants_new_swapchain_ = false;
+  substituter_.SetAwaitsChange(false);
+}
+
+// What the launch asked for and doesn't get counts as uncaptured. A later change has said its own limits.
+void ChangeRunner::ReportGaps(const Coverage& coverage, const Plan& plan) const {
+  Notices& notices = device_.capture().notices();
+  const std::string_view kind = plan.number == 0 ? "capture" : "scope";
+  if (coverage.lacking_when_resubmitted.RewriteShaders())
+    notices.Add(kind, DescribeResubmitted(device_.driver().traits.presents));
+  for (const std::string& obstacle : coverage.unreported) notices.Add(kind, DescribeObstacle(obstacle));
+}
+
+}  // namespace shaderlog::agent

@@ -1,0 +1,198 @@
+"""`set` gives a running program probes and takes them away, and `run` compiles them only where they are needed."""
+
+import re
+import subprocess
+
+import pytest
+
+from harness import SHADERLOG, VALIDATION, faulty, validation_ids, vkplay, wait_until
+from probe_support import compile_shader
+from set_support import Playing, Running
+from stacks import CURRENT, FULL, LAVAPIPE
+
+BUGGY = "buggy.spv --words=64"
+PAINT = "paint.vert.spv paint.frag.spv --draw=2,2"
+
+
+def frames_of(records):
+    return sorted({record["frame"] for record in records})
+
+
+def steps(program, *filters):
+    return [record for record in program.records(*filters) if record["level"] == "trace"]
+
+
+@pytest.mark.driver
+@pytest.mark.asan
+@pytest.mark.tsan
+def test_probes_add_up_and_hold_from_exactly_the_frame_that_is_named(box):
+    shader = compile_shader(box, """void main() {
+        debugPrintfEXT("lane %u", lane);
+        target[lane] += uint(isnan(float(source[0]) / float(source[lane])));  // nan
+    }""", size="local_size_x = 2")
+    program = Playing(box, f"{shader} --in-flight=2 --one-time")
+    checked = program.hold("--check", "nan")
+    program.reach(checked)
+    traced = program.hold("--trace", "--thread", "0")
+    program.reach(traced)
+    cleared = program.hold("--clear")
+    program.reach(cleared)
+    program.finish()
+
+    findings = program.records("--level", "warn")
+    assert {(record["line"], record["thread"]) for record in findings} == {(shader.line("nan"), 0)}
+    assert {checked, traced} <= set(frames_of(findings)) <= set(range(checked, cleared))
+    assert frames_of(steps(program)) == [traced]
+    printfs = program.records("--grep", "^lane")
+    assert len({record["site"] for record in printfs}) == 1 and len(box.json("shaders")) == 1
+    frames = program.run()["frames"]
+    assert len(printfs) == traced + frames, "both lanes until the filter came, which --clear leaves"
+    assert [change.get("probes") for change in program.run()["filters"]] == [
+        None, "--check nan", "--trace --check nan", ""]
+
+
+@pytest.mark.driver
+@pytest.mark.parametrize("line", [
+    "hello.spv --destroy-layout --local-size=2 --secondary --churn",
+    f"{PAINT} --pipeline-name=painter --destroy-layout",
+    pytest.param(f"{PAINT} --libraries --dynamic-rendering", marks=pytest.mark.stacks("modern", "swiftshader", "gpu")),
+    pytest.param("paint.vert.spv paint.tesc.spv paint.tese.spv paint.frag.spv --draw=2,2 --samples=4", marks=FULL),
+    pytest.param("paint.task.spv paint.mesh.spv paint.frag.spv --draw=2,2 --inline-modules", marks=CURRENT),
+    pytest.param(f"{PAINT} --objects=linked", marks=CURRENT),
+    pytest.param(f"{PAINT} --objects=unlinked", marks=CURRENT),
+    pytest.param("hello.spv --objects=unlinked --descriptors=buffer", marks=CURRENT),
+    pytest.param("hello.spv --descriptors=heap", marks=pytest.mark.stacks("modern")),
+    "push_tail.spv --push=all",
+])
+def test_every_kind_of_pipeline_takes_a_trace(box, line):
+    program = Playing(box, line)
+    stage = "fragment" if "--draw" in line else "compute"
+    frame = program.hold("--trace", "--stage", stage)
+    program.reach(program.hold("--clear", "--all"))
+    program.finish()
+    traced = steps(program)
+    assert {(record["frame"], record["stage"]) for record in traced} == {(frame, stage)}
+    assert {record.get("pipeline") for record in traced} == {"painter" if "painter" in line else None}
+
+
+@pytest.mark.tsan
+def test_threads_that_share_a_device_all_take_the_change(box):
+    program = Playing(box, f"{BUGGY} --threads=3", env={})
+    for _ in range(3):
+        frame = program.hold("--check", "all")
+        program.reach(frame)
+        program.hold("--clear")
+        assert program.records("--frame", str(frame), "--level", "error")
+    program.finish(compare=False)
+
+
+def test_the_program_runs_on_while_the_driver_compiles_and_set_waits_for_that(box):
+    gate = box.folder / "gate"
+    program = Playing(box, f"{BUGGY} --one-time", env=faulty(f"slow-compiler={gate}"))
+    setting = box.start([SHADERLOG, "set", "--check", "bounds"], stderr=subprocess.PIPE)
+    wait_until(gate.with_suffix(".waiting").exists, "the driver is compiling")
+    program.reach(program.run()["frames"] + 600)  # That is longer than a silent agent gets.
+    assert setting.poll() is None and not program.records()
+    assert "capturing only --thread 63 from submit" in program.set("--thread", "63")
+    gate.touch()
+    assert "capturing only --thread 63 from frame" in setting.communicate()[1] and setting.returncode == 0
+    wait_until(program.records, "the check finds the fault")
+    program.finish(compare=False)
+
+
+def test_a_driver_that_refuses_a_variant_leaves_the_program_as_it_was(box):
+    program = Playing(box, "reduce_max.spv", env=faulty("picky-compiler"))
+    assert "the driver refused the rewritten code" in program.set("--check", "bounds", status=1)
+    program.finish()
+
+
+def test_set_says_why_it_cannot(box):
+    program = Playing(box, f"{BUGGY} --resubmit", env={})
+    assert "give it to 'run'" in program.set("--check", "hazards", status=1)
+    assert "no shader that the program has now takes --trace" in program.set("--trace", "--stage", "vertex", status=1)
+    said = program.set("--clear", "--check", "nan", "--all", status=1)
+    assert "resubmits commands that were recorded without the probes" in said and "--off" in said
+    program.finish(compare=False)
+    assert not program.records()
+
+
+@pytest.mark.driver
+@CURRENT
+@pytest.mark.parametrize("line, reason", [
+    ("ray.rgen.spv ray.rchit.spv ray.rmiss.spv", "it traces rays"),
+    ("hello.spv --call=generated", "--hide-extension VK_EXT_device_generated_commands")])
+def test_what_cannot_be_substituted_takes_probes_only_at_launch(box, line, reason):
+    program = Playing(box, line, "--trace", "--off")
+    assert reason in program.set("--check", "bounds", status=1)
+    program.reach(program.hold("--clear", "--trace", "--all"))
+    program.finish()
+    assert steps(program)
+
+
+def test_a_program_that_is_idle_takes_the_probes_when_it_goes_on(box):
+    program = Running(box, vkplay(f"{BUGGY} --wait-for-input --frames=2 --one-time"))
+    assert "the program is idle" in program.set("--check", "nan")
+    program.process.stdin.close()
+    assert program.process.wait() == 0
+    assert frames_of(program.records()) == [1]
+
+
+@pytest.mark.driver
+def test_a_launch_arms_commands_that_are_recorded_once(box):
+    program = Playing(box, "reduce_max.spv --resubmit", "--trace", "--off")
+    assert "capture is off" in program.set("--trace")
+    first = program.hold("--trace", "--frame", "next")
+    program.reach(first)
+    assert "stay in its shaders, turned off" in program.set("--clear", "--all")
+    program.reach(program.run()["frames"])
+    second = program.hold("--trace", "--frame", "next")
+    program.reach(second)
+    program.finish()
+    assert frames_of(program.records()) == [first, second]
+
+
+def test_a_filter_that_chooses_other_shaders_or_later_frames_brings_the_launchs_probes_to_them(box):
+    program = Playing(box, "reduce_max.spv --then=hello.spv", "--trace", "--shader", "hello*", "--frame", "0")
+    program.reach(0)
+    later = program.hold("--frame", "next", "--shader", "reduce*")
+    program.reach(later)
+    program.finish()
+    hashes = {shader["name"]: shader["hash"] for shader in box.json("shaders")}
+    assert {(record["frame"], record["shader"]) for record in steps(program)} == {
+        (0, hashes["hello.spv"]), (later, hashes["reduce_max.spv"])}
+
+
+@pytest.mark.parametrize("name", ["reduce*", "summer"])
+def test_a_launch_rewrites_only_the_shader_that_is_named(box, name):
+    other = compile_shader(box, "void main() { target[lane] = source[lane]; }")
+    line = f"reduce_max.spv --then={other}" if name != "summer" else "reduce_max.spv --pipeline-name=summer"
+    played = box.play(line, "--trace", "--shader", name)
+    assert played.records and [shader["name"] for shader in box.json("shaders") if shader["sites"]] == ["reduce_max.spv"]
+
+
+def test_a_launch_compiles_nothing_for_a_pipeline_that_is_bound_after_the_chosen_dispatch(box):
+    gate = box.folder / "gate"
+    gate.touch()
+    program = Playing(box, "reduce_max.spv --churn", "--trace", "--dispatch", "1", env=faulty(f"slow-compiler={gate}"))
+    program.reach(2)
+    gate.with_suffix(".waiting").unlink()
+    program.reach(program.run()["frames"])
+    program.finish()
+    assert frames_of(program.records()) == [1] and not gate.with_suffix(".waiting").exists()
+
+
+@pytest.mark.driver
+@LAVAPIPE
+def test_vkcube_records_once_and_again_for_a_new_swapchain(box, display):
+    program = Running(box, ["vkcube", "--width", "64", "--height", "64"], env=VALIDATION)
+    assert "--recreate-swapchain" in program.set("--trace", "--stage", "vertex", status=1)
+    frame = program.hold("--trace", "--recreate-swapchain")
+    program.reach(frame)
+    assert "turned off" not in program.set("--clear", "--recreate-swapchain")
+    assert frames_of(program.records()) == [frame]
+    assert program.is_alive() and not validation_ids(program.log.read_text())
+
+
+def test_set_needs_something_to_do(box):
+    assert re.search("--print, --trace, --check or --clear", box.cli("set", status=2).stderr)
+    assert "needs --print" in box.cli("set", "--all", "--recreate-swapchain", status=2).stderr
