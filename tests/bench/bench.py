@@ -21,13 +21,15 @@ import relaying  # noqa: E402
 import rewriting  # noqa: E402
 import scaling_history  # noqa: E402
 import scaling_sites  # noqa: E402
+import setting  # noqa: E402
 from harness import Sandbox  # noqa: E402
 from measuring import Bench  # noqa: E402
 
 PARTS = {part.__name__: part for part in (
     capturing.flood, capturing.frames, capturing.latency, capturing.cuda, querying.lookups, querying.tiny_dispatches,
     querying.tenfold, scaling_history.history, querying.memory, relaying.relay, forwarding.forward,
-    rewriting.rewrite, probing.probes, diffing.diff_memory, scaling_sites.sites, arrays.npy)}
+    rewriting.rewrite, probing.probes, setting.on_demand,
+    diffing.diff_memory, scaling_sites.sites, arrays.npy)}
 GPU_PARTS = ("frames", "cuda")
 
 

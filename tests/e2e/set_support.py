@@ -7,6 +7,11 @@ from pathlib import Path
 from harness import SHADERLOG, VALIDATION, checksum, validation_ids, vkplay, wait_until
 
 
+def resident_bytes(pid):
+    """A process's own, without the memory that it shares with the daemon."""
+    return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+
+
 class Running:
     """Any program under `shaderlog run`, from its first submit on."""
 
@@ -45,10 +50,6 @@ class Running:
 
     def records(self, *filters):
         return self.box.json("query", "--run", self.id, *filters)
-
-    def resident_bytes(self):
-        """Its own, without the memory that it shares with the daemon."""
-        return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{self.run()['pid']}/status").read_text())[1]) << 10
 
 
 class Playing(Running):

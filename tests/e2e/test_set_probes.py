@@ -119,7 +119,7 @@ def test_set_says_why_it_cannot(box):
 @pytest.mark.driver
 @CURRENT
 @pytest.mark.parametrize("line, reason", [
-    ("ray.rgen.spv ray.rchit.spv ray.rmiss.spv", "it traces rays"),
+    (" ".join(f"ray.r{stage}.spv" for stage in ("gen", "ahit", "chit", "miss", "int", "call")), "it traces rays"),
     ("hello.spv --call=generated", "--hide-extension VK_EXT_device_generated_commands")])
 def test_what_cannot_be_substituted_takes_probes_only_at_launch(box, line, reason):
     program = Playing(box, line, "--trace", "--off")
@@ -152,7 +152,8 @@ def test_a_launch_arms_commands_that_are_recorded_once(box):
 
 
 def test_a_filter_that_chooses_other_shaders_or_later_frames_brings_the_launchs_probes_to_them(box):
-    program = Playing(box, "reduce_max.spv --then=hello.spv", "--trace", "--shader", "hello*", "--frame", "0")
+    program = Playing(box, "reduce_max.spv --then=hello.spv --pipeline-name=any", "--trace", "--shader", "hello*",
+                      "--frame", "0")
     program.reach(0)
     later = program.hold("--frame", "next", "--shader", "reduce*")
     program.reach(later)
@@ -162,12 +163,13 @@ def test_a_filter_that_chooses_other_shaders_or_later_frames_brings_the_launchs_
         (0, hashes["hello.spv"]), (later, hashes["reduce_max.spv"])}
 
 
-@pytest.mark.parametrize("name", ["reduce*", "summer"])
-def test_a_launch_rewrites_only_the_shader_that_is_named(box, name):
+@pytest.mark.parametrize("name, rewritten", [
+    ("reduce*", ["reduce_max.spv"]), ("summer", ["reduce_max.spv", "it.spv"]), ("winter", [])])
+def test_a_launch_rewrites_only_the_shaders_that_are_named(box, name, rewritten):
     other = compile_shader(box, "void main() { target[lane] = source[lane]; }")
-    line = f"reduce_max.spv --then={other}" if name != "summer" else "reduce_max.spv --pipeline-name=summer"
-    played = box.play(line, "--trace", "--shader", name)
-    assert played.records and [shader["name"] for shader in box.json("shaders") if shader["sites"]] == ["reduce_max.spv"]
+    played = box.play(f"reduce_max.spv --then={other} --pipeline-name=summer", "--trace", "--shader", name)
+    assert [shader["name"] for shader in box.json("shaders") if shader["sites"]] == rewritten
+    assert len({record["shader"] for record in played.records}) == len(rewritten)
 
 
 def test_a_launch_compiles_nothing_for_a_pipeline_that_is_bound_after_the_chosen_dispatch(box):
@@ -186,6 +188,7 @@ def test_a_launch_compiles_nothing_for_a_pipeline_that_is_bound_after_the_chosen
 def test_vkcube_records_once_and_again_for_a_new_swapchain(box, display):
     program = Running(box, ["vkcube", "--width", "64", "--height", "64"], env=VALIDATION)
     assert "--recreate-swapchain" in program.set("--trace", "--stage", "vertex", status=1)
+    program.hold("--clear")
     frame = program.hold("--trace", "--recreate-swapchain")
     program.reach(frame)
     assert "turned off" not in program.set("--clear", "--recreate-swapchain")

@@ -24,21 +24,15 @@ std::string DescribeEnd(const Run& run) {
   return Join(parts, "; ");
 }
 
-std::vector<std::string> DescribeChange(const FilterChange& change) {
+std::string DescribeChange(const FilterChange& change) {
   const std::string captured = DescribeCapture(change.mode, change.filter);
-  if (!change.probes) return {fmt::format("capturing {} from submit {}", captured, change.submit)};
+  if (!change.probes || !change.probes->problem.empty())
+    return fmt::format("capturing {} from submit {}", captured, change.submit);
   const ProbeChange& outcome = *change.probes;
-  const std::string probes = outcome.probes == Probes() ? "no probes" : outcome.probes.Text();
-  std::vector<std::string> lines = outcome.remarks;
-  if (!outcome.problem.empty()) {
-    lines.push_back(outcome.problem);
-  } else {
-    const std::string start = outcome.frame
-                                  ? fmt::format("frame {} (submit {})", *outcome.frame, change.submit)
-                                  : fmt::format("submit {}", change.submit);
-    lines.insert(lines.begin(), fmt::format("capturing {} from {}, with {}", captured, start, probes));
-  }
-  return lines;
+  const std::string start = outcome.frame ? fmt::format("frame {} (submit {})", *outcome.frame, change.submit)
+                                          : fmt::format("submit {}", change.submit);
+  return fmt::format("capturing {} from {}, with {}", captured, start,
+                     outcome.probes == Probes() ? "no probes" : outcome.probes.Text());
 }
 
 std::string DescribeRepeats(const RunCounters& counters) {
@@ -61,8 +55,10 @@ void RunNotices::PrintLatestFilter(const Run& run) {
   // Changes are told apart by their request. If the program submits nothing, two changes can have the same
   // text.
   if (!printed_.insert(fmt::format("{} request {}", run.identity.uuid, change.request)).second) return;
-  for (const std::string& line : DescribeChange(change))
-    PrintNotice(fmt::format("run {}: {}", static_cast<uint64_t>(run.id), line));
+  PrintNotice(fmt::format("run {}: {}", static_cast<uint64_t>(run.id), DescribeChange(change)));
+  if (!change.probes) return;
+  for (const std::string& remark : change.probes->remarks) PrintOnce(run, remark);
+  if (!change.probes->problem.empty()) PrintOnce(run, change.probes->problem);
 }
 
 void RunNotices::PrintGaps(const Run& run, const Interest& interest) {

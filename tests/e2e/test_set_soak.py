@@ -1,0 +1,81 @@
+"""Probes are set and cleared again and again in real programs, which go on as before, in the same memory.
+
+tests/extended runs the long form, with SHADERLOG_SET_ROUNDS=100.
+"""
+
+import os
+import re
+import subprocess
+import threading
+
+import pytest
+
+from harness import VALIDATES_TIMELINES, VALIDATION, validation_ids
+from set_support import Running, resident_bytes
+from stacks import LAVAPIPE
+from test_no_harm import FFMPEG
+
+ROUNDS = int(os.environ.get("SHADERLOG_SET_ROUNDS", 2))
+# Over the second half of the long form. One variant that is kept in each round takes several times as much.
+MEMORY_SLACK = 4 << 20
+
+pytestmark = [pytest.mark.driver, LAVAPIPE]
+
+
+def set_and_clear(program, probes, *flags):
+    """Returns the frames in which the probes began to hold."""
+    frames, memory, sites = [], [], set()
+    for _ in range(ROUNDS):
+        frames.append(program.hold(*probes, *flags))
+        program.hold("--clear", *flags)
+        memory.append(resident_bytes(program.run()["pid"]))
+        sites.add(len(program.box.json("sites", "--run", program.id)))
+    print(f"resident KiB: {[used >> 10 for used in memory[::max(1, ROUNDS // 10)]]}")
+    assert len(sites) == 1 and 0 not in sites
+    if ROUNDS >= 20:
+        half, quarter = ROUNDS // 2, ROUNDS // 4
+        assert min(memory[-quarter // 2:]) - max(memory[quarter:half]) < MEMORY_SLACK, memory
+    return frames
+
+
+def test_vkcube(box, display):
+    program = Running(box, ["vkcube", "--width", "64", "--height", "64"], env=VALIDATION)
+    frames = set_and_clear(program, ["--check", "all", "--trace"], "--recreate-swapchain")
+    program.reach(frames[-1])
+    assert {record["frame"] for record in program.records("--stage", "vertex")} == set(frames)
+    assert not validation_ids(program.log.read_text())
+
+
+def test_ffmpeg_filters(box):
+    picture = bytes(range(256)) * (64 * 64 * 4 // 256)
+    filters = "hwupload,hflip_vulkan,gblur_vulkan,hwdownload,format=rgba"
+    command = [FFMPEG, "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "rawvideo",
+               "-pix_fmt", "rgba", "-s", "64x64", "-i", "-", "-vf", filters, "-f", "framemd5", "-"]
+    env = VALIDATION if VALIDATES_TIMELINES else {}
+    bare = subprocess.run(command, input=picture * 3, env=box.env | env, capture_output=True, check=True)
+    bare = bare.stdout.decode()
+
+    def feed():
+        with open(write_end, "wb", buffering=0) as pipe:
+            while not is_over.wait(0.005):
+                pipe.write(picture)
+
+    read_end, write_end = os.pipe()
+    is_over = threading.Event()
+    feeder = threading.Thread(target=feed, daemon=True)
+    feeder.start()
+    try:
+        program = Running(box, command, env=env, stdin=read_end)
+        frames = set_and_clear(program, ["--check", "all", "--trace"])
+    finally:
+        is_over.set()
+        os.close(read_end)
+    assert program.process.wait() == 0
+
+    def hashes(output):
+        return set(re.findall(r", ([0-9a-f]{32})$", output, re.M))
+
+    output = program.log.read_text()
+    assert len(hashes(bare)) == 1 and hashes(output) == hashes(bare)
+    assert validation_ids(output) <= validation_ids(bare)
+    assert set(frames) <= {record["frame"] for record in program.records("--grep", "Op")}
