@@ -43,6 +43,9 @@ Capture::Capture(Setup setup)
                       std::move(setup.allocate_log)),
       drain_(submit_tracker_, counters_, shaders_, link_, capture_filter_) {
   shaders_.Connect(link_, notices_);
+  // `shaderlog run` does this itself, since it sees every process and outlives one that is killed.
+  if (setup.options.launch.empty())
+    BeforeEnd([this, logpoints = setup.options.probes.logpoints] { shaders_.ReportMisses(logpoints); });
   if (setup.options.starts_off) capture_filter_.Change({.mode = FilterChange::Mode::kOff}, link_);
   if (!sizes_.notice.empty()) notices_.Add("durability", sizes_.notice);
   try {

@@ -4,7 +4,6 @@
 
 #include "lib/base/hash.h"
 #include "lib/expression/logpoint.h"
-#include "lib/filter/names.h"
 #include "lib/filter/selection.h"
 #include "lib/packet/packet.h"
 #include "lib/spirv/instrument.h"
@@ -103,6 +102,7 @@ ShaderRegistry::Draft ShaderRegistry::Read(const ShaderSource& source) {
 
 ShaderFacts ShaderRegistry::Add(Draft draft) {
   draft.facts.id = draft.shader.id = static_cast<ShaderId>(definitions_.shaders().size() + 1);
+  if (!draft.main_file.empty()) main_files_[draft.shader.id] = std::move(draft.main_file);
   try {
     AssignSiteKeys(draft);
   } catch (const Error& error) {
@@ -152,6 +152,7 @@ void ShaderRegistry::Inspect(const ShaderSource& source, Draft& draft) {
   draft.facts.outputs = OutputsIfAny(module, entry);
   draft.shader.sites = CountPrintfs(module, entry);
   draft.facts.reads_push_tail = ReadsPushTail(module, entry, source.target);
+  draft.main_file = MainFileOf(module).substr(0, kMaxTextBytes);
   if (draft.shader.sites == 0) return;
   if (!source.obstacle.empty()) Fail("{}", source.obstacle);
   PlanSites(source, module, entry, draft);
@@ -169,10 +170,11 @@ Probes ShaderRegistry::ProbesFor(ShaderId id, const Probes& probes, Filter filte
   if (!MatchesShader(filter, shader, pipeline.value_or(""))) return {};
   Probes chosen = probes;
   chosen.checks.Remove(Check::kHazards);
+  const MutexLock lock(mutex_);
+  const auto file = main_files_.find(id);
   std::erase_if(chosen.logpoints, [&](const std::string& text) {
-    const Logpoint logpoint = Logpoint::Parse(text);
-    return logpoint.place != Logpoint::Place::kLine && !NamesShader(logpoint.where, shader) &&
-           !MatchesName(logpoint.where, pipeline.value_or(""));
+    return !spirv::MatchesByName(Logpoint::Parse(text), shader, file == main_files_.end() ? "" : file->second,
+                                 pipeline.value_or(""));
   });
   return chosen;
 }
@@ -190,7 +192,7 @@ ShaderFacts ShaderRegistry::AddProbes(const ShaderSource& source, const ShaderFa
   while (draft.facts.probes.RewriteShaders()) {
     try {
       PlanProbes(source, draft);
-      if (draft.contents.size() == plain.site_keys.size()) break;  // They have no place in it.
+      if (draft.contents.size() <= plain.site_keys.size()) break;  // They have no place in it.
       const MutexLock lock(mutex_);
       const ShaderFacts facts = Extend(draft);
       (probed_[key] = facts).code = nullptr;
@@ -217,7 +219,18 @@ ShaderFacts ShaderRegistry::AddProbes(const ShaderSource& source, const ShaderFa
 
 void ShaderRegistry::PlanProbes(const ShaderSource& source, Draft& draft) {
   const spirv::Module module(source.code);
-  PlanSites(source, module, FindEntryPoint(module, source.entry, source.stage), draft);
+  const spirv::EntryPoint entry = FindEntryPoint(module, source.entry, source.stage);
+  Probes& probes = draft.facts.probes;
+  if (!probes.logpoints.empty()) {
+    std::erase_if(probes.logpoints, [&](const std::string& text) {
+      return !MatchesByLine(Logpoint::Parse(text), module, entry);
+    });
+    const MutexLock lock(mutex_);
+    search_.AddCode(module);
+    matched_logpoints_.insert(probes.logpoints.begin(), probes.logpoints.end());
+  }
+  if (!probes.RewriteShaders()) return;
+  PlanSites(source, module, entry, draft);
   if (!draft.sites.empty() && !source.obstacle.empty()) Fail("{}", source.obstacle);
   if (draft.shader.skipped != 0)
     notices_->Add(
@@ -234,6 +247,19 @@ void ShaderRegistry::PlanSites(const ShaderSource& source, const spirv::Module& 
   draft.facts.code = std::make_shared<std::vector<uint32_t>>(std::move(planned.code));
   draft.sites = std::move(planned.sites);
   draft.contents = HashByKey(draft.sites);
+  TakeReports(planned.logpoints, draft);
+}
+
+// Queries repeat a notice of the kind "scope", since it explains why records are absent.
+void ShaderRegistry::TakeReports(std::span<const spirv::LogpointReport> reports, Draft& draft) {
+  std::vector<std::string>& placed = draft.facts.probes.logpoints;
+  placed.clear();
+  for (const spirv::LogpointReport& report : reports) {
+    const std::string text = report.Describe(Describe(draft.shader));
+    notices_->Add(report.places == 0 || report.refused_places != 0 ? "scope" : "logpoint", text);
+    if (!report.notes.empty()) draft.facts.remarks.push_back(text);
+    if (report.places != 0) placed.push_back(report.logpoint);
+  }
 }
 
 ShaderFacts ShaderRegistry::Extend(Draft draft) {
@@ -307,6 +333,18 @@ void ShaderRegistry::SetProblem(ShaderId id, std::string_view problem) {
   shader.problem = problem;
   WarnOfProblem(shader);
   Announce(std::move(shader), {});
+}
+
+void ShaderRegistry::ReportMisses(std::span<const std::string> logpoints) {
+  if (logpoints.empty()) return;
+  const MutexLock lock(mutex_);
+  for (const auto& shader : definitions_.shaders()) {
+    if (shader->has_module()) search_.AddShader(*shader);
+  }
+  for (const std::string& text : logpoints) {
+    if (!matched_logpoints_.contains(text))
+      notices_->Add("scope", search_.DescribeMiss(Logpoint::Parse(text)));
+  }
 }
 
 SiteId ShaderRegistry::DefineHostMessage(Level level, std::string_view message) {

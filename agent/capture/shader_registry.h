@@ -13,11 +13,11 @@
 #include "lib/base/mutex.h"
 #include "lib/record/definitions.h"
 #include "lib/record/filter.h"
+#include "lib/spirv/logpoints/search.h"
 #include "lib/spirv/target.h"
 
 namespace shaderlog::spirv {
-class EntryPoint;
-class Module;
+struct LogpointReport;
 struct Outputs;
 }  // namespace shaderlog::spirv
 
@@ -75,6 +75,8 @@ class ShaderRegistry {
   void ReportProblem(ShaderId id, std::string_view problem);
   // The same for a result of AddProbes, whose shader runs as it does without them.
   void ReportUnprobed(const ShaderFacts& facts, std::string_view problem);
+  // Adds a notice for each of these logpoints that no shader has been asked to take.
+  void ReportMisses(std::span<const std::string> logpoints);
   // A site for a message from the agent itself.
   SiteId DefineHostMessage(Level level, std::string_view message);
   // These two are for the records of buffers: a site of a known shader, and a shader that has no module.
@@ -97,6 +99,7 @@ class ShaderRegistry {
     std::vector<Site> sites;
     uint32_t first_key = 0;
     std::vector<uint64_t> contents;  // For each key, a hash of its sites.
+    std::string main_file;
   };
 
   Draft Read(const ShaderSource& source) EXCLUDES(mutex_);
@@ -104,6 +107,7 @@ class ShaderRegistry {
   void PlanProbes(const ShaderSource& source, Draft& draft) EXCLUDES(mutex_);
   void PlanSites(const ShaderSource& source, const spirv::Module& module, spirv::EntryPoint entry,
                  Draft& draft) EXCLUDES(mutex_);
+  void TakeReports(std::span<const spirv::LogpointReport> reports, Draft& draft) EXCLUDES(mutex_);
   ShaderFacts Add(Draft draft) REQUIRES(mutex_);
   ShaderFacts Extend(Draft draft) REQUIRES(mutex_);
   void AssignSiteKeys(Draft& draft) REQUIRES(mutex_);
@@ -124,6 +128,9 @@ class ShaderRegistry {
   // The keys of each shader's sites, by their contents, which several may share.
   std::map<std::pair<ShaderId, uint64_t>, std::vector<uint32_t>> keys_by_contents_ GUARDED_BY(mutex_);
   std::unordered_set<uint32_t> site_keys_ GUARDED_BY(mutex_);
+  std::map<ShaderId, std::string> main_files_ GUARDED_BY(mutex_);
+  std::set<std::string> matched_logpoints_ GUARDED_BY(mutex_);
+  spirv::LogpointSearch search_ GUARDED_BY(mutex_);
 };
 
 }  // namespace shaderlog::agent

@@ -23,25 +23,6 @@ size_t PlaceLength(std::string_view text) {
   return std::min(text.find(' '), text.size());
 }
 
-void ParsePlace(std::string_view place, Logpoint& logpoint) {
-  const size_t colon = place.rfind(':');
-  const bool is_part_of_name = colon != std::string_view::npos && colon != 0 && place[colon - 1] == ':';
-  if (colon == std::string_view::npos || is_part_of_name) {
-    logpoint.place = Logpoint::Place::kStores;
-    logpoint.where = place;
-    return;
-  }
-  std::string_view digits = place.substr(colon + 1);
-  if (digits.starts_with('%')) {
-    logpoint.place = Logpoint::Place::kResult;
-    digits.remove_prefix(1);
-  }
-  logpoint.where = place.substr(0, colon);
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), logpoint.number);
-  if (error != std::errc() || end != digits.end() || logpoint.number == 0 || colon == 0)
-    Fail<UsageError>("'{}' isn't a place; {}", place, kForms);
-}
-
 // Returns the offset of the word "if", or the end.
 size_t FindIf(std::string_view text) {
   for (size_t at = text.find("if"); at != std::string_view::npos; at = text.find("if", at + 1)) {
@@ -77,17 +58,38 @@ Expression ParsePart(std::string_view part, std::string_view text) {
 
 }  // namespace
 
+Logpoint Logpoint::ParsePlace(std::string_view place) {
+  if (place.empty()) Fail<UsageError>("the place is missing; {}", kForms);
+  Logpoint logpoint{std::string(place)};
+  const size_t colon = place.rfind(':');
+  const bool is_part_of_name = colon != std::string_view::npos && colon != 0 && place[colon - 1] == ':';
+  if (colon == std::string_view::npos || is_part_of_name) {
+    logpoint.place = Place::kStores;
+    logpoint.where = place;
+    return logpoint;
+  }
+  std::string_view digits = place.substr(colon + 1);
+  if (digits.starts_with('%')) {
+    logpoint.place = Place::kResult;
+    digits.remove_prefix(1);
+  }
+  logpoint.where = place.substr(0, colon);
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), logpoint.number);
+  if (error != std::errc() || end != digits.end() || logpoint.number == 0 || colon == 0)
+    Fail<UsageError>("'{}' isn't a place; {}", place, kForms);
+  return logpoint;
+}
+
 Logpoint Logpoint::Parse(std::string_view text) {
   if (text.size() > kMaxBytes) Fail<UsageError>("a logpoint is over the limit of {} bytes", kMaxBytes);
-  Logpoint logpoint{std::string(Trim(text))};
+  std::string line(Trim(text));
   std::ranges::replace_if(
-      logpoint.text, [](char c) { return c == '\t' || c == '\r' || c == '\n'; }, ' ');
-  std::string_view rest = logpoint.text;
-  if (rest.empty()) Fail<UsageError>("the place is missing; {}", kForms);
-  const size_t place_length = PlaceLength(rest);
-  ParsePlace(rest.substr(0, place_length), logpoint);
-  rest.remove_prefix(place_length);
+      line, [](char c) { return c == '\t' || c == '\r' || c == '\n'; }, ' ');
+  const size_t place_length = PlaceLength(line);
+  Logpoint logpoint = ParsePlace(line.substr(0, place_length));
+  logpoint.text = line;
 
+  const std::string_view rest = std::string_view(line).substr(place_length);
   const size_t condition = FindIf(rest);
   for (const std::string_view value : SplitValues(rest.substr(0, condition)))
     logpoint.values.push_back({std::string(value), ParsePart("value", value)});

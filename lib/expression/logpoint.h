@@ -34,6 +34,8 @@ struct Logpoint {
 
   // Throws a UsageError that names the cause.
   static Logpoint Parse(std::string_view text);
+  // The same for a place alone.
+  static Logpoint ParsePlace(std::string_view place);
 
   std::string text;  // As typed, on one line.
   Place place = Place::kLine;

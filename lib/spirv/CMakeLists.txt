@@ -1,7 +1,12 @@
 add_library(shaderlog_spirv STATIC
-  buffer_accesses.cc builder.cc builtins.cc debug_info.cc device_memory.cc editor.cc element_layout.cc entry_point.cc
+  buffer_accesses.cc builder.cc builtins.cc control_flow.cc device_memory.cc editor.cc element_layout.cc entry_point.cc
   gpu_filter_emitter.cc instruction.cc instrument.cc invocation_ids.cc log_access.cc module.cc outputs.cc
   packet_writer.cc pass.cc pointers.cc printf_pass.cc push_block.cc types.cc value_words.cc
+  debug/data_type.cc debug/debug_info.cc debug/debug_values.cc debug/globals.cc debug/let_values.cc debug/locals.cc
+  debug/source_map.cc debug/source_outline.cc debug/source_tokens.cc debug/variables.cc
+  logpoints/arithmetic.cc logpoints/assignments.cc logpoints/evaluator.cc logpoints/int128.cc
+  logpoints/invocation_fields.cc logpoints/line_stops.cc logpoints/logpoint_pass.cc logpoints/placement.cc
+  logpoints/printable.cc logpoints/printed_values.cc logpoints/search.cc logpoints/variable_reader.cc
   probes/access.cc probes/bounds_pass.cc probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/undefined_lanes.cc)
@@ -14,5 +19,6 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/enum_names.cmake)
 write_enum_names(${SPIRV_INCLUDE_DIR}/spirv/unified1/spirv.hpp Op ${CMAKE_CURRENT_BINARY_DIR}/opcodes.inc)
+write_enum_names(${SPIRV_INCLUDE_DIR}/spirv/unified1/spirv.hpp BuiltIn ${CMAKE_CURRENT_BINARY_DIR}/built_ins.inc)
 write_enum_names(${SPIRV_INCLUDE_DIR}/spirv/unified1/GLSL.std.450.h GLSLstd450 ${CMAKE_CURRENT_BINARY_DIR}/glsl_instructions.inc)
 target_include_directories(shaderlog_spirv PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

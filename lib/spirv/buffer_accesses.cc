@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "lib/spirv/debug_info.h"
+#include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/pointers.h"
 #include "lib/spirv/types.h"
 

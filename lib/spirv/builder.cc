@@ -46,6 +46,12 @@ std::vector<Id> Builder::BitsOf(Id value, Id type, uint32_t count) {
   return Components(type == words ? value : Value(spv::OpBitcast, words, {value}), uint, count);
 }
 
+Id Builder::FromBits(Id type, std::span<const Id> words) {
+  const Id vector = editor_.Vector(editor_.Uint(), static_cast<uint32_t>(words.size()));
+  const Id bits = words.size() == 1 ? words.front() : Value(spv::OpCompositeConstruct, vector, {}, words);
+  return type == vector ? bits : Value(spv::OpBitcast, type, {bits});
+}
+
 FunctionBuilder::FunctionBuilder(Editor& editor, std::span<const Id> parameter_types, Id result_type)
     : Builder(editor) {
   const Id type = editor.Type(spv::OpTypeFunction, {result_type}, parameter_types);
@@ -76,6 +82,35 @@ Id FunctionBuilder::Choose(Id condition, const std::function<Id()>& then, Id oth
     chosen_in = block_;
   });
   return Value(spv::OpPhi, type ? *type : editor().Uint(), {chosen, chosen_in, otherwise, before});
+}
+
+std::vector<Id> FunctionBuilder::Repeat(uint32_t rounds, std::span<const Id> first,
+                                        const std::function<std::vector<Id>(std::span<const Id>)>& next) {
+  const Id before = block_;
+  const Id header = editor().NewId();
+  const Id body = editor().NewId();
+  const Id merge = editor().NewId();
+  Statement(spv::OpBranch, {header});
+  BeginBlock(header);
+  // The phis come ahead of the body, so the ids of its results are chosen here.
+  const Id next_round = editor().NewId();
+  const Id round = Uint(spv::OpPhi, {Constant(0), before, next_round, body});
+  std::vector<Id> state, results;
+  for (const Id word : first) {
+    results.push_back(editor().NewId());
+    state.push_back(Uint(spv::OpPhi, {word, before, results.back(), body}));
+  }
+  Statement(spv::OpLoopMerge, {merge, body, spv::LoopControlDontUnrollMask});
+  Statement(spv::OpBranch, {body});
+  BeginBlock(body);
+  state = next(state);
+  for (size_t i = 0; i < results.size(); ++i)
+    Statement(spv::OpCopyObject, {editor().Uint(), results[i], state[i]});
+  Statement(spv::OpIAdd, {editor().Uint(), next_round, round, Constant(1)});
+  Statement(spv::OpBranchConditional,
+            {Bool(spv::OpULessThan, {next_round, Constant(rounds)}), header, merge});
+  BeginBlock(merge);
+  return results;
 }
 
 Id FunctionBuilder::Finish(std::optional<Id> result) {

@@ -56,6 +56,8 @@ class Builder {
   std::vector<Id> Components(Id value, Id scalar, uint32_t count);
   // Extracts the bits of a scalar or a vector of type `type`, as `count` 32-bit unsigned integers.
   std::vector<Id> BitsOf(Id value, Id type, uint32_t count);
+  // The inverse of BitsOf.
+  Id FromBits(Id type, std::span<const Id> words);
 
  private:
   Id Fold(spv::Op op, std::span<const Id> conditions, Id of_none);
@@ -77,6 +79,11 @@ class FunctionBuilder : public Builder {
   // Emits `condition ? then() : otherwise`, and runs the code of `then` only where the condition holds. Both
   // values have `type`, which is a 32-bit unsigned integer by default.
   Id Choose(Id condition, const std::function<Id()>& then, Id otherwise, std::optional<Id> type = {});
+
+  // Emits a loop of `rounds` rounds, at least one. Its state is some 32-bit unsigned integers. `next` emits
+  // the state after a round from the state before it, and must stay within one block. Returns the last state.
+  std::vector<Id> Repeat(uint32_t rounds, std::span<const Id> first,
+                         const std::function<std::vector<Id>(std::span<const Id>)>& next);
 
   // Adds the function to the module, and returns its id.
   Id Finish(std::optional<Id> result = {});

@@ -87,6 +87,14 @@ void Editor::UseDeviceAddresses() {
   Replace(model, std::move(replacement));
 }
 
+Id Editor::Import(std::string_view name) {
+  if (const std::vector<Id> imports = module_.Imports(name); !imports.empty()) return imports.front();
+  const Words text = EncodeString(name);
+  const auto [entry, is_new] = declared_.try_emplace(KeyOf(spv::OpExtInstImport, 0, text), bound_);
+  if (is_new) Emit(additions(Part::kImports), spv::OpExtInstImport, {NewId()}, text);
+  return entry->second;
+}
+
 Id Editor::Declare(spv::Op op, Id type, Words operands) {
   const auto [entry, is_new] = declared_.try_emplace(KeyOf(op, type, operands), bound_);
   if (!is_new) return entry->second;

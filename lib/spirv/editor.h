@@ -48,6 +48,8 @@ class Editor {
   void RequireCapability(spv::Capability capability);
   void RequireExtension(std::string_view name);
   void UseDeviceAddresses();
+  // Returns the id of an extended instruction set.
+  Id Import(std::string_view name);
 
   // These return the id of a type. They reuse the module's declaration where SPIR-V forbids a second one.
   Id Type(spv::Op op, std::initializer_list<uint32_t> operands = {}, std::span<const uint32_t> more = {});

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "lib/record/limits.h"
-#include "lib/spirv/debug_info.h"
+#include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {

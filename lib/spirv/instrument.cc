@@ -4,6 +4,7 @@
 
 #include "lib/base/hash.h"
 #include "lib/packet/packet.h"
+#include "lib/spirv/logpoints/logpoint_pass.h"
 #include "lib/spirv/printf_pass.h"
 #include "lib/spirv/probes/passes.h"
 
@@ -40,6 +41,17 @@ void CountSkipped(const Logger& logger, Instrumented& result) {
 
 }  // namespace
 
+std::string LogpointPrefix(std::string_view logpoint) { return fmt::format("--print '{}': ", logpoint); }
+
+std::string LogpointReport::Describe(std::string_view shader) const {
+  const std::string outcome =
+      places == 0           ? "isn't set"
+      : refused_places == 0 ? "is set"
+                            : fmt::format("is set at {} of its {} places", places, places + refused_places);
+  return fmt::format("{}{} in {}{}{}", LogpointPrefix(logpoint), outcome, shader, notes.empty() ? "" : ": ",
+                     Join(notes, "; "));
+}
+
 uint32_t PreferredSiteKey(uint64_t module_hash, EntryPoint entry) {
   return static_cast<uint32_t>(Hash(entry.name(), module_hash + entry.model()) % (1U << kSiteKeyBits));
 }
@@ -51,9 +63,10 @@ Instrumented Instrument(const Module& module, EntryPoint entry, const Target& ta
   Target logging = target;
   if (HasCallbacks(editor)) logging.subgroups = false;  // A callback may use no subgroup operation.
   Logger logger(editor, logging, push_block, site_keys,
-                !probes.RewriteShaders() && CountPrintfs(module, entry) <= 1);
+                !probes.RewriteEveryShader() && CountPrintfs(module, entry) + probes.logpoints.size() <= 1);
   for (const Pass pass : PassesFor(probes)) pass(editor, logger);
-  Instrumented result{.sites = logger.Finish(), .keys = logger.keys()};
+  std::vector<LogpointReport> logpoints = AddLogpoints(editor, logger, probes.logpoints);
+  Instrumented result{.sites = logger.Finish(), .keys = logger.keys(), .logpoints = std::move(logpoints)};
   result.code = editor.Finish();
   CountSkipped(logger, result);
   return result;

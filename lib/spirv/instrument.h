@@ -10,6 +10,20 @@
 
 namespace shaderlog::spirv {
 
+// What became of a logpoint in a shader that holds its place.
+struct LogpointReport {
+  std::string logpoint;
+  uint32_t places = 0;             // Where it logs. An inlined line may have several.
+  uint32_t refused_places = 0;     // Where it makes no sense, or can't be done.
+  std::vector<std::string> notes;  // Why, and whatever else the user should know.
+
+  // Returns a sentence for the user. `shader` describes the shader.
+  std::string Describe(std::string_view shader) const;
+};
+
+// Returns how every message about a logpoint starts.
+std::string LogpointPrefix(std::string_view logpoint);
+
 // The result of rewriting one entry point.
 struct Instrumented {
   Words code;               // A module with the one entry point.
@@ -17,6 +31,7 @@ struct Instrumented {
   uint32_t keys = 0;        // How many site keys the sites use.
   uint32_t skipped = 0;     // These two have the same meaning as in Shader.
   std::string skipped_why;
+  std::vector<LogpointReport> logpoints;
 };
 
 // Returns a first site key that depends only on the shader. The shader is then rewritten the same way in

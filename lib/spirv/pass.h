@@ -24,6 +24,8 @@ class Logger {
   // Returns how many argument words one packet can have.
   uint32_t max_argument_words() const { return kMaxRecordWords - writer_.extra_ids().words(); }
   BuiltIns& built_ins() { return writer_.ids().built_ins(); }
+  ExtraIds extra_ids() const { return writer_.extra_ids(); }
+  const PushBlock& push_block() const { return writer_.push_block(); }
 
   // Declares `site`, and emits code that logs a record of it.
   void Log(Builder& code, Site site, std::span<const Id> arguments);

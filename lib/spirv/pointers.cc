@@ -134,6 +134,13 @@ std::vector<Access> AccessesOf(const Module& module, Instruction instruction) {
   }
 }
 
+std::vector<Id> PointersUsedBy(const Module& module, Instruction instruction) {
+  if (const std::optional<Chain> chain = ChainOf(instruction)) return {chain->base};
+  std::vector<Id> pointers;
+  for (const Access& access : AccessesOf(module, instruction)) pointers.push_back(access.pointer);
+  return pointers;
+}
+
 std::optional<Id> ValueOf(const Module& module, Instruction instruction) {
   if (instruction.operand_count() < 2 || instruction.op() == spv::OpFunction) return std::nullopt;
   const std::optional<Instruction> definition = module.FindDefinition(instruction[1]);

@@ -53,6 +53,9 @@ struct Access {
 // instruction that isn't known, a literal that equals a pointer's id counts as a kEscape.
 std::vector<Access> AccessesOf(const Module& module, Instruction instruction);
 
+// Returns the pointers that an instruction uses, or derives another from.
+std::vector<Id> PointersUsedBy(const Module& module, Instruction instruction);
+
 // Returns the id of an instruction's result, if that is a typed value. It works for unknown opcodes too.
 std::optional<Id> ValueOf(const Module& module, Instruction instruction);
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/spirv/debug_info.h"
+#include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
 

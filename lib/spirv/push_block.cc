@@ -15,14 +15,6 @@ bool IsPushVariable(Instruction global) {
   return IsVariable(global.op()) && global[2] == spv::StorageClassPushConstant;
 }
 
-// Returns the pointers that an instruction uses, or derives another from.
-std::vector<Id> PointersRead(const Module& module, Instruction instruction) {
-  if (const std::optional<Chain> chain = ChainOf(instruction)) return {chain->base};
-  std::vector<Id> pointers;
-  for (const Access& access : AccessesOf(module, instruction)) pointers.push_back(access.pointer);
-  return pointers;
-}
-
 std::optional<Id> FindPushVariable(const Module& module,
                                    std::span<const std::span<const Instruction>> functions) {
   std::unordered_set<Id> variables;
@@ -32,7 +24,7 @@ std::optional<Id> FindPushVariable(const Module& module,
   if (variables.empty()) return std::nullopt;
   for (const std::span<const Instruction> function : functions) {
     for (const Instruction instruction : function) {
-      for (const Id pointer : PointersRead(module, instruction)) {
+      for (const Id pointer : PointersUsedBy(module, instruction)) {
         if (variables.contains(pointer)) return pointer;
       }
     }
@@ -150,7 +142,7 @@ void PushBlock::RedirectUses(Id old_variable, std::span<const Instruction> funct
   std::unordered_set<Id> whole{old_variable};  // Pointers to the block.
   std::unordered_set<Id> parts;                // Pointers into it whose storage class has changed.
   for (const Instruction instruction : function) {
-    for (Id pointer : PointersRead(module, instruction)) {
+    for (Id pointer : PointersUsedBy(module, instruction)) {
       bool is_whole = whole.contains(pointer);
       if (!is_whole && !parts.contains(pointer)) continue;
 
@@ -219,15 +211,16 @@ Id PushBlock::EmitLoad(Builder& code, Id type, Id pointer, Id result) const {
   return result;
 }
 
-Id PushBlock::EmitLoadOfBlock(Builder& code, Id result) {
+Id PushBlock::LoadOwn(Builder& code, Id type, std::span<const Id> indices) const {
   const Id block = EmitBlockPointer(code);
+  const Id pointer = code.Value(spv::OpAccessChain, editor_.Pointer(moved_storage_, type), {block}, indices);
+  return EmitLoad(code, type, pointer, editor_.NewId());
+}
+
+Id PushBlock::EmitLoadOfBlock(Builder& code, Id result) {
   Words members;
-  for (const Id type : old_struct_->From(1)) {
-    const Id pointer_type = editor_.Pointer(moved_storage_, type);
-    const Id index = code.Constant(static_cast<uint32_t>(members.size()));
-    const Id member = code.Value(spv::OpAccessChain, pointer_type, {block, index});
-    members.push_back(EmitLoad(code, type, member, editor_.NewId()));
-  }
+  for (const Id type : old_struct_->From(1))
+    members.push_back(LoadOwn(code, type, std::array{code.Constant(static_cast<uint32_t>(members.size()))}));
   code.Statement(spv::OpCompositeConstruct, {(*old_struct_)[0], result}, members);
   return result;
 }

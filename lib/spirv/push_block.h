@@ -27,6 +27,8 @@ class PushBlock {
 
   // Loads the address as a uvec2, since devices needn't support 64-bit integers.
   Id LoadSlotAddress(Builder& code) const;
+  // Loads a part of the shader's own push constants, which the entry point must use.
+  Id LoadOwn(Builder& code, Id type, std::span<const Id> indices) const;
 
  private:
   bool StaysPushed() const { return moved_storage_ == spv::StorageClassPushConstant; }

@@ -2,6 +2,7 @@
 #include "lib/base/bytes.h"
 #include "lib/base/hash.h"
 #include "lib/base/units.h"
+#include "lib/expression/logpoint.h"
 #include "lib/spirv/printf_pass.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/common/flags.h"
@@ -36,6 +37,8 @@ class InstrumentCommand : public Subcommand {
          Switch("--trace", "As for 'run --trace'", probes_.trace),
          {"--check", "LIST|all", "As for 'run --check'",
           [this](const std::string& value) { probes_.checks.Add(value); }},
+         {"--print", "LOGPOINT", "As for 'run --print'",
+          [this](const std::string& value) { AddLogpoint(probes_.logpoints, value); }},
          {"--push-bytes", "N", "maxPushConstantsSize (default: 128)",
           [this](const std::string& value) { target_.push_constant_bytes = ParsePushBytes(value); }, device},
          {"--no-subgroups", "", "The stage has no subgroup operations",
@@ -61,7 +64,7 @@ class InstrumentCommand : public Subcommand {
     file.Finish();
     if (!rewritten)
       PrintNotice(fmt::format("{}: the entry point reaches no printf{}, so the module is unchanged", in_,
-                              probes_.RewriteShaders() ? " and nothing to check" : ""));
+                              probes_.RewriteShaders() ? " and no place to probe" : ""));
     return 0;
   }
 
@@ -75,6 +78,7 @@ class InstrumentCommand : public Subcommand {
     if (result.skipped != 0)
       PrintNotice(
           fmt::format("{}: skipped {}: {}", in_, Counted(result.skipped, "instruction"), result.skipped_why));
+    for (const spirv::LogpointReport& report : result.logpoints) PrintNotice(report.Describe(in_));
     if (result.sites.empty()) return std::nullopt;
     for (const Site& site : result.sites) {
       if (site.format.problem().empty()) continue;

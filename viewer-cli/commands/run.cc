@@ -6,8 +6,10 @@
 #include "lib/base/process.h"
 #include "lib/client/relay.h"
 #include "lib/config/launch_report.h"
+#include "lib/expression/logpoint.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/export.h"
+#include "viewer-cli/commands/stored_shaders.h"
 #include "viewer-cli/common/check_names.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
@@ -90,6 +92,8 @@ class RunCommand : public Subcommand {
            std::ranges::move(ParseExtensions(value), std::back_inserter(options_.hidden_extensions));
          },
          "Options", /*is_list=*/true},
+        {"--print", "LOGPOINT", "Log values with no edit: 'FILE:LINE [VALUE, ...] [if CONDITION]'",
+         [this](const std::string& value) { AddLogpoint(logpoints_, value); }},
         Switch("--trace",
                "Record every instruction of the filtered invocations (default: each shader's first)",
                options_.probes.trace),
@@ -168,6 +172,7 @@ class RunCommand : public Subcommand {
     if (!watch_.cursors.empty()) options_.watch.cursors = watch_.cursors;
     CheckCursors(options_.watch);
     if (!checks_.empty()) options_.probes.checks = checks_;
+    if (!logpoints_.empty()) options_.probes.logpoints = logpoints_;
     options_.socket = endpoints.socket();
     options_.address = endpoints.address().value_or("");
     options_.launch = NewLaunchId();
@@ -231,6 +236,7 @@ class RunCommand : public Subcommand {
       if (!uncaptured.is_notice) PrintNotice(uncaptured.Text());
     }
     CheckNames(client, runs, options_.filter);
+    PrintLogpointMisses(client, runs, options_.probes.logpoints);
     if (!runs.empty())
       PrintNotice(fmt::format("stored as {} {}", runs.size() == 1 ? "run" : "runs", ListRunIds(runs)));
     if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
@@ -306,6 +312,7 @@ class RunCommand : public Subcommand {
   bool off_ = false;
   WatchOptions watch_;
   Checks checks_;
+  std::vector<std::string> logpoints_;
   bool quiet_ = false;
   std::optional<Level> fail_on_level_;
   bool fail_on_loss_ = false;
@@ -325,6 +332,7 @@ const SubcommandInfo kRunCommand{
     "shaderlog run -- ./app --its-own-flag\n"
     "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
     "shaderlog run --check all -- ./app\n"
+    "shaderlog run --print 'blur.comp:14 weight if isnan(weight)' -- ./app\n"
     "shaderlog run --watch '0.1=append:weight=%f' -- ./wgpu-app\n"
     "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",
     Make<RunCommand>,

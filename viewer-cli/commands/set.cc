@@ -2,6 +2,7 @@
 
 #include "lib/expression/logpoint.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/stored_shaders.h"
 #include "viewer-cli/common/check_names.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
@@ -63,6 +64,7 @@ class SetCommand : public Subcommand {
     bool holds = true;
     for (const Run& run : runs) holds &= PrintOutcome(run);
     CheckNames(client, runs, filter_);
+    PrintLogpointMisses(client, runs, probes_.probes.logpoints);
     return holds ? 0 : 1;
   }
 

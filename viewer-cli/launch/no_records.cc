@@ -40,10 +40,17 @@ std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Prob
   if (!has_work) return "the program dispatched and drew nothing";
   if (std::ranges::any_of(runs, HasUnfinishedWork)) {
     return fmt::format("the work was cut short before {}; 'shaderlog dispatches' shows what was unfinished",
-                       probes.trace ? "anything was traced" : "--check had found anything");
+                       probes.trace            ? "anything was traced"
+                       : probes.checks.empty() ? "a logpoint was reached"
+                                               : "--check had found anything");
   }
   const std::string capture = DescribeCapture(runs.front());
   const std::string within = capture.empty() ? "" : "; the run captured " + capture;
+  if (!probes.logpoints.empty() && !probes.trace) {
+    if (summary.logging_shaders == 0) return "no logpoint could be set; the notices above say why";
+    return fmt::format("no logpoint was reached where its condition held{}{}",
+                       probes.checks.empty() ? "" : ", and --check found nothing", within);
+  }
   if (probes.trace) return "no invocation that was to be traced ran" + within;
   return fmt::format("--check {} found nothing in {}{}", probes.checks.Text(),
                      Counted(summary.shaders, "shader"), within);
@@ -70,7 +77,7 @@ std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, 
   if (summary.logging_shaders == 0) {
     return fmt::format(
         "no shader has a printf ({} seen); add one, and check that the compiler keeps it, or --watch a debug "
-        "buffer",
+        "buffer, or --print a variable",
         Counted(summary.shaders, "shader"));
   }
   if (summary.logging_shaders_run == 0) {

@@ -72,7 +72,8 @@ void RunNotices::PrintCaveats(const Run& run, Interest interest) {
   if (const std::string captured = DescribeCapture(run); !captured.empty() && !interest.RepeatsCaptureOf(run))
     PrintOnce(run, "captured " + captured);
   // Notices of these kinds don't affect an answer.
-  constexpr std::array<std::string_view, 5> kHarmless{"format", "durability", "filter", "timing", "modules"};
+  constexpr auto kHarmless =
+      std::to_array<std::string_view>({"format", "durability", "filter", "timing", "modules", "logpoint"});
   for (const Notice& notice : run.notices) {
     if (std::ranges::count(kHarmless, notice.kind) == 0 && interest.Includes(notice))
       PrintOnce(run, notice.text);

@@ -4,7 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/printf/argument.h"
-#include "lib/spirv/debug_info.h"
+#include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/probes/names.h"
 
 namespace shaderlog::spirv {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "lib/spirv/debug_info.h"
+#include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/probes/access.h"
 
 namespace shaderlog::spirv {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "lib/base/error.h"
-#include "lib/spirv/debug_info.h"
+#include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/pass.h"
 
 namespace shaderlog::spirv {

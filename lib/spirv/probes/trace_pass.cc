@@ -1,4 +1,4 @@
-#include "lib/spirv/debug_info.h"
+#include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/probes/flow.h"
 #include "lib/spirv/probes/message.h"
 #include "lib/spirv/probes/passes.h"

@@ -1,6 +1,8 @@
 // What a module's debug instructions say about its names and its source.
 #pragma once
 
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+
 #include <map>
 #include <optional>
 #include <string>
@@ -28,34 +30,55 @@ class DebugNames {
   std::map<std::pair<Id, uint32_t>, std::string_view> member_names_;
 };
 
-// Tracks the current source line through a function, from OpLine and NonSemantic.Shader.DebugInfo.100.
+// Recognizes the instructions of NonSemantic.Shader.DebugInfo. Their own operands start at 4.
+class DebugInfoSet {
+ public:
+  explicit DebugInfoSet(const Module& module);
+
+  // Returns the instruction's number in the set, or nothing if it isn't from the set.
+  std::optional<uint32_t> OpOf(Instruction instruction) const;
+
+ private:
+  std::vector<Id> imports_;
+};
+
+// Tracks the current source line through a function, from OpLine and DebugLine.
 class SourceLines {
  public:
-  explicit SourceLines(const Module& module);
+  explicit SourceLines(const Module& module) : module_(module), debug_set_(module) {}
 
   // Call it for every instruction, in order.
   void Visit(Instruction instruction);
   // Returns the line of the instruction that was visited last.
-  SourceLine Current() const;
+  SourceLine Current() const { return {std::string(file()), line()}; }
+  std::string_view file() const;
+  uint32_t line() const;
+  // Whether that line was stated in an earlier block. A line should end with its block, but glslang doesn't
+  // repeat an OpLine for `if (x) printf();`.
+  bool is_carried_over() const { return is_carried_over_; }
 
  private:
   const Module& module_;
-  std::vector<Id> debug_info_;
+  DebugInfoSet debug_set_;
   std::optional<Instruction> line_;  // The OpLine or DebugLine in force.
+  bool is_carried_over_ = false;
 };
 
 // Holds the source text of a module, as far as its debug information includes it.
 class SourceText {
  public:
+  using Lines = std::map<uint32_t, std::string>;  // Trimmed, by number.
+
   explicit SourceText(const Module& module);
 
+  const std::map<std::string, Lines>& files() const { return files_; }
   // Returns one line, trimmed and cut to a length that can be shown. It is empty if the module lacks it.
   std::string At(const SourceLine& place) const;
 
  private:
   void AddFile(std::string file, std::string_view text);
 
-  std::map<std::string, std::map<uint32_t, std::string>> files_;
+  std::map<std::string, Lines> files_;
 };
 
 }  // namespace shaderlog::spirv

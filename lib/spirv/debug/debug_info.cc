@@ -1,6 +1,4 @@
-#include "lib/spirv/debug_info.h"
-
-#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+#include "lib/spirv/debug/debug_info.h"
 
 #include <algorithm>
 #include <charconv>
@@ -9,17 +7,6 @@
 
 namespace shaderlog::spirv {
 namespace {
-
-// The set's name ends with its version. Each version is a superset of the one before.
-std::vector<Id> DebugInfoImports(const Module& module) {
-  std::vector<Id> ids;
-  for (const Instruction import : module.part(Part::kImports)) {
-    if (import.op() == spv::OpExtInstImport &&
-        import.StringAt(1).starts_with("NonSemantic.Shader.DebugInfo."))
-      ids.push_back(import[0]);
-  }
-  return ids;
-}
 
 struct SourceFile {
   std::string name, text;
@@ -32,12 +19,12 @@ std::vector<SourceFile> FilesOf(const Module& module) {
       files.push_back({std::string(module.String(debug[2])), std::string(debug.StringAt(3))});
     if (debug.op() == spv::OpSourceContinued && !files.empty()) files.back().text += debug.StringAt(0);
   }
-  const std::vector<Id> imports = DebugInfoImports(module);
+  const DebugInfoSet debug_set(module);
   for (const Instruction global : module.part(Part::kGlobals)) {
-    if (global.op() != spv::OpExtInst || std::ranges::count(imports, global[2]) == 0) continue;
-    if (global[3] == NonSemanticShaderDebugInfo100DebugSource && global.operand_count() > 5)
+    const std::optional<uint32_t> op = debug_set.OpOf(global);
+    if (op == NonSemanticShaderDebugInfo100DebugSource && global.operand_count() > 5)
       files.push_back({std::string(module.String(global[4])), std::string(module.String(global[5]))});
-    if (global[3] == NonSemanticShaderDebugInfo100DebugSourceContinued && !files.empty())
+    if (op == NonSemanticShaderDebugInfo100DebugSourceContinued && !files.empty())
       files.back().text += module.String(global[4]);
   }
   return files;
@@ -62,28 +49,42 @@ std::optional<std::string_view> DebugNames::OfMember(Id type, uint32_t member) c
   return found == member_names_.end() ? std::nullopt : std::optional(found->second);
 }
 
-SourceLines::SourceLines(const Module& module) : module_(module), debug_info_(DebugInfoImports(module)) {}
-
-void SourceLines::Visit(Instruction instruction) {
-  const auto is_debug = [&](NonSemanticShaderDebugInfo100Instructions which) {
-    return instruction.op() == spv::OpExtInst && std::ranges::count(debug_info_, instruction[2]) != 0 &&
-           instruction[3] == which;
-  };
-  if (instruction.op() == spv::OpLine || is_debug(NonSemanticShaderDebugInfo100DebugLine)) {
-    line_ = instruction;
-  } else if (instruction.op() == spv::OpNoLine || instruction.op() == spv::OpFunction ||
-             is_debug(NonSemanticShaderDebugInfo100DebugNoLine)) {
-    // A line should also end with its block, but glslang doesn't repeat it for `if (x) printf();`.
-    line_.reset();
+// The set's name ends with its version. Each version is a superset of the one before.
+DebugInfoSet::DebugInfoSet(const Module& module) {
+  for (const Instruction import : module.part(Part::kImports)) {
+    if (import.op() == spv::OpExtInstImport &&
+        import.StringAt(1).starts_with("NonSemantic.Shader.DebugInfo."))
+      imports_.push_back(import[0]);
   }
 }
 
-SourceLine SourceLines::Current() const {
+std::optional<uint32_t> DebugInfoSet::OpOf(Instruction instruction) const {
+  if (instruction.op() != spv::OpExtInst || std::ranges::count(imports_, instruction[2]) == 0)
+    return std::nullopt;
+  return instruction[3];
+}
+
+void SourceLines::Visit(Instruction instruction) {
+  const std::optional<uint32_t> debug_op = debug_set_.OpOf(instruction);
+  if (instruction.op() == spv::OpLine || debug_op == NonSemanticShaderDebugInfo100DebugLine) {
+    line_ = instruction;
+    is_carried_over_ = false;
+  } else if (instruction.op() == spv::OpNoLine || instruction.op() == spv::OpFunction ||
+             debug_op == NonSemanticShaderDebugInfo100DebugNoLine) {
+    line_.reset();
+  } else if (instruction.op() == spv::OpLabel) {
+    is_carried_over_ = true;
+  }
+}
+
+std::string_view SourceLines::file() const {
   if (!line_) return {};
-  const Instruction line = *line_;
-  if (line.op() == spv::OpLine) return {std::string(module_.String(line[0])), line[1]};
-  const Instruction source = module_.Definition(line[4]);
-  return {std::string(module_.String(source[4])), module_.Constant(line[5]).value_or(0)};
+  return module_.String(line_->op() == spv::OpLine ? (*line_)[0] : module_.Definition((*line_)[4])[4]);
+}
+
+uint32_t SourceLines::line() const {
+  if (!line_) return 0;
+  return line_->op() == spv::OpLine ? (*line_)[1] : module_.Constant((*line_)[5]).value_or(0);
 }
 
 SourceText::SourceText(const Module& module) {
@@ -97,7 +98,7 @@ void SourceText::AddFile(std::string file, std::string_view text) {
   for (std::string_view line : Split(text, '\n')) {
     line = Trim(line);
     if (!line.starts_with(kDirective)) {
-      files_[file][number] = line.substr(0, BasicBlock::kMaxTextBytes);
+      files_[file][number] = line;
       ++number;
       continue;
     }
@@ -110,7 +111,7 @@ std::string SourceText::At(const SourceLine& place) const {
   const auto file = files_.find(place.file);
   if (file == files_.end()) return {};
   const auto line = file->second.find(place.line);
-  return line == file->second.end() ? "" : line->second;
+  return line == file->second.end() ? "" : line->second.substr(0, BasicBlock::kMaxTextBytes);
 }
 
 }  // namespace shaderlog::spirv
