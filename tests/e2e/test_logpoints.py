@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import pytest
 
-from harness import SOURCE, STACK, vkplay
+from harness import IDS, SOURCE, STACK, vkplay
 from probe_support import compile_shader
 from stacks import FULL, ONCE
 from test_any_program import STAGES
@@ -48,7 +48,8 @@ void main() {
   bump(count);
   spare = x * 11.0;
   bool odd = id > 2u && (source[id] & 1u) == 1u;  // both
-  target[lane] = uint(shade(light, x) + sum + total + v.x + light.colour.z + light.colour.x + 100.0) + uint(odd);  // end
+  float rest = total + v.x + light.colour.z + light.colour.x + 100.0;
+  target[lane] = uint(shade(light, x) + sum + rest) + uint(odd);  // end
 }
 """
 PRINTED = {"product": "r, k, light.power", "clamped": "r", "lit": "light", "unread": "v.x, v.y", "head": "i, sum, x",
@@ -146,8 +147,7 @@ void main() {
     flags = print_flags(shader, {"in": "looped", "after": "whole, passed, part.x, part.y"})
     first, second, after = [values(record) for record in box.play(str(shader), "--thread", "3", *flags).records]
     assert first.get("looped", 7) == 7 and second.get("looped", 53) == 53
-    assert after == {"part.x": 5} | {name: value for name, value in [("whole", 91), ("passed", 2), ("part.y", 63)]
-                                    if name in after}
+    assert "part.x" in after and after.items() <= {"part.x": 5, "whole": 91, "passed": 2, "part.y": 63}.items()
 
 
 KINDS = """
@@ -219,7 +219,8 @@ void main() {
   target[lane] = uint(tiny) + uint(pair.y) + uint(half_) + uint(huge) + uint(low) + uint(fine);  // all
 }""", "-gVS")
     condition = "tiny == -101 && huge % 1000 == 601 && huge > low && low / 7 == -714285714 && fine == 0.1 && half_ > 1"
-    (record,) = play_unharmed(str(shader), *print_flags(shader, {"all": f"tiny, pair, half_, huge, low, fine if {condition}"})).records
+    flags = print_flags(shader, {"all": f"tiny, pair, half_, huge, low, fine if {condition}"})
+    (record,) = play_unharmed(str(shader), *flags).records
     assert record["message"] == "tiny=-101 pair=(60000, 1) half_=1.5 huge=18446744073709551601 low=-5000000000 fine=0.1"
 
 
@@ -228,13 +229,15 @@ def random_condition(chance):
         if depth == 0:
             return chance.choice(["a", "b", "wide", "thread", "local.y", "global.x", str(chance.randrange(9))])
         left, right = integer(depth - 1), integer(chance.randrange(depth))
-        return chance.choice([f"({left} {chance.choice('+-*/%&|^')} {right})", f"({left} {chance.choice(['<<', '>>'])} {right})",
-                              f"{chance.choice(['min', 'max'])}({left}, {right})", f"{chance.choice(['abs', '-', '~'])}({left})"])
+        return chance.choice([*(f"({left} {infix} {right})" for infix in [*"+-*/%&|^", "<<", ">>"]),
+                              *(f"{function}({left}, {right})" for function in ["min", "max"]),
+                              *(f"{prefix}({left})" for prefix in ["abs", "-", "~"])])
 
     def test():
         relation = chance.choice(["<", "<=", "==", "!=", ">", ">="])
         return chance.choice([f"{integer(2)} % 3 {relation} {integer(1)} % 3", f"{integer(2)} {relation} {integer(1)}",
-                              f"max(f, -0.5) * 2 {relation} a - abs(v.y)", f"dot(v, v) {relation} 12.5", "isnan(f)", "isinf(v)"])
+                              f"max(f, -0.5) * 2 {relation} a - abs(v.y)", f"dot(v, v) {relation} 12.5",
+                              "isnan(f)", "isinf(v)"])
 
     return chance.choice([test(), f"not {test()}", f"{test()} && {test()}", f"{test()} || !({test()})"])
 
@@ -270,19 +273,23 @@ def test_every_stage(box, play_unharmed, line, counts):
     play_unharmed(line)
     places = {f"{site['file']}:{site['line']}" for site in box.json("sites") if "line" in site}
     records = play_unharmed(line, *[word for place in places for word in ("--print", f"{place} 7")]).records
+
     def invocations(wanted):
-        return sorted(str({name: value for name, value in record.items() if name not in ("site", "message", "args", "cursor", "seq", "time", "format")})
+        return sorted(str([record.get(name) for name in ("stage", "line", *IDS)])
                       for record in records if record["message"].startswith("(7)=") == wanted)
 
     assert invocations(True) and invocations(True) == invocations(False)
 
 
 def test_fields_of_vertices_and_pixels(play_unharmed):
-    lines = {stage: next(number for number, text in enumerate((SOURCE / f"tests/workloads/shaders/paint.{stage}").read_text().split("\n"), 1) if mark in text)
-             for stage, mark in [("vert", "gl_Position"), ("frag", "atomicAdd")]}
+    def place(file, mark):
+        lines = (SOURCE / "tests/workloads/shaders" / file).read_text().partition(mark)[0].count("\n")
+        return f"{file}:{lines + 1}"
+
+    vertex, pixel = place("paint.vert", "gl_Position"), place("paint.frag", "atomicAdd")
     played = play_unharmed("paint.vert.spv paint.frag.spv --draw=4,3 --draw-instances=2",
-                           "--print", f"paint.vert:{lines['vert']} gl_Position.xy if vertex == 1 && instance == 1",
-                           "--print", f"paint.frag:{lines['frag']} gl_FragCoord.xy, depth if pixel.x == 2 && pixel.y == 1")
+                           "--print", f"{vertex} gl_Position.xy if vertex == 1 && instance == 1",
+                           "--print", f"{pixel} gl_FragCoord.xy, depth if pixel.x == 2 && pixel.y == 1")
     assert {r["message"] for r in played.records if "command=" not in r["message"]} == {
         "gl_Position.xy=(3, -1)", "gl_FragCoord.xy=(2.5, 1.5) depth=0"}
 
@@ -299,7 +306,8 @@ void main() {
 def test_without_lines_a_name_logs_at_each_store(box, play_unharmed):
     shader = compile_shader(box, UNLINED, "-e", "scan_blocks", "--source-entrypoint", "main")
     line = f"{shader} --entry=scan_blocks"
-    played = play_unharmed(line, "--thread", "3", "--print", "scan_blocks total", "--print", "scan_* n", "--print", "scan_blocks target")
+    played = play_unharmed(line, "--thread", "3", "--print", "scan_blocks total", "--print", "scan_* n",
+                           "--print", "scan_blocks target")
     assert [record["message"] for record in played.records] == [
         "total=3", "n=3", "total=6", "n=6", "total=13", "target[gl_LocalInvocationIndex]=13000"]
     prefix = box.json("shaders")[0]["shader"][:8]
@@ -310,8 +318,8 @@ def test_without_names_a_result_id_logs_and_decorations_name_the_rest(box, play_
     shader = compile_shader(box, UNLINED, "-g0")
     listing = box.call(["spirv-dis", "--raw-id", shader]).stdout
     product, total = re.search(r"(%\d+) = OpIMul %\d+ (%\d+)", listing).groups()
-    played = play_unharmed(str(shader), "--print", f"main:{product} if {total} == 13",
-                           "--print", f"main:{product} gl_LocalInvocationIndex, set0_binding0[9], {total} if thread == 1")
+    played = play_unharmed(str(shader), "--print", f"main:{product} if {total} == 13", "--print",
+                           f"main:{product} gl_LocalInvocationIndex, set0_binding0[9], {total} if thread == 1")
     assert [(record["thread"], record["message"]) for record in played.records] == [
         (1, f"gl_LocalInvocationIndex=1 set0_binding0[9]=9 {total}=5"), (3, f"{product}=13000")]
 
@@ -357,7 +365,8 @@ def test_a_place_that_nothing_matched_is_said_at_the_end(box):
     lined, unlined = compile_shader(box, MISTAKES), compile_shader(box, UNLINED, "-g0", name="other")
     line = f"{lined} --then={unlined}"
     said = ["'other.comp:9': matched nothing: no shader has lines of 'other.comp'; there are lines of it.comp; "
-            "a shader from glslang has no lines, so compile it with -gVS or -g", "no shader or source file is called 'blur'"]
+            "a shader from glslang has no lines, so compile it with -gVS or -g",
+            "no shader or source file is called 'blur'"]
     killed = box.run(vkplay(f"{line} --die=kill"), "--print", "other.comp:9", "--print", "blur x", status=137)
     bare = box.call(vkplay(line), env=box.layer_env() | {"SHADERLOG_PRINT": "other.comp:9\nblur x\n"})
     assert all(text in result.stderr for text in said for result in (killed, bare)), killed.stderr + bare.stderr
@@ -366,8 +375,9 @@ def test_a_place_that_nothing_matched_is_said_at_the_end(box):
 @ONCE
 @pytest.mark.parametrize("text,said", [
     ("", "the place is missing"), ("blur.comp", "needs a line or a variable"), ("blur.comp:x a", "isn't a place"),
-    ("blur.comp:0", "isn't a place"), ("blur.comp:3 a b", "in the value 'a b'"), ("blur.comp:3 a if", "in the condition"),
-    ("blur.comp:3 if a = 1", "'==' compares"), ("blur.comp:3 " + "a," * 600, "over the limit")])
+    ("blur.comp:0", "isn't a place"), ("blur.comp:3 a b", "in the value 'a b'"),
+    ("blur.comp:3 a if", "in the condition"), ("blur.comp:3 if a = 1", "'==' compares"),
+    ("blur.comp:3 " + "a," * 600, "over the limit")])
 def test_a_malformed_logpoint_is_refused_before_the_program_starts(box, text, said):
     result = box.run(["echo", "started"], "--print", text, status=2)
     assert said in result.stderr and not result.stdout
@@ -378,7 +388,8 @@ def test_variables_lists_what_can_be_printed(box):
     shader = compile_shader(box, MODELLED, "-gVS")
     box.play(str(shader))
     rows = {row["name"]: row for row in box.json("variables", f"./it.comp:{shader.line('shadowed')}")}
-    assert set(rows) == {"id", "x", "light", "v", "sum", "spare", "i", "total", "source", "target", "gl_LocalInvocationIndex"}
+    assert set(rows) == {"id", "x", "light", "v", "sum", "spare", "i", "total", "source", "target",
+                         "gl_LocalInvocationIndex"}
     assert rows["sum"]["line"] == shader.line("shadowed") - 1 and rows["light"]["members"] == ["colour", "power"]
     assert [(rows[name]["type"], rows[name]["kind"]) for name in ("v", "source", "total")] == [
         ("f32x2", "local"), ("u32[]", "buffer"), ("f32", "global")]

@@ -2,13 +2,14 @@
 # faster machine explores no further. To explore, start one by hand:
 #   tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
 
-set(names batch buffer command expression filter format framing packet spirv)
+set(names batch buffer command debug_info expression filter format framing logpoint packet spirv)
 
 if(NOT SHADERLOG_FUZZ)
   # Linking them takes libFuzzer. This target is here so that clang-tidy knows how to compile them.
   list(TRANSFORM names APPEND _fuzzer.cc OUTPUT_VARIABLE sources)
   add_library(fuzz_entry_points OBJECT EXCLUDE_FROM_ALL entry.cc capture_fuzzer.cc npy_fuzzer.cc ${sources})
   target_link_libraries(fuzz_entry_points PRIVATE shaderlog_spirv)
+  target_compile_definitions(fuzz_entry_points PRIVATE SCOPES_MODULE="")
   set_target_properties(fuzz_entry_points PROPERTIES UNITY_BUILD OFF) # Each defines the same function.
   return()
 endif()
@@ -19,6 +20,7 @@ set(SHADERLOG_FUZZ_SEED 1 CACHE STRING "The seed that ctest gives the fuzzers")
 set(batch_fuzzer_inputs 80000)
 set(block_fuzzer_inputs 50000)
 set(command_fuzzer_inputs 100000)
+set(debug_info_fuzzer_inputs 3000)
 set(packet_fuzzer_inputs 1500)
 set(segment_fuzzer_inputs 400)
 set(spirv_fuzzer_inputs 5000)
@@ -58,12 +60,22 @@ add_shader(spirv_seeds ../workloads/shaders/hello.comp ${spirv_seeds}/debug_info
 add_shader(spirv_seeds ../workloads/shaders/slots.comp ${spirv_seeds}/slots.spv -DNESTED)
 add_shader(spirv_seeds ../workloads/shaders/mixed_stages.spvasm ${spirv_seeds}/mixed_stages.spv)
 
+set(debug_info_seeds ${CMAKE_CURRENT_BINARY_DIR}/debug_info_seeds)
+file(MAKE_DIRECTORY ${debug_info_seeds})
+add_shader(spirv_seeds ../workloads/shaders/scopes.comp ${debug_info_seeds}/lines.spv -g)
+add_shader(spirv_seeds ../workloads/shaders/scopes.comp ${debug_info_seeds}/full.spv -gVS)
+add_custom_command(TARGET spirv_seeds POST_BUILD
+  COMMAND spirv-opt -O ${debug_info_seeds}/full.spv -o ${debug_info_seeds}/optimized.spv)
+
 add_library(fuzz_entry OBJECT entry.cc)
 foreach(name ${names})
   add_fuzzer(${name}_fuzzer SOURCES ${name}_fuzzer.cc LIBRARIES fuzz_entry shaderlog_expression shaderlog_spirv shaderlog_config
              SEEDS ${${name}_seeds})
 endforeach()
-add_dependencies(spirv_fuzzer spirv_seeds)
+foreach(name debug_info logpoint spirv)
+  add_dependencies(${name}_fuzzer spirv_seeds)
+endforeach()
+target_compile_definitions(logpoint_fuzzer PRIVATE SCOPES_MODULE="${debug_info_seeds}/full.spv")
 
 add_fuzzer(capture_fuzzer SOURCES capture_fuzzer.cc ../daemon/samples.cc LIBRARIES fuzz_entry shaderlog_transfer)
 add_fuzzer(npy_fuzzer SOURCES npy_fuzzer.cc LIBRARIES fuzz_entry shaderlog_reference)

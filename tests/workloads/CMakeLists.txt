@@ -33,6 +33,7 @@ foreach(name buggy flood formats hello long_loop no_push panic push_tail reduce_
   workload(${name} ${name}.comp)
 endforeach()
 workload(reduce_max.printf reduce_max.comp -DPRINTF)
+workload(scopes scopes.comp -gVS)
 workload(sized.id sized.comp --target-env vulkan1.3)
 workload(small_types small_types.comp --target-env vulkan1.2)
 
