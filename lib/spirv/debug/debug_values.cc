@@ -42,7 +42,7 @@ Binding DebugValues::Read(size_t at) const {
   const bool dereferences =
       operations.size() == 1 &&
       module_.Constant(module_.Definition(operations[0])[4]) == uint32_t{NonSemanticShaderDebugInfo100Deref};
-  Binding binding{at, instruction[5],
+  Binding binding{at, LineOf(at), instruction[5],
                   dereferences || instruction[3] == NonSemanticShaderDebugInfo100DebugDeclare};
   bool is_understood = operations.empty() || dereferences;
   for (const Id index : instruction.From(7)) {
@@ -56,6 +56,18 @@ Binding DebugValues::Read(size_t at) const {
   if (!is_understood || !has_value || (binding.is_in_memory && !IsPointer(module_, binding.id)))
     binding.id = 0;
   return binding;
+}
+
+// The DebugValue of a phi has no line. It takes the line on which the phi's paths part, such as that of `a =
+// b && c`.
+uint32_t DebugValues::LineOf(size_t at) const {
+  const ControlFlow& flow = function_.flow;
+  const std::vector<size_t>& predecessors = flow.blocks()[flow.BlockOf(at)].predecessors;
+  if (function_.positions[at].line != 0 || predecessors.size() < 2) return function_.positions[at].line;
+  size_t fork = predecessors.front();
+  for (const size_t predecessor : predecessors) fork = flow.CommonDominator(fork, predecessor);
+  const auto after = std::ranges::upper_bound(function_.code, flow.blocks()[fork].terminator);
+  return after == function_.code.begin() ? 0 : function_.positions[*std::prev(after)].line;
 }
 
 std::span<const Binding> DebugValues::BindingsOf(Id debug_id) const {
@@ -145,13 +157,12 @@ bool DebugValues::IsDefinedAt(const Binding& binding, std::span<const uint32_t> 
 bool DebugValues::IsCurrent(const Variable& variable, const Binding& binding, std::span<const uint32_t> path,
                             const ProgramPoint& point) const {
   const uint32_t here = point.position.line;
-  if (variable.declaration == nullptr) return function_.positions[binding.at].line == here;
+  if (variable.declaration == nullptr) return binding.line == here;
 
-  // The value is no older than this line. A phi's DebugValue has none, and takes that of an earlier one.
+  // The value is no older than this line.
   uint64_t since = variable.declaration->scope.first;
   for (const Binding& earlier : BindingsOf(variable.debug_id)) {
-    const uint32_t line = function_.positions[earlier.at].line;
-    if (earlier.at <= binding.at && variable.declaration->scope.Contains(line)) since = line;
+    if (earlier.at <= binding.at && variable.declaration->scope.Contains(earlier.line)) since = earlier.line;
   }
   // An assignment further down has run too, if a loop has gone round since then.
   uint64_t until = here;
@@ -175,8 +186,7 @@ bool DebugValues::IsKept(const Variable& variable, const SourceOutline::Assignme
   for (const Binding& binding : BindingsOf(variable.debug_id)) {
     const bool is_repeat = std::exchange(values[binding.indices], binding.id) == binding.id;
     const bool is_skipped = assignment.is_partial && is_repeat && binding.indices.empty();
-    if (assignment.statement.Contains(function_.positions[binding.at].line) && !is_skipped &&
-        IsInFrame(variable, binding, point))
+    if (assignment.statement.Contains(binding.line) && !is_skipped && IsInFrame(variable, binding, point))
       ++kept;
   }
   // Where one line assigns the variable twice, there is no telling which DebugValue is left.

@@ -20,6 +20,7 @@ class DebugValues {
   // One DebugDeclare or DebugValue.
   struct Binding {
     size_t at = 0;
+    uint32_t line = 0;
     Id id = 0;  // 0 if the instruction is beyond this reader.
     bool is_in_memory = false;
     std::vector<uint32_t> indices;  // Lead to the part of the variable that it binds.
@@ -35,6 +36,7 @@ class DebugValues {
 
  private:
   Binding Read(size_t at) const;
+  uint32_t LineOf(size_t at) const;
   bool IsInFrame(const Variable& variable, const Binding& binding, const ProgramPoint& point) const;
   const Binding* FindInMemory(const Variable& variable, std::span<const uint32_t> path,
                               const ProgramPoint& point) const;
