@@ -88,6 +88,9 @@ Site SiteFromProto(const pb::Site& message) {
                                         Saturated(argument.bits()), Saturated(argument.components())});
     if (!type.IsValid()) Fail("no type has {} components of {} bits", argument.components(), argument.bits());
   }
+  const FragmentFields fragment{message.has_depth(), message.has_primitive()};
+  if (types.size() < fragment.words()) Fail("a site lacks the types of its fragment fields");
+  types.resize(types.size() - fragment.words());
   return {SiteId{message.id()},
           ShaderId{message.shader()},
           message.key(),
@@ -95,7 +98,8 @@ Site SiteFromProto(const pb::Site& message) {
           {message.file(), message.line()},
           {message.has_view(), message.has_sample(), message.has_tess_coord()},
           PrintfFormat(Text(message.format()), types),
-          DetailFromProto(message)};
+          DetailFromProto(message),
+          fragment};
 }
 
 void BlockToProto(const BasicBlock& block, pb::BasicBlock* message) {
@@ -151,12 +155,14 @@ void SiteToProto(const Site& site, pb::Site* message) {
   message->set_has_view(site.extra_ids.view);
   message->set_has_sample(site.extra_ids.sample);
   message->set_has_tess_coord(site.extra_ids.tess_coord);
+  message->set_has_depth(site.fragment.depth);
+  message->set_has_primitive(site.fragment.primitive);
   message->set_format(site.format.text());
-  for (const PrintfFormat::Argument& argument : site.format.arguments()) {
+  for (const ArgumentType value : site.ValueTypes()) {
     pb::ArgumentType* type = message->add_arguments();
-    type->set_kind(static_cast<uint32_t>(argument.type.kind));
-    type->set_bits(argument.type.bits);
-    type->set_components(argument.type.components);
+    type->set_kind(static_cast<uint32_t>(value.kind));
+    type->set_bits(value.bits);
+    type->set_components(value.components);
   }
   switch (site.kind()) {
     case SiteKind::kMessage:

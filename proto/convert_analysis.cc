@@ -61,8 +61,14 @@ void Write(const DiffQuestion& question, pb::Question* message) {
 
 PlotQuestion Read(const pb::PlotQuestion& message) {
   const auto side = [](uint32_t cells) { return std::clamp(cells, 1U, PlotQuestion::kMaxSide); };
-  return {message.value(), kPoolingNames.FromNumber(message.pooling()), side(message.max_width()),
-          side(message.max_height())};
+  return {message.value(),
+          kPoolingNames.FromNumber(message.pooling()),
+          side(message.max_width()),
+          side(message.max_height()),
+          kDomainNames.FromNumber(message.over()),
+          std::clamp(message.max_channels(), 1U, PlotQuestion::kMaxChannels),
+          message.composes_draws(),
+          message.skips_unfinished()};
 }
 
 void Write(const PlotQuestion& question, pb::Question* message) {
@@ -71,6 +77,10 @@ void Write(const PlotQuestion& question, pb::Question* message) {
   plot.set_pooling(static_cast<uint32_t>(question.pooling));
   plot.set_max_width(question.max_width);
   plot.set_max_height(question.max_height);
+  plot.set_over(static_cast<uint32_t>(question.over));
+  plot.set_max_channels(question.max_channels);
+  plot.set_composes_draws(question.composes_draws);
+  plot.set_skips_unfinished(question.skips_unfinished);
 }
 
 void Write(const Caveat& caveat, pb::Finding* message) { message->set_doubt(caveat.text); }
@@ -180,6 +190,8 @@ HeatMap Read(const pb::HeatMap& message) {
     map.states.push_back(std::min(static_cast<CellState>(state), CellState::kNan));
   }
   map.values.assign(message.values().begin(), message.values().end());
+  if (message.has_frame()) map.frame = message.frame();
+  map.draws = message.draws();
   if (map.width == 0 || map.states.empty() || map.states.size() % map.width != 0 ||
       map.values.size() != map.states.size()) {
     Fail("a heat map isn't a rectangle");
@@ -198,6 +210,37 @@ void Write(const HeatMap& map, pb::Finding* message) {
   cells.set_width(map.width);
   cells.mutable_states()->assign(AsBytes(map.states));
   WriteNumbers(map.values, cells.mutable_values());
+  if (map.frame) cells.set_frame(*map.frame);
+  cells.set_draws(map.draws);
+}
+
+TimeSeries Read(const pb::TimeSeries& message) {
+  TimeSeries series{message.first(), message.last(), message.step()};
+  for (const pb::TimeBucket& bucket : message.buckets()) {
+    series.buckets.push_back(
+        {bucket.records(), bucket.nans(), bucket.infinities(), bucket.min(), bucket.max(), bucket.mean()});
+  }
+  if (series.step == 0 || series.buckets.empty() || series.buckets.size() > PlotQuestion::kMaxSide ||
+      series.last / series.step - series.first / series.step != series.buckets.size() - 1) {
+    Fail("a time series has buckets that don't cover its range");
+  }
+  return series;
+}
+
+void Write(const TimeSeries& series, pb::Finding* message) {
+  pb::TimeSeries& written = *message->mutable_time_series();
+  written.set_first(series.first);
+  written.set_last(series.last);
+  written.set_step(series.step);
+  for (const TimeBucket& bucket : series.buckets) {
+    pb::TimeBucket& added = *written.add_buckets();
+    added.set_records(bucket.records);
+    added.set_nans(bucket.nans);
+    added.set_infinities(bucket.infinities);
+    added.set_min(bucket.min);
+    added.set_max(bucket.max);
+    added.set_mean(bucket.mean);
+  }
 }
 
 }  // namespace
@@ -244,6 +287,8 @@ AnalysisResult FromProto(const pb::Finding& message) {
       return Read(message.comparison());
     case pb::Finding::kHeatMap:
       return Read(message.heat_map());
+    case pb::Finding::kTimeSeries:
+      return Read(message.time_series());
     default:
       Fail("shaderlog {} doesn't know that result", SHADERLOG_VERSION);
   }

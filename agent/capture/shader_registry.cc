@@ -72,6 +72,7 @@ ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
                 source.stage,
                 source.target.multiview,
                 source.target.per_sample,
+                source.target.primitive_id,
                 source.target.push_constant_bytes};
   {
     const MutexLock lock(mutex_);

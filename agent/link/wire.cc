@@ -117,12 +117,14 @@ void WriteSite(Writer& out, const Site& site) {
   out.add_bool(fields::Site::kHasView, site.extra_ids.view);
   out.add_bool(fields::Site::kHasSample, site.extra_ids.sample);
   out.add_bool(fields::Site::kHasTessCoord, site.extra_ids.tess_coord);
+  out.add_bool(fields::Site::kHasDepth, site.fragment.depth);
+  out.add_bool(fields::Site::kHasPrimitive, site.fragment.primitive);
   out.add_bytes(fields::Site::kFormat, site.format.text());
-  for (const PrintfFormat::Argument& argument : site.format.arguments()) {
+  for (const ArgumentType value : site.ValueTypes()) {
     Nest(out, fields::Site::kArguments, [&](Writer& type) {
-      type.add_uint32(fields::ArgumentType::kKind, static_cast<uint32_t>(argument.type.kind));
-      type.add_uint32(fields::ArgumentType::kBits, argument.type.bits);
-      type.add_uint32(fields::ArgumentType::kComponents, argument.type.components);
+      type.add_uint32(fields::ArgumentType::kKind, static_cast<uint32_t>(value.kind));
+      type.add_uint32(fields::ArgumentType::kBits, value.bits);
+      type.add_uint32(fields::ArgumentType::kComponents, value.components);
     });
   }
   switch (site.kind()) {

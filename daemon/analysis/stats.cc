@@ -137,7 +137,7 @@ class Summarizer {
 
   void AddSite(const RowIndex& index, std::span<const Row> rows, KeyedBlock& block) {
     const Site& site = scan_.definitions().site(index.TableOf(rows.front()).site);
-    const std::vector<NamedComponent> components = ComponentsOf(site);
+    const std::vector<NamedComponent> components = SummarizedComponentsOf(site);
     KeyExpander keys;
     const auto group_of = [&](Row row) { return GroupOf(site, index, row, keys); };
     const bool is_one_group = by_ == Grouping::kSite || by_ == Grouping::kStage;
@@ -186,7 +186,8 @@ class Summarizer {
   SiteSummary Finish(const Key& key, const SiteTotals& totals) const {
     SiteSummary summary{.site = SiteId{static_cast<uint32_t>(key[3])}, .records = totals.records};
     if (const Point group{key[2], key[1], key[0]}; group != kNoGroup) summary.group = group;
-    const std::vector<NamedComponent> components = ComponentsOf(scan_.definitions().site(summary.site));
+    const std::vector<NamedComponent> components =
+        SummarizedComponentsOf(scan_.definitions().site(summary.site));
     for (size_t i = 0; i < components.size(); ++i) {
       summary.values.push_back(totals.values[i].Finish(components[i].type));
     }

@@ -93,9 +93,14 @@ constexpr auto kFields = std::to_array<Field>({
 bool IsFound(const Source& source) { return !std::holds_alternative<std::monostate>(source); }
 
 // A field hides an argument of the same name, but only at sites that have the field.
-Source FindName(std::string_view name, const Site& site, Stage stage) {
+Source FindName(std::string_view name, const Definitions& definitions, const Site& site) {
+  const Stage stage = definitions.shader(site.shader).stage;
   if (const auto* field = std::ranges::find(kFields, name, &Field::name); field != kFields.end()) {
     if (Source source = field->find(site, stage); IsFound(source)) return source;
+  }
+  for (const NamedComponent& field : FragmentFieldsOf(site)) {
+    if (name == NameOfFragmentField(field.name, definitions) || name == "fragment." + field.name)
+      return Component(field);
   }
   const std::optional<Component> component = FindComponent(site, name);
   return component ? *component : Source();
@@ -121,12 +126,13 @@ ValueType TypeOf(const Source& source) {
 }
 
 // Binds the first of `steps`.
-BoundStep BindLeaf(std::span<const Expression::Step> steps, const Site& site, Stage stage) {
+BoundStep BindLeaf(std::span<const Expression::Step> steps, const Definitions& definitions,
+                   const Site& site) {
   const Expression::Step& step = steps.front();
   if (step.operation == Operation::kReal) return {ValueType::kDouble, true};
   if (step.operation == Operation::kInteger) return {ValueType::kInteger, true};
-  Source source =
-      step.operation == Operation::kDot ? FindDotProduct(step, site) : FindName(step.token, site, stage);
+  Source source = step.operation == Operation::kDot ? FindDotProduct(step, site)
+                                                    : FindName(step.token, definitions, site);
   if (!IsFound(source) && step.operation == Operation::kName && steps.size() > 1 &&
       IsFloatTest(steps[1].operation)) {
     if (auto vector = FindVector(step.token, site); !vector.empty())
@@ -152,13 +158,18 @@ ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep
 
 }  // namespace
 
-std::vector<BoundStep> Bind(const Expression& expression, const Site& site, Stage stage) {
+std::string NameOfFragmentField(const std::string& field, const Definitions& definitions) {
+  const FragmentFields shadowed = definitions.shadowed_fields();
+  return (field == "depth" ? shadowed.depth : shadowed.primitive) ? "fragment." + field : field;
+}
+
+std::vector<BoundStep> Bind(const Expression& expression, const Definitions& definitions, const Site& site) {
   std::vector<BoundStep> bound;
   std::vector<BoundStep> stack;
   for (std::span rest = expression.steps; !rest.empty(); rest = rest.subspan(1)) {
     const Expression::Step& step = rest.front();
     if (const int operands = OperandsOf(step.operation); operands == 0) {
-      bound.push_back(BindLeaf(rest, site, stage));
+      bound.push_back(BindLeaf(rest, definitions, site));
     } else {
       const BoundStep& left = stack[stack.size() - operands];
       const BoundStep& right = stack.back();
@@ -174,7 +185,7 @@ std::vector<BoundStep> Bind(const Expression& expression, const Site& site, Stag
 void MeaningCheck::AddSites(const Definitions& definitions) {
   for (const auto& site : definitions.sites()) {
     const Stage stage = definitions.shader(site->shader).stage;
-    const std::vector<BoundStep> bound = Bind(expression_, *site, stage);
+    const std::vector<BoundStep> bound = Bind(expression_, definitions, *site);
     for (size_t i = 0; i < bound.size(); ++i)
       is_defined_[i] = is_defined_[i] || bound[i].type != ValueType::kUndefined;
     if (passed()) return;
@@ -182,6 +193,8 @@ void MeaningCheck::AddSites(const Definitions& definitions) {
     for (size_t i = 0; i < kFields.size(); ++i) {
       if (IsFound(kFields[i].find(*site, stage))) field_numbers_.insert(i);
     }
+    for (const NamedComponent& field : FragmentFieldsOf(*site))
+      fragment_fields_.insert(NameOfFragmentField(field.name, definitions));
     if (argument_names_.size() > kMaxListedNames) continue;
     for (NamedComponent& component : ComponentsOf(*site)) argument_names_.insert(std::move(component.name));
   }
@@ -205,6 +218,9 @@ std::string MeaningCheck::Problem() const {
   }
   std::vector<std::string_view> fields;
   for (const size_t number : field_numbers_) fields.push_back(kFields[number].name);
+  for (const std::string& name : fragment_fields_) {
+    if (std::ranges::count(fields, name) == 0) fields.emplace_back(name);
+  }
   const auto& [left, right] = step.vectors;
   const std::string wanted =
       step.operation == Operation::kName ? fmt::format("a number named '{}'", step.token)

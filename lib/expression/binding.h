@@ -42,7 +42,11 @@ struct BoundStep {
 };
 
 // Returns a BoundStep for each of the expression's steps.
-std::vector<BoundStep> Bind(const Expression& expression, const Site& site, Stage stage);
+std::vector<BoundStep> Bind(const Expression& expression, const Definitions& definitions, const Site& site);
+
+// Returns the name by which an expression reaches the fragment field "depth" or "primitive". In a run that
+// has an argument of that name, the name is the argument's alone, and the field is "fragment.NAME".
+std::string NameOfFragmentField(const std::string& field, const Definitions& definitions);
 
 // Checks that every step of an expression is defined at some site, so that a misspelt name gets an error
 // rather than an empty answer. The expression must outlive the check.
@@ -61,6 +65,7 @@ class MeaningCheck {
   std::vector<bool> is_defined_;  // By step.
   std::set<std::string> argument_names_;
   std::set<size_t> field_numbers_;
+  std::set<std::string> fragment_fields_;
 };
 
 }  // namespace shaderlog

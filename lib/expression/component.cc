@@ -49,6 +49,20 @@ std::vector<NamedComponent> ComponentsOf(const Site& site) {
   return components;
 }
 
+std::vector<NamedComponent> FragmentFieldsOf(const Site& site) {
+  std::vector<NamedComponent> fields;
+  if (const auto word = site.depth_word()) fields.push_back({{FragmentFields::kDepthType, *word}, "depth"});
+  if (const auto word = site.primitive_word())
+    fields.push_back({{FragmentFields::kPrimitiveType, *word}, "primitive"});
+  return fields;
+}
+
+std::vector<NamedComponent> SummarizedComponentsOf(const Site& site) {
+  std::vector<NamedComponent> components = ComponentsOf(site);
+  std::ranges::move(FragmentFieldsOf(site), std::back_inserter(components));
+  return components;
+}
+
 std::optional<Component> FindComponent(const Site& site, std::string_view name) {
   const auto& arguments = site.format.arguments();
   // Given names come first: a format may well say "arg1=%u" of its first argument.

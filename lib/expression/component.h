@@ -30,6 +30,12 @@ struct NamedComponent : Component {
 // Returns the site's components, in the order of its arguments.
 std::vector<NamedComponent> ComponentsOf(const Site& site);
 
+// Returns the site's fragment fields, as "depth" and "primitive".
+std::vector<NamedComponent> FragmentFieldsOf(const Site& site);
+
+// Returns the components that stats summarizes: those of the arguments, and then the fragment fields.
+std::vector<NamedComponent> SummarizedComponentsOf(const Site& site);
+
 // Finds a component by name. An argument is called "argN", or by the name that its format gives it. A
 // vector's component adds a suffix: one letter of ".xyzw" or ".rgba", or "[N]".
 std::optional<Component> FindComponent(const Site& site, std::string_view name);

@@ -24,7 +24,7 @@ class Machine {
       std::span<const Row> rest = rows_by_table_[table];
       if (rest.empty()) continue;
       const Site& site = definitions_.site(batch_.tables[table].site);
-      const std::vector<BoundStep> bound = Bind(expression, site, definitions_.shader(site.shader).stage);
+      const std::vector<BoundStep> bound = Bind(expression, definitions_, site);
       if (bound.back().type == ValueType::kUndefined) continue;
       for (; !rest.empty(); rest = rest.subspan(rows_.size())) {
         rows_ = rest.first(std::min(rest.size(), Operand::kCapacity));

@@ -18,7 +18,7 @@
 // Traces and checks write compact packets, which have one lane. A compact packet holds a header, the
 // arguments of each site that shares its key, and padding. In place of a tag, its header has the offset of
 // the invocation header. An invocation header is a full packet with one lane and no arguments: it gives the
-// tag and the ids, and yields no record.
+// tag, the ids and the fragment fields, and yields no record.
 #pragma once
 
 #include <array>

@@ -56,13 +56,14 @@ void ReadInvocations(Stage stage, const Grid& grid, const uint32_t* geometry, st
 }
 
 void AppendCompact(const Packet& packet, const LogMemory& memory, const Definitions& definitions,
-                   uint64_t invocation, const uint32_t* extra_ids, BatchBuilder& builder) {
+                   uint64_t invocation, const uint32_t* header_values, BatchBuilder& builder) {
   const uint32_t* arguments = memory.words() + packet.offset + kPacketHeaderWords;
   std::array<uint32_t, kMaxRecordWords> values;
   for (uint32_t i = 0; i < packet.shape.sites; ++i) {
     const Site& site = definitions.site(SiteId{static_cast<uint32_t>(packet.shape.site) + i});
-    std::copy_n(extra_ids, site.extra_ids.words(), values.data());
-    std::copy_n(arguments, site.format.words(), values.data() + site.extra_ids.words());
+    uint32_t* next = std::copy_n(header_values, site.extra_ids.words(), values.data());
+    next = std::copy_n(arguments, site.format.words(), next);
+    std::copy_n(header_values + site.extra_ids.words(), site.fragment.words(), next);
     arguments += site.format.words();
     builder.Append(site.id, site.words(), {&invocation, 1}, values.data());
   }

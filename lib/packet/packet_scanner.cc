@@ -18,7 +18,8 @@ bool CanJoin(const PacketShape& shape, const Site& first, const Site& site) {
   return first.has_compact_packets() && site.has_compact_packets() &&
          static_cast<uint32_t>(site.id) == static_cast<uint32_t>(first.id) + shape.sites &&
          site.shader == first.shader && site.extra_ids == first.extra_ids &&
-         shape.sites < kMaxSitesInPacket && shape.value_words + site.format.words() <= kMaxRecordWords;
+         site.fragment == first.fragment && shape.sites < kMaxSitesInPacket &&
+         shape.value_words + site.format.words() <= kMaxRecordWords;
 }
 
 PacketShape ShapeOf(const Site& site, Stage stage) {

@@ -51,7 +51,7 @@ struct SiteSummary {
   std::optional<Point> group;  // The workgroup, or else a number in x. Absent for records that lack it.
   SiteId site{};
   uint64_t records = 0;
-  std::vector<ValueSummary> values;  // One for each of ComponentsOf(site).
+  std::vector<ValueSummary> values;  // One for each of SummarizedComponentsOf(site).
 };
 
 // ---- frames: gives a FrameSummary for each frame that has a matching command or record, in order ----
@@ -128,18 +128,33 @@ struct Comparison {
   std::array<uint64_t, 3> differing_invocations{};  // By their first Difference.
 };
 
-// ---- plot: gives a HeatMap, unless no record has the value ----
+// ---- plot: gives a HeatMap or a TimeSeries for each channel, unless no record has the value ----
 
-enum class Pooling : uint8_t { kMean, kMin, kMax };
+// Those from kNearest on keep one fragment of each pixel, and then take the mean.
+enum class Pooling : uint8_t { kMean, kMin, kMax, kNearest, kNearestReversed, kLast };
 
-inline constexpr EnumNames<Pooling, 3> kPoolingNames{{"mean", "min", "max"}};
+inline constexpr EnumNames<Pooling, 6> kPoolingNames{
+    {"mean", "min", "max", "nearest", "nearest-reversed", "last"}};
+
+constexpr bool HidesFragments(Pooling pooling) { return pooling >= Pooling::kNearest; }
+
+// What a value is drawn over.
+enum class Domain : uint8_t { kInvocation, kFrame, kDispatch };
+
+inline constexpr EnumNames<Domain, 3> kDomainNames{{"invocation", "frame", "dispatch"}};
 
 struct PlotQuestion {
   static constexpr uint32_t kMaxSide = 1024;
+  static constexpr uint32_t kMaxChannels = 3;
 
   std::string value;  // An expression. If it is empty, records are counted.
   Pooling pooling = Pooling::kMean;
   uint32_t max_width = kMaxSide, max_height = kMaxSide;  // In cells.
+  Domain over = Domain::kInvocation;
+  // If this is above 1, `value` may name a vector, whose first components are then the channels.
+  uint32_t max_channels = 1;
+  bool composes_draws = false;  // Whether a heat map shows all the draws of the last frame that has a match.
+  bool skips_unfinished = false;  // Whether to leave out the frames that a running program is still drawing.
 };
 
 // What the axes of a heat map stand for.
@@ -164,8 +179,26 @@ struct HeatMap {
   uint32_t width = 0;          // In cells.
   std::vector<CellState> states;
   std::vector<double> values;  // Both row by row.
+  // Set if the map composes a frame's draws. The subject is then the last of them.
+  std::optional<uint64_t> frame;
+  uint64_t draws = 0;
 
   uint32_t height() const { return static_cast<uint32_t>(states.size() / width); }
+};
+
+// The values of consecutive frames or dispatches. `min`, `max` and `mean` cover only the finite ones.
+struct TimeBucket {
+  uint64_t records = 0;
+  uint64_t nans = 0, infinities = 0;
+  double min = 0, max = 0, mean = 0;
+
+  uint64_t finite() const { return records - nans - infinities; }
+};
+
+struct TimeSeries {
+  uint64_t first = 0, last = 0;  // The first and the last frame or dispatch that has the value.
+  uint64_t step = 1;             // Each bucket starts at a multiple of this, and the first one holds `first`.
+  std::vector<TimeBucket> buckets;
 };
 
 struct Question {
@@ -173,7 +206,7 @@ struct Question {
   std::variant<StatsQuestion, MissingQuestion, DiffQuestion, PlotQuestion, FramesQuestion> body;
 };
 
-using AnalysisResult =
-    std::variant<Caveat, SiteSummary, Gap, Coverage, Divergence, Comparison, HeatMap, FrameSummary>;
+using AnalysisResult = std::variant<Caveat, SiteSummary, Gap, Coverage, Divergence, Comparison, HeatMap,
+                                    FrameSummary, TimeSeries>;
 
 }  // namespace shaderlog

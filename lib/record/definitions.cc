@@ -63,6 +63,22 @@ const SharedAccessEvent* Site::event() const {
   return event != nullptr ? event->get() : nullptr;
 }
 
+std::optional<uint32_t> Site::depth_word() const {
+  return fragment.depth ? std::optional(words() - fragment.words()) : std::nullopt;
+}
+
+std::optional<uint32_t> Site::primitive_word() const {
+  return fragment.primitive ? std::optional(words() - 1) : std::nullopt;
+}
+
+std::vector<ArgumentType> Site::ValueTypes() const {
+  std::vector<ArgumentType> types;
+  for (const PrintfFormat::Argument& argument : format.arguments()) types.push_back(argument.type);
+  if (fragment.depth) types.push_back(FragmentFields::kDepthType);
+  if (fragment.primitive) types.push_back(FragmentFields::kPrimitiveType);
+  return types;
+}
+
 void Definitions::Add(const DefinitionList& list) {
   for (const Shader& shader : list.shaders) AddShader(shader);
   for (const Site& site : list.sites) AddSite(site);
@@ -94,6 +110,10 @@ void Definitions::AddSite(const Site& site) {
   CheckShape(site);
   CountText(TextsOf(site));
   sites_.Set(sites_.size(), site);
+  for (const PrintfFormat::Argument& argument : site.format.arguments()) {
+    shadowed_fields_.depth |= argument.name == "depth";
+    shadowed_fields_.primitive |= argument.name == "primitive";
+  }
 }
 
 void Definitions::CountText(std::span<const std::string_view> texts) {

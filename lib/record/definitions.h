@@ -52,6 +52,20 @@ struct ExtraIds {
   uint32_t words() const { return uint32_t{view} + uint32_t{sample} + 3 * uint32_t{tess_coord}; }
 };
 
+// What tells the fragments of one pixel apart. Each that is present takes a word after the arguments, in this
+// order. The protocol lists them as arguments too, so that a peer that doesn't know them can read the
+// records.
+struct FragmentFields {
+  static constexpr ArgumentType kDepthType{ScalarKind::kFloat}, kPrimitiveType{ScalarKind::kUnsigned};
+
+  bool depth = false;
+  bool primitive = false;
+
+  bool operator==(const FragmentFields&) const = default;
+
+  uint32_t words() const { return uint32_t{depth} + uint32_t{primitive}; }
+};
+
 // What a site's records mean. The order is that of Site::Detail.
 enum class SiteKind : uint8_t {
   kMessage,           // A printf, one form of message in a debug buffer, or a message from the host.
@@ -81,6 +95,7 @@ struct Site {
   ExtraIds extra_ids;
   PrintfFormat format;
   Detail detail;
+  FragmentFields fragment;
 
   SiteKind kind() const { return static_cast<SiteKind>(detail.index()); }
   // Each is empty unless the site is of its kind.
@@ -91,8 +106,14 @@ struct Site {
   bool has_compact_packets() const {
     return kind() != SiteKind::kMessage && kind() != SiteKind::kInvocationHeader;
   }
-  // Returns the number of words in each of its records: the extra ids, then the arguments.
-  uint32_t words() const { return extra_ids.words() + format.words(); }
+  // Returns the number of words in each of its records: the extra ids, the arguments, then the fragment
+  // fields.
+  uint32_t words() const { return extra_ids.words() + format.words() + fragment.words(); }
+  // These return the index of a fragment field's word, if the site has the field.
+  std::optional<uint32_t> depth_word() const;
+  std::optional<uint32_t> primitive_word() const;
+  // Returns the types of the arguments, followed by those of the fragment fields.
+  std::vector<ArgumentType> ValueTypes() const;
 };
 
 // Shaders and sites that are announced together.
@@ -124,6 +145,8 @@ class Definitions {
 
   const PersistentVector<Shader>& shaders() const { return shaders_; }
   const PersistentVector<Site>& sites() const { return sites_; }
+  // The fragment fields whose names some site has given to an argument.
+  FragmentFields shadowed_fields() const { return shadowed_fields_; }
 
  private:
   void AddShader(const Shader& shader);
@@ -135,6 +158,7 @@ class Definitions {
   PersistentVector<Shader> shaders_;
   PersistentVector<Site> sites_;
   size_t text_bytes_ = 0;
+  FragmentFields shadowed_fields_;
 };
 
 // Returns "blur.comp:14", a buffer's name, or "site 3" if the shader has no line information.

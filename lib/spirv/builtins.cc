@@ -1,5 +1,7 @@
 #include "lib/spirv/builtins.h"
 
+#include <algorithm>
+
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
@@ -20,6 +22,17 @@ BuiltIns::BuiltIns(Editor& editor) : editor_(editor) {
       }
     }
   }
+}
+
+bool BuiltIns::IsRead(spv::BuiltIn built_in) const {
+  const auto input = inputs_.find(built_in);
+  if (input == inputs_.end()) return false;
+  const auto loads_it = [&](Instruction instruction) {
+    return instruction.op() == spv::OpLoad && instruction[2] == input->second.variable;
+  };
+  return std::ranges::any_of(editor_.functions(), [&](std::span<const Instruction> function) {
+    return std::ranges::any_of(function, loads_it);
+  });
 }
 
 std::vector<Id> BuiltIns::LoadUints(Builder& code, spv::BuiltIn built_in, uint32_t count) {

@@ -14,6 +14,8 @@ class BuiltIns {
   explicit BuiltIns(Editor& editor);
 
   bool IsDeclared(spv::BuiltIn built_in) const { return inputs_.contains(built_in); }
+  // Whether the shader's own code loads it, as a variable of its own.
+  bool IsRead(spv::BuiltIn built_in) const;
   // Loads an integer scalar or vector, and returns its components as unsigned integers.
   std::vector<Id> LoadUints(Builder& code, spv::BuiltIn built_in, uint32_t count);
   Id LoadUint(Builder& code, spv::BuiltIn built_in) { return LoadUints(code, built_in, 1)[0]; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/packet/packet.h"
+#include "lib/spirv/fragment_interface.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -30,6 +31,11 @@ InvocationIdLoader::InvocationIdLoader(Editor& editor, const Target& target)
       (target.multiview && HasViewIndex(stage_)) || built_ins_.IsDeclared(spv::BuiltInViewIndex);
   extra_ids_.sample = stage_ == Stage::kFragment && (target.per_sample || ShadesEverySample());
   extra_ids_.tess_coord = stage_ == Stage::kTessEval;
+  if (stage_ != Stage::kFragment) return;
+  fragment_fields_.depth = !ReplacesDepth(editor.module(), editor.entry());
+  fragment_fields_.primitive = built_ins_.IsRead(spv::BuiltInPrimitiveId) ||
+                               (target.primitive_id && HasRoomForBuiltIns(editor.module(), editor.entry(),
+                                                                          target.fragment_input_components));
 }
 
 bool InvocationIdLoader::ShadesEverySample() const {
@@ -84,6 +90,19 @@ std::vector<Id> InvocationIdLoader::LoadColumns(Builder& code) {
     for (const Id coordinate : built_ins_.LoadFloats(code, spv::BuiltInTessCoord, 3)) {
       columns.push_back(code.Uint(spv::OpBitcast, {coordinate}));
     }
+  }
+  return columns;
+}
+
+std::vector<Id> InvocationIdLoader::LoadFragmentFields(Builder& code) {
+  std::vector<Id> columns;
+  if (fragment_fields_.depth)
+    columns.push_back(code.Uint(spv::OpBitcast, {built_ins_.LoadFloats(code, spv::BuiltInFragCoord, 4)[2]}));
+  if (fragment_fields_.primitive) {
+    // A module that declares the built-in has a capability for it, and perhaps the only one that the device
+    // has.
+    if (!built_ins_.IsDeclared(spv::BuiltInPrimitiveId)) editor_.RequireCapability(spv::CapabilityGeometry);
+    columns.push_back(built_ins_.LoadUint(code, spv::BuiltInPrimitiveId));
   }
   return columns;
 }

@@ -13,12 +13,14 @@ class InvocationIdLoader {
  public:
   InvocationIdLoader(Editor& editor, const Target& target);
 
-  // Every site of the entry point has the same extra ids.
+  // Every site of the entry point has the same extra ids and fragment fields.
   ExtraIds extra_ids() const { return extra_ids_; }
+  FragmentFields fragment_fields() const { return fragment_fields_; }
 
   std::vector<Id> LoadGeometry(Builder& code);
   // Returns the id columns, followed by the extra ids.
   std::vector<Id> LoadColumns(Builder& code);
+  std::vector<Id> LoadFragmentFields(Builder& code);
   BuiltIns& built_ins() { return built_ins_; }
   Id LoadIsHelper(Builder& code) { return built_ins_.LoadIsHelper(code); }
 
@@ -30,6 +32,7 @@ class InvocationIdLoader {
   Stage stage_;
   BuiltIns built_ins_;
   ExtraIds extra_ids_;
+  FragmentFields fragment_fields_;
 };
 
 }  // namespace shaderlog::spirv

@@ -70,6 +70,7 @@ class PacketWriter::Function {
     header_ = log_->LoadQuadAt(0);
     std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
     for (const Id word : code_.parameters().subspan(1)) columns.push_back(log_->Freeze(header_, word));
+    for (const Id word : writer_.ids_.LoadFragmentFields(code_)) columns.push_back(word);
     const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
     CountLanes();
 

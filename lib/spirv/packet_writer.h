@@ -29,6 +29,7 @@ class PacketWriter {
   PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, bool logs_in_one_place);
 
   ExtraIds extra_ids() const { return ids_.extra_ids(); }
+  FragmentFields fragment_fields() const { return ids_.fragment_fields(); }
 
   // Emits a call that logs one record of `site`. `arguments` are the 32-bit unsigned words of its arguments.
   void EmitRecord(Builder& code, const Site& site, std::span<const Id> arguments);

@@ -32,6 +32,7 @@ uint32_t Logger::Declare(std::vector<Site> sites) {
   for (Site& site : sites) {
     site.key = key;
     site.extra_ids = writer_.extra_ids();
+    site.fragment = writer_.fragment_fields();
     site.source.file.resize(std::min(site.source.file.size(), kMaxTextBytes));
     sites_.push_back(std::move(site));
   }

@@ -22,7 +22,9 @@ class Logger {
          bool logs_in_one_place);
 
   // Returns how many argument words one packet can have.
-  uint32_t max_argument_words() const { return kMaxRecordWords - writer_.extra_ids().words(); }
+  uint32_t max_argument_words() const {
+    return kMaxRecordWords - writer_.extra_ids().words() - writer_.fragment_fields().words();
+  }
   BuiltIns& built_ins() { return writer_.ids().built_ins(); }
   ExtraIds extra_ids() const { return writer_.extra_ids(); }
   const PushBlock& push_block() const { return writer_.push_block(); }

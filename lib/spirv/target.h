@@ -16,6 +16,10 @@ struct Target {
   bool multiview = false;
   // Whether the pipeline shades every sample. Elsewhere, reading SampleId would make it so.
   bool per_sample = false;
+  // Whether a fragment shader may be made to read PrimitiveId. The device must have geometry shaders enabled,
+  // and the pipeline must have no geometry or mesh stage, since that stage would have to write it.
+  bool primitive_id = false;
+  uint32_t fragment_input_components = 64;  // maxFragmentInputComponents
 
   bool operator==(const Target&) const = default;
 

@@ -48,7 +48,9 @@ class InstrumentCommand : public Subcommand {
          {"--multiview", "", "The pipeline has views",
           [this](const std::string&) { target_.multiview = true; }, device},
          {"--per-sample", "", "The pipeline shades every sample",
-          [this](const std::string&) { target_.per_sample = true; }, device}}};
+          [this](const std::string&) { target_.per_sample = true; }, device},
+         {"--primitive-id", "", "A fragment shader may be made to read its primitive",
+          [this](const std::string&) { target_.primitive_id = true; }, device}}};
   }
 
   int Execute(const Endpoints& /*endpoints*/) override {

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "lib/client/analysis_stream.h"
-#include "lib/expression/component.h"
+#include "lib/expression/binding.h"
 #include "viewer-cli/commands/commands.h"
 #include "viewer-cli/commands/listing_command.h"
 #include "viewer-cli/common/connect.h"
@@ -17,6 +17,7 @@ namespace {
 struct Share {
   Site site;
   SiteSummary summary;
+  std::vector<NamedComponent> fields;  // The fragment fields, under the names that --where knows.
 
   bool HasFinite(const ValueSummary& value) const { return value.nans + value.infinities < summary.records; }
 };
@@ -28,12 +29,13 @@ struct Group {
   std::vector<Share> shares;
 };
 
-void AddShare(JsonFields& fields, const Share& share) {
-  const std::vector<NamedComponent> components = ComponentsOf(share.site);
-  std::vector<RawJson> arguments;
+// The components' summaries start at `first`.
+std::vector<RawJson> SummariesAsJson(const Share& share, std::span<const NamedComponent> components,
+                                     size_t first) {
+  std::vector<RawJson> summaries;
   for (size_t i = 0; i < components.size(); ++i) {
     const ArgumentType type = components[i].type;
-    const ValueSummary& value = share.summary.values.at(i);
+    const ValueSummary& value = share.summary.values.at(first + i);
     JsonObject object;
     object.Add("name", components[i].name).Add("type", type.Name());
     if (share.HasFinite(value)) {
@@ -46,10 +48,17 @@ void AddShare(JsonFields& fields, const Share& share) {
       AddInvocation(first, *value.first_nonfinite);
       object.Add("first_nonfinite", first.Finish());
     }
-    arguments.push_back(object.Finish());
+    summaries.push_back(object.Finish());
   }
+  return summaries;
+}
+
+void AddShare(JsonFields& fields, const Share& share) {
+  const std::vector<NamedComponent> arguments = ComponentsOf(share.site);
   AddSite(fields, share.site);
-  fields.Add("format", share.site.format.text()).Add("records", share.summary.records).Add("args", arguments);
+  fields.Add("format", share.site.format.text()).Add("records", share.summary.records);
+  fields.Add("args", SummariesAsJson(share, arguments, 0));
+  if (!share.fields.empty()) fields.Add("fields", SummariesAsJson(share, share.fields, arguments.size()));
 }
 
 RawJson AsJson(const Group& group, Grouping by) {
@@ -97,7 +106,7 @@ std::vector<std::string> ValueCells(const Share& share, const NamedComponent& co
 }
 
 // Adds a row for each value of each site. If the group has several sites, a row with its total comes first.
-void AddRows(Listing& listing, const Group& group, Grouping by) {
+void AddRows(Listing& listing, const Group& group, Grouping by, bool with_fields) {
   const auto add = [&](std::string place, uint64_t records, std::vector<std::string> cells) {
     cells.resize(7);
     cells.insert(cells.begin(), {IdText(group.run), KeyText(group, by), std::move(place), Grouped(records)});
@@ -105,7 +114,8 @@ void AddRows(Listing& listing, const Group& group, Grouping by) {
   };
   if (group.shares.size() > 1) add("(all)", group.records, {});
   for (const Share& share : group.shares) {
-    const std::vector<NamedComponent> components = ComponentsOf(share.site);
+    std::vector<NamedComponent> components = ComponentsOf(share.site);
+    if (with_fields) components.insert(components.end(), share.fields.begin(), share.fields.end());
     if (components.empty()) add(PlaceOf(share.site), share.summary.records, {});
     for (size_t i = 0; i < components.size(); ++i) {
       add(PlaceOf(share.site), share.summary.records,
@@ -127,6 +137,7 @@ class StatsCommand : public Subcommand {
     static constexpr EnumNames<Grouping, 5> kTitles{{"SITE", "DISPATCH", "WORKGROUP", "STAGE", "FRAME"}};
     const bool has_numbers = by_ != Grouping::kWorkgroup && by_ != Grouping::kStage;
     Output out(STDOUT_FILENO);
+    for_terminal_ = out.kind() == Output::Kind::kTerminal;
     Listing listing(out, {RunIdColumn(Filter::Parse(filter_)),
                           {kTitles[by_], has_numbers ? Column::kNumber : Column::kText},
                           {"PLACE"},
@@ -149,7 +160,10 @@ class StatsCommand : public Subcommand {
         group = {run.id, summary.group};
       }
       group.records += summary.records;
-      group.shares.push_back({definitions.site(summary.site), std::move(summary)});
+      const Site& site = definitions.site(summary.site);
+      std::vector<NamedComponent> fields = FragmentFieldsOf(site);
+      for (NamedComponent& field : fields) field.name = NameOfFragmentField(field.name, definitions);
+      group.shares.push_back({site, std::move(summary), std::move(fields)});
     }
     Print(listing, group);
     listing.Flush();
@@ -163,13 +177,14 @@ class StatsCommand : public Subcommand {
     if (json_) {
       listing.Add(AsJson(group, by_));
     } else {
-      AddRows(listing, group, by_);
+      AddRows(listing, group, by_, for_terminal_);
     }
   }
 
   std::vector<FilterTerm> filter_;
   Grouping by_ = Grouping::kSite;
   bool json_ = false;
+  bool for_terminal_ = false;
 };
 
 }  // namespace

@@ -13,9 +13,9 @@ namespace {
 
 constexpr std::string_view kAxisLetters = "xyz";
 
-constexpr auto kNumberFields =
-    std::to_array<std::string_view>({"run", "frame", "submit", "dispatch", "thread", "vertex", "instance",
-                                     "primitive", "invocation", "view", "sample", "id", "site", "line"});
+constexpr auto kNumberFields = std::to_array<std::string_view>(
+    {"run", "frame", "submit", "dispatch", "thread", "vertex", "instance", "primitive", "invocation", "view",
+     "sample", "depth", "fragment.depth", "fragment.primitive", "id", "site", "line"});
 
 constexpr auto kPointFields = std::to_array<std::pair<std::string_view, size_t>>(
     {{"global", 3}, {"workgroup", 3}, {"local", 3}, {"pixel", 2}, {"tess_coord", 3}});
@@ -92,10 +92,10 @@ std::vector<std::string> FieldNames() {
 }
 
 // Returns the numbers that --where would find under a name, or under the names of its components.
-std::vector<Source> FindNumbers(std::string_view name, const Site& site, Stage stage) {
+std::vector<Source> FindNumbers(std::string_view name, const Definitions& definitions, const Site& site) {
   std::vector<Source> numbers;
   const auto add = [&](std::string token) {
-    Source source = Bind({{{Operation::kName, std::move(token)}}}, site, stage).front().source;
+    Source source = Bind({{{Operation::kName, std::move(token)}}}, definitions, site).front().source;
     if (std::holds_alternative<std::monostate>(source)) return false;
     numbers.push_back(std::move(source));
     return true;
@@ -112,7 +112,7 @@ std::vector<Source> FindNumbers(std::string_view name, const Site& site, Stage s
 }  // namespace
 
 BoundField BindField(std::string_view name, RunId run, const Definitions& definitions, const Site& site) {
-  std::vector<Source> numbers = FindNumbers(name, site, definitions.shader(site.shader).stage);
+  std::vector<Source> numbers = FindNumbers(name, definitions, site);
   if (!numbers.empty()) return {std::move(numbers)};
   if (name == "run") return {{static_cast<uint64_t>(run)}};
   if (name == "id" && site.step() && site.step()->id != 0) return {{uint64_t{site.step()->id}}};

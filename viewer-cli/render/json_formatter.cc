@@ -70,6 +70,7 @@ class JsonFormatter : public RecordFormatter {
     JsonFields fields(out);
     AddIds(fields, record.ids());
     fields.Add("view", record.view()).Add("sample", record.sample()).Add("tess_coord", record.tess_coord());
+    fields.Add("depth", record.depth());
   }
 
   RunId run_{};

@@ -39,7 +39,7 @@ void ForEachSiteWithRecords(std::span<const client::RunContents> runs, const Vis
   for (const client::RunContents& contents : runs) {
     for (const auto& site : contents.definitions.sites()) {
       if (contents.usage.RecordsOf(site->id) == 0) continue;
-      visit(*site, [&](std::string_view name) {
+      visit(contents.definitions, *site, [&](std::string_view name) {
         return BindField(name, contents.run.id, contents.definitions, *site);
       });
     }
@@ -53,12 +53,14 @@ std::vector<std::string> DefaultNames(std::span<const client::RunContents> runs)
     if (std::ranges::count(list, name) == 0) list.push_back(name);
   };
   size_t sites = 0;
-  ForEachSiteWithRecords(runs, [&](const Site& site, const auto& bind) {
+  ForEachSiteWithRecords(runs, [&](const Definitions& definitions, const Site& site, const auto& bind) {
     ++sites;
     for (const char* id :
          {"thread", "instance", "pixel", "primitive", "invocation", "view", "sample", "tess_coord"}) {
       if (!bind(id).numbers.empty()) add(names, id);
     }
+    for (const NamedComponent& field : FragmentFieldsOf(site))
+      add(names, NameOfFragmentField(field.name, definitions));
     for (size_t i = 0; i < site.format.arguments().size(); ++i) {
       const PrintfFormat::Argument& argument = site.format.arguments()[i];
       if (argument.type.kind == ScalarKind::kOpaque) continue;
@@ -108,7 +110,7 @@ std::vector<NpyColumn> ChooseNpyColumns(std::span<const std::string> names,
   if (names.empty()) return ChooseNpyColumns(DefaultNames(runs), runs);
   std::vector<NpyColumn> columns;
   for (const std::string& name : names) columns.push_back({name});
-  ForEachSiteWithRecords(runs, [&](const Site&, const auto& bind) {
+  ForEachSiteWithRecords(runs, [&](const Definitions&, const Site&, const auto& bind) {
     for (NpyColumn& column : columns) column.Admit(bind(column.name));
   });
   for (NpyColumn& column : columns) {

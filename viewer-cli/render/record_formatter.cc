@@ -4,6 +4,17 @@
 
 namespace shaderlog::cli {
 
+InvocationIds Record::ids() const {
+  InvocationIds ids = ExpandKey(section.stage, section.grid, invocation);
+  if (const auto word = site.primitive_word()) ids.primitive = words[*word];
+  return ids;
+}
+
+std::optional<Scalar> Record::depth() const {
+  const auto word = site.depth_word();
+  return word ? std::optional(Scalar(FragmentFields::kDepthType, words.subspan(*word), 0)) : std::nullopt;
+}
+
 std::optional<uint64_t> Record::view() const {
   if (!site.extra_ids.view) return std::nullopt;
   return words[0];

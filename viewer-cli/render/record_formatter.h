@@ -28,7 +28,7 @@ struct RecordStyle {
   RunColumn run_column = RunColumn::kNever;
   bool colour = false;
   std::vector<std::string> fields;  // The names of the columns. If empty, the format chooses them.
-  bool for_terminal = false;        // The text format then adds each record's frame and pipeline.
+  bool for_terminal = false;  // The text format then adds each record's frame, pipeline and fragment fields.
 };
 
 // A batch, with everything needed to interpret it.
@@ -49,11 +49,15 @@ struct Record {
   std::span<const uint32_t> words;
   std::string_view message;
 
-  InvocationIds ids() const { return ExpandKey(section.stage, section.grid, invocation); }
+  // The primitive may be a fragment's.
+  InvocationIds ids() const;
   std::optional<uint64_t> view() const;
   std::optional<uint64_t> sample() const;
   std::optional<std::array<Scalar, 3>> tess_coord() const;
-  std::span<const uint32_t> arguments() const { return words.subspan(site.extra_ids.words()); }
+  std::optional<Scalar> depth() const;
+  std::span<const uint32_t> arguments() const {
+    return words.subspan(site.extra_ids.words(), site.format.words());
+  }
 };
 
 // Writes records in one format. For each batch, the calls are BeginBatch, and then BeginSection and an Append

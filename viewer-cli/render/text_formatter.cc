@@ -59,7 +59,7 @@ class TextFormatter : public RecordFormatter {
     for (const Site& site : sites) {
       const size_t width = WidthOf(Printable(PlaceOf(site)));
       if (width <= kWidestGuess) place_width_ = std::max(place_width_, width);
-      GuessIdsWidth(definitions.shader(site.shader).stage, site.extra_ids);
+      GuessIdsWidth(definitions.shader(site.shader).stage, site);
     }
   }
 
@@ -102,6 +102,7 @@ class TextFormatter : public RecordFormatter {
     const InvocationIds ids = record.ids();
     Phrase phrase = Describe(ids);
     AddExtraIds(phrase, record);
+    if (style_.for_terminal) AddFragmentFields(phrase, record);
     phrase.Align(ids_width_);
     head_.resize(ids_start_);
     head_ += phrase.text();
@@ -122,13 +123,15 @@ class TextFormatter : public RecordFormatter {
   }
 
   // Graphics stages have no grid to go by, so this allows for ids of common sizes.
-  void GuessIdsWidth(Stage stage, ExtraIds extra_ids) {
+  void GuessIdsWidth(Stage stage, const Site& site) {
     if (IsKeyedByThread(stage)) return;
     const uint64_t key = stage == Stage::kFragment ? PairKey(9999, 9999) : PairKey(99, 9);
     Phrase ids = Describe(ExpandKey(stage, {}, key));
-    if (extra_ids.view) ids << " view 0";
-    if (extra_ids.sample) ids << " sample 0";
-    if (extra_ids.tess_coord) ids << " at 0.5,0.5,0.5";
+    if (site.extra_ids.view) ids << " view 0";
+    if (site.extra_ids.sample) ids << " sample 0";
+    if (site.extra_ids.tess_coord) ids << " at 0.5,0.5,0.5";
+    if (style_.for_terminal && site.fragment.depth) ids << " depth 0.12345678";
+    if (style_.for_terminal && site.fragment.primitive) ids << " prim 0";
     ids.Align(ids_width_);
   }
 
@@ -205,6 +208,12 @@ class TextFormatter : public RecordFormatter {
     if (const auto sample = record.sample()) phrase << " sample " << *sample;
     if (const auto at = record.tess_coord())
       phrase << " at " << (*at)[0] << "," << (*at)[1] << "," << (*at)[2];
+  }
+
+  // The depth has all its digits, since the last ones decide between surfaces that are close.
+  static void AddFragmentFields(Phrase& phrase, const Record& record) {
+    if (const auto depth = record.depth()) phrase << " depth " << *depth;
+    if (const auto word = record.site.primitive_word()) phrase << " prim " << record.words[*word];
   }
 
   RecordStyle style_;

@@ -42,7 +42,7 @@ DeviceRequest::DeviceRequest(VkPhysicalDevice physical_device, const VkDeviceCre
   if (device_version < VK_API_VERSION_1_1) Fail("the driver has only Vulkan 1.0; update it");
   RefuseWhatWouldBreak(std::min(device_version, Instance::Of(physical_device).api_version));
   ReadLimits();
-  EnableStores();
+  EnableCoreFeatures();
   ReadProgramsChoices();
   EnableDeviceAddresses();
   EnableDeviceScope();
@@ -87,6 +87,7 @@ void DeviceRequest::ReadLimits() {
   VkPhysicalDeviceProperties2 general{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
   Instance::Of(physical_device_).next.GetPhysicalDeviceProperties2(physical_device_, &general);
   traits_.is_cpu = general.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  traits_.fragment_input_components = general.properties.limits.maxFragmentInputComponents;
   traits_.push_constant_bytes = general.properties.limits.maxPushConstantsSize;
   Instance::Of(physical_device_).next.GetPhysicalDeviceMemoryProperties(physical_device_, &traits_.memory);
   const auto subgroups = MorePropertiesOf<VkPhysicalDeviceSubgroupProperties>(
@@ -103,7 +104,7 @@ void DeviceRequest::ReadLimits() {
   }
 }
 
-void DeviceRequest::EnableStores() {
+void DeviceRequest::EnableCoreFeatures() {
   VkPhysicalDeviceFeatures* features = &features_;
   if (auto* chained = chain_.Edit<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2)) {
     features = &chained->features;
@@ -118,6 +119,10 @@ void DeviceRequest::EnableStores() {
   traits_.vertex_stores = features->vertexPipelineStoresAndAtomics != VK_FALSE;
   traits_.fragment_stores = features->fragmentStoresAndAtomics != VK_FALSE;
   traits_.sample_shading = features->sampleRateShading != VK_FALSE;
+  // With shader objects, the feature would oblige the program to bind the geometry stage (VUID 08687).
+  if (!IsEnabled(VK_EXT_SHADER_OBJECT_EXTENSION_NAME))
+    features->geometryShader |= supported.features.geometryShader;
+  traits_.geometry_shaders = features->geometryShader != VK_FALSE;
 }
 
 void DeviceRequest::ReadProgramsChoices() {

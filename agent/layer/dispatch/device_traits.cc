@@ -8,7 +8,8 @@ namespace shaderlog::agent {
 spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push_bytes) const {
   return {.push_constant_bytes = push_bytes,
           .subgroups = (subgroup_stages & stage) != 0,
-          .device_scope = device_scope};
+          .device_scope = device_scope,
+          .fragment_input_components = fragment_input_components};
 }
 
 std::string_view DeviceTraits::ObstacleFor(Stage stage) const {

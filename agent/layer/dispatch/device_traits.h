@@ -18,7 +18,8 @@ struct DeviceTraits {
   std::string_view ObstacleFor(Stage stage) const;
 
   uint32_t push_constant_bytes = 0;
-  uint32_t push_data_bytes = 0;            // 0 unless it has descriptor heaps.
+  uint32_t push_data_bytes = 0;  // 0 unless it has descriptor heaps.
+  uint32_t fragment_input_components = 0;
   VkShaderStageFlags stages = 0;           // All that the program can use.
   VkShaderStageFlags subgroup_stages = 0;  // Those with the operations that packets need.
   bool vertex_stores = false;
@@ -26,6 +27,7 @@ struct DeviceTraits {
   bool device_scope = true;
   bool multiview = false;
   bool sample_shading = false;
+  bool geometry_shaders = false;    // A fragment shader needs the feature to read PrimitiveId.
   bool generates_commands = false;  // So the GPU may push constants, with values that the layer never sees.
   bool generates_unsupported_commands = false;  // The same, and the layer doesn't see where they go.
   bool has_inline_layouts = false;

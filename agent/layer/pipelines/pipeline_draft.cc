@@ -51,6 +51,15 @@ bool ShadesEverySample(const VkGraphicsPipelineCreateInfo& info, VkGraphicsPipel
   return info.pMultisampleState->sampleShadingEnable && info.pMultisampleState->minSampleShading >= 1;
 }
 
+// Whether the fragment stage gets a PrimitiveId that no shader has to write (VUIDs 00740 and 06264). A
+// library that has no vertex stage may yet be linked to any.
+bool NumbersItsPrimitives(std::span<const VkPipelineShaderStageCreateInfo> stages) {
+  const auto has = [&](VkShaderStageFlagBits stage) {
+    return std::ranges::count(stages, stage, &VkPipelineShaderStageCreateInfo::stage) != 0;
+  };
+  return has(VK_SHADER_STAGE_VERTEX_BIT) && !has(VK_SHADER_STAGE_GEOMETRY_BIT);
+}
+
 std::shared_ptr<ShaderModule> ModuleOf(Device& device, const VkPipelineShaderStageCreateInfo& stage) {
   if (stage.module != VK_NULL_HANDLE) return device.part<Pipelines>().modules.Find(stage.module);
   const auto* in_place =
@@ -97,6 +106,7 @@ PipelineRequest Describe(const Device& device, const VkGraphicsPipelineCreateInf
   request.stages = {info.pStages, info.stageCount};
   request.multiview = device.driver().traits.multiview && HasViews(device, info);
   request.per_sample = device.driver().traits.sample_shading && ShadesEverySample(info, parts);
+  request.primitive_id = device.driver().traits.geometry_shaders && NumbersItsPrimitives(request.stages);
   return request;
 }
 
@@ -119,7 +129,7 @@ PipelineDraft::PipelineDraft(Device& device, PipelineInfo info, const PipelineRe
   std::vector<StageRequest> shaders;
   for (const VkPipelineShaderStageCreateInfo& stage : request.stages) {
     shaders.push_back({ModuleOf(device, stage), stage.pName, stage.stage, stage.pSpecializationInfo,
-                       stage.pNext, request.multiview, request.per_sample});
+                       stage.pNext, request.multiview, request.per_sample, request.primitive_id});
   }
   const Pipelines& pipelines = device.part<Pipelines>();
   const PushLayout* layout =

@@ -26,6 +26,7 @@ struct PipelineRequest {
   bool stops_the_batch = false;  // If it fails, the pipelines after it aren't made.
   bool multiview = false;
   bool per_sample = false;
+  bool primitive_id = false;
   const void* chain = nullptr;
 };
 

@@ -48,6 +48,7 @@ std::vector<RegisteredShader> RegisterShaders(Device& device, std::span<const St
                             traits.ObstacleFor(*stage)};
     shader.target.multiview = request.multiview;
     shader.target.per_sample = request.per_sample && *stage == Stage::kFragment;
+    shader.target.primitive_id = request.primitive_id && *stage == Stage::kFragment;
     shader.facts = device.capture().shaders().Register(shader.source());
     for (size_t axis = 0; shader.facts.outputs && axis < 3; ++axis)
       shader.group_size[axis] = Specialized(shader.facts.outputs->group_size[axis], request.specialization);

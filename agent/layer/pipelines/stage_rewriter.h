@@ -17,6 +17,7 @@ struct StageRequest {
   const void* chain = nullptr;
   bool multiview = false;
   bool per_sample = false;
+  bool primitive_id = false;
 };
 
 enum class Linkage {
