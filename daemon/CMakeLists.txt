@@ -23,7 +23,8 @@ target_link_libraries(shaderlog_query PUBLIC shaderlog_expression shaderlog_stor
 
 add_library(shaderlog_analysis STATIC
   analysis/analysis.cc analysis/caveats.cc analysis/diff.cc analysis/heat_map.cc analysis/missing.cc
-  analysis/frames.cc analysis/site_pairing.cc analysis/stats.cc analysis/trace.cc)
+  analysis/frames.cc analysis/site_pairing.cc analysis/stats.cc analysis/trace.cc
+  analysis/samples.cc analysis/time_series.cc analysis/visible_fragments.cc)
 target_link_libraries(shaderlog_analysis PUBLIC shaderlog_query)
 
 add_library(shaderlog_transfer STATIC transfer/capture_file.cc transfer/export.cc transfer/import.cc)

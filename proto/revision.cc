@@ -12,6 +12,12 @@ Revision RevisionForAnalysis(const Question& question) {
     return {1, "--by frame"};
   if (const auto* diff = std::get_if<DiffQuestion>(&question.body); diff && diff->compares_frames())
     return {1, "RUN@FRAME"};
+  if (const auto* plot = std::get_if<PlotQuestion>(&question.body)) {
+    if (plot->skips_unfinished) return {4, "'plot --follow'"};
+    if (plot->over != Domain::kInvocation) return {4, "--over"};
+    if (HidesFragments(plot->pooling)) return {4, "that --pool"};
+    if (plot->composes_draws) return {4, "'plot --frame'"};
+  }
   return {};
 }
 

@@ -55,20 +55,41 @@ class Analyzer {
   }
 
   void operator()(const PlotQuestion& question) {
-    std::optional<Expression> value;
-    if (!question.value.empty()) {
-      value = Expression::Parse(question.value);
-      if (const auto problem = FindMeaningless(*value, context_.store(), runs_)) {
-        Fail<UsageError>("--arg: {}", *problem);
+    const std::vector<Expression> channels = ChannelsOf(question);
+    const auto send = [&](auto results) {
+      for (auto& result : results) {
+        report_.Add(std::move(result));
+        report_.Flush();  // A large map fills most of a message.
       }
-    }
+    };
     ForEachRun([&](RunScan& scan) {
-      if (std::optional<HeatMap> map = MakeHeatMap(scan, question, value)) report_.Add(std::move(*map));
+      if (question.over == Domain::kInvocation) {
+        send(MakeHeatMaps(scan, question, channels));
+      } else {
+        send(MakeTimeSeries(scan, question, channels));
+      }
       scan.ReportEviction();
     });
   }
 
  private:
+  // Returns the question's expression, or else the first components of the vector that it names.
+  std::vector<Expression> ChannelsOf(const PlotQuestion& question) const {
+    if (question.value.empty()) return {};
+    const Expression value = Expression::Parse(question.value);
+    const std::optional<std::string> problem = FindMeaningless(value, context_.store(), runs_);
+    if (!problem) return {value};
+    std::vector<Expression> channels;
+    while (value.steps.size() == 1 && channels.size() < question.max_channels) {
+      Expression component = value;
+      component.steps[0].token += fmt::format("[{}]", channels.size());
+      if (FindMeaningless(component, context_.store(), runs_)) break;
+      channels.push_back(std::move(component));
+    }
+    if (channels.size() < 2) Fail<UsageError>("--arg: {}", *problem);
+    return channels;
+  }
+
   const RunPointer& Find(RunId id) const {
     const auto found = std::ranges::find(runs_, id, [](const RunPointer& stored) { return stored->run.id; });
     if (found == runs_.end()) Fail("the filter leaves out run {}", static_cast<uint64_t>(id));

@@ -45,9 +45,13 @@ void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report);
 // Reports the two frames, and then compares them in the same way. Each is a number or "last".
 void CompareFrames(RunScan& a, RunScan& b, const std::array<std::string, 2>& frames, Tolerance tolerance,
                    Report& report);
-// Maps `value`, or else the number of records, over the last dispatch that has a match. Returns nothing if
-// none has.
-std::optional<HeatMap> MakeHeatMap(RunScan& scan, const PlotQuestion& question,
-                                   const std::optional<Expression>& value);
+// These two give a result for each channel, or one that counts records if there are no channels. They give
+// none if no record has the value. `budget` is the memory for working out which fragments show.
+//
+// A map shows the last dispatch that has a match, or all the draws of its frame.
+std::vector<HeatMap> MakeHeatMaps(RunScan& scan, const PlotQuestion& question,
+                                  std::span<const Expression> channels, size_t budget = 96 * kMiB);
+std::vector<TimeSeries> MakeTimeSeries(RunScan& scan, const PlotQuestion& question,
+                                       std::span<const Expression> channels, size_t budget = 96 * kMiB);
 
 }  // namespace shaderlog::daemon

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "daemon/analysis/analysis.h"
-#include "lib/expression/evaluation.h"
+#include "daemon/analysis/visible_fragments.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -15,100 +16,105 @@ void Widen(Interval& range, uint64_t number) {
   range = {std::min(range.first, number), std::max(range.last, number)};
 }
 
-// The matching records that have an invocation and the value, which is 1 if there is no expression.
-class Samples {
- public:
-  Samples(RunScan& scan, const std::optional<Expression>& value)
-      : scan_(scan), value_(value), blocks_(scan.FindRecords()) {}
-
-  // Returns the last dispatch that has samples, and its last stage that has any. For a draw, that is usually
-  // the
-  // fragment stage.
-  std::optional<Invocation> FindSubject() {
-    // Records without a dispatch rank below all others. But they widen their block's range of dispatches to
-    // the
-    // very top, so such a block may hold any rank.
-    const auto rank = [](const Invocation& at) {
-      return std::pair(at.dispatch.value_or(kAbsent) + 1, at.stage);
-    };
-    const auto highest_rank = [](const BlockRef& block) {
-      return std::pair(std::min(block.bounds[Field::kDispatch].last, kAbsent - 1) + 1,
-                       static_cast<Stage>(block.bounds[Field::kStage].last));
-    };
-    std::ranges::stable_sort(blocks_, std::greater(), highest_rank);
-    std::optional<Invocation> subject;
-    for (const BlockRef& block : blocks_) {
-      if (subject && highest_rank(block) <= rank(*subject)) break;
-      ForEachIn(block, [&](const Section& section, uint64_t, double) {
-        const Invocation candidate{section.origin.dispatch, section.stage, section.grid};
-        if (!subject || rank(candidate) > rank(*subject)) subject = candidate;
-      });
-    }
-    return subject;
-  }
-
-  // Calls `visit(key, value)` for each sample of one dispatch and stage.
-  template <typename Visit>
-  void ForEachOf(const Invocation& subject, const Visit& visit) {
-    for (const BlockRef& block : blocks_) {
-      if (!block.bounds[Field::kDispatch].Contains(subject.dispatch.value_or(kAbsent))) continue;
-      ForEachIn(block, [&](const Section& section, uint64_t key, double value) {
-        if (section.origin.dispatch == subject.dispatch && section.stage == subject.stage) visit(key, value);
-      });
-    }
-  }
-
- private:
-  template <typename Visit>
-  void ForEachIn(const BlockRef& block, const Visit& visit) {
-    const auto [records, rows] = scan_.Select(block, value_ ? Detail::kValues : Detail::kIds);
-    if (rows.empty()) return;
-    const Batch& batch = records->batch;
-    const std::vector<std::optional<double>> values =
-        value_ ? Evaluate(*value_, scan_.definitions(), batch, rows)
-               : std::vector(batch.size(), std::optional(1.0));
-    auto section = batch.sections.begin();
-    for (const Row row : rows) {
-      while (row >= section->end) ++section;
-      if (values[row] && batch.invocations[row] != kNoInvocation) {
-        visit(*section, batch.invocations[row], *values[row]);
-      }
-    }
-  }
-
-  RunScan& scan_;
-  const std::optional<Expression>& value_;
-  std::vector<BlockRef> blocks_;
+// What a map shows.
+struct Subject {
+  Slice slice;
+  HeatMap map;  // Without its plane and cells.
 };
+
+// Finds the last dispatch that has samples, and its last stage that has any. For a draw, that is usually the
+// fragment stage.
+std::optional<SectionHeader> FindLastSection(Samples& samples) {
+  // Records without a dispatch rank below all others. But they widen their block's range of dispatches to the
+  // very top, so such a block may hold any rank.
+  const auto rank = [](const SectionHeader& section) {
+    return std::pair(section.origin.dispatch.value_or(kAbsent) + 1, section.stage);
+  };
+  const auto highest_rank = [](const BlockRef* block) {
+    return std::pair(std::min(block->bounds[Field::kDispatch].last, kAbsent - 1) + 1,
+                     static_cast<Stage>(block->bounds[Field::kStage].last));
+  };
+  std::vector<const BlockRef*> blocks;
+  for (const BlockRef& block : samples.blocks()) blocks.push_back(&block);
+  std::ranges::stable_sort(blocks, std::greater(), highest_rank);
+  std::optional<SectionHeader> last;
+  for (const BlockRef* block : blocks) {
+    if (last && highest_rank(block) <= rank(*last)) break;
+    samples.ForEachIn(*block, {}, [&](const Section& section, std::span<const Sample>) {
+      if (!last || rank(section) > rank(*last)) last = section;
+    });
+  }
+  return last;
+}
+
+Subject OneDispatch(const SectionHeader& section) {
+  const uint64_t dispatch = section.origin.dispatch.value_or(kAbsent);
+  return {{.stage = section.stage, .dispatches = {dispatch, dispatch}},
+          {{section.origin.dispatch, section.stage, section.grid}}};
+}
+
+// Returns nothing if no fragment of the frame has a sample.
+std::optional<Subject> AllDraws(Samples& samples, uint64_t frame) {
+  const Slice slice{.stage = Stage::kFragment, .frames = {frame, frame}};
+  std::set<std::optional<uint64_t>> draws;
+  samples.ForEach(
+      slice, [&](const Section& section, std::span<const Sample>) { draws.insert(section.origin.dispatch); });
+  if (draws.empty()) return std::nullopt;
+  return Subject{slice,
+                 {.subject = {*draws.rbegin(), Stage::kFragment}, .frame = frame, .draws = draws.size()}};
+}
 
 // Lays invocations out on a plane, and pools the values of each square of them.
 class Painter {
  public:
-  Painter(Samples& samples, const Invocation& subject, const PlotQuestion& question)
-      : samples_(samples), question_(question), map_{subject} {}
+  Painter(Samples& samples, Subject subject, const PlotQuestion& question)
+      : samples_(samples), slice_(subject.slice), question_(question), map_(std::move(subject.map)) {}
 
-  // With `shows_whole_grid`, the map covers the whole grid, and not just the box around the samples.
-  HeatMap Paint(bool shows_whole_grid) {
+  // With `shows_whole_grid`, the maps cover the whole grid, and not just the box around the samples.
+  std::vector<HeatMap> Paint(bool shows_whole_grid, size_t budget) {
     ChoosePlane(shows_whole_grid && map_.subject.grid.IsKnown() && map_.subject.grid.invocations() != 0);
     ChooseCells();
-    std::vector<uint64_t> finite_counts(map_.values.size());
-    samples_.ForEachOf(map_.subject, [&](uint64_t key, double value) {
-      const uint64_t x = key % map_.row_length;
-      const uint64_t y = key / map_.row_length;
-      if (!xs_.Contains(x) || !ys_.Contains(y)) return;
-      const size_t cell = (y - ys_.first) / map_.cell_side * map_.width + (x - xs_.first) / map_.cell_side;
-      const CellState state = std::isnan(value)   ? CellState::kNan
-                              : std::isinf(value) ? CellState::kInfinite
-                                                  : CellState::kFinite;
-      map_.states[cell] = std::max(map_.states[cell], state);
-      if (state != CellState::kFinite) return;
-      ++finite_counts[cell];
-      Pool(map_.values[cell], finite_counts[cell], value);
-    });
-    return std::move(map_);
+    channels_.assign(samples_.channels(), {map_, std::vector<uint64_t>(map_.values.size())});
+    const auto add = [&](uint64_t, std::span<const Sample> samples) {
+      for (const Sample& sample : samples) Add(sample);
+    };
+    ForEachShown(samples_, slice_, Domain::kInvocation, add, budget);
+    std::vector<HeatMap> maps;
+    for (Channel& channel : channels_) maps.push_back(std::move(channel.map));
+    return maps;
   }
 
  private:
+  struct Channel {
+    HeatMap map;
+    std::vector<uint64_t> finite_counts;  // By cell.
+  };
+
+  template <typename Visit>
+  void ForEachKey(const Visit& visit) {
+    samples_.ForEach(slice_, [&](const Section&, std::span<const Sample> samples) {
+      for (const Sample& sample : samples) visit(sample.key);
+    });
+  }
+
+  void Add(const Sample& sample) {
+    const uint64_t x = sample.key % map_.row_length;
+    const uint64_t y = sample.key / map_.row_length;
+    if (!xs_.Contains(x) || !ys_.Contains(y)) return;
+    const size_t cell = (y - ys_.first) / map_.cell_side * map_.width + (x - xs_.first) / map_.cell_side;
+    for (size_t i = 0; i < channels_.size(); ++i) {
+      auto& [map, finite_counts] = channels_[i];
+      const double value = sample.values[i];
+      const CellState state = std::isnan(value)   ? CellState::kNan
+                              : std::isinf(value) ? CellState::kInfinite
+                                                  : CellState::kFinite;
+      map.states[cell] = std::max(map.states[cell], state);
+      if (state != CellState::kFinite) continue;
+      ++finite_counts[cell];
+      Pool(map.values[cell], finite_counts[cell], value);
+    }
+  }
+
   // In every plane, a key is x + y * row_length.
   void ChoosePlane(bool is_whole_grid) {
     const Grid& grid = map_.subject.grid;
@@ -116,7 +122,7 @@ class Painter {
     if (is_whole_grid) {
       keys_ = {0, grid.invocations() - 1};
     } else {
-      samples_.ForEachOf(map_.subject, [&](uint64_t key, double) { Widen(keys_, key); });
+      ForEachKey([&](uint64_t key) { Widen(keys_, key); });
     }
 
     const bool is_line = IsKeyedByThread(stage) ? !grid.IsKnown() || grid.invocations() == grid.width()
@@ -137,7 +143,7 @@ class Painter {
     if (is_whole_grid) {
       xs_ = {0, std::min(keys_.last, map_.row_length - 1)};
     } else {
-      samples_.ForEachOf(map_.subject, [&](uint64_t key, double) { Widen(xs_, key % map_.row_length); });
+      ForEachKey([&](uint64_t key) { Widen(xs_, key % map_.row_length); });
     }
   }
 
@@ -164,27 +170,43 @@ class Painter {
   void Pool(double& pooled, uint64_t count, double value) const {
     if (count == 1 || question_.value.empty()) {
       pooled += value;
-    } else if (question_.pooling == Pooling::kMean) {
-      pooled += value / static_cast<double>(count) - pooled / static_cast<double>(count);
+    } else if (question_.pooling == Pooling::kMin) {
+      pooled = std::min(pooled, value);
+    } else if (question_.pooling == Pooling::kMax) {
+      pooled = std::max(pooled, value);
     } else {
-      pooled = question_.pooling == Pooling::kMin ? std::min(pooled, value) : std::max(pooled, value);
+      pooled += value / static_cast<double>(count) - pooled / static_cast<double>(count);
     }
   }
 
   Samples& samples_;
+  const Slice slice_;
   const PlotQuestion& question_;
-  HeatMap map_;
+  HeatMap map_;  // What each channel's map starts as.
+  std::vector<Channel> channels_;
   Interval keys_ = kEmptyInterval, xs_ = kEmptyInterval, ys_ = kEmptyInterval;
 };
 
 }  // namespace
 
-std::optional<HeatMap> MakeHeatMap(RunScan& scan, const PlotQuestion& question,
-                                   const std::optional<Expression>& value) {
-  Samples samples(scan, value);
-  const std::optional<Invocation> subject = samples.FindSubject();
-  if (!subject) return std::nullopt;
-  return Painter(samples, *subject, question).Paint(!scan.filter().TestsInvocations());
+std::vector<HeatMap> MakeHeatMaps(RunScan& scan, const PlotQuestion& question,
+                                  std::span<const Expression> channels, size_t budget) {
+  Samples samples(scan, question, channels);
+  std::vector<HeatMap> maps;
+  if (const std::optional<SectionHeader> last = FindLastSection(samples)) {
+    const std::optional<uint64_t> frame = last->origin.frame;
+    const std::optional<Subject> draws =
+        question.composes_draws && frame ? AllDraws(samples, *frame) : std::nullopt;
+    if (draws && samples.IsUnfinished(*frame)) {
+      scan.context().SendNotice(
+          {"timing",
+           fmt::format("frame {} is still being drawn; 'plot --follow' shows only whole frames", *frame)});
+    }
+    maps = Painter(samples, draws.value_or(OneDispatch(*last)), question)
+               .Paint(!scan.filter().TestsInvocations(), budget);
+  }
+  samples.ReportUnranked();
+  return maps;
 }
 
 }  // namespace shaderlog::daemon
