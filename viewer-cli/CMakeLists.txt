@@ -4,6 +4,7 @@ add_library(shaderlog_render STATIC
   render/message_writer.cc render/output.cc render/plot.cc render/plot_png.cc render/plot_text.cc
   render/record_formatter.cc render/record_printer.cc render/run_notices.cc render/terminal_listener.cc
   render/csv.cc render/fields.cc render/fields_formatter.cc render/npy_layout.cc render/npy_rows.cc
+  render/chart.cc render/chart_png.cc render/chart_text.cc render/scale.cc render/text_screen.cc
   render/text_formatter.cc render/trace_fragments.cc render/trace_table.cc
   render/interest.cc render/pager.cc render/run_state.cc render/table_layout.cc)
 target_link_libraries(shaderlog_render PUBLIC shaderlog_client shaderlog_expression shaderlog_filter
@@ -24,7 +25,8 @@ add_executable(shaderlog main.cc
   commands/cfg.cc commands/credentials.cc commands/daemon_stop.cc commands/delete.cc commands/diff.cc
   commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
   commands/diff_reference.cc commands/frames.cc commands/import_buffer.cc commands/import_dump_file.cc
-  commands/instrument.cc commands/listing_command.cc commands/missing.cc commands/plot.cc commands/query_npy.cc
+  commands/instrument.cc commands/listing_command.cc commands/missing.cc commands/plot.cc commands/plot_follow.cc commands/plotter.cc
+  commands/query_npy.cc
   commands/query.cc commands/relay.cc commands/run.cc commands/runs.cc commands/secrets.cc commands/set.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   commands/stored_shaders.cc commands/variables.cc

@@ -21,6 +21,8 @@ struct Invocation {
   Grid grid;
   uint64_t key = kNoInvocation;
 
+  bool operator==(const Invocation&) const = default;
+
   InvocationIds ids() const { return ExpandKey(stage, grid, key); }
 };
 
@@ -183,6 +185,8 @@ struct HeatMap {
   std::optional<uint64_t> frame;
   uint64_t draws = 0;
 
+  bool operator==(const HeatMap&) const = default;
+
   uint32_t height() const { return static_cast<uint32_t>(states.size() / width); }
 };
 
@@ -192,6 +196,8 @@ struct TimeBucket {
   uint64_t nans = 0, infinities = 0;
   double min = 0, max = 0, mean = 0;
 
+  bool operator==(const TimeBucket&) const = default;
+
   uint64_t finite() const { return records - nans - infinities; }
 };
 
@@ -199,6 +205,8 @@ struct TimeSeries {
   uint64_t first = 0, last = 0;  // The first and the last frame or dispatch that has the value.
   uint64_t step = 1;             // Each bucket starts at a multiple of this, and the first one holds `first`.
   std::vector<TimeBucket> buckets;
+
+  bool operator==(const TimeSeries&) const = default;
 };
 
 struct Question {

@@ -4,75 +4,77 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "lib/record/analysis.h"
-#include "viewer-cli/render/canvas.h"
-#include "viewer-cli/render/output.h"
+#include "viewer-cli/render/scale.h"
+#include "viewer-cli/render/text_screen.h"
 
 namespace shaderlog::cli {
 
-// How to draw a cell whose state has no place on the colour scale.
+// How to draw what has no place on the scale.
 struct Swatch {
-  CellState state;
   std::string_view label;
   Rgb colour;
   char letter;  // For where there is no colour.
 };
 
-inline constexpr std::array kSwatches{Swatch{CellState::kNan, "NaN", {255, 0, 255}, 'N'},
-                                      Swatch{CellState::kInfinite, "infinite", {255, 40, 0}, 'I'},
-                                      Swatch{CellState::kNeverLogged, "never logged", {190, 190, 190}, ' '}};
+inline constexpr Swatch kNanSwatch{"NaN", {255, 0, 255}, 'N'};
+inline constexpr Swatch kInfiniteSwatch{"infinite", {255, 40, 0}, 'I'};
+inline constexpr Swatch kNonPositiveSwatch{"0 or less", {0, 0, 0}, '0'};
+inline constexpr Swatch kNeverLoggedSwatch{"never logged", {190, 190, 190}, ' '};
 
-// Returns the colour at a place from 0 to 1 on the scale. Lightness rises steadily, so the scale works in
-// grey too.
-Rgb ScaleColour(double place);
-
-// Gives a heat map its title, its axes and its colour scale, which the text and the PNG painters share.
+// Gives a heat map its title, its axes and its colours, which the text and the PNG painters share. One
+// channel is drawn on a scale of colours, and several as red, green and blue.
 class Plot {
  public:
-  static constexpr double kFlatPlace = 0.5;
+  struct KeyEntry {
+    const Swatch& swatch;
+    std::string label;
+  };
 
-  // The map and the question must outlive it.
-  Plot(RunId run, const HeatMap& map, const PlotQuestion& question);
+  // The channels and the question must outlive it. Throws unless the channels have the same cells.
+  Plot(RunId run, std::span<const HeatMap> channels, const PlotQuestion& question,
+       const ScaleOptions& options);
 
-  const HeatMap& map() const { return map_; }
+  // The first channel, which gives the layout of all.
+  const HeatMap& map() const { return channels_.front(); }
+  size_t channels() const { return channels_.size(); }
+  const Scale& scale() const { return scale_; }
   // "weight: run 1, dispatch 3"
   std::string Title() const;
   // What the axes and a cell stand for.
   std::string Caption() const;
   // Where a column or a row of cells starts.
-  uint64_t XOf(uint32_t column) const { return map_.left + column * map_.cell_side; }
+  uint64_t XOf(uint32_t column) const { return map().left + column * map().cell_side; }
   uint64_t YOf(uint32_t row) const;
 
-  // has_scale is true if any cell is finite, and is_flat if all the finite cells have the same value.
-  bool has_scale() const { return min_ <= max_; }
-  bool is_flat() const { return min_ == max_; }
-  double PlaceOf(double value) const;
-  std::string LabelAt(double place) const;
-  // Returns nothing for a cell outside the grid.
-  std::optional<Rgb> ColourOf(size_t cell) const;
+  bool IsOutside(size_t cell) const { return map().states[cell] == CellState::kOutside; }
+  // These take a cell that isn't outside. One with no swatch has a place, which is the mean of its channels'.
+  const Swatch* SwatchOf(size_t cell) const;
+  double PlaceOf(size_t cell) const;
+  Rgb ColourOf(size_t cell) const;
+
+  // Returns the colour of a place on the scale, in one channel alone.
+  Rgb ColourAt(size_t channel, double place) const;
+  std::vector<KeyEntry> Key() const;
 
   void PrintJson(Output& out) const;
 
  private:
+  double PlaceIn(const HeatMap& channel, size_t cell) const;
+
   RunId run_;
-  const HeatMap& map_;
+  std::span<const HeatMap> channels_;
   const PlotQuestion& question_;
-  double min_, max_;  // Of the finite cells.
+  Scale values_;  // The range of the finite cells.
+  Scale scale_;
 };
 
-// The size and the colours of the terminal on which a plot is drawn as text.
-struct TextScreen {
-  static TextScreen Of(const Output& out);
-
-  uint32_t max_width, max_height;  // In cells.
-  bool has_colour, has_true_colour;
-};
-
-void PrintPlot(Output& out, const Plot& plot, const TextScreen& screen);
+std::string DrawText(const Plot& plot, const TextScreen& screen);
 std::string EncodePng(const Plot& plot);
 
 }  // namespace shaderlog::cli

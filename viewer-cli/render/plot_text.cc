@@ -1,12 +1,9 @@
-// A plot in text. With colour, a character shows two cells, one above the other. Without, a cell takes two
-// characters, side by side. Either way cells come out about square.
-
-#include <sys/ioctl.h>
-#include <unistd.h>
+// A heat map in text: the title, then the cells with their axes, and the key below.
 
 #include <algorithm>
 #include <cmath>
 
+#include "lib/base/text.h"
 #include "viewer-cli/render/plot.h"
 #include "viewer-cli/render/terminal.h"
 
@@ -14,32 +11,22 @@ namespace shaderlog::cli {
 namespace {
 
 constexpr std::string_view kShades = ".:-=+*#%@";
-constexpr uint32_t kMarginColumns = 12, kOtherLines = 6;
 constexpr uint32_t kMaxTextZoom = 4;
-constexpr int kScaleColumns = 24;
-
-// Returns the nearest colour in the 6x6x6 cube of a 256-colour terminal.
-int CubeIndex(const Rgb& colour) {
-  int index = 0;
-  for (const int value : colour) index = index * 6 + (value < 48 ? 0 : std::max(1, (value - 35) / 40));
-  return 16 + index;
-}
+constexpr size_t kScaleColumns = 24;
 
 char ShadeAt(double place) { return kShades[std::lround(place * (kShades.size() - 1))]; }
 
 class TextPainter {
  public:
-  TextPainter(Output& out, const Plot& plot, const TextScreen& screen)
-      : out_(out),
-        text_(out.text()),
-        plot_(plot),
+  TextPainter(const Plot& plot, const TextScreen& screen)
+      : plot_(plot),
         map_(plot.map()),
         screen_(screen),
-        zoom_(std::clamp(std::min(screen.max_width / map_.width, screen.max_height / map_.height()), 1U,
-                         screen.has_colour ? kMaxTextZoom : 1)),
+        zoom_(std::clamp(std::min(screen.cells_across() / map_.width, screen.cells_down() / map_.height()),
+                         1U, screen.has_colour ? kMaxTextZoom : 1)),
         margin_(std::to_string(plot.YOf(map_.height() - 1)).size()) {}
 
-  void Paint() {
+  std::string Paint() {
     text_ += fmt::format("{}\n{}\n", plot_.Title(), plot_.Caption());
     PaintColumnLabels();
     const uint32_t rows_per_line = screen_.has_colour ? 2 : 1;
@@ -52,9 +39,9 @@ class TextPainter {
         PaintShades(y);
       }
       text_ += '\n';
-      out_.FlushIfFull();
     }
     PaintKey();
+    return std::move(text_);
   }
 
  private:
@@ -72,14 +59,9 @@ class TextPainter {
   }
 
   std::optional<Rgb> ColourAt(uint32_t x, uint32_t y) const {
-    if (y / zoom_ >= map_.height()) return std::nullopt;
-    return plot_.ColourOf(size_t{y / zoom_} * map_.width + x / zoom_);
-  }
-
-  // `layer` is 38 for the glyph, and 48 for its background.
-  std::string Escape(int layer, const Rgb& colour) const {
-    if (!screen_.has_true_colour) return fmt::format("\033[{};5;{}m", layer, CubeIndex(colour));
-    return fmt::format("\033[{};2;{};{};{}m", layer, colour[0], colour[1], colour[2]);
+    const size_t cell = size_t{y / zoom_} * map_.width + x / zoom_;
+    if (y / zoom_ >= map_.height() || plot_.IsOutside(cell)) return std::nullopt;
+    return plot_.ColourOf(cell);
   }
 
   void PaintBlocks(uint32_t y) {
@@ -87,8 +69,8 @@ class TextPainter {
       const std::optional<Rgb> upper = ColourAt(x, y);
       const std::optional<Rgb> lower = ColourAt(x, y + 1);
       if (!upper) break;  // What is outside the grid comes after all that is inside.
-      text_ += lower ? Escape(48, *lower) : std::string(kNormal);
-      text_ += Escape(38, *upper) + "▀";
+      text_ += lower ? screen_.Escape(TextScreen::kBackground, *lower) : std::string(kNormal);
+      text_ += screen_.Escape(TextScreen::kGlyph, *upper) + "▀";
     }
     text_ += kNormal;
   }
@@ -96,11 +78,9 @@ class TextPainter {
   void PaintShades(uint32_t y) {
     text_ += '|';
     for (size_t cell = size_t{y} * map_.width; cell < size_t{y + 1} * map_.width; ++cell) {
-      const CellState state = map_.states[cell];
-      if (state == CellState::kOutside) break;
-      text_.append(2, state == CellState::kFinite
-                          ? ShadeAt(plot_.PlaceOf(map_.values[cell]))
-                          : std::ranges::find(kSwatches, state, &Swatch::state)->letter);
+      if (plot_.IsOutside(cell)) break;
+      const Swatch* swatch = plot_.SwatchOf(cell);
+      text_.append(2, swatch != nullptr ? swatch->letter : ShadeAt(plot_.PlaceOf(cell)));
     }
     text_ += '|';
   }
@@ -108,7 +88,11 @@ class TextPainter {
   std::string ScaleBar() const {
     if (!screen_.has_colour) return std::string(kShades);
     std::string bar;
-    for (int i = 0; i < kScaleColumns; ++i) bar += Escape(48, ScaleColour(i / (kScaleColumns - 1.0))) + " ";
+    const size_t columns = kScaleColumns / plot_.channels();
+    for (size_t i = 0; i < kScaleColumns; ++i) {
+      const double place = static_cast<double>(i % columns) / static_cast<double>(columns - 1);
+      bar += screen_.Escape(TextScreen::kBackground, plot_.ColourAt(i / columns, place)) + " ";
+    }
     bar += kNormal;
     return bar;
   }
@@ -116,20 +100,22 @@ class TextPainter {
   void PaintKey() {
     std::vector<std::string> parts;
     const auto add_swatch = [&](const Rgb& colour, char letter, std::string_view label) {
-      parts.push_back(screen_.has_colour ? fmt::format("{}  {} {}", Escape(48, colour), kNormal, label)
-                                         : fmt::format("'{}' {}", letter, label));
+      parts.push_back(
+          screen_.has_colour
+              ? fmt::format("{}  {} {}", screen_.Escape(TextScreen::kBackground, colour), kNormal, label)
+              : fmt::format("'{}' {}", letter, label));
     };
-    if (plot_.is_flat()) {
-      add_swatch(ScaleColour(Plot::kFlatPlace), ShadeAt(Plot::kFlatPlace), plot_.LabelAt(0));
-    } else if (plot_.has_scale()) {
-      parts.push_back(fmt::format("{} {} {}", plot_.LabelAt(0), ScaleBar(), plot_.LabelAt(1)));
+    const Scale& scale = plot_.scale();
+    if (scale.is_flat()) {
+      add_swatch(plot_.ColourAt(0, Scale::kFlatPlace), ShadeAt(Scale::kFlatPlace), scale.LabelAt(0));
+    } else if (!scale.empty()) {
+      parts.push_back(fmt::format("{} {} {}", scale.LabelAt(0), ScaleBar(), scale.LabelAt(1)));
     }
-    for (const Swatch& swatch : kSwatches) add_swatch(swatch.colour, swatch.letter, swatch.label);
+    for (const auto& [swatch, label] : plot_.Key()) add_swatch(swatch.colour, swatch.letter, label);
     text_ += Join(parts, "  ") + '\n';
   }
 
-  Output& out_;
-  std::string& text_;
+  std::string text_;
   const Plot& plot_;
   const HeatMap& map_;
   const TextScreen& screen_;
@@ -139,18 +125,6 @@ class TextPainter {
 
 }  // namespace
 
-TextScreen TextScreen::Of(const Output& out) {
-  winsize size{};
-  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) size = {.ws_row = 40, .ws_col = 80};
-  const uint32_t columns = std::max<uint32_t>(size.ws_col, 2 * kMarginColumns) - kMarginColumns;
-  const uint32_t lines = std::max<uint32_t>(size.ws_row, 2 * kOtherLines) - kOtherLines;
-  if (!out.has_colour()) return {columns / 2, lines, false, false};
-  const std::optional<std::string> depth = GetEnv("COLORTERM");
-  return {columns, lines * 2, true, depth == "truecolor" || depth == "24bit"};
-}
-
-void PrintPlot(Output& out, const Plot& plot, const TextScreen& screen) {
-  TextPainter(out, plot, screen).Paint();
-}
+std::string DrawText(const Plot& plot, const TextScreen& screen) { return TextPainter(plot, screen).Paint(); }
 
 }  // namespace shaderlog::cli
