@@ -102,6 +102,7 @@ TEST(Wire, Definitions) {
     list.sites.push_back({SiteId{1}, ShaderId{2}, 5, Level::kError, {"file", 6}, ids, {"%v3f %u", types}});
   }
   const BasicBlock block{1, 2, "main", {"a", ""}, {{3, "true"}, {4, ""}}, {5, 6}};
+  list.sites[0].fragment.depth = list.sites[1].fragment.primitive = true;
   list.sites[0].detail = Check::kBounds;
   list.sites[1].detail = std::make_shared<Step>(Step{7, "op", "instruction", "type", "code", block});
   list.sites[2].detail = std::make_shared<SharedAccessEvent>(

@@ -50,13 +50,18 @@ class SharedMemory {
     std::vector<uint32_t> payload = {workgroup, 0, 0, 63, 16384, 1, 1, 0};
     for (uint32_t lane = 0; lane < kLanes; ++lane) payload.push_back(lane);
     payload.insert(payload.end(), kLanes, 42);
-    const uint32_t site_and_lanes = SampleDefinitions().site(kErrorSite).key << 8 | kLanes;
+    Write(packet, SampleDefinitions().site(kErrorSite).key, std::move(payload));
+    return packet;
+  }
+
+  // `packet` must start at the cursor.
+  void Write(const Packet& packet, uint32_t site_key, std::vector<uint32_t> payload) {
+    const uint32_t site_and_lanes = site_key << 8 | packet.lanes;
     const uint32_t check = HeaderCheck(kEpoch, packet.offset, site_and_lanes, packet.tag.bits());
     payload.insert(payload.begin(), {site_and_lanes, packet.tag.bits(), check,
-                                     PayloadCheck(payload.data(), packet.shape, kLanes, check)});
+                                     PayloadCheck(payload.data(), packet.shape, packet.lanes, check)});
     std::ranges::copy(payload, log.words() + packet.offset);
-    log.header().main_cursor += PacketWords(Stage::kCompute, 1, kLanes);
-    return packet;
+    log.header().main_cursor += PacketWords(packet.shape.stage, packet.shape.value_words, packet.lanes);
   }
 
   // Thread 0 logs `count` findings without arguments, under the invocation header of `header_key`.
@@ -147,6 +152,19 @@ TEST_F(SalvageTest, AGoodbyeInTheOutboxCountsAsUsual) {
   const RunInfo run = Die(memory);
   EXPECT_EQ(run.state, RunState::kDeviceLost);
   EXPECT_TRUE(run.complete());
+}
+
+TEST_F(SalvageTest, AFragmentKeepsItsDepthAndPrimitive) {
+  const Site site{
+      .id = SiteId{6}, .shader = kFragmentShader, .key = 900, .fragment = {.depth = true, .primitive = true}};
+  memory.Queue(3, MessageOf(DefinitionList{.sites = {site}}));
+  memory.Write({memory.log.header().main_cursor,
+                1,
+                {0, CommandTag::Certainty::kExact},
+                {site.id, 2, Stage::kFragment}},
+               site.key, {3, 4, std::bit_cast<uint32_t>(0.25F), 7});
+  EXPECT_FALSE(Die(memory).counters.uncounted_loss);
+  EXPECT_EQ(Viewer().Count({{"pixel", "3,4"}, {"where", "depth == 0.25 && primitive == 7"}}), 1);
 }
 
 TEST_F(SalvageTest, PacketsAreStoredUnlessTheirMessageArrived) {

@@ -82,6 +82,7 @@ def test_runs_arrive_whole_and_can_be_read_from_afar(linked, server, gpu, laptop
     assert runs[2]["lost"]["gpu"] > 0 and runs[2]["records"] + runs[2]["lost"]["gpu"] == 256 * 64
     for run in (1, 2, 3):
         assert contents(laptop.json, run) == contents(gpu.local, run + 1)
+    assert laptop.count("--run", "2", "--where", "depth == 0 && primitive == 0") == 40
     assert laptop.cli("stats", "--run", "1").stdout == server.cli("stats", "--run", "1").stdout
     assert laptop.json("status")[0]["listen"] == server.address
     laptop.cli("export", "--run", "1", laptop.folder / "saved")

@@ -29,13 +29,13 @@ struct Group {
   std::vector<Share> shares;
 };
 
-// The components' summaries start at `first`.
+// The components' summaries begin at `start`.
 std::vector<RawJson> SummariesAsJson(const Share& share, std::span<const NamedComponent> components,
-                                     size_t first) {
+                                     size_t start) {
   std::vector<RawJson> summaries;
   for (size_t i = 0; i < components.size(); ++i) {
     const ArgumentType type = components[i].type;
-    const ValueSummary& value = share.summary.values.at(first + i);
+    const ValueSummary& value = share.summary.values.at(start + i);
     JsonObject object;
     object.Add("name", components[i].name).Add("type", type.Name());
     if (share.HasFinite(value)) {

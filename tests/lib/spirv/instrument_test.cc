@@ -34,7 +34,8 @@ TEST(Instrument, KeepsEveryWorkloadValid) {
   ForEachWorkload([](const Module& module, EntryPoint entry) {
     ExpectValidAndRepeatable(module, entry, {});
     ExpectValidAndRepeatable(module, entry, {.subgroups = false, .device_scope = false});
-    ExpectValidAndRepeatable(module, entry, {.push_constant_bytes = 16, .per_sample = true});
+    ExpectValidAndRepeatable(module, entry,
+                             {.push_constant_bytes = 16, .per_sample = true, .primitive_id = true});
     EXPECT_EQ(ValidationErrors(MovePushConstants(module, entry, {.push_constant_bytes = 16})), "");
   });
 }
@@ -135,6 +136,39 @@ TEST(Instrument, AddsTheViewIndexOnlyWhereVulkanAllowsIt) {
   });
   EXPECT_EQ(has_view.size(), 14) << "every stage";
   for (const auto& [stage, has] : has_view) EXPECT_EQ(has, allowed.contains(stage)) << kStageNames[stage];
+}
+
+TEST(Instrument, AddsThePrimitiveIdOnlyWhereTheInputsLeaveRoom) {
+  const auto has_primitive = [](uint32_t location, const Target& target) {
+    const Source source{
+        .entry = "OpEntryPoint Fragment %main \"main\" %in\n OpExecutionMode %main OriginUpperLeft",
+        .annotations = fmt::format("OpDecorate %in Location {}", location),
+        .globals = R"(%matrix = OpTypeMatrix %vec4 3
+                                      %array = OpTypeArray %matrix %u2
+                                      %pointer = OpTypePointer Input %array
+                                      %in = OpVariable %pointer Input)"};
+    const Instrumented result = Rewrite(source.Code(), target);
+    EXPECT_EQ(Module(result.code).HasCapability(spv::CapabilityGeometry), result.sites[0].fragment.primitive);
+    return result.sites[0].fragment.primitive;
+  };
+  EXPECT_FALSE(has_primitive(0, {}));
+  EXPECT_TRUE(has_primitive(8, {.primitive_id = true}));
+  EXPECT_FALSE(has_primitive(9, {.primitive_id = true}));
+  EXPECT_TRUE(has_primitive(9, {.primitive_id = true, .fragment_input_components = 128}));
+}
+
+// A geometry shader needn't write what the fragment shader declares but never reads.
+TEST(Instrument, TakesTheShadersOwnPrimitiveIdOnlyIfItReadsIt) {
+  for (const bool reads : {false, true}) {
+    Source source{.capabilities = "OpCapability Tessellation",
+                  .entry = "OpEntryPoint Fragment %main \"main\" %id\n OpExecutionMode %main OriginUpperLeft",
+                  .annotations = "OpDecorate %id BuiltIn PrimitiveId\n OpDecorate %id Flat",
+                  .globals = "%pointer = OpTypePointer Input %int\n %id = OpVariable %pointer Input"};
+    if (reads) source.body += "\n %value = OpLoad %int %id";
+    const Instrumented result = Rewrite(source.Code());
+    EXPECT_EQ(result.sites[0].fragment, (FragmentFields{.depth = true, .primitive = reads}));
+    EXPECT_FALSE(Module(result.code).HasCapability(spv::CapabilityGeometry));
+  }
 }
 
 TEST(Instrument, FollowsAFunctionThatIsAnOperandUnlessItIsAnEntryPoint) {

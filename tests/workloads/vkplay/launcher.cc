@@ -98,7 +98,7 @@ void Launcher::Draw(VkCommandBuffer commands) const {
       return VK_FN(device_, vkCmdDrawMultiIndexedEXT)(commands, Count(kMultiIndexed), kMultiIndexed,
                                                       instances, 0, sizeof(kMultiIndexed[0]), nullptr);
     default:
-      return vkCmdDraw(commands, kVertices, instances, 0, 0);
+      return vkCmdDraw(commands, kVertices * plan_.triangles, instances, 0, 0);
   }
 }
 

@@ -91,6 +91,7 @@ constexpr Row kRows[] = {
     {"--base=X[,Y,Z]", Set<&Options::base>, "the first workgroup, by vkCmdDispatchBase"},
     {"--draw=W,H", Set<&Options::draw>, "draw 3 vertices, or the meshes, into W x H"},
     {"--draw-instances=N", Set<&Options::draw_instances>, "instances per draw (1)"},
+    {"--triangles=N", Set<&Options::triangles>, "triangles per direct draw (1)"},
     {"--views=N", Set<&Options::views>, "multiview"},
     {"--samples=N", Set<&Options::samples>, "samples per pixel, each shaded (1)"},
     {"--commands=N", Set<&Options::commands>, "dispatches, draws or launches per recording (1)"},

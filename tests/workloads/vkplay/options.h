@@ -41,6 +41,7 @@ struct Options {
   std::optional<std::array<uint32_t, 3>> base;
   std::array<uint32_t, 2> draw{0, 1};
   uint32_t draw_instances = 1;
+  uint32_t triangles = 1;
   uint32_t views = 0;
   uint32_t samples = 1;
   uint32_t commands = 1;
