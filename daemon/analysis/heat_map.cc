@@ -30,17 +30,16 @@ std::optional<SectionHeader> FindLastSection(Samples& samples) {
   const auto rank = [](const SectionHeader& section) {
     return std::pair(section.origin.dispatch.value_or(kAbsent) + 1, section.stage);
   };
-  const auto highest_rank = [](const BlockRef* block) {
-    return std::pair(std::min(block->bounds[Field::kDispatch].last, kAbsent - 1) + 1,
-                     static_cast<Stage>(block->bounds[Field::kStage].last));
+  const auto highest_rank = [](const BlockRef& block) {
+    return std::pair(std::min(block.bounds[Field::kDispatch].last, kAbsent - 1) + 1,
+                     static_cast<Stage>(block.bounds[Field::kStage].last));
   };
-  std::vector<const BlockRef*> blocks;
-  for (const BlockRef& block : samples.blocks()) blocks.push_back(&block);
+  std::vector<BlockRef> blocks = samples.BlocksOf({});
   std::ranges::stable_sort(blocks, std::greater(), highest_rank);
   std::optional<SectionHeader> last;
-  for (const BlockRef* block : blocks) {
+  for (const BlockRef& block : blocks) {
     if (last && highest_rank(block) <= rank(*last)) break;
-    samples.ForEachIn(*block, {}, [&](const Section& section, std::span<const Sample>) {
+    samples.ForEachIn(block, {}, [&](const Section& section, std::span<const Sample>) {
       if (!last || rank(section) > rank(*last)) last = section;
     });
   }
@@ -48,14 +47,13 @@ std::optional<SectionHeader> FindLastSection(Samples& samples) {
 }
 
 Subject OneDispatch(const SectionHeader& section) {
-  const uint64_t dispatch = section.origin.dispatch.value_or(kAbsent);
-  return {{.stage = section.stage, .dispatches = {dispatch, dispatch}},
+  return {{.stage = section.stage, .dispatch = section.origin.dispatch.value_or(kAbsent)},
           {{section.origin.dispatch, section.stage, section.grid}}};
 }
 
 // Returns nothing if no fragment of the frame has a sample.
 std::optional<Subject> AllDraws(Samples& samples, uint64_t frame) {
-  const Slice slice{.stage = Stage::kFragment, .frames = {frame, frame}};
+  const Slice slice{.stage = Stage::kFragment, .frame = frame};
   std::set<std::optional<uint64_t>> draws;
   samples.ForEach(
       slice, [&](const Section& section, std::span<const Sample>) { draws.insert(section.origin.dispatch); });

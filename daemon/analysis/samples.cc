@@ -10,8 +10,6 @@ namespace {
 
 using ValuesByRow = std::vector<std::optional<double>>;
 
-bool Overlap(Interval a, Interval b) { return a.first <= b.last && b.first <= a.last; }
-
 uint64_t FindFirstUnfinishedFrame(RunScan& scan) {
   if (scan.run().state != RunState::kRunning) return kAbsent;
   const RunCounters& counters = scan.run().counters;
@@ -30,19 +28,23 @@ uint64_t FindFirstUnfinishedFrame(RunScan& scan) {
 }  // namespace
 
 bool Slice::Holds(const Section& section) const {
-  return (!stage || section.stage == stage) && frames.Contains(section.origin.frame.value_or(kAbsent)) &&
-         dispatches.Contains(section.origin.dispatch.value_or(kAbsent));
-}
-
-bool Slice::MayHold(const BlockRef& block) const {
-  return Overlap(frames, block.bounds[Field::kFrame]) && Overlap(dispatches, block.bounds[Field::kDispatch]);
+  return (!stage || section.stage == stage) && (!frame || section.origin.frame == frame) &&
+         (!dispatch || section.origin.dispatch.value_or(kAbsent) == dispatch);
 }
 
 Samples::Samples(RunScan& scan, const PlotQuestion& question, std::span<const Expression> channels)
     : scan_(scan), question_(question), channels_(channels), blocks_(scan.FindRecords()) {}
 
+std::vector<BlockRef> Samples::BlocksOf(const Slice& slice) {
+  if (slice.frame) return scan_.FindRecordsOfFrame(*slice.frame);
+  std::vector<BlockRef> blocks;
+  std::ranges::copy_if(blocks_, std::back_inserter(blocks), [&](const BlockRef& block) {
+    return !slice.dispatch || block.bounds[Field::kDispatch].Contains(*slice.dispatch);
+  });
+  return blocks;
+}
+
 void Samples::ForEachIn(const BlockRef& block, const Slice& slice, const Visit& visit) {
-  if (!slice.MayHold(block)) return;
   const bool ranks = HidesFragments(pooling());
   const auto [records, rows] =
       scan_.Select(block, ranks || !channels_.empty() ? Detail::kValues : Detail::kIds);
@@ -79,7 +81,7 @@ void Samples::ForEachIn(const BlockRef& block, const Slice& slice, const Visit& 
 }
 
 void Samples::ForEach(const Slice& slice, const Visit& visit) {
-  for (const BlockRef& block : blocks_) ForEachIn(block, slice, visit);
+  for (const BlockRef& block : BlocksOf(slice)) ForEachIn(block, slice, visit);
 }
 
 bool Samples::Wants(const Section& section) {

@@ -23,13 +23,13 @@ struct Sample {
   uint32_t primitive = 0;
 };
 
-// A part of a run. A record that lacks a frame or a dispatch counts as having kAbsent.
+// A part of a run. What is absent doesn't narrow it.
 struct Slice {
   bool Holds(const Section& section) const;
-  bool MayHold(const BlockRef& block) const;
 
   std::optional<Stage> stage;
-  Interval frames, dispatches;
+  std::optional<uint64_t> frame;
+  std::optional<uint64_t> dispatch;  // kAbsent selects the records that have none.
 };
 
 // Reads a sample from each matching record that has the first channel's value. With no channels, that value
@@ -43,8 +43,8 @@ class Samples {
 
   size_t channels() const { return std::max<size_t>(channels_.size(), 1); }
   Pooling pooling() const { return question_.pooling; }
-  // The blocks that may have samples, in order of position.
-  const std::vector<BlockRef>& blocks() const { return blocks_; }
+  // Returns the blocks that may have samples of the slice, in order of position.
+  std::vector<BlockRef> BlocksOf(const Slice& slice);
 
   // Both visit each section that has any samples.
   void ForEachIn(const BlockRef& block, const Slice& slice, const Visit& visit);

@@ -24,12 +24,11 @@ class DepthResolver {
         capacity_(std::max<size_t>(budget / sizeof(Fragment) * 2 / 3, 2)) {}  // Sorting takes a third.
 
   void Run(const std::function<void(uint64_t, std::span<const Sample>)>& visit) {
+    std::vector<PixelBlock> blocks;
+    for (const BlockRef& block : samples_.BlocksOf(slice_)) blocks.push_back({block});
     while (from_ != kPastAllPixels) {
-      for (const BlockRef& block : samples_.blocks()) {
-        if (!MayBeInPass(block)) continue;
-        samples_.ForEachIn(block, slice_, [&](const Section& section, std::span<const Sample> samples) {
-          for (const Sample& sample : samples) Add(section.origin, sample);
-        });
+      for (PixelBlock& block : blocks) {
+        if (block.last >= from_ && block.first < until_) AddBlock(block);
       }
       KeepWinners();
       for (const Fragment& winner : fragments_) visit(winner.time, {&winner.sample, 1});
@@ -47,16 +46,26 @@ class DepthResolver {
     Sample sample;
   };
 
-  bool MayBeInPass(const BlockRef& block) const {
-    const Interval times = over_ == Domain::kInvocation
-                               ? Interval{0, 0}
-                               : block.bounds[over_ == Domain::kFrame ? Field::kFrame : Field::kDispatch];
-    const Interval keys = block.bounds[Field::kInvocation];
-    return PixelInTime(times.last, keys.last) >= from_ && PixelInTime(times.first, keys.first) < until_;
+  // A block, and once it has been read, the range of its pixels.
+  struct PixelBlock {
+    BlockRef block;
+    PixelInTime first, last = kPastAllPixels;
+  };
+
+  void AddBlock(PixelBlock& block) {
+    block.first = kPastAllPixels;
+    block.last = {};
+    samples_.ForEachIn(block.block, slice_, [&](const Section& section, std::span<const Sample> samples) {
+      for (const Sample& sample : samples) {
+        const Fragment fragment{TimeOf(section.origin, over_), section.origin.dispatch, sample};
+        block.first = std::min(block.first, fragment.pixel());
+        block.last = std::max(block.last, fragment.pixel());
+        Add(fragment);
+      }
+    });
   }
 
-  void Add(const Origin& origin, const Sample& sample) {
-    const Fragment fragment{TimeOf(origin, over_), origin.dispatch, sample};
+  void Add(const Fragment& fragment) {
     if (fragment.pixel() < from_ || fragment.pixel() >= until_) return;
     fragments_.push_back(fragment);
     if (fragments_.size() < capacity_) return;

@@ -45,6 +45,10 @@ RunScan::RunScan(QueryContext& context, const Criteria& criteria, RunPointer sto
 
 std::vector<BlockRef> RunScan::FindRecords() { return SearchRecords({}); }
 
+std::vector<BlockRef> RunScan::FindRecordsOfFrame(uint64_t frame) {
+  return SearchRecords({.constraints = {{Field::kFrame, {{frame, frame}}}}});
+}
+
 std::vector<BlockRef> RunScan::FindRecords(const KeyRange& last_keys, uint64_t limit) {
   return SearchRecords({.limit = limit, .last_keys = last_keys});
 }
@@ -52,7 +56,7 @@ std::vector<BlockRef> RunScan::FindRecords(const KeyRange& last_keys, uint64_t l
 std::vector<BlockRef> RunScan::SearchRecords(BlockSearch search) {
   if (stored().kept() == 0 || stored().last_evicted() >= positions_.last) return {};
   search.positions = positions_;
-  search.constraints = RecordConstraints(filter_, definitions());
+  std::ranges::move(RecordConstraints(filter_, definitions()), std::back_inserter(search.constraints));
   return reader_.FindBlocks(std::move(search));
 }
 

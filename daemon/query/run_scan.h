@@ -28,6 +28,8 @@ class RunScan {
   // These return the blocks that may hold matches, in order of position.
   std::vector<BlockRef> FindRecords();
   std::vector<BlockRef> FindCommands() const;
+  // Returns those of the blocks of records that may have some of this frame.
+  std::vector<BlockRef> FindRecordsOfFrame(uint64_t frame);
   // Returns those of the blocks of records whose LastKey is in the range, from the highest down.
   std::vector<BlockRef> FindRecords(const KeyRange& last_keys, uint64_t limit = kAbsent);
 

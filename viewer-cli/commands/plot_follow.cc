@@ -122,8 +122,7 @@ class Follower {
     if (const CapturePeriod now = CapturePeriods(seen_).back(); !now.captures_everything())
       notices.push_back("capturing " + DescribeCapture(now.mode, now.filter));
     const std::string text = Printable(Join(notices, "; "));
-    std::vector<std::string_view> lines =
-        Wrap(text, TerminalWidth(STDOUT_FILENO).value_or(screen_.columns) - 1);
+    std::vector<std::string_view> lines = Wrap(text, out_.width().value_or(screen_.columns) - 1);
     lines.resize(std::min<size_t>(lines.size(), kFooterLines));
     return text.empty() ? "" : Join(lines, "\n") + '\n';
   }
