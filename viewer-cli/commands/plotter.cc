@@ -14,7 +14,7 @@ bool PlotOptions::Filters(std::string_view name) const {
 PlotQuestion PlotOptions::QuestionFor(const TextScreen& screen) const {
   PlotQuestion sized = question;
   if (!draws_text()) return sized;
-  sized.max_width = question.over == Domain::kInvocation ? screen.cells_across() : screen.columns;
+  sized.max_width = question.over == Domain::kInvocation ? screen.cells_across() : screen.chart_columns();
   sized.max_height = screen.cells_down();
   return sized;
 }

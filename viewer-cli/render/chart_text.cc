@@ -21,7 +21,7 @@ class ChartTextPainter {
         rows_(chart.scale().is_flat()
                   ? 1
                   : static_cast<int>((std::min(screen.lines - kLinesBelowRows, kMaxChartRows) - 1) | 1)),
-        zoom_(std::clamp<size_t>(screen.columns / chart.columns(), 1, kMaxColumnWidth)),
+        zoom_(std::clamp<size_t>(screen.chart_columns() / chart.columns(), 1, kMaxColumnWidth)),
         glyphs_(chart.scale().empty() ? 0 : rows_, std::vector<std::string>(chart.columns() * zoom_, " ")) {}
 
   std::string Paint() {
@@ -100,7 +100,7 @@ class ChartTextPainter {
     std::string line;
     for (const size_t column : chart_.LabelledColumns((widest + 3) / zoom_ + 1)) {
       const std::string label = std::to_string(chart_.TimeOf(column));
-      if (!line.empty() && column * zoom_ + label.size() > screen_.columns) break;
+      if (!line.empty() && column * zoom_ + label.size() > screen_.chart_columns()) break;
       line.resize(column * zoom_, ' ');
       line += label;
     }

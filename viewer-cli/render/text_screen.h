@@ -23,6 +23,8 @@ struct TextScreen {
   // characters, side by side. Either way cells come out about square.
   uint32_t cells_across() const { return has_colour ? columns : columns / 2; }
   uint32_t cells_down() const { return has_colour ? lines * 2 : lines; }
+  // The labels of a chart's values need a wider margin than those of a map's rows.
+  uint32_t chart_columns() const { return columns - 4; }
   // Returns the sequence that sets a colour.
   std::string Escape(Layer layer, const Rgb& colour) const;
 
