@@ -51,7 +51,8 @@ void ForEachStep(Client& client, const RunContents& traced, const std::vector<Fi
       if (!site.step() || table.columns.size() != site.words()) continue;
       const std::span<const uint32_t> values = index.ValuesOf(row, words);
       visit({index.SectionOf(row), records->batch.invocations[row], site,
-             values.subspan(site.extra_ids.words()), values.first(site.extra_ids.words())});
+             values.subspan(site.extra_ids.words(), site.format.words()),
+             values.first(site.extra_ids.words()), values.last(site.fragment.words())});
     }
   }
 }

@@ -23,6 +23,7 @@ struct TracedStep {
   const Site& site;  // It has a Step.
   std::span<const uint32_t> arguments;
   std::span<const uint32_t> extra_ids;
+  std::span<const uint32_t> fragment_fields;
 };
 
 // Visits the steps that the filter selects, in the order of TraceRequest.

@@ -114,3 +114,10 @@ def test_they_survive_a_death_and_a_capture_file(box):
     assert_layers(box.json("query"))
     box.call(["sh", "-c", '"$0" export - | "$0" import -', SHADERLOG])
     assert_layers(box.json("query", "--run", "2"))
+
+
+@pytest.mark.driver
+def test_a_trace_tells_a_pixels_fragments_apart(box):
+    box.run(vkplay(scene(box)), "--trace", "--pixel", "1,1")
+    headings = re.findall(r"dispatch (\d), pixel 1,1, (fragments? [^:]*):", box.cli("trace").stdout)
+    assert headings == [(draw, f"fragment {number} of 2") for draw in "01" for number in (1, 2)]

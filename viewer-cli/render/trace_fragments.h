@@ -15,8 +15,8 @@ namespace shaderlog::cli {
 struct TraceCell {
   const Site* site = nullptr;
   std::string value;
-  std::vector<uint32_t> extra_ids;
-  uint32_t previous_block = 0;  // For a step that enters a block.
+  std::vector<uint32_t> extra_ids;  // Followed by a fragment's primitive and depth, where it has them.
+  uint32_t previous_block = 0;      // For a step that enters a block.
 };
 
 struct TracedFragment {

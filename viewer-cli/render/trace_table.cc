@@ -62,6 +62,7 @@ void TraceTable::Add(const client::TracedStep& step) {
   if (!HaveSameCommand(invocation, invocation_) || invocation.key != invocation_.key) EndInvocation();
   invocation_ = invocation;
   TraceCell cell{.site = &step.site, .extra_ids = {step.extra_ids.begin(), step.extra_ids.end()}};
+  cell.extra_ids.insert(cell.extra_ids.end(), step.fragment_fields.rbegin(), step.fragment_fields.rend());
   if (!step.site.step()->type.empty()) {
     step.site.format.AppendMessage(cell.value, step.arguments);
     cell.value = Printable(cell.value.erase(0, step.site.step()->Opening().size()));
