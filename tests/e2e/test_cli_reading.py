@@ -89,6 +89,7 @@ def test_csv_has_the_fields_of_json(box):
         for row, record in zip(rows, records):
             for name in ("labels", "args"):
                 assert json.loads(row.pop(name) or "null") == record.pop(name, None)
+            record.pop("depth", None)  # The header is fixed, so only --fields can add it.
             for name in {"global", "workgroup", "local", "pixel"} & record.keys():
                 record.update(zip((f"{name}_{axis}" for axis in "xyz"), record.pop(name)))
             assert {k: v for k, v in row.items() if v} == {k: str(v) for k, v in record.items()}
