@@ -1,6 +1,7 @@
 #include "daemon/analysis/caveats.h"
 
 #include <algorithm>
+#include <map>
 
 #include "lib/filter/selection.h"
 
@@ -79,6 +80,41 @@ bool MayHide(RunScan& scan, const CapturePeriod& period) {
   });
 }
 
+// Returns those of the probes that `set` has ever added which the scan's sites may belong to.
+Probes ProbesOfSites(RunScan& scan) {
+  Probes added;
+  for (const FilterChange& change : scan.run().filter_changes) {
+    if (change.probes) added.Add(change.probes->probes);
+  }
+  Probes probes;
+  if (added == probes) return probes;
+  for (const SiteId id : SelectedSites(scan)) {
+    const Site& site = scan.definitions().site(id);
+    if (site.step()) probes.trace = added.trace;
+    if (site.check() && added.checks.Has(*site.check())) probes.checks.Add(*site.check());
+    if (site.kind() == SiteKind::kMessage) probes.logpoints = added.logpoints;
+  }
+  return probes;
+}
+
+// Describes the first stretch of the scan's commands that ran without some of those probes.
+std::string DescribeAbsentProbes(RunScan& scan) {
+  const Probes wanted = ProbesOfSites(scan);
+  std::map<uint64_t, Probes> from_submit{{0, {}}};
+  for (const FilterChange& change : scan.run().filter_changes) {
+    if (change.probes) from_submit[change.submit] = change.probes->probes;
+  }
+  std::string text;
+  if (wanted == Probes()) return text;
+  AnyCommandInRange(scan, [&](const Origin& origin) {
+    const auto& [first, probes] = *std::prev(from_submit.upper_bound(*origin.submit));
+    if (!probes.Includes(wanted))
+      text = fmt::format("from submit {} perhaps without {}", first, wanted.Text());
+    return !text.empty();
+  });
+  return text;
+}
+
 }  // namespace
 
 std::vector<SiteId> SelectedSites(RunScan& scan) {
@@ -125,6 +161,7 @@ std::string DescribeHidingCapture(RunScan& scan) {
     part += fmt::format(" in submits {}..", period.submits.first);
     if (&period != &periods.back()) part += std::to_string(period.submits.last);
   }
+  if (std::string probes = DescribeAbsentProbes(scan); !probes.empty()) parts.push_back(std::move(probes));
   return Join(parts, "; ");
 }
 

@@ -18,7 +18,8 @@ void ReportLoss(RunScan& scan, Report& report);
 void ReportUnread(const QueryContext& context, Report& report);
 
 // Describes the run's capture filters that may have hidden some of the scan's matches, as in "only --thread 7
-// in submits 0..9". Returns an empty string if none may have.
+// in submits 0..9", and the lack of probes that it had at other times. Returns an empty string if none may
+// have.
 std::string DescribeHidingCapture(RunScan& scan);
 // Whether the run left out any of the scan's commands whole, by their numbers or because capture was off.
 bool SkippedCommands(RunScan& scan);

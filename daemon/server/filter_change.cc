@@ -96,6 +96,12 @@ std::vector<RunPointer> RunsToChange(const Store& store, std::span<const FilterT
   return runs;
 }
 
+// Returns the run without the changes that came after that request's.
+Run AsOf(Run run, uint64_t request) {
+  while (run.filter_changes.back().request != request) run.filter_changes.pop_back();
+  return run;
+}
+
 // Returns once every change is done, or its time is up.
 void AwaitAll(const QueryContext& context, std::deque<PendingFilterChange>& changes) {
   const Store& store = context.store();
@@ -115,8 +121,8 @@ void AwaitAll(const QueryContext& context, std::deque<PendingFilterChange>& chan
 
 }  // namespace
 
-std::vector<RunPointer> ChangeCaptureFilter(const QueryContext& context, RunClaims& claims,
-                                            std::span<const FilterTerm> which, FilterChange change) {
+std::vector<Run> ChangeCaptureFilter(const QueryContext& context, RunClaims& claims,
+                                     std::span<const FilterTerm> which, FilterChange change) {
   const std::vector<RunPointer> runs = RunsToChange(context.store(), which);
   CheckCaptureFilter(WithNextFrame(change.filter, 0));
   std::random_device random;
@@ -125,10 +131,10 @@ std::vector<RunPointer> ChangeCaptureFilter(const QueryContext& context, RunClai
   for (const RunPointer& stored : runs) pending.emplace_back(claims, stored->run, change);
   AwaitAll(context, pending);
 
-  std::vector<RunPointer> changed;
+  std::vector<Run> changed;
   std::vector<std::string> outcomes;
   for (const PendingFilterChange& one : pending) {
-    if (one.changed()) changed.push_back(one.changed());
+    if (one.changed()) changed.push_back(AsOf(one.changed()->run, change.request));
     outcomes.push_back(one.Outcome());
   }
   if (changed.size() != runs.size()) Fail("{}", Join(outcomes, "; "));

@@ -187,7 +187,8 @@ class ViewerSession {
 
   void Answer(const FilterChangeRequest& request) {
     services_.connections.AwaitDeparted();
-    context_.SendRuns(ChangeCaptureFilter(context_, services_.claims, request.runs, request.change));
+    for (auto& run : ChangeCaptureFilter(context_, services_.claims, request.runs, request.change))
+      context_.Send(std::move(run));
   }
 
   void Answer(StopRequest) {

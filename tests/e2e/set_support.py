@@ -6,6 +6,8 @@ from pathlib import Path
 
 from harness import SHADERLOG, VALIDATION, checksum, validation_ids, vkplay, wait_until
 
+VKCUBE = ["vkcube", "--width", "64", "--height", "64"]
+
 
 def resident_bytes(pid):
     """A process's own, without the memory that it shares with the daemon."""

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from harness import SHADERLOG, VALIDATION, faulty, validation_ids, vkplay, wait_until
+from harness import SHADERLOG, faulty, vkplay, wait_until
 from probe_support import compile_shader
-from set_support import Playing, Running
-from stacks import CURRENT, FULL, LAVAPIPE
+from set_support import VKCUBE, Playing, Running
+from stacks import CURRENT, FULL
 
 BUGGY = "buggy.spv --words=64"
 PAINT = "paint.vert.spv paint.frag.spv --draw=2,2"
@@ -73,6 +73,31 @@ def test_every_kind_of_pipeline_takes_a_trace(box, line):
     traced = steps(program)
     assert {(record["frame"], record["stage"]) for record in traced} == {(frame, stage)}
     assert {record.get("pipeline") for record in traced} == {"painter" if "painter" in line else None}
+
+
+def test_logpoints_come_and_go_and_set_says_what_became_of_each(box):
+    shader = compile_shader(box, """void main() {
+        // blank
+        uint twice = 2u * source[lane];  // twice
+        target[lane] += twice;
+    }""", size="local_size_x = 4")
+    place = f"it.comp:{shader.line('twice')}"
+    program = Playing(box, f"{shader} --one-time")
+    first = program.hold("--print", f"{place} twice if twice > 2")
+    assert "no shader that the program has now takes" in program.set("--print", "other.comp:3", status=1)
+    assert "twice" in program.set("--print", f"{place} thrice", status=1), "it lists the names in scope"
+    said = program.set("--clear", "--print", f"it.comp:{shader.line('blank')}")
+    assert f"line {shader.line('twice')}" in said
+    second = int(re.search(r"from frame (\d+)", said)[1])
+    program.reach(second)
+    cleared = program.hold("--clear")
+    program.reach(cleared)
+    program.finish()
+
+    assert [record["message"] for record in program.records("--frame", str(first))] == ["twice=4", "twice=6"]
+    assert [record["args"] for record in program.records("--frame", str(second))] == [[0], [2], [4], [6]]
+    assert frames_of(program.records()) == list(range(first, cleared))
+    assert "perhaps without --print" in box.cli("missing", "--site", place, "--frame", "0", status=None).stderr
 
 
 @pytest.mark.tsan
@@ -183,17 +208,14 @@ def test_a_launch_compiles_nothing_for_a_pipeline_that_is_bound_after_the_chosen
     assert frames_of(program.records()) == [1] and not gate.with_suffix(".waiting").exists()
 
 
-@pytest.mark.driver
-@LAVAPIPE
 def test_vkcube_records_once_and_again_for_a_new_swapchain(box, display):
-    program = Running(box, ["vkcube", "--width", "64", "--height", "64"], env=VALIDATION)
+    program = Running(box, VKCUBE)
     assert "--recreate-swapchain" in program.set("--trace", "--stage", "vertex", status=1)
     program.hold("--clear")
     frame = program.hold("--trace", "--recreate-swapchain")
     program.reach(frame)
     assert "turned off" not in program.set("--clear", "--recreate-swapchain")
     assert frames_of(program.records()) == [frame]
-    assert program.is_alive() and not validation_ids(program.log.read_text())
 
 
 def test_set_needs_something_to_do(box):

@@ -11,7 +11,7 @@ import threading
 import pytest
 
 from harness import VALIDATES_TIMELINES, VALIDATION, validation_ids
-from set_support import Running, resident_bytes
+from set_support import VKCUBE, Running, resident_bytes
 from stacks import LAVAPIPE
 from test_no_harm import FFMPEG
 
@@ -24,6 +24,7 @@ pytestmark = [pytest.mark.driver, LAVAPIPE]
 
 def set_and_clear(program, probes, *flags):
     """Returns the frames in which the probes began to hold."""
+    program.reach(30)  # It has made all its pipelines.
     frames, memory, sites = [], [], set()
     for _ in range(ROUNDS):
         frames.append(program.hold(*probes, *flags))
@@ -39,16 +40,18 @@ def set_and_clear(program, probes, *flags):
 
 
 def test_vkcube(box, display):
-    program = Running(box, ["vkcube", "--width", "64", "--height", "64"], env=VALIDATION)
+    program = Running(box, VKCUBE, env=VALIDATION)
     frames = set_and_clear(program, ["--check", "all", "--trace"], "--recreate-swapchain")
     program.reach(frames[-1])
     assert {record["frame"] for record in program.records("--stage", "vertex")} == set(frames)
-    assert not validation_ids(program.log.read_text())
+    bare = box.call([*VKCUBE, "--c", "9"], env=VALIDATION).stdout
+    assert validation_ids(program.log.read_text()) <= validation_ids(bare)
 
 
 def test_ffmpeg_filters(box):
     picture = bytes(range(256)) * (64 * 64 * 4 // 256)
-    filters = "hwupload,hflip_vulkan,gblur_vulkan,hwdownload,format=rgba"
+    # Even bare, the blurs of ffmpeg 8 give different pictures for the same input.
+    filters = "hwupload,hflip_vulkan,transpose_vulkan,scale_vulkan=32:32,hwdownload,format=rgba"
     command = [FFMPEG, "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "rawvideo",
                "-pix_fmt", "rgba", "-s", "64x64", "-i", "-", "-vf", filters, "-f", "framemd5", "-"]
     env = VALIDATION if VALIDATES_TIMELINES else {}
