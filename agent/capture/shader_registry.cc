@@ -16,6 +16,8 @@ namespace {
 
 constexpr uint32_t kSiteKeyCount = 1U << kSiteKeyBits;
 constexpr size_t kSlowTraceSites = 1000;
+// A result of AddProbes that has been forgotten costs only another rewrite.
+constexpr size_t kMaxProbedKept = 4096;
 
 std::string Clipped(std::string_view text) { return std::string(text.substr(0, kMaxLabelBytes)); }
 
@@ -187,6 +189,7 @@ ShaderFacts ShaderRegistry::AddProbes(const ShaderSource& source, const ShaderFa
   {
     const MutexLock lock(mutex_);
     if (const auto found = probed_.find(key); found != probed_.end()) return found->second;
+    if (probed_.size() >= kMaxProbedKept) probed_.clear();
     draft.shader = definitions_.shader(plain.id);
   }
   draft.facts.probes = probes;
@@ -336,16 +339,21 @@ void ShaderRegistry::SetProblem(ShaderId id, std::string_view problem) {
   Announce(std::move(shader), {});
 }
 
-void ShaderRegistry::ReportMisses(std::span<const std::string> logpoints) {
-  if (logpoints.empty()) return;
+std::vector<std::string> ShaderRegistry::DescribeMisses(std::span<const std::string> logpoints) {
+  std::vector<std::string> misses;
+  if (logpoints.empty()) return misses;
   const MutexLock lock(mutex_);
   for (const auto& shader : definitions_.shaders()) {
     if (shader->has_module()) search_.AddShader(*shader);
   }
   for (const std::string& text : logpoints) {
-    if (!matched_logpoints_.contains(text))
-      notices_->Add("scope", search_.DescribeMiss(Logpoint::Parse(text)));
+    if (!matched_logpoints_.contains(text)) misses.push_back(search_.DescribeMiss(Logpoint::Parse(text)));
   }
+  return misses;
+}
+
+void ShaderRegistry::ReportMisses(std::span<const std::string> logpoints) {
+  for (const std::string& miss : DescribeMisses(logpoints)) notices_->Add("scope", miss);
 }
 
 SiteId ShaderRegistry::DefineHostMessage(Level level, std::string_view message) {

@@ -75,7 +75,9 @@ class ShaderRegistry {
   void ReportProblem(ShaderId id, std::string_view problem);
   // The same for a result of AddProbes, whose shader runs as it does without them.
   void ReportUnprobed(const ShaderFacts& facts, std::string_view problem);
-  // Adds a notice for each of these logpoints that no shader has been asked to take.
+  // Returns a sentence for each of these logpoints that no shader has been asked to take.
+  std::vector<std::string> DescribeMisses(std::span<const std::string> logpoints);
+  // Adds those as notices.
   void ReportMisses(std::span<const std::string> logpoints);
   // A site for a message from the agent itself.
   SiteId DefineHostMessage(Level level, std::string_view message);

@@ -84,7 +84,8 @@ def test_logpoints_come_and_go_and_set_says_what_became_of_each(box):
     place = f"it.comp:{shader.line('twice')}"
     program = Playing(box, f"{shader} --one-time")
     first = program.hold("--print", f"{place} twice if twice > 2")
-    assert "no shader that the program has now takes" in program.set("--print", "other.comp:3", status=1)
+    said = program.set("--print", "other.comp:3", status=1)
+    assert "no shader that the program has now takes" in said and "it.comp" in said, "it lists the files"
     assert "twice" in program.set("--print", f"{place} thrice", status=1), "it lists the names in scope"
     said = program.set("--clear", "--print", f"it.comp:{shader.line('blank')}")
     assert f"line {shader.line('twice')}" in said
@@ -183,7 +184,7 @@ def test_a_filter_that_chooses_other_shaders_or_later_frames_brings_the_launchs_
     later = program.hold("--frame", "next", "--shader", "reduce*")
     program.reach(later)
     program.finish()
-    hashes = {shader["name"]: shader["hash"] for shader in box.json("shaders")}
+    hashes = {shader["name"]: shader["shader"] for shader in box.json("shaders")}
     assert {(record["frame"], record["shader"]) for record in steps(program)} == {
         (0, hashes["hello.spv"]), (later, hashes["reduce_max.spv"])}
 

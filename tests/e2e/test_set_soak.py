@@ -7,10 +7,11 @@ import os
 import re
 import subprocess
 import threading
+from contextlib import suppress
 
 import pytest
 
-from harness import VALIDATES_TIMELINES, VALIDATION, validation_ids
+from harness import VALIDATES_TIMELINES, VALIDATION, validation_ids, wait_until
 from set_support import VKCUBE, Running, resident_bytes
 from stacks import LAVAPIPE
 from test_no_harm import FFMPEG
@@ -22,12 +23,18 @@ MEMORY_SLACK = 4 << 20
 pytestmark = [pytest.mark.driver, LAVAPIPE]
 
 
-def set_and_clear(program, probes, *flags):
-    """Returns the frames in which the probes began to hold."""
+def set_and_clear(program, filters, *flags):
+    """The shaders have no lines, so a trace first shows a result that can be printed."""
     program.reach(30)  # It has made all its pipelines.
+    program.hold("--trace", *filters, *flags)
+    step = wait_until(lambda: [step for step in program.records() if step["op"] == "OpLoad"], "a load is traced")[0]
+    program.hold("--clear", *flags)
+    probes = ["--check", "all", "--print", f"{step['shader']}:%{step['id']}"]
+
     frames, memory, sites = [], [], set()
     for _ in range(ROUNDS):
         frames.append(program.hold(*probes, *flags))
+        program.reach(frames[-1])
         program.hold("--clear", *flags)
         memory.append(resident_bytes(program.run()["pid"]))
         sites.add(len(program.box.json("sites", "--run", program.id)))
@@ -36,21 +43,19 @@ def set_and_clear(program, probes, *flags):
     if ROUNDS >= 20:
         half, quarter = ROUNDS // 2, ROUNDS // 4
         assert min(memory[-quarter // 2:]) - max(memory[quarter:half]) < MEMORY_SLACK, memory
-    return frames
+    assert set(frames) <= {record["frame"] for record in program.records("--grep", f"^%{step['id']}=")}
 
 
 def test_vkcube(box, display):
     program = Running(box, VKCUBE, env=VALIDATION)
-    frames = set_and_clear(program, ["--check", "all", "--trace"], "--recreate-swapchain")
-    program.reach(frames[-1])
-    assert {record["frame"] for record in program.records("--stage", "vertex")} == set(frames)
+    set_and_clear(program, ["--stage", "vertex"], "--recreate-swapchain")
     bare = box.call([*VKCUBE, "--c", "9"], env=VALIDATION).stdout
     assert validation_ids(program.log.read_text()) <= validation_ids(bare)
 
 
 def test_ffmpeg_filters(box):
     picture = bytes(range(256)) * (64 * 64 * 4 // 256)
-    # Even bare, the blurs of ffmpeg 8 give different pictures for the same input.
+    # Even bare, the blurs of ffmpeg 9 give different pictures for the same input.
     filters = "hwupload,hflip_vulkan,transpose_vulkan,scale_vulkan=32:32,hwdownload,format=rgba"
     command = [FFMPEG, "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "rawvideo",
                "-pix_fmt", "rgba", "-s", "64x64", "-i", "-", "-vf", filters, "-f", "framemd5", "-"]
@@ -59,7 +64,7 @@ def test_ffmpeg_filters(box):
     bare = bare.stdout.decode()
 
     def feed():
-        with open(write_end, "wb", buffering=0) as pipe:
+        with suppress(BrokenPipeError), open(write_end, "wb", buffering=0) as pipe:
             while not is_over.wait(0.005):
                 pipe.write(picture)
 
@@ -69,7 +74,7 @@ def test_ffmpeg_filters(box):
     feeder.start()
     try:
         program = Running(box, command, env=env, stdin=read_end)
-        frames = set_and_clear(program, ["--check", "all", "--trace"])
+        set_and_clear(program, ["--thread", "0"])
     finally:
         is_over.set()
         os.close(read_end)
@@ -81,4 +86,3 @@ def test_ffmpeg_filters(box):
     output = program.log.read_text()
     assert len(hashes(bare)) == 1 and hashes(output) == hashes(bare)
     assert validation_ids(output) <= validation_ids(bare)
-    assert set(frames) <= {record["frame"] for record in program.records("--grep", "Op")}

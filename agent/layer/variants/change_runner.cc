@@ -9,6 +9,10 @@ namespace {
 
 // How long a change waits to be seen in a frame, once its variants are there.
 constexpr std::chrono::seconds kWatchTime{2};
+// It waits again, up to this many times, while a few slow submits keep the program busy. Some drivers compile
+// a shader only when it first runs.
+constexpr int kMaxWaits = 15;
+constexpr uint64_t kFewSubmits = 8;
 // A change has variants built for the pipelines that ran within this time of the latest, and for more of the
 // next most recent up to this number. The others get theirs when they are next bound.
 constexpr std::chrono::seconds kRecentUse{5};
@@ -135,12 +139,21 @@ void ChangeRunner::Switch(const Plan& plan, Evidence evidence) {
 void ChangeRunner::WaitLonger() {
   const Clock::time_point deadline = Clock::now() + kWatchTime;
   pending_->deadline = deadline;
+  ++pending_->waits;
   builder_.Post(
-      [this, deadline] {
+      [this, deadline, was_busy = IsBusy()] {
         const MutexLock lock(mutex_);
-        if (pending_ && pending_->deadline == deadline) Answer();
+        if (!pending_ || pending_->deadline != deadline) return;
+        const bool is_slow = pending_->submits < kFewSubmits && (was_busy || IsBusy());
+        if (is_slow && pending_->waits < kMaxWaits) return WaitLonger();
+        Answer();
       },
       deadline);
+}
+
+bool ChangeRunner::IsBusy() const {
+  const SubmitTracker& tracker = device_.capture().submit_tracker();
+  return tracker.OldestInFlight() < *tracker.Next().submit;
 }
 
 void ChangeRunner::OnSubmit(SubmitCall& call) {
@@ -170,6 +183,7 @@ void ChangeRunner::Watch(const Coverage& submit, uint64_t frame) {
   Pending& pending = *pending_;
   const bool starts_frame = !pending.evidence.presents || (pending.frame && pending.frame != frame);
   pending.frame = frame;
+  ++pending.submits;
   pending.evidence.submitted.Add(submit);
   if (!starts_frame) return pending.frame_coverage.Add(submit);
 
@@ -187,6 +201,7 @@ bool ChangeRunner::Holds(const Coverage& frame) {
   if (is_stale && pending.recreates_swapchain && pending.evidence.presents) {
     pending.recreates_swapchain = false;
     pending.frame.reset();
+    pending.submits = 0;
     pending.frame_coverage = pending.evidence.submitted = {};
     wants_new_swapchain_ = true;
     WaitLonger();
@@ -199,6 +214,8 @@ bool ChangeRunner::Holds(const Coverage& frame) {
 void ChangeRunner::Answer() {
   Pending pending = std::move(*std::exchange(pending_, std::nullopt));
   Capture& capture = device_.capture();
+  for (std::string& miss : capture.shaders().DescribeMisses(pending.added.logpoints))
+    pending.evidence.prepared.remarks.insert(std::move(miss));
   for (FilterChange& request : pending.requests) {
     ProbeChange answer = Judge(pending.evidence, request.probes->probes, target_.probes);
     answer.keeps_filter = request.probes->keeps_filter;

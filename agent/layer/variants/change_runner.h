@@ -34,6 +34,8 @@ class ChangeRunner : public SubmitObserver {
     Evidence evidence;
     // From step 2 on.
     std::optional<Clock::time_point> deadline;
+    int waits = 0;
+    uint64_t submits = 0;
     std::optional<uint64_t> frame;  // That of the last submit.
     Coverage frame_coverage;
   };
@@ -43,6 +45,7 @@ class ChangeRunner : public SubmitObserver {
   void Prepare(const Plan& plan);
   void Switch(const Plan& plan, Evidence evidence);
   void WaitLonger() REQUIRES(mutex_);
+  bool IsBusy() const;
   void Watch(const Coverage& submit, uint64_t frame) REQUIRES(mutex_);
   bool Holds(const Coverage& frame) REQUIRES(mutex_);
   void Answer() REQUIRES(mutex_);

@@ -84,14 +84,9 @@ ProbeChange Judge(const Evidence& evidence, const Probes& added, const Probes& a
                     submitted.leftovers_log ? "may still log" : "stay in its shaders, turned off",
                     RemedyForResubmitted(evidence.presents)));
   }
-  Coverage known = evidence.prepared;
-  known.Add(submitted);
-  for (const std::string& logpoint : added.logpoints) {
-    const Probes alone{.logpoints = {logpoint}};
-    if (answer.problem.empty() && !known.present.Includes(alone) && !known.blocked.Includes(alone))
-      remarks.push_back(fmt::format("no shader has taken {} so far", alone.Text()));
-  }
-  remarks.insert(remarks.end(), known.remarks.begin(), known.remarks.end());
+  std::set<std::string> known = evidence.prepared.remarks;
+  known.insert(submitted.remarks.begin(), submitted.remarks.end());
+  remarks.insert(remarks.end(), known.begin(), known.end());
 
   std::erase(remarks, answer.problem);
   if (remarks.size() > kMaxRemarks) {
