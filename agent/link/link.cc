@@ -194,16 +194,25 @@ void Link::SendModule(uint64_t hash, std::span<const uint32_t> code) {
   if (const size_t limit = ModuleQueue::ShareOf(outbox_.capacity()); code.size_bytes() > limit) {
     SayModulesAreLeftOut(fmt::format("they are over the limit of {}", FormatSize(limit)));
   } else {
+    QueueModule(hash, AsBytes(code));
+  }
+  if (closed_) return;
+  MoveBacklog();
+  Flush();
+}
+
+void Link::QueueModule(uint64_t hash, std::string_view code) {
+  try {
     std::string body;
     {
       const MutexUnlock unlock(mutex_);
-      body = EncodeModule(hash, AsBytes(code));
+      body = EncodeModule(hash, code);
     }
-    if (closed_) return;
-    if (!modules_.Add(std::move(body))) SayModulesAreLeftOut(kModulesTooFast);
+    if (!closed_ && !modules_.Add(std::move(body), outbox_.capacity() / 2))
+      SayModulesAreLeftOut(kModulesTooFast);
+  } catch (const std::bad_alloc&) {
+    if (!closed_) SayModulesAreLeftOut("the program ran out of memory");  // The shader can log all the same.
   }
-  MoveBacklog();
-  Flush();
 }
 
 void Link::SendCommands(std::span<const Command> commands) {

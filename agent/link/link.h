@@ -75,6 +75,8 @@ class Link {
   void Append(std::string_view body) REQUIRES(mutex_);
   // How full the outbox may get with a kind of message. Modules don't count against its share.
   size_t LimitFor(size_t share) const REQUIRES(mutex_);
+  // It releases the lock while it copies.
+  void QueueModule(uint64_t hash, std::string_view code) REQUIRES(mutex_);
   void SayModulesAreLeftOut(std::string_view why) REQUIRES(mutex_);
   bool HasRoom(std::string_view body, size_t share) const REQUIRES(mutex_);
   bool WaitForRoom(std::string_view body, size_t share) REQUIRES(mutex_);

@@ -4,8 +4,8 @@
 
 namespace shaderlog::agent {
 
-bool ModuleQueue::Add(std::string body) {
-  if (waiting_bytes_ + body.size() > kMaxWaitingBytes) return false;
+bool ModuleQueue::Add(std::string body, size_t limit) {
+  if (waiting_bytes_ + body.size() > limit) return false;
   waiting_bytes_ += waiting_.emplace_back(std::move(body)).size();
   return true;
 }

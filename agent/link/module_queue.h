@@ -5,7 +5,6 @@
 #include <string>
 
 #include "agent/link/outbox.h"
-#include "lib/base/units.h"
 
 namespace shaderlog::agent {
 
@@ -13,13 +12,11 @@ namespace shaderlog::agent {
 // Not thread-safe.
 class ModuleQueue {
  public:
-  static constexpr size_t kMaxWaitingBytes = 32 * kMiB;
-
   // How much of an outbox modules may take, which is also the size of the largest that it can carry.
   static constexpr size_t ShareOf(size_t outbox_bytes) { return outbox_bytes / 16 * 3; }
 
-  // Takes the body of a message. Returns false instead if too much is waiting.
-  bool Add(std::string body);
+  // Takes the body of a message. Returns false instead if more than `limit` would then be waiting.
+  bool Add(std::string body, size_t limit);
   // Appends waiting modules while they stay within `share`, and the whole outbox within `limit`.
   void MoveTo(Outbox& outbox, size_t share, size_t limit);
   // Call it along with the outbox's.

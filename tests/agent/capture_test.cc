@@ -212,7 +212,7 @@ TEST_F(ModuleLinkTest, TheLargestModuleIsSentAndLargerOnesAreSaidOnce) {
 
 TEST_F(ModuleLinkTest, WhatWaitsForASlowDaemonIsBoundedAndThenArrivesInOrder) {
   constexpr size_t kBytes = kMiB - 100;
-  constexpr size_t kHeld = (kMaxModuleBytes + ModuleQueue::kMaxWaitingBytes) / kMiB;
+  constexpr size_t kHeld = (kMaxModuleBytes + kOutboxBytes / 2) / kMiB;
   for (uint64_t hash = 1; hash <= 2 * kHeld; ++hash) Send(hash, kBytes);
   TakeModules(kHeld);
   Send(1000, 4);
