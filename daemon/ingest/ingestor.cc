@@ -55,7 +55,7 @@ void Ingestor::Add(pb::AgentMessage& message) {
 Ingestor::Apply Ingestor::Read(pb::AgentMessage& message) {
   switch (message.body_case()) {
     case pb::AgentMessage::kDefinitions:
-      return ReadDefinitions(message.definitions());
+      return ReadDefinitions(*message.mutable_definitions());
     case pb::AgentMessage::kCommands:
       return ReadCommands(message.commands());
     case pb::AgentMessage::kRecords:
@@ -88,23 +88,30 @@ Ingestor::Apply Ingestor::Read(pb::AgentMessage& message) {
   Fail("message {} has nothing in it that this daemon knows", message.sequence());
 }
 
-Ingestor::Apply Ingestor::ReadDefinitions(const pb::Definitions& message) {
+Ingestor::Apply Ingestor::ReadDefinitions(pb::Definitions& message) {
   const bool defines = message.shaders_size() + message.sites_size() != 0;
   if (defines) frozen_.reset();
   definitions_.Add(FromProto(message));
-  std::vector<PreparedModule> modules;
-  std::optional<Notice> refusal;
-  for (const pb::Module& module : message.modules()) {
-    try {
-      modules.push_back(store_.modules().Prepare(CheckedModule(module.hash(), module.code())));
-    } catch (const Error& error) {
-      refusal = ModulesLeftOut(error.what());  // Hanging up would cost the run all its later records.
-    }
-  }
-  return [this, defines, modules = std::move(modules), refusal](Update& update) {
+  std::vector<Apply> modules;
+  for (pb::Module& module : *message.mutable_modules())
+    modules.push_back(ReadModule(module.hash(), std::move(*module.mutable_code())));
+  return [this, defines, modules = std::move(modules)](Update& update) {
     if (defines) update.definitions = FrozenDefinitions();
-    update.modules.insert(update.modules.end(), modules.begin(), modules.end());
-    if (refusal) update.notices.push_back(*refusal);
+    for (const Apply& add_module : modules) add_module(update);
+  };
+}
+
+Ingestor::Apply Ingestor::ReadModule(uint64_t hash, std::string code) {
+  const auto task = std::make_shared<WorkerPool::Task<PreparedModule>>(
+      workers_, Priority::kIngest, [&modules = store_.modules(), hash, code = std::move(code)] {
+        return modules.Prepare({hash, code});
+      });
+  return [task](Update& update) {
+    try {
+      update.modules.push_back(task->Get());
+    } catch (const Error& error) {
+      update.notices.push_back(ModulesLeftOut(error.what()));  // Hanging up would cost the run its records.
+    }
   };
 }
 

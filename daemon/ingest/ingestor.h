@@ -16,8 +16,8 @@ class Definitions;
 
 namespace shaderlog::daemon {
 
-// Gathers one agent's messages into commits. The workers check, sort and compress large batches while more
-// messages arrive. Not thread-safe.
+// Gathers one agent's messages into commits. The workers check, sort and compress large batches and modules
+// while more messages arrive. Not thread-safe.
 class Ingestor {
  public:
   // The caller holds the run's claim.
@@ -47,7 +47,8 @@ class Ingestor {
   };
 
   Apply Read(pb::AgentMessage& message);
-  Apply ReadDefinitions(const pb::Definitions& message);
+  Apply ReadDefinitions(pb::Definitions& message);
+  Apply ReadModule(uint64_t hash, std::string code);
   Apply ReadRecords(std::string bytes);
   Apply ReadCommands(std::string_view bytes);
   void CommitWithin(Clock::duration timeout) { due_ = std::min(due_, Clock::now() + timeout); }

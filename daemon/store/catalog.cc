@@ -224,6 +224,8 @@ Catalog::Catalog(std::string path) : path_(std::move(path)) {
   const MutexLock writing(writer_mutex_);
   try {
     Connect();
+    // The first release rebuilds a catalog in place, without this table or the fields that runs have gained.
+    if (reader_) reader_->RunScript("SELECT 1 FROM block_index LIMIT 0");
     is_damaged_ = false;
   } catch (const DatabaseDamaged& error) {
     LogDamage(error);  // The owner finds it out with its first read.
