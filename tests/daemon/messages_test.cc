@@ -32,9 +32,10 @@ TEST(Messages, EveryRequestDecodesToWhatWasEncoded) {
       SettleRequest{"launch"},
       SettleRequest{"launch", LaunchEnd{7, 2, 1000}},
       Question{terms, StatsQuestion{Grouping::kStage}},
-      ExportRequest{terms},
+      ExportRequest{terms, true},
+      ModuleRequest{UINT64_MAX},
       ImportRequest{-1},
-      RelayRequest{Route{"host:1", "token", "trusted"}, "retry", "forget", "launch"},
+      RelayRequest{Route{"host:1", "token", "trusted"}, "retry", "forget", "launch", "withhold", "send"},
       RelayRequest{},
       StatusRequest{},
       StopRequest{}};
