@@ -67,11 +67,13 @@ def on_demand(bench):
         delay = repeated(lambda: first_record(bench, flags), "ms")
         row(f"From `set {' '.join(flags)}` to its first record in `tail`, with no shader cache", delay, "",
             "1,000 ms on a GPU", delay.median <= 1000 if bench.is_gpu else None)
-    for kind, line in (("compute", "reduce_max.spv"), ("graphics", "paint.vert.spv paint.frag.spv --draw=1,1")):
+    # These have no printf, which would make the driver's code larger.
+    for kind, line in (("compute", "reduce_max.spv"),
+                       ("graphics", "read_tail.16.vert.spv paint.quiet.frag.spv --draw=1,1")):
         row(f"Memory for each {kind} pipeline, beyond the driver's", repeated(lambda: kept_bytes(bench, line), "B"))
     for line, flags in ((f"{WORK} --frames=5", "--trace --dispatch 99"),
                         (f"{WORK} --frames=500", "--trace --dispatch 99"),
-                        (f"{WORK} --frames=5 --then=sparse.spv", "--trace --shader sparse.spv")):
+                        (f"{WORK} --frames=5 --then=sparse.spv --pipeline-name=any", "--trace --shader sparse.spv")):
         bare = repeated(lambda: cpu_ms(bench, line), "ms")
         ours = repeated(lambda: cpu_ms(bench, line, *flags.split()), "ms")
         row(f"CPU time of `run {flags}` on `{line}`", f"{ours}, {ours.median / bare.median:.1f}x", f"bare: {bare}")

@@ -13,14 +13,14 @@ import pytest
 
 from harness import VALIDATES_TIMELINES, VALIDATION, validation_ids, wait_until
 from set_support import VKCUBE, Running, resident_bytes
-from stacks import LAVAPIPE
 from test_no_harm import FFMPEG
 
 ROUNDS = int(os.environ.get("SHADERLOG_SET_ROUNDS", 2))
 # Over the second half of the long form. One variant that is kept in each round takes several times as much.
 MEMORY_SLACK = 4 << 20
 
-pytestmark = [pytest.mark.driver, LAVAPIPE]
+# Only the current validation layer can follow ffmpeg, but it takes longer.
+pytestmark = pytest.mark.stacks("modern" if ROUNDS > 2 else "debian")
 
 
 def set_and_clear(program, filters, *flags):

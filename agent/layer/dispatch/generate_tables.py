@@ -132,7 +132,8 @@ class DeepCopies:
             return None
         if length == "null-terminated":
             return f"String(s.{name});"
-        return f"Array(s.{name}, {re.sub('[a-z][A-Za-z]*', lambda word: 's.' + word[0], length or '1')});"
+        count = re.sub("[a-z][A-Za-z]*", r"s.\g<0>", length or "1")
+        return f"Array(s.{name}, {count});"
 
     def tables(self) -> dict[str, list[str]]:
         chained = [f"{'UN' if code is None else ''}COPYABLE({member.attrib['values']}, {name})"
