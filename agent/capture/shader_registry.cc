@@ -174,10 +174,10 @@ Probes ShaderRegistry::ProbesFor(ShaderId id, const Probes& probes, Filter filte
   Probes chosen = probes;
   chosen.checks.Remove(Check::kHazards);
   const MutexLock lock(mutex_);
-  const auto file = main_files_.find(id);
+  const auto found = main_files_.find(id);
+  const std::string_view file = found == main_files_.end() ? std::string_view() : found->second;
   std::erase_if(chosen.logpoints, [&](const std::string& text) {
-    return !spirv::MatchesByName(Logpoint::Parse(text), shader, file == main_files_.end() ? "" : file->second,
-                                 pipeline.value_or(""));
+    return !spirv::MatchesByName(Logpoint::Parse(text), shader, file, pipeline.value_or(""));
   });
   return chosen;
 }

@@ -34,7 +34,7 @@ void BuildThread::Run() {
     } else {
       auto task = tasks_.extract(tasks_.begin());
       const MutexUnlock unlock(mutex_);
-      device_.Guard(std::move(task.mapped()));
+      device_.Guard([&] { std::exchange(task.mapped(), nullptr)(); });
     }
   }
 }

@@ -54,7 +54,8 @@ class DeepCopy::Copier {
   Element* Array(const Element*& pointer, size_t count) {
     if (count == 0) pointer = nullptr;
     if (pointer == nullptr) return nullptr;
-    auto* copies = static_cast<Element*>(Duplicate(pointer, count * sizeof(Element)));
+    auto* copies =
+        static_cast<Element*>(Duplicate(static_cast<const void*>(pointer), count * sizeof(Element)));
     for (Element& copy : std::span(copies, count)) Deepen(copy);
     pointer = copies;
     return copies;

@@ -108,7 +108,7 @@ class Compiler {
       variant_->needs.push_back(rewritten_.emplace_back(RewriteStages(device_, stages)).needs);
     for (const ProbedRecipe& library : probed_.libraries)
       variant_->needs[0].Include(variant_->libraries.emplace_back(FindOrCompile(library))->needs[0]);
-    std::visit([this](const auto& info) { Create(info); }, recipe.info);
+    std::visit([this](const auto& info) { this->Create(info); }, recipe.info);
     return variant_;
   }
 
