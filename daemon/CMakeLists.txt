@@ -18,7 +18,7 @@ target_link_libraries(shaderlog_ingest PUBLIC shaderlog_store PRIVATE shaderlog_
 add_library(shaderlog_query STATIC
   query/announcer.cc query/batch_memory.cc query/criteria.cc query/listings.cc query/merge.cc query/packer.cc
   query/query.cc query/query_context.cc query/read_ahead.cc query/run_scan.cc query/tail.cc
-  query/unknown_names.cc)
+  query/shader_watch.cc query/unknown_names.cc)
 target_link_libraries(shaderlog_query PUBLIC shaderlog_expression shaderlog_store PRIVATE PkgConfig::re2)
 
 add_library(shaderlog_analysis STATIC

@@ -278,7 +278,7 @@ RunCounters FromProto(const pb::Tally& message) {
       message.uncounted_loss(),  message.buffer_bytes(),
       message.needed_bytes(),    message.lost_entries(),
       message.lost_text_bytes(), {message.overflowed_from(), message.overflowed_until() - 1},
-      std::move(repeats)};
+      std::move(repeats),        message.drained_submits()};
 }
 
 void ToProto(const RunCounters& counters, pb::Tally* message) {
@@ -296,6 +296,7 @@ void ToProto(const RunCounters& counters, pb::Tally* message) {
   message->set_lost_text_bytes(counters.lost_text_bytes);
   message->set_overflowed_from(counters.overflowed_submits.first);
   message->set_overflowed_until(counters.overflowed_submits.last + 1);
+  message->set_drained_submits(counters.drained_submits);
   for (const auto& [site, count] : counters.repeats) {
     pb::Repeats* repeats = message->add_repeats();
     repeats->set_site(static_cast<uint32_t>(site));

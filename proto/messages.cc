@@ -29,10 +29,11 @@ void Encode(const TailRequest& request, pb::Request& message) {
     tail.set_last(request.last);
   }
   tail.set_launch(request.launch);
+  tail.set_announces_shaders(request.announces_shaders);
 }
 
 void Encode(TailControl control, pb::Request& message) {
-  message.set_tail_control(control == TailControl::kSkip ? pb::SKIP : pb::FINISH);
+  message.set_tail_control(static_cast<pb::TailControl>(control));
 }
 
 void Encode(const ListRequest& request, pb::Request& message) {
@@ -99,15 +100,17 @@ QueryRequest Decode(const pb::Query& message) {
 }
 
 TailRequest Decode(const pb::Tail& message) {
-  TailRequest request{
-      .filter = EachFromProto(message.filter()), .last = message.last(), .launch = message.launch()};
+  TailRequest request{.filter = EachFromProto(message.filter()),
+                      .last = message.last(),
+                      .launch = message.launch(),
+                      .announces_shaders = message.announces_shaders()};
   if (message.has_after()) request.after = message.after();
   return request;
 }
 
 TailControl Decode(pb::TailControl control) {
   if (!pb::TailControl_IsValid(control)) Fail("a tail is running, and takes only SKIP or FINISH");
-  return control == pb::SKIP ? TailControl::kSkip : TailControl::kFinish;
+  return static_cast<TailControl>(control);
 }
 
 RelayRequest Decode(const pb::RelayControl& message) {

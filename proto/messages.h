@@ -45,9 +45,13 @@ struct TailRequest {
   uint64_t last = 0;
   std::optional<uint64_t> after;  // If given, `last` is ignored.
   std::string launch;
+  bool announces_shaders = false;
 };
 
-enum class TailControl : uint8_t { kSkip, kFinish };
+// The numbers are the protocol's. kSkipKeeping passes over all but errors and the last kLinesAfterSkip
+// matches.
+enum class TailControl : uint8_t { kSkip, kFinish, kSkipKeeping };
+constexpr size_t kLinesAfterSkip = 20;
 
 struct ListRequest {
   enum Kind : uint8_t { kRuns, kDispatches, kDefinitions };

@@ -37,6 +37,9 @@ Revision RevisionFor(std::span<const FilterTerm> filter) {
 }
 
 Revision RevisionFor(const Request& request) {
+  if (const auto* control = std::get_if<TailControl>(&request);
+      control && *control == TailControl::kSkipKeeping)
+    return {4, "keeping errors in a skip"};
   if (std::holds_alternative<ModuleRequest>(request)) return {3, "stored modules"};
   if (const auto* relay = std::get_if<RelayRequest>(&request); relay && !relay->withhold_modules.empty())
     return {3, "--no-modules"};

@@ -6,7 +6,7 @@ add_library(shaderlog_render STATIC
   render/csv.cc render/fields.cc render/fields_formatter.cc render/npy_layout.cc render/npy_rows.cc
   render/chart.cc render/chart_png.cc render/chart_text.cc render/scale.cc render/text_screen.cc
   render/text_formatter.cc render/trace_fragments.cc render/trace_table.cc
-  render/interest.cc render/pager.cc render/run_state.cc render/table_layout.cc)
+  render/interest.cc render/live_printer.cc render/pager.cc render/run_state.cc render/table_layout.cc)
 target_link_libraries(shaderlog_render PUBLIC shaderlog_client shaderlog_expression shaderlog_filter
                                        PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})

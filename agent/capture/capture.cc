@@ -30,7 +30,7 @@ RunIdentity Identify(const Capture::Setup& setup) {
 
 Capture::Capture(Setup setup)
     : sizes_(BufferSizes::WithinLimits(setup.options.buffer_bytes)),
-      capture_filter_(setup.options.filter, setup.options.probes),
+      capture_filter_(setup.options.filter, setup.options.probes, [this] { return shaders_.Snapshot(); }),
       changes_(capture_filter_, setup.awaits_change_handler),
       shared_(sizes_.log_bytes(), sizes_.outbox_bytes),
       link_(setup.options, Identify(setup), shared_,

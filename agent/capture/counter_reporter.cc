@@ -13,6 +13,7 @@ void CounterReporter::SetProgress(SubmitProgress progress) {
   counters_.submits = progress.submits;
   counters_.frames = progress.frames;
   counters_.unfinished_submits = std::move(progress.unfinished_submits);
+  counters_.drained_submits = progress.drained_submits;
   SendIfChanged();
 }
 

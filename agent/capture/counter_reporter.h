@@ -16,6 +16,7 @@ struct SubmitProgress {
   uint64_t submits = 0;
   uint64_t frames = 0;
   std::vector<uint64_t> unfinished_submits;
+  uint64_t drained_submits = 0;
 };
 
 // Keeps a run's RunCounters, and sends them to the daemon when they change. Thread-safe.

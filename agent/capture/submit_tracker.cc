@@ -307,6 +307,13 @@ void SubmitTracker::CountLoss(Log& log) {
 
 void SubmitTracker::ReportProgress() {
   const MutexLock lock(mutex_);
+  progress_.drained_submits = OldestInFlightLocked();
+  for (size_t index = 0; index < logs_.size(); ++index) {
+    // A log's loss is counted only once it has settled.
+    if (const Log& log = logs_[index];
+        !grace_ && IsHeld(index) && log.memory.lost_records() != log.lost_records)
+      progress_.drained_submits = std::min(progress_.drained_submits, log.first_submit);
+  }
   ReportProgressLocked();
 }
 

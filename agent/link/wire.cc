@@ -162,6 +162,7 @@ void WriteCounters(Writer& out, const RunCounters& counters) {
   out.add_uint64(fields::Tally::kLostTextBytes, counters.lost_text_bytes);
   out.add_uint64(fields::Tally::kOverflowedFrom, counters.overflowed_submits.first);
   out.add_uint64(fields::Tally::kOverflowedUntil, counters.overflowed_submits.last + 1);
+  out.add_uint64(fields::Tally::kDrainedSubmits, counters.drained_submits);
   for (const auto& repeats : counters.repeats) {
     Nest(out, fields::Tally::kRepeats, [&](Writer& nested) {
       nested.add_uint32(fields::Repeats::kSite, static_cast<uint32_t>(repeats.first));

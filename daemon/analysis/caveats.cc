@@ -34,6 +34,23 @@ bool IsSettled(RunScan& scan) {
          });
 }
 
+// Whether the scan keeps to frames of a running program that have ended, and whose records have all arrived.
+bool HasWholeFrames(RunScan& scan) {
+  const RunCounters& counters = scan.run().counters;
+  const std::vector<Interval>& frames = scan.filter().frames;
+  if (frames.empty() || std::ranges::max(frames, {}, &Interval::last).last >= counters.frames) return false;
+  // A relay may send the counters ahead of the records, and they don't cover a debug buffer's.
+  const auto is_of_buffer = [&](SiteId id) {
+    const Site& site = scan.definitions().site(id);
+    return site.kind() == SiteKind::kMessage && site.key == Site::kNoKey;
+  };
+  if (scan.stored().relayed || counters.drained_submits == 0 ||
+      std::ranges::any_of(SelectedSites(scan), is_of_buffer))
+    return false;
+  return !AnyCommandInRange(scan,
+                            [&](const Origin& origin) { return *origin.submit >= counters.drained_submits; });
+}
+
 // Returns the run without the loss that is known to lie outside the scan's range. It also leaves out the
 // eviction that ReportEviction covers.
 Run WithLossInRange(RunScan& scan) {
@@ -141,7 +158,10 @@ void ReportLoss(RunScan& scan, Report& report) {
   }
   scan.ReportEviction();
   // Even the records of work that has finished may still be on their way.
-  if (scan.stored().running()) return add_caveat("it is still running");
+  if (scan.stored().running()) {
+    if (!HasWholeFrames(scan)) add_caveat("it is still running");
+    return;
+  }
   if (IsSettled(scan)) return;
   add_caveat(
       "it was cut short; --dispatch can keep to the work that finished, which 'shaderlog dispatches' shows");

@@ -12,6 +12,7 @@ namespace {
 constexpr size_t kContextRecords = 3;
 
 using Starts = std::array<CountingStart, 2>;
+using Printfs = std::array<std::vector<uint32_t>, 2>;
 using Steps = std::array<std::span<TraceStep>, 2>;
 
 // Whether a key can stand for several invocations of one command, whose order is the driver's to choose.
@@ -25,8 +26,7 @@ Difference DifferenceAt(const Steps& steps, size_t index) {
 // Walks two runs side by side, an invocation at a time. It reports the first divergence, and counts them all.
 class Differ {
  public:
-  Differ(RunScan& a, RunScan& b, std::array<std::vector<uint32_t>, 2> printfs, const Starts& starts,
-         Tolerance tolerance, Report& report)
+  Differ(RunScan& a, RunScan& b, Printfs printfs, const Starts& starts, Tolerance tolerance, Report& report)
       : a_(a, std::move(printfs[0]), starts[0]),
         b_(b, std::move(printfs[1]), starts[1]),
         tolerance_(tolerance),
@@ -117,8 +117,9 @@ void ReportUnlikeFilters(RunScan& a, RunScan& b, Report& report) {
                                 describe(a, captures[0]), describe(b, captures[1]))});
 }
 
-void CompareScans(RunScan& a, RunScan& b, const Starts& starts, Tolerance tolerance, Report& report) {
-  Differ differ(a, b, PairSites(a.definitions(), b.definitions()), starts, tolerance, report);
+void CompareScans(RunScan& a, RunScan& b, const Printfs& printfs, const Starts& starts, Tolerance tolerance,
+                  Report& report) {
+  Differ differ(a, b, printfs, starts, tolerance, report);
   const Comparison totals = differ.Run();
   if (differ.differs_without_dispatch() && a.stored().commands != 0) {
     report.Add(
@@ -134,7 +135,7 @@ void CompareScans(RunScan& a, RunScan& b, const Starts& starts, Tolerance tolera
 // Returns the numbers, from PairSites, of the printfs that --site names. A recompile moves lines and ids, so
 // a pattern may match different printfs in the two runs. If it matches any in the first run, then its matches
 // in the second count only if they are new printfs.
-std::set<uint32_t> NamedPrintfs(RunScan& a, RunScan& b, const std::array<std::vector<uint32_t>, 2>& printfs) {
+std::set<uint32_t> NamedPrintfs(RunScan& a, RunScan& b, const Printfs& printfs) {
   const std::set<uint32_t> in_a(printfs[0].begin(), printfs[0].end());
   std::set<uint32_t> named;
   for (const SitePattern& pattern : a.filter().sites) {
@@ -142,12 +143,12 @@ std::set<uint32_t> NamedPrintfs(RunScan& a, RunScan& b, const std::array<std::ve
     filter.sites = {pattern};
     bool names_any_in_a = false;
     for (size_t i = 0; i < printfs[0].size(); ++i) {
-      if (!MatchesSite(filter, *a.definitions().sites()[i])) continue;
+      if (printfs[0][i] == kNotCompared || !MatchesSite(filter, *a.definitions().sites()[i])) continue;
       named.insert(printfs[0][i]);
       names_any_in_a = true;
     }
     for (size_t i = 0; i < printfs[1].size(); ++i) {
-      if (names_any_in_a && in_a.contains(printfs[1][i])) continue;
+      if (printfs[1][i] == kNotCompared || (names_any_in_a && in_a.contains(printfs[1][i]))) continue;
       if (MatchesSite(filter, *b.definitions().sites()[i])) named.insert(printfs[1][i]);
     }
   }
@@ -174,11 +175,18 @@ RunScan Rescan(const RunScan& scan, const Criteria& criteria) {
   return {scan.context(), criteria, std::make_shared<StoredRun>(scan.stored())};
 }
 
-void CompareFrom(RunScan& a, RunScan& b, const Starts& starts, Tolerance tolerance, Report& report) {
-  if (a.filter().sites.empty()) return CompareScans(a, b, starts, tolerance, report);
-  const auto printfs = PairSites(a.definitions(), b.definitions());
+bool NamesAnySite(RunScan& scan) {
+  return std::ranges::any_of(scan.definitions().sites(), [&](const Site* site) {
+    return std::ranges::any_of(scan.filter().sites,
+                               [&](const SitePattern& pattern) { return NamesSite(pattern, *site); });
+  });
+}
+
+void CompareFrom(RunScan& a, RunScan& b, const Printfs& printfs, const Starts& starts, Tolerance tolerance,
+                 Report& report) {
+  if (a.filter().sites.empty()) return CompareScans(a, b, printfs, starts, tolerance, report);
   const std::set<uint32_t> named = NamedPrintfs(a, b, printfs);
-  if (named.empty()) {
+  if (!NamesAnySite(a) && !NamesAnySite(b)) {
     Fail<UsageError>("--site: neither run has such a site; 'shaderlog sites' lists those there are");
   }
   // These criteria name sites by id. So a capture's --site is judged by what it hid, even if the request has
@@ -187,7 +195,7 @@ void CompareFrom(RunScan& a, RunScan& b, const Starts& starts, Tolerance toleran
   const Criteria criteria_of_b = WithSites(b.criteria(), printfs[1], named);
   RunScan named_in_a = Rescan(a, criteria_of_a);
   RunScan named_in_b = Rescan(b, criteria_of_b);
-  CompareScans(named_in_a, named_in_b, starts, tolerance, report);
+  CompareScans(named_in_a, named_in_b, printfs, starts, tolerance, report);
 }
 
 // Summarizes the whole of one frame of the scan's run, whatever the scan's filter.
@@ -207,6 +215,24 @@ FrameSummary FindFrame(const RunScan& scan, const std::string& name) {
   return found.value_or(FrameSummary{.frame = wanted.first});
 }
 
+// Returns the shaders that have records in one frame of the scan's run, whatever the scan's filter.
+std::set<ShaderId> ShadersOfFrame(const RunScan& scan, uint64_t frame) {
+  const Criteria criteria(std::array{FilterTerm{"frame", std::to_string(frame)}}, {}, DefaultRuns::kAll);
+  RunScan whole = Rescan(scan, criteria);
+  std::set<ShaderId> shaders;
+  for (const BlockRef& block : whole.FindRecords()) {
+    const Selection selection = whole.Select(block, Detail::kIds);
+    if (selection.rows.empty()) continue;
+    const Batch& batch = selection.records->batch;
+    std::vector<bool> has_rows(batch.tables.size());
+    for (const Row row : selection.rows) has_rows[batch.table_of_row[row]] = true;
+    for (size_t table = 0; table < has_rows.size(); ++table) {
+      if (has_rows[table]) shaders.insert(whole.definitions().site(batch.tables[table].site).shader);
+    }
+  }
+  return shaders;
+}
+
 Criteria WithFrame(const Criteria& criteria, uint64_t frame) {
   std::vector<FilterTerm> terms{{"frame", std::to_string(frame)}};
   for (const FilterTerm& term : criteria.terms()) {
@@ -223,7 +249,7 @@ Criteria WithFrame(const Criteria& criteria, uint64_t frame) {
 }  // namespace
 
 void Compare(RunScan& a, RunScan& b, Tolerance tolerance, Report& report) {
-  CompareFrom(a, b, {}, tolerance, report);
+  CompareFrom(a, b, PairSites(a.definitions(), b.definitions()), {}, tolerance, report);
 }
 
 void CompareFrames(RunScan& a, RunScan& b, const std::array<std::string, 2>& frames, Tolerance tolerance,
@@ -240,7 +266,9 @@ void CompareFrames(RunScan& a, RunScan& b, const std::array<std::string, 2>& fra
     report.Add(Caveat{fmt::format("run {} didn't capture all of frame {}",
                                   static_cast<uint64_t>(scans[i].run().id), found[i].frame)});
   }
-  CompareFrom(scans[0], scans[1], starts, tolerance, report);
+  const ComparedShaders shaders{ShadersOfFrame(a, found[0].frame), ShadersOfFrame(b, found[1].frame)};
+  CompareFrom(scans[0], scans[1], PairSites(a.definitions(), b.definitions(), shaders), starts, tolerance,
+              report);
 }
 
 }  // namespace shaderlog::daemon

@@ -36,9 +36,13 @@ std::vector<Place> PlacesOf(const Definitions& definitions) {
 // Numbers the places of two runs. Each step pairs some of the places that earlier steps left unpaired.
 class Pairing {
  public:
-  void Add(size_t run, const Definitions& definitions) {
-    places_[run] = PlacesOf(definitions);
-    for (const Place& place : places_[run]) numbers_[run].try_emplace(place, kUnpaired);
+  void Add(size_t run, const Definitions& definitions, const std::optional<ComparedShaders>& shaders) {
+    const std::vector<Place> places = PlacesOf(definitions);
+    for (size_t i = 0; i < places.size(); ++i) {
+      const bool is_compared = !shaders || (*shaders)[run].contains(definitions.sites()[i]->shader);
+      places_[run].push_back(is_compared ? std::optional(places[i]) : std::nullopt);
+      if (is_compared) numbers_[run].try_emplace(places[i], kUnpaired);
+    }
   }
 
   // Where both runs have equally many unpaired places that look alike after `blur`, pairs them in order.
@@ -77,8 +81,12 @@ class Pairing {
 
   std::vector<uint32_t> NumbersOf(size_t run) {
     std::vector<uint32_t> numbers;
-    for (const Place& place : places_[run]) {
-      uint32_t& number = numbers_[run].at(place);
+    for (const std::optional<Place>& place : places_[run]) {
+      if (!place) {
+        numbers.push_back(kNotCompared);
+        continue;
+      }
+      uint32_t& number = numbers_[run].at(*place);
       if (number == kUnpaired) number = NewNumber();
       numbers.push_back(number);
     }
@@ -90,17 +98,18 @@ class Pairing {
 
   uint32_t NewNumber() { return ++last_number_; }
 
-  std::array<std::vector<Place>, 2> places_;
+  std::array<std::vector<std::optional<Place>>, 2> places_;
   std::array<std::map<Place, uint32_t>, 2> numbers_;
   uint32_t last_number_ = kUnpaired;
 };
 
 }  // namespace
 
-std::array<std::vector<uint32_t>, 2> PairSites(const Definitions& a, const Definitions& b) {
+std::array<std::vector<uint32_t>, 2> PairSites(const Definitions& a, const Definitions& b,
+                                               const std::optional<ComparedShaders>& shaders) {
   Pairing pairing;
-  pairing.Add(0, a);
-  pairing.Add(1, b);
+  pairing.Add(0, a, shaders);
+  pairing.Add(1, b, shaders);
   // An edit moves lines, perhaps one printf onto another's, so order within the file comes before the line.
   pairing.PairAlike([](const Place& place) { return Place{place.format, place.file}; });
   pairing.MergeUnpairedTurns();

@@ -68,6 +68,13 @@ Criteria::Criteria(std::span<const FilterTerm> terms, const RunTable& runs, Defa
   }
 }
 
+Criteria Criteria::FromLevel(Level level) const {
+  Criteria narrowed = *this;
+  narrowed.filter_.level = std::max(filter_.level.value_or(level), level);
+  narrowed.takes_whole_runs_ = false;
+  return narrowed;
+}
+
 std::span<const Interval> Criteria::run_ids() const {
   static constexpr Interval kAll;
   return filter_.runs.empty() ? std::span(&kAll, 1) : std::span(filter_.runs);

@@ -31,6 +31,9 @@ class Criteria {
   // fault, or an Error if the filter names a run that isn't there.
   Criteria(std::span<const FilterTerm> terms, const RunTable& runs, DefaultRuns default_runs);
 
+  // Returns a copy that also rules out the levels below this one.
+  Criteria FromLevel(Level level) const;
+
   std::span<const FilterTerm> terms() const { return terms_; }
   const Filter& filter() const { return filter_; }
   // Whether the filter tests nothing but the run.

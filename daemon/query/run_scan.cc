@@ -56,7 +56,11 @@ std::vector<BlockRef> RunScan::FindRecords(const KeyRange& last_keys, uint64_t l
 std::vector<BlockRef> RunScan::SearchRecords(BlockSearch search) {
   if (stored().kept() == 0 || stored().last_evicted() >= positions_.last) return {};
   search.positions = positions_;
-  std::ranges::move(RecordConstraints(filter_, definitions()), std::back_inserter(search.constraints));
+  std::ranges::move(RecordConstraints(filter_), std::back_inserter(search.constraints));
+  // Finding the sites takes a walk over them all, which isn't worth it for the few new records of a tail.
+  const size_t sites = definitions().sites().size();
+  if (positions_.last - positions_.first >= sites)
+    std::ranges::move(SiteConstraints(filter_, definitions()), std::back_inserter(search.constraints));
   return reader_.FindBlocks(std::move(search));
 }
 

@@ -24,6 +24,8 @@ class RunScan {
   const std::shared_ptr<const Definitions>& shared_definitions() { return reader_.definitions(); }
   // The criteria's filter, with "--dispatch last" and "--frame last" worked out for this run.
   const Filter& filter() const { return filter_; }
+  // Replaces that filter's --site.
+  void SetSites(std::vector<SitePattern> sites) { filter_.sites = std::move(sites); }
 
   // These return the blocks that may hold matches, in order of position.
   std::vector<BlockRef> FindRecords();

@@ -1,10 +1,13 @@
 #include "daemon/query/tail.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <utility>
 
 #include "daemon/query/announcer.h"
 #include "daemon/query/packer.h"
+#include "daemon/query/shader_watch.h"
 #include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
@@ -64,6 +67,7 @@ class Tail {
         launch_(request.launch),
         subscription_(context.store().runs()),
         announcer_(context, launch_.empty() ? start.marks.run : 0),
+        shaders_(context, criteria, start, request.announces_shaders),
         sent_(request.after ? CheckCursor(*request.after, start.marks)
                             : PositionBeforeLast(context, criteria, launch_, start, request.last)) {
     // A launch's runs are all announced, and conditions are checked against all that have logged.
@@ -76,8 +80,9 @@ class Tail {
     while (true) {
       const bool is_last_round = finishing_;
       CheckConditions();
+      shaders_.SendNews();
       CatchUp();
-      if (skipping_) Skip();
+      if (skip_) Skip();
       announcer_.AfterRecords(runs_, marks_.run);
       if (reported != sent_) context_.Send(Position{sent_});
       reported = sent_;
@@ -85,6 +90,7 @@ class Tail {
 
       context_.ForgetNotices();
       settled_change_ = change_;
+      shaders_.ForgetEnded(runs_, marks_.run);
       runs_.clear();
       if (!finishing_) Listen(Clock::time_point::max());
       subscription_.doorbell().Clear();
@@ -99,6 +105,7 @@ class Tail {
     change_ = snapshot.change;
     runs_ = std::move(snapshot.runs);
     std::erase_if(runs_, [&](const RunPointer& stored) { return !IsWanted(criteria_, launch_, *stored); });
+    shaders_.Update(runs_);
   }
 
   // Checks the conditions once, as soon as there are records to go by. It only warns, since a site that is
@@ -114,7 +121,7 @@ class Tail {
 
   void Listen(Clock::time_point deadline) {
     const std::optional<TailControl> control = controls_.Receive(deadline, subscription_.doorbell().fd());
-    skipping_ |= control == TailControl::kSkip;
+    if (control && control != TailControl::kFinish) skip_ = control;
     finishing_ |= control == TailControl::kFinish;
   }
 
@@ -124,49 +131,53 @@ class Tail {
     return marks.position;
   }
 
-  std::vector<RunScan> ScansOf(Interval positions) const {
+  std::vector<RunScan> ScansOf(const Criteria& criteria, Interval positions) const {
     std::vector<RunScan> scans;
     for (const RunPointer& stored : runs_) {
       if (stored->last_position >= positions.first)
-        scans.emplace_back(context_, criteria_, stored, positions);
+        shaders_.Steer(scans.emplace_back(context_, criteria, stored, positions));
     }
     return scans;
   }
 
   // Stops early when told to skip.
   void CatchUp() {
-    while (sent_ < marks_.position) {
+    const auto go_on = [this] {
       Listen(Clock::now());
-      if (skipping_) return;
-      SendWindow({sent_ + 1, std::min(marks_.position, sent_ + kWindow)});
-    }
+      return !skip_;
+    };
+    if (sent_ < marks_.position && go_on()) SendUpTo(marks_.position, criteria_, go_on);
   }
 
-  void SendWindow(Interval positions) {
-    std::vector<RunScan> scans = ScansOf(positions);
-    Merge merge(Order::kPosition);
-    for (RunScan& scan : scans) {
-      merge.Add(scan);
-      scan.ReportEviction();
-    }
-    Packer packer(merge);
-    while (std::optional<PackedRecords> packed = packer.Next()) {
-      announcer_.BeforeRecords(*packed->scan);
-      sent_ = packed->records.positions.back();
-      context_.Send(std::move(packed->records));
-      Listen(Clock::now());
-      if (skipping_) return;
-    }
-    sent_ = positions.last;
-  }
-
-  // Passes over all that is committed by now, and sends the number of matches in it.
-  void Skip() {
-    skipping_ = false;
-    Adopt(context_.store().runs().Read(settled_change_));
-    const Interval positions{sent_ + 1, marks_.position};
+  // Sends matches for as long as `go_on` says, which it asks after each batch and window. Returns their
+  // number.
+  uint64_t SendUpTo(uint64_t position, const Criteria& criteria, const std::function<bool()>& go_on) {
     uint64_t count = 0;
-    for (RunScan& scan : ScansOf(positions)) {
+    while (sent_ < position) {
+      const Interval window{sent_ + 1, std::min(position, sent_ + kWindow)};
+      std::vector<RunScan> scans = ScansOf(criteria, window);
+      Merge merge(Order::kPosition);
+      for (RunScan& scan : scans) {
+        merge.Add(scan);
+        scan.ReportEviction();
+      }
+      Packer packer(merge);
+      while (std::optional<PackedRecords> packed = packer.Next()) {
+        announcer_.BeforeRecords(*packed->scan);
+        sent_ = packed->records.positions.back();
+        count += packed->records.batch.size();
+        context_.Send(std::move(packed->records));
+        if (!go_on()) return count;
+      }
+      sent_ = window.last;
+      if (!go_on()) break;
+    }
+    return count;
+  }
+
+  uint64_t CountMatches(Interval positions) const {
+    uint64_t count = 0;
+    for (RunScan& scan : ScansOf(criteria_, positions)) {
       for (const BlockRef& block : scan.FindRecords()) {
         const bool is_all_wanted =
             criteria_.takes_whole_runs() && block.bounds[Field::kPosition].first >= positions.first;
@@ -174,8 +185,27 @@ class Tail {
       }
       scan.ReportEviction();
     }
+    return count;
+  }
+
+  // Passes over all that is committed by now, and sends the number of matches that it has left out.
+  void Skip() {
+    const bool keeps_some = std::exchange(skip_, std::nullopt) == TailControl::kSkipKeeping;
+    Adopt(context_.store().runs().Read(settled_change_));
+    shaders_.SendNews();
+    const Interval backlog{sent_ + 1, marks_.position};
+    uint64_t count = CountMatches(backlog);
+    if (keeps_some && count != 0) {
+      std::vector<RunScan> scans = ScansOf(criteria_, backlog);
+      const Merge::Suffix newest = Merge::FindLast(Order::kPosition, scans, kLinesAfterSkip);
+      const auto always = [] { return true; };
+      uint64_t kept = SendUpTo(newest.count == 0 ? backlog.last : newest.first.back() - 1,
+                               criteria_.FromLevel(Level::kError), always);
+      kept += SendUpTo(backlog.last, criteria_, always);
+      count -= std::min(count, kept);
+    }
     context_.Send(Count{count});
-    sent_ = marks_.position;
+    sent_ = backlog.last;
   }
 
   QueryContext& context_;
@@ -184,6 +214,7 @@ class Tail {
   const std::string launch_;
   const RunTable::Subscription subscription_;
   Announcer announcer_;
+  ShaderWatch shaders_;
 
   // These are from the latest snapshot. `runs_` has the selected runs that changed after `settled_change_`,
   // which is the last change that the viewer knows all about. At first it leaves out the runs that had ended
@@ -195,7 +226,7 @@ class Tail {
 
   uint64_t sent_;  // Every match up to this position has been sent or skipped.
   bool has_checked_conditions_ = false;
-  bool skipping_ = false;
+  std::optional<TailControl> skip_;  // The one that the viewer has asked for.
   bool finishing_ = false;
 };
 

@@ -144,7 +144,7 @@ std::vector<Constraint> OriginConstraints(const Filter& filter) {
   return constraints;
 }
 
-std::vector<Constraint> RecordConstraints(const Filter& filter, const Definitions& definitions) {
+std::vector<Constraint> RecordConstraints(const Filter& filter) {
   std::vector<Constraint> constraints = OriginConstraints(filter);
   Require(constraints, Field::kThread, filter.threads);
   Require(constraints, Field::kInstance, filter.instances);
@@ -152,6 +152,11 @@ std::vector<Constraint> RecordConstraints(const Filter& filter, const Definition
   RequireBoxes(constraints, Field::kWorkgroupX, 3, filter.workgroups);
   RequireBoxes(constraints, Field::kPixelX, 2, filter.pixels);
   if (filter.level) Require(constraints, Field::kLevel, {{static_cast<uint64_t>(*filter.level)}});
+  return constraints;
+}
+
+std::vector<Constraint> SiteConstraints(const Filter& filter, const Definitions& definitions) {
+  std::vector<Constraint> constraints;
   if (filter.TestsSites()) Require(constraints, Field::kSite, PossibleSites(filter, definitions));
   return constraints;
 }

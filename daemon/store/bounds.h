@@ -73,7 +73,9 @@ struct Constraint {
 };
 
 // If a record passes the filter, its block meets all of these constraints.
-std::vector<Constraint> RecordConstraints(const Filter& filter, const Definitions& definitions);
+std::vector<Constraint> RecordConstraints(const Filter& filter);
+// The same for the terms that choose sites.
+std::vector<Constraint> SiteConstraints(const Filter& filter, const Definitions& definitions);
 // If the origin of a command passes the filter, its block meets all of these constraints.
 std::vector<Constraint> OriginConstraints(const Filter& filter);
 

@@ -81,6 +81,8 @@ void Client::Greet() {
   revision_ = reply.welcome().revision();
 }
 
+bool Client::Understands(const Request& request) const { return RevisionFor(request).number <= revision_; }
+
 void Client::CheckUnderstood(const Request& request) const {
   const Revision needed = RevisionFor(request);
   if (needed.number <= revision_) return;

@@ -48,6 +48,7 @@ class Client {
   bool has_had_notices() const { return has_had_notices_; }
   Listener& listener() const { return *listener_; }
 
+  bool Understands(const Request& request) const;
   // Throws if the daemon is too old to understand the request. Send calls it too.
   void CheckUnderstood(const Request& request) const;
   void Send(const Request& request);

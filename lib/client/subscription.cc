@@ -44,7 +44,7 @@ std::optional<Reply> Subscription::Receive(Clock::time_point deadline, int wake)
 void Subscription::Skip() {
   if (!client_ || skipping_) return;
   skipping_ = true;
-  client_->Send(TailControl::kSkip);
+  client_->Send(keeps_errors_ ? TailControl::kSkipKeeping : TailControl::kSkip);
 }
 
 void Subscription::Finish() {
@@ -63,6 +63,7 @@ std::optional<Reply> Subscription::Next() {
 void Subscription::Subscribe() {
   store_ = client_->store();
   skipping_ = false;
+  keeps_errors_ = client_->Understands(TailControl::kSkipKeeping);
   client_->Send(request_);
 }
 

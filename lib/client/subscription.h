@@ -27,6 +27,9 @@ class Subscription {
   // connection breaks first. is_skipping() is true until then.
   void Skip();
   bool is_skipping() const { return skipping_; }
+  // Whether the daemon sends the backlog's errors and last few records ahead of that Count. An old one
+  // doesn't.
+  bool keeps_errors() const { return keeps_errors_; }
 
   // Asks the daemon to end the tail after the records that are committed by now. Read the rest with Next.
   void Finish();
@@ -44,6 +47,7 @@ class Subscription {
   Listener& listener_;
   std::optional<uint64_t> store_;
   bool skipping_ = false;
+  bool keeps_errors_ = false;
 };
 
 }  // namespace shaderlog::client

@@ -1,2 +1,3 @@
-add_library(shaderlog_filter STATIC filter_history.cc finding_caps.cc names.cc selection.cc)
+add_library(shaderlog_filter STATIC filter_history.cc finding_caps.cc names.cc reloads.cc selection.cc
+                                    site_follower.cc)
 target_link_libraries(shaderlog_filter PUBLIC shaderlog_record)

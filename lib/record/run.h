@@ -67,6 +67,8 @@ struct RunCounters {
   Interval overflowed_submits;               // All of `lost_gpu` is within these.
   // The findings past kMaxFindingsOfSite, which are counted in place of being kept. They aren't loss.
   std::map<SiteId, uint64_t> repeats;
+  // What the submits before this one wrote to log memory has all been sent, or counted as lost.
+  uint64_t drained_submits = 0;
 
   bool operator==(const RunCounters&) const = default;
 

@@ -20,10 +20,11 @@ TEST(Messages, EveryRequestDecodesToWhatWasEncoded) {
   const std::vector<Request> requests{
       QueryRequest{terms, Order::kThread, 0, true},
       QueryRequest{},
-      TailRequest{terms, 5, std::nullopt, "launch"},
+      TailRequest{terms, 5, std::nullopt, "launch", true},
       TailRequest{.after = 0},
       TailControl::kSkip,
       TailControl::kFinish,
+      TailControl::kSkipKeeping,
       ListRequest{ListRequest::kRuns, terms},
       ListRequest{ListRequest::kDispatches, terms},
       ListRequest{ListRequest::kDefinitions, terms},

@@ -23,8 +23,10 @@ class BlockTest : public StoreTest {
   }
 
   size_t BlocksFor(RunId id, const Terms& terms, BlockKind kind = BlockKind::kRecords) const {
-    return store->FindBlocks(id, {kind, {}, RecordConstraints(Filter::Parse(terms), SampleDefinitions())})
-        .size();
+    const Filter filter = Filter::Parse(terms);
+    std::vector<Constraint> constraints = RecordConstraints(filter);
+    std::ranges::move(SiteConstraints(filter, SampleDefinitions()), std::back_inserter(constraints));
+    return store->FindBlocks(id, {kind, {}, constraints}).size();
   }
 
   std::vector<Record> Merged(RunId id, Order order, size_t budget) {

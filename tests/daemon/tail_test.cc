@@ -99,6 +99,26 @@ TEST_F(TailTest, GoesOnWithNewRecordsAfterSkipping) {
   EXPECT_THAT(answer.records, ElementsAre(testing::Field(&Record::position, 15'011)));
 }
 
+TEST_F(TailTest, ASkipCanKeepTheErrorsAndTheNewestMatches) {
+  const LocalViewer::Step skip = [&](const Answer&) {
+    LocalAgent agent = Agent();
+    for (uint32_t dispatch = 0; dispatch < 2; ++dispatch) {
+      const SectionHeader header{SampleCommand(dispatch).origin, Stage::kCompute};
+      agent.Send(ToBatch(std::vector<Record>{{header, 9, kErrorSite, {1}}, {header, 10, kErrorSite, {2}}}));
+      agent.Dispatch(dispatch, 1000);
+    }
+    agent.Finish();
+    return TailControl::kSkipKeeping;
+  };
+  const Answer answer = Viewer().Follow({{{"thread", "10.."}}}, {skip});
+  EXPECT_THAT(answer.counts, ElementsAre(2 * 990 - kLinesAfterSkip));
+  std::vector<uint64_t> expected{2, 1004};
+  for (uint64_t position = 2005 - kLinesAfterSkip; position <= 2004; ++position) expected.push_back(position);
+  std::vector<uint64_t> positions;
+  for (const Record& record : answer.records) positions.push_back(record.position);
+  EXPECT_EQ(positions, expected);
+}
+
 using SocketTailTest = DaemonTest;
 
 TEST_F(SocketTailTest, FollowsOnlyItsLaunch) {

@@ -9,7 +9,8 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, SOURCE, VKPLAY, WORKLOADS, vkplay
+from harness import BUILD, SOURCE, VKPLAY, WORKLOADS, vkplay, wait_until
+from live_support import compile_stage
 from test_capture_filters import Program
 
 README = SOURCE / "README.md"
@@ -124,6 +125,43 @@ def test_a_session_goes_as_shown(checkout, page):
             checkout.rebuild_example(fix)
         else:
             assert_as_shown(checkout.shell(command, status=1 if shown.startswith("first difference") else 0), shown)
+
+
+def test_the_live_loop_goes_as_shown(box, checkout, display):
+    page = SOURCE / "docs/live.md"
+    shader, fix = blocks(page, "glsl")
+
+    def save(text):
+        (checkout.folder / "glow.frag").write_text(text)
+        checkout.shell("glslangValidator -V -g glow.frag && mv frag.spv glow.spv")
+
+    def start(command):
+        with (box.folder / "shown").open("w") as output:
+            box.start(shlex.split(command), env=checkout.env, cwd=checkout.folder, stdout=output, stderr=output)
+
+    def shown_so_far():
+        return (box.folder / "shown").read_text().replace("-nan", "nan")  # The sign is the processor's choice.
+
+    save(shader)
+    corners = compile_stage(box, "cover.vert", "void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, "
+                                               "gl_VertexIndex == 2 ? 3 : -1, 0, 1); }")
+    program = vkplay(f"{corners} glow.spv --draw=104,104 --present --churn --reload --fps=30 --frames=99999")
+    (checkout.folder / "app").write_text(f"#!/bin/sh\nexec {shlex.join(map(str, program))}\n")
+    (checkout.folder / "app").chmod(0o755)
+
+    (run, _), *questions, (tail, followed) = steps(page)
+    start(run)
+    wait_until(lambda: any(run["frames"] for run in box.json("runs")), "the program draws")
+    for command, shown in questions:
+        assert_as_shown(checkout.shell(command), shown)
+        frames = box.last_run()["frames"]
+        if " set " in command:
+            wait_until(lambda: box.last_run()["frames"] > frames + 3, "a whole frame has been captured")
+    start(tail)
+    wait_until(lambda: "glow=nan" in shown_so_far(), "the tail has begun")
+    save(re.sub(r"  float glow.*\n", fix, shader))
+    wait_until(lambda: "glow=1.000\n" in shown_so_far(), "the fix shows")
+    assert_as_shown("".join(shown_so_far().partition("glow=1.000\n")[:2]), followed)
 
 
 def test_the_readme_s_set_up_is_what_a_bare_debian_gets(box):

@@ -70,6 +70,7 @@ class RunCommand : public Subcommand {
   Syntax Declare() override {
     std::vector<Flag> flags{
         Switch("-q,--quiet", "Show notices only, not records", quiet_),
+        Switch("--no-skip", "Show every record, even if stderr falls behind", no_skip_),
         {"--fail-on", "LEVEL|loss",
          "Turn exit status 0 into 1 on a record of this level or above, or on loss; with either, also if "
          "anything went uncaptured",
@@ -125,7 +126,7 @@ class RunCommand : public Subcommand {
                    "it is another 'shaderlog run', which keeps its runs to itself");
     CreateReportFile();
     EnableAgent(options_, report_file_ ? report_file_->path() : "");
-    LiveView view(endpoints.socket(), std::move(client), options_.launch, quiet_, notices_);
+    LiveView view(endpoints.socket(), std::move(client), options_.launch, quiet_, !no_skip_, notices_);
 
     ProgramEnd end;
     try {
@@ -314,6 +315,7 @@ class RunCommand : public Subcommand {
   Checks checks_;
   std::vector<std::string> logpoints_;
   bool quiet_ = false;
+  bool no_skip_ = false;
   std::optional<Level> fail_on_level_;
   bool fail_on_loss_ = false;
   bool allow_uncaptured_ = false;

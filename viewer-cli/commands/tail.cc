@@ -10,7 +10,7 @@
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/cursor.h"
 #include "viewer-cli/render/fields.h"
-#include "viewer-cli/render/record_printer.h"
+#include "viewer-cli/render/live_printer.h"
 #include "viewer-cli/render/run_notices.h"
 #include "viewer-cli/render/terminal_listener.h"
 
@@ -29,6 +29,7 @@ class TailCommand : public Subcommand {
          {"--after-cursor", "CURSOR", "Start instead with all that follows this record",
           [this](const std::string& value) { cursor_ = Cursor::Parse(value); }},
          {"-f,--follow", "", "Does nothing, since tail always follows", [](const std::string&) {}},
+         Switch("--no-skip", "Print every line, even on a terminal that falls behind", no_skip_),
          RecordFormatFlag(format_),
          FieldsFlag(fields_)},
         request_.filter)};
@@ -53,15 +54,12 @@ class TailCommand : public Subcommand {
   // Returns once nobody reads the output.
   void Follow(client::Subscription& subscription, RunColumn run_column) {
     Output out(STDOUT_FILENO);
-    RecordPrinter printer(out, {format_, run_column, out.has_colour(), fields_});
-    out.Flush();
+    LivePrinter printer(subscription, out, {format_, run_column, out.has_colour(), fields_},
+                        {.on_terminal = !no_skip_});
     // poll() reports a pipe that has lost its reader, so "tail | head" needn't wait for another record.
     const int closed = out.kind() == Output::Kind::kPipe ? STDOUT_FILENO : -1;
-    while (const std::optional<Reply> reply = subscription.Receive(Channel::kNever, closed)) {
-      printer.UseStore(subscription.store());
+    while (const std::optional<Reply> reply = printer.Receive(closed)) {
       CheckFields(*reply);
-      printer.Print(*reply);
-      out.Flush();
       if (const auto* run = std::get_if<Run>(&*reply)) PrintNotices(*run);
     }
   }
@@ -79,14 +77,15 @@ class TailCommand : public Subcommand {
   }
 
   void PrintNotices(const Run& run) {
-    notices_.PrintStored(run);
+    notices_.PrintNews(run);
     Clock::time_point& quiet_until = quiet_until_[run.id];
     if (run.state == RunState::kRunning && Clock::now() < quiet_until) return;
-    notices_.PrintCaveats(run);
+    notices_.PrintGaps(run);
     if (!LossNotices(run).empty()) quiet_until = Clock::now() + kLossInterval;
   }
 
-  TailRequest request_{.last = 10};
+  TailRequest request_{.last = 10, .announces_shaders = true};
+  bool no_skip_ = false;
   std::optional<Cursor> cursor_;
   RecordFormat format_ = RecordFormat::kText;
   std::vector<std::string> fields_;

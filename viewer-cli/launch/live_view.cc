@@ -2,17 +2,11 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "viewer-cli/launch/supervisor.h"
 #include "viewer-cli/render/terminal_listener.h"
 
 namespace shaderlog::cli {
 namespace {
-
-constexpr Clock::duration kMaxLag = std::chrono::seconds(1);
-// A write this small returns soon even if the reader is very slow, so the lag is noticed early.
-constexpr size_t kPacedBytes = 16 << 10;
 
 TailRequest RequestFor(const std::string& launch, bool quiet) {
   // The launch is new, so starting from position 0 gives only its records, however late the daemon gets the
@@ -25,11 +19,13 @@ TailRequest RequestFor(const std::string& launch, bool quiet) {
 }  // namespace
 
 LiveView::LiveView(const std::string& socket, std::optional<client::Client> client, const std::string& launch,
-                   bool quiet, RunNotices& notices)
+                   bool quiet, bool may_skip, RunNotices& notices)
     : subscription_(socket, RequestFor(launch, quiet), std::move(client), TerminalListener()),
       notices_(notices),
       out_(STDERR_FILENO),
-      printer_(out_, {.run_column = RunColumn::kFromSecondRun, .colour = out_.has_colour()}) {
+      // Errors may be skipped too, or a flood of them would keep `run` from returning.
+      printer_(subscription_, out_, {.run_column = RunColumn::kFromSecondRun, .colour = out_.has_colour()},
+               {.on_terminal = may_skip, .on_pipe = may_skip, .of_errors = true}) {
   sigset_t all;
   sigfillset(&all);
   const BlockedSignals blocked(all);
@@ -60,57 +56,17 @@ void LiveView::Finish() {
 
 void LiveView::Follow() {
   while (goal_ == Goal::kFollow) {
-    if (const auto reply = subscription_.Receive(Channel::kNever, goal_changed_.fd())) Show(*reply);
+    if (const auto reply = printer_.Receive(goal_changed_.fd())) PrintNotices(*reply);
   }
   if (goal_ == Goal::kFinish) {
     subscription_.Finish();
-    while (const std::optional<Reply> reply = subscription_.Next()) Show(*reply);
+    while (const std::optional<Reply> reply = printer_.Next()) PrintNotices(*reply);
   }
-  PrintSkipped();
+  printer_.EndSkip();
 }
 
-void LiveView::Show(const Reply& reply) {
-  printer_.UseStore(subscription_.store());
-  if (const auto* records = std::get_if<Records>(&reply)) return ShowRecords(*records);
-  printer_.Print(reply);
+void LiveView::PrintNotices(const Reply& reply) {
   if (const auto* run = std::get_if<Run>(&reply)) notices_.PrintStored(*run);
-  if (const auto* count = std::get_if<Count>(&reply)) {
-    skipped_ += count->records;
-    PrintSkipped();
-  }
-}
-
-void LiveView::ShowRecords(const Records& records) {
-  if (subscription_.is_skipping()) {  // These were already on their way.
-    skipped_ += records.batch.size();
-    return;
-  }
-  const Row shown = printer_.PrintWhile(records, [this] {
-    if (out_.text().size() >= kPacedBytes) Flush();
-    return lag_ <= kMaxLag;
-  });
-  Flush();
-  if (shown == records.batch.size() && lag_ <= kMaxLag) return;
-  skipped_ += records.batch.size() - shown;
-  subscription_.Skip();
-  lag_ = kMaxLag / 2;
-}
-
-void LiveView::Flush() {
-  const Clock::time_point start = Clock::now();
-  out_.Flush();
-  if (out_.kind() == Output::Kind::kFile) return;  // A file gets every line, however slow the disk.
-  const Clock::time_point end = Clock::now();
-  lag_ = std::max(lag_ - (start - last_flush_), Clock::duration{}) + (end - start);
-  last_flush_ = end;
-}
-
-void LiveView::PrintSkipped() {
-  if (skipped_ == 0) return;
-  has_skipped_ = true;
-  PrintNotice(fmt::format("skipped {} that stderr was too slow for; 'shaderlog query' has every record",
-                          Counted(skipped_, "line")));
-  skipped_ = 0;
 }
 
 }  // namespace shaderlog::cli

@@ -8,7 +8,7 @@
 #include "lib/base/assert.h"
 #include "lib/base/file.h"
 #include "lib/client/subscription.h"
-#include "viewer-cli/render/record_printer.h"
+#include "viewer-cli/render/live_printer.h"
 #include "viewer-cli/render/run_notices.h"
 
 namespace shaderlog::cli {
@@ -23,7 +23,7 @@ class LiveView {
  public:
   // The caller must not use `notices` until Finish returns or the view is destroyed.
   LiveView(const std::string& socket, std::optional<client::Client> client, const std::string& launch,
-           bool quiet, RunNotices& notices);
+           bool quiet, bool may_skip, RunNotices& notices);
   // Stops without waiting for the daemon.
   ~LiveView();
 
@@ -32,26 +32,17 @@ class LiveView {
   // Whether it skipped any record. Call it only after Finish.
   bool has_skipped() const {
     SHADERLOG_ASSERT(!thread_.joinable());
-    return has_skipped_;
+    return printer_.has_skipped();
   }
 
  private:
   void Follow();
-  void Show(const Reply& reply);
-  void ShowRecords(const Records& records);
-  void Flush();
-  void PrintSkipped();
+  void PrintNotices(const Reply& reply);
 
   client::Subscription subscription_;
   RunNotices& notices_;
   Output out_;
-  RecordPrinter printer_;
-
-  // How far the time spent waiting for stderr has recently exceeded the time spent on all else.
-  Clock::duration lag_{};
-  Clock::time_point last_flush_ = Clock::now();
-  uint64_t skipped_ = 0;  // Not yet reported.
-  bool has_skipped_ = false;
+  LivePrinter printer_;
 
   enum class Goal : uint8_t { kFollow, kFinish, kStop };
   std::atomic<Goal> goal_ = Goal::kFollow;

@@ -21,6 +21,8 @@ class RecordPrinter {
   // Frees the definitions of the runs so far. No more of their records may follow.
   void ForgetRuns() { definitions_.clear(); }
 
+  const Definitions& DefinitionsOf(RunId run) { return definitions_[run]; }
+
   // Prints Records, takes note of a Run or RunDefinitions, and ignores the rest.
   void Print(const Reply& reply);
   // Prints rows, and calls `go_on` after each until it returns false. Returns how many rows it printed.

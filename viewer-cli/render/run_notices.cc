@@ -49,12 +49,29 @@ void RunNotices::PrintStored(const Run& run) {
   PrintLatestFilter(run);
 }
 
+void RunNotices::PrintNews(const Run& run) {
+  const bool is_changing = run.state == RunState::kRunning && !run.filter_changes.empty();
+  if (!is_changing && !last_changes_.contains(run.identity.uuid)) {
+    if (const std::string captured = DescribeCapture(run); !captured.empty())
+      PrintOnce(run, "captured " + captured);
+    if (!run.filter_changes.empty()) last_changes_[run.identity.uuid] = run.filter_changes.back();
+  }
+  PrintStored(run);
+}
+
 void RunNotices::PrintLatestFilter(const Run& run) {
-  if (run.filter_changes.empty()) return;
-  const FilterChange& change = run.filter_changes.back();
-  // Changes are told apart by their request. If the program submits nothing, two changes can have the same
-  // text.
-  if (!printed_.insert(fmt::format("{} request {}", run.identity.uuid, change.request)).second) return;
+  const auto [entry, is_first] = last_changes_.try_emplace(run.identity.uuid);
+  std::optional<FilterChange>& last = entry->second;
+  const std::vector<FilterChange>& changes = run.filter_changes;
+  if (changes.empty()) return;
+  // If the program submits nothing, two changes can have the same text, but not the same request.
+  const auto printed = std::ranges::find(changes, last);
+  auto next = printed != changes.end() ? printed + 1 : is_first || last ? changes.end() - 1 : changes.begin();
+  for (; next != changes.end(); ++next) PrintChange(run, *next);
+  last = changes.back();
+}
+
+void RunNotices::PrintChange(const Run& run, const FilterChange& change) {
   PrintNotice(fmt::format("run {}: {}", static_cast<uint64_t>(run.id), DescribeChange(change)));
   if (!change.probes) return;
   for (const std::string& remark : change.probes->remarks) PrintOnce(run, remark);

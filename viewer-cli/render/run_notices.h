@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -13,7 +15,9 @@ class RunNotices {
  public:
   // Prints the notices that the agent and the daemon stored with the run, and then its latest filter.
   void PrintStored(const Run& run);
-  // Prints what the run captures now, if `shaderlog set` has ever changed that.
+  // The same for a tail, which may join a run late. It first says what the run has captured until then.
+  void PrintNews(const Run& run);
+  // Prints the changes of filter since the last call for this run. The first call prints only the latest.
   void PrintLatestFilter(const Run& run);
   // Prints why records are missing: loss, eviction, capped findings or an abrupt end.
   void PrintGaps(const Run& run, const Interest& interest = {});
@@ -22,9 +26,11 @@ class RunNotices {
   void PrintCaveats(const Run& run, Interest interest = {});
 
  private:
+  void PrintChange(const Run& run, const FilterChange& change);
   void PrintOnce(const Run& run, const std::string& text);
 
   std::set<std::string> printed_;
+  std::map<std::string, std::optional<FilterChange>> last_changes_;  // By the run's uuid.
 };
 
 }  // namespace shaderlog::cli

@@ -90,6 +90,7 @@ TrackedSubmit Submission::Begin() {
   Queues& queues = device_.part<Queues>();
   const MutexLock lock(queues.submit_mutex);
   const std::vector<uint64_t> overlapped = FindOverlaps();
+  if (logs_) device_.capture().capture_filter().FollowSites(device_.capture().link());
   TrackedSubmit tracked = device_.capture().submit_tracker().Begin(std::move(commands_), logs_, overlapped);
   if (!device_.driver().traits.presents) device_.capture().submit_tracker().EndFrame();
   if (logs_) FillSlots(tracked, queues.gpu_filters.For(tracked, device_.capture()));

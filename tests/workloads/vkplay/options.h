@@ -95,6 +95,7 @@ struct Options {
   bool dynamic_rendering = false;
   bool suspend = false;
   bool churn = false;
+  bool reload = false;
 
   // Submitting.
   uint32_t frames = 1;

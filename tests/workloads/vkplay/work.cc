@@ -11,7 +11,9 @@ Work::Work(const Device& device, const BufferPair& buffers, VkDeviceAddress addr
       descriptors_(plan_.descriptors_in_memory() ? MakeMemoryDescriptors(device, layout_, buffers)
                                                  : MakeSetDescriptors(device, layout_, buffers)),
       pass_(device),
-      launcher_(device, layout_, pass_, plan_.shaders, plan_.commands) {
+      reloaded_(plan_.reload ? LoadShaders(plan_.files, plan_.entries, plan_.draws())
+                             : std::vector<Shader>()),
+      launcher_(device, layout_, pass_, plan_.reload ? reloaded_ : plan_.shaders, plan_.commands) {
   if (!plan_.then.empty()) then_.emplace(device, layout_, pass_, plan_.then_shaders, 1);
   for (uint32_t i = 0; i < plan_.spares; ++i)
     spares_.push_back(MakeProgram(device, layout_, pass_, plan_.shaders));

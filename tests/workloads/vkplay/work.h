@@ -41,6 +41,7 @@ class Work {
   Layout layout_;
   std::unique_ptr<Descriptors> descriptors_;
   Pass pass_;
+  std::vector<Shader> reloaded_;
   Launcher launcher_;
   std::optional<Launcher> then_;
   std::deque<Program> spares_;

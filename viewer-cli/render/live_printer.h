@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "lib/client/subscription.h"
+#include "viewer-cli/render/record_printer.h"
+
+namespace shaderlog::cli {
+
+// Prints a subscription's records as they come. If it falls behind, it skips to the newest and says how many
+// it left out. Errors are printed all the same.
+//
+// The backlog is in three places. The daemon counts the part that it has yet to send. This class drops and
+// counts the part that is on its way, and the rest of the batch in hand.
+//
+// The subscription and the output must outlive it. Not thread-safe.
+class LivePrinter {
+ public:
+  struct Skipping {
+    bool on_terminal = false;
+    bool on_pipe = false;    // Or a socket. Only a slow reader counts there, and not a flood by itself.
+    bool of_errors = false;  // If they alone are too many to keep up with.
+  };
+
+  LivePrinter(client::Subscription& subscription, Output& out, const RecordStyle& style, Skipping skipping);
+
+  // Waits for a reply, prints it if it has records, and returns it. Returns nothing once the descriptor
+  // `wake` is readable.
+  std::optional<Reply> Receive(int wake);
+  // The same after Subscription::Finish. Returns nothing at the end.
+  std::optional<Reply> Next();
+  // Prints what it holds back while it skips. Call it last.
+  void EndSkip();
+
+  bool has_skipped() const { return has_skipped_; }
+
+ private:
+  void Print(const Reply& reply);
+  void PrintRecords(const Records& records);
+  void Drop(const Records& records, Row first);
+  // Writes the text if there is enough, and returns whether the output is still in time.
+  bool Pace(size_t enough_bytes);
+
+  client::Subscription& subscription_;
+  Output& out_;
+  RecordPrinter printer_;
+  const bool may_skip_;
+  const bool may_skip_errors_;
+
+  // On a terminal, the time spent on records since there was nothing left to print. On a pipe, how far the
+  // time spent waiting for it has recently exceeded the time spent on all else.
+  Clock::duration lag_{};
+  Clock::time_point paced_ = Clock::now();
+  bool has_caught_up_ = false;  // The last reply said that the daemon had sent all that it had.
+
+  bool is_skipping_ = false;
+  uint64_t skipped_ = 0;
+  std::deque<std::string> newest_;  // The last lines that were dropped, which are printed when the skip ends.
+  bool skip_had_errors_ = false;
+  bool has_skipped_ = false;
+};
+
+}  // namespace shaderlog::cli
