@@ -16,7 +16,9 @@ void PairVersions(const Definitions& definitions, const Versions& versions,
     for (size_t i = 0; i < sites[0].size(); ++i) pairs.emplace_back(sites[0][i], sites[1][i]);
     return true;
   };
-  const auto format_of = [&](SiteId site) { return definitions.site(site).format.text(); };
+  const auto format_of = [&](SiteId site) -> std::string_view {
+    return definitions.site(site).format.text();
+  };
   std::map<std::string_view, Versions> by_format;
   for (const size_t version : {0, 1}) {
     for (const SiteId site : versions[version]) by_format[format_of(site)][version].push_back(site);

@@ -70,7 +70,7 @@ TEST(Messages, UnknownOrdersAndControlsAreRefused) {
   pb::Request message;
   message.mutable_query()->set_order(static_cast<pb::Query::Order>(Order::kPosition));
   EXPECT_THROW(DecodeRequest(message), UsageError);
-  message.set_tail_control(static_cast<pb::TailControl>(2));
+  message.set_tail_control(static_cast<pb::TailControl>(pb::TailControl_ARRAYSIZE));
   EXPECT_THAT([&] { DecodeRequest(message); }, FailsWith("only SKIP or FINISH"));
 }
 
