@@ -105,7 +105,7 @@ ShaderRegistry::Draft ShaderRegistry::Read(const ShaderSource& source) {
 
 ShaderFacts ShaderRegistry::Add(Draft draft) {
   draft.facts.id = draft.shader.id = static_cast<ShaderId>(definitions_.shaders().size() + 1);
-  if (!draft.main_file.empty()) main_files_[draft.shader.id] = std::move(draft.main_file);
+  source_names_[draft.shader.id] = std::move(draft.names);
   try {
     AssignSiteKeys(draft);
   } catch (const Error& error) {
@@ -155,7 +155,7 @@ void ShaderRegistry::Inspect(const ShaderSource& source, Draft& draft) {
   draft.facts.outputs = OutputsIfAny(module, entry);
   draft.shader.sites = CountPrintfs(module, entry);
   draft.facts.reads_push_tail = ReadsPushTail(module, entry, source.target);
-  draft.main_file = MainFileOf(module).substr(0, kMaxTextBytes);
+  draft.names = SourceNamesOf(module, entry);
   if (draft.shader.sites == 0) return;
   if (!source.obstacle.empty()) Fail("{}", source.obstacle);
   PlanSites(source, module, entry, draft);
@@ -174,10 +174,9 @@ Probes ShaderRegistry::ProbesFor(ShaderId id, const Probes& probes, Filter filte
   Probes chosen = probes;
   chosen.checks.Remove(Check::kHazards);
   const MutexLock lock(mutex_);
-  const auto found = main_files_.find(id);
-  const std::string_view file = found == main_files_.end() ? std::string_view() : found->second;
+  const spirv::SourceNames& names = source_names_.at(id);
   std::erase_if(chosen.logpoints, [&](const std::string& text) {
-    return !spirv::MatchesByName(Logpoint::Parse(text), shader, file, pipeline.value_or(""));
+    return !spirv::MatchesByName(Logpoint::Parse(text), shader, names, pipeline.value_or(""));
   });
   return chosen;
 }
@@ -343,9 +342,7 @@ std::vector<std::string> ShaderRegistry::DescribeMisses(std::span<const std::str
   std::vector<std::string> misses;
   if (logpoints.empty()) return misses;
   const MutexLock lock(mutex_);
-  for (const auto& shader : definitions_.shaders()) {
-    if (shader->has_module()) search_.AddShader(*shader);
-  }
+  for (const auto& [id, names] : source_names_) search_.AddShader(definitions_.shader(id), names);
   for (const std::string& text : logpoints) {
     if (!matched_logpoints_.contains(text)) misses.push_back(search_.DescribeMiss(Logpoint::Parse(text)));
   }

@@ -101,7 +101,7 @@ class ShaderRegistry {
     std::vector<Site> sites;
     uint32_t first_key = 0;
     std::vector<uint64_t> contents;  // For each key, a hash of its sites.
-    std::string main_file;
+    spirv::SourceNames names;
   };
 
   Draft Read(const ShaderSource& source) EXCLUDES(mutex_);
@@ -130,7 +130,7 @@ class ShaderRegistry {
   // The keys of each shader's sites, by their contents, which several may share.
   std::map<std::pair<ShaderId, uint64_t>, std::vector<uint32_t>> keys_by_contents_ GUARDED_BY(mutex_);
   std::unordered_set<uint32_t> site_keys_ GUARDED_BY(mutex_);
-  std::map<ShaderId, std::string> main_files_ GUARDED_BY(mutex_);
+  std::map<ShaderId, spirv::SourceNames> source_names_ GUARDED_BY(mutex_);
   std::set<std::string> matched_logpoints_ GUARDED_BY(mutex_);
   spirv::LogpointSearch search_ GUARDED_BY(mutex_);
 };

@@ -131,7 +131,8 @@ std::string Module::Compiler() const {
                                                                                        {28, "naga"},
                                                                                        {40, "Slang"},
                                                                                        {41, "Zig"}});
-  const uint32_t generator = words_[2] >> 16;
+  constexpr uint32_t kNaga = 28;  // It puts its id where the version belongs.
+  const uint32_t generator = words_[2] == kNaga ? kNaga : words_[2] >> 16;
   const auto* known = std::ranges::find_if(kNames, [&](const auto& name) { return name.first == generator; });
   return known != kNames.end() ? std::string(known->second) : fmt::format("generator {}", generator);
 }

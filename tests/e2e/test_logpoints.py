@@ -131,6 +131,7 @@ void halve(inout uint n) { n /= 2u; }
 void main() {
   uint whole = source[lane];
   uint passed = whole + 1u;
+  uint kept = whole * 3u;
   uvec2 part = uvec2(whole + 2u, whole + 3u);
   uint looped = whole + 4u;
   target[lane] = whole * passed * part.x * part.y * looped;
@@ -141,13 +142,13 @@ void main() {
   part.y = whole + 60u;
   halve(passed);
   whole = whole * 7u + 70u;
-  target[lane + 16u] = part.x;  // after
+  target[lane + 16u] = part.x + kept;  // after
 }""", "-gVS")
     optimize(box, shader)
-    flags = print_flags(shader, {"in": "looped", "after": "whole, passed, part.x, part.y"})
+    flags = print_flags(shader, {"in": "looped", "after": "kept, whole, passed, part.x, part.y"})
     first, second, after = [values(record) for record in box.play(str(shader), "--thread", "3", *flags).records]
     assert first.get("looped", 7) == 7 and second.get("looped", 53) == 53
-    assert "part.x" in after and after.items() <= {"part.x": 5, "whole": 91, "passed": 2, "part.y": 63}.items()
+    assert "kept" in after and after.items() <= {"kept": 9, "part.x": 5, "whole": 91, "passed": 2, "part.y": 63}.items()
 
 
 KINDS = """

@@ -23,23 +23,23 @@ bool IsMentioned(std::span<const Run> runs, std::string_view logpoint) {
 void VisitWithCode(client::Client& client, StoredShader stored, spirv::LogpointSearch& search,
                    const std::function<void(const StoredShader&)>& visit) {
   const StoredModule fetched = client::FetchModule(client, stored.run, stored.shader.hash);
-  search.AddShader(stored.shader);
   std::optional<spirv::Module> module;
   try {
     if (!fetched.problem.empty()) Fail("{}", fetched.problem);
     search.AddCode(module.emplace(fetched.code));
+    stored.names = SourceNamesOf(*module, FindEntryPoint(*module, stored.shader.entry, stored.shader.stage));
     stored.module = &*module;
   } catch (const Error& error) {
     stored.problem = error.what();
   }
+  search.AddShader(stored.shader, stored.names);
   visit(stored);
 }
 
 }  // namespace
 
 bool StoredShader::Matches(const Logpoint& logpoint) const {
-  return spirv::MatchesByName(logpoint, shader, MainFileOf(*module), pipeline) &&
-         MatchesByLine(logpoint, *module, entry());
+  return spirv::MatchesByName(logpoint, shader, names, pipeline) && MatchesByLine(logpoint, *module, entry());
 }
 
 spirv::LogpointSearch ForEachStoredShader(client::Client& client, const std::vector<FilterTerm>& terms,

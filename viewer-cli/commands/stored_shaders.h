@@ -17,6 +17,7 @@ struct StoredShader {
   std::string_view pipeline;              // The debug name of a pipeline that ran it, if any.
   const spirv::Module* module = nullptr;  // Null if it can't be read.
   std::string problem;                    // Why not.
+  spirv::SourceNames names;
 
   spirv::EntryPoint entry() const { return FindEntryPoint(*module, shader.entry, shader.stage); }
   // Whether the logpoint is for it. Both of these need the module.

@@ -66,7 +66,11 @@ std::optional<uint32_t> DebugInfoSet::OpOf(Instruction instruction) const {
 
 void SourceLines::Visit(Instruction instruction) {
   const std::optional<uint32_t> debug_op = debug_set_.OpOf(instruction);
-  if (instruction.op() == spv::OpLine || debug_op == NonSemanticShaderDebugInfo100DebugLine) {
+  // naga gives the file's first character as the place of code that has none.
+  const bool is_placeless = instruction.op() == spv::OpLine && instruction[1] == 1 && instruction[2] == 1;
+  if (is_placeless) {
+    line_.reset();
+  } else if (instruction.op() == spv::OpLine || debug_op == NonSemanticShaderDebugInfo100DebugLine) {
     line_ = instruction;
     is_carried_over_ = false;
   } else if (instruction.op() == spv::OpNoLine || instruction.op() == spv::OpFunction ||

@@ -49,6 +49,7 @@ class SourceLines {
 
   // Call it for every instruction, in order.
   void Visit(Instruction instruction);
+  void Forget() { line_.reset(); }
   // Returns the line of the instruction that was visited last.
   SourceLine Current() const { return {std::string(file()), line()}; }
   std::string_view file() const;

@@ -90,7 +90,9 @@ void AddGlobal(const Module& module, Variable variable, std::optional<std::strin
   variable.name = is_anonymous ? NameByDecorations(module, variable) : *name;
   if (IsWrapper(variable)) {
     globals.push_back(MemberOf(variable, 0));
-    globals.back().name = variable.name;
+    // Tint names only the block, as in "params_block".
+    const size_t suffix = is_anonymous ? variable.type->name.rfind("_block") : std::string::npos;
+    globals.back().name = suffix == std::string::npos ? variable.name : variable.type->name.substr(0, suffix);
   } else if (is_anonymous && has_named_members) {
     for (uint32_t index = 0; index < members.size(); ++index) globals.push_back(MemberOf(variable, index));
   } else {

@@ -74,17 +74,19 @@ void Locals::AddNamed(const DebugNames& names, TypeTable& types) {
     const Instruction instruction = function_.instructions[at];
     const std::optional<Id> id = ValueOf(module_, instruction);
     const std::string_view name = id ? names.Of(*id).value_or("") : "";
-    if (name.empty()) continue;
-    // glslang copies each argument to a variable of its own.
-    const auto is_call = [&](size_t use) { return function_.instructions[use].op() == spv::OpFunctionCall; };
-    if (name == "indexable" ||
-        ((name == "param" || name == "arg") && std::ranges::any_of(pointer_uses_[*id], is_call)))
-      continue;
+    if (name.empty() || IsTemporary(name, *id)) continue;
     const bool is_parameter = instruction.op() == spv::OpFunctionParameter;
     Add({std::string(name), is_parameter ? Variable::Kind::kParameter : Variable::Kind::kLocal,
          &types.Of(TypeBehind(module_, *id)), *id},
         {}, is_parameter || IsVariable(instruction.op()) ? pointer_uses_[*id] : std::vector{at});
   }
+}
+
+// Compilers name some variables of their own. glslang copies each argument to one.
+bool Locals::IsTemporary(std::string_view name, Id id) {
+  const auto is_call = [&](size_t use) { return function_.instructions[use].op() == spv::OpFunctionCall; };
+  if (name == "param" || name == "arg") return std::ranges::any_of(pointer_uses_[id], is_call);
+  return name == "indexable" || name == "loop_bound" || name.starts_with("tint_");
 }
 
 void Locals::AddLets(TypeTable& types) {

@@ -28,6 +28,7 @@ class Locals {
 
   void AddDescribed(TypeTable& types);
   void AddNamed(const DebugNames& names, TypeTable& types);
+  bool IsTemporary(std::string_view name, Id id);
   void AddLets(TypeTable& types);
   void Add(Variable variable, Position declared, std::vector<size_t> uses);
   bool IsInScope(const Local& local, const ProgramPoint& point) const;

@@ -30,7 +30,10 @@ MappedFunction SourceMap::Map(std::span<const Instruction> instructions) const {
   SourceLines lines(module_);
   Position scope;
   bool has_debug_lines = false;
+  const bool is_from_naga = module_.Compiler() == "naga";
   for (const Instruction instruction : instructions) {
+    // naga starts each loop with a counter of its own, under the loop's line.
+    if (is_from_naga && instruction.op() == spv::OpLoopMerge) lines.Forget();
     lines.Visit(instruction);
     const std::optional<uint32_t> op = debug_set_.OpOf(instruction);
     has_debug_lines |= op == NonSemanticShaderDebugInfo100DebugLine;

@@ -121,12 +121,26 @@ class LineCopy {
 
   // Succeeds if the line goes on in the next block that has any code.
   bool LeaveToSuccessor(size_t block) {
-    size_t next = block;
-    for (size_t steps = 0; steps < blocks_.size() && blocks_[next].successors.size() == 1; ++steps) {
-      next = blocks_[next].successors.front();
-      if (parts_[next].first_code) return parts_[next].starts_in_line();
+    std::optional<size_t> next = SoleSuccessor(block);
+    for (size_t steps = 0; steps < blocks_.size() && next; ++steps) {
+      if (parts_[*next].first_code) return parts_[*next].starts_in_line();
+      next = IsLoopGuard(*next) ? blocks_[*next].merge : SoleSuccessor(*next);
     }
     return false;
+  }
+
+  std::optional<size_t> SoleSuccessor(size_t block) const {
+    const std::vector<size_t>& successors = blocks_[block].successors;
+    return successors.size() == 1 ? std::optional(successors.front()) : std::nullopt;
+  }
+
+  // WGSL's compilers follow a loop's header with a test that ends the loop after 2^64 rounds.
+  bool IsLoopGuard(size_t block) const {
+    const Block& guard = blocks_[block];
+    if (guard.predecessors.size() != 1 || !guard.merge || !blocks_[guard.predecessors[0]].continue_target)
+      return false;
+    return std::ranges::is_permutation(guard.successors,
+                                       std::array{*guard.merge, *blocks_[guard.predecessors[0]].merge});
   }
 
   // Succeeds if the block heads a branch or a loop that lies wholly on the line, as with `a && b` or `if (a)

@@ -4,6 +4,7 @@
 
 #include "lib/filter/names.h"
 #include "lib/filter/selection.h"
+#include "lib/record/limits.h"
 #include "lib/spirv/instrument.h"
 #include "lib/spirv/logpoints/line_stops.h"
 
@@ -38,14 +39,13 @@ std::string_view HowToGetLines(std::string_view compiler) {
       {"Slang", "so compile it with -g2"},
       {"naga", "so turn on wgpu's InstanceFlags::DEBUG"},
       {"rust-gpu", "so build it with SpirvMetadata::Full"},
+      {"rspirv", "so if it is rust-gpu's, build it with SpirvMetadata::Full"},
       {"Tint",
        "and Dawn can't add them, so turn on its toggle disable_symbol_renaming and print 'SHADER NAME'"}};
   const auto found = kRemedies.find(compiler);
   return found != kRemedies.end() ? found->second
                                   : "so compile it with debug information, or print 'SHADER:%ID'";
 }
-
-}  // namespace
 
 std::string_view MainFileOf(const Module& module) {
   for (const Instruction debug : module.part(Part::kDebug)) {
@@ -58,11 +58,23 @@ std::string_view MainFileOf(const Module& module) {
   return {};
 }
 
-bool MatchesByName(const Logpoint& logpoint, const Shader& shader, std::string_view main_file,
+}  // namespace
+
+SourceNames SourceNamesOf(const Module& module, EntryPoint entry) {
+  SourceNames names{std::string(MainFileOf(module).substr(0, kMaxTextBytes))};
+  for (const Instruction debug : module.part(Part::kDebug)) {
+    if (debug.op() == spv::OpName && debug[0] == entry.function())
+      names.function = debug.StringAt(1).substr(0, kMaxLabelBytes);
+  }
+  return names;
+}
+
+bool MatchesByName(const Logpoint& logpoint, const Shader& shader, const SourceNames& names,
                    std::string_view pipeline) {
   const std::string& name = logpoint.where;
   return logpoint.place == Logpoint::Place::kLine || NamesShader(name, shader) ||
-         MatchesName(name, shader.entry) || PathsMatch(name, main_file) || MatchesName(name, pipeline);
+         MatchesName(name, shader.entry) || PathsMatch(name, names.file) ||
+         MatchesName(name, names.function) || MatchesName(name, pipeline);
 }
 
 bool MatchesByLine(const Logpoint& logpoint, const Module& module, EntryPoint entry) {
@@ -78,10 +90,11 @@ bool MatchesByLine(const Logpoint& logpoint, const Module& module, EntryPoint en
   });
 }
 
-void LogpointSearch::AddShader(const Shader& shader) {
-  shaders_.insert(shader.name.empty() ? fmt::format("{} ({} '{}')", shader.HashText(),
-                                                    kStageNames[shader.stage], shader.entry)
-                                      : std::string(WithoutDawnPrefix(shader.name)));
+void LogpointSearch::AddShader(const Shader& shader, const SourceNames& names) {
+  const std::string& entry = names.function.empty() ? shader.entry : names.function;
+  shaders_.insert(shader.name.empty()
+                      ? fmt::format("{} ({} '{}')", shader.HashText(), kStageNames[shader.stage], entry)
+                      : std::string(WithoutDawnPrefix(shader.name)));
 }
 
 void LogpointSearch::AddCode(const Module& module) {

@@ -10,14 +10,18 @@
 
 namespace shaderlog::spirv {
 
-// Returns the first source file that the module names, or an empty string.
-std::string_view MainFileOf(const Module& module);
+// What a module itself calls a shader. Either may be empty.
+struct SourceNames {
+  std::string file;      // The first that the module names.
+  std::string function;  // Dawn gives every entry point one name, but keeps the function's.
+};
+SourceNames SourceNamesOf(const Module& module, EntryPoint entry);
 
 // A logpoint is for a shader if it passes both of these tests.
 //
-// The first is for one with no line. That must give the shader's hash, its name, its entry point or its main
-// file, or the name of a pipeline that has it.
-bool MatchesByName(const Logpoint& logpoint, const Shader& shader, std::string_view main_file,
+// The first is for one with no line. That must give the shader's hash, its name, its entry point, one of its
+// SourceNames, or the name of a pipeline that has it.
+bool MatchesByName(const Logpoint& logpoint, const Shader& shader, const SourceNames& names,
                    std::string_view pipeline);
 // The second is for one with a line. The entry point must have code there.
 bool MatchesByLine(const Logpoint& logpoint, const Module& module, EntryPoint entry);
@@ -25,7 +29,7 @@ bool MatchesByLine(const Logpoint& logpoint, const Module& module, EntryPoint en
 // Gathers what a run's shaders offer, in order to say why a logpoint is for none of them.
 class LogpointSearch {
  public:
-  void AddShader(const Shader& shader);
+  void AddShader(const Shader& shader, const SourceNames& names);
   void AddCode(const Module& module);
 
   std::string ExplainMiss(const Logpoint& logpoint) const;

@@ -1,0 +1,44 @@
+"""Logpoints in a WGSL shader, on both WebGPU runtimes."""
+
+import subprocess
+
+import pytest
+
+from harness import SOURCE
+
+pytestmark = [pytest.mark.driver, pytest.mark.stacks("modern")]
+
+FOLDER = SOURCE / "tests/workloads/wgsl"
+
+
+def place(mark):
+    lines = (FOLDER / "blend.wgsl").read_text().partition(mark)[0].count("\n")
+    return f"blend.wgsl:{lines + 1}"
+
+
+def messages(box, command, *logpoints):
+    """What thread 3 prints, which mustn't change the program's results."""
+    result = box.run(command, "--thread", "3", *[word for text in logpoints for word in ("--print", text)])
+    assert result.stdout == box.call(command).stdout and " 3.5 102" in result.stdout
+    return [record["message"] for record in box.json("query")]
+
+
+def test_by_line_on_wgpu(box):
+    python = subprocess.check_output([SOURCE / "deploy/conda-tool", "wgpu", "bin/python", "wgpu-py=0.31"], text=True)
+    logpoints = [place("// squared"), f"{place('for (')} i, x", f"{place('// round')} total, x, params.scale",
+                 f"{place('// end')} pair, tile[lane], results[lane].y"]
+    assert messages(box, [python.strip(), FOLDER / "on_wgpu.py"], *logpoints) == [
+        "i=0 x=3.5", "squared=12.25", "total=25.5 x=24.5 params.scale=2",
+        "i=1 x=3.5", "squared=20.25", "total=66 x=40.5 params.scale=2",
+        "i=2 x=3.5", "pair=(3.5, 102) tile[lane]=66 results[lane].y=102"]
+    assert box.json("shaders")[0]["compiler"] == "naga"
+    assert {row["name"] for row in box.json("variables", place("// round"))} == {
+        "i", "total", "x", "params", "results", "tile", "lane"}
+
+
+def test_by_name_on_dawn(box):
+    command = ["node", FOLDER / "on_dawn.mjs"]
+    assert messages(box, command, "blend total, params.rounds", "blend squared, x", "blend results") == [
+        "total=1 params.rounds=2", "squared=12.25 x=3.5", "total=25.5 params.rounds=2", "squared=20.25 x=4.5",
+        "total=66 params.rounds=2", "results[lane]=(3.5, 102)"]
+    assert "disable_symbol_renaming" in box.run(command, "--print", place("// end")).stderr
