@@ -63,7 +63,7 @@ def on_demand(bench):
     def repeated(measure, unit):
         return Figure([measure() for _ in range(bench.repeats)], unit)
 
-    for flags in (["--check", "bounds"], ["--trace"]):
+    for flags in (["--print", "buggy.comp:9"], ["--check", "bounds"], ["--trace"]):
         delay = repeated(lambda: first_record(bench, flags), "ms")
         row(f"From `set {' '.join(flags)}` to its first record in `tail`, with no shader cache", delay, "",
             "1,000 ms on a GPU", delay.median <= 1000 if bench.is_gpu else None)
