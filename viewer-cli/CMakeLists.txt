@@ -30,7 +30,7 @@ add_executable(shaderlog main.cc
   commands/query.cc commands/relay.cc commands/run.cc commands/runs.cc commands/secrets.cc commands/set.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   commands/stored_shaders.cc commands/variables.cc
-  commands/module_dump.cc
+  commands/module_dump.cc commands/signal_watch.cc
   launch/agent_environment.cc launch/live_view.cc launch/loader_settings.cc launch/no_records.cc launch/selftest.cc
   launch/settle.cc launch/supervisor.cc launch/uncaptured.cc)
 target_link_libraries(shaderlog PRIVATE shaderlog_cli_common shaderlog_manual shaderlog_spirv CLI11::CLI11

@@ -37,7 +37,7 @@ Capture::Capture(Setup setup)
             {[this] { return shaders_.Snapshot(); },
              [this](FilterChange request) { changes_.Receive(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
-      probe_scope_(notices_, capture_filter_.traced_frame()),
+      probe_scope_(notices_, shaders_, capture_filter_.traced_frame()),
       counters_(link_, sizes_.log_capacity),
       submit_tracker_(sizes_.log_capacity, shared_, link_, counters_, capture_filter_,
                       std::move(setup.allocate_log)),

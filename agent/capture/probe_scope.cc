@@ -1,5 +1,7 @@
 #include "agent/capture/probe_scope.h"
 
+#include <algorithm>
+
 namespace shaderlog::agent {
 namespace {
 
@@ -49,14 +51,20 @@ uint32_t ProbeScope::TraceFlagsFor(const Command& command, const Slot* slot) {
 
 uint32_t ProbeScope::RaceFlagsFor(const Command& command, CommandTag tag) {
   if (!probes_.checks.Has(Check::kRaces) || command.work.type != CommandType::kDispatch) return 0;
+  const auto can_race = [&] {
+    return std::ranges::any_of(command.origin.context->shaders,
+                               [&](ShaderId shader) { return shaders_.IsCheckedForRaces(shader); });
+  };
   if (tag.certainty() != CommandTag::Certainty::kExact) {
+    if (!can_race()) return 0;
     notices_.Add(
         "scope",
         "races aren't looked for in a command buffer that is pending twice, whose runs can't be told apart");
     return 0;
   }
   if (!filter_->workgroups.empty()) return Slot::kRaced;
-  if (MayHaveUnracedWorkgroups(command.work) && !std::exchange(has_left_unraced_, true)) {
+  if (!has_left_unraced_ && MayHaveUnracedWorkgroups(command.work) && can_race()) {
+    has_left_unraced_ = true;
     notices_.Add("scope", fmt::format("races are looked for in the first {} workgroups of each dispatch; run "
                                       "--workgroup chooses others",
                                       kRacedWorkgroups));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/capture/notices.h"
+#include "agent/capture/shader_registry.h"
 #include "agent/capture/submit_tracker.h"
 #include "agent/capture/traced_frame.h"
 #include "lib/packet/packet.h"
@@ -16,8 +17,8 @@ namespace shaderlog::agent {
 // filter does, it adds a notice. For one submit at a time.
 class ProbeScope {
  public:
-  ProbeScope(Notices& notices, const TracedFrame& traced_frame)
-      : notices_(notices), traced_frame_(traced_frame) {}
+  ProbeScope(Notices& notices, const ShaderRegistry& shaders, const TracedFrame& traced_frame)
+      : notices_(notices), shaders_(shaders), traced_frame_(traced_frame) {}
 
   // Returns the Slot flags that turn probes on, for a command that passes the filter of its submit.
   uint32_t FlagsFor(const Command& command, CommandTag tag, const Slot* slot, const TrackedSubmit& submit);
@@ -31,6 +32,7 @@ class ProbeScope {
   uint32_t RaceFlagsFor(const Command& command, CommandTag tag);
 
   Notices& notices_;
+  const ShaderRegistry& shaders_;
   const TracedFrame& traced_frame_;
   std::shared_ptr<const Filter> filter_;
   Probes probes_;                       // They change only with the filter.

@@ -371,6 +371,11 @@ SiteId ShaderRegistry::DefineSite(Site site) {
   return site.id;
 }
 
+bool ShaderRegistry::IsCheckedForRaces(ShaderId id) const {
+  const MutexLock lock(mutex_);
+  return checked_for_races_.contains(id);
+}
+
 ShaderId ShaderRegistry::DefineUnknownShader(Stage stage) {
   const MutexLock lock(mutex_);
   const Shader shader{.id = static_cast<ShaderId>(definitions_.shaders().size() + 1), .stage = stage};
@@ -391,6 +396,7 @@ void ShaderRegistry::Announce(Shader shader, std::vector<Site> sites) {
   for (Site& site : sites) {
     site.id = static_cast<SiteId>(definitions_.sites().size() + list.sites.size() + 1);
     site.shader = shader_id;
+    if (site.event() != nullptr) checked_for_races_.insert(shader_id);
     list.sites.push_back(site);
     if (list.sites.size() == DefinitionList::kMaxEntries || &site == &sites.back())
       Announce(std::exchange(list, {}));

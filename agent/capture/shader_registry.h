@@ -85,6 +85,9 @@ class ShaderRegistry {
   SiteId DefineSite(Site site);
   ShaderId DefineUnknownShader(Stage stage);
 
+  // Whether the check for races has found workgroup memory or a barrier in the shader.
+  bool IsCheckedForRaces(ShaderId id) const;
+
   // Brings `definitions`, an earlier snapshot or an empty one, up to date.
   void Refresh(Definitions& definitions, uint64_t& version) const;
   Definitions Snapshot() const;
@@ -131,6 +134,7 @@ class ShaderRegistry {
   std::map<std::pair<ShaderId, uint64_t>, std::vector<uint32_t>> keys_by_contents_ GUARDED_BY(mutex_);
   std::unordered_set<uint32_t> site_keys_ GUARDED_BY(mutex_);
   std::map<ShaderId, spirv::SourceNames> source_names_ GUARDED_BY(mutex_);
+  std::set<ShaderId> checked_for_races_ GUARDED_BY(mutex_);
   std::set<std::string> matched_logpoints_ GUARDED_BY(mutex_);
   spirv::LogpointSearch search_ GUARDED_BY(mutex_);
 };

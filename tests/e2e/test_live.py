@@ -85,6 +85,16 @@ def test_a_slow_pipe_gets_every_line_and_so_does_no_skip(box):
     assert piped.wait(TIMEOUT) == 0
 
 
+def test_run_shows_every_line_with_no_skip(box):
+    program = ["--", *flood(box, 12)]
+    patient = Terminal(box, SHADERLOG, "run", "--no-skip", *program)
+    box.ended_runs()
+    stored = stored_numbers(box)
+    # The first is left unread for as long as it takes this one to skip.
+    assert re.search(SKIPPED, Terminal(box, SHADERLOG, "run", *program).read(pause=0.05))
+    assert numbers(patient.read()) == stored
+
+
 def test_each_change_of_filter_is_printed_once(box):
     program = Program(box, "hello.spv", "--thread", "1")
     tail = Tail(box)

@@ -10,6 +10,7 @@ import pytest
 
 from cli_support import HELLO, HELLO_RECORDS, PAINT, SMALL_FLOOD, Terminal
 from harness import SHADERLOG, SHADERLOGD, TIMEOUT, vkplay, wait_until
+from test_capture_filters import Program
 
 PLAIN = {"NO_COLOR": "1"}
 MARKING_PAGER = "sed 's/^/paged: /'"
@@ -148,9 +149,9 @@ def test_a_notice_of_scope_needs_something_to_be_left_out(box):
     def said(line):
         return box.run(vkplay(line), "--check", "races", "--trace").stderr
 
-    for line in (PAINT, "hello.spv --groups=2,2"):
+    for line in (PAINT, "buggy.spv --groups=2,2", "hello.spv --groups=5"):
         assert not re.search("races are|first command", said(line)), line
-    notices = said("hello.spv --groups=5 --commands=2")
+    notices = said("buggy.spv --groups=5 --commands=2")
     assert notices.count("first 4 workgroups") == notices.count("first command") == 1
 
 
@@ -163,6 +164,24 @@ def test_a_terminal_gets_only_the_notices_that_bear_on_the_answer(box):
         shown, piped = show(box, *command.split()), box.cli(*command.split()).stderr
         assert [topic for topic, text in topics.items() if text in shown] == expected.split(), command
         assert all(text in piped for text in topics.values()), command
+
+
+def test_a_terminal_gets_the_latest_filter_that_bears_on_the_answer(box):
+    program = Program(box, "hello.spv")
+    for thread in "123":
+        box.cli("set", "--thread", thread)
+        program.go_on()
+    program.kill()
+    *_, second, third = (change["submit"] for change in program.run()["filters"])
+    for command, expected in (
+            ("query -n 1", f"only --thread 3 from submit {third}, after 2 other filters"),
+            ("frames --thread 3", f"only --thread 2 in submits {second}..{third - 1}, after 1 other filter"),
+            (f"query -n 1 --submit {third}", f"only --thread 3 from submit {third}"),
+            (f"query -n 1 --submit {third}.. --thread 3", None), ("query -n 1 --submit 0", None)):
+        shown = show(box, *command.split())
+        assert re.findall("captured ([^;\n]*)", shown) == ([expected] if expected else []), command
+        assert shown.count("only --thread") == bool(expected)
+        assert box.cli(*command.split()).stderr.count("only --thread") == 3
 
 
 def test_sites_shows_no_internal_formats(box):
@@ -194,6 +213,19 @@ def test_ctrl_c_reads_as_interrupted(box):
     shown = show(box, "runs")
     assert shown.count("interrupted") == 3 and "crashed (SIGSEGV)" in shown
     assert box.cli("runs").stdout.count(" crashed  ") == 4
+
+
+def test_a_tail_says_how_a_run_ended_as_run_does(box):
+    box.run(vkplay("hello.spv"))
+    tail = Terminal(box, SHADERLOG, "tail", "-n", "1", "--dispatch", "0", "--thread", "0", env=PLAIN)
+    tail.read(until="hello.comp")
+    terminal = Terminal(box, SHADERLOG, "run", "--quiet", "--", *vkplay(f"{ENDLESS} --fps=100"), env=PLAIN)
+    tail.read(until="hello.comp")
+    os.write(terminal.master, b"\x03")
+    assert "run 2: interrupted" in tail.read(until="may be missing")
+    # Nothing tells the signal that ends the program's child.
+    box.run(["sh", "-c", '"$@"; true', "sh", *vkplay("hello.spv --die=segv")])
+    assert "run 3: crashed" in tail.read(until="may be missing")
 
 
 def test_ctrl_c_does_not_explain_an_earlier_crash(box):

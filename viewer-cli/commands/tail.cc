@@ -6,6 +6,7 @@
 #include "lib/client/runs.h"
 #include "lib/client/subscription.h"
 #include "viewer-cli/commands/commands.h"
+#include "viewer-cli/commands/signal_watch.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/render/cursor.h"
@@ -46,21 +47,28 @@ class TailCommand : public Subcommand {
     client::Subscription subscription(endpoints.endpoint(), request_, std::move(client), TerminalListener());
     field_check_.emplace(fields_);
     const bool one_run = filter.NamesRuns() && !NamesSeveralRuns(filter);
-    Follow(subscription, one_run ? RunColumn::kNever : RunColumn::kAlways);
+    SignalWatch signals(endpoints.endpoint());
+    Follow(subscription, signals, one_run ? RunColumn::kNever : RunColumn::kAlways);
     return 0;
   }
 
  private:
   // Returns once nobody reads the output.
-  void Follow(client::Subscription& subscription, RunColumn run_column) {
+  void Follow(client::Subscription& subscription, SignalWatch& signals, RunColumn run_column) {
     Output out(STDOUT_FILENO);
     LivePrinter printer(subscription, out, {format_, run_column, out.has_colour(), fields_},
                         {.on_terminal = !no_skip_});
     // poll() reports a pipe that has lost its reader, so "tail | head" needn't wait for another record.
     const int closed = out.kind() == Output::Kind::kPipe ? STDOUT_FILENO : -1;
-    while (const std::optional<Reply> reply = printer.Receive(closed)) {
-      CheckFields(*reply);
-      if (const auto* run = std::get_if<Run>(&*reply)) PrintNotices(*run);
+    while (true) {
+      for (const Run& ended : signals.Release()) notices_.PrintGaps(ended);
+      const std::optional<Reply> reply = printer.Receive(closed, signals.next_look());
+      if (reply) {
+        CheckFields(*reply);
+        if (const auto* run = std::get_if<Run>(&*reply)) PrintNotices(*run, signals);
+      } else if (Clock::now() < signals.next_look()) {
+        return;
+      }
     }
   }
 
@@ -76,8 +84,10 @@ class TailCommand : public Subcommand {
     }
   }
 
-  void PrintNotices(const Run& run) {
+  void PrintNotices(const Run& run, SignalWatch& signals) {
     notices_.PrintNews(run);
+    // Only a terminal is told the signal.
+    if (isatty(STDERR_FILENO) != 0 && signals.Hold(run)) return;
     Clock::time_point& quiet_until = quiet_until_[run.id];
     if (run.state == RunState::kRunning && Clock::now() < quiet_until) return;
     notices_.PrintGaps(run);

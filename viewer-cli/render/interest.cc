@@ -27,10 +27,14 @@ bool Interest::Includes(const Notice& notice) const {
   return in_traces || in_findings;
 }
 
-bool Interest::RepeatsCaptureOf(const Run& run) const {
-  const std::vector<CapturePeriod> periods = CapturePeriods(run);
-  if (periods.size() != 1 || periods[0].mode != FilterChange::Mode::kFilter) return false;
-  const std::vector<FilterTerm>& captured = periods[0].filter;
+bool Interest::MayLackRecordsOf(const CapturePeriod& period) const {
+  const std::vector<Interval> submits = Filter::Parse(filter).submits;
+  const auto overlaps = [&](const Interval& wanted) {
+    return wanted.first <= period.submits.last && period.submits.first <= wanted.last;
+  };
+  if (!submits.empty() && std::ranges::none_of(submits, overlaps)) return false;
+  if (period.mode != FilterChange::Mode::kFilter) return true;
+  const std::vector<FilterTerm>& captured = period.filter;
   // Terms of one name are alternatives, so each that the answer has must have been captured.
   const auto is_repeated = [&](const FilterTerm& capture_term) {
     return std::ranges::count(filter, capture_term.name, &FilterTerm::name) != 0 &&
@@ -38,7 +42,7 @@ bool Interest::RepeatsCaptureOf(const Run& run) const {
              return term.name != capture_term.name || std::ranges::count(captured, term) != 0;
            });
   };
-  return std::ranges::all_of(captured, is_repeated);
+  return !std::ranges::all_of(captured, is_repeated);
 }
 
 }  // namespace shaderlog::cli

@@ -17,8 +17,8 @@ struct Interest {
 
   // False for a notice about what a trace or a check left out, if the answer can have no such records.
   bool Includes(const Notice& notice) const;
-  // Whether the answer's own filter keeps within the one that the run captured with throughout.
-  bool RepeatsCaptureOf(const Run& run) const;
+  // False if the period captured all that the answer's own filter selects in it.
+  bool MayLackRecordsOf(const CapturePeriod& period) const;
 
   std::vector<FilterTerm> filter;
   bool in_traces = true;

@@ -38,11 +38,11 @@ LivePrinter::LivePrinter(client::Subscription& subscription, Output& out, const 
   out_.Flush();
 }
 
-std::optional<Reply> LivePrinter::Receive(int wake) {
+std::optional<Reply> LivePrinter::Receive(int wake, Clock::time_point deadline) {
   std::optional<Reply> reply = subscription_.Receive(Clock::now(), wake);
   if (!reply) {
     if (has_caught_up_ && out_.kind() == Output::Kind::kTerminal) lag_ = {};
-    reply = subscription_.Receive(Channel::kNever, wake);
+    reply = subscription_.Receive(deadline, wake);
     if (out_.kind() == Output::Kind::kTerminal) paced_ = Clock::now();
   }
   if (reply) Print(*reply);

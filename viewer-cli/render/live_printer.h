@@ -26,9 +26,9 @@ class LivePrinter {
 
   LivePrinter(client::Subscription& subscription, Output& out, const RecordStyle& style, Skipping skipping);
 
-  // Waits for a reply, prints it if it has records, and returns it. Returns nothing once the descriptor
-  // `wake` is readable.
-  std::optional<Reply> Receive(int wake);
+  // Waits for a reply, prints it if it has records, and returns it. Returns nothing at the deadline, or once
+  // the descriptor `wake` is readable.
+  std::optional<Reply> Receive(int wake, Clock::time_point deadline = Channel::kNever);
   // The same after Subscription::Finish. Returns nothing at the end.
   std::optional<Reply> Next();
   // Prints what it holds back while it skips. Call it last.

@@ -35,6 +35,24 @@ std::string DescribeChange(const FilterChange& change) {
                      outcome.probes == Probes() ? "no probes" : outcome.probes.Text());
 }
 
+// Names the latest filter that may have kept records from the answer, and counts the others. A live session
+// has too many to list with every answer. Returns an empty string if there is none.
+std::string DescribeCaptureBriefly(const Run& run, const Interest& interest) {
+  std::vector<CapturePeriod> periods = CapturePeriods(run);
+  std::erase_if(periods, [&](const CapturePeriod& period) { return !interest.MayLackRecordsOf(period); });
+  if (periods.empty()) return "";
+  const auto& [submits, mode, filter] = periods.back();
+  std::string text = DescribeCapture(mode, filter);
+  if (submits.last != Interval().last) {
+    text += fmt::format(" in submits {}..{}", submits.first, submits.last);
+  } else if (submits.first != 0) {
+    text += fmt::format(" from submit {}", submits.first);
+  }
+  if (periods.size() == 1) return text;
+  return fmt::format("{}, after {}; 'shaderlog runs -o json' has them all", text,
+                     Counted(periods.size() - 1, "other filter"));
+}
+
 std::string DescribeRepeats(const RunCounters& counters) {
   uint64_t repeats = 0;
   for (const auto& [site, count] : counters.repeats) repeats += count;
@@ -85,9 +103,10 @@ void RunNotices::PrintGaps(const Run& run, const Interest& interest) {
 }
 
 void RunNotices::PrintCaveats(const Run& run, Interest interest) {
-  if (isatty(STDERR_FILENO) == 0) interest = {};
-  if (const std::string captured = DescribeCapture(run); !captured.empty() && !interest.RepeatsCaptureOf(run))
-    PrintOnce(run, "captured " + captured);
+  const bool is_on_terminal = isatty(STDERR_FILENO) != 0;
+  if (!is_on_terminal) interest = {};
+  const std::string captured = is_on_terminal ? DescribeCaptureBriefly(run, interest) : DescribeCapture(run);
+  if (!captured.empty()) PrintOnce(run, "captured " + captured);
   // Notices of these kinds don't affect an answer.
   constexpr auto kHarmless =
       std::to_array<std::string_view>({"format", "durability", "filter", "timing", "modules", "logpoint"});
