@@ -126,10 +126,71 @@ def test_the_program_runs_on_while_the_driver_compiles_and_set_waits_for_that(bo
     program.finish(compare=False)
 
 
+@pytest.mark.asan
+@pytest.mark.tsan
+def test_a_program_that_records_every_frame_does_not_wait_for_a_new_pipeline(box):
+    gate = box.folder / "gate"
+    gate.touch()
+    shader = compile_shader(box, "void main() { target[lane] = source[lane + 64u]; }")
+    program = Playing(box, f"{shader} --words=64 --churn --churn-every=40", env=faulty(f"slow-compiler={gate}"))
+    program.reach(40)
+    program.set("--check", "bounds")
+    gate.unlink()
+    program.reach(program.run()["frames"] + 80)
+    gate.touch()
+    program.finish(compare=False)
+    assert any("ran without the probes" in notice["text"] for notice in program.run()["notices"])
+
+
 def test_a_driver_that_refuses_a_variant_leaves_the_program_as_it_was(box):
     program = Playing(box, "reduce_max.spv", env=faulty("picky-compiler"))
     assert "the driver refused the rewritten code" in program.set("--check", "bounds", status=1)
     program.finish()
+
+
+def test_a_device_that_could_present_but_never_does_takes_probes_at_the_first_submit_with_them(box):
+    shader = compile_shader(box, """void main() {
+        debugPrintfEXT("hello");
+        target[lane] += 1u;  // add
+    }""", size="local_size_x = 1")
+    place = f"it.comp:{shader.line('add')}"
+    program = Playing(box, f"{shader} --one-time --enable=VK_KHR_swapchain", env={})
+    submit = int(re.search(r"from submit (\d+)", program.set("--print", place))[1])
+    # Beside a printf, a logpoint logs as soon as it is bound.
+    assert wait_until(lambda: program.records("--site", place), "it logs")[0]["submit"] >= submit
+    assert "in frame 0 until it presents" in program.set("--trace", "--frame", "next")
+    program.finish(compare=False)
+
+
+def test_a_logpoint_is_looked_for_in_every_pipeline(box):
+    program = Playing(box, "reduce_max.spv --spares=70", env={})
+    assert "no shader that the program has now takes" in program.set("--print", "other.comp:3", status=1)
+    program.finish()
+
+
+def test_set_says_if_the_filter_is_in_the_past(box):
+    program = Playing(box, f"{BUGGY} --one-time", env={})
+    past = "the filter lets no later command through"
+    frame = program.hold("--trace", "--frame", "next")
+    assert past not in str(program.run()["filters"])
+    program.reach(frame)
+    assert past in program.set("--clear", "--check", "bounds")
+    assert past in program.set("--check", "nan", "--dispatch", "0")
+    assert past not in program.set("--trace", "--frame", "next")
+    program.finish(compare=False)
+
+
+def test_a_set_that_joins_another_leaves_it_its_new_swapchain(box, display):
+    gate = box.folder / "gate"
+    program = Playing(box, f"{BUGGY} --present --resubmit", env=faulty(f"slow-compiler={gate}"))
+    box.start([SHADERLOG, "set", "--check", "bounds", "--recreate-swapchain"], stderr=subprocess.DEVNULL)
+    wait_until(gate.with_suffix(".waiting").exists, "the driver is compiling")
+    second = box.start([SHADERLOG, "set", "--check", "nan"], stderr=subprocess.DEVNULL)
+    program.reach(program.run()["frames"] + 50)
+    gate.touch()
+    second.wait()
+    program.process.stdin.close()
+    assert program.process.wait() == 3 and "vkQueuePresentKHR" in program.log.read_text(), "vkplay gives up at that"
 
 
 def test_set_says_why_it_cannot(box):
@@ -153,6 +214,13 @@ def test_what_cannot_be_substituted_takes_probes_only_at_launch(box, line, reaso
     program.reach(program.hold("--clear", "--trace", "--all"))
     program.finish()
     assert steps(program)
+
+
+@CURRENT
+def test_clear_says_if_what_cannot_be_substituted_goes_on_logging(box):
+    program = Playing(box, "hello.spv --call=generated", "--check", "bounds", "--thread", "0", env={})
+    assert "keeps the cleared probes, which may still log" in program.set("--clear")
+    program.finish(compare=False)
 
 
 def test_a_program_that_is_idle_takes_the_probes_when_it_goes_on(box):
@@ -217,6 +285,13 @@ def test_vkcube_records_once_and_again_for_a_new_swapchain(box, display):
     program.reach(frame)
     assert "turned off" not in program.set("--clear", "--recreate-swapchain")
     assert frames_of(program.records()) == [frame]
+
+
+def test_set_does_not_advise_a_new_swapchain_to_a_program_that_has_ignored_one(box, display):
+    program = Running(box, ["vkd3d-gears"])
+    program.reach(0)
+    said = program.set("--trace", "--stage", "vertex", "--recreate-swapchain", status=1)
+    assert "--recreate-swapchain didn't make it record them again" in said and "add --recreate" not in said
 
 
 def test_set_needs_something_to_do(box):

@@ -27,7 +27,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <map>
-#include <set>
+#include <mutex>
 #include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <string_view>
@@ -53,7 +53,8 @@ std::atomic<int> work_submits = 0;
 std::atomic<bool> is_lost = false;
 std::atomic<int> fences_made = 0;
 bool has_device = false;
-std::set<VkShaderModule> modules_with_addresses;
+std::mutex modules_mutex;
+std::map<VkShaderModule, bool> uses_addresses;  // A handle may come back for another module.
 VkDevice the_device;
 std::vector<VkPipelineLayout> inline_layouts;
 
@@ -211,21 +212,25 @@ VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo* inf
   VkShaderModuleCreateInfo compiled = *info;
   compiled.pCode = code.data();
   const VkResult result = NEXT(vkCreateShaderModule)(device, &compiled, allocator, module);
-  if (std::count(info->pCode, info->pCode + info->codeSize / 4,
-                 spv::CapabilityPhysicalStorageBufferAddresses) != 0) {
-    modules_with_addresses.insert(*module);
-  }
+  const std::scoped_lock lock(modules_mutex);
+  uses_addresses[*module] =
+      std::count(code.begin(), code.end(), spv::CapabilityPhysicalStorageBufferAddresses) != 0;
   return result;
+}
+
+bool UsesAddresses(VkShaderModule module) {
+  const std::scoped_lock lock(modules_mutex);
+  return uses_addresses[module];
 }
 
 VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
                                 const VkComputePipelineCreateInfo* infos,
                                 const VkAllocationCallbacks* allocator, VkPipeline* pipelines) {
-  if (Fault() == "picky-compiler" && modules_with_addresses.contains(infos->stage.module)) {
+  if (Fault() == "picky-compiler" && UsesAddresses(infos->stage.module)) {
     std::fill_n(pipelines, count, VK_NULL_HANDLE);
     return VK_ERROR_UNKNOWN;
   }
-  if (Fault().starts_with("slow-compiler=") && modules_with_addresses.contains(infos->stage.module)) {
+  if (Fault().starts_with("slow-compiler=") && UsesAddresses(infos->stage.module)) {
     const std::string gate(Fault().substr(Fault().find('=') + 1));
     close(creat((gate + ".waiting").c_str(), 0600));
     while (access(gate.c_str(), F_OK) != 0) usleep(1000);

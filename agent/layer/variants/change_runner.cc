@@ -14,7 +14,8 @@ constexpr std::chrono::seconds kWatchTime{2};
 constexpr int kMaxWaits = 15;
 constexpr uint64_t kFewSubmits = 8;
 // A change has variants built for the pipelines that ran within this time of the latest, and for more of the
-// next most recent up to this number. The others get theirs when they are next bound.
+// next most recent up to this number. If none of those holds a new logpoint, it looks through the rest, and
+// builds at most as many again. The others get theirs when they are next bound.
 constexpr std::chrono::seconds kRecentUse{5};
 constexpr size_t kMinPrepared = 64;
 
@@ -32,17 +33,24 @@ Originals OriginalsOf(const Pipelines& pipelines) {
   return originals;
 }
 
-std::vector<std::weak_ptr<ShaderSet>> MostRecent(const Originals& originals) {
+// The originals by when they last ran, latest first. The program may destroy them meanwhile.
+struct Candidates {
+  std::vector<std::weak_ptr<ShaderSet>> recent;
+  std::vector<std::weak_ptr<ShaderSet>> older;
+};
+
+Candidates CandidatesAmong(const Originals& originals) {
   std::multimap<Clock::time_point, std::weak_ptr<ShaderSet>, std::greater<>> by_use;
   for (const auto& original : originals) by_use.emplace(CacheOf(*original).last_used(), original);
-  std::vector<std::weak_ptr<ShaderSet>> recent;
+  Candidates candidates;
   for (const auto& [used, original] : by_use) {
     const auto alive = original.lock();
     const bool has_run = used != CacheOf(*alive).created();
-    if (recent.size() < kMinPrepared || (has_run && used + kRecentUse >= by_use.begin()->first))
-      recent.push_back(original);
+    const bool is_recent =
+        candidates.recent.size() < kMinPrepared || (has_run && used + kRecentUse >= by_use.begin()->first);
+    (is_recent ? candidates.recent : candidates.older).push_back(original);
   }
-  return recent;
+  return candidates;
 }
 
 }  // namespace
@@ -88,14 +96,15 @@ void ChangeRunner::Take(FilterChange request) {
 
   ++plan.number;
   plan.since = Clock::now();
-  builder_.Post([this, plan] { Prepare(plan); });
-  target_ = std::move(plan);
-  Pending joined = pending_ ? Pending{std::move(pending_->requests), pending_->added} : Pending();
+  Pending joined;
+  if (pending_) joined = {std::move(pending_->requests), pending_->added, pending_->recreates_swapchain};
   if (request.probes->clears) joined.added = {};
   joined.added.Add(request.probes->probes);
-  joined.recreates_swapchain = request.probes->recreates_swapchain;
+  joined.recreates_swapchain |= request.probes->recreates_swapchain;
   joined.requests.push_back(std::move(request));
   pending_ = std::move(joined);
+  builder_.Post([this, plan, added = pending_->added] { Prepare(plan, added); });
+  target_ = std::move(plan);
 }
 
 bool ChangeRunner::IsTarget(const Plan& plan) const {
@@ -103,20 +112,31 @@ bool ChangeRunner::IsTarget(const Plan& plan) const {
   return plan.number == target_.number;
 }
 
-void ChangeRunner::Prepare(const Plan& plan) {
-  Evidence evidence{.presents = device_.driver().traits.presents};
-  std::vector<std::weak_ptr<ShaderSet>> recent;
-  {
-    const Originals originals = OriginalsOf(device_.part<Pipelines>());
-    recent = MostRecent(originals);
-    evidence.prepared_all = !recent.empty() && recent.size() == originals.size();
-  }
-  for (const std::weak_ptr<ShaderSet>& weak : recent) {
-    if (!IsTarget(plan) || device_.capture().is_finished()) return;
-    if (const auto original = weak.lock())
-      AddBuild(*CacheOf(*original).Prepare(plan, *original), *CacheOf(*original).recipe(), evidence.prepared);
-  }
-  if (IsTarget(plan)) Switch(plan, std::move(evidence));
+// Many libraries enable the swapchain extension for work that is never shown.
+bool ChangeRunner::HasPresented() const {
+  return device_.driver().traits.presents && *device_.capture().submit_tracker().Next().frame != 0;
+}
+
+void ChangeRunner::Prepare(const Plan& plan, const Probes& added) {
+  Evidence evidence;
+  const auto is_wanted = [&] { return IsTarget(plan) && !device_.capture().is_finished(); };
+  // Returns whether it got through them all with at most that many variants.
+  const auto prepare = [&](const std::vector<std::weak_ptr<ShaderSet>>& originals, size_t variants_left) {
+    for (const std::weak_ptr<ShaderSet>& weak : originals) {
+      if (variants_left == 0 || !is_wanted()) return false;
+      const auto original = weak.lock();
+      if (!original) continue;
+      const std::shared_ptr<const Build> build = CacheOf(*original).Prepare(plan, *original);
+      AddBuild(*build, *CacheOf(*original).recipe(), evidence.prepared);
+      if (build->variant) --variants_left;
+    }
+    return true;
+  };
+  const auto [recent, older] = CandidatesAmong(OriginalsOf(device_.part<Pipelines>()));
+  prepare(recent, recent.size());
+  const bool looks_further = !evidence.prepared.present.Includes({.logpoints = added.logpoints});
+  evidence.prepared_all = !recent.empty() && prepare(older, looks_further ? kMinPrepared : 0);
+  if (is_wanted()) Switch(plan, std::move(evidence));
 }
 
 void ChangeRunner::Switch(const Plan& plan, Evidence evidence) {
@@ -128,6 +148,7 @@ void ChangeRunner::Switch(const Plan& plan, Evidence evidence) {
   const MutexLock lock(mutex_);
   if (plan.number != target_.number) return;
   pending_->evidence = std::move(evidence);
+  pending_->evidence.presents = HasPresented();
   const Evidence& known = pending_->evidence;
   if (pending_->added.RewriteShaders() && known.prepared_all &&
       !known.prepared.present.Overlaps(pending_->added))
@@ -159,7 +180,7 @@ bool ChangeRunner::IsBusy() const {
 void ChangeRunner::OnSubmit(SubmitCall& call) {
   const Clock::time_point now = Clock::now();
   for (const Recordings& batch : call.recordings) {
-    for (const auto& recording : batch) Substituter::NoteUse(*recording, now);
+    for (const auto& recording : batch) substituter_.NoteUse(*recording, now);
   }
   if (!is_watching_ && (!plan_.has_probes() || substituter_.IsPastFilter())) return;
 
@@ -178,9 +199,11 @@ void ChangeRunner::OnSubmit(SubmitCall& call) {
 }
 
 // A change comes into force with the first submit of a frame. Where frames have several, the one before
-// stands for it.
+// stands for it. Until a program has presented, any submit will do.
 void ChangeRunner::Watch(const Coverage& submit, uint64_t frame) {
   Pending& pending = *pending_;
+  const bool has_swapchains = device_.driver().traits.presents;
+  pending.evidence.presents = has_swapchains && frame != 0;
   const bool starts_frame = !pending.evidence.presents || (pending.frame && pending.frame != frame);
   pending.frame = frame;
   ++pending.submits;
@@ -191,7 +214,7 @@ void ChangeRunner::Watch(const Coverage& submit, uint64_t frame) {
   recent.Add(submit);
   if (!Holds(recent)) return;
   if (pending.evidence.presents) pending.evidence.submitted = std::move(recent);
-  pending.evidence.frame = frame;
+  if (pending.evidence.presents || !has_swapchains) pending.evidence.frame = frame;
   Answer();
 }
 
@@ -203,7 +226,7 @@ bool ChangeRunner::Holds(const Coverage& frame) {
     pending.frame.reset();
     pending.submits = 0;
     pending.frame_coverage = pending.evidence.submitted = {};
-    wants_new_swapchain_ = true;
+    pending.evidence.was_out_of_date = wants_new_swapchain_ = true;
     WaitLonger();
     return false;
   }
@@ -213,15 +236,14 @@ bool ChangeRunner::Holds(const Coverage& frame) {
 
 void ChangeRunner::Answer() {
   Pending pending = std::move(*std::exchange(pending_, std::nullopt));
+  if (wants_new_swapchain_) pending.evidence.was_out_of_date = false;  // No present has come to say so.
   Capture& capture = device_.capture();
   for (std::string& miss : capture.shaders().DescribeMisses(pending.added.logpoints))
     pending.evidence.prepared.remarks.insert(std::move(miss));
   for (FilterChange& request : pending.requests) {
     ProbeChange answer = Judge(pending.evidence, request.probes->probes, target_.probes);
     answer.keeps_filter = request.probes->keeps_filter;
-    if (answer.keeps_filter && request.probes->probes != Probes() &&
-        capture.capture_filter().Latest().mode == FilterChange::Mode::kOff)
-      answer.remarks.emplace_back("capture is off, so the probes log nothing until 'set --all' or a filter");
+    if (const std::string_view why = WhyNothingLogs(request); !why.empty()) answer.remarks.emplace_back(why);
     request.probes = std::move(answer);
     capture.capture_filter().Change(std::move(request), capture.link());
   }
@@ -229,12 +251,33 @@ void ChangeRunner::Answer() {
   substituter_.SetAwaitsChange(false);
 }
 
+// Empty unless the request adds probes that its filter, or the one that it keeps, silences.
+std::string_view ChangeRunner::WhyNothingLogs(const FilterChange& request) const {
+  if (request.probes->probes == Probes()) return {};
+  const Origin next = device_.capture().submit_tracker().Next();
+  Filter filter = Filter::Parse(WithNextFrame(request.filter, *next.frame + 1));
+  if (request.probes->keeps_filter) {
+    const CaptureFilter::InForce kept = device_.capture().capture_filter().Latest();
+    if (kept.mode == FilterChange::Mode::kOff)
+      return "capture is off, so the probes log nothing until 'set --all' or a filter";
+    filter = *kept.filter;
+  }
+  const auto has_first_frame = [](const Interval& frames) { return frames.Contains(0); };
+  if (device_.driver().traits.presents && !HasPresented() && !filter.frames.empty() &&
+      std::ranges::none_of(filter.frames, has_first_frame))
+    return "the program is in frame 0 until it presents, so the probes log nothing until then; --submit or "
+           "--dispatch chooses among its work";
+  if (!IsPast(filter, next)) return {};
+  return "the filter lets no later command through, so the probes log nothing until 'set --all' or another "
+         "filter";
+}
+
 // What the launch asked for and doesn't get counts as uncaptured. A later change has said its own limits.
 void ChangeRunner::ReportGaps(const Coverage& coverage, const Plan& plan) const {
   Notices& notices = device_.capture().notices();
   const std::string_view kind = plan.number == 0 ? "capture" : "scope";
   if (coverage.lacking_when_resubmitted.RewriteShaders())
-    notices.Add(kind, DescribeResubmitted(device_.driver().traits.presents));
+    notices.Add(kind, DescribeResubmitted({.presents = HasPresented()}));
   for (const std::string& obstacle : coverage.unreported) notices.Add(kind, DescribeObstacle(obstacle));
 }
 

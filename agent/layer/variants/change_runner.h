@@ -42,13 +42,15 @@ class ChangeRunner : public SubmitObserver {
 
   Probes ProbesAfter(const ProbeChange& change) const REQUIRES(mutex_);
   bool IsTarget(const Plan& plan) const;
-  void Prepare(const Plan& plan);
+  bool HasPresented() const;
+  void Prepare(const Plan& plan, const Probes& added);
   void Switch(const Plan& plan, Evidence evidence);
   void WaitLonger() REQUIRES(mutex_);
   bool IsBusy() const;
   void Watch(const Coverage& submit, uint64_t frame) REQUIRES(mutex_);
   bool Holds(const Coverage& frame) REQUIRES(mutex_);
   void Answer() REQUIRES(mutex_);
+  std::string_view WhyNothingLogs(const FilterChange& request) const;
   void ReportGaps(const Coverage& coverage, const Plan& plan) const;
 
   Device& device_;

@@ -8,20 +8,22 @@ namespace {
 
 constexpr size_t kMaxRemarks = 16;
 
-std::string RemedyForResubmitted(bool presents) {
-  return presents ? "resize its window or add --recreate-swapchain, which makes most programs record again"
-                  : "that lasts until it records again";
+std::string_view RemedyForResubmitted(const Evidence& evidence) {
+  if (evidence.was_out_of_date) return "--recreate-swapchain didn't make it record them again";
+  if (!evidence.presents) return "that lasts until it records again";
+  return "resize its window or add --recreate-swapchain, which makes most programs record again";
 }
 
 // Why none of the added probes holds. It is empty if that is only because they have yet to run.
 std::string ProblemWith(const Evidence& evidence, const Probes& added) {
-  const auto& [prepared, prepared_all, submitted, frame, presents] = evidence;
-  if (submitted.lacking_when_resubmitted.Overlaps(added)) return DescribeResubmitted(presents);
+  const Coverage& prepared = evidence.prepared;
+  const Coverage& submitted = evidence.submitted;
+  if (submitted.lacking_when_resubmitted.Overlaps(added)) return DescribeResubmitted(evidence);
   if (prepared.present.Overlaps(added) && !submitted.blocked.Overlaps(added)) return "";
   for (const Coverage* coverage : {&submitted, &prepared}) {
     if (coverage->blocked.Overlaps(added)) return DescribeObstacle(*coverage->obstacles.begin());
   }
-  if (!prepared_all) return "";
+  if (!evidence.prepared_all) return "";
   return fmt::format(
       "no shader that the program has now takes {}; it stays set for later ones, until 'set --clear'",
       added.Text());
@@ -48,14 +50,15 @@ void Coverage::Add(const Coverage& more) {
   unreported.insert(more.unreported.begin(), more.unreported.end());
   has_leftovers |= more.has_leftovers;
   leftovers_log |= more.leftovers_log;
+  built_in_leftovers_log |= more.built_in_leftovers_log;
   remarks.insert(more.remarks.begin(), more.remarks.end());
 }
 
-std::string DescribeResubmitted(bool presents) {
+std::string DescribeResubmitted(const Evidence& evidence) {
   return fmt::format(
       "the program resubmits commands that were recorded without the probes; {}. To arm it at launch, give "
       "'run' the probes and --off",
-      RemedyForResubmitted(presents));
+      RemedyForResubmitted(evidence));
 }
 
 std::string DescribeObstacle(std::string_view obstacle) {
@@ -75,14 +78,18 @@ ProbeChange Judge(const Evidence& evidence, const Probes& added, const Probes& a
     if (answer.problem.empty()) remarks.push_back(WhyUnseen(submitted));
   }
 
-  if (submitted.lacking_when_resubmitted.RewriteShaders())
-    remarks.push_back(DescribeResubmitted(evidence.presents));
+  if (submitted.lacking_when_resubmitted.RewriteShaders()) remarks.push_back(DescribeResubmitted(evidence));
   for (const std::string& obstacle : submitted.obstacles) remarks.push_back(DescribeObstacle(obstacle));
   if (submitted.has_leftovers) {
     remarks.push_back(
         fmt::format("the program resubmits commands that were recorded with other probes, which {}; {}",
                     submitted.leftovers_log ? "may still log" : "stay in its shaders, turned off",
-                    RemedyForResubmitted(evidence.presents)));
+                    RemedyForResubmitted(evidence)));
+  }
+  if (submitted.built_in_leftovers_log) {
+    remarks.emplace_back(
+        "a pipeline that takes probes only as it is made keeps the cleared probes, which may still log; a "
+        "filter or --off leaves them out");
   }
   std::set<std::string> known = evidence.prepared.remarks;
   known.insert(submitted.remarks.begin(), submitted.remarks.end());

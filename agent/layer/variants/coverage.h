@@ -23,7 +23,8 @@ struct Coverage {
   // A recording that is resubmitted has probes that were cleared. They may log, if its slots can't be closed.
   bool has_leftovers = false;
   bool leftovers_log = false;
-  std::set<std::string> remarks;  // As in ShaderFacts.
+  bool built_in_leftovers_log = false;  // The same for a pipeline that has no variants.
+  std::set<std::string> remarks;        // As in ShaderFacts.
 };
 
 // All that is known of a change of probes when it is answered.
@@ -32,14 +33,15 @@ struct Evidence {
   bool prepared_all = false;      // The program has some, and no others.
   Coverage submitted;             // Of the submits since.
   std::optional<uint64_t> frame;  // The next, if all of it can be expected to be like the last.
-  bool presents = false;
+  bool presents = false;          // It has presented, and isn't merely able to.
+  bool was_out_of_date = false;   // A present has failed on purpose, for --recreate-swapchain.
 };
 
 // The answer to a request that added `added`, and left `all` set.
 ProbeChange Judge(const Evidence& evidence, const Probes& added, const Probes& all);
 
 // These are also for notices.
-std::string DescribeResubmitted(bool presents);
+std::string DescribeResubmitted(const Evidence& evidence);
 std::string DescribeObstacle(std::string_view obstacle);
 
 }  // namespace shaderlog::agent

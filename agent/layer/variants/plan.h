@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 
@@ -24,6 +25,16 @@ struct Plan {
            shaders.shaders == filter.shaders;
   }
 };
+
+// Whether a filter lets no command through from `next` on, so that probes are of no use.
+inline bool IsPast(const Filter& filter, const Origin& next) {
+  const auto are_all_before = [](const std::vector<Interval>& intervals, uint64_t number) {
+    return !intervals.empty() &&
+           std::ranges::all_of(intervals, [&](const Interval& one) { return one.last < number; });
+  };
+  return are_all_before(filter.dispatches, *next.dispatch) || are_all_before(filter.submits, *next.submit) ||
+         are_all_before(filter.frames, *next.frame);
+}
 
 // The plan that command buffers are recorded by. Thread-safe.
 class CurrentPlan {

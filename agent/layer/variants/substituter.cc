@@ -8,6 +8,10 @@ namespace {
 
 using Member = VariantCache::Member;
 
+// A program that has recorded its shaders again this often, and has resubmitted nothing, is taken to record
+// every frame. It is more than a swapchain has images.
+constexpr uint32_t kManyRecordings = 16;
+
 // What a recording binds for each recipe. It chooses once, since linked shaders must all be of one variant.
 // The program resets a command buffer only when it isn't pending, so this keeps variants alive long enough.
 struct Substitutions {
@@ -23,11 +27,6 @@ struct Substitutions {
   std::unordered_map<const VariantCache*, Choice> choices;
 };
 
-bool AreAllBefore(std::span<const Interval> intervals, uint64_t number) {
-  return !intervals.empty() &&
-         std::ranges::all_of(intervals, [&](const Interval& one) { return one.last < number; });
-}
-
 bool HasBoundOriginal(const Recording& recording, const VariantCache& cache) {
   return std::ranges::any_of(recording.shader_sets, [&](const auto& shaders) {
     const Member* member = Member::Of(*shaders);
@@ -35,23 +34,22 @@ bool HasBoundOriginal(const Recording& recording, const VariantCache& cache) {
   });
 }
 
+}  // namespace
+
 // A bind waits for the compile only where probes would otherwise be missed for good: those of the launch, and
 // those of a new pipeline in a recording that may be the only one.
-bool MustWait(const Plan& plan, const VariantCache& cache, const Recording& recording) {
+bool Substituter::MustWait(const Plan& plan, const VariantCache& cache, const Recording& recording) const {
   if (plan.number == 0) return true;
   if (plan.has_launch_probes && !cache.Previous()) return true;
-  return cache.created() > plan.since && !recording.is_one_time;
+  const bool records_every_frame = !has_resubmitted_ && fresh_recordings_ >= kManyRecordings;
+  return cache.created() > plan.since && !recording.is_one_time && !records_every_frame;
 }
-
-}  // namespace
 
 bool Substituter::IsPastFilter() const {
   if (awaits_change_) return false;
   const auto [mode, filter, probes] = device_.capture().capture_filter().Latest();
   if (mode == FilterChange::Mode::kOff) return false;  // It is armed for a later filter.
-  const Origin next = device_.capture().submit_tracker().Next();
-  return AreAllBefore(filter->dispatches, *next.dispatch) || AreAllBefore(filter->submits, *next.submit) ||
-         AreAllBefore(filter->frames, *next.frame);
+  return IsPast(*filter, device_.capture().submit_tracker().Next());
 }
 
 void Substituter::OnBinding(CommandBuffer& commands, Binding& binding) {
@@ -115,8 +113,13 @@ void Substituter::ReportMiss() {
 }
 
 void Substituter::NoteUse(const Recording& recording, Clock::time_point now) {
+  bool has_run_before = false;
   for (const auto& shaders : recording.shader_sets) {
-    if (const Member* member = Member::Of(shaders->original())) member->cache->NoteUse(now);
+    if (const Member* member = Member::Of(shaders->original())) has_run_before |= member->cache->NoteUse(now);
+  }
+  if (has_run_before && !has_resubmitted_) {
+    if (recording.was_submitted) has_resubmitted_ = true;
+    if (fresh_recordings_ < kManyRecordings) ++fresh_recordings_;
   }
   for (const Recording* secondary : recording.secondaries) NoteUse(*secondary, now);
 }
@@ -136,7 +139,11 @@ void Substituter::Measure(const Recording& recording, const Plan& plan, Coverage
       MeasureOne(choice.original, choice.variant.get(), is_resubmitted, plan, coverage);
     }
     const ShaderSetNeeds& needs = shaders->needs();
-    if (plan.probes.Includes(needs.probes) || !member->cache->recipe()->obstacle.empty()) continue;
+    if (plan.probes.Includes(needs.probes)) continue;
+    if (!member->cache->recipe()->obstacle.empty()) {
+      coverage.built_in_leftovers_log |= needs.LogsUnder(plan.probes);
+      continue;
+    }
     coverage.is_settling |= !is_resubmitted;
     coverage.has_leftovers |= is_resubmitted;
     coverage.leftovers_log |= is_resubmitted && needs.LogsUnder(plan.probes);

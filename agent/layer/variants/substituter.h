@@ -24,11 +24,12 @@ class Substituter : public CommandObserver {
   void SetAwaitsChange(bool awaits) { awaits_change_ = awaits; }
 
   // These two are for a recording that is being submitted, and cover its secondaries.
-  static void NoteUse(const Recording& recording, Clock::time_point now);
+  void NoteUse(const Recording& recording, Clock::time_point now);
   // Also has the variants built that it lacks.
   void Measure(const Recording& recording, const Plan& plan, Coverage& coverage);
 
  private:
+  bool MustWait(const Plan& plan, const VariantCache& cache, const Recording& recording) const;
   std::shared_ptr<const Variant> Choose(const Recording& recording,
                                         const std::shared_ptr<const ShaderSet>& original);
   void MeasureOne(const std::shared_ptr<const ShaderSet>& original, const Variant* bound, bool is_resubmitted,
@@ -41,6 +42,8 @@ class Substituter : public CommandObserver {
   const CurrentPlan& plan_;
   BuildThread& builder_;
   std::atomic<bool> awaits_change_ = false;
+  std::atomic<bool> has_resubmitted_ = false;   // A recording with shaders has been submitted twice.
+  std::atomic<uint32_t> fresh_recordings_ = 0;  // New ones of shaders that had run before, up to a limit.
   Mutex mutex_;
   // The builds that are queued or running, and whether each was missed.
   std::map<std::shared_ptr<VariantCache>, bool> queued_ GUARDED_BY(mutex_);

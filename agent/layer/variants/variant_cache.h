@@ -35,7 +35,12 @@ class VariantCache {
   Clock::time_point created() const { return created_; }
   // When it was last submitted, or else created.
   Clock::time_point last_used() const { return last_used_.load(std::memory_order_relaxed); }
-  void NoteUse(Clock::time_point now) { last_used_.store(now, std::memory_order_relaxed); }
+  // Takes the time of a submit. Returns whether an earlier one has used it.
+  bool NoteUse(Clock::time_point now) {
+    const Clock::time_point before = last_used();
+    last_used_.store(now, std::memory_order_relaxed);
+    return before != created_ && before != now;
+  }
 
   // The build for the current plan, or null if Prepare has yet to make it. Never waits for a compile.
   std::shared_ptr<const Build> Find(const Plan& plan, const ShaderSet& original);

@@ -155,6 +155,7 @@ constexpr Row kRows[] = {
     {"--dynamic-rendering", Set<&Options::dynamic_rendering>, "no render pass object"},
     {"--suspend", Set<&Options::suspend>, "do the work twice, in two command buffers and one suspended pass"},
     {"--churn", Set<&Options::churn>, "new pipelines, modules, pools and command buffers every frame"},
+    {"--churn-every=N", Set<&Options::churn_every>, "with --churn, only in every Nth frame (1)"},
     {"--reload", Set<&Options::reload>, "with --churn, read the shaders' files again each time"},
 
     {"Submitting"},

@@ -95,6 +95,7 @@ struct Options {
   bool dynamic_rendering = false;
   bool suspend = false;
   bool churn = false;
+  uint32_t churn_every = 1;
   bool reload = false;
 
   // Submitting.

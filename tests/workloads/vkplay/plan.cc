@@ -64,6 +64,7 @@ void CheckMaking(const Plan& plan) {
 }
 
 void CheckRunning(const Plan& plan) {
+  Require(plan.churn_every != 0, "--churn-every can't be 0");
   Require(!plan.churn || !plan.resubmit, "--churn leaves nothing to --resubmit");
   Require(!plan.present || plan.players() == 1, "--present is for one thread");
   Require(plan.call != Call::kGenerated ||

@@ -111,7 +111,7 @@ void Player::Submit(uint32_t frame) {
     device_.Name(VK_OBJECT_TYPE_BUFFER, bystander, plan_.bystander);
   }
   Slot& slot = SlotOf(frame);
-  if (plan_.churn && frame > 0) Equip(slot, MakeWork());
+  if (plan_.churn && frame > 0 && frame % plan_.churn_every == 0) Equip(slot, MakeWork());
   if (frame < slots_.size() || !plan_.resubmit) {
     for (Recording& recording : slot.recordings) recording.Record(*slot.work, frame);
   }
