@@ -125,6 +125,28 @@ def test_values_are_those_of_a_model(box, play_unharmed, build):
             assert shown == wanted, (thread, mark)
 
 
+def test_a_const_parameter_prints_and_no_member_gets_the_name_of_another(box):
+    shader = compile_shader(box, """
+struct Span { uint low; uint high; };
+uint twice(const uint n) {
+  return n * 2u;  // twice
+}
+void main() {
+  Span span = Span(source[lane], source[lane] + 10u);
+  span.high += twice(span.low);
+  target[lane] = span.low * span.high;  // end
+}""", "-gVS")
+
+    def printed(marks):
+        return [values(record) for record in box.play(str(shader), "--thread", "3", *print_flags(shader, marks)).records]
+
+    assert printed({"twice": "n"}) == [{"n": 3}]
+    optimize(box, shader)
+    (span,) = printed({"end": "span"})
+    assert 3 in span.values()
+    assert span.items() <= {"span.low": 3, "span.high": 19, "span.m0": 3, "span.m1": 19}.items()
+
+
 def test_a_value_whose_assignment_was_optimized_away_is_never_shown_stale(box):
     shader = compile_shader(box, """
 void halve(inout uint n) { n /= 2u; }

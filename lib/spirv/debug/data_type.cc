@@ -1,6 +1,7 @@
 #include "lib/spirv/debug/data_type.h"
 
 #include <algorithm>
+#include <map>
 
 #include "lib/base/error.h"
 #include "lib/spirv/types.h"
@@ -133,6 +134,12 @@ DataType TypeTable::ReadDebugStruct(Instruction type) {
     const std::optional<Instruction> member = module_.FindDefinition(id);
     if (member && debug_set_.OpOf(*member) == NonSemanticShaderDebugInfo100DebugTypeMember)
       members.push_back({std::string(module_.String((*member)[4])), &Of((*member)[5])});
+  }
+  // glslang 12 gives all members of one type the name of the last, so a shared name tells nothing.
+  std::map<std::string, size_t> uses;
+  for (const DataType::Member& member : members) ++uses[member.name];
+  for (size_t index = 0; index < members.size(); ++index) {
+    if (uses[members[index].name] > 1) members[index].name = fmt::format("m{}", index);
   }
   // Images and samplers are composites with no members.
   return members.empty() ? DataType() : StructOf(module_.String(type[4]), std::move(members));

@@ -53,6 +53,10 @@ Binding DebugValues::Read(size_t at) const {
   const std::optional<Instruction> definition = module_.FindDefinition(binding.id);
   const bool has_value = definition && definition->op() != spv::OpUndef && ValueOf(module_, *definition) &&
                          !map_.debug_set().OpOf(*definition);
+  // glslang 12 declares a `const` parameter by its value.
+  if (has_value && !dereferences && definition->op() == spv::OpFunctionParameter &&
+      !IsPointer(module_, binding.id))
+    binding.is_in_memory = false;
   if (!is_understood || !has_value || (binding.is_in_memory && !IsPointer(module_, binding.id)))
     binding.id = 0;
   return binding;
