@@ -10,6 +10,7 @@ import pytest
 
 from cli_support import HELLO, HELLO_RECORDS, PAINT, SMALL_FLOOD, Terminal
 from harness import SHADERLOG, SHADERLOGD, TIMEOUT, vkplay, wait_until
+from probe_support import compile_shader
 from test_capture_filters import Program
 
 PLAIN = {"NO_COLOR": "1"}
@@ -104,6 +105,18 @@ def test_tables_fit_the_terminal_and_lose_no_text(box):
     assert header.index("LABELS") == width_of(row[:row.index(label)])
 
 
+def test_stats_with_a_nan_fits_the_terminal_or_else_keeps_its_words_whole(box):
+    shader = compile_shader(box, """void main() {
+      float brightness = sin(float(source[lane])) / float(source[lane]);
+      debugPrintfEXT("brightness=%f", brightness);
+    }""")
+    box.run(vkplay(str(shader)))
+    shown = show(box, "stats", columns=80)
+    assert max(map(len, shown.splitlines())) <= 80 and "thread 0" in shown, shown
+    for text in (shown, show(box, "stats", columns=40)):
+        assert "it.comp:11" in text and "brightness" in text, text
+
+
 @pytest.mark.parametrize("columns", [40, 80])
 def test_help_fits_the_terminal(box, columns):
     for command in ([SHADERLOG], [SHADERLOG, "run"], [SHADERLOG, "diff"], [SHADERLOGD]):
@@ -182,6 +195,8 @@ def test_a_terminal_gets_the_latest_filter_that_bears_on_the_answer(box):
         assert re.findall("captured ([^;\n]*)", shown) == ([expected] if expected else []), command
         assert shown.count("only --thread") == bool(expected)
         assert box.cli(*command.split()).stderr.count("only --thread") == 3
+    assert "only --thread" not in show(box, "plot", "--submit", "0")
+    assert Terminal(box, SHADERLOG, "tail", "-n", "1").read(until="may be missing").count("only --thread") == 1
 
 
 def test_sites_shows_no_internal_formats(box):

@@ -61,7 +61,7 @@ class PlotCommand : public Subcommand {
     const PlotAnswer answer = AskForPlot(client, options_, screen);
     if (!answer.empty()) out.text() += DrawPlot(answer, options_, screen, out, png ? &*png : nullptr);
     out.Flush();
-    RunNotices().PrintCaveats(answer.run);
+    RunNotices().PrintCaveats(answer.run, Interest::InRecords(options_.filter));
     return !answer.empty();
   }
 

@@ -139,13 +139,14 @@ class StatsCommand : public Subcommand {
     Output out(STDOUT_FILENO);
     for_terminal_ = out.kind() == Output::Kind::kTerminal;
     Listing listing(out, {RunIdColumn(Filter::Parse(filter_)),
-                          {kTitles[by_], has_numbers ? Column::kNumber : Column::kText},
+                          {kTitles[by_], has_numbers ? Column::kNumber : Column::kText,
+                           by_ == Grouping::kSite ? Column::kOptional : Column::kNeeded},
                           {"PLACE"},
                           {"RECORDS", Column::kNumber},
                           {"VALUE"},
                           {"MIN", Column::kNumber},
                           {"MAX", Column::kNumber},
-                          {"MEAN", Column::kNumber},
+                          {"MEAN", Column::kNumber, Column::kOptional},
                           {"NAN", Column::kNumber},
                           {"INF", Column::kNumber},
                           {"FIRST NAN OR INF"}});

@@ -4,6 +4,7 @@
 
 #include "lib/client/runs.h"
 #include "viewer-cli/launch/uncaptured.h"
+#include "viewer-cli/render/run_notices.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -44,7 +45,7 @@ std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Prob
                        : probes.checks.empty() ? "a logpoint was reached"
                                                : "--check had found anything");
   }
-  const std::string capture = DescribeCapture(runs.front());
+  const std::string capture = DescribeCaptureForNotice(runs.front());
   const std::string within = capture.empty() ? "" : "; the run captured " + capture;
   if (!probes.logpoints.empty() && !probes.trace) {
     if (summary.logging_shaders == 0) return "no logpoint could be set; the notices above say why";
@@ -88,7 +89,7 @@ std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, 
            "'shaderlog dispatches' shows what was unfinished";
   }
   if (!runs.front().filter_changes.empty())
-    return "shaders with a printf ran, but the run captured " + DescribeCapture(runs.front());
+    return "shaders with a printf ran, but the run captured " + DescribeCaptureForNotice(runs.front());
   const std::vector<FilterTerm>& filter = runs.front().identity.filter;
   return fmt::format("shaders with a printf ran, but no site was reached{}; 'shaderlog sites' lists them",
                      filter.empty() ? "" : " within the capture filter " + DescribeFilter(filter));

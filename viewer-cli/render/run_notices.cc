@@ -35,9 +35,17 @@ std::string DescribeChange(const FilterChange& change) {
                      outcome.probes == Probes() ? "no probes" : outcome.probes.Text());
 }
 
-// Names the latest filter that may have kept records from the answer, and counts the others. A live session
-// has too many to list with every answer. Returns an empty string if there is none.
-std::string DescribeCaptureBriefly(const Run& run, const Interest& interest) {
+std::string DescribeRepeats(const RunCounters& counters) {
+  uint64_t repeats = 0;
+  for (const auto& [site, count] : counters.repeats) repeats += count;
+  return fmt::format("{} counted but not kept, past the first {} of a site; 'shaderlog sites' says where",
+                     Counted(repeats, "more finding"), kMaxFindingsOfSite);
+}
+
+}  // namespace
+
+std::string DescribeCaptureForNotice(const Run& run, const Interest& interest) {
+  if (isatty(STDERR_FILENO) == 0) return DescribeCapture(run);
   std::vector<CapturePeriod> periods = CapturePeriods(run);
   std::erase_if(periods, [&](const CapturePeriod& period) { return !interest.MayLackRecordsOf(period); });
   if (periods.empty()) return "";
@@ -53,15 +61,6 @@ std::string DescribeCaptureBriefly(const Run& run, const Interest& interest) {
                      Counted(periods.size() - 1, "other filter"));
 }
 
-std::string DescribeRepeats(const RunCounters& counters) {
-  uint64_t repeats = 0;
-  for (const auto& [site, count] : counters.repeats) repeats += count;
-  return fmt::format("{} counted but not kept, past the first {} of a site; 'shaderlog sites' says where",
-                     Counted(repeats, "more finding"), kMaxFindingsOfSite);
-}
-
-}  // namespace
-
 void RunNotices::PrintStored(const Run& run) {
   for (const Notice& notice : run.notices) PrintOnce(run, notice.text);
   PrintLatestFilter(run);
@@ -70,7 +69,7 @@ void RunNotices::PrintStored(const Run& run) {
 void RunNotices::PrintNews(const Run& run) {
   const bool is_changing = run.state == RunState::kRunning && !run.filter_changes.empty();
   if (!is_changing && !last_changes_.contains(run.identity.uuid)) {
-    if (const std::string captured = DescribeCapture(run); !captured.empty())
+    if (const std::string captured = DescribeCaptureForNotice(run); !captured.empty())
       PrintOnce(run, "captured " + captured);
     if (!run.filter_changes.empty()) last_changes_[run.identity.uuid] = run.filter_changes.back();
   }
@@ -103,10 +102,9 @@ void RunNotices::PrintGaps(const Run& run, const Interest& interest) {
 }
 
 void RunNotices::PrintCaveats(const Run& run, Interest interest) {
-  const bool is_on_terminal = isatty(STDERR_FILENO) != 0;
-  if (!is_on_terminal) interest = {};
-  const std::string captured = is_on_terminal ? DescribeCaptureBriefly(run, interest) : DescribeCapture(run);
-  if (!captured.empty()) PrintOnce(run, "captured " + captured);
+  if (isatty(STDERR_FILENO) == 0) interest = {};
+  if (const std::string captured = DescribeCaptureForNotice(run, interest); !captured.empty())
+    PrintOnce(run, "captured " + captured);
   // Notices of these kinds don't affect an answer.
   constexpr auto kHarmless =
       std::to_array<std::string_view>({"format", "durability", "filter", "timing", "modules", "logpoint"});

@@ -10,6 +10,10 @@
 
 namespace shaderlog::cli {
 
+// Returns what a notice says that the run captured, which is empty if that was everything. A terminal gets
+// only the latest filter that may have kept records from the answer, and a count of the others.
+std::string DescribeCaptureForNotice(const Run& run, const Interest& interest = {});
+
 // Prints notices about runs to stderr, and never prints the same one twice. Not thread-safe.
 class RunNotices {
  public:

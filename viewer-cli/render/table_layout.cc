@@ -42,6 +42,7 @@ std::vector<size_t> FitColumns(std::span<const Column> columns, std::span<const 
   const auto widths = [&] { return WrappedAt(columns, sizes, limit, word_limit); };
   while (limit > kNarrowestText && !Fits(columns, widths(), room)) --limit;
   while (word_limit > kNarrowestText && !Fits(columns, widths(), room)) --word_limit;
+  if (!Fits(columns, widths(), room)) word_limit = kComfortableText;  // Breaking words has gained nothing.
   return widths();
 }
 
