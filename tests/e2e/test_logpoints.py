@@ -138,7 +138,8 @@ void main() {
 }""", "-gVS")
 
     def printed(marks):
-        return [values(record) for record in box.play(str(shader), "--thread", "3", *print_flags(shader, marks)).records]
+        played = box.play(str(shader), "--thread", "3", *print_flags(shader, marks))
+        return [values(record) for record in played.records]
 
     assert printed({"twice": "n"}) == [{"n": 3}]
     optimize(box, shader)
