@@ -56,9 +56,9 @@ ScalarKind KindOfEncoding(uint32_t encoding) {
 }  // namespace
 
 const DataType& TypeTable::Of(Id type) {
-  static const DataType kOpaque;
+  static const DataType opaque;
   // A type that refers to itself finds this placeholder.
-  const auto [entry, is_new] = by_id_.try_emplace(type, &kOpaque);
+  const auto [entry, is_new] = by_id_.try_emplace(type, &opaque);
   const std::optional<Instruction> definition = module_.FindDefinition(type);
   if (!is_new || !definition || depth_ == kMaxTypeDepth) return *entry->second;
   ++depth_;

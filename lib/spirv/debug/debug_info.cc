@@ -68,14 +68,12 @@ void SourceLines::Visit(Instruction instruction) {
   const std::optional<uint32_t> debug_op = debug_set_.OpOf(instruction);
   // naga gives the file's first character as the place of code that has none.
   const bool is_placeless = instruction.op() == spv::OpLine && instruction[1] == 1 && instruction[2] == 1;
-  if (is_placeless) {
+  if (is_placeless || instruction.op() == spv::OpNoLine || instruction.op() == spv::OpFunction ||
+      debug_op == NonSemanticShaderDebugInfo100DebugNoLine) {
     line_.reset();
   } else if (instruction.op() == spv::OpLine || debug_op == NonSemanticShaderDebugInfo100DebugLine) {
     line_ = instruction;
     is_carried_over_ = false;
-  } else if (instruction.op() == spv::OpNoLine || instruction.op() == spv::OpFunction ||
-             debug_op == NonSemanticShaderDebugInfo100DebugNoLine) {
-    line_.reset();
   } else if (instruction.op() == spv::OpLabel) {
     is_carried_over_ = true;
   }

@@ -66,11 +66,10 @@ std::vector<const MappedFunction*> SourceMap::FunctionsOf(EntryPoint entry) cons
 }
 
 const SourceOutline& SourceMap::OutlineOf(std::string_view file) const {
-  static const SourceOutline kEmpty{SourceText::Lines()};
+  static const SourceOutline empty{SourceText::Lines()};
   if (const auto made = outlines_.find(file); made != outlines_.end()) return made->second;
   const auto text = text_.files().find(std::string(file));
-  return text == text_.files().end() ? kEmpty
-                                     : outlines_.try_emplace(text->first, text->second).first->second;
+  return text == text_.files().end() ? empty : outlines_.try_emplace(text->first, text->second).first->second;
 }
 
 std::vector<Position> SourceMap::FramesOf(const Position& position) const {

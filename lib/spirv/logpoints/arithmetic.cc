@@ -9,23 +9,23 @@ namespace shaderlog::spirv {
 namespace {
 
 spv::Op OpcodeOf(Operation operation) {
-  static const std::map<Operation, spv::Op> kOpcodes{{Operation::kAdd, spv::OpFAdd},
-                                                     {Operation::kSubtract, spv::OpFSub},
-                                                     {Operation::kMultiply, spv::OpFMul},
-                                                     {Operation::kDivide, spv::OpFDiv},
-                                                     {Operation::kRemainder, spv::OpFRem},
-                                                     {Operation::kEqual, spv::OpFOrdEqual},
-                                                     {Operation::kUnequal, spv::OpFUnordNotEqual},
-                                                     {Operation::kLess, spv::OpFOrdLessThan},
-                                                     {Operation::kMin, spv::OpFOrdGreaterThan},
-                                                     {Operation::kAtMost, spv::OpFOrdLessThanEqual},
-                                                     {Operation::kGreater, spv::OpFOrdGreaterThan},
-                                                     {Operation::kMax, spv::OpFOrdLessThan},
-                                                     {Operation::kAtLeast, spv::OpFOrdGreaterThanEqual},
-                                                     {Operation::kBitAnd, spv::OpBitwiseAnd},
-                                                     {Operation::kBitOr, spv::OpBitwiseOr},
-                                                     {Operation::kBitXor, spv::OpBitwiseXor}};
-  return kOpcodes.at(operation);
+  static const std::map<Operation, spv::Op> opcodes{{Operation::kAdd, spv::OpFAdd},
+                                                    {Operation::kSubtract, spv::OpFSub},
+                                                    {Operation::kMultiply, spv::OpFMul},
+                                                    {Operation::kDivide, spv::OpFDiv},
+                                                    {Operation::kRemainder, spv::OpFRem},
+                                                    {Operation::kEqual, spv::OpFOrdEqual},
+                                                    {Operation::kUnequal, spv::OpFUnordNotEqual},
+                                                    {Operation::kLess, spv::OpFOrdLessThan},
+                                                    {Operation::kMin, spv::OpFOrdGreaterThan},
+                                                    {Operation::kAtMost, spv::OpFOrdLessThanEqual},
+                                                    {Operation::kGreater, spv::OpFOrdGreaterThan},
+                                                    {Operation::kMax, spv::OpFOrdLessThan},
+                                                    {Operation::kAtLeast, spv::OpFOrdGreaterThanEqual},
+                                                    {Operation::kBitAnd, spv::OpBitwiseAnd},
+                                                    {Operation::kBitOr, spv::OpBitwiseOr},
+                                                    {Operation::kBitXor, spv::OpBitwiseXor}};
+  return opcodes.at(operation);
 }
 
 void CheckOperand(Operation operation, const Number& operand) {

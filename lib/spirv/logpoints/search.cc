@@ -32,7 +32,7 @@ std::string ListSome(const std::set<std::string>& names) {
 }
 
 std::string_view HowToGetLines(std::string_view compiler) {
-  static const std::map<std::string_view, std::string_view> kRemedies{
+  static const std::map<std::string_view, std::string_view> remedies{
       {"glslang", "so compile it with -gVS or -g"},
       {"shaderc", "so compile it with -g"},
       {"DXC", "so compile it with -fspv-debug=vulkan-with-source"},
@@ -42,9 +42,9 @@ std::string_view HowToGetLines(std::string_view compiler) {
       {"rspirv", "so if it is rust-gpu's, build it with SpirvMetadata::Full"},
       {"Tint",
        "and Dawn can't add them, so turn on its toggle disable_symbol_renaming and print 'SHADER NAME'"}};
-  const auto found = kRemedies.find(compiler);
-  return found != kRemedies.end() ? found->second
-                                  : "so compile it with debug information, or print 'SHADER:%ID'";
+  const auto found = remedies.find(compiler);
+  return found != remedies.end() ? found->second
+                                 : "so compile it with debug information, or print 'SHADER:%ID'";
 }
 
 std::string_view MainFileOf(const Module& module) {
