@@ -2,8 +2,8 @@
 # What the scripts in deploy/ and tests/ share: installing packages, and building. Source it from the project's root.
 
 build_packages=(
-  ca-certificates ccache cmake g++ glslang-tools libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
-  libprotobuf-dev libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libstb-dev
+  ca-certificates ccache cmake g++ glslang-tools libboost-dev libcli11-dev libcurl4-openssl-dev libedit-dev
+  libfmt-dev libprotobuf-dev libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev libstb-dev
   libtomlplusplus-dev libvulkan-dev libxxhash-dev libzstd-dev mesa-vulkan-drivers ninja-build nlohmann-json3-dev
   pkg-config protobuf-compiler python3 spirv-headers spirv-tools zlib1g-dev
 )

@@ -12,6 +12,7 @@ add_subdirectory(spirv)
 
 if(SHADERLOG_TOOLS)
   add_subdirectory(client)
+  add_subdirectory(debugger)
   add_subdirectory(manual)
   add_subdirectory(net)
 endif()

@@ -21,6 +21,16 @@ add_library(shaderlog_cli_common STATIC
   common/output_file.cc forward/options.cc)
 target_link_libraries(shaderlog_cli_common PUBLIC shaderlog_render)
 
+add_library(shaderlog_launch STATIC
+  launch/agent_environment.cc launch/live_view.cc launch/loader_settings.cc launch/no_records.cc launch/selftest.cc
+  launch/settle.cc launch/supervisor.cc launch/uncaptured.cc)
+target_link_libraries(shaderlog_launch PUBLIC shaderlog_cli_common PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(shaderlog_cli_debugger STATIC
+  debugger/describe.cc debugger/interpreter.cc debugger/line_reader.cc debugger/open.cc debugger/record.cc
+  debugger/source_diff.cc debugger/source_rows.cc debugger/source_table.cc)
+target_link_libraries(shaderlog_cli_debugger PUBLIC shaderlog_debugger shaderlog_launch PRIVATE PkgConfig::edit)
+
 add_executable(shaderlog main.cc
   commands/cfg.cc commands/credentials.cc commands/daemon_stop.cc commands/delete.cc commands/diff.cc
   commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
@@ -30,13 +40,11 @@ add_executable(shaderlog main.cc
   commands/query.cc commands/relay.cc commands/run.cc commands/runs.cc commands/secrets.cc commands/set.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   commands/stored_shaders.cc commands/variables.cc
-  commands/module_dump.cc commands/signal_watch.cc
-  launch/agent_environment.cc launch/live_view.cc launch/loader_settings.cc launch/no_records.cc launch/selftest.cc
-  launch/settle.cc launch/supervisor.cc launch/uncaptured.cc)
-target_link_libraries(shaderlog PRIVATE shaderlog_cli_common shaderlog_manual shaderlog_spirv CLI11::CLI11
+  commands/debug.cc commands/module_dump.cc commands/signal_watch.cc)
+target_link_libraries(shaderlog PRIVATE shaderlog_cli_debugger shaderlog_manual CLI11::CLI11
                                         nlohmann_json::nlohmann_json shaderlog_reference)
 add_executable(shaderlog::cli ALIAS shaderlog)
-optimize_lightly(shaderlog shaderlog_cli_common) # Only rendering is hot.
+optimize_lightly(shaderlog shaderlog_cli_common shaderlog_cli_debugger shaderlog_launch) # Only rendering is hot.
 
 add_subdirectory(forward)
 add_subdirectory(selftest)

@@ -1,47 +1,12 @@
 #include "daemon/analysis/trace.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "lib/expression/component.h"
+#include "lib/record/tolerance.h"
 
 namespace shaderlog::daemon {
 namespace {
-
-// How many floats of this many bits lie above zero up to `magnitude`.
-uint64_t UlpsFromZero(double magnitude, uint8_t bits) {
-  if (bits == 64) return std::bit_cast<uint64_t>(magnitude);
-  const uint32_t single = std::bit_cast<uint32_t>(static_cast<float>(magnitude));
-  if (bits == 32) return single;
-  if (magnitude < 0x1p-14) return static_cast<uint64_t>(magnitude * 0x1p24);  // A subnormal half.
-  return (single >> 13) - ((127 - 15) << 10);
-}
-
-bool AreClose(double a, double b, uint8_t bits, Tolerance tolerance) {
-  if (a == b || (std::isnan(a) && std::isnan(b))) return true;
-  if (!std::isfinite(a) || !std::isfinite(b)) return false;
-  if (std::abs(a - b) <= tolerance.absolute) return true;
-  const uint64_t from_a = UlpsFromZero(std::abs(a), bits);
-  const uint64_t from_b = UlpsFromZero(std::abs(b), bits);
-  const uint64_t ulps = std::signbit(a) != std::signbit(b)
-                            ? from_a + from_b
-                            : std::max(from_a, from_b) - std::min(from_a, from_b);
-  return tolerance.ulps != 0 && ulps <= tolerance.ulps;
-}
-
-long double ExactValue(const Scalar& value) {
-  if (value.type().kind == ScalarKind::kFloat) return value.AsFloat();
-  return value.type().kind == ScalarKind::kSigned ? static_cast<long double>(value.AsSigned())
-                                                  : value.AsUnsigned();
-}
-
-// The types differ where a recompile has changed one.
-bool AreSame(const Scalar& a, const Scalar& b, Tolerance tolerance) {
-  const auto both_are = [&](ScalarKind kind) { return a.type().kind == kind && b.type().kind == kind; };
-  if (both_are(ScalarKind::kPointer)) return true;
-  if (!both_are(ScalarKind::kFloat)) return ExactValue(a) == ExactValue(b);
-  return AreClose(a.AsFloat(), b.AsFloat(), std::min(a.type().bits, b.type().bits), tolerance);
-}
 
 std::span<const uint32_t> ExtraIdsOf(const TraceStep& step) {
   return step.words.first(step.site->extra_ids.words());
@@ -66,9 +31,10 @@ bool FindDiffering(const TraceStep& a, const TraceStep& b, Tolerance tolerance, 
   for (size_t i = 0; i < arguments_a.size(); ++i) {
     if (arguments_a[i].type.kind == ScalarKind::kOpaque) continue;
     for (uint32_t component = 0; component < arguments_a[i].type.components; ++component, ++index) {
-      const bool is_same =
-          i < arguments_b.size() && arguments_a[i].type.components == arguments_b[i].type.components &&
-          AreSame(scalar(a, arguments_a[i], component), scalar(b, arguments_b[i], component), tolerance);
+      const bool is_same = i < arguments_b.size() &&
+                           arguments_a[i].type.components == arguments_b[i].type.components &&
+                           AreSameScalars(scalar(a, arguments_a[i], component),
+                                          scalar(b, arguments_b[i], component), tolerance);
       if (!is_same && differs(index)) return true;
     }
   }

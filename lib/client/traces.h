@@ -13,6 +13,9 @@ namespace shaderlog::client {
 // it wasn't traced.
 RunContents FindTracedRun(Client& client, const std::vector<FilterTerm>& filter);
 
+// Returns terms that select the sites of steps, or else all other sites. They may select a few more.
+std::vector<FilterTerm> FilterForSites(const Definitions& definitions, bool steps);
+
 // Returns a query for that run's steps, ordered by invocation and then in program order.
 QueryRequest TraceRequest(const RunContents& traced, std::vector<FilterTerm> filter);
 
@@ -20,7 +23,7 @@ QueryRequest TraceRequest(const RunContents& traced, std::vector<FilterTerm> fil
 struct TracedStep {
   const Section& section;
   uint64_t invocation;
-  const Site& site;  // It has a Step.
+  const Site& site;
   std::span<const uint32_t> arguments;
   std::span<const uint32_t> extra_ids;
   std::span<const uint32_t> fragment_fields;
@@ -29,5 +32,8 @@ struct TracedStep {
 // Visits the steps that the filter selects, in the order of TraceRequest.
 void ForEachStep(Client& client, const RunContents& traced, const std::vector<FilterTerm>& filter,
                  const std::function<void(const TracedStep&)>& visit);
+// The same for records of any kind. The filter must name sites.
+void ForEachRecord(Client& client, const RunContents& traced, const std::vector<FilterTerm>& filter,
+                   const std::function<void(const TracedStep&)>& visit);
 
 }  // namespace shaderlog::client

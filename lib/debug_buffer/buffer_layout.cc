@@ -44,15 +44,6 @@ BufferLayout ParseParts(std::string_view kind, std::optional<std::string_view> d
   return {kText, std::nullopt, static_cast<uint32_t>(digits)};
 }
 
-float FloatFromHalf(uint32_t half) {
-  const int exponent = static_cast<int>(half >> 10 & 0x1F);
-  const auto fraction = static_cast<float>(half & 0x3FF);
-  const float magnitude = exponent == 0x1F ? (fraction == 0 ? INFINITY : NAN)
-                          : exponent == 0  ? std::ldexp(fraction, -24)
-                                           : std::ldexp(fraction + 1024, exponent - 25);
-  return (half & 0x8000) != 0 ? -magnitude : magnitude;
-}
-
 // Widens a value of 8 or 16 bits to the word that a record holds.
 uint32_t Widen(ArgumentType type, uint32_t bits) {
   if (type.kind == ScalarKind::kFloat) return std::bit_cast<uint32_t>(FloatFromHalf(bits));

@@ -141,7 +141,8 @@ BoundStep BindLeaf(std::span<const Expression::Step> steps, const Definitions& d
   return {TypeOf(source), false, source};
 }
 
-// For an operation with one operand, that is both `left` and `right`.
+}  // namespace
+
 ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep& right) {
   const auto [narrower, wider] = std::minmax(left.type, right.type);
   if (operation == Operation::kAnd || operation == Operation::kOr)
@@ -156,7 +157,10 @@ ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep
   return narrower == ValueType::kFloat && (left.is_literal || right.is_literal) ? ValueType::kFloat : wider;
 }
 
-}  // namespace
+bool IsFieldName(std::string_view name) {
+  return std::ranges::any_of(kFields,
+                             [&](const Field& field) { return Split(field.name, '.').front() == name; });
+}
 
 std::string NameOfFragmentField(const std::string& field, const Definitions& definitions) {
   const FragmentFields shadowed = definitions.shadowed_fields();

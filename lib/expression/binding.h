@@ -41,8 +41,14 @@ struct BoundStep {
   Source source;
 };
 
+// For an operation with one operand, that is both `left` and `right`.
+ValueType ResultType(Operation operation, const BoundStep& left, const BoundStep& right);
+
 // Returns a BoundStep for each of the expression's steps.
 std::vector<BoundStep> Bind(const Expression& expression, const Definitions& definitions, const Site& site);
+
+// Whether a name is a field, such as "thread", or the start of one, such as "global".
+bool IsFieldName(std::string_view name);
 
 // Returns the name by which an expression reaches the fragment field "depth" or "primitive". In a run that
 // has an argument of that name, the name is the argument's alone, and the field is "fragment.NAME".

@@ -38,6 +38,15 @@ double Scalar::AsFloat() const {
   return type_.bits == 64 ? std::bit_cast<double>(raw_) : std::bit_cast<float>(static_cast<uint32_t>(raw_));
 }
 
+float FloatFromHalf(uint32_t half) {
+  const int exponent = static_cast<int>(half >> 10 & 0x1F);
+  const auto fraction = static_cast<float>(half & 0x3FF);
+  const float magnitude = exponent == 0x1F ? (fraction == 0 ? INFINITY : NAN)
+                          : exponent == 0  ? std::ldexp(fraction, -24)
+                                           : std::ldexp(fraction + 1024, exponent - 25);
+  return (half & 0x8000) != 0 ? -magnitude : magnitude;
+}
+
 void Scalar::AppendTo(std::string& out) const {
   switch (type_.kind) {
     case ScalarKind::kUnsigned:

@@ -32,6 +32,9 @@ struct ArgumentType {
   std::string Name() const;
 };
 
+// Returns the value of an IEEE 754 binary16.
+float FloatFromHalf(uint32_t half);
+
 // The value of one component of an argument.
 class Scalar {
  public:

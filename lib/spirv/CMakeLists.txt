@@ -3,13 +3,13 @@ add_library(shaderlog_spirv STATIC
   gpu_filter_emitter.cc instruction.cc instrument.cc invocation_ids.cc log_access.cc module.cc outputs.cc
   fragment_interface.cc packet_writer.cc pass.cc pointers.cc printf_pass.cc push_block.cc types.cc value_words.cc
   debug/data_type.cc debug/debug_info.cc debug/debug_values.cc debug/globals.cc debug/let_values.cc debug/locals.cc
-  debug/source_map.cc debug/source_outline.cc debug/source_tokens.cc debug/variables.cc
+  debug/source_map.cc debug/source_outline.cc debug/source_tokens.cc debug/variable_part.cc debug/variables.cc
   logpoints/arithmetic.cc logpoints/assignments.cc logpoints/evaluator.cc logpoints/int128.cc
   logpoints/invocation_fields.cc logpoints/line_stops.cc logpoints/logpoint_pass.cc logpoints/placement.cc
   logpoints/printable.cc logpoints/printed_values.cc logpoints/search.cc logpoints/variable_reader.cc
   probes/access.cc probes/bounds_pass.cc probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
-  probes/trace_pass.cc probes/undefined_lanes.cc)
+  probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
 target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_packet)
 target_include_directories(shaderlog_spirv SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR})
 target_compile_definitions(shaderlog_spirv PUBLIC SPV_ENABLE_UTILITY_CODE)

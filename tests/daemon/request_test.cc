@@ -99,7 +99,7 @@ TEST_F(SocketRequestTest, ARequestThatCannotBeDecodedLeavesTheConnectionUsable) 
   viewer.channel.Send(message);
   EXPECT_THAT([&] { ReceiveReply(viewer.channel); }, IsRefused("doesn't know that request"));
   viewer.Send(TailControl::kSkip);  // Outside a tail, it gets no reply.
-  EXPECT_EQ(viewer.Status().viewers, 1);
+  EXPECT_EQ(viewer.Status().pid, daemon->pid());
 }
 
 TEST_F(SocketRequestTest, StatusDescribesTheDaemon) {

@@ -1,4 +1,5 @@
 import re
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,6 +15,10 @@ pytest_plugins = ["fleet_support"]
 def pytest_configure():
     if STACK not in STACKS:
         raise pytest.UsageError(f"SHADERLOG_STACK must be one of {', '.join(STACKS)}")
+    # `nohup` and a script's `&` have these ignored, which the programs under test would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for ignored in (signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(ignored, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(config, items):

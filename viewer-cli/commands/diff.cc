@@ -6,6 +6,7 @@
 #include "viewer-cli/commands/diff_reference.h"
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
+#include "viewer-cli/debugger/source_diff.h"
 #include "viewer-cli/render/diff_report.h"
 
 namespace shaderlog::cli {
@@ -75,6 +76,10 @@ class DiffCommand : public Subcommand {
       filter_.push_back(FilterForRuns(found).front());
     }
 
+    // Different modules have different steps, which say nothing if their variables agree.
+    if (frames_[0].empty()) report.in_source = CompareInSource(client, report.runs, filter_, tolerance_);
+    if (report.in_source && !report.in_source->first) filter_.push_back({"level", "debug"});
+
     client::AnalysisStream results(client, {filter_, DiffQuestion{report.runs, tolerance_, frames_}});
     while (std::optional<AnalysisResult> result = results.Next()) {
       if (auto* divergence = std::get_if<Divergence>(&*result)) report.first = std::move(*divergence);
@@ -93,7 +98,7 @@ class DiffCommand : public Subcommand {
         PrintNotice(fmt::format("run {}: captured {}", static_cast<uint64_t>(run.id), capture));
     }
     for (const std::string& caveat : report.caveats) PrintNotice("unsure: " + caveat);
-    return !report.caveats.empty() ? kTrouble : report.first ? kDifferent : kSame;
+    return !report.caveats.empty() ? kTrouble : report.differs() ? kDifferent : kSame;
   }
 
   void Print(const DiffReport& report) const {
@@ -129,7 +134,8 @@ const SubcommandInfo kDiffCommand{
     Make<DiffCommand>,
     "Compares two runs or two frames, and shows the first record that differs. Records pair up by "
     "dispatch, invocation and program order, so scheduling doesn't matter. With --reference, it compares "
-    "one argument of a run with a NumPy array.\n"
+    "one argument of a run with a NumPy array. For two traced runs, it also names the first source line and "
+    "variable at which they part.\n"
     "The exit status is 0 if they are the same and 1 if they differ. It is 2 on an error, or if missing "
     "records make the answer unsure.",
     Paging::kOn};

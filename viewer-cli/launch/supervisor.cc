@@ -5,8 +5,6 @@
 
 #include <optional>
 
-#include "lib/base/process.h"
-
 namespace shaderlog::cli {
 namespace {
 
@@ -30,14 +28,15 @@ std::optional<int> Reap(pid_t program) {
 
 }  // namespace
 
-ProgramEnd Supervise(const std::vector<std::string>& arguments) {
+ProgramEnd Supervise(const std::vector<std::string>& arguments, SpawnOptions streams) {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
     sigaddset(&signals, signal);
   }
   const BlockedSignals blocked(signals);
-  const pid_t program = Spawn(arguments, {.signal_mask = blocked.before()});
+  streams.signal_mask = blocked.before();
+  const pid_t program = Spawn(arguments, streams);
 
   Timestamp interrupted = 0;
   const auto note = [&](const siginfo_t& signal) {

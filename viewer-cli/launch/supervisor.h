@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/base/process.h"
 #include "lib/base/time.h"
 
 namespace shaderlog::cli {
@@ -27,8 +28,9 @@ struct ProgramEnd {
   Timestamp interrupted = 0;  // When the terminal last sent SIGINT to the program's process group, or 0.
 };
 
-// Runs a program as a stand-in for this process: it shares our streams and terminal, and receives the signals
-// that are sent to us. Throws a SystemError if it can't start. Every other thread must block all signals.
-ProgramEnd Supervise(const std::vector<std::string>& arguments);
+// Runs a program as a stand-in for this process: it shares our terminal and other streams, and receives the
+// signals that are sent to us. Throws a SystemError if it can't start. Every other thread must block all
+// signals.
+ProgramEnd Supervise(const std::vector<std::string>& arguments, SpawnOptions streams = {});
 
 }  // namespace shaderlog::cli

@@ -116,16 +116,6 @@ std::string_view FindDictionary(std::string_view file) {
   return reader.Raw(length);
 }
 
-long double FromHalf(uint16_t bits) {
-  const int exponent = bits >> 10 & 0x1F, fraction = bits & 0x3FF;
-  float magnitude =
-      std::ldexp(static_cast<float>(exponent == 0 ? fraction : fraction | 0x400), std::max(exponent, 1) - 25);
-  if (exponent == 0x1F)
-    magnitude =
-        fraction == 0 ? std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
-  return bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
 template <typename T>
 T Load(const char* bytes) {
   T value;
@@ -204,7 +194,7 @@ long double NpyArray::At(uint64_t index) const {
   }
   switch (element_bytes_) {
     case 2:
-      return FromHalf(Load<uint16_t>(bytes.data()));
+      return FloatFromHalf(Load<uint16_t>(bytes.data()));
     case 4:
       return Load<float>(bytes.data());
     case 8:

@@ -135,6 +135,33 @@ void PrintDivergence(Output& out, const DiffReport& report) {
   }
 }
 
+RawJson SourceAsJson(const SourceComparison& comparison) {
+  JsonObject object;
+  object.Add("values", comparison.values);
+  if (const auto& first = comparison.first) {
+    AddInvocation(object, first->invocation);
+    object.AddUnlessEmpty("file", first->source.file).AddUnlessEmpty("line", first->source.line);
+    object.AddUnlessEmpty("variable", first->name);
+    object.AddUnlessEmpty("a", first->values[0]).AddUnlessEmpty("b", first->values[1]);
+  }
+  return object.Finish();
+}
+
+std::string DescribeSource(const DiffReport& report) {
+  const auto& first = report.in_source->first;
+  if (!first)
+    return fmt::format("in the source, the traces agree on all {} that both have\n",
+                       Counted(report.in_source->values, "value"));
+  const auto value = [&](size_t side) {
+    return first->values[side].empty() ? "not assigned" : first->values[side];
+  };
+  return fmt::format(
+      "\nin the source, the traces part in {}:\n{}:{}  {}\n{} is {} in run {}, and {} in run {}\n",
+      Describe(first->invocation, true), Printable(FileName(first->source.file)), first->source.line,
+      Printable(first->code), first->name.empty() ? "the condition" : Printable(first->name), value(0),
+      OperandOf(report, 0), value(1), OperandOf(report, 1));
+}
+
 }  // namespace
 
 RawJson DiffReport::AsJson() const {
@@ -145,10 +172,11 @@ RawJson DiffReport::AsJson() const {
   JsonObject object;
   object.Add("runs", runs);
   if (!frames.empty()) object.Add("frames", std::array{frames.at(0).frame, frames.at(1).frame});
-  object.Add("same", !first).Add("dispatches", totals.dispatches);
+  object.Add("same", !differs()).Add("dispatches", totals.dispatches);
   object.Add("invocations", totals.invocations).Add("differing_dispatches", totals.differing_dispatches);
   object.Add("differing_invocations", DifferingInvocations(totals)).Add("differences", differences.Finish());
   if (first) object.Add("first", DivergenceAsJson(*this));
+  if (in_source) object.Add("source", SourceAsJson(*in_source));
   object.AddUnlessEmpty("unsure", caveats);
   return object.Finish();
 }
@@ -157,6 +185,7 @@ void DiffReport::Print(Output& out) const {
   if (!first) {
     out.text() += fmt::format("no difference among {} in {}\n", Counted(totals.invocations, "invocation"),
                               Counted(totals.dispatches, "dispatch"));
+    if (in_source) out.text() += DescribeSource(*this);
     return;
   }
   PrintDivergence(out, *this);
@@ -170,6 +199,7 @@ void DiffReport::Print(Output& out) const {
                             Counted(totals.invocations, "invocation"), differing == 1 ? "differs" : "differ",
                             Grouped(totals.differing_dispatches), Counted(totals.dispatches, "dispatch"),
                             Join(kinds, ", "));
+  if (in_source) out.text() += DescribeSource(*this);
 }
 
 }  // namespace shaderlog::cli

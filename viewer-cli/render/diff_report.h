@@ -12,6 +12,20 @@
 
 namespace shaderlog::cli {
 
+// What the traces of two runs say, in the terms of their source.
+struct SourceComparison {
+  struct Difference {
+    Invocation invocation;
+    SourceLine source;
+    std::string code;
+    std::string name;                   // Empty for a condition.
+    std::array<std::string, 2> values;  // Empty where the run doesn't assign it.
+  };
+
+  uint64_t values = 0;  // How many were compared.
+  std::optional<Difference> first;
+};
+
 // All the results of one diff. The definitions must outlive it.
 struct DiffReport {
   std::array<RunId, 2> runs{};
@@ -19,8 +33,10 @@ struct DiffReport {
   std::vector<FrameSummary> frames;  // One of each run, or none if whole runs were compared.
   std::optional<Divergence> first;
   Comparison totals;
+  std::optional<SourceComparison> in_source;
   std::vector<std::string> caveats;
 
+  bool differs() const { return first || (in_source && in_source->first); }
   RawJson AsJson() const;
   // Prints everything except the caveats, which belong on stderr.
   void Print(Output& out) const;

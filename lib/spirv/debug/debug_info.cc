@@ -97,10 +97,10 @@ SourceText::SourceText(const Module& module) {
 void SourceText::AddFile(std::string file, std::string_view text) {
   constexpr std::string_view kDirective = "#line ";
   uint32_t number = 1;
-  for (std::string_view line : Split(text, '\n')) {
-    line = Trim(line);
+  for (const std::string_view indented : Split(text, '\n')) {
+    const std::string_view line = Trim(indented);
     if (!line.starts_with(kDirective)) {
-      files_[file][number] = line;
+      files_[file][number] = indented.substr(0, indented.find_last_not_of(" \t\r") + 1);
       ++number;
       continue;
     }
@@ -113,7 +113,8 @@ std::string SourceText::At(const SourceLine& place) const {
   const auto file = files_.find(place.file);
   if (file == files_.end()) return {};
   const auto line = file->second.find(place.line);
-  return line == file->second.end() ? "" : line->second.substr(0, BasicBlock::kMaxTextBytes);
+  return line == file->second.end() ? ""
+                                    : std::string(Trim(line->second).substr(0, BasicBlock::kMaxTextBytes));
 }
 
 }  // namespace shaderlog::spirv

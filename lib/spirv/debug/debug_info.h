@@ -68,7 +68,7 @@ class SourceLines {
 // Holds the source text of a module, as far as its debug information includes it.
 class SourceText {
  public:
-  using Lines = std::map<uint32_t, std::string>;  // Trimmed, by number.
+  using Lines = std::map<uint32_t, std::string>;  // By number. They keep only their indentation.
 
   explicit SourceText(const Module& module);
 

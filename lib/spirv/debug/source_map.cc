@@ -8,6 +8,21 @@ namespace {
 
 constexpr size_t kMaxNesting = 64;  // A malformed module's scopes and calls may form a cycle.
 
+std::vector<size_t> FindBareTerminators(const MappedFunction& function,
+                                        const std::vector<bool>& is_carried_over) {
+  std::set<std::pair<std::string_view, uint32_t>> lines_with_code;
+  for (const size_t at : function.code)
+    lines_with_code.emplace(function.positions[at].file, function.positions[at].line);
+  std::vector<size_t> terminators;
+  for (const ControlFlow::Block& block : function.flow.blocks()) {
+    const Position& position = function.positions[block.terminator];
+    if (block.is_reachable && position.line != 0 && !is_carried_over[block.terminator] &&
+        !lines_with_code.contains({position.file, position.line}))
+      terminators.push_back(block.terminator);
+  }
+  return terminators;
+}
+
 }  // namespace
 
 std::optional<size_t> MappedFunction::IndexOf(Instruction instruction) const {
@@ -30,6 +45,7 @@ MappedFunction SourceMap::Map(std::span<const Instruction> instructions) const {
   SourceLines lines(module_);
   Position scope;
   bool has_debug_lines = false;
+  std::vector<bool> is_carried_over;
   const bool is_from_naga = module_.Compiler() == "naga";
   for (const Instruction instruction : instructions) {
     // naga starts each loop with a counter of its own, under the loop's line.
@@ -41,6 +57,7 @@ MappedFunction SourceMap::Map(std::span<const Instruction> instructions) const {
     if (op == NonSemanticShaderDebugInfo100DebugScope)
       scope = {.scope = instruction[4], .inlined_at = instruction.operand_count() > 5 ? instruction[5] : 0};
     Position& position = function.positions.emplace_back(scope);
+    is_carried_over.push_back(lines.is_carried_over());
     // With DebugLine, code that has no line in its own block is the optimizer's.
     if (has_debug_lines && lines.is_carried_over()) continue;
     position.file = lines.file();
@@ -51,6 +68,7 @@ MappedFunction SourceMap::Map(std::span<const Instruction> instructions) const {
       if (function.positions[at].line != 0 && IsCode(instructions[at])) function.code.push_back(at);
     }
   }
+  function.bare_terminators = FindBareTerminators(function, is_carried_over);
   return function;
 }
 

@@ -29,6 +29,9 @@ struct MappedFunction {
   // The indices of the reachable instructions that have a line and carry out a part of its statement, in
   // order. Phis, variables and terminators aren't among them.
   std::vector<size_t> code;
+  // The terminators that are statements with a line to themselves, as `break;` and `return;` are. Any other
+  // has the line of whatever came before it.
+  std::vector<size_t> bare_terminators;
 
   Id id() const { return instructions.front()[1]; }
   // Returns the index of one of its instructions, or nothing for any other.
@@ -50,6 +53,7 @@ class SourceMap {
 
   const Module& module() const { return module_; }
   const DebugInfoSet& debug_set() const { return debug_set_; }
+  const SourceText& text() const { return text_; }
   // Those that have a body, in the module's order.
   const std::vector<MappedFunction>& functions() const { return functions_; }
   // Those that the entry point can reach.

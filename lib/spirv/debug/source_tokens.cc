@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/base/text.h"
+
 namespace shaderlog::spirv {
 namespace {
 
@@ -72,7 +74,8 @@ std::vector<Token> Tokenize(const std::map<uint32_t, std::string>& lines) {
   std::vector<Token> tokens;
   bool is_in_comment = false;
   bool is_in_directive = false;
-  for (const auto& [number, text] : lines) {
+  for (const auto& [number, indented] : lines) {
+    const std::string_view text = Trim(indented);
     // Rust's attributes start with "#[", and may run over several lines.
     is_in_directive |=
         !is_in_comment && text.starts_with('#') && !text.starts_with("#[") && !text.starts_with("#![");

@@ -22,6 +22,7 @@ class Variables {
   const MappedFunction& entry_function() const;
   const std::vector<Variable>& globals() const { return globals_; }
   const Locals& LocalsOf(const MappedFunction& function);
+  TypeTable& types() { return types_; }
 
   // Returns the locals that are in scope, and then the globals that they don't shadow.
   std::vector<Variable> InScope(const ProgramPoint& point);

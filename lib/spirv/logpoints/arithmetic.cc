@@ -218,18 +218,25 @@ void Arithmetic::CalculateReals(Operation operation, const Number& left, const N
   const ValueType type = std::max(left.type, right.type);
   const Id first = ToReal(left, type);
   const Id second = ToReal(right, type);
-  if (IsComparison(operation)) {
-    result.integer = wide_.FromBool(code_.Bool(OpcodeOf(operation), {first, second}));
+  if (!IsComparison(operation)) result.type = type;
+  if (!IsComparison(operation) && operation != Operation::kMin && operation != Operation::kMax) {
+    result.real = code_.Value(OpcodeOf(operation), TypeId(type), {first, second});
     return;
   }
-  result.type = type;
-  if (operation == Operation::kMin || operation == Operation::kMax) {
-    const Id takes_second = code_.Any(
-        std::array{code_.Bool(OpcodeOf(operation), {first, second}), TestFloat(Operation::kIsNan, right)});
-    result.real = code_.Value(spv::OpSelect, TypeId(type), {takes_second, second, first});
-  } else {
-    result.real = code_.Value(OpcodeOf(operation), TypeId(type), {first, second});
+  // A driver may assume that floats are never NaN, so their bits decide that case.
+  const Id is_first_nan = TestFloat(Operation::kIsNan, left);
+  const Id is_second_nan = TestFloat(Operation::kIsNan, right);
+  const Id holds = code_.Bool(OpcodeOf(operation), {first, second});
+  if (IsComparison(operation)) {
+    const Id is_unordered = code_.Any(std::array{is_first_nan, is_second_nan});
+    result.integer = wide_.FromBool(operation == Operation::kUnequal
+                                        ? code_.Any(std::array{is_unordered, holds})
+                                        : code_.All(std::array{code_.Not(is_unordered), holds}));
+    return;
   }
+  const Id takes_second =
+      code_.Any(std::array{is_second_nan, code_.All(std::array{code_.Not(is_first_nan), holds})});
+  result.real = code_.Value(spv::OpSelect, TypeId(type), {takes_second, second, first});
 }
 
 }  // namespace shaderlog::spirv

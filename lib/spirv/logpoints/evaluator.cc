@@ -2,71 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <set>
 
 #include "lib/spirv/logpoints/invocation_fields.h"
 
 namespace shaderlog::spirv {
-namespace {
-
-constexpr size_t kMaxListedVariables = 48;
-
-// Returns the offset of the bracket that closes the one at the start.
-size_t FindClosingBracket(std::string_view text) {
-  int depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    depth += static_cast<int>(text[at] == '[') - static_cast<int>(text[at] == ']');
-    if (depth == 0) return at;
-  }
-  Fail("a '[' isn't closed");
-}
-
-VariablePart SwizzleOf(VariablePart vector, std::string_view letters) {
-  std::vector<uint32_t> chosen;
-  for (const char letter : letters) {
-    const size_t found = std::string_view("xyzwrgbastpq").find(letter);
-    const auto index = static_cast<uint32_t>(found % 4);
-    if (found == std::string_view::npos || index >= vector.length() || letters.size() > 4)
-      Fail("'{}' is {}, and has no '.{}'", vector.name, vector.type->name, letters);
-    chosen.push_back(index);
-  }
-  if (chosen.size() == 1) return vector.At(chosen.front());
-  if (!vector.swizzle.empty()) {
-    for (uint32_t& index : chosen) index = vector.swizzle[index];
-  }
-  vector.swizzle = std::move(chosen);
-  return vector;
-}
-
-VariablePart FieldOf(const VariablePart& part, std::string_view field) {
-  if (part.type->kind == DataType::kVector && !field.empty()) return SwizzleOf(part, field);
-  const std::vector<DataType::Member>& members = part.type->members;
-  const auto member = std::ranges::find(members, field, &DataType::Member::name);
-  if (member != members.end()) return part.At(static_cast<uint32_t>(member - members.begin()));
-  std::vector<std::string_view> names;
-  for (const DataType::Member& known :
-       std::span(members).first(std::min(members.size(), kMaxListedVariables)))
-    names.emplace_back(known.name);
-  Fail("'{}' is {}, and has no '.{}'{}", part.name, part.type->name, field,
-       names.empty() ? "" : "; it has " + Join(names, ", "));
-}
-
-}  // namespace
-
-std::string DescribeUnknownName(std::string_view name, std::span<const Variable> known) {
-  std::set<std::string_view> seen;
-  std::vector<std::string_view> names;
-  for (const Variable& variable : known) {
-    if (seen.insert(variable.name).second) names.emplace_back(variable.name);
-  }
-  if (names.size() > kMaxListedVariables) {
-    names.resize(kMaxListedVariables);
-    names.emplace_back("and more, which 'shaderlog variables' lists");
-  }
-  return fmt::format("no variable '{}' is in scope; {}", name,
-                     names.empty() ? "there is none" : "there are " + Join(names, ", "));
-}
-
 Evaluator::Evaluator(Builder& code, Logger& logger, Variables& variables, const ProgramPoint& point,
                      std::vector<Variable> scope)
     : code_(code),
@@ -90,24 +29,12 @@ std::optional<VariablePart> Evaluator::Find(std::string_view path) {
   const std::string_view root = RootOf(path);
   const std::optional<Variable> variable = FindVariable(root);
   if (!variable) return std::nullopt;
-  VariablePart part(*variable);
-  // A variable that is optimized out may have lost its type too.
-  const bool has_type = part.type->kind != DataType::kOpaque || part.variable.id != 0;
-  for (std::string_view rest = path.substr(root.size()); has_type && !rest.empty();) {
-    if (rest[0] != '[' && rest[0] != '.') Fail("'{}' isn't a variable or a part of one", path);
-    const size_t length = rest[0] == '[' ? FindClosingBracket(rest) + 1 : RootOf(rest.substr(1)).size() + 1;
-    part = rest[0] == '[' ? ElementOf(part, rest.substr(1, length - 2))
-                          : FieldOf(part, rest.substr(1, length - 1));
-    rest.remove_prefix(length);
-    part.name = path.substr(0, path.size() - rest.size());
-  }
-  part.name = path;
-  return part;
+  return FollowPath(*variable, path, [&](VariablePart container, std::string_view index) {
+    return ElementOf(std::move(container), index);
+  });
 }
 
 VariablePart Evaluator::ElementOf(VariablePart container, std::string_view index) {
-  if (container.type->element == nullptr)
-    Fail("'{}' is {}, and has no elements", container.name, container.type->name);
   const Expression expression = Expression::Parse(index);
   const Expression::Step& first = expression.steps.front();
   if (expression.steps.size() == 1 && first.operation == Operation::kInteger && container.length()) {

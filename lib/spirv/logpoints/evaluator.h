@@ -42,10 +42,4 @@ class Evaluator {
   Arithmetic arithmetic_;
 };
 
-// Returns the name that a path starts with: "lights" for "lights[2].colour".
-inline std::string_view RootOf(std::string_view path) { return path.substr(0, path.find_first_of(".[")); }
-
-// Says that no variable has that name, and lists those that there are.
-std::string DescribeUnknownName(std::string_view name, std::span<const Variable> known);
-
 }  // namespace shaderlog::spirv

@@ -19,21 +19,6 @@ std::optional<Position> FrameIn(const SourceMap& map, const Position& position, 
   return found;
 }
 
-// A terminator often has the line of whatever came before it. It is a statement only if it has a line to
-// itself, as `break;` and `return;` do.
-std::vector<size_t> BareTerminators(const MappedFunction& function) {
-  std::set<std::pair<std::string_view, uint32_t>> lines_with_code;
-  for (const size_t at : function.code)
-    lines_with_code.emplace(function.positions[at].file, function.positions[at].line);
-  std::vector<size_t> terminators;
-  for (const Block& block : function.flow.blocks()) {
-    const Position& position = function.positions[block.terminator];
-    if (block.is_reachable && position.line != 0 && !lines_with_code.contains({position.file, position.line}))
-      terminators.push_back(block.terminator);
-  }
-  return terminators;
-}
-
 // The code of one copy of a line. A function that is inlined twice has two.
 class LineCopy {
  public:
@@ -203,7 +188,7 @@ std::vector<LineCopy> CopiesOf(const SourceMap& map, const MappedFunction& funct
     return own;
   };
   std::map<Id, std::vector<size_t>> own = by_frame(function.code);
-  own.merge(by_frame(BareTerminators(function)));
+  own.merge(by_frame(function.bare_terminators));
   std::vector<LineCopy> copies;
   for (const auto& [frame, instructions] : own) copies.emplace_back(map, function, line, instructions);
   return copies;
@@ -215,7 +200,7 @@ using LinesByFunction = std::map<const MappedFunction*, std::set<uint32_t>>;
 std::map<std::string_view, LinesByFunction> LinesOfFiles(const SourceMap& map, std::string_view file) {
   std::map<std::string_view, LinesByFunction> files;
   for (const MappedFunction& function : map.functions()) {
-    for (const std::vector<size_t>& instructions : {function.code, BareTerminators(function)}) {
+    for (const std::vector<size_t>& instructions : {function.code, function.bare_terminators}) {
       for (const size_t at : instructions) {
         for (const Position& frame : map.FramesOf(function.positions[at]))
           files[frame.file][&function].insert(frame.line);

@@ -10,27 +10,10 @@ namespace shaderlog::spirv {
 namespace {
 
 constexpr size_t kMaxReads = 4096;  // At one point, so that the shader still compiles.
-constexpr std::string_view kComponentLetters = "xyzw";
 
 bool IsScalar(ArgumentType type) { return type.kind != ScalarKind::kOpaque && type.components == 1; }
 
 }  // namespace
-
-VariablePart VariablePart::At(uint32_t index) const {
-  VariablePart part = *this;
-  if (!swizzle.empty()) {
-    index = swizzle[index];
-    part.swizzle.clear();
-    part.name.erase(name.rfind('.'));
-  }
-  part.path.push_back({index});
-  part.type = &type->Part(index);
-  part.name += type->kind == DataType::kStruct ? "." + type->members[index].name
-               : type->kind == DataType::kVector && index < kComponentLetters.size()
-                   ? std::string{'.', kComponentLetters[index]}
-                   : fmt::format("[{}]", index);
-  return part;
-}
 
 VariableReader::VariableReader(Builder& code, Variables& variables, const PushBlock& push_block,
                                const ProgramPoint& point)

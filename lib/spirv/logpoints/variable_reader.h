@@ -3,35 +3,12 @@
 #include <optional>
 #include <vector>
 
+#include "lib/spirv/debug/variable_part.h"
 #include "lib/spirv/debug/variables.h"
 #include "lib/spirv/logpoints/arithmetic.h"
 #include "lib/spirv/push_block.h"
 
 namespace shaderlog::spirv {
-
-// A variable, or a part of one.
-struct VariablePart {
-  struct Index {
-    uint32_t constant = 0;
-    Id computed = 0;  // If set, it stands in for the constant. It is a 32-bit unsigned integer, and in range.
-  };
-
-  explicit VariablePart(const Variable& whole) : variable(whole), name(whole.name), type(whole.type) {}
-
-  // Returns how many parts it has, if that is known.
-  std::optional<uint32_t> length() const {
-    return swizzle.empty() ? type->length : static_cast<uint32_t>(swizzle.size());
-  }
-  // Returns one of them, under a name such as "light.colour", "uv.x" or "taps[2]".
-  VariablePart At(uint32_t index) const;
-
-  Variable variable;
-  std::string name;
-  const DataType* type;
-  std::vector<Index> path;
-  std::vector<uint32_t> swizzle;  // The components of a vector, if it is a choice of several.
-  std::vector<Id> requirements;   // Booleans that say whether its indices were in range.
-};
 
 // Emits reads of variables at one program point. A read never leaves the bounds of its variable, and stays
 // within one block. The arguments must outlive it.

@@ -46,6 +46,12 @@ Message& Message::Value(Id value) {
   return *this;
 }
 
+Message& Message::Value(Id composite, const ValuePart& part) {
+  Add(code_.Value(spv::OpCompositeExtract, part.type, {composite}, part.path),
+      code_.editor().module().Definition(part.type));
+  return *this;
+}
+
 void Message::Add(Id value, Instruction type) {
   if (IsComposite(type)) return AddParts(value, type);
   const ArgumentType argument = ArgumentTypeOf(code_.editor().module(), type);

@@ -6,6 +6,7 @@
 
 #include "lib/printf/printf_format.h"
 #include "lib/spirv/probes/names.h"
+#include "lib/spirv/probes/traced_values.h"
 
 namespace shaderlog::spirv {
 
@@ -23,6 +24,7 @@ class Message {
   Message& Word(Id word, ScalarKind kind = ScalarKind::kUnsigned);
   // Adds one of the module's own values, whose type must satisfy IsPlainData.
   Message& Value(Id value);
+  Message& Value(Id composite, const ValuePart& part);
 
   const std::vector<Id>& words() const { return words_; }
   const std::vector<ArgumentType>& types() const { return types_; }

@@ -3,6 +3,7 @@
 #include "lib/spirv/probes/message.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/probes/trace_batcher.h"
+#include "lib/spirv/probes/traced_values.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -13,36 +14,11 @@ bool IsEvent(spv::Op op) {
          op == spv::OpCopyMemorySized || CallsShader(op) || EndsInvocation(op);
 }
 
-// These instructions aren't traced, since their values differ from run to run whatever the shader does.
-bool IsArbitrary(const Module& module, Instruction instruction) {
-  const spv::Op op = instruction.op();
-  return op == spv::OpUndef || op == spv::OpReadClockKHR || op == spv::OpConvertPtrToU ||
-         (op == spv::OpBitcast && IsPointerType(module.TypeOf(instruction[2])));
-}
-
-bool IsNoData(Instruction type) {
-  switch (type.op()) {
-    case spv::OpTypeVoid:
-    case spv::OpTypePointer:
-    case spv::OpTypeUntypedPointerKHR:
-    case spv::OpTypeTensorARM:
-    case spv::OpTypeImage:
-    case spv::OpTypeSampler:
-    case spv::OpTypeSampledImage:
-    case spv::OpTypeAccelerationStructureKHR:
-      return true;
-    default:
-      return false;
-  }
-}
-
-// Returns the value that an instruction makes or stores.
-std::optional<Id> SubjectOf(const Module& module, Instruction instruction) {
-  if (instruction.op() == spv::OpStore) return instruction[1];
-  if (instruction.op() == spv::OpImageWrite || instruction.op() == spv::OpTensorWriteARM)
-    return instruction[2];
-  if (instruction.op() == spv::OpAtomicStore) return instruction[3];
-  return IsArbitrary(module, instruction) ? std::nullopt : ValueOf(module, instruction);
+// Any other composite is made of values that the trace has already.
+bool IsLoadFromOutside(const Module& module, Instruction instruction) {
+  if (instruction.op() != spv::OpLoad) return false;
+  const uint32_t storage = module.TypeOf(instruction[2])[1];
+  return storage != spv::StorageClassFunction && storage != spv::StorageClassPrivate;
 }
 
 // Adds a trace to one entry point: a step for each block and each value.
@@ -66,7 +42,10 @@ class TracePass {
       const spv::Op op = instruction.op();
       if (IsEvent(op)) AddStep(instruction, std::nullopt, lines.Current());
       batcher_.FlushBefore(instruction);
-      if (op == spv::OpFunction) parameters_.clear();
+      if (op == spv::OpFunction)
+        parameters_ = instruction[1] == editor_.entry().function()
+                          ? TracedConstantsOf(module_, editor_.functions())
+                          : std::vector<Instruction>();
       if (op == spv::OpFunctionParameter) return parameters_.push_back(instruction);
       if (op == spv::OpLabel) return Enter(blocks_.at(instruction[0]));
       AddValue(instruction, lines.Current());
@@ -93,8 +72,8 @@ class TracePass {
   }
 
   void AddValue(Instruction instruction, const SourceLine& source) {
-    const std::optional<Id> value = SubjectOf(module_, instruction);
-    if (!value || IsNoData(module_.TypeOf(*value))) return;
+    const std::optional<Id> value = TracedValueOf(module_, instruction);
+    if (!value) return;
     if (!IsPlainData(module_, module_.TypeOf(*value)))
       Fail("a value that holds addresses, or a type that it doesn't know");
     AddStep(instruction, value, source);
@@ -105,21 +84,32 @@ class TracePass {
               names_.OfInstruction(instruction), value ? names_.OfType(module_.TypeOf(*value)) : ""};
     Message message(batcher_.code(), names_);
     message.Text(step.Opening());
-    if (value) AddPlace(instruction, message.Value(*value));
+    if (value) message.Value(*value);
+    const size_t value_words = message.words().size();
+    if (value) AddPlace(instruction, message);
     Add(std::move(step), source, message);
+    if (value && IsLoadFromOutside(module_, instruction)) AddRest(instruction, value_words, source);
+  }
+
+  // Adds steps for what didn't fit in a load's own. They have the load's id.
+  void AddRest(Instruction load, size_t words_done, const SourceLine& source) {
+    const std::vector<ValuePart> parts = PartsOf(module_, module_.TypeOf(load[1]));
+    std::span<const ValuePart> rest(std::ranges::lower_bound(parts, words_done, {}, &ValuePart::first_word),
+                                    parts.end());
+    while (!rest.empty()) {
+      Step step{load[1], OpName(load.op()), names_.Of(load[1]) + " continued",
+                names_.OfType(module_.TypeOf(load[1]))};
+      Message message(batcher_.code(), names_);
+      message.Text(step.Opening() + "...");
+      for (; !rest.empty() && message.words().size() < Message::kMaxWords; rest = rest.subspan(1))
+        message.Text(", ").Value(load[1], rest.front());
+      Add(std::move(step), source, message);
+    }
   }
 
   // Adds the computed indices of an access to the message, as in " at [5][2]".
   void AddPlace(Instruction instruction, Message& message) const {
-    constexpr size_t kMaxIndices = 8;
-    std::vector<Id> indices;
-    if (instruction.op() == spv::OpImageWrite) indices.push_back(instruction[1]);
-    for (const Access& access : AccessesOf(module_, instruction)) {
-      if (!access.IsExact()) continue;
-      for (const PointerPath::Link& link : PointerPath(module_, access.pointer).links) {
-        if (!module_.Constant(link.index) && indices.size() < kMaxIndices) indices.push_back(link.index);
-      }
-    }
+    const std::vector<Id> indices = TracedIndicesOf(module_, instruction);
     if (!indices.empty()) message.Text(" at ");
     for (const Id index : indices) message.Text("[").Value(index).Text("]");
   }
@@ -141,8 +131,9 @@ class TracePass {
   SourceText text_;
   TraceBatcher batcher_;
   std::map<Id, PlacedBlock> blocks_;
-  std::vector<Instruction> parameters_;  // They are logged in their function's first block.
-  Id last_block_ = 0;                    // A private variable with the current function's previous block.
+  // They are logged in their function's first block. The entry point's are its specialization constants.
+  std::vector<Instruction> parameters_;
+  Id last_block_ = 0;  // A private variable with the current function's previous block.
 };
 
 }  // namespace
