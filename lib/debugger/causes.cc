@@ -72,6 +72,7 @@ class Explainer {
       if (std::optional<Source> earlier = CopiedFrom(replay, link.source)) {
         if (earlier->kind != Source::Kind::kNotRecorded) {
           link.source = std::move(*earlier);
+          if (code.op() == spv::OpFunctionCall) --link.moment;  // To the `return`.
           continue;
         }
         link.kind = Kind::kAbsent;

@@ -30,10 +30,19 @@ std::optional<Effect> EffectOfAccess(const Replay& replay, Moment event) {
                 Value(replay, {.name = std::move(*name), .type = &type}, locate)};
 }
 
+// The parameters of an inlined call get their values on the caller's line.
+bool BindsArgument(const Replay& replay, Moment event, const spirv::Variable& variable) {
+  const spirv::SourceMap& map = replay.code().map();
+  const Id scope = replay.FrameOf(event).position.scope;
+  return variable.kind == spirv::Variable::Kind::kParameter && scope != 0 && variable.declared.scope != 0 &&
+         map.ScopesAround(scope).back() != map.ScopesAround(variable.declared.scope).back();
+}
+
 std::optional<Effect> EffectOf(const Replay& replay, Moment event) {
   const ShaderCode& shader = replay.code();
   const CodeInstruction& code = replay.InstructionAt(event);
   if (const ShaderCode::Binding* binding = shader.BindingAt(replay.events()[event].instruction)) {
+    if (BindsArgument(replay, event, *binding->variable)) return std::nullopt;
     std::string name = NameOfPart(binding->variable->name, *binding->variable->type, binding->path);
     return Effect{Effect::Kind::kAssignment, event,
                   Value::OfId(replay, std::move(name), binding->value, event)};
@@ -61,8 +70,11 @@ std::vector<Effect> EffectsOf(const Replay& replay, size_t statement) {
   for (Moment event = begin; event < replay.EndOf(statement); ++event) {
     const CodeInstruction& code = replay.InstructionAt(event);
     has_call |= replay.events()[event].is_call || code.op() == spv::OpReturnValue;
-    // A branch may have no line, or still that of an earlier statement.
-    const bool is_own = code.is_code || (code.op() != spv::OpPhi && replay.FrameOf(event).statement == own);
+    // After `a && b`, glslang 12 doesn't state the line again. A branch may still have that of an earlier
+    // statement.
+    const uint32_t its = replay.FrameOf(event).statement;
+    const bool is_own =
+        code.is_code || (code.op() != spv::OpPhi && (its == own || (its == 0 && code.op() == spv::OpStore)));
     if (!is_own || replay.events()[event].is_call || replay.events()[event].call != replay.CallOf(statement))
       continue;
     if (code.is_code && code.recorded != 0) last_result = event;

@@ -40,7 +40,9 @@ Frame Frame::At(const Replay& replay, Moment moment) {
 
 Frame Frame::After(const Replay& replay, size_t statement) {
   const Moment last = LastCodeBefore(replay, statement, replay.EndOf(statement));
-  return {replay, last + 1, last, !replay.events()[last].is_call};
+  const bool is_call = replay.events()[last].is_call;
+
+  return {replay, is_call ? last + 1 : replay.EndOf(statement), last, !is_call};
 }
 
 std::optional<Frame> Frame::Caller() const {

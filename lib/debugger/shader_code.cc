@@ -95,7 +95,10 @@ void ShaderCode::AddVariables(const MappedFunction& function) {
     if (variable.id != 0) variables_by_id_.emplace(variable.id, &variable);
     for (const spirv::DebugValues::Binding& binding : locals.debug_values().BindingsOf(variable.debug_id)) {
       if (binding.id == 0) continue;
-      if (binding.indices.empty() && !module_.IsGlobal(binding.id))
+      // A value that is copied to other variables keeps the name that its own line gives it.
+      const std::optional<size_t> made = function.IndexOf(module_.Definition(binding.id));
+      if (made && binding.indices.empty() &&
+          (binding.is_in_memory || function.positions[*made].line == function.positions[binding.at].line))
         variables_by_id_.emplace(binding.id, &variable);
       if (!binding.is_in_memory)
         bindings_[first + static_cast<CodeIndex>(binding.at)] = {&variable, binding.id, binding.indices};
@@ -205,7 +208,8 @@ spirv::ProgramPoint ShaderCode::PointAt(CodeIndex index, size_t frame, bool is_a
 const std::vector<Variable>& ShaderCode::InScope(CodeIndex index, size_t frame, bool is_after) const {
   const std::tuple key{index, frame, is_after};
   if (const auto found = scopes_.find(key); found != scopes_.end()) return found->second;
-  return scopes_[key] = FindInScope(PointAt(index, frame, is_after));
+  const spirv::ProgramPoint point = PointAt(index, frame, is_after);
+  return scopes_[key] = is_after ? variables_.InScope(point) : FindInScope(point);
 }
 
 // The reader of debug information gives the scope once the line has run. Until then, a name that the line

@@ -25,7 +25,9 @@ std::optional<std::string> NameOfAddress(const Replay& replay, Id pointer, const
       variable != nullptr && variable->type->kind != DataType::kOpaque &&
       code.module().TypeOf(pointer)[1] != spv::StorageClassPhysicalStorageBuffer)
     return NameOfPart(variable->name, *variable->type, path.subspan(variable->member ? 1 : 0));
-  if (root.sharing == Memory::Sharing::kPrivate) return std::nullopt;
+  if (root.sharing == Memory::Sharing::kPrivate &&
+      (code.has_lines() || !code.names().Of(pointer).starts_with('%')))
+    return std::nullopt;
 
   // Memory behind a device address goes by the name of what holds the address.
   std::optional<std::string> name;

@@ -34,3 +34,7 @@ def compile_shader(box, body, *flags, size="local_size_x = 16", name="it"):
     box.call(["glslangValidator", "-V", "--target-env", "vulkan1.1", *(flags or ["-g"]), f"{name}.comp", "-o",
               f"{name}.spv"], cwd=box.folder)
     return Shader(box.folder / f"{name}.spv", text.split("\n"))
+
+
+def optimize(box, shader):
+    box.call(["spirv-opt", "-O", shader, "-o", shader])

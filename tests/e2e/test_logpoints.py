@@ -7,7 +7,7 @@ from collections import defaultdict
 import pytest
 
 from harness import IDS, SOURCE, STACK, vkplay
-from probe_support import compile_shader
+from probe_support import compile_shader, optimize
 from stacks import FULL, ONCE
 from test_any_program import STAGES
 
@@ -96,10 +96,6 @@ def values(record):
 
 def print_flags(shader, printed):
     return [word for mark, text in printed.items() for word in ("--print", f"it.comp:{shader.line(mark)} {text}")]
-
-
-def optimize(box, shader):
-    box.call(["spirv-opt", "-O", shader, "-o", shader])
 
 
 @pytest.mark.parametrize("build", ["-g", "-gVS", "-gV", "-gVS -O"])

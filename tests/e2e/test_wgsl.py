@@ -1,9 +1,10 @@
-"""Logpoints in a WGSL shader, on both WebGPU runtimes."""
+"""Logpoints and the debugger in a WGSL shader, on both WebGPU runtimes."""
 
 import subprocess
 
 import pytest
 
+from debug_support import debug, lines
 from harness import SOURCE
 
 pytestmark = [pytest.mark.driver, pytest.mark.stacks("modern")]
@@ -12,8 +13,8 @@ FOLDER = SOURCE / "tests/workloads/wgsl"
 
 
 def place(mark):
-    lines = (FOLDER / "blend.wgsl").read_text().partition(mark)[0].count("\n")
-    return f"blend.wgsl:{lines + 1}"
+    before = (FOLDER / "blend.wgsl").read_text().partition(mark)[0].count("\n")
+    return f"blend.wgsl:{before + 1}"
 
 
 def messages(box, command, *logpoints):
@@ -23,11 +24,15 @@ def messages(box, command, *logpoints):
     return [record["message"] for record in box.json("query")]
 
 
-def test_by_line_on_wgpu(box):
+def on_wgpu():
     python = subprocess.check_output([SOURCE / "deploy/conda-tool", "wgpu", "bin/python", "wgpu-py=0.31"], text=True)
+    return [python.strip(), FOLDER / "on_wgpu.py"]
+
+
+def test_by_line_on_wgpu(box):
     logpoints = [place("// squared"), f"{place('for (')} i, x", f"{place('// round')} total, x, params.scale",
                  f"{place('// end')} pair, tile[lane], results[lane].y"]
-    assert messages(box, [python.strip(), FOLDER / "on_wgpu.py"], *logpoints) == [
+    assert messages(box, on_wgpu(), *logpoints) == [
         "i=0 x=3.5", "squared=12.25", "total=25.5 x=24.5 params.scale=2",
         "i=1 x=3.5", "squared=20.25", "total=66 x=40.5 params.scale=2",
         "i=2 x=3.5", "pair=(3.5, 102) tile[lane]=66 results[lane].y=102"]
@@ -42,3 +47,11 @@ def test_by_name_on_dawn(box):
         "total=1 params.rounds=2", "squared=12.25 x=3.5", "total=25.5 params.rounds=2", "squared=20.25 x=4.5",
         "total=66 params.rounds=2", "results[lane]=(3.5, 102)"]
     assert "disable_symbol_renaming" in box.run(command, "--print", place("// end")).stderr
+
+
+def test_stepping_on_wgpu(box):
+    script = f"break {place('// squared')} if x > 4;continue;backtrace;next;info locals;finish;next;why x"
+    said = debug(box, script, "--thread", "3", "--", *on_wgpu()).stdout.splitlines()
+    assert said[3:] == lines("""
+@WGSL@
+    """)

@@ -62,6 +62,10 @@ std::vector<uint32_t> OrderOf(const SourceRow& row) {
   return order;
 }
 
+std::string WithoutComment(std::string_view code) {
+  return std::string(Trim(code.substr(0, code.find(" //"))));
+}
+
 std::string CutTo(std::string_view code, size_t width) {
   if (DisplayWidth(code) <= width) return std::string(code);
   const size_t indent = std::min(code.find_first_not_of(' '), width / 2);
@@ -72,9 +76,10 @@ std::string CutTo(std::string_view code, size_t width) {
 TableRow TableRowOf(const SourceRow& row) {
   const size_t depth = row.frame.replay().calls()[row.frame.call()].depth;
   const bool is_statement = row.kind == SourceRow::Kind::kStatement;
-  TableRow made{OrderOf(row), is_statement ? Printable(PlaceOf(row.frame)) : "", std::string(2 * depth, ' ')};
+  TableRow made{OrderOf(row), row.kind == SourceRow::Kind::kCall ? "" : Printable(PlaceOf(row.frame)),
+                std::string(2 * depth, ' ')};
   if (is_statement)
-    AppendPrintable(made.code, row.resumes && row.frame.line() != 0 ? "..." : CodeOf(row.frame));
+    AppendPrintable(made.code, (row.resumes ? "... " : "") + WithoutComment(CodeOf(row.frame)));
   if (row.kind == SourceRow::Kind::kCall) made.code += "-> " + Printable(row.frame.FunctionName());
   if (row.kind == SourceRow::Kind::kReturn) made.code += "<- " + Printable(row.frame.FunctionName());
   if (row.round != 0) made.cells.push_back({fmt::format("round {}", row.round), kDim});

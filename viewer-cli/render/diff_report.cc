@@ -183,8 +183,9 @@ RawJson DiffReport::AsJson() const {
 
 void DiffReport::Print(Output& out) const {
   if (!first) {
-    out.text() += fmt::format("no difference among {} in {}\n", Counted(totals.invocations, "invocation"),
-                              Counted(totals.dispatches, "dispatch"));
+    if (!in_source || (totals.invocations != 0 && !in_source->first))
+      out.text() += fmt::format("no difference among {} in {}\n", Counted(totals.invocations, "invocation"),
+                                Counted(totals.dispatches, "dispatch"));
     if (in_source) out.text() += DescribeSource(*this);
     return;
   }
