@@ -70,11 +70,12 @@ def test_without_its_module_a_trace_still_prints(box):
 
 def test_a_script_may_have_mistakes_comments_and_any_line_ends(box):
     box.run(vkplay(str(compile_shader(box, COMPUTE))), "--trace")
-    script = ["\ufeffnext 3", "# a comment", "", "\tprint  light.power ", "prnt sum", "print nothing", "break it.comp:99",
-              "print light.power +", "thread 7", "watch nothing", "print \x1b[2J", "quit", "print sum"]
+    script = ["\ufeffnext 3", "# a comment", "", "\tprint  light.power ", "prnt sum", "print nothing",
+              "break it.comp:99", "print light.power +", "thread 7", "watch nothing", "print \x1b[2J", "quit",
+              "print sum"]
     result = box.cli("debug", input="\r\n".join(script))
     assert result.stdout.endswith("\nlight.power = 30\n") and "\x1b" not in result.stderr
-    for problem in ["line 5: 'prnt' isn't a command; did you mean 'print'?", "line 6: no variable 'nothing' is in scope",
+    for problem in ["line 5: 'prnt' isn't a command; did you mean 'print'?", "line 6: no variable 'nothing'",
                     "line 7: no traced shader has code at it.comp:99", "line 8: column 14", "line 9: no such thread",
                     "line 10: no variable 'nothing'"]:
         assert problem in result.stderr

@@ -117,7 +117,8 @@ def test_a_script_gives_one_text_for_a_fragment_shader(box):
     (box.folder / "it.frag").write_text(FRAGMENT)
     box.call(["glslangValidator", "-V", "-g", "it.frag", "-o", "it.spv"], cwd=box.folder)
     box.run(vkplay(f"triangle.vert.spv {box.folder}/it.spv --draw=4,3"), "--trace", "--pixel", "1..2,1")
-    assert answers(box, "next;next;lanes uv;next;why colour.y;thread 2,1;reverse-step", "--stage", "fragment") == lines("""
+    script = "next;next;lanes uv;next;why colour.y;thread 2,1;reverse-step"
+    assert answers(box, script, "--stage", "fragment") == lines("""
 @FRAGMENT@
     """)
 
