@@ -93,11 +93,12 @@ class Explainer {
     std::optional<std::string> name;
     if (!code.accesses.empty() && code.accesses.back().IsExact()) {
       name = NameOfAccess(replay, link.moment, link.source.path);
-    } else if (const spirv::Variable* variable = replay.code().VariableOf(code.result)) {
-      name = NameOfPart(variable->name, *variable->type, link.source.path);
+
     } else if (code.op() == spv::OpFunctionCall) {
       name = NameOfPart(replay.code().names().Of(code.instruction[2]) + "()",
                         replay.code().TypeOf(code.result), link.source.path);
+    } else if (const spirv::Variable* variable = replay.code().VariableOf(code.result)) {
+      name = NameOfPart(variable->name, *variable->type, link.source.path);
     }
     if (name) link.name = std::move(*name);
   }

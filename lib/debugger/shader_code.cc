@@ -70,6 +70,9 @@ CodeInstruction ShaderCode::Describe(Instruction instruction, const MappedFuncti
       statement =
           statements_.try_emplace({position.file, position.line}, statements_.size() + 1).first->second;
     }
+    // The inliner passes arguments within the callee's scope, but on the caller's line.
+    if (code.frames.size() == 1 && has_lines_ && code.frames.back().statement == statement)
+      code.frames.clear();
     code.frames.push_back({position, statement});
   }
   if (IsAnnotation(instruction.op()) || map_.debug_set().OpOf(instruction)) return code;

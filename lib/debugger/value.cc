@@ -11,7 +11,6 @@ namespace {
 
 using spirv::DataType;
 
-constexpr uint32_t kMaxShortArray = 16;
 constexpr uint32_t kMaxListedParts = 1 << 20;
 
 spirv::Variable Named(std::string name, const DataType& type) {
@@ -133,7 +132,7 @@ std::optional<std::vector<uint32_t>> Value::SparseIndices() const {
   std::ranges::copy(path(), std::back_inserter(address.path));
   const Memory& memory = replay_->memory();
   const bool is_whole = memory.RootOf(address.root).sharing == Memory::Sharing::kPrivate ||
-                        type().length <= kMaxShortArray || memory.Next(Memory::Kind::kRead, address, 0) ||
+                        memory.Next(Memory::Kind::kRead, address, 0) ||
                         memory.Next(Memory::Kind::kWrite, address, 0);
   if (type().length && is_whole) return std::nullopt;
   return memory.IndicesUsed(address);

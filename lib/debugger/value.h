@@ -37,7 +37,8 @@ class Value {
 
   // Returns another part of the same variable.
   Value WithPart(spirv::VariablePart part) const;
-  // Returns the indices of its parts. Of a long array in memory, it has only those that the invocation uses.
+  // Returns the indices of its parts. Of an array in a buffer or in workgroup memory, it has only those that
+  // the invocation uses.
   std::vector<uint32_t> Indices() const;
   Value At(uint32_t index) const { return WithPart(part_.At(index)); }
   // Returns its first scalars, in order.

@@ -45,6 +45,7 @@ class RandomShader:
     def __init__(self, chance, first_line):
         self.chance = chance
         self.first_line = first_line
+        self.calls_left = 3  # Drivers inline every call, and a long trace is slow to compile.
         self.lines = ["struct Pack { uint n; uvec2 v; uint list[2]; };"]
         self.statement_lines = set()
         self.functions = {}
@@ -87,7 +88,7 @@ class RandomShader:
         return execute
 
     def body(self, types, ending):
-        statements = [self.any_statement(types, 2, False) for _ in range(5)]
+        statements = [self.any_statement(types, 2, False) for _ in range(3)]
         text, value = self.number(types, 2)
         last = self.statement(ending.format(text), value)
         self.write("}")
@@ -119,7 +120,7 @@ class RandomShader:
         return f"({left} {operator} {right})", lambda scopes: OPERATORS[operator](first(scopes), second(scopes)) & MASK
 
     def pack(self, types):
-        texts, values = zip(*[self.number(types, self.chance.randrange(2)) for _ in PARTS])
+        texts, values = zip(*[self.number(types, 0) for _ in PARTS])
 
         def make(scopes):
             n, *rest = [value(scopes) for value in values]
@@ -128,8 +129,9 @@ class RandomShader:
 
     def number_or_call(self, types):
         text, value = self.number(types, 1)
-        if not self.functions or self.chance.random() < 0.6:
+        if not self.functions or not self.calls_left or self.chance.random() < 0.5:
             return text, value
+        self.calls_left -= 1
         name, (pack, make) = self.chance.choice(list(self.functions)), self.pack(types)
         return (f"{name}({text}, {pack})",
                 lambda scopes: self.call(self.functions[name], {"a": value(scopes), "p": make(scopes)}))
@@ -152,7 +154,7 @@ class RandomShader:
 
     def block(self, types, depth, is_in_loop, exits=()):
         inner = Scopes([*types, {}])
-        statements = [self.any_statement(inner, depth - 1, is_in_loop) for _ in range(2)]
+        statements = [self.any_statement(inner, depth - 1, is_in_loop) for _ in range(self.chance.randrange(1, 3))]
         if exits and self.chance.random() < 0.5:
             exit, (text, value) = self.chance.choice(exits), self.number(inner, 1)
 

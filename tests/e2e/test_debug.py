@@ -100,8 +100,36 @@ def test_the_prompt_has_history_and_completion(box):
 
 def test_the_source_trace_has_a_line_for_each_statement(box):
     box.run(vkplay(str(compile_shader(box, COMPUTE))), "--trace", "--thread", "3")
-    assert box.cli("trace", "--source").stdout.splitlines() == lines("""
-@SOURCE@
+    shown = re.sub(r"(?<=\S) {5,}", "    ", box.cli("trace", "--source").stdout)
+    assert shown.splitlines() == lines("""
+        dispatch 0, thread 3: compute shader main
+        it.comp:17  tile[lane] = source[lane] * 2u;    tile[3] = 6
+        it.comp:18  barrier();
+        it.comp:19  Light light = Light(vec2(1.0, 2.0), float(tile[15u - lane]));  light = {colour = (1, 2), power = 24}
+        it.comp:20  float sum = 0.5;    sum = 0.5
+        it.comp:21  for (int i = 0; i < 3; i++) {    round 1, i = 0, true
+        it.comp:22  sum += shade(light, float(i));
+                      -> shade    shade(light = {colour = (1, 2), power = 24}, k = 0)
+        it.comp:12    if (k > 1.0)    false
+        it.comp:14    return light.power * k;
+        it.comp:14    <- shade    shade() = 0
+        it.comp:22  ... sum += shade(light, float(i));    sum = 0.5
+        it.comp:21  for (int i = 0; i < 3; i++) {    round 2, i = 1, true
+        it.comp:22  sum += shade(light, float(i));
+                      -> shade    shade(light = {colour = (1, 2), power = 24}, k = 1)
+        it.comp:12    if (k > 1.0)    false
+        it.comp:14    return light.power * k;
+        it.comp:14    <- shade    shade() = 24
+        it.comp:22  ... sum += shade(light, float(i));    sum = 24.5
+        it.comp:21  for (int i = 0; i < 3; i++) {    round 3, i = 2, true
+        it.comp:22  sum += shade(light, float(i));
+                      -> shade    shade(light = {colour = (1, 2), power = 24}, k = 2)
+        it.comp:12    if (k > 1.0)    true
+        it.comp:13    return 9.0;
+        it.comp:13    <- shade    shade() = 9
+        it.comp:22  ... sum += shade(light, float(i));    sum = 33.5
+        it.comp:21  for (int i = 0; i < 3; i++) {    i = 3, false
+        it.comp:24  target[lane] = uint(sum);    target[3] = 33
     """)
     chosen = box.json("trace", "--source", "--where", "sum > 20")
     assert [(row["line"], row["values"]) for row in chosen] == [
@@ -113,7 +141,7 @@ def test_threads_fit_the_terminal_and_the_first_nan_has_a_colour(box):
     box.run(vkplay(BUGGY), "--trace", "--check", "bounds", "--thread", "3..6,63")
     shown = Terminal(box, SHADERLOG, "trace", "--source", columns=90, rows=24).read()
     table = [line for line in re.sub(r"\x1b\[[\d;]*m", "", shown).splitlines() if not line.startswith("shaderlog")]
-    assert max(map(len, table)) <= 90 and re.search(r"thread 3 +thread 4\n", "\n".join(table))
+    assert max(map(len, table)) <= 90 and re.search(r"thread 3 +thread 4\b", "\n".join(table))
     assert "\x1b[31merror: out-of-bounds" in shown
 
     shader = compile_shader(box, """void main() {

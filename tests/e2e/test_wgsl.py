@@ -53,5 +53,26 @@ def test_stepping_on_wgpu(box):
     script = f"break {place('// squared')} if x > 4;continue;backtrace;next;info locals;finish;next;why x"
     said = debug(box, script, "--thread", "3", "--", *on_wgpu()).stdout.splitlines()
     assert said[3:] == lines("""
-@WGSL@
+        breakpoint 1 at blend.wgsl:8
+        breakpoint 1
+        in weigh(x=4.5)
+        blend.wgsl:8  let squared = x * x;  // squared
+        #0  weigh(x=4.5) at blend.wgsl:8
+        #1  blend() at blend.wgsl:17
+        blend.wgsl:9  return squared * params.scale;
+        x = 4.5
+        squared = 20.25
+        returned 40.5
+        in blend()
+        blend.wgsl:17  let x = weigh(x + f32(i));
+        blend.wgsl:18  total += x;  // round
+        x = 40.5
+          weigh() = 40.5, at blend.wgsl:9  return squared * params.scale;
+            params.scale = 2, at blend.wgsl:9  read from a uniform buffer
+            squared = 20.25, at blend.wgsl:8  let squared = x * x;  // squared
+              x = 4.5, at blend.wgsl:17  let x = weigh(x + f32(i));
+                i = 1, at blend.wgsl:16  for (var i = 0u; i < params.rounds; i++) {
+                  i = 0, at blend.wgsl:16  a constant
+                x = 3.5, at blend.wgsl:14  let x = f32(lane) + 0.5;
+                  lane = 3, at blend  an input
     """)

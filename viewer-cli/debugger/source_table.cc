@@ -15,7 +15,7 @@ using debugger::Recording;
 using debugger::Replay;
 using debugger::ThreadIndex;
 
-constexpr size_t kMaxThreads = 8, kMaxCodeWidth = 64, kMaxCellWidth = 48, kMinCellWidth = 20, kGap = 2;
+constexpr size_t kMaxThreads = 8, kMaxCodeWidth = 64, kMaxCellWidth = 48, kMinCellWidth = 16, kGap = 2;
 
 struct Cell {
   std::string text;
@@ -133,7 +133,7 @@ class SourceTable {
   }
 
  private:
-  size_t NarrowestLead() const { return place_width_ + std::min(code_width_, *terminal_ / 3) + 2 * kGap; }
+  size_t NarrowestLead() const { return place_width_ + std::min(code_width_, *terminal_ / 4) + 2 * kGap; }
 
   bool Joins(const ThreadColumn& column) const {
     if (columns_.empty() || columns_.size() == kMaxThreads) return false;
@@ -148,7 +148,7 @@ class SourceTable {
     if (!terminal_) return;
     size_t wanted = place_width_ + 2 * kGap;
     for (const ThreadColumn& column : columns_) wanted += column.width + kGap;
-    code_width_ = std::min(code_width_, std::max(*terminal_ / 3, *terminal_ - std::min(wanted, *terminal_)));
+    code_width_ = std::min(code_width_, std::max(*terminal_ / 4, *terminal_ - std::min(wanted, *terminal_)));
     const size_t room = *terminal_ - std::min(place_width_ + code_width_ + kGap, *terminal_);
     const size_t each = std::max(room / columns_.size(), 2 * kGap + 1) - kGap;
     for (ThreadColumn& column : columns_)

@@ -113,7 +113,10 @@ void Locals::Add(Variable variable, Position declared, std::vector<size_t> uses)
   }
   if (declared.line == 0 && declared.scope != 0) {
     const auto first = std::ranges::find_if(function_.positions, [&](const Position& position) {
-      return position.scope == declared.scope && position.line != 0;
+      if (position.scope != declared.scope || position.line == 0) return false;
+      const std::vector<Position> frames = map_.FramesOf(position);
+      return frames.size() == 1 ||
+             !map_.OutlineOf(frames[1].file).StatementAt(frames[1].line).Contains(position.line);
     });
     if (first != function_.positions.end()) declared.line = first->line;
   }
@@ -149,6 +152,10 @@ std::vector<Variable> Locals::InScope(const ProgramPoint& point) const {
 bool Locals::IsInScope(const Local& local, const ProgramPoint& point) const {
   const Variable& variable = local.variable;
   const Position& here = point.position;
+  // A variable of an inlined function may have been matched to its caller's declaration.
+  if (variable.declared.scope != 0 && here.scope != 0 &&
+      map_.ScopesAround(variable.declared.scope).back() != map_.ScopesAround(here.scope).back())
+    return false;
   const SourceOutline::Declaration* declaration = map_.OutlineOf(here.file).Find(variable.name, here.line);
   if (variable.declaration != nullptr) return declaration == variable.declaration;
   if (declaration != nullptr && declaration->is_let) return false;
