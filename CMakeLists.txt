@@ -32,6 +32,7 @@ add_subdirectory(viewer-cli)
 
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(examples)
+  add_subdirectory(deploy/vscode)
   include(cmake/install.cmake)
   include(cmake/packages.cmake)
 endif()

@@ -20,7 +20,10 @@ build_for_tests() {
     if [[ -d /run/systemd/system ]]; then $( ((EUID == 0)) || echo sudo) systemctl disable --now clickhouse-server; fi
   fi
   command -v npm >/dev/null || install_packages nodejs npm
-  npm install --prefix examples/webgpu --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
+  local folder
+  for folder in examples/webgpu tests/e2e/dap; do
+    npm install --prefix "$folder" --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
+  done
   say "Building"
   configure build -DSHADERLOG_TESTS=ON -DSHADERLOG_ASSERTS=ON "$@"
   cmake --build build

@@ -33,7 +33,7 @@ target_link_libraries(shaderlog_cli_debugger PUBLIC shaderlog_debugger shaderlog
 
 add_executable(shaderlog main.cc
   commands/cfg.cc commands/credentials.cc commands/daemon_stop.cc commands/delete.cc commands/diff.cc
-  commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
+  commands/dap.cc commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
   commands/diff_reference.cc commands/frames.cc commands/import_buffer.cc commands/import_dump_file.cc
   commands/instrument.cc commands/listing_command.cc commands/missing.cc commands/plot.cc commands/plot_follow.cc commands/plotter.cc
   commands/query_npy.cc
@@ -41,10 +41,11 @@ add_executable(shaderlog main.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   commands/stored_shaders.cc commands/variables.cc
   commands/debug.cc commands/module_dump.cc commands/signal_watch.cc)
-target_link_libraries(shaderlog PRIVATE shaderlog_cli_debugger shaderlog_manual CLI11::CLI11
+target_link_libraries(shaderlog PRIVATE shaderlog_cli_debugger shaderlog_dap shaderlog_manual CLI11::CLI11
                                         nlohmann_json::nlohmann_json shaderlog_reference)
 add_executable(shaderlog::cli ALIAS shaderlog)
 optimize_lightly(shaderlog shaderlog_cli_common shaderlog_cli_debugger shaderlog_launch) # Only rendering is hot.
 
+add_subdirectory(dap)
 add_subdirectory(forward)
 add_subdirectory(selftest)

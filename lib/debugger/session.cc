@@ -160,7 +160,7 @@ std::vector<Breakpoint> Session::Breakpoints() const {
 
 Stop Session::Move(Motion motion, Direction direction) {
   const Moment from = moment_;
-  const bool was_at_an_end = is_before_start_ || from == replay().end();
+  const bool was_at_an_end = is_at_an_end();
   Stop stop =
       motion == Motion::kInstruction ? MoveByInstruction(direction) : MoveWithinThread(motion, direction);
   if (motion == Motion::kContinue && stop.reason == Reason::kEnd && was_at_an_end) {

@@ -62,6 +62,9 @@ class Session {
   Moment moment() const { return moment_; }
   Frame frame() const { return Frame::At(replay(), moment_); }
 
+  // Whether it is before the first line, or after the last.
+  bool is_at_an_end() const { return is_before_start_ || moment_ == replay().end(); }
+
   void GoTo(ThreadIndex thread, Moment moment);
   // Returns where another thread is at this same instruction, call and round, if it ever gets there.
   std::optional<Moment> MomentIn(ThreadIndex other) const;

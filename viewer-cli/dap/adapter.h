@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "viewer-cli/dap/debuggee.h"
+#include "viewer-cli/dap/recorder.h"
+
+namespace shaderlog::cli::dap {
+
+// Answers the requests of one debug session. The trace is opened by `attach`, or when the program of `launch`
+// has ended. It starts to move once the editor has also sent `configurationDone`, in either order. The
+// arguments must outlive it.
+class Adapter {
+ public:
+  Adapter(const client::Endpoints& endpoints, Editor& editor)
+      : endpoints_(endpoints), editor_(editor), breakpoints_(editor) {}
+
+  // Answers it, now or when the recording ends.
+  void Handle(const Request& request);
+  // When one of these is readable, call FollowProgram.
+  std::vector<int> descriptors() const { return recorder_ ? recorder_->descriptors() : std::vector<int>(); }
+  void FollowProgram();
+  bool is_disconnected() const { return is_disconnected_; }
+
+ private:
+  // Returns the response's body, or nothing if the response comes later.
+  std::optional<Json> Answer(const Request& request);
+  Json AnswerAboutTrace(const Request& request);
+  Json Initialize(const Arguments& arguments);
+  void Configure(const Request& request);
+  void Launch(const Request& request);
+  void FinishLaunch(const Request& launch);
+  void CancelLaunch();
+  void Open();
+  void StartIfReady();
+
+  const client::Endpoints& endpoints_;
+  Editor& editor_;
+  Breakpoints breakpoints_;
+  Configuration configuration_;
+  std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<Debuggee> debuggee_;
+  std::optional<Request> launch_;  // Set while its program runs.
+  // Requests that need the trace. So a breakpoint's response can say whether it is verified.
+  std::vector<Request> waiting_;
+  bool is_configured_ = false, has_started_ = false, is_disconnected_ = false;
+};
+
+}  // namespace shaderlog::cli::dap
