@@ -141,6 +141,6 @@ def test_the_extension_is_whole_and_knows_every_filter(box):
         assert str(Path("extension", package["main"])) in vsix.namelist() and "[Content_Types].xml" in vsix.namelist()
         identity = ElementTree.fromstring(vsix.read("extension.vsixmanifest")).find(".//{*}Identity")
     assert identity.get("Version") == package["version"] == box.cli("--version").stdout.split()[-1]
-    filters = re.findall(r"^  --(\w+) ", box.cli("debug", "--help").stdout.split("Filters")[1], re.MULTILINE)
+    filters = re.findall(r"^  (?:-\w,)?--(\w+) ", box.cli("debug", "--help").stdout.split("Filters")[1], re.MULTILINE)
     attach = package["contributes"]["debuggers"][0]["configurationAttributes"]["attach"]["properties"]
     assert set(attach) - set(filters) == {"capture", "cwd", "sourceFolders", "stopOnEntry"} and set(filters) < set(attach)

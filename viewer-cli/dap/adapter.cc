@@ -10,6 +10,11 @@ namespace shaderlog::cli::dap {
 namespace {
 
 constexpr size_t kMaxWaitingRequests = 1000;
+// A failed launch is the clearest way to say that nothing was traced, so `launch` is answered when the
+// program has ended. But VS Code has no Pause or Stop until then. An editor that can show progress waits only
+// this long.
+constexpr std::chrono::seconds kLaunchPatience{2};
+constexpr std::string_view kProgressId = "recording";
 
 using TraceHandler = std::function<Json(Debuggee&, const Arguments&)>;
 
@@ -94,10 +99,10 @@ std::optional<Json> Adapter::Answer(const Request& request) {
   } else if (command == "threads" && !debuggee_) {
     // Editors pause a thread, so the program needs one.
     Json threads = Json::array();
-    if (launch_)
+    if (is_recording_)
       threads.push_back({{"id", 1}, {"name", "recording " + Printable(FileName(configuration_.program[0]))}});
     return Json{{"threads", std::move(threads)}};
-  } else if (!launch_) {
+  } else if (!is_recording_) {
     return AnswerAboutTrace(request);
   } else if (command == "pause") {
     recorder_->Interrupt();
@@ -127,6 +132,7 @@ Json Adapter::AnswerAboutTrace(const Request& request) {
 
 Json Adapter::Initialize(const Arguments& arguments) {
   editor_.Initialize(arguments);
+  shows_progress_ = arguments.Flag("supportsProgressReporting");
   editor_.Notify("initialized");
   Json capabilities{{"exceptionBreakpointFilters", Breakpoints::ExceptionFilters()}};
   for (const char* feature :
@@ -139,7 +145,7 @@ Json Adapter::Initialize(const Arguments& arguments) {
 }
 
 void Adapter::Configure(const Request& request) {
-  if (launch_ || debuggee_) Fail("this session already has a program or a trace");
+  if (is_recording_ || debuggee_) Fail("this session already has a program or a trace");
   configuration_ = Configuration::From(request);
   for (const std::string& warning : configuration_.warnings) editor_.PrintLine(warning);
 }
@@ -149,7 +155,9 @@ void Adapter::Launch(const Request& request) {
   endpoints_.RequireLocal("launch");
   configuration_.filter = WithNextFrame(std::move(configuration_.filter), 0);
   recorder_ = std::make_unique<Recorder>(endpoints_, configuration_);
+  is_recording_ = true;
   launch_ = request;
+  if (shows_progress_) launch_deadline_ = Clock::now() + kLaunchPatience;
   editor_.PrintLine("recording until the program ends; Pause ends it");
   editor_.Notify("thread", {{"reason", "started"}, {"threadId", 1}});
   editor_.Flush();
@@ -159,18 +167,37 @@ void Adapter::FollowProgram() {
   if (!recorder_) return;
   recorder_->Forward(editor_);
   editor_.Flush();
-  if (!launch_ || !recorder_->is_finished()) return;
-  const Request launch = std::move(*launch_);
-  launch_.reset();
-  FinishLaunch(launch);
+  if (is_recording_ && recorder_->is_finished()) {
+    FinishLaunch();
+  } else if (launch_ && launch_deadline_ && Clock::now() >= *launch_deadline_) {
+    editor_.Notify("progressStart", {{"progressId", kProgressId},
+                                     {"title", "Recording " + Printable(FileName(configuration_.program[0]))},
+                                     {"message", "Pause ends it, and opens the trace"}});
+    editor_.Respond(*launch_);
+    launch_.reset();
+  }
 }
 
-void Adapter::FinishLaunch(const Request& launch) {
-  RespondWith(editor_, launch, [&] {
+void Adapter::FinishLaunch() {
+  is_recording_ = false;
+  const auto open = [&] {
     configuration_.filter.push_back(recorder_->TakeRun());
     Open();
     return std::optional(Json());
-  });
+  };
+  if (const std::optional<Request> launch = std::exchange(launch_, std::nullopt)) {
+    RespondWith(editor_, *launch, open);
+  } else {
+    editor_.Notify("progressEnd", {{"progressId", kProgressId}});
+    try {
+      open();
+    } catch (const std::exception& error) {
+      editor_.PrintLine(error.what());
+      editor_.Print("important", Printable(error.what()));
+      editor_.Notify("terminated");
+    }
+    editor_.Flush();
+  }
   for (const Request& request : std::exchange(waiting_, {}))
     RespondWith(editor_, request, [&] { return Answer(request); });
   StartIfReady();
@@ -178,6 +205,7 @@ void Adapter::FinishLaunch(const Request& launch) {
 
 void Adapter::CancelLaunch() {
   recorder_.reset();
+  is_recording_ = false;
   if (launch_) editor_.Refuse(*launch_, "cancelled");
   launch_.reset();
   for (const Request& request : std::exchange(waiting_, {})) editor_.Refuse(request, "cancelled");

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "lib/base/time.h"
 #include "viewer-cli/dap/debuggee.h"
 #include "viewer-cli/dap/recorder.h"
 
@@ -19,8 +20,9 @@ class Adapter {
 
   // Answers it, now or when the recording ends.
   void Handle(const Request& request);
-  // When one of these is readable, call FollowProgram.
+  // Call FollowProgram when one of these is readable, or at the deadline.
   std::vector<int> descriptors() const { return recorder_ ? recorder_->descriptors() : std::vector<int>(); }
+  std::optional<Clock::time_point> deadline() const { return launch_ ? launch_deadline_ : std::nullopt; }
   void FollowProgram();
   bool is_disconnected() const { return is_disconnected_; }
 
@@ -31,7 +33,7 @@ class Adapter {
   Json Initialize(const Arguments& arguments);
   void Configure(const Request& request);
   void Launch(const Request& request);
-  void FinishLaunch(const Request& launch);
+  void FinishLaunch();
   void CancelLaunch();
   void Open();
   void StartIfReady();
@@ -42,10 +44,12 @@ class Adapter {
   Configuration configuration_;
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<Debuggee> debuggee_;
-  std::optional<Request> launch_;  // Set while its program runs.
+  std::optional<Request> launch_;  // Set until it is answered.
+  std::optional<Clock::time_point> launch_deadline_;
   // Requests that need the trace. So a breakpoint's response can say whether it is verified.
   std::vector<Request> waiting_;
-  bool is_configured_ = false, has_started_ = false, is_disconnected_ = false;
+  bool shows_progress_ = false;
+  bool is_recording_ = false, is_configured_ = false, has_started_ = false, is_disconnected_ = false;
 };
 
 }  // namespace shaderlog::cli::dap

@@ -32,7 +32,7 @@ void AddTerms(std::vector<FilterTerm>& filter, const FilterKind& kind, const Jso
     return value.is_number() ||
            (value.is_string() && value.get<std::string>().find(',') == std::string::npos);
   };
-  if (values.empty()) return;
+  if (values.is_null() || values == Json::array()) return;
   if (kind.syntax.find(',') == std::string_view::npos) {
     for (const std::string& word : WordsOf(name, values)) filter.push_back({name, word});
   } else if (!values.is_array() || std::all_of(values.begin(), values.end(), is_part)) {

@@ -19,10 +19,15 @@ UniqueFd TakeStream(int stream, int replacement) {
 }
 
 // Returns whether the input is readable.
-bool WaitForAny(int input, const std::vector<int>& others) {
+bool WaitForWork(int input, const Adapter& adapter) {
   std::vector<pollfd> all{{input, POLLIN}};
-  for (const int other : others) all.push_back({other, POLLIN});
-  if (poll(all.data(), all.size(), -1) < 0 && errno != EINTR) FailErrno("wait for the editor");
+  for (const int other : adapter.descriptors()) all.push_back({other, POLLIN});
+  int timeout = -1;
+  if (const std::optional<Clock::time_point> deadline = adapter.deadline()) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
+    timeout = std::max(static_cast<int>(left.count()), 0);
+  }
+  if (poll(all.data(), all.size(), timeout) < 0 && errno != EINTR) FailErrno("wait for the editor");
   return all.front().revents != 0;
 }
 
@@ -36,7 +41,7 @@ void Serve(const client::Endpoints& endpoints) {
   MessageReader reader;
   std::string chunk(64 * kKiB, '\0');
   while (true) {
-    const bool has_input = WaitForAny(input.get(), adapter.descriptors());
+    const bool has_input = WaitForWork(input.get(), adapter);
     adapter.FollowProgram();
     if (!has_input) continue;
     const ssize_t count = read(input.get(), chunk.data(), chunk.size());

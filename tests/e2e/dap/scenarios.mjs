@@ -77,6 +77,14 @@ test('pause ends a program, and opens its trace', async t => {
   assert.equal(await client.value('thread'), '2');
 });
 
+test('an editor that shows progress has its launch answered while the program runs', async t => {
+  const client = await Client.for(t);
+  await client.initializeRequest({adapterID: 'shaderlog', supportsProgressReporting: true});
+  await Promise.all([client.waitForEvent('progressStart'), client.launchRequest({program: 'sleep', args: [9999]})]);
+  await Promise.all([client.waitForEvent('progressEnd'), client.waitForEvent('terminated'), client.pauseRequest({threadId: 1})]);
+  assert.match(client.printed.important, /nothing was traced/);
+});
+
 test('it steps both ways, by lines and by instructions', async t => {
   const client = await Client.for(t);
   await client.begin(thread(7), [at('round', {condition: 'i == 1'})]);
@@ -108,7 +116,9 @@ test('it steps both ways, by lines and by instructions', async t => {
 
 test('variables nest, come in pages, and are shown across lanes', async t => {
   const client = await Client.for(t);
-  await client.begin({run: 1}, [at('round', {condition: 'thread == 43 && i == 2'})]);
+  const panic = await client.begin({run: 1}, [at('round', {condition: 'thread == 43 && i == 2'})]);
+  assert.deepEqual(placeOf(panic), ['exception', lineOf('panic')]);
+  await client.go('continue');
   const {threads} = await client.ask('threads');
   assert.equal(threads.length, 32);
   assert.equal(threads.find(({id}) => id === client.stop_.threadId).name, 'thread 43');
