@@ -17,8 +17,8 @@ from processes import suspend
 pytestmark = pytest.mark.asan
 
 COMMANDS = ["run", "set", "query", "tail", "runs", "frames", "dispatches", "shaders", "sites",
-            "stats", "missing", "diff", "plot", "trace", "cfg", "export", "import", "forward", "delete", "relay",
-            "credentials", "status", "daemon stop", "doctor", "instrument"]
+            "stats", "missing", "diff", "plot", "trace", "debug", "dap", "cfg", "export", "import", "forward",
+            "delete", "relay", "credentials", "status", "daemon stop", "doctor", "instrument"]
 
 
 # ---- Usage ----
