@@ -143,4 +143,5 @@ def test_the_extension_is_whole_and_knows_every_filter(box):
     assert identity.get("Version") == package["version"] == box.cli("--version").stdout.split()[-1]
     filters = re.findall(r"^  (?:-\w,)?--(\w+) ", box.cli("debug", "--help").stdout.split("Filters")[1], re.MULTILINE)
     attach = package["contributes"]["debuggers"][0]["configurationAttributes"]["attach"]["properties"]
-    assert set(attach) - set(filters) == {"capture", "cwd", "sourceFolders", "stopOnEntry"} and set(filters) < set(attach)
+    assert set(attach) - set(filters) == {"capture", "cwd", "sourceFolders", "stopOnEntry"}
+    assert set(filters) < set(attach)
