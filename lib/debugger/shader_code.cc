@@ -225,12 +225,15 @@ std::vector<Variable> ShaderCode::FindInScope(const spirv::ProgramPoint& point) 
       continue;
     }
     spirv::ProgramPoint earlier = point;
-    --earlier.position.line;
-    for (Variable& outer : variables_.InScope(earlier)) {
-      const bool lasts = !outer.is_local() || (outer.declaration != nullptr &&
-                                               outer.declaration->scope.Contains(point.position.line));
-      if (outer.name == variable.name && lasts) scope.push_back(std::move(outer));
+    earlier.position.line = 0;
+    for (const auto& outer : map_.OutlineOf(point.position.file).declarations()) {
+      if (outer.name == variable.name && outer.scope.first < point.position.line &&
+          outer.scope.Contains(point.position.line))
+        earlier.position.line = static_cast<uint32_t>(outer.scope.first);
     }
+    if (earlier.position.line == 0) continue;
+    std::ranges::copy_if(variables_.InScope(earlier), std::back_inserter(scope),
+                         [&](const Variable& outer) { return outer.name == variable.name; });
   }
   std::ranges::stable_partition(scope, &Variable::is_local);
   return scope;

@@ -121,6 +121,21 @@ def test_values_are_those_of_a_model(box, play_unharmed, build):
             assert shown == wanted, (thread, mark)
 
 
+def test_a_line_that_starts_with_a_closing_brace_is_outside_that_block(box):
+    shader = compile_shader(box, """
+void main() {
+  uint a = source[lane];
+  if (a == 0u) {
+    uint a = 70u;
+    target[0] = a;
+  } else if (a == 3u) {  // outer
+    target[1] = 1u;
+  }
+}""")
+    played = box.play(str(shader), "--thread", "3", *print_flags(shader, {"outer": "a"}))
+    assert [values(record) for record in played.records] == [{"a": 3}]
+
+
 def test_a_const_parameter_prints_and_no_member_gets_the_name_of_another(box):
     shader = compile_shader(box, """
 struct Span { uint low; uint high; };

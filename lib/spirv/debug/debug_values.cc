@@ -26,10 +26,15 @@ bool MayChange(std::string_view member, const DataType& type, std::span<const ui
 }  // namespace
 
 DebugValues::DebugValues(const SourceMap& map, const MappedFunction& function)
-    : map_(map), module_(map.module()), function_(function), undefined_(module_) {
+    : map_(map),
+      module_(map.module()),
+      function_(function),
+      undefined_(module_, UndefinedLanes::Paths::kAny) {
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (const Instruction instruction : function.instructions) has_changed |= undefined_.Visit(instruction);
+  }
   for (size_t at = 0; at < function.instructions.size(); ++at) {
     const Instruction instruction = function.instructions[at];
-    undefined_.Visit(instruction);
     const std::optional<uint32_t> op = map.debug_set().OpOf(instruction);
     if (op == NonSemanticShaderDebugInfo100DebugDeclare || op == NonSemanticShaderDebugInfo100DebugValue)
       bindings_[instruction[4]].push_back(Read(at));

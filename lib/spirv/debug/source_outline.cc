@@ -113,9 +113,15 @@ class SourceOutline::Parser {
     const bool is_reference = At(at + 1).text == "=" && At(at + 2).text == "&";
     outline_.declarations_.push_back({.name = token.text,
                                       .statement = outline_.StatementAt(token.line),
-                                      .scope = {token.line, At(last).line},
+                                      .scope = {token.line, LastLineOfScope(last)},
                                       .is_global = is_global,
                                       .is_let = is_let && !is_reference && At(end).text == ";"});
+  }
+
+  // In `} else if (a) {`, the line's code is outside the block that ends there.
+  uint32_t LastLineOfScope(size_t last) const {
+    const uint32_t line = At(last).line;
+    return At(last - 1).line != line && At(last + 1).line == line ? line - 1 : line;
   }
 
   // Returns the index of the declaration that the name at that position refers to.

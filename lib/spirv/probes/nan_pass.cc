@@ -174,7 +174,7 @@ void CheckNans(Editor& editor, Logger& logger) {
   const Names names(module);
   const std::set<Id> logarithms = LogarithmsOfPowers(editor);
   Findings findings(editor, logger, Check::kNan, Level::kWarn);
-  UndefinedLanes undefined(module);
+  UndefinedLanes undefined(module, UndefinedLanes::Paths::kEvery);
   Walk(editor, logger, "nan", [&](Instruction instruction, const SourceLines& lines) {
     undefined.Visit(instruction);
     const Dependence dependence = DependenceOf(module, instruction);

@@ -17,18 +17,21 @@ bool WorksByLane(spv::Op op) {
 
 }  // namespace
 
-UndefinedLanes::UndefinedLanes(const Module& module) : module_(module) {
+UndefinedLanes::UndefinedLanes(const Module& module, Paths paths) : module_(module), paths_(paths) {
   for (const Instruction global : module.part(Part::kGlobals)) {
     if (global.op() == spv::OpUndef || global.op() == spv::OpConstantComposite) Visit(global);
   }
 }
 
-void UndefinedLanes::Visit(Instruction instruction) {
-  if (masks_.empty() && instruction.op() != spv::OpUndef && instruction.op() != spv::OpVectorShuffle) return;
+bool UndefinedLanes::Visit(Instruction instruction) {
+  if (masks_.empty() && instruction.op() != spv::OpUndef && instruction.op() != spv::OpVectorShuffle)
+    return false;
   const std::optional<Id> value = ValueOf(module_, instruction);
   const uint32_t lanes = value ? LanesOf(*value) : 0;
-  if (lanes == 0) return;
-  if (const Mask mask = OfResult(instruction) & ((1U << lanes) - 1)) masks_[*value] = mask;
+  if (lanes == 0) return false;
+  const Mask added = OfResult(instruction) & ((1U << lanes) - 1) & ~Of(*value);
+  if (added != 0) masks_[*value] |= added;
+  return added != 0;
 }
 
 UndefinedLanes::Mask UndefinedLanes::Of(Id value) const {
@@ -52,11 +55,11 @@ UndefinedLanes::Mask UndefinedLanes::OfResult(Instruction instruction) const {
       return Has(instruction[2], 0) ? Of(instruction[3]) | lane : Of(instruction[3]) & ~lane;
     }
     case spv::OpSelect:
-      return Of(instruction[3]) & Of(instruction[4]);
+      return OfChoice(instruction.From(3, 2).first(2));
     case spv::OpPhi: {
-      Mask mask = ~0U;
-      for (size_t at = 2; at < instruction.operand_count(); at += 2) mask &= Of(instruction[at]);
-      return mask;
+      std::vector<Id> choices;
+      for (size_t at = 2; at < instruction.operand_count(); at += 2) choices.push_back(instruction[at]);
+      return OfChoice(choices);
     }
     case spv::OpExtInst:
       return module_.Definition(instruction[2]).StringAt(1) == "GLSL.std.450" ? OfAny(instruction.From(4))
@@ -64,6 +67,16 @@ UndefinedLanes::Mask UndefinedLanes::OfResult(Instruction instruction) const {
     default:
       return WorksByLane(instruction.op()) ? OfAny(instruction.From(2)) : 0;
   }
+}
+
+UndefinedLanes::Mask UndefinedLanes::OfChoice(std::span<const Id> choices) const {
+  Mask in_all = ~0U, in_any = 0;
+  for (const Id choice : choices) {
+    const Mask mask = Of(choice);
+    in_all &= mask;
+    if (mask != 0 && mask != (1U << LanesOf(choice)) - 1) in_any |= mask;
+  }
+  return paths_ == Paths::kAny ? in_all | in_any : in_all;
 }
 
 UndefinedLanes::Mask UndefinedLanes::OfAny(std::span<const Id> values) const {
