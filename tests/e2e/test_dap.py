@@ -37,7 +37,7 @@ def test_sessions(box):
     box.run([VKPLAY, "full.spv"], "--trace", "--thread", "1,2", "--save", "two.shaderlog", cwd=box.folder)
     result = box.call(["node", FOLDER / "scenarios.mjs"], cwd=box.folder, status=None,
                       env={"SHADERLOG": str(SHADERLOG), "VKPLAY": str(VKPLAY), "TIMEOUT": str(TIMEOUT)})
-    assert result.returncode == 0 and re.search(r"# pass [1-9]", result.stdout), result.stdout + result.stderr
+    assert result.returncode == 0 and re.search(r" pass [1-9]", result.stdout), result.stdout + result.stderr
 
 
 def framed(content):

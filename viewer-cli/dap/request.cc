@@ -67,9 +67,9 @@ class Skimmer : public nlohmann::json_sax<Json> {
 }  // namespace
 
 const Json& Arguments::Get(const std::string& name) const {
-  static const Json kAbsent;
+  static const Json absent;
   const auto found = object_->find(name);
-  return found == object_->end() ? kAbsent : *found;
+  return found == object_->end() ? absent : *found;
 }
 
 std::string Arguments::Text(const std::string& name, const std::optional<std::string>& fallback) const {

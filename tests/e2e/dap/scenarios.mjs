@@ -66,9 +66,9 @@ test('a wrong configuration is named, and the session goes on', async t => {
 test('pause ends a program, and opens its trace', async t => {
   const client = await Client.for(t);
   await client.initializeRequest();
-  const waiting = new Promise(done => client.on('output', ({body}) => body.category === 'stderr' && done()));
+  const waiting = client.assertOutput('stderr', 'waiting');
   const launched = client.launchRequest({
-    program: 'sh', args: ['-c', '"$VKPLAY" full.spv; echo waiting >&2; exec sleep 9999'], thread: [2, 3], stopOnEntry: true});
+    program: 'sh', args: ['-c', '"$VKPLAY" full.spv 2>&1; echo waiting >&2; exec sleep 9999'], thread: [2, 3], stopOnEntry: true});
   await waiting;
   const {threads: [program]} = await client.ask('threads');
   await client.pauseRequest({threadId: program.id});
@@ -80,7 +80,8 @@ test('pause ends a program, and opens its trace', async t => {
 test('an editor that shows progress has its launch answered while the program runs', async t => {
   const client = await Client.for(t);
   await client.initializeRequest({adapterID: 'shaderlog', supportsProgressReporting: true});
-  await Promise.all([client.waitForEvent('progressStart'), client.launchRequest({program: 'sleep', args: [9999]})]);
+  await Promise.all([client.waitForEvent('progressStart'), client.assertOutput('stdout', 'waiting'),
+                     client.launchRequest({program: 'sh', args: ['-c', 'echo waiting; exec sleep 9999']})]);
   await Promise.all([client.waitForEvent('progressEnd'), client.waitForEvent('terminated'), client.pauseRequest({threadId: 1})]);
   assert.match(client.printed.important, /nothing was traced/);
 });
@@ -222,9 +223,9 @@ test('a file is found by its name and text, and otherwise comes from the module'
 
   const client = await Client.for(t);
   const {frames: [{source}]} = await client.begin(thread(7, {cwd: 'edited', stopOnEntry: true}));
-  assert.match(client.printed.console, /isn't the text that the shader was compiled from/);
   const {content} = await client.ask('source', {source, sourceReference: source.sourceReference});
   assert.equal(content.trim(), TEXT.trim());
+  assert.match(client.printed.console, /isn't the text that the shader was compiled from/);
   assert.equal((await client.breakAt([at('second')], {path: resolve('edited/lights.comp')}))[0].verified, false);
   await client.breakAt([at('ratio')], source);
   assert.deepEqual(placeOf(await client.go('continue')), ['breakpoint', lineOf('ratio')]);
