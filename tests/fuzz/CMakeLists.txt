@@ -7,7 +7,8 @@ set(names batch buffer command debug_info expression filter format framing logpo
 if(NOT SHADERLOG_FUZZ)
   # Linking them takes libFuzzer. This target is here so that clang-tidy knows how to compile them.
   list(TRANSFORM names APPEND _fuzzer.cc OUTPUT_VARIABLE sources)
-  add_library(fuzz_entry_points OBJECT EXCLUDE_FROM_ALL entry.cc capture_fuzzer.cc dap_fuzzer.cc npy_fuzzer.cc ${sources})
+  add_library(fuzz_entry_points OBJECT EXCLUDE_FROM_ALL entry.cc capture_fuzzer.cc dap_fuzzer.cc npy_fuzzer.cc
+              replay_fuzzer.cc ${sources})
   target_link_libraries(fuzz_entry_points PRIVATE shaderlog_spirv)
   target_compile_definitions(fuzz_entry_points PRIVATE SCOPES_MODULE="")
   set_target_properties(fuzz_entry_points PROPERTIES UNITY_BUILD OFF) # Each defines the same function.
@@ -22,6 +23,7 @@ set(block_fuzzer_inputs 50000)
 set(command_fuzzer_inputs 100000)
 set(debug_info_fuzzer_inputs 3000)
 set(packet_fuzzer_inputs 1500)
+set(replay_fuzzer_inputs 3000)
 set(segment_fuzzer_inputs 400)
 set(spirv_fuzzer_inputs 5000)
 
@@ -80,6 +82,8 @@ target_compile_definitions(logpoint_fuzzer PRIVATE SCOPES_MODULE="${debug_info_s
 add_fuzzer(capture_fuzzer SOURCES capture_fuzzer.cc ../daemon/samples.cc LIBRARIES fuzz_entry shaderlog_transfer)
 add_fuzzer(dap_fuzzer SOURCES dap_fuzzer.cc ../../viewer-cli/dap/message_reader.cc ../../viewer-cli/dap/request.cc
            LIBRARIES fuzz_entry shaderlog_base nlohmann_json::nlohmann_json SEEDS ${CMAKE_CURRENT_SOURCE_DIR}/dap_seeds)
+add_fuzzer(replay_fuzzer SOURCES replay_fuzzer.cc LIBRARIES fuzz_entry shaderlog_debugger SEEDS ${debug_info_seeds})
+add_dependencies(replay_fuzzer spirv_seeds)
 add_fuzzer(npy_fuzzer SOURCES npy_fuzzer.cc LIBRARIES fuzz_entry shaderlog_reference)
 add_fuzzer(block_fuzzer SOURCES ../daemon/fuzz/block_fuzzer.cc LIBRARIES shaderlog_store)
 add_fuzzer(segment_fuzzer SOURCES ../daemon/fuzz/segment_fuzzer.cc ../daemon/daemon_process.cc
