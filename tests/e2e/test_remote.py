@@ -47,8 +47,9 @@ def linked(server, gpu, laptop):
 
 
 def contents(read, run):
-    """All that can be listed of a run, without what depends on the store that it is in."""
-    return {command: [{name: value for name, value in item.items() if name not in ("run", "cursor")}
+    """All that can be listed of a run, without what depends on the store that it is in. A run's signal is learnt
+    only after its end has been relayed."""
+    return {command: [{name: value for name, value in item.items() if name not in ("run", "cursor", "signal")}
                       for item in read(command, "--run", str(run))]
             for command in ("runs", "query", "dispatches", "shaders", "sites")}
 

@@ -142,6 +142,16 @@ def test_a_program_that_records_every_frame_does_not_wait_for_a_new_pipeline(box
     assert any("ran without the probes" in notice["text"] for notice in program.run()["notices"])
 
 
+def test_pipelines_that_last_for_one_frame_get_their_probes(box):
+    shader = compile_shader(box, "void main() { target[lane] = source[lane]; }  // copy")
+    program = Playing(box, f"{shader} --churn --one-time")
+    program.reach(4)
+    frame = program.hold("--print", f"it.comp:{shader.line('copy')}", "--thread", "0")
+    program.reach(frame + 10)
+    assert len(program.records("--frame", f"{frame}..{frame + 9}")) == 10
+    program.finish()
+
+
 def test_a_driver_that_refuses_a_variant_leaves_the_program_as_it_was(box):
     program = Playing(box, "reduce_max.spv", env=faulty("picky-compiler"))
     assert "the driver refused the rewritten code" in program.set("--check", "bounds", status=1)

@@ -11,6 +11,8 @@ using Member = VariantCache::Member;
 // A program that has recorded its shaders again this often, and has resubmitted nothing, is taken to record
 // every frame. It is more than a swapchain has images.
 constexpr uint32_t kManyRecordings = 16;
+// A program that has had a new pipeline in this many frames in a row may keep none for long enough.
+constexpr uint64_t kManyFramesWithNewPipelines = 3;
 
 // What a recording binds for each recipe. It chooses once, since linked shaders must all be of one variant.
 // The program resets a command buffer only when it isn't pending, so this keeps variants alive long enough.
@@ -37,12 +39,13 @@ bool HasBoundOriginal(const Recording& recording, const VariantCache& cache) {
 }  // namespace
 
 // A bind waits for the compile only where probes would otherwise be missed for good: those of the launch, and
-// those of a new pipeline in a recording that may be the only one.
+// those of a new pipeline that may be gone by the next frame, or is in a recording that may be the only one.
 bool Substituter::MustWait(const Plan& plan, const VariantCache& cache, const Recording& recording) const {
   if (plan.number == 0) return true;
   if (plan.has_launch_probes && !cache.Previous()) return true;
   const bool records_every_frame = !has_resubmitted_ && fresh_recordings_ >= kManyRecordings;
-  return cache.created() > plan.since && !recording.is_one_time && !records_every_frame;
+  return cache.created() > plan.since && (frames_with_new_pipelines_ >= kManyFramesWithNewPipelines ||
+                                          (!recording.is_one_time && !records_every_frame));
 }
 
 bool Substituter::IsPastFilter() const {
@@ -115,13 +118,22 @@ void Substituter::ReportMiss() {
 void Substituter::NoteUse(const Recording& recording, Clock::time_point now) {
   bool has_run_before = false;
   for (const auto& shaders : recording.shader_sets) {
-    if (const Member* member = Member::Of(shaders->original())) has_run_before |= member->cache->NoteUse(now);
+    const Member* member = Member::Of(shaders->original());
+    if (member == nullptr) continue;
+    if (member->cache->last_used() == member->cache->created()) NoteNewPipeline();
+    has_run_before |= member->cache->NoteUse(now);
   }
   if (has_run_before && !has_resubmitted_) {
     if (recording.was_submitted) has_resubmitted_ = true;
     if (fresh_recordings_ < kManyRecordings) ++fresh_recordings_;
   }
   for (const Recording* secondary : recording.secondaries) NoteUse(*secondary, now);
+}
+
+void Substituter::NoteNewPipeline() {
+  const uint64_t frame = *device_.capture().submit_tracker().Next().frame;
+  const uint64_t before = frame_with_new_pipeline_.exchange(frame);
+  if (frame != before) frames_with_new_pipelines_ = frame == before + 1 ? frames_with_new_pipelines_ + 1 : 1;
 }
 
 void Substituter::Measure(const Recording& recording, const Plan& plan, Coverage& coverage) {

@@ -37,6 +37,7 @@ class Substituter : public CommandObserver {
   // `was_missed` if a command has been submitted without the result.
   void BuildLater(const std::shared_ptr<const ShaderSet>& original, bool was_missed);
   void ReportMiss();
+  void NoteNewPipeline();
 
   Device& device_;
   const CurrentPlan& plan_;
@@ -44,6 +45,8 @@ class Substituter : public CommandObserver {
   std::atomic<bool> awaits_change_ = false;
   std::atomic<bool> has_resubmitted_ = false;   // A recording with shaders has been submitted twice.
   std::atomic<uint32_t> fresh_recordings_ = 0;  // New ones of shaders that had run before, up to a limit.
+  std::atomic<uint64_t> frame_with_new_pipeline_ = 0;    // The latest.
+  std::atomic<uint64_t> frames_with_new_pipelines_ = 0;  // In a row, up to that one.
   Mutex mutex_;
   // The builds that are queued or running, and whether each was missed.
   std::map<std::shared_ptr<VariantCache>, bool> queued_ GUARDED_BY(mutex_);
