@@ -10,8 +10,6 @@
 namespace shaderlog::debugger {
 namespace {
 
-using Kind = Cause::Kind;
-
 constexpr size_t kMaxVisits = 200'000;
 constexpr size_t kMaxRepeats = 6;  // Of one instruction.
 constexpr size_t kMaxStatements = 48, kMaxCauses = 80;
@@ -22,7 +20,7 @@ struct Link {
   Source source;
   Moment moment = 0;  // The last event on the way.
   std::string name;   // The last name on the way. It is empty if there was none.
-  Kind kind = Kind::kComputed;
+  Cause::Kind kind = Cause::Kind::kComputed;
   std::string note;
   size_t depth = 0;
 };
@@ -75,14 +73,14 @@ class Explainer {
           if (code.op() == spv::OpFunctionCall) --link.moment;  // To the `return`.
           continue;
         }
-        link.kind = Kind::kAbsent;
+        link.kind = Cause::Kind::kAbsent;
         link.note = "the trace doesn't show what set it";
         return;
       }
       if (code.accesses.empty() || !code.accesses.front().IsExact() || !FollowLoad(link)) return;
     }
-    link.kind = link.source.kind == Source::Kind::kConstant ? Kind::kConstant : Kind::kAbsent;
-    link.note = link.kind == Kind::kConstant               ? "a constant"
+    link.kind = link.source.kind == Source::Kind::kConstant ? Cause::Kind::kConstant : Cause::Kind::kAbsent;
+    link.note = link.kind == Cause::Kind::kConstant        ? "a constant"
                 : link.source.kind == Source::Kind::kUnset ? "nothing has set it"
                                                            : "";
   }
@@ -113,14 +111,14 @@ class Explainer {
         is_workgroup ? WorkgroupOf(link.thread) : std::vector{link.thread};
     if (FindStore(link, threads, root.pointer, address.path)) return true;
 
-    link.kind = Kind::kLoaded;
+    link.kind = Cause::Kind::kLoaded;
     link.note = DescribeMemory(replay, root);
     if (!is_workgroup) return false;
     const Invocation& invocation = replay.trace().invocation;
     const auto& size = invocation.grid.group_size;
     const Point workgroup = invocation.ids().workgroup.value_or(Point());
     const bool has_all = threads.size() >= uint64_t{size[0]} * size[1] * size[2];
-    link.kind = has_all ? Kind::kAbsent : Kind::kUntraced;
+    link.kind = has_all ? Cause::Kind::kAbsent : Cause::Kind::kUntraced;
     link.note =
         has_all
             ? "no plain store in the workgroup has that value; atomics made it, or nothing has set it"
@@ -191,9 +189,9 @@ class Explainer {
       for (Source& operand : operands) {
         Link input{.thread = link.thread, .source = std::move(operand), .moment = result.number};
         Follow(input);
-        if (input.name.empty() && input.kind == Kind::kConstant) continue;
+        if (input.name.empty() && input.kind == Cause::Kind::kConstant) continue;
         const bool is_intermediate =
-            input.name.empty() && input.kind == Kind::kComputed && input.thread == link.thread &&
+            input.name.empty() && input.kind == Cause::Kind::kComputed && input.thread == link.thread &&
             replay.FrameOf(input.moment).statement == replay.FrameOf(link.moment).statement &&
             InputsOf(replay, input.source);
         if (!is_intermediate)
@@ -217,7 +215,7 @@ class Explainer {
       }
       texts.emplace_back(reading.scalar ? TextOf(*reading.scalar) : DescribeAbsence(reading.why_absent));
     }
-    link.kind = Kind::kMadeNan;
+    link.kind = Cause::Kind::kMadeNan;
     link.moment = result.number;
     link.note =
         fmt::format("{} made the NaN from {}",
@@ -235,19 +233,19 @@ class Explainer {
     if (!IsNew(link)) return;
     const Replay& replay = ReplayOf(link);
     const Reading reading = Read(replay, link.source);
-    if (link.kind == Kind::kComputed && !InputsOf(replay, link.source)) {
-      link.kind = Kind::kLoaded;
+    if (link.kind == Cause::Kind::kComputed && !InputsOf(replay, link.source)) {
+      link.kind = Cause::Kind::kLoaded;
       link.note = DescribeOutsideResult(replay, link.moment);
     }
     if (link.name.empty() && link.source.kind == Source::Kind::kEvent)
       link.name = fmt::format("%{}", replay.InstructionAt(link.source.number).result);
-    std::vector<Link> inputs = link.kind == Kind::kComputed ? Expand(link) : std::vector<Link>();
+    std::vector<Link> inputs = link.kind == Cause::Kind::kComputed ? Expand(link) : std::vector<Link>();
 
     const size_t repeats = ++repeats_[replay.events()[std::min(link.moment, replay.end() - 1)].instruction];
     const bool is_shown =
-        link.kind == Kind::kMadeNan ||
+        link.kind == Cause::Kind::kMadeNan ||
         (repeats <= kMaxRepeats &&
-         explanation_.causes.size() < (link.kind == Kind::kComputed ? kMaxStatements : kMaxCauses));
+         explanation_.causes.size() < (link.kind == Cause::Kind::kComputed ? kMaxStatements : kMaxCauses));
     if (is_shown) {
       explanation_.causes.push_back(
           {link.kind, link.depth, link.thread, link.moment, std::move(link.name),

@@ -4,8 +4,8 @@
 
 namespace shaderlog::debugger {
 
-void Recording::AddModule(ShaderId shader, std::vector<uint32_t> words) {
-  shaders_.try_emplace(shader, std::move(words), definitions_, shader);
+void Recording::AddModule(ShaderId shader, const std::vector<uint32_t>& words) {
+  shaders_.try_emplace(shader, words, definitions_, shader);
 }
 
 const Replay& Recording::ReplayOf(ThreadIndex thread) const {

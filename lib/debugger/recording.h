@@ -22,7 +22,7 @@ class Recording {
   Recording(const Recording&) = delete;
 
   // Throws if the module doesn't fit the shader's trace.
-  void AddModule(ShaderId shader, std::vector<uint32_t> words);
+  void AddModule(ShaderId shader, const std::vector<uint32_t>& words);
   // Its shader's module must be added before it is replayed.
   Trace& AddTrace() { return traces_.emplace_back(); }
   // The traces so far are those that the user chose. Later ones are their neighbours, for `why` and for

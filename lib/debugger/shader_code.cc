@@ -190,9 +190,9 @@ std::string ShaderCode::FunctionName(CodeIndex index, size_t frame) const {
 }
 
 const spirv::SourceText::Lines& ShaderCode::TextOf(std::string_view file) const {
-  static const spirv::SourceText::Lines kNoLines;
+  static const spirv::SourceText::Lines no_lines;
   const auto found = map_.text().files().find(std::string(file));
-  return found == map_.text().files().end() ? kNoLines : found->second;
+  return found == map_.text().files().end() ? no_lines : found->second;
 }
 
 std::vector<Variable> ShaderCode::AllVariables() const {

@@ -77,10 +77,10 @@ void Loader::LoadModules() {
     if (site->step() != nullptr) traced.insert(site->shader);
   }
   for (const ShaderId id : traced) {
-    StoredModule module = client::FetchModule(client_, run_.run, run_.definitions.shader(id).hash);
+    const StoredModule module = client::FetchModule(client_, run_.run, run_.definitions.shader(id).hash);
     try {
       if (!module.problem.empty()) Fail("{}", module.problem);
-      recording_.AddModule(id, std::move(module.code));
+      recording_.AddModule(id, module.code);
     } catch (const Error& error) {
       problems_[id] = error.what();
     }

@@ -13,6 +13,11 @@ using spirv::DataType;
 
 constexpr uint32_t kMaxListedParts = 1 << 20;
 
+const DataType& NumberType() {
+  static const DataType number{DataType::kScalar};
+  return number;
+}
+
 spirv::Variable Named(std::string name, const DataType& type) {
   return {.name = std::move(name), .type = &type};
 }
@@ -85,12 +90,7 @@ Value::Value(const Replay& replay, const spirv::Variable& variable, Locator loca
     : replay_(&replay), part_(variable), locate_(std::move(locate)), address_(std::move(address)) {}
 
 Value::Value(std::string name, Scalar computed)
-    : part_(Named(std::move(name),
-                  []() -> const DataType& {
-                    static const DataType kNumber{DataType::kScalar};
-                    return kNumber;
-                  }())),
-      computed_(computed) {}
+    : part_(Named(std::move(name), NumberType())), computed_(computed) {}
 
 Value Value::OfEvent(const Replay& replay, std::string name, Moment event) {
   const CodeInstruction& code = replay.InstructionAt(event);

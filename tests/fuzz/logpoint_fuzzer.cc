@@ -17,14 +17,14 @@ void Fuzz(std::string_view input) {
   for (const auto& declaration : outline.declarations())
     Require(declaration.scope.first <= declaration.scope.last);
 
-  static const std::string kBytes = ReadFile(SCOPES_MODULE, 1 << 20);
-  static const spirv::Words kWords =
-      ByteReader(kBytes).Array<uint32_t>(static_cast<uint32_t>(kBytes.size() / 4));
-  static const spirv::Module kModule(kWords);
+  static const std::string bytes = ReadFile(SCOPES_MODULE, 1 << 20);
+  static const spirv::Words words =
+      ByteReader(bytes).Array<uint32_t>(static_cast<uint32_t>(bytes.size() / 4));
+  static const spirv::Module module(words);
   Probes probes;
   Throws([&] { Logpoint::Parse(input); });
   if (Throws([&] { AddLogpoint(probes.logpoints, fmt::format("main o, {}", input)); })) return;
-  const spirv::Instrumented result = Instrument(kModule, FindEntryPoint(kModule, {}, {}), {}, 0, probes);
+  const spirv::Instrumented result = Instrument(module, FindEntryPoint(module, {}, {}), {}, 0, probes);
   Require(result.logpoints.size() == probes.logpoints.size());
   for (const Site& site : result.sites) Require(site.format.problem().empty());
 }

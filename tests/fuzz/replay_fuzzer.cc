@@ -13,8 +13,6 @@
 namespace shaderlog {
 namespace {
 
-using debugger::CodeIndex;
-
 Definitions DefinitionsOfTrace(const spirv::Module& module) {
   const spirv::EntryPoint entry = FindEntryPoint(module, {}, {});
   DefinitionList list{
@@ -37,27 +35,28 @@ class RandomWalk {
 
   void Call(spirv::Id function) {
     constexpr size_t kMaxSteps = 300;
-    const CodeIndex start = code_.Find(function).value_or(0);
-    const auto& blocks = code_[start].function->flow.blocks();
+    const size_t start = code_.Find(function).value_or(0);
+    const auto& blocks = code_.instructions()[start].function->flow.blocks();
     spirv::Id previous = 0;
     for (const auto* block = blocks.data();
-         trace_.steps.size() < kMaxSteps && code_[start + block->label].site != nullptr;) {
+         trace_.steps.size() < kMaxSteps && code_.instructions()[start + block->label].site != nullptr;) {
       Add(start + block->label, previous);
       for (size_t at = 1; previous == 0 && at < block->label; ++at) Add(start + at);
       for (size_t at = block->label + 1; at <= block->terminator; ++at) {
-        if (code_[start + at].op() == spv::OpFunctionCall) Call(code_[start + at].instruction[2]);
+        if (code_.instructions()[start + at].op() == spv::OpFunctionCall)
+          Call(code_.instructions()[start + at].instruction[2]);
         Add(start + at);
       }
       if (block->successors.empty()) return;
-      previous = code_[start + block->label].instruction[0];
+      previous = code_.instructions()[start + block->label].instruction[0];
       block = &blocks[block->successors[chance_() % block->successors.size()]];
     }
   }
 
  private:
-  void Add(CodeIndex index, std::optional<uint32_t> word = {}) {
+  void Add(size_t index, std::optional<uint32_t> word = {}) {
     constexpr std::array<uint32_t, 6> kWords{0, 1, 2, 0x3F800000, 0x7FC00000, ~0U};
-    const Site* site = code_[index].site;
+    const Site* site = code_.instructions()[index].site;
     if (site == nullptr) return;
     trace_.steps.push_back(site->id);
     for (size_t left = site->format.words(); left != 0; --left)
