@@ -27,7 +27,8 @@ add_library(shaderlog_launch STATIC
 target_link_libraries(shaderlog_launch PUBLIC shaderlog_cli_common PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(shaderlog_cli_debugger STATIC
-  debugger/describe.cc debugger/interpreter.cc debugger/line_reader.cc debugger/open.cc debugger/record.cc
+  debugger/describe.cc debugger/interpreter.cc debugger/interpreter_moving.cc debugger/interpreter_showing.cc
+  debugger/line_reader.cc debugger/open.cc debugger/record.cc
   debugger/source_diff.cc debugger/source_rows.cc debugger/source_table.cc)
 target_link_libraries(shaderlog_cli_debugger PUBLIC shaderlog_debugger shaderlog_launch PRIVATE PkgConfig::edit)
 

@@ -10,44 +10,7 @@
 namespace shaderlog::debugger {
 namespace {
 
-// Numbers the second replay's lines as the first's source does, so that an edit shifts nothing after it.
-class LineMatcher {
- public:
-  LineMatcher(const ShaderCode& first, const ShaderCode& second) : first_(first), second_(second) {}
-
-  int64_t Match(std::string_view file, uint32_t line) {
-    const auto [entry, is_new] = shifts_.try_emplace(file);
-    if (is_new) entry->second = FindShift(file);
-    return line + (line >= entry->second.from ? entry->second.by : 0);
-  }
-
- private:
-  struct Shift {
-    uint32_t from = 0;
-    int64_t by = 0;
-  };
-
-  // A file of another name can only be the first's own main file.
-  Shift FindShift(std::string_view file) const {
-    const auto& files = first_.map().text().files();
-    auto other =
-        std::ranges::find_if(files, [&](const auto& one) { return FileName(one.first) == FileName(file); });
-    if (other == files.end())
-      other = std::ranges::max_element(files, {}, [](const auto& one) { return one.second.size(); });
-    const spirv::SourceText::Lines& own = second_.TextOf(file);
-    if (other == files.end() || other->second.empty() || own.empty()) return {};
-    const auto same_text = [](const auto& a, const auto& b) { return a.second == b.second; };
-    const auto last_changed =
-        std::mismatch(own.rbegin(), own.rend(), other->second.rbegin(), other->second.rend(), same_text)
-            .first;
-    return {last_changed == own.rend() ? 0 : last_changed->first + 1,
-            int64_t{other->second.rbegin()->first} - own.rbegin()->first};
-  }
-
-  const ShaderCode& first_;
-  const ShaderCode& second_;
-  std::map<std::string_view, Shift> shifts_;
-};
+constexpr size_t kMaxComparedScalars = 1 << 16;  // Of one assignment.
 
 struct Assigned {
   std::string key;  // The same in both replays.
@@ -64,17 +27,38 @@ bool IsVisible(const Replay& replay, const Effect& effect) {
   return storage != spv::StorageClassFunction && storage != spv::StorageClassPrivate;
 }
 
-std::string ContextOf(const Replay& replay, Moment event, LineMatcher& lines) {
+std::string ContextOf(const Replay& replay, Moment event, LineMatcher* lines) {
   std::string context;
   for (const Frame& frame : Frame::At(replay, event).Stack())
-    context += fmt::format("{}<", lines.Match(frame.file(), frame.line()));
+    context += fmt::format("{}<", lines != nullptr ? lines->Match(frame.file(), frame.line()) : frame.line());
   for (RoundId round = replay.events()[event].round; round != 0; round = replay.rounds()[round].outer)
     context += fmt::format("#{}", replay.rounds()[round].number);
   return context;
 }
 
+// An atomic's value is what the memory held before. What it holds afterwards depends on the operands.
+std::vector<Value> ScalarsOf(const Replay& replay, const Effect& effect) {
+  std::vector<Value> scalars = effect.value.Scalars(kMaxComparedScalars);
+  if (effect.kind != Effect::Kind::kAtomic) return scalars;
+  const spirv::Instruction atomic = replay.InstructionAt(effect.event).instruction;
+  const std::string operation = fmt::format("{} on {}", spirv::OpName(atomic.op()), effect.value.name());
+  const auto add = [&](std::string_view role, size_t operand) {
+    if (operand >= atomic.operand_count()) return;
+    const Value value =
+        Value::OfId(replay, fmt::format("the {} of {}", role, operation), atomic[operand], effect.event);
+    std::ranges::move(value.Scalars(), std::back_inserter(scalars));
+  };
+  if (atomic.op() == spv::OpAtomicCompareExchange) {
+    add("operand", 6);
+    add("comparator", 7);
+  } else {
+    add("operand", 5);
+  }
+  return scalars;
+}
+
 // Lists the scalars that a replay assigns, in order. Only the last of each key counts.
-std::vector<Assigned> ListAssigned(const Replay& replay, LineMatcher lines) {
+std::vector<Assigned> ListAssigned(const Replay& replay, LineMatcher* lines) {
   std::vector<Assigned> list;
   std::unordered_map<std::string, size_t> indices, stores;
   for (size_t statement = 0; statement < replay.statements().size(); ++statement) {
@@ -82,7 +66,7 @@ std::vector<Assigned> ListAssigned(const Replay& replay, LineMatcher lines) {
       if (effect.kind == Effect::Kind::kResult) continue;
       const bool is_visible = IsVisible(replay, effect);
       const std::string context = is_visible ? "" : ContextOf(replay, effect.event, lines);
-      for (const Value& scalar : effect.value.Scalars()) {
+      for (const Value& scalar : ScalarsOf(replay, effect)) {
         const std::optional<Scalar> value = scalar.Read().scalar;
         if (!value) continue;
         const std::string key =
@@ -98,9 +82,9 @@ std::vector<Assigned> ListAssigned(const Replay& replay, LineMatcher lines) {
 
 }  // namespace
 
-ReplayComparison Compare(const Replay& a, const Replay& b, Tolerance tolerance) {
-  const std::vector<Assigned> in_a = ListAssigned(a, {a.code(), a.code()});
-  const std::vector<Assigned> in_b = ListAssigned(b, {a.code(), b.code()});
+ReplayComparison Compare(const Replay& a, const Replay& b, LineMatcher& lines, Tolerance tolerance) {
+  const std::vector<Assigned> in_a = ListAssigned(a, nullptr);
+  const std::vector<Assigned> in_b = ListAssigned(b, &lines);
   std::unordered_map<std::string_view, const Assigned*> unmatched;
   for (const Assigned& assigned : in_b) unmatched[assigned.key] = &assigned;
 

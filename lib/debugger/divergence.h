@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "lib/debugger/line_matcher.h"
 #include "lib/debugger/replay.h"
 
 namespace shaderlog::debugger {
@@ -22,7 +23,8 @@ struct ReplayComparison {
 };
 
 // A private variable or a condition is compared wherever both have it, at the same line, call and round.
-// Either compiler may have dropped some. Stores to outputs and shared memory must all be in both.
-ReplayComparison Compare(const Replay& a, const Replay& b, Tolerance tolerance);
+// Either compiler may have dropped some. Stores to outputs and shared memory must all be in both. The matcher
+// is that of their two shaders.
+ReplayComparison Compare(const Replay& a, const Replay& b, LineMatcher& lines, Tolerance tolerance);
 
 }  // namespace shaderlog::debugger

@@ -18,6 +18,7 @@ enum class Motion : uint8_t {
   kContinue,
   kNext,         // To the start of a line, over calls.
   kStep,         // To the start of a line, into calls.
+  kUntil,        // As kNext, but past the rest of a loop's rounds: to a later line, or out of the function.
   kFinish,       // Out of the function: to just after its call, or back to just before it.
   kInstruction,  // By one recorded instruction.
 };
@@ -28,6 +29,7 @@ struct Breakpoint {
   std::string place;  // As typed. For a watchpoint, its expression.
   std::string condition;
   bool is_watchpoint = false;
+  bool is_temporary = false;  // Its first hit deletes it.
   // Where a breakpoint is. That is a later line than was asked for if that one has no code. They are empty
   // for a function or an instruction.
   std::string file;

@@ -114,7 +114,7 @@ Trace* Loader::TraceFor(const client::TracedStep& step) {
       recording_.AddCaveat("some invocations can't be replayed, since the start of their traces is missing");
     return last_trace_ = entry->second;
   }
-  is_full_ |= steps_ >= kMaxLoadedSteps || recording_.size() >= kMaxLoadedThreads;
+  is_full_ |= recording_.size() >= kMaxLoadedThreads;
   if (is_full_) return last_trace_ = nullptr;
   Trace& trace = recording_.AddTrace();
   trace = {step.section.origin,
@@ -127,7 +127,9 @@ Trace* Loader::TraceFor(const client::TracedStep& step) {
 void Loader::LoadSteps(const std::vector<FilterTerm>& filter) {
   const bool was_full = is_full_;
   client::ForEachStep(client_, run_, filter, [&](const client::TracedStep& step) {
-    if (is_full_ && last_trace_ == nullptr) return;
+    // A single invocation that hangs may have any number of steps.
+    is_full_ |= steps_ == kMaxLoadedSteps;
+    if (steps_ == kMaxLoadedSteps || (is_full_ && last_trace_ == nullptr)) return;
     Trace* trace = TraceFor(step);
     if (trace == nullptr) return;
     trace->steps.push_back(step.site.id);
@@ -137,8 +139,9 @@ void Loader::LoadSteps(const std::vector<FilterTerm>& filter) {
   for (const auto& [key, trace] : latest_) finished_.insert(key);
   last_key_ = {};
   if (is_full_ && !was_full)
-    recording_.AddCaveat(fmt::format("only the first {} are loaded; a filter such as --thread chooses others",
-                                     Counted(recording_.size(), "traced invocation")));
+    recording_.AddCaveat(
+        fmt::format("only the first {}, of {}, are loaded; a filter such as --thread chooses others",
+                    Counted(steps_, "step"), Counted(recording_.size(), "traced invocation")));
 }
 
 void Loader::LoadNeighbours() {

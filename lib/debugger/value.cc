@@ -47,8 +47,10 @@ std::optional<std::string> NameOfAddress(const Replay& replay, Id pointer, const
 
 }  // namespace
 
-std::string TextOf(const Scalar& scalar) {
+std::string TextOf(const Scalar& scalar, Radix radix) {
   if (scalar.type().kind == ScalarKind::kBool) return scalar.AsUnsigned() != 0 ? "true" : "false";
+  if (radix == Radix::kHexadecimal && scalar.type().kind != ScalarKind::kFloat)
+    return fmt::format("{:#x}", scalar.AsUnsigned() & ~uint64_t{0} >> (64 - scalar.type().bits));
   std::string text;
   scalar.AppendTo(text);
   return text;
@@ -180,16 +182,16 @@ bool Value::HasNan() const {
   return std::ranges::any_of(Scalars(), [](const Value& scalar) { return IsNan(scalar.Read().scalar); });
 }
 
-std::string Value::Text(size_t max_scalars) const {
+std::string Value::Text(size_t max_scalars, Radix radix) const {
   std::string text;
-  AppendTo(text, max_scalars);
+  AppendTo(text, max_scalars, radix);
   return text;
 }
 
-void Value::AppendTo(std::string& text, size_t& budget) const {
+void Value::AppendTo(std::string& text, size_t& budget, Radix radix) const {
   if (!is_composite()) {
     const Reading reading = Read();
-    text += reading.scalar ? TextOf(*reading.scalar) : DescribeAbsence(reading.why_absent);
+    text += reading.scalar ? TextOf(*reading.scalar, radix) : DescribeAbsence(reading.why_absent);
     budget -= std::min<size_t>(budget, 1);
     return;
   }
@@ -199,7 +201,7 @@ void Value::AppendTo(std::string& text, size_t& budget) const {
   for (const uint32_t index : Indices()) {
     is_cut = budget == 0;
     if (is_cut) break;
-    At(index).AppendTo(values.emplace_back(), budget);
+    At(index).AppendTo(values.emplace_back(), budget, radix);
     if (is_sparse && values.back() == DescribeAbsence(Source::Kind::kNotRead)) continue;
     const std::string label = is_sparse                          ? fmt::format("[{}] = ", index)
                               : type().kind == DataType::kStruct ? type().members[index].name + " = "

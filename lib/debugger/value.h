@@ -10,6 +10,8 @@
 
 namespace shaderlog::debugger {
 
+enum class Radix : uint8_t { kDecimal, kHexadecimal };  // Of integers.
+
 // A named, typed value at one moment of a replay, which must outlive it. Its scalars are read only when asked
 // for.
 class Value {
@@ -50,7 +52,7 @@ class Value {
 
   // Returns text such as "0.5", "(1, 0, 0)", "[1, 2]", "{power = 2, on = true}", "{[5] = 3}" or "<optimized
   // out>". It ends with "..." past the limit. Members' names are the module's own bytes.
-  std::string Text(size_t max_scalars = kShownScalars) const;
+  std::string Text(size_t max_scalars = kShownScalars, Radix radix = Radix::kDecimal) const;
   // Whether any of the scalars that Text shows has a value, and whether any is a NaN.
   bool IsKnown() const;
   bool HasNan() const;
@@ -59,7 +61,7 @@ class Value {
   Path path() const;
   std::optional<std::vector<uint32_t>> SparseIndices() const;
   void AddScalars(std::vector<Value>& scalars, size_t& budget) const;
-  void AppendTo(std::string& text, size_t& budget) const;
+  void AppendTo(std::string& text, size_t& budget, Radix radix) const;
 
   const Replay* replay_ = nullptr;
   spirv::VariablePart part_;
@@ -69,7 +71,7 @@ class Value {
 };
 
 // Returns a number in the shortest form that reads back exactly, or "true" or "false".
-std::string TextOf(const Scalar& scalar);
+std::string TextOf(const Scalar& scalar, Radix radix = Radix::kDecimal);
 bool IsNan(const std::optional<Scalar>& scalar);
 
 // Names what an event loads or stores, or a part within that, as its own function knows it:

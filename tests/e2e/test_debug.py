@@ -81,6 +81,31 @@ def test_a_script_may_have_mistakes_comments_and_any_line_ends(box):
         assert problem in result.stderr
 
 
+def test_a_script_may_use_tbreak_until_display_and_hexadecimal(box):
+    box.run(vkplay(str(compile_shader(box, COMPUTE))), "--trace", "--thread", "3")
+    said = answers(box, "tbreak 22;continue;display sum;next;until;undisplay;info breakpoints;p/x tile[12];"
+                        "reverse-continue;until 20;info frame")
+    assert [line.split("  ")[0] for line in said] == [
+        "breakpoint 1 at it.comp:22", "breakpoint 1", "it.comp:22", "1: sum = 0.5", "it.comp:21", "1: sum = 0.5",
+        "it.comp:22", "1: sum = 0.5", "no breakpoints", "tile[12] = 0x18", "the start of the trace", "it.comp:17",
+        "it.comp:20", "in main()", "it.comp:20"]
+    said = answers(box, "until 22;until;print sum")
+    assert said[1].startswith("it.comp:24") and said[2] == "sum = 33.5"
+
+
+def test_a_watchpoint_sees_the_whole_of_a_large_array(box):
+    shader = compile_shader(box, """void main() {
+  uint some[300], many[5000];
+  some[280] = source[7];
+  many[1] = some[280];
+  target[0] = many[1];
+}""")
+    box.run(vkplay(str(shader)), "--trace")
+    result = debug(box, "watch some;continue;watch many")
+    assert re.search(r"watchpoint 1: some goes from <unset> to \[(<unset>, ){280}7, ", result.stdout)
+    assert "line 3: 'many' has more than 4,096 numbers; watch a part of it" in result.stderr
+
+
 def test_the_prompt_has_history_and_completion(box):
     box.run(vkplay(str(compile_shader(box, COMPUTE))), "--trace")
     terminal = Terminal(box, SHADERLOG, "debug", columns=100, rows=24)
@@ -175,3 +200,34 @@ def test_diff_names_the_line_and_the_variable_across_compilers_and_edits(box):
     assert "the condition is false in run 1, and true in run 5" in box.cli("diff", "1", "5", status=1).stdout
     trace(COMPUTE.replace("uint(sum);", "uint(sum);\n  target[17] = 1u;"))
     assert "target[17] is not assigned in run 1, and 1 in run 6" in box.cli("diff", "1", "6", status=1).stdout
+
+
+def diff_of_edit(box, body, *edits):
+    """The statement and the values that `diff` names, for a shader before and after the edits. They must differ."""
+    edited = body
+    for old, new in edits:
+        edited = edited.replace(old, new)
+    for text in (body, edited):
+        box.run(vkplay(str(compile_shader(box, text))), "--trace")
+    return box.cli("diff", "1", "2", status=1).stdout.splitlines()[-2:]
+
+
+def test_diff_compares_the_operand_of_an_atomic(box):
+    body = "void main() {\n  uint x = source[1];\n  if (lane == 0u) atomicAdd(target[0], x);\n}"
+    assert diff_of_edit(box, body, (", x)", ", x + 1u)"))[1] == (
+        "the operand of OpAtomicIAdd on target[0] is 1 in run 1, and 2 in run 2")
+
+
+def test_diff_finds_a_changed_line_between_lines_that_were_added(box):
+    edits = [("void main", "// One.\nvoid main"), ("float sum = 0.5;", "// Two.\n  float sum = 0.75;\n  // Three.")]
+    assert diff_of_edit(box, COMPUTE, *edits) == [
+        "it.comp:20  float sum = 0.5;", "sum is 0.5 in run 1, and 0.75 in run 2"]
+
+
+def test_diff_compares_the_whole_of_a_large_value(box):
+    body = """const uint kTable[300] = uint[](%s 7u);
+void main() {
+  uint table[300] = kTable;
+  target[0] = table[1];
+}""" % ("0u, " * 299)
+    assert diff_of_edit(box, body, ("7u", "8u"))[1] == "table[299] is 7 in run 1, and 8 in run 2"

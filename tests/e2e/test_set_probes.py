@@ -297,6 +297,12 @@ def test_vkcube_records_once_and_again_for_a_new_swapchain(box, display):
     assert frames_of(program.records()) == [frame]
 
 
+def test_the_debugger_gets_a_trace_from_vkcube_while_it_runs(box, display):
+    Running(box, VKCUBE)
+    said = box.cli("debug", "--stage", "vertex", "--thread", "1", "--recreate-swapchain", input="continue\n").stdout
+    assert "vertex 1" in said and "the invocation has returned" in said
+
+
 def test_set_does_not_advise_a_new_swapchain_to_a_program_that_has_ignored_one(box, display):
     program = Running(box, ["vkd3d-gears"])
     program.reach(0)

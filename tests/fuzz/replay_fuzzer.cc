@@ -86,7 +86,8 @@ void StepThrough(const debugger::Recording& recording) {
       }
     }
   }
-  Require(!Compare(session.replay(), session.replay(), {}).first);
+  debugger::LineMatcher lines(session.replay().code(), session.replay().code());
+  Require(!Compare(session.replay(), session.replay(), lines, {}).first);
 }
 
 }  // namespace

@@ -40,7 +40,10 @@ class DebugCommand : public Subcommand {
   Syntax Declare() override {
     return {WithFilters({{"--check", "bounds,nan,races|all",
                           "With a program, also look for these bugs, and stop at each finding",
-                          [this](const std::string& value) { checks_.Add(value); }}},
+                          [this](const std::string& value) { checks_.Add(value); }},
+                         Switch("--recreate-swapchain",
+                                "Have a running program record its commands again, as in 'set'",
+                                recreates_swapchain_)},
                         filter_),
             &program_};
   }
@@ -55,7 +58,7 @@ class DebugCommand : public Subcommand {
           isatty(STDIN_FILENO) != 0 ? SpawnOptions() : SpawnOptions{nothing.get(), STDERR_FILENO};
       filter_ = RecordProgram(endpoints, program_, filter_, checks_, streams);
     }
-    const Opened opened = OpenRecording(endpoints, filter_);
+    const Opened opened = OpenRecording(endpoints, filter_, recreates_swapchain_);
     debugger::Session session(*opened.recording, opened.thread);
     session.GoTo(opened.thread, opened.moment);
     Output out(STDOUT_FILENO);
@@ -68,6 +71,7 @@ class DebugCommand : public Subcommand {
  private:
   std::vector<FilterTerm> filter_;
   Checks checks_;
+  bool recreates_swapchain_ = false;
   std::vector<std::string> program_;
 };
 

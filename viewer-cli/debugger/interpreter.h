@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +27,9 @@ class Interpreter {
   std::vector<std::string> Complete(std::string_view start, std::string_view word) const;
 
  private:
+  static constexpr std::array<std::string_view, 6> kInfoTopics{"args",    "breakpoints", "frame",
+                                                               "globals", "locals",      "threads"};
+
   struct Command {
     std::string_view name, alias, syntax, help;
     void (*execute)(Interpreter&, std::string_view arguments);
@@ -34,12 +39,24 @@ class Interpreter {
   // A command may be cut short, as long as only one fits.
   static const Command& FindCommand(std::string_view name);
 
-  void Move(debugger::Motion motion, debugger::Direction direction, std::string_view count);
+  // These move, and set where to stop. They are in interpreter_moving.cc. `goal` is a breakpoint that the
+  // user didn't ask for.
+  void Move(debugger::Motion motion, debugger::Direction direction, std::string_view count, int goal = 0);
+  void Until(std::string_view place);
   void Restart(std::string_view arguments);
-  void Break(std::string_view arguments);
+  void Break(std::string_view arguments, bool is_temporary);
   void Watch(std::string_view arguments);
   void Delete(std::string_view arguments);
-  void Print(std::string_view expression);
+  void Thread(std::string_view arguments);
+  void ListBreakpoints();
+  void PrintStop(const debugger::Stop& stop);
+  debugger::ThreadIndex FindThread(std::string_view name) const;
+
+  // These show the state. They are in interpreter_showing.cc.
+  void Print(std::string_view arguments);
+  void Display(std::string_view arguments);
+  void Undisplay(std::string_view arguments);
+  void PrintDisplay(int number);
   void Why(std::string_view expression);
   void Lanes(std::string_view expression);
   void Info(std::string_view topic);
@@ -47,21 +64,19 @@ class Interpreter {
   void SelectFrame(size_t level);
   void List(std::string_view arguments);
   void Disassemble(std::string_view arguments);
-  void Thread(std::string_view arguments);
-  void Help(std::string_view name);
-
-  void ListBreakpoints();
   void ListThreads();
-  void PrintStop(const debugger::Stop& stop);
   void PrintPosition(bool names_function);
+
+  void Help(std::string_view name);
   void PrintLine(std::string_view text, std::string_view colour = {});
-  debugger::ThreadIndex FindThread(std::string_view name) const;
   debugger::Frame frame() const { return session_.frame().Stack().at(level_); }
 
   debugger::Session& session_;
   Output& out_;
   size_t level_ = 0;                     // Of the selected frame.
   std::optional<uint32_t> next_listed_;  // Where a bare `list` goes on.
+  std::map<int, std::string> displays_;  // What `print` is given at each stop.
+  int next_display_ = 1;
   bool has_quit_ = false;
 };
 

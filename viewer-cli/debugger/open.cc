@@ -127,7 +127,8 @@ bool GoToStatement(Opened& opened, const std::vector<FilterTerm>& filter) {
 
 }  // namespace
 
-Opened OpenRecording(const client::Endpoints& endpoints, const std::vector<FilterTerm>& filter) {
+Opened OpenRecording(const client::Endpoints& endpoints, const std::vector<FilterTerm>& filter,
+                     bool recreates_swapchain) {
   Filter::Parse(filter);
   Client client = ConnectOrLaunch(endpoints);
   const client::RunContents run = FindRun(client, filter);
@@ -145,7 +146,7 @@ Opened OpenRecording(const client::Endpoints& endpoints, const std::vector<Filte
     if (run.run.state != RunState::kRunning || endpoints.address())
       Fail("run {} has no trace of that invocation; {}", static_cast<uint64_t>(run.run.id), remedy);
     try {
-      opened = {RecordRunning(client, run.run, wanted, checks)};
+      opened = {RecordRunning(client, run.run, wanted, checks, recreates_swapchain)};
     } catch (const Error& error) {
       Fail("the program gave no trace: {}; {}", error.what(), remedy);
     }

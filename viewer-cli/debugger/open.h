@@ -20,6 +20,7 @@ struct Opened {
 // or a printf if it can, and otherwise a statement. If the store has no such trace, it asks a program that is
 // still running. Failing that, it throws an error with the command that would record one. It prints the run's
 // caveats.
-Opened OpenRecording(const client::Endpoints& endpoints, const std::vector<FilterTerm>& filter);
+Opened OpenRecording(const client::Endpoints& endpoints, const std::vector<FilterTerm>& filter,
+                     bool recreates_swapchain = false);
 
 }  // namespace shaderlog::cli

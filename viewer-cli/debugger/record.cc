@@ -60,7 +60,8 @@ std::unique_ptr<debugger::Recording> LoadIfDrained(Client& client, const std::ve
 }
 
 // Returns the change that undoes one which added `added`, and was answered with `answer`.
-FilterChange UndoOf(const Run& before, const Probes& added, const FilterChange& answer) {
+FilterChange UndoOf(const Run& before, const Probes& added, const FilterChange& answer,
+                    bool recreates_swapchain) {
   const CapturePeriod capture = CapturePeriods(before).back();
   Probes probes = answer.probes.value_or(ProbeChange()).probes;
   probes.trace = false;
@@ -70,9 +71,10 @@ FilterChange UndoOf(const Run& before, const Probes& added, const FilterChange& 
   for (const FilterChange& change : before.filter_changes) {
     if (change.probes) probes = change.probes->probes;
   }
-  return {.mode = capture.mode,
-          .filter = capture.filter,
-          .probes = ProbeChange{.probes = probes, .clears = true}};
+  return {
+      .mode = capture.mode,
+      .filter = capture.filter,
+      .probes = ProbeChange{.probes = probes, .clears = true, .recreates_swapchain = recreates_swapchain}};
 }
 
 }  // namespace
@@ -119,7 +121,8 @@ std::vector<FilterTerm> RecordProgram(const client::Endpoints& endpoints,
 }
 
 std::unique_ptr<debugger::Recording> RecordRunning(Client& client, const Run& run,
-                                                   std::vector<FilterTerm> filter, const Checks& checks) {
+                                                   std::vector<FilterTerm> filter, const Checks& checks,
+                                                   bool recreates_swapchain) {
   filter = CaptureTermsOf(std::move(filter));
   // The commands that the user named are past.
   std::erase_if(filter, [](const FilterTerm& term) {
@@ -130,7 +133,11 @@ std::unique_ptr<debugger::Recording> RecordRunning(Client& client, const Run& ru
   PrintNotice(fmt::format("run {} has no such trace; asking the program for a new one",
                           static_cast<uint64_t>(run.id)));
   const FilterChange answer =
-      client.AskOne<Run>(FilterChangeRequest{only_run, {.filter = filter, .probes = ProbeChange{probes}}})
+      client
+          .AskOne<Run>(FilterChangeRequest{
+              only_run,
+              {.filter = filter,
+               .probes = ProbeChange{.probes = probes, .recreates_swapchain = recreates_swapchain}}})
           .filter_changes.back();
 
   std::string problem = answer.probes.value_or(ProbeChange()).problem;
@@ -143,7 +150,7 @@ std::unique_ptr<debugger::Recording> RecordRunning(Client& client, const Run& ru
       problem = fmt::format("no such invocation ran within {} s", kTraceTimeout.count());
   }
   try {
-    client.Ask<Run>(FilterChangeRequest{only_run, UndoOf(run, probes, answer)});
+    client.Ask<Run>(FilterChangeRequest{only_run, UndoOf(run, probes, answer, recreates_swapchain)});
   } catch (const Error& error) {
     PrintNotice(fmt::format("the program may still be tracing: {}", error.what()));
   }

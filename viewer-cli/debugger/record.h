@@ -22,7 +22,8 @@ std::vector<FilterTerm> RecordProgram(const client::Endpoints& endpoints,
 // Has a running program trace the next such invocations, and then puts its probes and its filter back. Throws
 // if no trace comes.
 std::unique_ptr<debugger::Recording> RecordRunning(client::Client& client, const Run& run,
-                                                   std::vector<FilterTerm> filter, const Checks& checks);
+                                                   std::vector<FilterTerm> filter, const Checks& checks,
+                                                   bool recreates_swapchain);
 
 // Returns the command that would record them in a new run of the program.
 std::string CommandToRecord(const Run& run, std::vector<FilterTerm> filter, const Checks& checks);

@@ -45,6 +45,7 @@ std::optional<SourceComparison> CompareInSource(client::Client& client, std::arr
     unpaired.emplace(KeyOf(b->trace(thread)), thread);
 
   SourceComparison comparison;
+  std::map<std::pair<ShaderId, ShaderId>, debugger::LineMatcher> matchers;
   bool is_whole = a->caveats().empty() && b->caveats().empty() && a->size() == b->size();
   bool has_other_modules = false;
   for (ThreadIndex thread = 0; thread < a->size(); ++thread) {
@@ -54,8 +55,12 @@ std::optional<SourceComparison> CompareInSource(client::Client& client, std::arr
     const ThreadIndex other = unpaired.extract(pair).mapped();
     const std::array replays{&a->ReplayOf(thread), &b->ReplayOf(other)};
     const bool has_lines = replays[0]->code().has_lines() && replays[1]->code().has_lines();
+    debugger::LineMatcher& lines = matchers
+                                       .try_emplace({a->trace(thread).shader, b->trace(other).shader},
+                                                    replays[0]->code(), replays[1]->code())
+                                       .first->second;
     const debugger::ReplayComparison compared =
-        has_lines ? Compare(*replays[0], *replays[1], tolerance) : debugger::ReplayComparison();
+        has_lines ? Compare(*replays[0], *replays[1], lines, tolerance) : debugger::ReplayComparison();
     comparison.values += compared.values;
     if (const auto& first = compared.first) {
       const auto frame = debugger::Frame::At(*replays[first->side], first->moment);
