@@ -36,7 +36,12 @@ class ExecutionSet {
     return shaders_ = std::make_shared<ShaderSet>(std::move(needs));
   }
 
+  // Our edited copy of the program's struct. The validation layer keeps a pointer to it, and reads it at each
+  // update.
+  VkIndirectExecutionSetShaderInfoEXT& shader_info() { return shader_info_; }
+
  private:
+  VkIndirectExecutionSetShaderInfoEXT shader_info_{};
   Mutex mutex_;
   ShaderSetNeeds needs_ GUARDED_BY(mutex_);
   std::shared_ptr<const ShaderSet> shaders_ GUARDED_BY(mutex_);
@@ -192,7 +197,7 @@ VkResult CreateIndirectExecutionSetEXT(VkDevice handle, const VkIndirectExecutio
   const Pipelines& pipelines = device.part<Pipelines>();
   auto state = std::make_shared<ExecutionSet>();
   VkIndirectExecutionSetCreateInfoEXT widened = *info;
-  VkIndirectExecutionSetShaderInfoEXT objects;
+  VkIndirectExecutionSetShaderInfoEXT& objects = state->shader_info();
   if (info->type == VK_INDIRECT_EXECUTION_SET_INFO_TYPE_PIPELINES_EXT) {
     state->Add(pipelines.pipelines.Find(info->info.pPipelineInfo->initialPipeline));
   } else {
