@@ -235,7 +235,7 @@ std::vector<Variable> ShaderCode::FindInScope(const spirv::ProgramPoint& point) 
     std::ranges::copy_if(variables_.InScope(earlier), std::back_inserter(scope),
                          [&](const Variable& outer) { return outer.name == variable.name; });
   }
-  std::ranges::stable_partition(scope, &Variable::is_local);
+  std::ranges::stable_sort(scope, std::greater(), &Variable::is_local);
   return scope;
 }
 

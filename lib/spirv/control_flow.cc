@@ -68,7 +68,8 @@ void ControlFlow::FindEdges(const Module& module, std::span<const Instruction> f
     for (const Id target : TargetsOf(module, function[block.terminator]))
       block.successors.push_back(number_of(target));
     std::ranges::sort(block.successors);
-    block.successors.erase(std::ranges::unique(block.successors).begin(), block.successors.end());
+    block.successors.erase(std::unique(block.successors.begin(), block.successors.end()),
+                           block.successors.end());
     const Instruction tail = function[block.tail];
     if (block.tail != block.terminator) block.merge = number_of(tail[0]);
     if (tail.op() == spv::OpLoopMerge) block.continue_target = number_of(tail[1]);
