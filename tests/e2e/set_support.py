@@ -19,13 +19,14 @@ class Running:
 
     def __init__(self, box, command, *flags, env=None, **options):
         self.box = box
-        self.id = str(len(box.json("runs")) + 1)
-        self.log = box.folder / f"program-{self.id}.log"
+        earlier = {run["run"] for run in box.json("runs")}
+        self.log = box.folder / f"program-{len(earlier) + 1}.log"
         options.setdefault("stdin", subprocess.PIPE)
         with self.log.open("w") as log:
             self.process = box.start([SHADERLOG, "run", "--quiet", *flags, "--", *command], env=env, stdout=log,
                                      stderr=log, **options)
-        wait_until(lambda: self.is_alive() and len(box.json("runs")) >= int(self.id), "the run starts")
+        new = wait_until(lambda: self.is_alive() and {run["run"] for run in box.json("runs")} - earlier, "it has a run")
+        self.id = str(min(new))
         wait_until(lambda: self.is_alive() and self.run()["dispatches"], "the program submits work")
 
     def is_alive(self):

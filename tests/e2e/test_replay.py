@@ -245,7 +245,7 @@ void main() {
   float sum = 0.0;
   for (uint i = 0u; i < 4u; i++) {
     float gap = float(source[i]) - 2.0;
-    sum += ratio(gap, gap * float(source[lane + 1u]));
+    sum += ratio(gap, float(source[i + 4u]) - 6.0);  // A driver may fold x / x.
   }
   vec2 result = vec2(1.0, sqrt(sum));
   target[lane] = floatBitsToUint(result.y);
