@@ -4,12 +4,16 @@ import os
 import re
 import shlex
 
+import pytest
+
 from cli_support import Terminal
 from debug_support import answers, debug, lines
 from harness import SHADERLOG, TIMEOUT, vkplay
 from probe_support import compile_shader, optimize
 from set_support import Playing
 from test_replay import COMPUTE
+
+pytestmark = pytest.mark.asan
 
 BUGGY = "buggy.spv --words=64"
 

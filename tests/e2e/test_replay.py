@@ -13,7 +13,7 @@ from probe_support import PREAMBLE, compile_shader, optimize
 from random_shaders import RandomShader
 from stacks import FULL
 
-pytestmark = pytest.mark.driver
+pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
 # The first five have every kind of statement among them. tests/extended asks for more.
 CASES = [(36, "-g"), (35, "-gVS"), (38, "-gVS"), (20, "-gVS -O"), (38, "-gVS -O"),
