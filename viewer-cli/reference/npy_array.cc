@@ -11,6 +11,7 @@
 #include "lib/base/bytes.h"
 #include "lib/base/error.h"
 #include "lib/base/text.h"
+#include "lib/printf/argument.h"
 
 namespace shaderlog::cli {
 namespace {
