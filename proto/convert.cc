@@ -1,6 +1,8 @@
 #include "proto/convert.h"
 
+#include "lib/filter/suppressions.h"
 #include "lib/record/limits.h"
+#include "lib/record/shared_access_event.h"
 #include "shaderlog.pb.h"
 
 namespace shaderlog {
@@ -70,8 +72,20 @@ SharedAccessEvent EventFromProto(const pb::Evidence& message) {
           message.scalars(), message.scalars_in_element()};
 }
 
+std::optional<Interval> RangeFromProto(const google::protobuf::RepeatedField<uint64_t>& ends) {
+  return ends.size() == 2 ? std::optional(Interval{ends[0], ends[1]}) : std::nullopt;
+}
+
+void RangeToProto(std::optional<Interval> range, google::protobuf::RepeatedField<uint64_t>* ends) {
+  if (!range) return;
+  ends->Add(range->first);
+  ends->Add(range->last);
+}
+
 Site::Detail DetailFromProto(const pb::Site& message) {
   if (message.has_check()) return kCheckNames.FromNumber(message.check());
+  if (message.has_later_check() && message.later_check() < kCheckNames.names.size())
+    return kCheckNames.FromNumber(message.later_check());
   if (message.has_step()) return std::make_shared<const Step>(StepFromProto(message.step()));
   if (!message.has_evidence()) return Site::Message{};
   if (message.evidence().kind() == SharedAccessEvent::kInvocationHeaderNumber)
@@ -168,7 +182,11 @@ void SiteToProto(const Site& site, pb::Site* message) {
     case SiteKind::kMessage:
       break;
     case SiteKind::kFinding:
-      message->set_check(static_cast<uint32_t>(*site.check()));
+      if (*site.check() <= kLastOriginalCheck) {
+        message->set_check(static_cast<uint32_t>(*site.check()));
+      } else {
+        message->set_later_check(static_cast<uint32_t>(*site.check()));
+      }
       break;
     case SiteKind::kStep:
       StepToProto(*site.step(), message->mutable_step());
@@ -239,6 +257,8 @@ void ToProto(const Notice& notice, pb::Notice* message) {
 }
 
 RunIdentity FromProto(const pb::RunIdentity& message) {
+  if (message.suppressions().size() > kMaxSuppressionBytes)
+    Fail("a run has over {} bytes of suppressions", kMaxSuppressionBytes);
   return {Text(message.uuid()),
           Text(message.launch()),
           message.pid(),
@@ -249,7 +269,9 @@ RunIdentity FromProto(const pb::RunIdentity& message) {
           EachFromProto(message.filter()),
           Text(message.host()),
           Text(message.relay_to()),
-          kModulePolicyNames.FromNumber(message.modules())};
+          kModulePolicyNames.FromNumber(message.modules()),
+          message.max_findings() == 0 ? kDefaultMaxFindings : message.max_findings(),
+          message.suppressions()};
 }
 
 void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
@@ -264,21 +286,33 @@ void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
   message->set_host(identity.host);
   message->set_relay_to(identity.relay_to);
   message->set_modules(static_cast<uint32_t>(identity.modules));
+  message->set_max_findings(identity.max_findings);
+  message->set_suppressions(identity.suppressions);
 }
 
 RunCounters FromProto(const pb::Tally& message) {
   CheckCount("unfinished submits", message.unfinished_submits_size(), RunCounters::kMaxUnfinished);
   CheckCount("sites with repeats", message.repeats_size(), kMaxSites);
-  std::map<SiteId, uint64_t> repeats;
-  for (const pb::Repeats& counted : message.repeats()) repeats[SiteId{counted.site()}] = counted.count();
-  return {
-      message.dispatches(),      message.submits(),
-      message.frames(),          {message.unfinished_submits().begin(), message.unfinished_submits().end()},
-      message.lost_gpu(),        message.lost_agent(),
-      message.uncounted_loss(),  message.buffer_bytes(),
-      message.needed_bytes(),    message.lost_entries(),
-      message.lost_text_bytes(), {message.overflowed_from(), message.overflowed_until() - 1},
-      std::move(repeats),        message.drained_submits()};
+  CheckCount("suppressions", message.suppressed_size(), kMaxSuppressionBytes);
+  std::map<SiteId, FindingCount> repeats;
+  for (const pb::Repeats& counted : message.repeats())
+    repeats[SiteId{counted.site()}] = {counted.count(), RangeFromProto(counted.dispatches()),
+                                       RangeFromProto(counted.threads())};
+  return {message.dispatches(),
+          message.submits(),
+          message.frames(),
+          {message.unfinished_submits().begin(), message.unfinished_submits().end()},
+          message.lost_gpu(),
+          message.lost_agent(),
+          message.uncounted_loss(),
+          message.buffer_bytes(),
+          message.needed_bytes(),
+          message.lost_entries(),
+          message.lost_text_bytes(),
+          {message.overflowed_from(), message.overflowed_until() - 1},
+          std::move(repeats),
+          message.drained_submits(),
+          {message.suppressed().begin(), message.suppressed().end()}};
 }
 
 void ToProto(const RunCounters& counters, pb::Tally* message) {
@@ -300,8 +334,11 @@ void ToProto(const RunCounters& counters, pb::Tally* message) {
   for (const auto& [site, count] : counters.repeats) {
     pb::Repeats* repeats = message->add_repeats();
     repeats->set_site(static_cast<uint32_t>(site));
-    repeats->set_count(count);
+    repeats->set_count(count.count);
+    RangeToProto(count.dispatches, repeats->mutable_dispatches());
+    RangeToProto(count.threads, repeats->mutable_threads());
   }
+  message->mutable_suppressed()->Assign(counters.suppressed.begin(), counters.suppressed.end());
 }
 
 Run FromProto(const pb::Run& message) {

@@ -23,7 +23,9 @@ RunIdentity Identify(const Capture::Setup& setup) {
           .filter = setup.options.filter,
           .host = HostName(),
           .relay_to = setup.options.address,
-          .modules = setup.options.no_modules ? ModulePolicy::kWithhold : ModulePolicy::kKeep};
+          .modules = setup.options.no_modules ? ModulePolicy::kWithhold : ModulePolicy::kKeep,
+          .max_findings = setup.options.max_findings,
+          .suppressions = setup.options.suppressions};
 }
 
 }  // namespace
@@ -38,7 +40,7 @@ Capture::Capture(Setup setup)
              [this](FilterChange request) { changes_.Receive(std::move(request), link_); }}),
       notices_(link_, setup.options.launch.empty()),
       probe_scope_(notices_, shaders_, capture_filter_.traced_frame()),
-      counters_(link_, sizes_.log_capacity),
+      counters_(link_, sizes_.log_capacity, Identify(setup)),
       submit_tracker_(sizes_.log_capacity, shared_, link_, counters_, capture_filter_,
                       std::move(setup.allocate_log)),
       drain_(submit_tracker_, counters_, shaders_, link_, capture_filter_) {

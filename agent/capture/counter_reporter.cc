@@ -47,16 +47,31 @@ void CounterReporter::CountGpuLoss(uint64_t records, uint64_t bytes, Interval su
   counters_.needed_bytes = std::max(counters_.needed_bytes, needed + std::max(needed / 16, 20 * kKiB));
 }
 
-uint64_t CounterReporter::AdmitFindings(FindingCaps::Key key, uint64_t count) {
-  const MutexLock lock(mutex_);
-  return caps_.Admit(key, count, counters_.repeats);
+bool CounterReporter::AdmitFinding(SiteId site, const Origin& origin, const Definitions& definitions,
+                                   const FilterHistory& filters) {
+  FindingCaps::Dropped dropped;
+  const bool is_kept = [&] {
+    const MutexLock lock(caps_mutex_);
+    return caps_.Admit(site, {origin}, kNoInvocation, definitions, filters, dropped);
+  }();
+  Count(dropped);
+  return is_kept;
 }
 
 Batch CounterReporter::ApplyFindingCaps(const Batch& batch, const Definitions& definitions,
                                         const FilterHistory& filters) {
-  // The batch is copied with no lock held, since every submit needs this one.
-  return WithinCaps(batch, definitions, filters,
-                    [this](FindingCaps::Key key, uint64_t count) { return AdmitFindings(key, count); });
+  FindingCaps::Dropped dropped;
+  const std::vector<Row> rows = [&] {
+    const MutexLock lock(caps_mutex_);
+    return caps_.Admit(batch, definitions, filters, dropped);
+  }();
+  Count(dropped);
+  return WithRows(batch, rows);
+}
+
+void CounterReporter::Count(const FindingCaps::Dropped& dropped) {
+  const MutexLock lock(mutex_);
+  dropped.AddTo(counters_);
 }
 
 RunCounters CounterReporter::Snapshot() const {

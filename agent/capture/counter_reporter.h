@@ -22,7 +22,8 @@ struct SubmitProgress {
 // Keeps a run's RunCounters, and sends them to the daemon when they change. Thread-safe.
 class CounterReporter {
  public:
-  CounterReporter(Link& link, uint64_t buffer_bytes) : link_(link), counters_{.buffer_bytes = buffer_bytes} {}
+  CounterReporter(Link& link, uint64_t buffer_bytes, const RunIdentity& run = {})
+      : link_(link), counters_{.buffer_bytes = buffer_bytes}, caps_(run) {}
 
   // Each of these four sends the counters at once.
   void SetProgress(SubmitProgress progress);
@@ -37,20 +38,25 @@ class CounterReporter {
   //
   // Counts records of these submits that didn't fit in log memory, where they would have taken `bytes`.
   void CountGpuLoss(uint64_t records, uint64_t bytes, Interval submits);
-  // These two apply the run's FindingCaps, and count the repeats.
-  uint64_t AdmitFindings(FindingCaps::Key key, uint64_t count);
+  // These two apply the run's FindingCaps, and count what they drop. The first is for a finding of the
+  // host's.
+  bool AdmitFinding(SiteId site, const Origin& origin, const Definitions& definitions,
+                    const FilterHistory& filters);
   Batch ApplyFindingCaps(const Batch& batch, const Definitions& definitions, const FilterHistory& filters);
 
   RunCounters Snapshot() const;
 
  private:
+  void Count(const FindingCaps::Dropped& dropped);
   void SendIfChanged() REQUIRES(mutex_);
 
   Link& link_;
   mutable Mutex mutex_;
   RunCounters counters_ GUARDED_BY(mutex_);
   RunCounters sent_ GUARDED_BY(mutex_);
-  FindingCaps caps_ GUARDED_BY(mutex_);
+  // Every submit needs `mutex_`, so a batch is judged under another.
+  Mutex caps_mutex_;
+  FindingCaps caps_ GUARDED_BY(caps_mutex_);
 };
 
 }  // namespace shaderlog::agent

@@ -1,6 +1,7 @@
 #include "agent/capture/findings_processor.h"
 
 #include "lib/filter/finding_caps.h"
+#include "lib/record/shared_access_event.h"
 
 namespace shaderlog::agent {
 namespace {

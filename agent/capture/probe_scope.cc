@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/record/shared_access_event.h"
+
 namespace shaderlog::agent {
 namespace {
 

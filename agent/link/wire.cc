@@ -10,8 +10,9 @@ namespace shaderlog::agent {
 namespace {
 
 namespace fields {
+#include "lib/record/shared_access_event.h"
 #include "proto_fields.inc"  // From proto/shaderlog.proto, by cmake/proto_fields.cmake.
-}
+}  // namespace fields
 
 using Reader = protozero::pbf_reader;
 using Writer = protozero::pbf_writer;
@@ -61,6 +62,8 @@ void WriteIdentity(Writer& out, const RunIdentity& identity) {
   out.add_bytes(fields::RunIdentity::kHost, identity.host);
   out.add_bytes(fields::RunIdentity::kRelayTo, identity.relay_to);
   out.add_uint32(fields::RunIdentity::kModules, static_cast<uint32_t>(identity.modules));
+  out.add_uint64(fields::RunIdentity::kMaxFindings, identity.max_findings);
+  out.add_bytes(fields::RunIdentity::kSuppressions, identity.suppressions);
 }
 
 void WriteShader(Writer& out, const Shader& shader) {
@@ -131,7 +134,8 @@ void WriteSite(Writer& out, const Site& site) {
     case SiteKind::kMessage:
       break;
     case SiteKind::kFinding:
-      out.add_uint32(fields::Site::kCheck, static_cast<uint32_t>(*site.check()));
+      out.add_uint32(*site.check() <= kLastOriginalCheck ? fields::Site::kCheck : fields::Site::kLaterCheck,
+                     static_cast<uint32_t>(*site.check()));
       break;
     case SiteKind::kStep:
       Nest(out, fields::Site::kStep, [&](Writer& step) { WriteStep(step, *site.step()); });
@@ -145,6 +149,13 @@ void WriteSite(Writer& out, const Site& site) {
       });
       break;
   }
+}
+
+template <typename Field>
+void WriteRange(Writer& out, Field field, std::optional<Interval> range) {
+  if (!range) return;
+  const std::array ends{range->first, range->last};
+  out.add_packed_uint64(field, ends.begin(), ends.end());
 }
 
 void WriteCounters(Writer& out, const RunCounters& counters) {
@@ -166,9 +177,12 @@ void WriteCounters(Writer& out, const RunCounters& counters) {
   for (const auto& repeats : counters.repeats) {
     Nest(out, fields::Tally::kRepeats, [&](Writer& nested) {
       nested.add_uint32(fields::Repeats::kSite, static_cast<uint32_t>(repeats.first));
-      nested.add_uint64(fields::Repeats::kCount, repeats.second);
+      nested.add_uint64(fields::Repeats::kCount, repeats.second.count);
+      WriteRange(nested, fields::Repeats::kDispatches, repeats.second.dispatches);
+      WriteRange(nested, fields::Repeats::kThreads, repeats.second.threads);
     });
   }
+  out.add_packed_uint64(fields::Tally::kSuppressed, counters.suppressed.begin(), counters.suppressed.end());
 }
 
 void WriteProbeChange(Writer& out, const ProbeChange& change) {

@@ -98,23 +98,22 @@ class StoredCommands : public CommandSource {
 };
 
 // Returns the caps as the agent left them, going by the findings that are stored.
-FindingCaps CapsSoFar(RunReader reader, const FilterHistory& filters) {
+FindingCaps CapsSoFar(const RunIdentity& identity, RunReader reader, const FilterHistory& filters) {
   const Definitions& definitions = *reader.definitions();
   Interval sites = kEmptyInterval;
   for (const auto& site : definitions.sites()) {
     const auto id = static_cast<uint64_t>(site->id);
     if (site->check()) sites = {std::min(sites.first, id), id};
   }
-  FindingCaps caps;
+  FindingCaps caps(identity);
   if (sites == kEmptyInterval) return caps;
 
   const auto count_findings = [&](const Batch& batch) {
-    FindingCaps::Counts ignored;
-    for (const auto& [key, count] : CountFindings(batch, definitions, filters))
-      caps.Admit(key, count, ignored);
+    FindingCaps::Dropped ignored;
+    caps.Admit(batch, definitions, filters, ignored);
     return std::vector<Row>();
   };
-  const Interval levels{static_cast<uint64_t>(Level::kWarn)};
+  const Interval levels{static_cast<uint64_t>(Level::kInfo)};
   for (const BlockRef& block :
        reader.FindBlocks({.constraints = {{Field::kSite, {sites}}, {Field::kLevel, {levels}}}})) {
     try {
@@ -135,7 +134,7 @@ class CaptureSink {
         filters_(stored->run),
         definitions_(*store.DefinitionsOf(*stored)),
         counters_(counters),
-        caps_(CapsSoFar({store, stored}, filters_)) {}
+        caps_(CapsSoFar(stored->run.identity, {store, stored}, filters_)) {}
 
   const Definitions& definitions() const { return definitions_; }
 
@@ -145,10 +144,11 @@ class CaptureSink {
     for (const ValueTable& table : batch.tables)
       counters_.uncounted_loss |= definitions_.site(table.site).kind() == SiteKind::kSharedAccess;
     batch = filters_.Apply(definitions_, std::move(batch));
-    if (IsFromChecks(batch, definitions_))
-      batch = WithinCaps(batch, definitions_, filters_, [this](FindingCaps::Key key, uint64_t count) {
-        return caps_.Admit(key, count, counters_.repeats);
-      });
+    if (IsFromChecks(batch, definitions_)) {
+      FindingCaps::Dropped dropped;
+      batch = WithRows(batch, caps_.Admit(batch, definitions_, filters_, dropped));
+      dropped.AddTo(counters_);
+    }
     if (batch.size() != 0) update_.batches.push_back(PrepareBatch(std::move(batch), definitions_));
     if (update_.batches.size() >= kBatchesPerCommit) Commit();
   }

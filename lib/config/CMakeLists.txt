@@ -1,5 +1,5 @@
 add_library(shaderlog_config STATIC agent_options.cc launch_report.cc paths.cc route.cc secret_file.cc)
-target_link_libraries(shaderlog_config PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_ipc)
+target_link_libraries(shaderlog_config PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_filter shaderlog_ipc)
 
 # Apart, since the agent reads no file and so needs no TOML parser.
 if(SHADERLOG_TOOLS)

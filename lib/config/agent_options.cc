@@ -4,6 +4,7 @@
 
 #include "lib/config/route.h"
 #include "lib/expression/logpoint.h"
+#include "lib/filter/suppressions.h"
 #include "lib/ipc/socket.h"
 #include "lib/record/limits.h"
 
@@ -32,6 +33,13 @@ uint64_t ParseBufferSize(std::string_view text) {
                      FormatSize(kMaxLogCapacity));
   }
   return bytes;
+}
+
+uint32_t ParseLimit(std::string_view text) {
+  constexpr uint64_t kMax = 1'000'000'000;
+  const uint64_t limit = ParseNumber(text);
+  if (limit == 0 || limit > kMax) Fail<UsageError>("'{}' isn't between 1 and {}", text, Grouped(kMax));
+  return static_cast<uint32_t>(limit);
 }
 
 std::vector<std::string> ParseExtensions(std::string_view text) {
@@ -75,6 +83,11 @@ AgentOptions AgentOptions::FromEnvironment(std::vector<std::string>& problems) {
     for (const std::string_view line : Split(Trim(lines), '\n')) AddLogpoint(logpoints, line);
     options.probes.logpoints = std::move(logpoints);
   });
+  read("max-findings", [&](const std::string& value) { options.max_findings = ParseLimit(value); });
+  read("max-rounds", [&](const std::string& value) { options.max_rounds = ParseLimit(value); });
+  read("suppressions",
+       [&](const std::string& lines) { options.suppressions = SuppressionsText(ParseSuppressions(lines)); });
+  read("outputs", [&](const std::string& value) { options.outputs = value != "0"; });
   read("hide-extension",
        [&](const std::string& value) { options.hidden_extensions = ParseExtensions(value); });
   read("watch", [&](const std::string& lines) { options.watch.watches = ParseLines<Watch>(lines); });
@@ -115,6 +128,10 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   write("trace", probes.trace ? "1" : "");
   write("check", probes.checks.Text());
   write("print", Join(probes.logpoints, "\n"));
+  write("max-findings", max_findings == kDefaultMaxFindings ? "" : std::to_string(max_findings));
+  write("max-rounds", max_rounds == kDefaultMaxRounds ? "" : std::to_string(max_rounds));
+  write("suppressions", suppressions);
+  write("outputs", outputs ? "1" : "");
   write("hide-extension", Join(hidden_extensions, ","));
   std::vector<std::string> watches;
   for (const Watch& one : watch.watches) watches.push_back(one.buffer.text + "=" + one.layout);

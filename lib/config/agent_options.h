@@ -46,6 +46,10 @@ struct AgentOptions {
   WatchOptions watch;
   std::string address;  // The server to which the daemon is to relay the run, if any.
   Probes probes;
+  uint64_t max_findings = kDefaultMaxFindings;
+  uint32_t max_rounds = kDefaultMaxRounds;
+  std::string suppressions;                    // As SuppressionsText gives them.
+  bool outputs = false;                        // Summarise the buffers that each dispatch wrote.
   std::vector<std::string> hidden_extensions;  // The program isn't offered these.
   bool no_modules = false;                     // Keep the shaders' SPIR-V out of the store.
 };
@@ -55,6 +59,9 @@ std::string VariableFor(std::string_view option);
 
 // Throws a UsageError unless `text` is a size that log memory can have.
 uint64_t ParseBufferSize(std::string_view text);
+
+// Reads the value of --max-findings or --max-rounds. Throws a UsageError.
+uint32_t ParseLimit(std::string_view text);
 
 // Takes names of device extensions, or kUnsupportedExtensions, with commas between them. Throws a UsageError.
 std::vector<std::string> ParseExtensions(std::string_view text);

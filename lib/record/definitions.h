@@ -18,6 +18,8 @@
 
 namespace shaderlog {
 
+struct SharedAccessEvent;
+
 // Shader ids and site ids each count from 1 within a run.
 enum class ShaderId : uint32_t {};
 enum class SiteId : uint32_t {};

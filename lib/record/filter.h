@@ -61,6 +61,7 @@ struct Filter {
   bool last_run = false;              // Set by "--run last". The code that knows that run adds it to `runs`.
   bool last_dispatch = false;         // The same for "--dispatch last" and `dispatches`.
   bool last_frame = false;            // The same for "--frame last" and `frames`.
+  bool last_workgroup = false;        // From "--workgroup last": each command's last workgroup passes.
   std::vector<uint64_t> frame_steps;  // From --every. A frame passes if it is a multiple of one. None is 0.
   std::vector<Box> globals, workgroups, locals, pixels;
   std::vector<Stage> stages;

@@ -9,7 +9,7 @@ void Checks::Add(std::string_view list) {
   for (const std::string_view part : Split(list, ',')) {
     const std::string_view name = Trim(part, " ");
     if (Lowercase(name) == "all") {
-      bits_ = (1U << kCheckNames.names.size()) - 1;
+      bits_ |= ((1U << kCheckNames.names.size()) - 1) & ~BitOf(Check::kOverflow);
       continue;
     }
     try {
@@ -20,11 +20,17 @@ void Checks::Add(std::string_view list) {
   }
 }
 
+std::vector<Check> Checks::List() const {
+  std::vector<Check> checks;
+  for (size_t number = 0; number < kCheckNames.names.size(); ++number) {
+    if (Has(static_cast<Check>(number))) checks.push_back(static_cast<Check>(number));
+  }
+  return checks;
+}
+
 std::string Checks::Text() const {
   std::vector<std::string_view> names;
-  for (size_t number = 0; number < kCheckNames.names.size(); ++number) {
-    if (Has(static_cast<Check>(number))) names.push_back(kCheckNames.names[number]);
-  }
+  for (const Check check : List()) names.push_back(kCheckNames[check]);
   return Join(names, ",");
 }
 
@@ -45,6 +51,12 @@ bool Probes::Includes(const Probes& others) const {
 bool Probes::Overlaps(const Probes& others) const {
   return (trace && others.trace) || checks.Overlaps(others.checks) ||
          std::ranges::find_first_of(logpoints, others.logpoints) != logpoints.end();
+}
+
+bool Probes::RewriteEveryShader() const {
+  Checks in_shaders = checks;
+  in_shaders.Remove(Check::kHazards);
+  return trace || !in_shaders.empty();
 }
 
 std::string Probes::Text() const {

@@ -11,21 +11,36 @@
 namespace shaderlog {
 
 // The numbers are stored.
-enum class Check : uint8_t { kBounds, kNan, kRaces, kHazards };
+enum class Check : uint8_t {
+  kBounds,
+  kNan,
+  kRaces,
+  kHazards,
+  kUninit,
+  kIntegers,
+  kUniformity,
+  kLoops,
+  kOverflow
+};
 
-inline constexpr EnumNames<Check, 4> kCheckNames{{"bounds", "nan", "races", "hazards"}};
+inline constexpr EnumNames<Check, 9> kCheckNames{
+    {"bounds", "nan", "races", "hazards", "uninit", "integers", "uniformity", "loops", "overflow"}};
 
-// A run keeps this many findings of one site, and counts the rest.
-constexpr uint64_t kMaxFindingsOfSite = 16;
-// Races are looked for in this many workgroups of each command, unless the capture filter names workgroups.
-constexpr uint32_t kRacedWorkgroups = 4;
+// The last check that every release knows.
+constexpr Check kLastOriginalCheck = Check::kHazards;
+
+// A run keeps this many findings of one site in each command, unless --max-findings says otherwise.
+constexpr uint64_t kDefaultMaxFindings = 16;
+// `loops` leaves a loop after this many rounds, unless --max-rounds says otherwise.
+constexpr uint32_t kDefaultMaxRounds = 1'000'000;
 
 // A set of checks.
 class Checks {
  public:
   bool operator==(const Checks&) const = default;
 
-  // Adds those in a comma list of names, or "all". Throws a UsageError for anything else.
+  // Adds those in a comma list of names, in which "all" stands for all but kOverflow. Throws a UsageError for
+  // anything else.
   void Add(std::string_view list);
   void Add(Check check) { bits_ |= BitOf(check); }
   void Add(Checks others) { bits_ |= others.bits_; }
@@ -35,6 +50,7 @@ class Checks {
   bool empty() const { return bits_ == 0; }
   bool Includes(Checks others) const { return (others.bits_ & ~bits_) == 0; }
   bool Overlaps(Checks others) const { return (others.bits_ & bits_) != 0; }
+  std::vector<Check> List() const;
   // Returns the list that Add reads, such as "bounds,nan".
   std::string Text() const;
 
@@ -61,9 +77,7 @@ struct Probes {
 
   bool RewriteShaders() const { return RewriteEveryShader() || !logpoints.empty(); }
   // A logpoint rewrites only the shaders that hold its place.
-  bool RewriteEveryShader() const {
-    return trace || checks.Has(Check::kBounds) || checks.Has(Check::kNan) || checks.Has(Check::kRaces);
-  }
+  bool RewriteEveryShader() const;
 };
 
 }  // namespace shaderlog

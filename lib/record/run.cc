@@ -31,6 +31,16 @@ std::string DescribeDaemonLoss(const Run& run) {
 
 }  // namespace
 
+void FindingCount::Add(const FindingCount& others) {
+  const auto widen = [](std::optional<Interval>& range, std::optional<Interval> other) {
+    if (range && other) other = {std::min(range->first, other->first), std::max(range->last, other->last)};
+    if (other) range = other;
+  };
+  count += others.count;
+  widen(dispatches, others.dispatches);
+  widen(threads, others.threads);
+}
+
 size_t FilterChange::bytes() const {
   size_t total = 0;
   for (const FilterTerm& term : filter) total += term.name.size() + term.value.size();

@@ -40,6 +40,8 @@ struct RunIdentity {
   std::string host;                // The name of the machine that it ran on. Empty if that isn't known.
   std::string relay_to;            // HOST:PORT of a server to which that machine's daemon sends it on.
   ModulePolicy modules = ModulePolicy::kUnsupported;
+  uint64_t max_findings = kDefaultMaxFindings;
+  std::string suppressions;  // As SuppressionsText gives them.
 
   bool operator==(const RunIdentity&) const = default;
 };
@@ -48,6 +50,17 @@ struct RunIdentity {
 enum class RunState : uint8_t { kRunning, kExited, kCrashed, kDeviceLost };
 
 inline constexpr EnumNames<RunState, 4> kRunStateNames{{"running", "exited", "crashed", "device-lost"}};
+
+// A number of findings, and the smallest ranges that hold their dispatches and threads, where those are
+// known.
+struct FindingCount {
+  uint64_t count = 0;
+  std::optional<Interval> dispatches, threads;
+
+  bool operator==(const FindingCount&) const = default;
+
+  void Add(const FindingCount& others);
+};
 
 // The agent's running totals for a run. Each report of them replaces the previous one.
 struct RunCounters {
@@ -65,10 +78,12 @@ struct RunCounters {
   uint64_t lost_entries = 0;                 // Records that found a buffer of the program's own full.
   uint64_t lost_text_bytes = 0;              // The same for text, whose records nobody can count.
   Interval overflowed_submits;               // All of `lost_gpu` is within these.
-  // The findings past kMaxFindingsOfSite, which are counted in place of being kept. They aren't loss.
-  std::map<SiteId, uint64_t> repeats;
+  // The findings past the caps, which are counted in place of being kept. They aren't loss.
+  std::map<SiteId, FindingCount> repeats;
   // What the submits before this one wrote to log memory has all been sent, or counted as lost.
   uint64_t drained_submits = 0;
+  // How many findings each of the run's suppressions has dropped. Zeros at the end may be left out.
+  std::vector<uint64_t> suppressed;
 
   bool operator==(const RunCounters&) const = default;
 

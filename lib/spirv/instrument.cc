@@ -11,12 +11,19 @@
 namespace shaderlog::spirv {
 namespace {
 
+// In the order in which they edit a shader.
+constexpr std::pair<Check, Pass> kCheckPasses[] = {
+    {Check::kBounds, CheckBounds},
+    {Check::kNan, CheckNans},
+    {Check::kRaces, CheckRaces},
+};
+
 std::vector<Pass> PassesFor(const Probes& probes) {
   std::vector<Pass> passes{LogPrintfs};
   if (probes.trace) passes.push_back(Trace);
-  if (probes.checks.Has(Check::kBounds)) passes.push_back(CheckBounds);
-  if (probes.checks.Has(Check::kNan)) passes.push_back(CheckNans);
-  if (probes.checks.Has(Check::kRaces)) passes.push_back(CheckRaces);
+  for (const auto& [check, pass] : kCheckPasses) {
+    if (probes.checks.Has(check)) passes.push_back(pass);
+  }
   return passes;
 }
 

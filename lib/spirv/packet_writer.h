@@ -39,6 +39,7 @@ class PacketWriter {
 
   // CompactPacketWriter shares these.
   Editor& editor() const { return editor_; }
+  const Target& target() const { return target_; }
   const PushBlock& push_block() const { return push_block_; }
   InvocationIdLoader& ids() { return ids_; }
   const MemoryViews& views() const { return views_; }

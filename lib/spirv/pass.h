@@ -25,6 +25,7 @@ class Logger {
   uint32_t max_argument_words() const {
     return kMaxRecordWords - writer_.extra_ids().words() - writer_.fragment_fields().words();
   }
+  const Target& target() const { return writer_.target(); }
   BuiltIns& built_ins() { return writer_.ids().built_ins(); }
   ExtraIds extra_ids() const { return writer_.extra_ids(); }
   const PushBlock& push_block() const { return writer_.push_block(); }

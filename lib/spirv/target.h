@@ -2,7 +2,20 @@
 
 #include <cstdint>
 
+#include "lib/record/probes.h"
+
 namespace shaderlog::spirv {
+
+// The stray accesses that the program's features, or its pipeline's robustness, make legal.
+struct Robustness {
+  bool storage_buffers = false;
+  bool uniform_buffers = false;
+  bool images = false;
+  bool cooperative_matrices = false;
+  bool null_descriptors = false;
+
+  bool operator==(const Robustness&) const = default;
+};
 
 // What a rewrite must know about the device and pipeline that will run the shader.
 struct Target {
@@ -20,6 +33,11 @@ struct Target {
   // and the pipeline must have no geometry or mesh stage, since that stage would have to write it.
   bool primitive_id = false;
   uint32_t fragment_input_components = 64;  // maxFragmentInputComponents
+  uint32_t workgroup_memory_bytes = 16384;  // maxComputeSharedMemorySize
+  Robustness robustness;
+  // Whether maintenance8 is enabled, which defines the remainders of negative numbers.
+  bool signed_remainders = false;
+  uint32_t max_rounds = kDefaultMaxRounds;
 
   bool operator==(const Target&) const = default;
 

@@ -35,15 +35,6 @@ TEST_F(CounterReporterTest, GpuLossAddsUpAndAsksForRoomForTheWorstOverflow) {
   EXPECT_EQ(counters.needed_bytes, 3200 + 20 * kKiB);
 }
 
-TEST_F(CounterReporterTest, FindingsPastASitesCapCountAsRepeats) {
-  EXPECT_EQ(counters_.AdmitFindings({SiteId{1}}, 10), 10);
-  EXPECT_EQ(counters_.AdmitFindings({SiteId{2}}, 16), 16);
-  EXPECT_EQ(counters_.AdmitFindings({SiteId{1}}, 10), 6);
-  EXPECT_EQ(counters_.AdmitFindings({.site = SiteId{1}, .period = 40}, 16), 16);
-  EXPECT_EQ(counters_.AdmitFindings({SiteId{1}}, 1), 0);
-  EXPECT_EQ(counters_.Snapshot().repeats, (FindingCaps::Counts{{SiteId{1}, 5}}));
-}
-
 }  // namespace
 
 }  // namespace shaderlog::agent

@@ -7,6 +7,7 @@
 #include "agent/link/wire.h"
 #include "lib/ipc/framing.h"
 #include "lib/record/batch_codec.h"
+#include "lib/record/shared_access_event.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
 

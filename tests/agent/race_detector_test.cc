@@ -5,6 +5,7 @@
 #include <set>
 
 #include "agent/capture/race_detector.h"
+#include "lib/record/shared_access_event.h"
 
 namespace shaderlog::agent {
 namespace {

@@ -201,9 +201,9 @@ TEST_F(SalvageTest, FindingsGoOnFromTheAgentsCapsWhichEachFilterRenews) {
   memory.Queue(6, MessageOf(std::vector{SampleCommand(1)}));
   for (const uint64_t dispatch : {0, 1}) memory.LogFindings(dispatch, header.key, finding.key, 20);
 
-  EXPECT_EQ(Die(memory).counters.repeats.at(finding.id), 14 + 4);
+  EXPECT_EQ(Die(memory).counters.repeats.at(finding.id).count, 14 + 4);
   for (const char* submit : {"0", "1"})
-    EXPECT_EQ(Viewer().Query({{"site", "7"}, {"submit", submit}}).records.size(), kMaxFindingsOfSite);
+    EXPECT_EQ(Viewer().Query({{"site", "7"}, {"submit", submit}}).records.size(), kDefaultMaxFindings);
 }
 
 TEST_F(SalvageTest, LossInLogMemoryIsCountedAndAHalfWrittenPacketIsFlagged) {

@@ -38,7 +38,7 @@ void ReadCommands(Interpreter& interpreter, Output& out) {
 class DebugCommand : public Subcommand {
  public:
   Syntax Declare() override {
-    return {WithFilters({{"--check", "bounds,nan,races|all",
+    return {WithFilters({{"--check", "bounds,nan,races,uninit,integers,uniformity,loops,overflow|all",
                           "With a program, also look for these bugs, and stop at each finding",
                           [this](const std::string& value) { checks_.Add(value); }},
                          Switch("--recreate-swapchain",

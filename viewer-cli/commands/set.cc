@@ -30,7 +30,7 @@ class SetCommand : public Subcommand {
           /*is_list=*/false},
          Switch("--trace", "Add a trace of the filtered invocations (default: each shader's first)",
                 probes_.probes.trace),
-         {"--check", "bounds,nan,races|all", "Add these checks",
+         {"--check", "bounds,nan,races,uninit,integers,uniformity,loops,overflow|all", "Add these checks",
           [this](const std::string& value) { AddChecks(value); }},
          Switch("--clear", "Take away every logpoint, trace and check", probes_.clears),
          Switch("--recreate-swapchain",

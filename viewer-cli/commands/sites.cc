@@ -8,7 +8,7 @@ namespace {
 
 uint64_t RepeatsOf(const client::RunContents& contents, const Site& site) {
   const auto repeats = contents.run.counters.repeats.find(site.id);
-  return repeats == contents.run.counters.repeats.end() ? 0 : repeats->second;
+  return repeats == contents.run.counters.repeats.end() ? 0 : repeats->second.count;
 }
 
 RawJson AsJson(const client::RunContents& contents, const Site& site) {

@@ -65,9 +65,7 @@ FilterChange UndoOf(const Run& before, const Probes& added, const FilterChange& 
   const CapturePeriod capture = CapturePeriods(before).back();
   Probes probes = answer.probes.value_or(ProbeChange()).probes;
   probes.trace = false;
-  for (size_t check = 0; check < kCheckNames.names.size(); ++check) {
-    if (added.checks.Has(static_cast<Check>(check))) probes.checks.Remove(static_cast<Check>(check));
-  }
+  for (const Check check : added.checks.List()) probes.checks.Remove(check);
   for (const FilterChange& change : before.filter_changes) {
     if (change.probes) probes = change.probes->probes;
   }

@@ -207,7 +207,7 @@ void AppendRunRow(std::string& bytes, const Run& run, const Forwarding& forwardi
     for (const Notice& notice : list) notices.push_back(fmt::format("{}: {}", notice.kind, notice.text));
   }
   uint64_t repeats = 0;
-  for (const auto& [site, count] : run.counters.repeats) repeats += count;
+  for (const auto& [site, count] : run.counters.repeats) repeats += count.count;
   ByteWriter out(bytes);
   WriteRunColumns(out, identity, forwarding.store);
   out.Fixed(run.id);

@@ -35,11 +35,11 @@ std::string DescribeChange(const FilterChange& change) {
                      outcome.probes == Probes() ? "no probes" : outcome.probes.Text());
 }
 
-std::string DescribeRepeats(const RunCounters& counters) {
+std::string DescribeRepeats(const Run& run) {
   uint64_t repeats = 0;
-  for (const auto& [site, count] : counters.repeats) repeats += count;
+  for (const auto& [site, count] : run.counters.repeats) repeats += count.count;
   return fmt::format("{} counted but not kept, past the first {} of a site; 'shaderlog sites' says where",
-                     Counted(repeats, "more finding"), kMaxFindingsOfSite);
+                     Counted(repeats, "more finding"), run.identity.max_findings);
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ void RunNotices::PrintChange(const Run& run, const FilterChange& change) {
 
 void RunNotices::PrintGaps(const Run& run, const Interest& interest) {
   for (const Notice& notice : LossNotices(run)) PrintOnce(run, notice.text);
-  if (interest.in_findings && !run.counters.repeats.empty()) PrintOnce(run, DescribeRepeats(run.counters));
+  if (interest.in_findings && !run.counters.repeats.empty()) PrintOnce(run, DescribeRepeats(run));
   if (const std::string end = DescribeEnd(run); !end.empty()) PrintOnce(run, end);
 }
 

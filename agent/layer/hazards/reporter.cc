@@ -125,8 +125,9 @@ void HazardReporter::Report(const Hazard& hazard) {
     defined.detail = Check::kHazards;
     site = capture_.shaders().DefineSite(std::move(defined));
   }
-  const uint64_t period = capture_.capture_filter().history()->PeriodOf(command.origin.submit);
-  if (capture_.counters().AdmitFindings({site, period}, 1) == 0) return;
+  if (!capture_.counters().AdmitFinding(site, command.origin, capture_.shaders().Snapshot(),
+                                        *capture_.capture_filter().history()))
+    return;
   log_.Send(*command.filter, {.shader = shader, .origin = command.origin}, [&](MessageBatcher& out) {
     out.Add(site, std::nullopt, message.words());
     return BufferLoss();

@@ -6,6 +6,7 @@
 #include "lib/packet/log_memory.h"
 #include "lib/packet/packet.h"
 #include "lib/record/probes.h"
+#include "lib/record/shared_access_event.h"
 
 namespace shaderlog::spirv {
 namespace {

@@ -3,6 +3,7 @@
 // extra workgroup memory.
 #include <algorithm>
 
+#include "lib/record/shared_access_event.h"
 #include "lib/spirv/probes/message.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/probes/trace_batcher.h"
