@@ -88,6 +88,7 @@ void DeviceRequest::ReadLimits() {
   Instance::Of(physical_device_).next.GetPhysicalDeviceProperties2(physical_device_, &general);
   traits_.is_cpu = general.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   traits_.fragment_input_components = general.properties.limits.maxFragmentInputComponents;
+  traits_.workgroup_memory_bytes = general.properties.limits.maxComputeSharedMemorySize;
   traits_.push_constant_bytes = general.properties.limits.maxPushConstantsSize;
   Instance::Of(physical_device_).next.GetPhysicalDeviceMemoryProperties(physical_device_, &traits_.memory);
   const auto subgroups = MorePropertiesOf<VkPhysicalDeviceSubgroupProperties>(
