@@ -81,7 +81,8 @@ struct alignas(16) Slot {
   // that no pending submit reads, and selects it with kSecondGpuFilter.
   std::array<uint64_t, 2> gpu_filter_addresses{};
   Extent first_group{};
-  uint32_t elected = 0;  // The one word that shaders write.
+  uint32_t elected = 0;          // The one word that shaders write.
+  uint64_t touched_address = 0;  // Where `--check hazards` has the shaders say what they touched. May be 0.
 };
 
 // The first words of every packet. When the agent takes a packet, it inverts `header_check`, and replaces
