@@ -141,6 +141,8 @@ void DeviceRequest::ReadProgramsChoices() {
                                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES) ||
                       Requests(&VkPhysicalDeviceMultiviewFeatures::multiview,
                                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES);
+  traits_.signed_remainders = Requests(&VkPhysicalDeviceMaintenance8FeaturesKHR::maintenance8,
+                                       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR);
   traits_.generates_commands = IsEnabled(VK_EXT_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME);
   traits_.generates_unsupported_commands = IsEnabled(VK_NV_DEVICE_GENERATED_COMMANDS_EXTENSION_NAME);
   traits_.has_inline_layouts = IsEnabled(VK_NV_PER_STAGE_DESCRIPTOR_SET_EXTENSION_NAME);

@@ -10,7 +10,8 @@ spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push
           .subgroups = (subgroup_stages & stage) != 0,
           .device_scope = device_scope,
           .fragment_input_components = fragment_input_components,
-          .workgroup_memory_bytes = workgroup_memory_bytes};
+          .workgroup_memory_bytes = workgroup_memory_bytes,
+          .signed_remainders = signed_remainders};
 }
 
 std::string_view DeviceTraits::ObstacleFor(Stage stage) const {

@@ -23,6 +23,7 @@ struct DeviceTraits {
   uint32_t workgroup_memory_bytes = 0;
   VkShaderStageFlags stages = 0;           // All that the program can use.
   VkShaderStageFlags subgroup_stages = 0;  // Those with the operations that packets need.
+  bool signed_remainders = false;
   bool vertex_stores = false;
   bool fragment_stores = false;
   bool device_scope = true;
