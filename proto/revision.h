@@ -10,7 +10,7 @@
 
 namespace shaderlog {
 
-constexpr uint32_t kProtocolRevision = 4;
+constexpr uint32_t kProtocolRevision = 5;
 
 struct Revision {
   uint32_t number = 0;       // The first release has revision 0.

@@ -66,7 +66,7 @@ class Drain {
   Definitions definitions_;
   uint64_t definitions_version_ = 0;
   PacketShapes shapes_;
-  FindingsProcessor findings_{counters_, shaders_, capture_filter_.traced_frame()};
+  FindingsProcessor findings_{counters_, shaders_, capture_filter_.traced_frame(), submit_tracker_, link_};
   const std::shared_ptr<WorkerPool> workers_ = WorkerPool::ForProcess();
   std::array<std::optional<LogScan>, kLogMemoryCount> scans_;
 };

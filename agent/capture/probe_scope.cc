@@ -55,7 +55,7 @@ uint32_t ProbeScope::RaceFlagsFor(const Command& command, CommandTag tag) {
   if (!probes_.checks.Has(Check::kRaces) || command.work.type != CommandType::kDispatch) return 0;
   const auto can_race = [&] {
     return std::ranges::any_of(command.origin.context->shaders,
-                               [&](ShaderId shader) { return shaders_.IsCheckedForRaces(shader); });
+                               [&](ShaderId shader) { return shaders_.RacedMemoryOf(shader) != nullptr; });
   };
   if (tag.certainty() != CommandTag::Certainty::kExact) {
     if (!can_race()) return 0;
@@ -71,7 +71,7 @@ uint32_t ProbeScope::RaceFlagsFor(const Command& command, CommandTag tag) {
                                       "--workgroup chooses others",
                                       kRacedWorkgroups));
   }
-  return Slot::kRaced | Slot::kOnlyFirstRaced;
+  return Slot::kRaced | Slot::kOnlyEndsRaced;
 }
 
 }  // namespace shaderlog::agent

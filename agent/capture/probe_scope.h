@@ -30,6 +30,7 @@ class ProbeScope {
   void ExplainScope();
   uint32_t TraceFlagsFor(const Command& command, const Slot* slot);
   uint32_t RaceFlagsFor(const Command& command, CommandTag tag);
+  uint32_t BufferRaceFlagsFor(const Command& command, ShaderId shader, const RacedMemory& memory);
 
   Notices& notices_;
   const ShaderRegistry& shaders_;
@@ -37,8 +38,10 @@ class ProbeScope {
   std::shared_ptr<const Filter> filter_;
   Probes probes_;                       // They change only with the filter.
   std::map<ShaderId, Use> first_uses_;  // Under that filter.
-  bool has_left_untraced_ = false,
-       has_left_unraced_ = false;  // These spare each later command a notice's cost.
+  // How many dispatches have come under that filter, by shader and by whether their buffers overlap.
+  std::map<std::pair<ShaderId, bool>, uint64_t> dispatches_;
+  // These spare each later command a notice's cost.
+  bool has_left_untraced_ = false, has_left_unraced_ = false, has_left_buffers_unraced_ = false;
 };
 
 }  // namespace shaderlog::agent

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/capture/raced_memory.h"
 #include "lib/base/hash.h"
 #include "lib/expression/logpoint.h"
 #include "lib/filter/selection.h"
@@ -371,9 +372,10 @@ SiteId ShaderRegistry::DefineSite(Site site) {
   return site.id;
 }
 
-bool ShaderRegistry::IsCheckedForRaces(ShaderId id) const {
+std::shared_ptr<const RacedMemory> ShaderRegistry::RacedMemoryOf(ShaderId id) const {
   const MutexLock lock(mutex_);
-  return checked_for_races_.contains(id);
+  const auto found = raced_memory_.find(id);
+  return found != raced_memory_.end() ? found->second : nullptr;
 }
 
 ShaderId ShaderRegistry::DefineUnknownShader(Stage stage) {
@@ -392,11 +394,12 @@ void ShaderRegistry::Announce(Shader shader, std::vector<Site> sites) {
   version_ += shader.sites != 0 ? 1 : 0;
   const ShaderId shader_id = shader.id;
   Announce({{std::move(shader)}});
+  if (std::ranges::any_of(sites, &Site::event))
+    raced_memory_[shader_id] = std::make_shared<RacedMemory>(raced_memory_[shader_id].get(), sites);
   DefinitionList list;
   for (Site& site : sites) {
     site.id = static_cast<SiteId>(definitions_.sites().size() + list.sites.size() + 1);
     site.shader = shader_id;
-    if (site.event() != nullptr) checked_for_races_.insert(shader_id);
     list.sites.push_back(site);
     if (list.sites.size() == DefinitionList::kMaxEntries || &site == &sites.back())
       Announce(std::exchange(list, {}));

@@ -23,6 +23,8 @@ struct Outputs;
 
 namespace shaderlog::agent {
 
+struct RacedMemory;
+
 // One entry point of one module, as a pipeline is about to use it.
 struct ShaderSource {
   std::span<const uint32_t> code;
@@ -85,8 +87,8 @@ class ShaderRegistry {
   SiteId DefineSite(Site site);
   ShaderId DefineUnknownShader(Stage stage);
 
-  // Whether the check for races has found workgroup memory or a barrier in the shader.
-  bool IsCheckedForRaces(ShaderId id) const;
+  // Returns what the check for races follows in the shader, or null if that is nothing.
+  std::shared_ptr<const RacedMemory> RacedMemoryOf(ShaderId id) const;
 
   // Brings `definitions`, an earlier snapshot or an empty one, up to date.
   void Refresh(Definitions& definitions, uint64_t& version) const;
@@ -134,7 +136,7 @@ class ShaderRegistry {
   std::map<std::pair<ShaderId, uint64_t>, std::vector<uint32_t>> keys_by_contents_ GUARDED_BY(mutex_);
   std::unordered_set<uint32_t> site_keys_ GUARDED_BY(mutex_);
   std::map<ShaderId, spirv::SourceNames> source_names_ GUARDED_BY(mutex_);
-  std::set<ShaderId> checked_for_races_ GUARDED_BY(mutex_);
+  std::map<ShaderId, std::shared_ptr<const RacedMemory>> raced_memory_ GUARDED_BY(mutex_);
   std::set<std::string> matched_logpoints_ GUARDED_BY(mutex_);
   spirv::LogpointSearch search_ GUARDED_BY(mutex_);
 };

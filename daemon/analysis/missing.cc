@@ -75,7 +75,7 @@ class Population {
   bool Has(uint64_t thread) const {
     if (thread % (1 << 20) == 0) context_.CheckCancelled();
     const InvocationIds ids = ExpandKey(subject_.stage, subject_.grid, thread);
-    return MatchesInvocation(filter_, ids) &&
+    return MatchesInvocation(filter_, subject_.grid, ids) &&
            (!ids.workgroup || std::ranges::equal(*ids.workgroup, first_group_, std::greater_equal()));
   }
 

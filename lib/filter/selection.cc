@@ -20,6 +20,12 @@ bool Passes(std::span<const Box> wanted, const std::optional<Point>& point) {
   });
 }
 
+bool PassesWorkgroups(const Filter& filter, const Grid& grid, const std::optional<Point>& workgroup) {
+  if (!filter.last_workgroup) return Passes(filter.workgroups, workgroup);
+  const Point last{grid.groups[0] - 1, grid.groups[1] - 1, grid.groups[2] - 1};
+  return workgroup == last || (!filter.workgroups.empty() && Passes(filter.workgroups, workgroup));
+}
+
 // Returns an interval that holds every invocation key of the section that can pass. Keys outside it need no
 // further test.
 Interval CandidateKeys(const Filter& filter, const Section& section) {
@@ -47,7 +53,7 @@ Interval CandidateKeys(const Filter& filter, const Section& section) {
     return Interval{grid.ThreadAt(first), grid.ThreadAt(last)};
   };
   narrow(filter.threads, std::identity());
-  narrow(filter.workgroups, threads_in);
+  if (!filter.last_workgroup) narrow(filter.workgroups, threads_in);
   return keys;
 }
 
@@ -57,7 +63,7 @@ bool CandidatesAllPass(const Filter& filter, const Section& section, Interval ca
   const Grid& grid = section.grid;
   const bool is_line = HasWorkgroups(section.stage) && grid.IsKnown() && grid.height() == 1 &&
                        grid.groups[2] == 1 && grid.group_size[2] == 1;
-  return IsKeyedByThread(section.stage) && !candidates.Contains(kNoInvocation) &&
+  return IsKeyedByThread(section.stage) && !candidates.Contains(kNoInvocation) && !filter.last_workgroup &&
          filter.threads.size() <= 1 && filter.workgroups.size() <= (is_line ? 1 : 0) &&
          filter.globals.empty() && filter.locals.empty() && filter.pixels.empty() && filter.instances.empty();
 }
@@ -102,8 +108,8 @@ bool MatchesSite(const Filter& filter, const Site& site) {
   return site.level >= filter.level.value_or(Level::kTrace) && PassesAny(filter.sites, names_it);
 }
 
-bool MatchesInvocation(const Filter& filter, const InvocationIds& ids) {
-  return Passes(filter.threads, ids.thread) && Passes(filter.workgroups, ids.workgroup) &&
+bool MatchesInvocation(const Filter& filter, const Grid& grid, const InvocationIds& ids) {
+  return Passes(filter.threads, ids.thread) && PassesWorkgroups(filter, grid, ids.workgroup) &&
          Passes(filter.globals, ids.global) && Passes(filter.locals, ids.local) &&
          Passes(filter.pixels, ids.pixel) && Passes(filter.instances, ids.instance);
 }
@@ -139,7 +145,8 @@ std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions
       const uint64_t key = keys[row];
       const bool is_candidate = key - candidates.first <= candidates.last - candidates.first;
       if (!is_candidate || table_passes[batch.table_of_row[row]] == 0) continue;
-      if (!needs_ids || MatchesInvocation(filter, ExpandKey(section.stage, section.grid, key))) {
+      if (!needs_ids ||
+          MatchesInvocation(filter, section.grid, ExpandKey(section.stage, section.grid, key))) {
         rows.push_back(row);
       }
     }

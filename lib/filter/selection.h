@@ -26,8 +26,8 @@ bool MatchesShader(const Filter& filter, const Shader& shader, std::string_view 
 // Tests level and site.
 bool MatchesSite(const Filter& filter, const Site& site);
 
-// Tests the invocation's ids.
-bool MatchesInvocation(const Filter& filter, const InvocationIds& ids);
+// Tests the ids of an invocation in `grid`.
+bool MatchesInvocation(const Filter& filter, const Grid& grid, const InvocationIds& ids);
 
 // Returns the rows that pass, in order. It reads no values, so the batch's value columns may be empty.
 std::vector<Row> SelectRows(const Filter& filter, const Definitions& definitions, const Batch& batch);

@@ -48,6 +48,7 @@ struct GpuFilterHeader {
   // Where the two bitmaps of site keys start. The second is for a command whose pipeline --shader names, and
   // the first is for any other command.
   std::array<uint32_t, 2> first_site_bits;
+  uint32_t last_workgroup;  // 1 if a command's last workgroup passes, whatever its table says.
   std::array<GpuFilterTable, kGpuFilterFieldCount> tables;  // By GpuFilterField.
 };
 

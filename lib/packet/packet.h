@@ -72,7 +72,9 @@ struct alignas(16) Slot {
   static constexpr uint32_t kTraced = 16;
   static constexpr uint32_t kOnlyFirstTraced = 32;  // Only invocation 0, or the fragment that sets `elected`.
   static constexpr uint32_t kRaced = 64;
-  static constexpr uint32_t kOnlyFirstRaced = 128;  // Only the first kRacedWorkgroups workgroups.
+  static constexpr uint32_t kOnlyEndsRaced = 128;  // Only the first and the last kRacedWorkgroups workgroups.
+  static constexpr uint32_t kBuffersRaced = 256;   // Also the buffers that the shader writes.
+  static constexpr uint32_t kInputsRaced = 512;    // Also those that it only reads, which may overlap them.
 
   uint64_t log_address = 0;
   uint32_t tag = 0;  // A CommandTag.

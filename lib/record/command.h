@@ -33,11 +33,15 @@ struct Work {
   bool operator==(const Work&) const = default;
 };
 
+struct BufferPlaces;
+
 // One dispatch, draw or trace, as submitted once. Its origin has every number.
 struct Command {
   Origin origin;
   Work work;
   std::shared_ptr<const Footprint> footprint;  // Only with --check hazards.
+  // Only in the agent, for --check races. It isn't encoded or compared.
+  std::shared_ptr<const BufferPlaces> buffer_places;
 
   bool operator==(const Command& other) const;
 };

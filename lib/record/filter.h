@@ -54,6 +54,7 @@ struct Filter {
   bool NamesRuns() const { return !runs.empty() || last_run; }
   // Whether it looks at invocations, at sites, and at values.
   bool TestsInvocations() const;
+  bool TestsWorkgroups() const { return !workgroups.empty() || last_workgroup; }
   bool TestsSites() const;
   bool TestsValues() const { return !patterns.empty() || !conditions.empty(); }
 

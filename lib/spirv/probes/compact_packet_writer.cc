@@ -66,7 +66,7 @@ Id EmitIsRaced(Builder& code, const DeviceMemory& slot, InvocationIdLoader& ids,
   const Id flags = LoadSlotFlags(code, slot);
   const Id is_early =
       code.Bool(spv::OpULessThan, {EmitWorkgroupNumber(code, slot, ids), code.Constant(kRacedWorkgroups)});
-  const Id is_chosen = code.Bool(spv::OpSelect, {code.HasAny(flags, Slot::kOnlyFirstRaced), is_early,
+  const Id is_chosen = code.Bool(spv::OpSelect, {code.HasAny(flags, Slot::kOnlyEndsRaced), is_early,
                                                  filter_emitter.EmitWorkgroupTest(code)});
   return code.All(std::array{code.HasAny(flags, Slot::kRaced), is_chosen});
 }
@@ -92,14 +92,15 @@ void CompactPacketWriter::OpenWhereTraced() {
 }
 
 // A race involves two invocations, so the capture filter must not leave either out.
-void CompactPacketWriter::OpenWhereRaced() {
+void CompactPacketWriter::OpenWhereRaced(const Chooser& is_wanted) {
   OpenAtEntry(Filtered::kNo, [&](FunctionBuilder& code, const DeviceMemory& slot) {
-    return EmitIsRaced(code, slot, writer_.ids(), writer_.filter_emitter());
+    const Id is_raced = EmitIsRaced(code, slot, writer_.ids(), writer_.filter_emitter());
+    return code.Choose(
+        is_raced, [&] { return is_wanted(code, slot); }, is_raced, editor_.Bool());
   });
 }
 
-void CompactPacketWriter::OpenAtEntry(
-    Filtered filtered, const std::function<Id(FunctionBuilder&, const DeviceMemory&)>& is_chosen) {
+void CompactPacketWriter::OpenAtEntry(Filtered filtered, const Chooser& is_chosen) {
   FunctionBuilder code(editor_, {});
   const Id slot_address = writer_.push_block().LoadSlotAddress(code);
   code.If(IsAddress(code, code.Components(slot_address, editor_.Uint(), 2)), [&] {

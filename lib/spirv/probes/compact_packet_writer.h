@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 
@@ -15,24 +16,28 @@ namespace shaderlog::spirv {
 // four words besides its values.
 class CompactPacketWriter {
  public:
+  // Emits a boolean that says whether the invocation is to log.
+  using Chooser = std::function<Id(FunctionBuilder&, const DeviceMemory& slot)>;
+
   // `header_site` is the site of the invocation header.
   CompactPacketWriter(PacketWriter& writer, Site header_site);
 
   // An invocation logs nothing until it has written its invocation header. EmitOpening writes the header
   // where it is called. The other two write it at the entry, in the invocations that the slot chooses for a
-  // trace or for the race check.
+  // trace or for the race check. `is_wanted` may narrow the latter.
   void EmitOpening(Builder& code);
   void OpenWhereTraced();
-  void OpenWhereRaced();
+  void OpenWhereRaced(const Chooser& is_wanted);
 
   // Emits a packet that holds `records` records. `key` and `arguments` are 32-bit unsigned integers.
   void EmitPacket(Builder& code, Id key, uint32_t records, std::span<const Id> arguments);
   // Call this once, after everything else that runs at the exit has been added.
   void CountLossAtExit();
 
+  PacketWriter& packet_writer() const { return writer_; }
+
  private:
-  void OpenAtEntry(Filtered filtered,
-                   const std::function<Id(FunctionBuilder&, const DeviceMemory& slot)>& is_chosen);
+  void OpenAtEntry(Filtered filtered, const Chooser& is_chosen);
   Id GenerateWriter(size_t argument_words);
   void WithLog(FunctionBuilder& code, const std::function<void(const LogAccess&)>& use) const;
 

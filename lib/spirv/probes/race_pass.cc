@@ -86,7 +86,10 @@ class RacePass {
         module_(editor.module()),
         logger_(logger),
         names_(module_),
-        batcher_(editor, logger, &CompactPacketWriter::OpenWhereRaced) {
+        batcher_(editor, logger, [](CompactPacketWriter& writer) {
+          writer.OpenWhereRaced(
+              [](FunctionBuilder& code, const DeviceMemory&) { return code.editor().True(); });
+        }) {
     for (const std::span<const Instruction> function : editor.functions()) {
       has_subgroup_barriers_ |= std::ranges::any_of(function, [&](Instruction instruction) {
         return IsBarrier(module_, instruction, spv::ScopeSubgroup);

@@ -84,7 +84,7 @@ void TraceBatcher::FlushBefore(Instruction instruction) {
 Words TraceBatcher::Flush() {
   if (compact_writer_ == nullptr) {
     compact_writer_ = &logger_.NewCompactWriter(Level::kTrace);
-    (compact_writer_->*open_)();
+    open_(*compact_writer_);
   }
   for (auto next = records_.begin(); next != records_.end();) {
     std::vector<Site> sites;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -15,8 +16,8 @@ bool CallsShader(spv::Op op);
 class TraceBatcher {
  public:
   // The batcher makes a CompactPacketWriter when it first needs one, and calls `open` on it.
-  TraceBatcher(Editor& editor, Logger& logger, void (CompactPacketWriter::*open)())
-      : editor_(editor), logger_(logger), open_(open), code_(editor) {}
+  TraceBatcher(Editor& editor, Logger& logger, std::function<void(CompactPacketWriter&)> open)
+      : editor_(editor), logger_(logger), open_(std::move(open)), code_(editor) {}
 
   // Returns the builder for code that computes arguments. That code runs just before the packet is written.
   Builder& code() { return code_; }
@@ -40,7 +41,7 @@ class TraceBatcher {
 
   Editor& editor_;
   Logger& logger_;
-  void (CompactPacketWriter::*open_)();
+  std::function<void(CompactPacketWriter&)> open_;
   CompactPacketWriter* compact_writer_ = nullptr;
   Builder code_;
   std::vector<Record> records_;
