@@ -19,6 +19,8 @@ class Descriptors {
 
   // Puts the buffer at index `first`, 0 or 1, at binding 0, and the other one at binding 1.
   virtual void Bind(VkCommandBuffer commands, uint32_t first) const = 0;
+  // Gives the images, if there are any, their first contents. Not for use inside a render pass.
+  virtual void ClearImages(VkCommandBuffer /*commands*/) const {}
 };
 
 // The arguments must outlive the result.

@@ -69,6 +69,12 @@ void Features::Need(VkBool32 VkPhysicalDeviceFeatures::*feature, const char* wha
   has_core_features_ = true;
 }
 
+VkPhysicalDeviceFeatures& Features::TakeAllOfVulkan10() {
+  vkGetPhysicalDeviceFeatures(gpu_, &head_->features);
+  has_core_features_ = true;
+  return head_->features;
+}
+
 void Features::Seal(VkDeviceCreateInfo& info) {
   info.enabledExtensionCount = Count(extensions_);
   info.ppEnabledExtensionNames = extensions_.data();

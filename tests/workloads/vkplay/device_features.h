@@ -32,6 +32,17 @@ class Features {
     Link<Struct>(type).*feature = VK_TRUE;
   }
 
+  // Turns on all of a structure's features that the driver has. The caller may turn some off again.
+  template <class Struct>
+  Struct& TakeAll(VkStructureType type) {
+    Struct supported{type};
+    Query(&supported);
+    Struct& link = Link<Struct>(type);
+    supported.pNext = link.pNext;
+    return link = supported;
+  }
+  VkPhysicalDeviceFeatures& TakeAllOfVulkan10();
+
   // Points `info` at what was collected. Nothing may be added afterwards.
   void Seal(VkDeviceCreateInfo& info);
 

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "tests/workloads/vkplay/more_bindings.h"
+
 namespace vkplay {
 namespace {
 
@@ -17,11 +19,15 @@ Layout::Layout(const Device& device) : device_(device), plan_(device.plan()) {
     info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
   empty_set_ = VK_CREATE(device, DescriptorSetLayout, info);
 
-  const VkDescriptorSetLayoutBinding bindings[] = {{0, plan_.descriptor_type(), 1, plan_.stages},
-                                                   {1, plan_.descriptor_type(), 1, plan_.stages}};
+  std::vector<VkDescriptorSetLayoutBinding> bindings{{0, plan_.descriptor_type(), 1, plan_.stages},
+                                                     {1, plan_.descriptor_type(), 1, plan_.stages}};
+  if (plan_.more) {
+    for (const VkDescriptorSetLayoutBinding& binding : MoreBindings::kBindings)
+      bindings.emplace_back(binding).stageFlags = plan_.stages;
+  }
   if (plan_.pushes_descriptors()) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
   info.bindingCount = Count(bindings);
-  info.pBindings = bindings;
+  info.pBindings = bindings.data();
   buffer_set_ = VK_CREATE(device, DescriptorSetLayout, info);
 
   const VkPhysicalDeviceLimits& limits = device.properties().limits;

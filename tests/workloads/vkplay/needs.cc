@@ -5,16 +5,22 @@
 
 // These save spelling each feature's structure, type and name in full. They use `features` and `plan`.
 #define NEED_1_0(feature) features.Need(&VkPhysicalDeviceFeatures::feature, #feature)
-#define NEED(minor, TYPE, Struct, feature) \
-  (features.NeedVersion(minor, #feature),  \
+#define NEED_IN(minor, TYPE, Struct, feature) \
+  (features.NeedVersion(minor, #feature),     \
    features.Need(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE, &VkPhysicalDevice##Struct::feature, #feature))
-// A chain that has Vulkan12Features may not also have the structures that it gathers.
+// For core features. A chain that has Vulkan12Features or its like may not also have the structures that it
+// gathers.
+#define NEED(minor, TYPE, Struct, feature)                                                    \
+  (plan.more ? NEED_IN(minor, VULKAN_1_##minor##_FEATURES, Vulkan1##minor##Features, feature) \
+             : NEED_IN(minor, TYPE, Struct, feature))
 #define NEED_1_2(TYPE, Struct, feature)                                          \
   (plan.const_features ? NEED(2, VULKAN_1_2_FEATURES, Vulkan12Features, feature) \
                        : NEED(2, TYPE, Struct, feature))
 // Asking for 1.3 with each extension stands in for the extensions that it depends on.
 #define NEED_EXT(extension, TYPE, Struct, feature) \
-  (features.NeedExtension(#extension), NEED(3, TYPE, Struct, feature))
+  (features.NeedExtension(#extension), NEED_IN(3, TYPE, Struct, feature))
+#define TAKE_ALL(TYPE, Struct) \
+  features.TakeAll<VkPhysicalDevice##Struct>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##TYPE)
 
 namespace vkplay {
 namespace {
@@ -23,7 +29,7 @@ void NeedAddresses(const Plan& plan, Features& features) {
   NEED_1_2(BUFFER_DEVICE_ADDRESS_FEATURES, BufferDeviceAddressFeatures, bufferDeviceAddress);
 }
 
-void NeedMaintenance4(Features& features) {
+void NeedMaintenance4(const Plan& plan, Features& features) {
   NEED(3, MAINTENANCE_4_FEATURES, Maintenance4Features, maintenance4);
 }
 
@@ -70,14 +76,14 @@ void NeedForShaders(const Plan& plan, Features& features) {
     for (const Shader& shader : *shaders) {
       for (const spv::Capability capability : shader.capabilities)
         NeedForCapability(capability, plan, features);
-      if (shader.has_local_size_id) NeedMaintenance4(features);
+      if (shader.has_local_size_id) NeedMaintenance4(plan, features);
     }
   }
   if (plan.writing_stage == VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT) NEED_1_0(fragmentStoresAndAtomics);
   if (plan.meshes())
     NEED_EXT(VK_EXT_mesh_shader, MESH_SHADER_FEATURES_EXT, MeshShaderFeaturesEXT, meshShader);
   if (plan.stages & VK_SHADER_STAGE_TASK_BIT_EXT)
-    NEED(3, MESH_SHADER_FEATURES_EXT, MeshShaderFeaturesEXT, taskShader);
+    NEED_IN(3, MESH_SHADER_FEATURES_EXT, MeshShaderFeaturesEXT, taskShader);
   if (plan.traces()) {
     NEED_EXT(VK_KHR_ray_tracing_pipeline, RAY_TRACING_PIPELINE_FEATURES_KHR, RayTracingPipelineFeaturesKHR,
              rayTracingPipeline);
@@ -90,7 +96,7 @@ void NeedForShaders(const Plan& plan, Features& features) {
 
 void NeedForMaking(const Plan& plan, Features& features) {
   if (plan.inline_modules) NeedMaintenance5(features);
-  if (plan.destroy_layout) NeedMaintenance4(features);
+  if (plan.destroy_layout) NeedMaintenance4(plan, features);
   if (plan.libraries) features.NeedExtension("VK_KHR_pipeline_library");
   if (plan.libraries && plan.draws()) {
     NEED_EXT(VK_EXT_graphics_pipeline_library, GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT,
@@ -135,8 +141,8 @@ void NeedForBinding(const Plan& plan, Features& features) {
 void NeedForCall(const Plan& plan, Features& features) {
   if (plan.base) features.NeedVersion(1, "--base");
   if (plan.call == Call::kIndirect && plan.traces()) {
-    NEED(3, RAY_TRACING_PIPELINE_FEATURES_KHR, RayTracingPipelineFeaturesKHR,
-         rayTracingPipelineTraceRaysIndirect);
+    NEED_IN(3, RAY_TRACING_PIPELINE_FEATURES_KHR, RayTracingPipelineFeaturesKHR,
+            rayTracingPipelineTraceRaysIndirect);
   }
   if (plan.call == Call::kCount || plan.call == Call::kIndexedCount) {
     features.NeedExtension("VK_KHR_draw_indirect_count");
@@ -149,8 +155,8 @@ void NeedForCall(const Plan& plan, Features& features) {
     NEED_EXT(VK_EXT_device_generated_commands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
              DeviceGeneratedCommandsFeaturesEXT, deviceGeneratedCommands);
     if (plan.inline_layout) {
-      NEED(3, DEVICE_GENERATED_COMMANDS_FEATURES_EXT, DeviceGeneratedCommandsFeaturesEXT,
-           dynamicGeneratedPipelineLayout);
+      NEED_IN(3, DEVICE_GENERATED_COMMANDS_FEATURES_EXT, DeviceGeneratedCommandsFeaturesEXT,
+              dynamicGeneratedPipelineLayout);
     }
     NeedMaintenance5(features);
     NeedAddresses(plan, features);
@@ -172,7 +178,7 @@ void NeedForRendering(const Plan& plan, Features& features) {
   if (plan.stages & VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) {
     NEED(1, MULTIVIEW_FEATURES, MultiviewFeatures, multiviewTessellationShader);
   }
-  if (plan.meshes()) NEED(3, MESH_SHADER_FEATURES_EXT, MeshShaderFeaturesEXT, multiviewMeshShader);
+  if (plan.meshes()) NEED_IN(3, MESH_SHADER_FEATURES_EXT, MeshShaderFeaturesEXT, multiviewMeshShader);
 }
 
 void NeedForSubmitting(const Plan& plan, Features& features) {
@@ -181,6 +187,31 @@ void NeedForSubmitting(const Plan& plan, Features& features) {
   if (plan.waits_on_timeline() || plan.wait_before_signal) {
     NEED_1_2(TIMELINE_SEMAPHORE_FEATURES, TimelineSemaphoreFeatures, timelineSemaphore);
   }
+}
+
+void TakeEverything(const Plan& plan, Features& features) {
+  features.NeedVersion(3, "--more");
+  features.TakeAllOfVulkan10().robustBufferAccess = VK_FALSE;
+  TAKE_ALL(VULKAN_1_1_FEATURES, Vulkan11Features);
+  TAKE_ALL(VULKAN_1_2_FEATURES, Vulkan12Features);
+  TAKE_ALL(VULKAN_1_3_FEATURES, Vulkan13Features).robustImageAccess = VK_FALSE;
+  if (features.Offers("VK_KHR_cooperative_matrix")) {
+    features.NeedExtension("VK_KHR_cooperative_matrix");
+    auto& matrices = TAKE_ALL(COOPERATIVE_MATRIX_FEATURES_KHR, CooperativeMatrixFeaturesKHR);
+    if (!plan.robust) matrices.cooperativeMatrixRobustBufferAccess = VK_FALSE;
+  }
+  if (features.Offers("VK_NV_cooperative_matrix2")) {
+    features.NeedExtension("VK_NV_cooperative_matrix2");
+    TAKE_ALL(COOPERATIVE_MATRIX_2_FEATURES_NV, CooperativeMatrix2FeaturesNV);
+  }
+}
+
+void NeedRobustness(const Plan& plan, Features& features) {
+  NEED_1_0(robustBufferAccess);
+  NEED(3, IMAGE_ROBUSTNESS_FEATURES, ImageRobustnessFeatures, robustImageAccess);
+  if (!plan.robust2) return;
+  features.NeedExtension("VK_EXT_robustness2");
+  TAKE_ALL(ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT);
 }
 
 }  // namespace
@@ -194,6 +225,8 @@ void AddNeeds(const Plan& plan, Features& features) {
     features.NeedExtension(extension.c_str());
     std::printf("enabled: %s\n", extension.c_str());
   }
+  if (plan.more) TakeEverything(plan, features);
+  if (plan.robust) NeedRobustness(plan, features);
   NeedForShaders(plan, features);
   NeedForMaking(plan, features);
   NeedForBinding(plan, features);

@@ -109,6 +109,9 @@ constexpr Row kRows[] = {
 
     {"What shaders see"},
     {"--words=N", Set<&Options::words>, "uints per buffer (65536)"},
+    {"--more", Set<&Options::more>, "every feature but robustness, and bindings 2 to 7: see the README"},
+    {"--robust", Set<&Options::robust>, "robust access to buffers and images"},
+    {"--robust2", Set<&Options::robust2>, "the same, and all of VK_EXT_robustness2"},
     {"--ping-pong", Set<&Options::ping_pong>, "swap the two bindings each command"},
     {"--first-word=N", Set<&Options::first_word>, "what binding 1 starts with (0)"},
     {"--clear=host|fill|fill-after", Set<&Options::clear>,

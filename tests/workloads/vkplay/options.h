@@ -56,6 +56,9 @@ struct Options {
 
   // What shaders see.
   uint32_t words = 65536;
+  bool more = false;
+  bool robust = false;
+  bool robust2 = false;
   bool ping_pong = false;
   uint32_t first_word = 0;
   std::optional<Clear> clear;

@@ -46,6 +46,8 @@ void CheckBuffers(const Plan& plan) {
   Require((plan.dynamic_offset == 0 && !plan.copy_descriptors) ||
               (plan.descriptors == DescriptorStyle::kSets && !plan.maintenance6),
           "--dynamic-offset and --copy-descriptors are for plain sets");
+  Require(!plan.more || (plan.descriptors == DescriptorStyle::kSets && plan.words >= 64),
+          "--more needs plain sets, and at least 64 words");
   Require(plan.dynamic_offset / sizeof(uint32_t) < plan.words, "--dynamic-offset is past the buffer's end");
 }
 
@@ -81,7 +83,7 @@ Plan::Plan(Options options)
   if (!then.empty()) then_shaders = LoadShaders(then, {}, draws());
   if (!execution_set.empty()) initial_shaders = LoadShaders(execution_set, {}, draws());
   if (draws()) {
-    const bool writes = std::ranges::any_of(shaders, &Shader::has_atomic_add) ||
+    const bool writes = more || std::ranges::any_of(shaders, &Shader::has_atomic_add) ||
                         std::ranges::any_of(then_shaders, &Shader::has_atomic_add);
     bind_point = VK_PIPELINE_BIND_POINT_GRAPHICS;
     writing_stage = writes ? VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT : VK_PIPELINE_STAGE_NONE;
@@ -93,6 +95,7 @@ Plan::Plan(Options options)
 
   if (push_address) push = std::max(push, kPushBytesWithAddress);
   if (indirect) call = Call::kIndirect;
+  robust |= robust2;
   maintenance6 |= inline_layout;
   const_features |= newer_features;
   libraries |= destroy_libraries;

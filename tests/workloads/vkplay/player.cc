@@ -10,6 +10,8 @@
 #include <numeric>
 #include <thread>
 
+#include "tests/workloads/vkplay/more_bindings.h"
+
 namespace vkplay {
 namespace {
 
@@ -37,6 +39,7 @@ Player::Player(const Device& device, Queue& queue)
       slots_(plan_.in_flight) {
   VkBufferUsageFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
   if (plan_.descriptors_in_memory() || plan_.push_address) usage |= kAddressed;
+  if (plan_.more) usage |= MoreBindings::kBufferUsage;
   if (plan_.clear) usage |= VK_BUFFER_USAGE_TRANSFER_DST_BIT;
   const VkDeviceSize bytes = plan_.words * sizeof(uint32_t);
   buffers_[0] = Buffer(device, {bytes, usage});

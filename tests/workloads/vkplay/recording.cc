@@ -40,6 +40,7 @@ void Recording::RecordPart(size_t part, VkCommandBuffer primary, const Work& wor
                              : Usage(plan.simultaneous));
   if (is_first && plan.submits_overlap()) work.OrderBeforeShaders(primary);
   if (is_first && plan.clear == Clear::kFill) work.ClearTarget(primary);
+  if (is_first) work.ClearImages(primary);
   work.pass().Begin(primary, rendering);
   if (plan.secondary) {
     VkCommandBuffer secondary = secondaries_[part];

@@ -1,4 +1,8 @@
+#include <optional>
+#include <vector>
+
 #include "tests/workloads/vkplay/descriptors.h"
+#include "tests/workloads/vkplay/more_bindings.h"
 
 namespace vkplay {
 namespace {
@@ -41,13 +45,20 @@ class WrittenSets : public Descriptors {
   WrittenSets(const Device& device, const Layout& layout, const BufferPair& buffers)
       : device_(device), layout_(layout) {
     const Plan& plan = device.plan();
-    const VkDescriptorPoolSize size{plan.descriptor_type(), 2 * Count(sets_)};
+    std::vector<VkDescriptorPoolSize> sizes{{plan.descriptor_type(), 2 * Count(sets_)}};
+    if (plan.more) {
+      more_.emplace(device, buffers);
+      for (const VkDescriptorSetLayoutBinding& binding : MoreBindings::kBindings)
+        sizes.push_back({binding.descriptorType, binding.descriptorCount * Count(sets_)});
+    }
     pool_ = VK_CREATE(device, DescriptorPool,
-                      {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, Count(sets_), 1, &size});
+                      {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, Count(sets_), Count(sizes),
+                       sizes.data()});
     const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
                                                  pool_, 1, &layout.sets().back()};
     for (VkDescriptorSet& set : sets_) VK_CHECK(vkAllocateDescriptorSets(device, &allocation, &set));
     for (const uint32_t first : {0, 1}) {
+      if (more_) more_->Write(sets_[first], first);
       BufferInfos infos = Describe(buffers, first);
       if (plan.dynamic_offset != 0) infos[1].range = buffers[1].bytes() - plan.dynamic_offset;
       if (plan.range != 0) infos[1].range = plan.range;
@@ -78,9 +89,14 @@ class WrittenSets : public Descriptors {
                             plan.dynamic_offset != 0 ? Count(offsets) : 0, offsets);
   }
 
+  void ClearImages(VkCommandBuffer commands) const override {
+    if (more_) more_->ClearImages(commands);
+  }
+
  private:
   const Device& device_;
   const Layout& layout_;
+  std::optional<MoreBindings> more_;
   Owned<VkDescriptorPool> pool_;
   std::array<VkDescriptorSet, 3> sets_{};  // By `first`, then one to copy from.
 };

@@ -29,6 +29,7 @@ class Work {
   void OrderBeforeHost(VkCommandBuffer commands) const;
   // Zeroes binding 1's buffer, with barriers on both sides.
   void ClearTarget(VkCommandBuffer commands) const;
+  void ClearImages(VkCommandBuffer commands) const { descriptors_->ClearImages(commands); }
 
  private:
   // Labels the commands recorded while the result lives, unless `text` is empty.
