@@ -21,7 +21,8 @@ struct DeviceTraits {
   uint32_t push_data_bytes = 0;  // 0 unless it has descriptor heaps.
   uint32_t fragment_input_components = 0;
   uint32_t workgroup_memory_bytes = 0;
-  VkShaderStageFlags stages = 0;           // All that the program can use.
+  uint32_t max_rounds = UINT32_MAX;  // Past this many in one invocation, the driver may end loops by itself.
+  VkShaderStageFlags stages = 0;     // All that the program can use.
   VkShaderStageFlags subgroup_stages = 0;  // Those with the operations that packets need.
   bool signed_remainders = false;
   bool vertex_stores = false;
