@@ -63,6 +63,8 @@ class CommandBuffer {
             const void* values);
   void Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
             const void* values);
+  // Undoes the push constants of a feature's own dispatch.
+  void RestorePushConstants() const { push_constants_.Restore(); }
 
   // Null if nothing is bound.
   const ShaderSet* BoundFor(CommandType type);

@@ -43,6 +43,10 @@ class PushState {
 
   void PushSlotAddress(const PushLayout& layout, uint64_t address);
   void UndoSlotAddress(const PushLayout& layout) const;
+  // Pushes the program's values again, after a push that didn't go through this class.
+  void Restore() const {
+    if (layout_ != nullptr) PushAgain(0);
+  }
 
  private:
   struct DisplacedWord {
