@@ -42,6 +42,7 @@ class Capture {
   SubmitTracker& submit_tracker() { return submit_tracker_; }
   CounterReporter& counters() { return counters_; }
   Link& link() { return link_; }
+  HeldCells& held_cells() { return shared_.held(); }
 
   // As in Drain. Features call these before the first submit.
   void OnBatch(BatchObserver observer) { drain_.OnBatch(std::move(observer)); }

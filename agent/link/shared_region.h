@@ -24,6 +24,7 @@ class SharedRegion {
   // Empty if the program has closed it. The mapping lasts.
   const UniqueFd& file() const { return file_.get(); }
   SharedHeader& header() const { return *reinterpret_cast<SharedHeader*>(base_); }
+  HeldCells& held() const { return *reinterpret_cast<HeldCells*>(base_ + kHeldOffset); }
   std::span<char> outbox() const { return {base_ + kOutboxOffset, outbox_bytes_}; }
   // Aligned and sized so that any driver can import it.
   std::span<char> log(size_t index) const { return {base_ + LogOffset(index), log_bytes_}; }

@@ -1,6 +1,6 @@
 // The memory that an agent shares with the daemon, so that what it holds outlives the program.
 //
-// It is one sparse memfd, sealed against resizing: a SharedHeader, the outbox, then the log memories. The
+// It is one sparse memfd, sealed against resizing: a SharedHeader, held records, the outbox, then the log memories. The
 // daemon reads it only once the agent has gone without a Goodbye. It copies what it needs, and trusts none of
 // it.
 #pragma once
@@ -14,6 +14,14 @@
 #include "lib/base/units.h"
 
 namespace shaderlog {
+
+// Records that are stored only if the agent dies while it holds them. Each cell has one encoded batch.
+struct HeldCell {
+  uint32_t size = 0;  // 0 if the cell is free. The agent sets it last, with one atomic store.
+  std::array<char, 1020> body{};
+};
+using HeldCells = std::array<HeldCell, 256>;
+constexpr uint64_t kHeldOffset = 1 * kMiB;
 
 // The outbox is a ring of the framed AgentMessages that the daemon hasn't yet acknowledged. A frame may wrap
 // around its end.

@@ -26,6 +26,9 @@ void Name(Device& device, const VkDebugUtilsObjectNameInfoEXT& info) {
   } else if (info.objectType == VK_OBJECT_TYPE_BUFFER) {
     auto* buffer = reinterpret_cast<VkBuffer>(info.objectHandle);
     device.Notify(&NameObserver::OnBufferNamed, buffer, WithoutDawnPrefix(name));
+  } else if (info.objectType == VK_OBJECT_TYPE_IMAGE) {
+    auto* image = reinterpret_cast<VkImage>(info.objectHandle);
+    device.Notify(&NameObserver::OnImageNamed, image, WithoutDawnPrefix(name));
   } else if (info.objectType == VK_OBJECT_TYPE_COMMAND_BUFFER) {
     device.Notify(&NameObserver::OnCommandBufferNamed, reinterpret_cast<VkCommandBuffer>(info.objectHandle),
                   name);

@@ -17,6 +17,7 @@ class NameObserver {
 
   // `name` is the one that the program gave, without any prefix that Dawn adds.
   virtual void OnBufferNamed(VkBuffer /*buffer*/, std::string_view /*name*/) {}
+  virtual void OnImageNamed(VkImage /*image*/, std::string_view /*name*/) {}
   virtual void OnCommandBufferNamed(VkCommandBuffer /*commands*/, std::string_view /*name*/) {}
 };
 
