@@ -10,9 +10,9 @@ namespace shaderlog::agent {
 
 SlotPool::SlotPool(const Driver& driver)
     : driver_(driver),
-      page_bytes_(std::max<size_t>(
-          2048, std::bit_ceil(sizeof(Slot) +
-                              std::max(driver.traits.push_constant_bytes, driver.traits.push_data_bytes)))) {}
+      page_bytes_(std::max<size_t>(kMinPageBytes,
+                                   std::bit_ceil(sizeof(Slot) + std::max(driver.traits.push_constant_bytes,
+                                                                         driver.traits.push_data_bytes)))) {}
 
 void SlotPool::Prepare() {
   const MutexLock lock(mutex_);
@@ -44,8 +44,14 @@ void SlotPool::Grow() {
 }
 
 SlotRef SlotLease::Add(std::span<const uint32_t> push_constants) {
-  const size_t bytes =
-      sizeof(Slot) + (push_constants.size_bytes() + alignof(Slot) - 1) / alignof(Slot) * alignof(Slot);
+  constexpr size_t kSlotWords = sizeof(Slot) / sizeof(uint32_t);
+  const auto [words, address] = AddWords(kSlotWords + push_constants.size());
+  std::ranges::copy(push_constants, words.begin() + kSlotWords);
+  return {reinterpret_cast<Slot*>(words.data()), address};
+}
+
+DeviceWords SlotLease::AddWords(size_t count) {
+  const size_t bytes = (count * sizeof(uint32_t) + alignof(Slot) - 1) / alignof(Slot) * alignof(Slot);
   if (pages_.empty() || used_ + bytes > pool_.page_bytes_) {
     pages_.push_back(pool_.Take());
     std::memset(pages_.back().data, 0, pool_.page_bytes_);  // Far quicker across a bus than slot by slot.
@@ -54,9 +60,7 @@ SlotRef SlotLease::Add(std::span<const uint32_t> push_constants) {
   const size_t offset = used_;
   used_ += bytes;
   SHADERLOG_ASSERT(used_ <= pool_.page_bytes_);
-  auto* slot = reinterpret_cast<Slot*>(pages_.back().data + offset);
-  std::ranges::copy(push_constants, reinterpret_cast<uint32_t*>(slot + 1));
-  return {slot, pages_.back().address + offset};
+  return {{reinterpret_cast<uint32_t*>(pages_.back().data + offset), count}, pages_.back().address + offset};
 }
 
 }  // namespace shaderlog::agent

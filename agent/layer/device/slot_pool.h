@@ -16,9 +16,17 @@ struct SlotRef {
   uint64_t address = 0;
 };
 
+// Memory that the host and shaders both reach.
+struct DeviceWords {
+  std::span<uint32_t> words;
+  uint64_t address = 0;
+};
+
 // Owns the memory of a device's slots, and lends it to recordings a page at a time. Thread-safe.
 class SlotPool {
  public:
+  static constexpr size_t kMinPageBytes = 2048;
+
   explicit SlotPool(const Driver& driver);
 
   // Makes sure that the first pages exist, and throws if they can't.
@@ -52,6 +60,8 @@ class SlotLease {
 
   // A slot that is turned off, followed by a copy of `push_constants`. Throws if there is no memory for it.
   SlotRef Add(std::span<const uint32_t> push_constants);
+  // Zeros, aligned as a slot is, for a table that a slot leads to. They must fit in a page.
+  DeviceWords AddWords(size_t count);
 
  private:
   SlotPool& pool_;
