@@ -76,7 +76,8 @@ ShaderFacts ShaderRegistry::Register(const ShaderSource& source) {
                 source.target.multiview,
                 source.target.per_sample,
                 source.target.primitive_id,
-                source.target.push_constant_bytes};
+                source.target.push_constant_bytes,
+                source.target.robustness};
   {
     const MutexLock lock(mutex_);
     if (const auto found = known_.find(key); found != known_.end()) return found->second;

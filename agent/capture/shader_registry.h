@@ -95,8 +95,8 @@ class ShaderRegistry {
   Definitions Snapshot() const;
 
  private:
-  // Hash, entry, stage, multiview, per-sample, primitive id, and the bytes of push constants.
-  using Key = std::tuple<uint64_t, std::string, Stage, bool, bool, bool, uint32_t>;
+  // Hash, entry, stage, multiview, per-sample, primitive id, the bytes of push constants, and robustness.
+  using Key = std::tuple<uint64_t, std::string, Stage, bool, bool, bool, uint32_t, spirv::Robustness>;
 
   // A shader that has been read, and perhaps rewritten. Its sites have consecutive keys, from the one that it
   // prefers.

@@ -85,6 +85,7 @@ struct alignas(16) Slot {
   Extent first_group{};
   uint32_t elected = 0;          // The one word that shaders write.
   uint64_t touched_address = 0;  // Where `--check hazards` has the shaders say what they touched. May be 0.
+  uint64_t bounds_address = 0;   // The table of `--check bounds` (bounds_table.h). May be 0.
 };
 
 // The first words of every packet. When the agent takes a packet, it inverts `header_check`, and replaces

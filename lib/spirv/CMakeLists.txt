@@ -7,7 +7,8 @@ add_library(shaderlog_spirv STATIC
   logpoints/arithmetic.cc logpoints/assignments.cc logpoints/evaluator.cc logpoints/int128.cc
   logpoints/invocation_fields.cc logpoints/line_stops.cc logpoints/logpoint_pass.cc logpoints/placement.cc
   logpoints/printable.cc logpoints/printed_values.cc logpoints/search.cc logpoints/variable_reader.cc
-  probes/access.cc probes/bounds_pass.cc probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
+  probes/access.cc probes/bounds_pass.cc probes/byte_range.cc
+  probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
 target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_packet)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 
 #include "lib/record/probes.h"
@@ -14,7 +15,7 @@ struct Robustness {
   bool cooperative_matrices = false;
   bool null_descriptors = false;
 
-  bool operator==(const Robustness&) const = default;
+  auto operator<=>(const Robustness&) const = default;
 };
 
 // What a rewrite must know about the device and pipeline that will run the shader.

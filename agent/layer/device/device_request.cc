@@ -44,6 +44,7 @@ DeviceRequest::DeviceRequest(VkPhysicalDevice physical_device, const VkDeviceCre
   ReadLimits();
   EnableCoreFeatures();
   ReadProgramsChoices();
+  ReadRobustness();
   EnableDeviceAddresses();
   EnableDeviceScope();
   traits_.imports_host_memory = Enable(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
@@ -153,6 +154,28 @@ void DeviceRequest::ReadProgramsChoices() {
         physical_device_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_HEAP_PROPERTIES_EXT);
     traits_.push_data_bytes = static_cast<uint32_t>(heaps.maxPushDataSize);
   }
+}
+
+void DeviceRequest::ReadRobustness() {
+  using Second = VkPhysicalDeviceRobustness2FeaturesEXT;
+  constexpr auto kSecond = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT;
+  const auto* chained =
+      FindInChain<VkPhysicalDeviceFeatures2>(info_.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+  const bool buffers = (chained != nullptr ? chained->features : features_).robustBufferAccess != VK_FALSE;
+  traits_.robustness = {
+      .storage_buffers = buffers,
+      .uniform_buffers = buffers,
+      .images = Requests(&Second::robustImageAccess2, kSecond) ||
+                Requests(&VkPhysicalDeviceImageRobustnessFeatures::robustImageAccess,
+                         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES) ||
+                Requests(&VkPhysicalDeviceVulkan13Features::robustImageAccess,
+                         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES),
+      .cooperative_matrices =
+          Requests(&VkPhysicalDeviceCooperativeMatrixFeaturesKHR::cooperativeMatrixRobustBufferAccess,
+                   VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR) ||
+          Requests(&VkPhysicalDeviceCooperativeMatrixFeaturesNV::cooperativeMatrixRobustBufferAccess,
+                   VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV),
+      .null_descriptors = Requests(&Second::nullDescriptor, kSecond)};
 }
 
 // A feature's own struct may not stand beside the struct of the version that took it in.

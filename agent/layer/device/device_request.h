@@ -24,6 +24,7 @@ class DeviceRequest {
   void RefuseWhatWouldBreak(uint32_t api_version) const;
   void ReadLimits();
   void ReadProgramsChoices();
+  void ReadRobustness();
   void EnableCoreFeatures();
   void EnableDeviceAddresses();
   void EnableDeviceScope();

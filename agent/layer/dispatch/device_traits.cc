@@ -11,6 +11,7 @@ spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push
           .device_scope = device_scope,
           .fragment_input_components = fragment_input_components,
           .workgroup_memory_bytes = workgroup_memory_bytes,
+          .robustness = robustness,
           .signed_remainders = signed_remainders};
 }
 

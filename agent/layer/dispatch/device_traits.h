@@ -25,6 +25,7 @@ struct DeviceTraits {
   VkShaderStageFlags stages = 0;     // All that the program can use.
   VkShaderStageFlags subgroup_stages = 0;  // Those with the operations that packets need.
   bool signed_remainders = false;
+  spirv::Robustness robustness;  // Of a pipeline that doesn't choose its own.
   bool vertex_stores = false;
   bool fragment_stores = false;
   bool device_scope = true;

@@ -129,7 +129,8 @@ PipelineDraft::PipelineDraft(Device& device, PipelineInfo info, const PipelineRe
   std::vector<StageRequest> shaders;
   for (const VkPipelineShaderStageCreateInfo& stage : request.stages) {
     shaders.push_back({ModuleOf(device, stage), stage.pName, stage.stage, stage.pSpecializationInfo,
-                       stage.pNext, request.multiview, request.per_sample, request.primitive_id});
+                       stage.pNext, request.multiview, request.per_sample, request.primitive_id,
+                       request.chain});
   }
   const Pipelines& pipelines = device.part<Pipelines>();
   const PushLayout* layout =

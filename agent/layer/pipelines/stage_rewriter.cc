@@ -31,6 +31,24 @@ uint32_t Specialized(spirv::GroupLength length, const VkSpecializationInfo* info
   return length.value;
 }
 
+// A stage's choice takes the place of its pipeline's, and either overrides the device's features.
+void ApplyPipelineRobustness(const StageRequest& request, spirv::Robustness& robustness) {
+  const auto find_in = [](const void* chain) {
+    return FindInChain<VkPipelineRobustnessCreateInfoEXT>(
+        chain, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT);
+  };
+  const auto* chosen = find_in(request.chain);
+  if (chosen == nullptr) chosen = find_in(request.pipeline_chain);
+  if (chosen == nullptr) return;
+  for (const auto& [behavior, is_robust] : {std::pair(chosen->storageBuffers, &robustness.storage_buffers),
+                                            std::pair(chosen->uniformBuffers, &robustness.uniform_buffers)}) {
+    if (behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT)
+      *is_robust = behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
+  }
+  if (chosen->images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT_EXT)
+    robustness.images = chosen->images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED_EXT;
+}
+
 std::vector<RegisteredShader> RegisterShaders(Device& device, std::span<const StageRequest> requests,
                                               const PushLayout& layout) {
   const DeviceTraits& traits = device.driver().traits;
@@ -49,6 +67,7 @@ std::vector<RegisteredShader> RegisterShaders(Device& device, std::span<const St
     shader.target.multiview = request.multiview;
     shader.target.per_sample = request.per_sample && *stage == Stage::kFragment;
     shader.target.primitive_id = request.primitive_id && *stage == Stage::kFragment;
+    ApplyPipelineRobustness(request, shader.target.robustness);
     shader.facts = device.capture().shaders().Register(shader.source());
     for (size_t axis = 0; shader.facts.outputs && axis < 3; ++axis)
       shader.group_size[axis] = Specialized(shader.facts.outputs->group_size[axis], request.specialization);

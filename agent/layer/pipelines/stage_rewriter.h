@@ -18,6 +18,7 @@ struct StageRequest {
   bool multiview = false;
   bool per_sample = false;
   bool primitive_id = false;
+  const void* pipeline_chain = nullptr;
 };
 
 enum class Linkage {

@@ -80,6 +80,12 @@ PointerPath::PointerPath(const Module& module, Id pointer)
   }
 }
 
+bool IsArrayOfBlocks(const Module& module, Instruction type) {
+  if (type.op() != spv::OpTypeArray && type.op() != spv::OpTypeRuntimeArray) return false;
+  return module.Decoration(type[1], spv::DecorationBlock) ||
+         module.Decoration(type[1], spv::DecorationBufferBlock);
+}
+
 Id EmitIndex(Builder& code, Id integer) {
   const Instruction type = code.editor().module().TypeOf(integer);
   const ArgumentType argument = ArgumentTypeOf(code.editor().module(), type);

@@ -31,6 +31,9 @@ struct PointerPath {
   bool is_untyped = false;  // The root has no type, or another than that of the first link.
 };
 
+// Whether a type is an array of descriptors of buffers, rather than an array in memory.
+bool IsArrayOfBlocks(const Module& module, Instruction type);
+
 // Converts an integer of any width to a 32-bit unsigned index. A negative or oversized integer becomes an
 // index that is past any length.
 Id EmitIndex(Builder& code, Id integer);

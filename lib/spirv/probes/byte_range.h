@@ -1,0 +1,45 @@
+// Which bytes an access touches, by the explicit layout of its memory. Every id here is a 32-bit unsigned
+// integer, and one that would overflow is ~0 instead.
+#pragma once
+
+#include <optional>
+
+#include "lib/spirv/probes/access.h"
+
+namespace shaderlog::spirv {
+
+struct BufferRange {
+  Id variable = 0;
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  Id element = 0;     // Of an array of descriptors. The constant 0 if there is none.
+  Id first_byte = 0;  // From the start of what the descriptor binds.
+  Id bytes = 0;       // Up to the end of the last scalar, with any gaps before it.
+};
+
+// Emits the range of one of an instruction's reads or writes, by the indices that the program gave. The code
+// may go just before the instruction. Returns nothing, and emits nothing, unless the pointer leads straight
+// back to a storage or uniform buffer's variable and the size of the access is known.
+std::optional<BufferRange> EmitBufferRange(Builder& code, Instruction instruction, const Access& access);
+
+// Emits only the `bytes` of such a range, for a pointer into any memory that has an explicit layout.
+std::optional<Id> EmitAccessBytes(Builder& code, Instruction instruction, const Access& access);
+
+// The memory of a cooperative matrix: `rows` runs of `row_bytes`, each `stride_bytes` after the one before.
+// In a column-major layout, the runs are the matrix's columns.
+struct CooperativeRows {
+  Id rows = 0;
+  Id row_bytes = 0;
+  Id stride_bytes = 0;
+  uint32_t element_bytes =
+      0;  // The size of what the pointer points to, in which the program gave the stride.
+};
+
+// Returns nothing, and emits nothing, unless the instruction loads or stores a cooperative matrix by rows or
+// by columns. It works for any storage class.
+std::optional<CooperativeRows> EmitCooperativeRows(Builder& code, Instruction instruction);
+
+Id EmitSaturatingAdd(Builder& code, Id a, Id b);
+Id EmitSaturatingMultiply(Builder& code, Id a, Id b);
+
+}  // namespace shaderlog::spirv
