@@ -1,4 +1,4 @@
-// The commands that bind buffers to shaders.
+// The commands that bind buffers and images to shaders.
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/resources/resources.h"
 #include "agent/layer/resources/usage_log.h"
@@ -6,7 +6,7 @@
 namespace shaderlog::agent {
 namespace {
 
-// Notes the buffers that are pushed to one set.
+// Notes the descriptors that are pushed to one set.
 class DescriptorPush {
  public:
   // The layout may also be described in `chain`.
@@ -24,13 +24,13 @@ class DescriptorPush {
 
   void Writes(VkPipelineBindPoint point, std::span<const VkWriteDescriptorSet> writes) const {
     if (!layout_) return;
-    for (const VkWriteDescriptorSet& write : writes) layout_->ForEachBuffer(write, Noter{*this, point});
+    for (const VkWriteDescriptorSet& write : writes) layout_->ForEachTracked(write, Noter{*this, point});
   }
 
   void Template(VkDescriptorUpdateTemplate handle, const void* data) const {
     if (const auto update = layout_ ? descriptors_.templates.Find(handle) : nullptr) {
       for (const auto& entry : update->entries)
-        layout_->ForEachBuffer(entry, data, Noter{*this, update->bind_point});
+        layout_->ForEachTracked(entry, data, Noter{*this, update->bind_point});
     }
   }
 
@@ -38,6 +38,10 @@ class DescriptorPush {
   struct Noter {
     void operator()(DescriptorPlace place, const VkDescriptorBufferInfo& info) const {
       push.usage_.Add(ResourceUsageLog::PushBuffer{point, push.set_, place.binding, place.element, info});
+    }
+    void operator()(DescriptorPlace place, const VkDescriptorImageInfo& info) const {
+      push.usage_.Add(
+          ResourceUsageLog::PushImage{point, push.set_, place.binding, place.element, info.imageView});
     }
     const DescriptorPush& push;
     VkPipelineBindPoint point;

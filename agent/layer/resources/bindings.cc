@@ -13,6 +13,7 @@ void Bindings::Apply(const ResourceUsageLog::Event& event, const ResourceUsageLo
   if (const auto* bind = std::get_if<ResourceUsageLog::BindSet>(&event.what))
     Apply(*bind, usage, descriptors);
   if (const auto* push = std::get_if<ResourceUsageLog::PushBuffer>(&event.what)) Apply(*push);
+  if (const auto* push = std::get_if<ResourceUsageLog::PushImage>(&event.what)) Apply(*push);
   if (const auto* unbind = std::get_if<ResourceUsageLog::UnbindSets>(&event.what)) {
     sets_.erase(sets_.lower_bound({unbind->point, unbind->first}),
                 sets_.lower_bound({unbind->point, unbind->first + unbind->count}));
@@ -36,6 +37,12 @@ void Bindings::Apply(const ResourceUsageLog::PushBuffer& push) {
   bound.pushed[{push.binding, push.element}] = push.info;
 }
 
+void Bindings::Apply(const ResourceUsageLog::PushImage& push) {
+  Bound& bound = sets_[{push.point, push.set}];
+  bound.set.reset();
+  bound.pushed_images[{push.binding, push.element}] = push.view;
+}
+
 std::optional<std::vector<VkDescriptorBufferInfo>> Bindings::At(VkPipelineBindPoint point,
                                                                 BindingNumber number) const {
   const auto found = sets_.find({point, number.set});
@@ -57,6 +64,16 @@ std::optional<VkDescriptorBufferInfo> Bindings::Element(VkPipelineBindPoint poin
   if (bound.set) return bound.set->Find(place, bound.dynamic_offsets).value_or(VkDescriptorBufferInfo());
   const auto pushed = bound.pushed.find(place);
   return pushed != bound.pushed.end() ? pushed->second : VkDescriptorBufferInfo();
+}
+
+std::optional<VkImageView> Bindings::Image(VkPipelineBindPoint point, uint32_t set,
+                                           DescriptorPlace place) const {
+  const auto found = sets_.find({point, set});
+  if (found == sets_.end()) return std::nullopt;
+  const Bound& bound = found->second;
+  if (bound.set) return bound.set->FindImage(place);
+  const auto pushed = bound.pushed_images.find(place);
+  return pushed != bound.pushed_images.end() ? pushed->second : VkImageView();
 }
 
 }  // namespace shaderlog::agent

@@ -15,7 +15,7 @@ namespace shaderlog::agent {
 
 VkPipelineBindPoint BindPointOf(CommandType type);
 
-// The buffers that are bound at some point of a recording.
+// The buffers and images that are bound at some point of a recording.
 class Bindings {
  public:
   // Ignores the events that bind nothing.
@@ -28,17 +28,21 @@ class Bindings {
   // Zeros if the descriptor holds no buffer.
   std::optional<VkDescriptorBufferInfo> Element(VkPipelineBindPoint point, uint32_t set,
                                                 DescriptorPlace place) const;
+  // The same for an image.
+  std::optional<VkImageView> Image(VkPipelineBindPoint point, uint32_t set, DescriptorPlace place) const;
 
  private:
   struct Bound {
     std::shared_ptr<const DescriptorSet> set;
     std::vector<uint32_t> dynamic_offsets;
     std::map<DescriptorPlace, VkDescriptorBufferInfo> pushed;  // In place of a set.
+    std::map<DescriptorPlace, VkImageView> pushed_images;
   };
 
   void Apply(const ResourceUsageLog::BindSet& bind, const ResourceUsageLog& usage,
              const Descriptors& descriptors);
   void Apply(const ResourceUsageLog::PushBuffer& push);
+  void Apply(const ResourceUsageLog::PushImage& push);
 
   std::map<std::pair<VkPipelineBindPoint, uint32_t>, Bound> sets_;
   size_t next_dynamic_offset_ = 0;

@@ -7,7 +7,7 @@ namespace {
 Descriptors& DescriptorsOf(Device& device) { return device.part<Resources>().descriptors(); }
 
 auto WriterTo(DescriptorSet& set) {
-  return [&set](DescriptorPlace place, const VkDescriptorBufferInfo& info) { set.Write(place, info); };
+  return [&set](DescriptorPlace place, const auto& info) { set.Write(place, info); };
 }
 
 void AddSets(Descriptors& descriptors, const VkDescriptorSetAllocateInfo& info, const VkDescriptorSet* sets) {
@@ -69,7 +69,7 @@ void UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDe
   for (const VkWriteDescriptorSet& write : std::span(writes, write_count)) {
     const auto set =
         IsTracked(write.descriptorType, DescriptorsOf(device).tracked) ? sets.Find(write.dstSet) : nullptr;
-    if (set) set->layout().ForEachBuffer(write, WriterTo(*set));
+    if (set) set->layout().ForEachTracked(write, WriterTo(*set));
   }
   for (const VkCopyDescriptorSet& copy : std::span(copies, copy_count)) {
     const auto source = sets.Find(copy.srcSet);
@@ -107,7 +107,7 @@ void UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set_handle
   device.next().UpdateDescriptorSetWithTemplate(handle, set_handle, update, data);
   const auto state = DescriptorsOf(device).templates.Find(update);
   if (const auto set = state ? DescriptorsOf(device).sets.Find(set_handle) : nullptr) {
-    for (const auto& entry : state->entries) set->layout().ForEachBuffer(entry, data, WriterTo(*set));
+    for (const auto& entry : state->entries) set->layout().ForEachTracked(entry, data, WriterTo(*set));
   }
 }
 

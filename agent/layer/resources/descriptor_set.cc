@@ -37,13 +37,24 @@ void DescriptorSet::Write(DescriptorPlace place, const VkDescriptorBufferInfo& i
   buffers_[place] = info;
 }
 
+void DescriptorSet::Write(DescriptorPlace place, const VkDescriptorImageInfo& info) {
+  const MutexLock lock(mutex_);
+  images_[place] = info.imageView;
+}
+
 void DescriptorSet::Copy(const DescriptorSet& source, const VkCopyDescriptorSet& copy) {
   for (uint32_t i = 0; i < copy.descriptorCount; ++i) {
-    if (const auto info =
-            source.Find(source.layout().Advance({copy.srcBinding, copy.srcArrayElement}, i), {})) {
-      Write(layout_->Advance({copy.dstBinding, copy.dstArrayElement}, i), *info);
-    }
+    const DescriptorPlace from = source.layout().Advance({copy.srcBinding, copy.srcArrayElement}, i);
+    const DescriptorPlace to = layout_->Advance({copy.dstBinding, copy.dstArrayElement}, i);
+    if (const auto info = source.Find(from, {})) Write(to, *info);
+    if (VkImageView view = source.FindImage(from)) Write(to, VkDescriptorImageInfo{.imageView = view});
   }
+}
+
+VkImageView DescriptorSet::FindImage(DescriptorPlace place) const {
+  const MutexLock lock(mutex_);
+  const auto found = images_.find(place);
+  return found == images_.end() ? VK_NULL_HANDLE : found->second;
 }
 
 std::optional<VkDescriptorBufferInfo> DescriptorSet::Find(DescriptorPlace place,

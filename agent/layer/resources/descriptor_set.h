@@ -1,4 +1,4 @@
-// Which buffers the program's descriptor sets hold. Other descriptors are of no interest.
+// Which buffers and images the program's descriptor sets hold. Other descriptors are of no interest.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -25,12 +25,18 @@ struct DescriptorPlace {
   auto operator<=>(const DescriptorPlace&) const = default;
 };
 
-// The descriptors that are kept track of.
-enum class Tracked : uint8_t { kStorageBuffers, kUniformBuffersToo };
+// The descriptors that are kept track of. Each value includes those before it.
+enum class Tracked : uint8_t { kStorageBuffers, kUniformBuffersToo, kImagesToo };
+
+constexpr bool HoldsImage(VkDescriptorType type) {
+  return type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE ||
+         type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+}
 
 constexpr bool IsTracked(VkDescriptorType type, Tracked tracked) {
+  if (HoldsImage(type)) return tracked >= Tracked::kImagesToo;
   if (type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC)
-    return tracked == Tracked::kUniformBuffersToo;
+    return tracked >= Tracked::kUniformBuffersToo;
   return type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
 }
 
@@ -38,7 +44,7 @@ class SetLayout {
  public:
   SetLayout(const VkDescriptorSetLayoutCreateInfo& info, Tracked tracked);
 
-  // Whether its sets hold tracked buffers, or take dynamic offsets ahead of those that do.
+  // Whether its sets hold tracked descriptors, or take dynamic offsets ahead of those that do.
   bool matters() const { return matters_; }
   uint32_t dynamic_offsets() const { return dynamic_offsets_; }
   // Which of the set's dynamic offsets applies to a descriptor.
@@ -46,20 +52,26 @@ class SetLayout {
   // An update that runs past the end of one binding goes on in the next.
   DescriptorPlace Advance(DescriptorPlace place, uint32_t steps) const;
 
-  // Both call `visit(place, info)` for each tracked buffer of an update.
+  // Both call `visit(place, info)` for each tracked descriptor of an update. `info` is a
+  // VkDescriptorBufferInfo or a VkDescriptorImageInfo.
   template <typename Visit>
-  void ForEachBuffer(const VkWriteDescriptorSet& write, Visit visit) const {
-    ForEachBuffer({write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType, 0,
-                   sizeof(VkDescriptorBufferInfo)},
-                  write.pBufferInfo, visit);
+  void ForEachTracked(const VkWriteDescriptorSet& write, Visit visit) const {
+    const bool is_image = HoldsImage(write.descriptorType);
+    ForEachTracked({write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType, 0,
+                    is_image ? sizeof(VkDescriptorImageInfo) : sizeof(VkDescriptorBufferInfo)},
+                   is_image ? static_cast<const void*>(write.pImageInfo) : write.pBufferInfo, visit);
   }
   template <typename Visit>
-  void ForEachBuffer(const VkDescriptorUpdateTemplateEntry& entry, const void* data, Visit visit) const {
-    for (uint32_t i = 0; IsTracked(entry.descriptorType, tracked_) && i < entry.descriptorCount; ++i) {
-      VkDescriptorBufferInfo info;
-      std::memcpy(&info, static_cast<const std::byte*>(data) + entry.offset + i * entry.stride, sizeof info);
-      visit(Advance({entry.dstBinding, entry.dstArrayElement}, i), info);
-    }
+  void ForEachTracked(const VkDescriptorUpdateTemplateEntry& entry, const void* data, Visit visit) const {
+    const auto visit_as = [&](auto info) {
+      for (uint32_t i = 0; IsTracked(entry.descriptorType, tracked_) && i < entry.descriptorCount; ++i) {
+        std::memcpy(&info, static_cast<const std::byte*>(data) + entry.offset + i * entry.stride,
+                    sizeof info);
+        visit(Advance({entry.dstBinding, entry.dstArrayElement}, i), info);
+      }
+    };
+    if (HoldsImage(entry.descriptorType)) return visit_as(VkDescriptorImageInfo());
+    visit_as(VkDescriptorBufferInfo());
   }
 
  private:
@@ -82,11 +94,14 @@ class DescriptorSet {
 
   const SetLayout& layout() const { return *layout_; }
   void Write(DescriptorPlace place, const VkDescriptorBufferInfo& info);
+  void Write(DescriptorPlace place, const VkDescriptorImageInfo& info);
   void Copy(const DescriptorSet& source, const VkCopyDescriptorSet& copy);
   // The buffers at one binding, or one of them, with the dynamic offsets that the set was bound with.
   std::vector<VkDescriptorBufferInfo> At(uint32_t binding, std::span<const uint32_t> dynamic_offsets) const;
   std::optional<VkDescriptorBufferInfo> Find(DescriptorPlace place,
                                              std::span<const uint32_t> dynamic_offsets) const;
+  // Null if it holds no image there.
+  VkImageView FindImage(DescriptorPlace place) const;
 
  private:
   VkDescriptorBufferInfo Shifted(DescriptorPlace place, VkDescriptorBufferInfo info,
@@ -95,6 +110,7 @@ class DescriptorSet {
   const std::shared_ptr<const SetLayout> layout_;
   mutable Mutex mutex_;
   std::map<DescriptorPlace, VkDescriptorBufferInfo> buffers_ GUARDED_BY(mutex_);
+  std::map<DescriptorPlace, VkImageView> images_ GUARDED_BY(mutex_);
 };
 
 // By set number. Null for a layout that doesn't matter.
@@ -105,8 +121,8 @@ struct UpdateTemplate {
   VkPipelineBindPoint bind_point{};  // If it is for pushes.
 };
 
-// The layer's state for the descriptor objects of one device. An object that can hold no tracked buffer has
-// none.
+// The layer's state for the descriptor objects of one device. An object that can hold no tracked descriptor
+// has none.
 struct Descriptors {
   Tracked tracked = Tracked::kStorageBuffers;
   ObjectMap<VkDescriptorSetLayout, const SetLayout> set_layouts;

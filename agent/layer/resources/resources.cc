@@ -15,7 +15,7 @@ Resources& Resources::Require(Device& device) {
 
 void Resources::TrackEveryAccess() {
   if (tracks_every_access()) return;
-  descriptors_.tracked = Tracked::kUniformBuffersToo;
+  descriptors_.tracked = Tracked::kImagesToo;
   device_.AddObserver<CommandObserver>(*this);
   device_.AddHooks(OtherTransferHooks());
 }

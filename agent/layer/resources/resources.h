@@ -37,12 +37,12 @@ class Resources : public PipelineObserver, public CommandObserver {
   // These two are for Install functions too.
   //
   // By default, only storage buffers and the transfers that overwrite buffers are followed. This adds uniform
-  // buffers, indirect arguments, and every transfer as an operation.
+  // buffers, images, indirect arguments, and every transfer as an operation.
   void TrackEveryAccess();
   // Adds transfer usage to each buffer that shaders can write.
   void MakeWritableBuffersCopyable() { makes_buffers_copyable_ = true; }
 
-  bool tracks_every_access() const { return descriptors_.tracked == Tracked::kUniformBuffersToo; }
+  bool tracks_every_access() const { return descriptors_.tracked == Tracked::kImagesToo; }
   bool makes_buffers_copyable() const { return makes_buffers_copyable_; }
   Descriptors& descriptors() { return descriptors_; }
   const Descriptors& descriptors() const { return descriptors_; }

@@ -65,14 +65,24 @@ std::vector<BufferRegion> FirstBytes(const VkCopyDeviceMemoryImageInfoKHR& info)
   return regions;
 }
 
-void NoteUpload(const CommandBuffer& commands, std::vector<BufferRegion> reads) {
-  UsageRecorder(commands).AddOperation(
-      ResourceUsageLog::Transfer{"copy to an image", kCopy, std::move(reads)});
+template <typename Copy>
+std::vector<ImageRegion> TexelsOf(VkImage image, const Copy* copies, uint32_t count) {
+  std::vector<ImageRegion> regions;
+  for (const Copy& copy : std::span(copies, count))
+    regions.push_back(ImageRegion::Of(image, copy.imageSubresource, copy.imageOffset, copy.imageExtent));
+  return regions;
 }
 
-void NoteDownload(const CommandBuffer& commands, std::vector<BufferRegion> writes) {
+void NoteUpload(const CommandBuffer& commands, std::vector<BufferRegion> reads,
+                std::vector<ImageRegion> writes) {
   UsageRecorder(commands).AddOperation(
-      ResourceUsageLog::Transfer{"copy from an image", kCopy, {}, std::move(writes)});
+      ResourceUsageLog::Transfer{"copy to an image", kCopy, std::move(reads), {}, {}, std::move(writes)});
+}
+
+void NoteDownload(const CommandBuffer& commands, std::vector<BufferRegion> writes,
+                  std::vector<ImageRegion> reads) {
+  UsageRecorder(commands).AddOperation(
+      ResourceUsageLog::Transfer{"copy from an image", kCopy, {}, std::move(writes), std::move(reads)});
 }
 
 // The size of a result depends on its pool, which the layer doesn't know.
@@ -137,38 +147,40 @@ void CmdCopyBufferToImage(VkCommandBuffer handle, VkBuffer buffer, VkImage image
                           uint32_t count, const VkBufferImageCopy* regions) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   commands.next().CmdCopyBufferToImage(handle, buffer, image, layout, count, regions);
-  NoteUpload(commands, FirstBytes(buffer, regions, count));
+  NoteUpload(commands, FirstBytes(buffer, regions, count), TexelsOf(image, regions, count));
 }
 
 void CmdCopyBufferToImage2(VkCommandBuffer handle, const VkCopyBufferToImageInfo2* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   commands.next().CmdCopyBufferToImage2(handle, info);
-  NoteUpload(commands, FirstBytes(info->srcBuffer, info->pRegions, info->regionCount));
+  NoteUpload(commands, FirstBytes(info->srcBuffer, info->pRegions, info->regionCount),
+             TexelsOf(info->dstImage, info->pRegions, info->regionCount));
 }
 
 void CmdCopyMemoryToImageKHR(VkCommandBuffer handle, const VkCopyDeviceMemoryImageInfoKHR* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   commands.next().CmdCopyMemoryToImageKHR(handle, info);
-  NoteUpload(commands, FirstBytes(*info));
+  NoteUpload(commands, FirstBytes(*info), TexelsOf(info->image, info->pRegions, info->regionCount));
 }
 
 void CmdCopyImageToBuffer(VkCommandBuffer handle, VkImage image, VkImageLayout layout, VkBuffer buffer,
                           uint32_t count, const VkBufferImageCopy* regions) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   commands.next().CmdCopyImageToBuffer(handle, image, layout, buffer, count, regions);
-  NoteDownload(commands, FirstBytes(buffer, regions, count));
+  NoteDownload(commands, FirstBytes(buffer, regions, count), TexelsOf(image, regions, count));
 }
 
 void CmdCopyImageToBuffer2(VkCommandBuffer handle, const VkCopyImageToBufferInfo2* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   commands.next().CmdCopyImageToBuffer2(handle, info);
-  NoteDownload(commands, FirstBytes(info->dstBuffer, info->pRegions, info->regionCount));
+  NoteDownload(commands, FirstBytes(info->dstBuffer, info->pRegions, info->regionCount),
+               TexelsOf(info->srcImage, info->pRegions, info->regionCount));
 }
 
 void CmdCopyImageToMemoryKHR(VkCommandBuffer handle, const VkCopyDeviceMemoryImageInfoKHR* info) {
   const CommandBuffer& commands = CommandBuffer::Of(handle);
   commands.next().CmdCopyImageToMemoryKHR(handle, info);
-  NoteDownload(commands, FirstBytes(*info));
+  NoteDownload(commands, FirstBytes(*info), TexelsOf(info->image, info->pRegions, info->regionCount));
 }
 
 void CmdCopyQueryPoolResults(VkCommandBuffer handle, VkQueryPool pool, uint32_t first, uint32_t count,

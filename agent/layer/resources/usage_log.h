@@ -12,11 +12,12 @@
 
 #include "agent/layer/commands/command_buffer.h"
 #include "agent/layer/resources/address_table.h"
+#include "agent/layer/resources/image_region.h"
 #include "lib/record/footprint.h"
 
 namespace shaderlog::agent {
 
-// What a recording does with buffers, apart from running shaders.
+// What a recording does with buffers and images, apart from running shaders.
 //
 // A buffer can get a name that has it watched after the recording is made, so the log is kept even when
 // nothing is watched yet. To make that cheap it holds bare handles and addresses, which are looked up only at
@@ -37,6 +38,11 @@ struct ResourceUsageLog {
     VkPipelineBindPoint point;
     uint32_t set, binding, element;
     VkDescriptorBufferInfo info;
+  };
+  struct PushImage {
+    VkPipelineBindPoint point;
+    uint32_t set, binding, element;
+    VkImageView view;
   };
   // Sets that a descriptor buffer has taken the place of.
   struct UnbindSets {
@@ -66,7 +72,9 @@ struct ResourceUsageLog {
   };
   struct Event {
     size_t step;  // It comes ahead of this one of the recording's steps.
-    std::variant<BindSet, PushBuffer, UnbindSets, Overwrite, Marker, Arguments, Untracked, Operation> what;
+    std::variant<BindSet, PushBuffer, PushImage, UnbindSets, Overwrite, Marker, Arguments, Untracked,
+                 Operation>
+        what;
   };
 
   struct Transfer {
@@ -74,12 +82,16 @@ struct ResourceUsageLog {
     VkPipelineStageFlags2 stages = 0;
     std::vector<BufferRegion> reads;
     std::vector<BufferRegion> writes;
+    std::vector<ImageRegion> image_reads;
+    std::vector<ImageRegion> image_writes;
   };
   struct Barrier {
     Scope source;
     Scope target;
     std::optional<BufferRegion> region;
     bool is_for_image = false;  // Or for a tensor. It orders commands, but covers no buffer's memory.
+    ImageRegion image;
+    bool changes_layout = false;
   };
   struct Synchronization {
     BarrierKind kind{};
