@@ -270,6 +270,7 @@ RunIdentity FromProto(const pb::RunIdentity& message) {
           Text(message.host()),
           Text(message.relay_to()),
           kModulePolicyNames.FromNumber(message.modules()),
+          message.has_checks() ? std::optional(Text(message.checks())) : std::nullopt,
           message.max_findings() == 0 ? kDefaultMaxFindings : message.max_findings(),
           message.suppressions()};
 }
@@ -286,6 +287,7 @@ void ToProto(const RunIdentity& identity, pb::RunIdentity* message) {
   message->set_host(identity.host);
   message->set_relay_to(identity.relay_to);
   message->set_modules(static_cast<uint32_t>(identity.modules));
+  if (identity.checks) message->set_checks(*identity.checks);
   message->set_max_findings(identity.max_findings);
   message->set_suppressions(identity.suppressions);
 }

@@ -21,6 +21,14 @@ Revision RevisionForAnalysis(const Question& question) {
   return {};
 }
 
+Revision RevisionForChange(const FilterChange& change) {
+  const Revision of_filter = RevisionFor(change.filter);
+  if (!change.probes) return of_filter;
+  const std::vector<Check> checks = change.probes->probes.checks.List();
+  if (!checks.empty() && checks.back() > kLastOriginalCheck) return {5, "those checks"};
+  return std::ranges::max(Revision{2, "'set' with probes"}, of_filter, std::less(), &Revision::number);
+}
+
 }  // namespace
 
 Revision RevisionFor(std::span<const FilterTerm> filter) {
@@ -43,8 +51,7 @@ Revision RevisionFor(const Request& request) {
   if (std::holds_alternative<ModuleRequest>(request)) return {3, "stored modules"};
   if (const auto* relay = std::get_if<RelayRequest>(&request); relay && !relay->withhold_modules.empty())
     return {3, "--no-modules"};
-  if (const auto* steer = std::get_if<FilterChangeRequest>(&request))
-    return steer->change.probes ? Revision{2, "'set' with probes"} : RevisionFor(steer->change.filter);
+  if (const auto* steer = std::get_if<FilterChangeRequest>(&request)) return RevisionForChange(steer->change);
   const Revision of_filter = std::visit(
       [](const auto& body) {
         if constexpr (requires { body.filter; }) {

@@ -6,6 +6,7 @@ add_library(shaderlog_render STATIC
   render/csv.cc render/fields.cc render/fields_formatter.cc render/npy_layout.cc render/npy_rows.cc
   render/chart.cc render/chart_png.cc render/chart_text.cc render/scale.cc render/text_screen.cc
   render/text_formatter.cc render/trace_fragments.cc render/trace_table.cc
+  render/check_coverage.cc render/findings_report.cc
   render/interest.cc render/live_printer.cc render/pager.cc render/run_state.cc render/table_layout.cc)
 target_link_libraries(shaderlog_render PUBLIC shaderlog_client shaderlog_expression shaderlog_filter
                                        PRIVATE nlohmann_json::nlohmann_json)
@@ -23,7 +24,7 @@ target_link_libraries(shaderlog_cli_common PUBLIC shaderlog_render)
 
 add_library(shaderlog_launch STATIC
   launch/agent_environment.cc launch/live_view.cc launch/loader_settings.cc launch/no_records.cc launch/selftest.cc
-  launch/settle.cc launch/supervisor.cc launch/uncaptured.cc)
+  launch/settle.cc launch/supervisor.cc launch/triage.cc launch/uncaptured.cc)
 target_link_libraries(shaderlog_launch PUBLIC shaderlog_cli_common PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(shaderlog_cli_debugger STATIC
@@ -37,7 +38,7 @@ add_executable(shaderlog main.cc
   commands/dap.cc commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
   commands/diff_reference.cc commands/frames.cc commands/import_buffer.cc commands/import_dump_file.cc
   commands/instrument.cc commands/listing_command.cc commands/missing.cc commands/plot.cc commands/plot_follow.cc commands/plotter.cc
-  commands/query_npy.cc
+  commands/findings.cc commands/query_npy.cc
   commands/query.cc commands/relay.cc commands/run.cc commands/runs.cc commands/secrets.cc commands/set.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   commands/stored_shaders.cc commands/variables.cc

@@ -24,6 +24,7 @@ RunIdentity Identify(const Capture::Setup& setup) {
           .host = HostName(),
           .relay_to = setup.options.address,
           .modules = setup.options.no_modules ? ModulePolicy::kWithhold : ModulePolicy::kKeep,
+          .checks = setup.options.probes.checks.Text(),
           .max_findings = setup.options.max_findings,
           .suppressions = setup.options.suppressions};
 }

@@ -62,6 +62,7 @@ void WriteIdentity(Writer& out, const RunIdentity& identity) {
   out.add_bytes(fields::RunIdentity::kHost, identity.host);
   out.add_bytes(fields::RunIdentity::kRelayTo, identity.relay_to);
   out.add_uint32(fields::RunIdentity::kModules, static_cast<uint32_t>(identity.modules));
+  if (identity.checks) out.add_bytes(fields::RunIdentity::kChecks, *identity.checks);
   out.add_uint64(fields::RunIdentity::kMaxFindings, identity.max_findings);
   out.add_bytes(fields::RunIdentity::kSuppressions, identity.suppressions);
 }

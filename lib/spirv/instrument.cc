@@ -36,7 +36,7 @@ bool HasCallbacks(const Editor& editor) {
 }
 
 void CountSkipped(const Logger& logger, Instrumented& result) {
-  constexpr size_t kMaxReasons = 4;
+  constexpr size_t kMaxReasons = 24;  // So many fit in kMaxTextBytes.
   std::vector<std::string> reasons;
   for (const auto& [why, count] : logger.skipped()) {
     result.skipped += count;

@@ -16,7 +16,7 @@ from processes import suspend
 
 pytestmark = pytest.mark.asan
 
-COMMANDS = ["run", "set", "query", "tail", "runs", "frames", "dispatches", "shaders", "sites", "variables",
+COMMANDS = ["run", "set", "query", "tail", "runs", "frames", "dispatches", "shaders", "sites", "findings", "variables",
             "stats", "missing", "diff", "plot", "trace", "debug", "dap", "cfg", "export", "import", "forward",
             "delete", "relay", "credentials", "status", "daemon stop", "doctor", "instrument"]
 

@@ -19,6 +19,7 @@
 #include "viewer-cli/launch/no_records.h"
 #include "viewer-cli/launch/settle.h"
 #include "viewer-cli/launch/supervisor.h"
+#include "viewer-cli/launch/triage.h"
 #include "viewer-cli/launch/uncaptured.h"
 
 namespace shaderlog::cli {
@@ -71,9 +72,10 @@ class RunCommand : public Subcommand {
     std::vector<Flag> flags{
         Switch("-q,--quiet", "Show notices only, not records", quiet_),
         Switch("--no-skip", "Show every record, even if stderr falls behind", no_skip_),
-        {"--fail-on", "LEVEL|loss",
-         "Turn exit status 0 into 1 on a record of this level or above, or on loss; with either, also if "
-         "anything went uncaptured",
+        {"--fail-on", "LEVEL|loss|findings",
+         "Turn exit status 0 into 1 on a record of this level or above, on loss, or on a check's finding "
+         "above info; "
+         "with any, also if anything went uncaptured",
          [this](const std::string& value) { AddFailOn(value); }, "Options", /*is_list=*/true},
         Switch("--allow-uncaptured", "Let --fail-on judge only what was captured", allow_uncaptured_),
         {"--save", "FILE", "Afterwards, export the program's runs to this file",
@@ -101,6 +103,8 @@ class RunCommand : public Subcommand {
         {"--check", "bounds,nan,races,hazards,uninit,integers,uniformity,loops,overflow|all",
          "Look for these bugs, and log each finding",
          [this](const std::string& value) { checks_.Add(value); }},
+        {"--suppress", "FILE", "Drop the findings that it lists; 'findings --suppressions' writes one",
+         [this](const std::string& value) { suppressions_.Add(value); }},
         {"--max-rounds", "N",
          fmt::format("Let 'loops' leave a loop after N rounds (default: {})", kDefaultMaxRounds),
          [this](const std::string& value) { options_.max_rounds = ParseLimit(value); }},
@@ -129,6 +133,7 @@ class RunCommand : public Subcommand {
     if (endpoints.address()) handoff_.emplace(*endpoints.address());
     std::optional<Client> client = ConnectUnlessStuck(endpoints.Local());
     if (client) client->CheckUnderstood(FilterChangeRequest{.change = {.filter = options_.filter}});
+    if (client) CheckDaemonKnowsChecks(*client);
     if (client && handoff_) handoff_->CheckLink(*client);
     // If this command is itself under `run`, the program's runs won't be part of that launch.
     ReportToLaunch(has_fail_on() ? LaunchEvent::kJudgedApart : LaunchEvent::kUncaptured, {},
@@ -157,10 +162,14 @@ class RunCommand : public Subcommand {
         fail_on_loss_ = true;
         continue;
       }
+      if (Lowercase(Trim(part)) == "findings") {
+        fail_on_findings_ = true;
+        continue;
+      }
       try {
         fail_on_level_ = std::min(fail_on_level_.value_or(Level::kFatal), kLevelNames.Parse(part));
       } catch (const UsageError& error) {
-        Fail<UsageError>("{}, loss", error.what());
+        Fail<UsageError>("{}, loss, findings", error.what());
       }
     }
   }
@@ -182,14 +191,28 @@ class RunCommand : public Subcommand {
     if (!watch_.cursors.empty()) options_.watch.cursors = watch_.cursors;
     CheckCursors(options_.watch);
     if (!checks_.empty()) options_.probes.checks = checks_;
+    if (fail_on_findings_ && options_.probes.checks.empty()) options_.probes.checks.Add("all");
+    if (!suppressions_.empty()) options_.suppressions = suppressions_.Text();
     if (!logpoints_.empty()) options_.probes.logpoints = logpoints_;
     options_.socket = endpoints.socket();
     options_.address = endpoints.address().value_or("");
     options_.launch = NewLaunchId();
   }
 
-  bool has_fail_on() const { return fail_on_level_ || fail_on_loss_; }
+  bool has_fail_on() const { return fail_on_level_ || fail_on_loss_ || fail_on_findings_; }
   bool must_capture_all() const { return has_fail_on() && !allow_uncaptured_; }
+
+  // An earlier daemon stores the findings of later checks as plain records, which have only their levels.
+  void CheckDaemonKnowsChecks(const Client& client) const {
+    const std::vector<Check> checks = options_.probes.checks.List();
+    if (checks.empty() || checks.back() <= kLastOriginalCheck) return;
+    try {
+      client.CheckUnderstood(FilterChangeRequest{.change = {.probes = ProbeChange{options_.probes}}});
+    } catch (const Error& error) {
+      if (fail_on_findings_) throw;
+      PrintNotice(fmt::format("'findings' will leave some checks out: {}", error.what()));
+    }
+  }
 
   void CreateReportFile() {
     try {
@@ -210,7 +233,9 @@ class RunCommand : public Subcommand {
       const LaunchReport report = report_file_ ? report_file_->Read() : LaunchReport();
       view.Finish();
       PrintFatalSignal(end.wait_status);
-      Report(*client, runs, report);
+      const Triage triage(*client, runs);
+      Report(*client, runs, report, triage);
+      const bool findings_pass = CheckFindings(triage);
       const bool levels_pass = CheckLevels(*client, runs);
       if (levels_pass && view.has_skipped())
         PrintCountAtLevel("in case it was skipped:", *client, runs, Level::kError);
@@ -218,7 +243,7 @@ class RunCommand : public Subcommand {
       const bool is_delivered = Deliver(*client);
       const bool loss_passes = CheckLoss(runs);
       const bool coverage_passes = CheckCoverage(runs, report);
-      return coverage_passes && loss_passes && levels_pass && is_saved && is_delivered;
+      return coverage_passes && loss_passes && findings_pass && levels_pass && is_saved && is_delivered;
     } catch (const Error& error) {
       PrintNotice(fmt::format("records may be missing{}: {}", has_fail_on() ? ", so --fail-on fails" : "",
                               error.what()));
@@ -234,7 +259,7 @@ class RunCommand : public Subcommand {
     PrintNotice(fmt::format("{} {}", program_.front(), DescribeExit(wait_status)));
   }
 
-  void Report(Client& client, std::span<const Run> runs, const LaunchReport& report) {
+  void Report(Client& client, std::span<const Run> runs, const LaunchReport& report, const Triage& triage) {
     for (const Run& run : runs) {
       notices_.PrintStored(run);
       notices_.PrintGaps(run);
@@ -249,9 +274,23 @@ class RunCommand : public Subcommand {
     PrintLogpointMisses(client, runs, options_.probes.logpoints);
     if (!runs.empty())
       PrintNotice(fmt::format("stored as {} {}", runs.size() == 1 ? "run" : "runs", ListRunIds(runs)));
+    triage.PrintSites();
+    if (!suppressions_.empty()) suppressions_.PrintOutcome(runs);
+    const bool is_clean = triage.is_checked() && triage.faults() == 0;
     if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
       PrintNotice("no records: " + ExplainNoRecords(client, runs, options_.probes, report));
+    } else if (is_clean) {
+      PrintNotice(triage.DescribeClean(runs));
     }
+    if (!is_clean) return;
+    for (const std::string& line : triage.coverage().Describe()) PrintNotice("  " + line);
+  }
+
+  bool CheckFindings(const Triage& triage) const {
+    if (!fail_on_findings_ || triage.faults() == 0) return true;
+    PrintNotice(
+        fmt::format("--fail-on findings: {} at level warn or above", Counted(triage.faults(), "site")));
+    return false;
   }
 
   bool Save(Client& client, std::span<const Run> runs) {
@@ -289,7 +328,10 @@ class RunCommand : public Subcommand {
       if (run.state == RunState::kRunning)
         reasons.push_back(
             fmt::format("run {} is still going; have the program wait for process {}", id, run.identity.pid));
-      if (run.evicted != 0 && fail_on_level_)
+      if (run.lost() != 0 && fail_on_findings_)
+        reasons.push_back(
+            fmt::format("run {} lost {}, which may hide findings", id, Counted(run.lost(), "record")));
+      if (run.evicted != 0 && (fail_on_level_ || fail_on_findings_))
         reasons.push_back(fmt::format("run {} had {} evicted", id, Counted(run.evicted, "record")));
     }
     return reasons;
@@ -327,6 +369,8 @@ class RunCommand : public Subcommand {
   bool no_skip_ = false;
   std::optional<Level> fail_on_level_;
   bool fail_on_loss_ = false;
+  bool fail_on_findings_ = false;
+  SuppressionFiles suppressions_;
   bool allow_uncaptured_ = false;
   std::optional<LaunchReportFile> report_file_;
   std::optional<std::string> save_path_;
@@ -342,7 +386,7 @@ const SubcommandInfo kRunCommand{
     "run", "Run a program, capturing and showing what its shaders log",
     "shaderlog run -- ./app --its-own-flag\n"
     "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
-    "shaderlog run --check all -- ./app\n"
+    "shaderlog run --check all --fail-on findings --suppress known.supp -- ./app\n"
     "shaderlog run --print 'blur.comp:14 weight if isnan(weight)' -- ./app\n"
     "shaderlog run --watch '0.1=append:weight=%f' -- ./wgpu-app\n"
     "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",

@@ -26,6 +26,7 @@ LiveView::LiveView(const std::string& socket, std::optional<client::Client> clie
       // Errors may be skipped too, or a flood of them would keep `run` from returning.
       printer_(subscription_, out_, {.run_column = RunColumn::kFromSecondRun, .colour = out_.has_colour()},
                {.on_terminal = may_skip, .on_pipe = may_skip, .of_errors = true}) {
+  if (may_skip) printer_.ThinFindings();
   sigset_t all;
   sigfillset(&all);
   const BlockedSignals blocked(all);

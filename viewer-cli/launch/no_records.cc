@@ -4,6 +4,7 @@
 
 #include "lib/client/runs.h"
 #include "viewer-cli/launch/uncaptured.h"
+#include "viewer-cli/render/check_coverage.h"
 #include "viewer-cli/render/run_notices.h"
 
 namespace shaderlog::cli {
@@ -14,6 +15,7 @@ struct LaunchSummary {
   bool has_watch_notice = false;
   bool read_a_buffer = false;
   uint64_t shaders = 0;
+  CheckCoverage coverage;
   uint64_t logging_shaders = 0;
   uint64_t logging_shaders_run = 0;
 };
@@ -31,6 +33,7 @@ void AddToSummary(const client::RunContents& contents, LaunchSummary& summary) {
     ++summary.logging_shaders;
     if (contents.usage.CommandsOf(shader->id) != 0) ++summary.logging_shaders_run;
   }
+  summary.coverage.Add(contents);
   for (const Notice& notice : contents.run.notices) summary.has_watch_notice |= notice.kind == "watch";
 }
 
@@ -53,8 +56,11 @@ std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Prob
                        probes.checks.empty() ? "" : ", and --check found nothing", within);
   }
   if (probes.trace) return "no invocation that was to be traced ran" + within;
-  return fmt::format("--check {} found nothing in {}{}", probes.checks.Text(),
-                     Counted(summary.shaders, "shader"), within);
+  const bool has_suppressed =
+      std::ranges::any_of(runs, [](const Run& run) { return !run.counters.suppressed.empty(); });
+  return fmt::format("--check {} found nothing {}in {}{}", probes.checks.Text(),
+                     has_suppressed ? "else " : "", Counted(summary.coverage.checked_shaders(), "shader"),
+                     within);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/filter/finding_caps.h"
+
 namespace shaderlog::cli {
 namespace {
 
@@ -68,12 +70,34 @@ void LivePrinter::Print(const Reply& reply) {
     PrintNotice("the daemon went away during a skip, so more lines may have been skipped");
   }
   const auto* records = std::get_if<Records>(&reply);
+  if (const auto* run = std::get_if<Run>(&reply); run && thins_findings_) NoteRun(*run);
   if (records == nullptr) return printer_.Print(reply);
-  if (is_skipping_) return Drop(*records, 0);
+  if (thins_findings_ && IsFromChecks(records->batch, printer_.DefinitionsOf(records->run)))
+    return PrintRecords(Thinned(*records));
   PrintRecords(*records);
 }
 
+void LivePrinter::NoteRun(const Run& run) {
+  ShownFindings& shown = shown_findings_[run.id];
+  shown.limit = out_.kind() == Output::Kind::kTerminal ? 1 : run.identity.max_findings;
+  const uint64_t request = run.filter_changes.empty() ? 0 : run.filter_changes.back().request;
+  if (std::exchange(shown.filter_request, request) != request) shown.counts.clear();
+}
+
+Records LivePrinter::Thinned(const Records& records) {
+  const Batch& batch = records.batch;
+  ShownFindings& shown = shown_findings_[records.run];
+  std::vector<Row> rows;
+  for (Row row = 0; row < batch.size(); ++row) {
+    const Site& site = printer_.DefinitionsOf(records.run).site(batch.tables[batch.table_of_row[row]].site);
+    if (!site.check() || shown.counts[site.id]++ < shown.limit) rows.push_back(row);
+  }
+  return Subset(records, rows);
+}
+
 void LivePrinter::PrintRecords(const Records& records) {
+  if (records.batch.size() == 0) return;
+  if (is_skipping_) return Drop(records, 0);
   const Row shown =
       printer_.PrintWhile(records, [this] { return Pace(may_skip_ ? kPacedBytes : kUnpacedBytes); });
   if (Pace(0) && shown == records.batch.size()) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -26,6 +27,10 @@ class LivePrinter {
 
   LivePrinter(client::Subscription& subscription, Output& out, const RecordStyle& style, Skipping skipping);
 
+  // Shows only the first findings of each site, and starts afresh when a run's capture filter changes. A
+  // terminal gets one, and any other output as many as the run keeps of one command.
+  void ThinFindings() { thins_findings_ = true; }
+
   // Waits for a reply, prints it if it has records, and returns it. Returns nothing at the deadline, or once
   // the descriptor `wake` is readable.
   std::optional<Reply> Receive(int wake, Clock::time_point deadline = Channel::kNever);
@@ -38,6 +43,8 @@ class LivePrinter {
 
  private:
   void Print(const Reply& reply);
+  void NoteRun(const Run& run);
+  Records Thinned(const Records& records);
   void PrintRecords(const Records& records);
   void Drop(const Records& records, Row first);
   // Writes the text if there is enough, and returns whether the output is still in time.
@@ -54,6 +61,14 @@ class LivePrinter {
   Clock::duration lag_{};
   Clock::time_point paced_ = Clock::now();
   bool has_caught_up_ = false;  // The last reply said that the daemon had sent all that it had.
+
+  struct ShownFindings {
+    uint64_t limit = kDefaultMaxFindings;
+    uint64_t filter_request = 0;  // That of the run's latest FilterChange.
+    std::map<SiteId, uint64_t> counts;
+  };
+  bool thins_findings_ = false;
+  std::map<RunId, ShownFindings> shown_findings_;
 
   bool is_skipping_ = false;
   uint64_t skipped_ = 0;
