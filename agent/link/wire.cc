@@ -5,12 +5,12 @@
 
 #include "lib/ipc/framing.h"
 #include "lib/record/batch_codec.h"
+#include "lib/record/shared_access_event.h"
 
 namespace shaderlog::agent {
 namespace {
 
 namespace fields {
-#include "lib/record/shared_access_event.h"
 #include "proto_fields.inc"  // From proto/shaderlog.proto, by cmake/proto_fields.cmake.
 }  // namespace fields
 

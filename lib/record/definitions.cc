@@ -1,6 +1,7 @@
 #include "lib/record/definitions.h"
 
 #include "lib/record/limits.h"
+#include "lib/record/shared_access_event.h"
 
 namespace shaderlog {
 namespace {
