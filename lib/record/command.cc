@@ -38,7 +38,7 @@ void EncodeCommands(std::span<const Command>& commands, std::string& out) {
   OriginWriter origins(writer);
   Work before;
   for (uint32_t count = 0; !commands.empty() && count < kMaxBatchRows && out.size() < full; ++count) {
-    const auto& [origin, work, footprint] = commands.front();
+    const auto& [origin, work, footprint, places] = commands.front();
     origins.Write(origin);
     if (footprint) {
       writer.Varint(kFootprint);

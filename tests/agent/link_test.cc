@@ -47,7 +47,8 @@ RunCounters SomeCounters() {
           11,
           {12, 13},
           {{SiteId{14}, {15}}, {SiteId{16}, {uint64_t{17} << 32, Interval{18, 19}, Interval{20, 21}}}},
- 22, {0, 23}};
+          22,
+          {0, 23}};
 }
 
 TEST(Wire, Hello) {
