@@ -43,10 +43,11 @@ Capture::Setup SetupFor(VkPhysicalDevice physical_device) {
   return {std::move(options), DeviceName(physical_device), DriverName(physical_device)};
 }
 
-std::unique_ptr<Device> MakeDevice(const Driver& driver, VkPhysicalDevice physical_device) {
+std::unique_ptr<Device> MakeDevice(Driver driver, VkPhysicalDevice physical_device) {
   const Instance& instance = Instance::Of(physical_device);
   Capture::Setup setup = SetupFor(physical_device);
   setup.awaits_change_handler = true;
+  driver.traits.max_rounds = setup.options.max_rounds;
   auto device = std::make_unique<Device>(driver, setup);
   // The core.
   InstallPipelines(*device);

@@ -38,7 +38,11 @@ struct Target {
   Robustness robustness;
   // Whether maintenance8 is enabled, which defines the remainders of negative numbers.
   bool signed_remainders = false;
+  // Whether robustBufferAccess2 is enabled. WebGPU's runtimes then leave indices into buffers unclamped.
+  bool robust_buffer_access2 = false;
   uint32_t max_rounds = kDefaultMaxRounds;
+  // Soon after this many rounds of an invocation's loops, the driver ends them by itself.
+  uint32_t driver_rounds = UINT32_MAX;
 
   bool operator==(const Target&) const = default;
 

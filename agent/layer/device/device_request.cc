@@ -88,6 +88,9 @@ void DeviceRequest::ReadLimits() {
   VkPhysicalDeviceProperties2 general{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
   Instance::Of(physical_device_).next.GetPhysicalDeviceProperties2(physical_device_, &general);
   traits_.is_cpu = general.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  // Lavapipe 22, which gives 0.0.1 as its version, ends an invocation's loops after 65,535 rounds in all.
+  if (general.properties.vendorID == VK_VENDOR_ID_MESA && general.properties.driverVersion == 1)
+    traits_.driver_rounds = 65'000;
   traits_.fragment_input_components = general.properties.limits.maxFragmentInputComponents;
   traits_.workgroup_memory_bytes = general.properties.limits.maxComputeSharedMemorySize;
   traits_.push_constant_bytes = general.properties.limits.maxPushConstantsSize;
@@ -162,6 +165,7 @@ void DeviceRequest::ReadRobustness() {
   const auto* chained =
       FindInChain<VkPhysicalDeviceFeatures2>(info_.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
   const bool buffers = (chained != nullptr ? chained->features : features_).robustBufferAccess != VK_FALSE;
+  traits_.robust_buffer_access2 = Requests(&Second::robustBufferAccess2, kSecond);
   traits_.robustness = {
       .storage_buffers = buffers,
       .uniform_buffers = buffers,

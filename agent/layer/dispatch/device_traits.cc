@@ -12,7 +12,10 @@ spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push
           .fragment_input_components = fragment_input_components,
           .workgroup_memory_bytes = workgroup_memory_bytes,
           .robustness = robustness,
-          .signed_remainders = signed_remainders};
+          .signed_remainders = signed_remainders,
+          .robust_buffer_access2 = robust_buffer_access2,
+          .max_rounds = max_rounds,
+          .driver_rounds = driver_rounds};
 }
 
 std::string_view DeviceTraits::ObstacleFor(Stage stage) const {

@@ -21,10 +21,12 @@ struct DeviceTraits {
   uint32_t push_data_bytes = 0;  // 0 unless it has descriptor heaps.
   uint32_t fragment_input_components = 0;
   uint32_t workgroup_memory_bytes = 0;
-  uint32_t max_rounds = UINT32_MAX;  // Past this many in one invocation, the driver may end loops by itself.
-  VkShaderStageFlags stages = 0;     // All that the program can use.
+  uint32_t max_rounds = kDefaultMaxRounds;  // The run's choice, rather than the device's.
+  uint32_t driver_rounds = UINT32_MAX;
+  VkShaderStageFlags stages = 0;           // All that the program can use.
   VkShaderStageFlags subgroup_stages = 0;  // Those with the operations that packets need.
   bool signed_remainders = false;
+  bool robust_buffer_access2 = false;
   spirv::Robustness robustness;  // Of a pipeline that doesn't choose its own.
   bool vertex_stores = false;
   bool fragment_stores = false;
