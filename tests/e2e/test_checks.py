@@ -140,8 +140,8 @@ def test_what_cannot_be_checked_is_counted_and_said(box):
 def test_repeats_are_capped_and_counted(box):
     shader = compile_shader(box, "void main() { for (uint i = 0; i < 3; ++i) target[64 + i] = 1; }")
     played = box.play(f"{shader} --words=64 --groups=100 --frames=3", "--check", "bounds", "--fail-on", "loss")
-    assert [record["args"] for record in played.records] == [[64, 64, 3]] * CAP
-    assert [(site["records"], site["repeats"]) for site in box.json("sites")] == [(CAP, 3 * 1600 - CAP)]
+    assert [record["args"] for record in played.records] == [[64, 64, 3]] * 3 * CAP
+    assert [(site["records"], site["repeats"]) for site in box.json("sites")] == [(3 * CAP, 3 * (1600 - CAP))]
 
 
 def test_findings_that_share_a_latch_are_counted(box):

@@ -164,9 +164,10 @@ def test_a_draws_buffers_are_known_and_its_barriers_count(box):
 @pytest.mark.tsan
 @ONCE
 def test_repeats_are_capped_and_counted(box):
-    played = box.play("reduce_max.spv --ping-pong --no-barriers --commands=101 --name=100%s", *CHECK)
-    assert len(played.records) == 4 * 16  # The read and the write, of a buffer with a name and one without.
-    assert "136 more findings" in played.result.stderr
+    played = box.play("reduce_max.spv --ping-pong --no-barriers --commands=141 --name=100%s", *CHECK,
+                      "--max-findings", "1")
+    assert len(played.records) == 4 * 64  # The read and the write, of a buffer with a name and one without.
+    assert "24 more findings" in played.result.stderr
     assert "reads '100%s' (set 0" in played.records[0]["message"]
 
 

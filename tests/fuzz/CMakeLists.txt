@@ -2,7 +2,7 @@
 # faster machine explores no further. To explore, start one by hand:
 #   tests/spirv_fuzzer NEW_FOLDER tests/fuzz/spirv_seeds
 
-set(names batch buffer command debug_info expression filter format framing logpoint packet spirv)
+set(names batch buffer command debug_info expression filter format framing logpoint packet spirv suppression)
 
 if(NOT SHADERLOG_FUZZ)
   # Linking them takes libFuzzer. This target is here so that clang-tidy knows how to compile them.
