@@ -101,7 +101,7 @@ class DispatchesCommand : public ListingCommand {
   }
 
   RawJson AsJson(const Command& command, uint64_t records) const {
-    const auto& [origin, work, footprint] = command;
+    const auto& [origin, work, footprint, places] = command;
     std::vector<std::string> hashes;
     for (const ShaderId id : origin.context->shaders) {
       if (const Shader& shader = definitions_.shader(id); shader.has_module())
@@ -138,7 +138,7 @@ class DispatchesCommand : public ListingCommand {
   }
 
   std::vector<std::string> AsCells(const Command& command, uint64_t records) const {
-    const auto& [origin, work, footprint] = command;
+    const auto& [origin, work, footprint, places] = command;
     return {IdText(run_.id),
             IdText(origin.dispatch.value_or(0)),
             IdText(origin.submit.value_or(0)),

@@ -1,6 +1,10 @@
 #include "viewer-cli/render/flow_graph.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "lib/base/text.h"
 
 namespace shaderlog::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "agent/layer/dispatch/chain.h"
 #include "agent/layer/dispatch/extensions.h"
 #include "agent/layer/pipelines/heap_mappings.h"
 #include "lib/base/bytes.h"
