@@ -149,7 +149,8 @@ def test_a_bad_file_is_named_before_the_program_starts(box, text, cause):
 
 
 def test_the_findings_of_a_killed_program_are_suppressed_too(box, stray):
-    played = box.play(f"{stray} --words=64 --die=kill", "--check", "bounds,nan", *suppress(box, "bounds * *"), status=137)
+    played = box.play(f"{stray} --words=64 --die=kill", "--check", "bounds,nan", *suppress(box, "bounds * *"),
+                      status=137)
     assert [record["check"] for record in played.records] == ["nan"]
     assert "--suppress dropped 16 findings" in played.result.stderr
 
@@ -177,4 +178,5 @@ def test_found_nothing_names_each_kind_of_access_that_went_unchecked(box):
     box.play(str(shader), "--check", "all")
     (listed,) = box.json("shaders")
     said = box.cli("findings").stderr
-    assert re.findall(r"unchecked in 1 shader: (.*)", said) == re.findall(r"(?:^|; )(.*?) \(\d+\)", listed["skipped_why"])
+    reasons = re.findall(r"(?:^|; )(.*?) \(\d+\)", listed["skipped_why"])
+    assert reasons and re.findall(r"unchecked in 1 shader: (.*)", said) == reasons
