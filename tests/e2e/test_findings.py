@@ -12,7 +12,7 @@ from test_terminal import show
 STRAY = """
     void main() {
       target[64 + gl_GlobalInvocationID.x] = 1;  // write
-      target[lane] = floatBitsToUint(0.0 / float(source[lane]));  // divide
+      target[lane] = floatBitsToUint(1.0 / float(source[lane]));  // divide
     }"""
 NO_BARRIER = "reduce_max.spv --ping-pong --no-barriers --commands=2"
 
