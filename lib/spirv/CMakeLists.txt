@@ -9,6 +9,8 @@ add_library(shaderlog_spirv STATIC
   logpoints/printable.cc logpoints/printed_values.cc logpoints/search.cc logpoints/variable_reader.cc
   probes/access.cc probes/bounds_pass.cc probes/byte_range.cc
   probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
+  probes/clamp_pass.cc probes/first_finding.cc probes/lane_taint.cc probes/loop_pass.cc probes/non_uniform.cc
+  probes/texel_pass.cc probes/uniformity_pass.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
 target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_packet)

@@ -13,8 +13,9 @@ namespace {
 
 // In the order in which they edit a shader.
 constexpr std::pair<Check, Pass> kCheckPasses[] = {
-    {Check::kBounds, CheckBounds},
-    {Check::kNan, CheckNans},
+    {Check::kBounds, CheckBounds},         {Check::kBounds, CheckTexels},
+    {Check::kBounds, CheckClampedIndices}, {Check::kUniformity, CheckUniformity},
+    {Check::kLoops, CheckLoops},           {Check::kNan, CheckNans},
     {Check::kRaces, CheckRaces},
 };
 

@@ -13,6 +13,11 @@ namespace shaderlog::spirv {
 
 void Trace(Editor& editor, Logger& logger);
 void CheckBounds(Editor& editor, Logger& logger);
+// These two belong to the bounds check.
+void CheckTexels(Editor& editor, Logger& logger);
+void CheckClampedIndices(Editor& editor, Logger& logger);
+void CheckUniformity(Editor& editor, Logger& logger);
+void CheckLoops(Editor& editor, Logger& logger);
 void CheckNans(Editor& editor, Logger& logger);
 // Logs shared-access events, from which the agent finds races.
 void CheckRaces(Editor& editor, Logger& logger);

@@ -1,11 +1,12 @@
-// Runs blend.wgsl on Dawn, with a scale of 2 and two rounds, and prints its results.
+// Runs blend.wgsl, or the shader that is named, on Dawn, with a scale of 2 and two rounds, and prints its results.
 import { readFileSync } from 'node:fs';
 import { create, globals } from '../../../examples/webgpu/node_modules/webgpu/index.js';
 
 const { GPUBufferUsage: Usage, GPUMapMode } = globals;
+const name = process.argv[2] ?? 'blend.wgsl';
 const gpu = create(['backend=vulkan', 'enable-dawn-features=disable_symbol_renaming']);
 const device = await (await gpu.requestAdapter()).requestDevice();
-const module = device.createShaderModule({ code: readFileSync(new URL('blend.wgsl', import.meta.url), 'utf8') });
+const module = device.createShaderModule({ code: readFileSync(new URL(name, import.meta.url), 'utf8') });
 const pipeline = device.createComputePipeline({ layout: 'auto', compute: { module } });
 const params = device.createBuffer({ size: 16, usage: Usage.UNIFORM | Usage.COPY_DST });
 device.queue.writeBuffer(params, 0, new Float32Array([2]));

@@ -1,6 +1,7 @@
-"""Runs blend.wgsl on wgpu, with a scale of 2 and two rounds, and prints its results."""
+"""Runs blend.wgsl, or the shader that is named, on wgpu, with a scale of 2 and two rounds, and prints its results."""
 
 import struct
+import sys
 from pathlib import Path
 
 import wgpu
@@ -8,7 +9,8 @@ from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 set_instance_extras(backends=["Vulkan"], flags=["Debug"])
 device = wgpu.gpu.request_adapter_sync().request_device_sync()
-module = device.create_shader_module(label="blend.wgsl", code=Path(__file__).with_name("blend.wgsl").read_text())
+name = sys.argv[1] if len(sys.argv) > 1 else "blend.wgsl"
+module = device.create_shader_module(label=name, code=Path(__file__).with_name(name).read_text())
 pipeline = device.create_compute_pipeline(layout="auto", compute={"module": module})
 params = device.create_buffer_with_data(data=struct.pack("fI", 2, 2), usage="UNIFORM")
 results = device.create_buffer(size=64, usage="STORAGE|COPY_SRC")
