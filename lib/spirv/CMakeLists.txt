@@ -13,6 +13,10 @@ add_library(shaderlog_spirv STATIC
   probes/texel_pass.cc probes/uniformity_pass.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
+target_sources(shaderlog_spirv PRIVATE
+  uninit/analysis.cc uninit/assignments.cc uninit/components.cc uninit/dependence.cc uninit/effects.cc
+  uninit/lifetimes.cc uninit/memory.cc uninit/packed_shadow.cc uninit/racy_reads.cc uninit/reporter.cc
+  uninit/shadow_memory.cc uninit/sizes.cc uninit/subject.cc uninit/uninit_pass.cc)
 target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_packet)
 target_include_directories(shaderlog_spirv SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR})
 target_compile_definitions(shaderlog_spirv PUBLIC SPV_ENABLE_UTILITY_CODE)

@@ -16,7 +16,7 @@ constexpr std::pair<Check, Pass> kCheckPasses[] = {
     {Check::kBounds, CheckBounds},         {Check::kBounds, CheckTexels},
     {Check::kBounds, CheckClampedIndices}, {Check::kUniformity, CheckUniformity},
     {Check::kLoops, CheckLoops},           {Check::kNan, CheckNans},
-    {Check::kRaces, CheckRaces},
+    {Check::kUninit, CheckUninitialized},  {Check::kRaces, CheckRaces},
 };
 
 std::vector<Pass> PassesFor(const Probes& probes) {

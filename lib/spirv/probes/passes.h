@@ -18,6 +18,7 @@ void CheckTexels(Editor& editor, Logger& logger);
 void CheckClampedIndices(Editor& editor, Logger& logger);
 void CheckUniformity(Editor& editor, Logger& logger);
 void CheckLoops(Editor& editor, Logger& logger);
+void CheckUninitialized(Editor& editor, Logger& logger);
 void CheckNans(Editor& editor, Logger& logger);
 // Logs shared-access events, from which the agent finds races.
 void CheckRaces(Editor& editor, Logger& logger);
