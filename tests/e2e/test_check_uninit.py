@@ -8,7 +8,7 @@ import pytest
 
 from probe_support import PREAMBLE, compile_shader, optimize
 from random_unset import RandomUnset
-from stacks import FULL, LAVAPIPE, ONCE
+from stacks import CURRENT, FULL, LAVAPIPE, ONCE
 
 pytestmark = pytest.mark.driver
 
@@ -347,7 +347,7 @@ def test_cooperative_matrices(box):
     assert "uninit: a variable that a cooperative store" in box.json("shaders")[0]["skipped_why"]
 
 
-@pytest.mark.stacks("debian", "gpu")
+@CURRENT
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SHADERLOG_RANDOM_SHADERS", 3))))
 def test_random_shaders_agree_with_a_model(box, seed):
     model = RandomUnset(random.Random(seed), PREAMBLE.count("\n") + 2)
