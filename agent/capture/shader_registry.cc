@@ -62,6 +62,14 @@ std::string_view DropLargest(Probes& probes) {
   return "given its logpoints";
 }
 
+// A shader shows what was skipped by the probes that skipped the most. Returns whether that has changed.
+bool TakeSkipped(const Shader& probed, Shader& shader) {
+  if (probed.skipped <= shader.skipped) return false;
+  shader.skipped = probed.skipped;
+  shader.skipped_why = probed.skipped_why;
+  return true;
+}
+
 }  // namespace
 
 void ShaderRegistry::Connect(Link& link, Notices& notices) {
@@ -197,8 +205,12 @@ ShaderFacts ShaderRegistry::AddProbes(const ShaderSource& source, const ShaderFa
   while (draft.facts.probes.RewriteShaders()) {
     try {
       PlanProbes(source, draft);
-      if (draft.contents.size() <= plain.site_keys.size()) break;  // They have no place in it.
       const MutexLock lock(mutex_);
+      if (draft.contents.size() <= plain.site_keys.size()) {  // They have no place in it.
+        if (Shader shader = definitions_.shader(plain.id); TakeSkipped(draft.shader, shader))
+          Announce(std::move(shader), {});
+        break;
+      }
       const ShaderFacts facts = Extend(draft);
       (probed_[key] = facts).code = nullptr;
       return facts;
@@ -278,10 +290,7 @@ ShaderFacts ShaderRegistry::Extend(Draft draft) {
                                         Describe(shader), Counted(all_sites, "instruction")));
   }
   shader.sites += static_cast<uint32_t>(draft.sites.size());
-  if (draft.shader.skipped > shader.skipped) {
-    shader.skipped = draft.shader.skipped;
-    shader.skipped_why = std::move(draft.shader.skipped_why);
-  }
+  TakeSkipped(draft.shader, shader);
   Announce(std::move(shader), std::move(draft.sites));
   return draft.facts;
 }

@@ -124,7 +124,7 @@ TEST(Probes, WhatTheyDoNotUnderstandIsSkippedAndCounted) {
                                     OpFunctionEnd)",
                       .body = "%call = OpFunctionCall %void %put %shared\n %sum = OpIAdd %uint %u1 %u2"};
   Words code = source.Code();
-  const Instrumented result = Rewrite(code, {}, Checking("all", true));
+  const Instrumented result = Rewrite(code, {}, Checking("races", true));
   EXPECT_EQ(result.skipped, 1);
   EXPECT_THAT(result.skipped_why, HasSubstr("races: workgroup memory is reached through a parameter"));
 
