@@ -17,5 +17,6 @@ shared float partial[32];
 
 void do_checked_work() {
   partial[gl_LocalInvocationIndex] = 1.0 / plain.values[push.last];
+  barrier();
   debugPrintfEXT("partial %f", partial[push.first]);
 }
