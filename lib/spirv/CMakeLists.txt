@@ -7,11 +7,13 @@ add_library(shaderlog_spirv STATIC
   logpoints/arithmetic.cc logpoints/assignments.cc logpoints/evaluator.cc logpoints/int128.cc
   logpoints/invocation_fields.cc logpoints/line_stops.cc logpoints/logpoint_pass.cc logpoints/placement.cc
   logpoints/printable.cc logpoints/printed_values.cc logpoints/search.cc logpoints/variable_reader.cc
+  numbers/integer.cc numbers/integers_pass.cc numbers/nan_pass.cc numbers/overflow_pass.cc numbers/taint.cc
+  numbers/taint_graph.cc numbers/taint_rules.cc numbers/taint_tracker.cc numbers/taint_variables.cc
   probes/access.cc probes/bounds_pass.cc probes/byte_range.cc
   probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/clamp_pass.cc probes/first_finding.cc probes/lane_taint.cc probes/loop_pass.cc probes/non_uniform.cc
   probes/texel_pass.cc probes/uniformity_pass.cc
-  probes/guard.cc probes/message.cc probes/names.cc probes/nan_pass.cc probes/race_pass.cc probes/trace_batcher.cc
+  probes/guard.cc probes/message.cc probes/names.cc probes/race_pass.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
 target_sources(shaderlog_spirv PRIVATE
   uninit/analysis.cc uninit/assignments.cc uninit/components.cc uninit/dependence.cc uninit/effects.cc

@@ -16,6 +16,7 @@ constexpr std::pair<Check, Pass> kCheckPasses[] = {
     {Check::kBounds, CheckBounds},         {Check::kBounds, CheckTexels},
     {Check::kBounds, CheckClampedIndices}, {Check::kUniformity, CheckUniformity},
     {Check::kLoops, CheckLoops},           {Check::kNan, CheckNans},
+    {Check::kIntegers, CheckIntegers},     {Check::kOverflow, CheckOverflow},
     {Check::kUninit, CheckUninitialized},  {Check::kRaces, CheckRaces},
 };
 

@@ -202,7 +202,7 @@ def test_lanes_that_an_optimizer_leaves_undefined_are_no_finding(box):
 def test_an_input_counts_even_where_the_message_cuts_it_off(box):
     shader = compile_shader(box, """
         void main() {
-          dmat4 given = dmat4(double(uintBitsToFloat(0x7F800000u + source[0])));
+          dmat4 given = dmat4(double(uintBitsToFloat(0x7FC00000u + source[0])));
           target[lane] = unpackDouble2x32((dmat4(double(source[1])) * given)[1][1]).y;
         }""", size="local_size_x = 1")
     assert_checked_and_clean(box.play(str(shader), "--check", "nan"))

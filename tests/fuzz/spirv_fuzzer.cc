@@ -44,7 +44,7 @@ void Fuzz(std::string_view input) {
     Rewrite(*module, entry, {});
     Rewrite(*module, entry, {.push_constant_bytes = 16, .subgroups = false, .multiview = true});
     Probes probes{.trace = true};
-    probes.checks.Add("all");
+    probes.checks.Add("all,overflow");
     Rewrite(*module, entry, {}, probes);
   }
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "lib/spirv/pass.h"
@@ -20,11 +22,23 @@ class Findings {
  public:
   static constexpr size_t kLatchesOfSize = 4;
 
-  Findings(Editor& editor, Logger& logger, Check check, Level level)
-      : editor_(editor), logger_(logger), check_(check), level_(level) {}
+  // Some findings are tentative, and have `level` only if the invocation goes on to confirm them. This says
+  // what becomes of the others.
+  enum class Unconfirmed : bool { kDropped, kInfo };
+
+  // Either all findings are tentative, or none is.
+  Findings(Editor& editor, Logger& logger, Check check, Level level,
+           std::optional<Unconfirmed> unconfirmed = {})
+      : editor_(editor), logger_(logger), check_(check), level_(level), unconfirmed_(unconfirmed) {}
 
   // Emits code that notes a finding about `instruction` where the boolean `is_found` holds.
   void Note(Builder& code, Id is_found, Instruction instruction, SourceLine source, Message message);
+  // The same for a tentative finding. Returns its tag: a word whose one bit stands for it, where it is found.
+  // Harmless findings may have filled the latches, so one with no room is still named, by `headline`.
+  Id NoteTentative(Builder& code, Id is_found, Instruction instruction, const SourceLine& source,
+                   std::string_view headline, const Message& message);
+  // Emits code that confirms the findings whose tags have been ORed into `tags`.
+  void Confirm(Builder& code, Id tags);
   // Call it once, after the last Note.
   void LogAtExit();
 
@@ -32,20 +46,41 @@ class Findings {
   struct Latch {
     Id key = 0;
     std::vector<Id> words;  // The last is how many times it was found.
-    Id function = 0;        // void Note(bool is_found, uint key, uint all_words_but_the_last...)
+    Id info_key = 0;        // Only for Unconfirmed::kInfo.
+    uint32_t tag = 0;
+    // void Note(bool is_found, uint key, uint all_words_but_the_last...), or for tentative findings
+    // uint Note(bool is_found, uint key, uint all_words_but_the_last..., uint info_key, uint headline_key)
+    Id function = 0;
   };
   struct Pool {
     std::vector<Latch> latches;
     size_t sites = 0;
+    Id unlatched = 0;  // The headline's key, plus 1, of the first tentative finding that had no room.
+    uint32_t unlatched_tag = 0;
+  };
+  struct Record {
+    Id is_found = 0;
+    Id key = 0;
+    std::vector<Id> words;
   };
 
-  Latch NewLatch(size_t words);
+  Id DeclareSite(Level level, Instruction instruction, SourceLine source, Message message);
+  const Latch& NextLatch(size_t words);
+  Latch NewLatch(size_t words, Pool& pool);
+  Id EmitUnlatchedTag(Builder& code, Pool& pool, Id is_unlatched, Id headline_key);
+  uint32_t NewTag();
+  Id EmitIsConfirmed(Builder& code, uint32_t tag);
+  Record EmitRecordOf(Builder& code, const Latch& latch);
+  Record EmitRecordOfUnlatched(Builder& code);
 
   Editor& editor_;
   Logger& logger_;
   Check check_;
   Level level_;
-  Id overflow_count_ = 0;         // A private counter.
+  std::optional<Unconfirmed> unconfirmed_;
+  Id overflow_count_ = 0;  // A private counter.
+  Id confirmed_ = 0;       // A private variable, with the tags that have been confirmed.
+  uint32_t tags_ = 0;
   std::map<size_t, Pool> pools_;  // By number of words.
 };
 

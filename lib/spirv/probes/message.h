@@ -26,6 +26,7 @@ class Message {
   Message& Value(Id value);
   Message& Value(Id composite, const ValuePart& part);
 
+  const Names& names() const { return names_; }
   const std::vector<Id>& words() const { return words_; }
   const std::vector<ArgumentType>& types() const { return types_; }
   PrintfFormat Format() const { return {format_, types_}; }

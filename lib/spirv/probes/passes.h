@@ -20,6 +20,8 @@ void CheckUniformity(Editor& editor, Logger& logger);
 void CheckLoops(Editor& editor, Logger& logger);
 void CheckUninitialized(Editor& editor, Logger& logger);
 void CheckNans(Editor& editor, Logger& logger);
+void CheckIntegers(Editor& editor, Logger& logger);
+void CheckOverflow(Editor& editor, Logger& logger);
 // Logs shared-access events, from which the agent finds races.
 void CheckRaces(Editor& editor, Logger& logger);
 

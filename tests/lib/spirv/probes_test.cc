@@ -31,9 +31,9 @@ TEST(Probes, KeepEveryWorkloadValid) {
   ForEachWorkload([&](const Module& module, EntryPoint entry) {
     ++entries;
     const Target target = entries % 2 == 0 ? Target() : Target{.push_constant_bytes = 16, .subgroups = false};
-    const Instrumented result = Instrument(module, entry, target, 7, Checking("all", true));
+    const Instrumented result = Instrument(module, entry, target, 7, Checking("all,overflow", true));
     EXPECT_EQ(ValidationErrors(result.code), "");
-    EXPECT_EQ(result.code, Instrument(module, entry, target, 7, Checking("all", true)).code);
+    EXPECT_EQ(result.code, Instrument(module, entry, target, 7, Checking("all,overflow", true)).code);
     for (const Site& site : result.sites)
       EXPECT_TRUE(!site.step() || site.format.problem().empty()) << site.format.text();
   });

@@ -129,6 +129,8 @@ void NeedForBinding(const Plan& plan, Features& features) {
     NEED_EXT(VK_EXT_descriptor_heap, DESCRIPTOR_HEAP_FEATURES_EXT, DescriptorHeapFeaturesEXT, descriptorHeap);
     NeedMaintenance5(features);
   }
+  if (plan.maintenance8)
+    NEED_EXT(VK_KHR_maintenance8, MAINTENANCE_8_FEATURES_KHR, Maintenance8FeaturesKHR, maintenance8);
   if (plan.maintenance6) {
     NEED_EXT(VK_KHR_maintenance6, MAINTENANCE_6_FEATURES_KHR, Maintenance6FeaturesKHR, maintenance6);
   }

@@ -130,6 +130,7 @@ constexpr Row kRows[] = {
     {"--heap-index-at=N", Set<&Options::heap_index_at>,
      "shaders find their descriptors by the 0 that is pushed at byte N"},
     {"--maintenance6", Set<&Options::maintenance6>, "bind and push with that extension's commands"},
+    {"--maintenance8", Set<&Options::maintenance8>, "enable that feature, which defines signed remainders"},
     {"--inline-layout", Set<&Options::inline_layout>,
      "and give them the layout's description for its handle"},
 

@@ -73,6 +73,7 @@ struct Options {
   DescriptorStyle descriptors = DescriptorStyle::kSets;
   std::optional<uint32_t> heap_index_at;
   bool maintenance6 = false;
+  bool maintenance8 = false;
   bool inline_layout = false;
 
   // Making shaders.
