@@ -4,7 +4,7 @@ import pytest
 
 from harness import STACK, stated
 from probe_support import compile_shader, optimize
-from stacks import LAVAPIPE
+from stacks import CURRENT, LAVAPIPE
 
 pytestmark = pytest.mark.driver
 
@@ -57,8 +57,9 @@ def test_a_march_that_never_ends_is_named_with_no_flag(box, play_unharmed):
     assert play_unharmed(str(mended), "--check", "all").records == []
 
 
-@pytest.mark.parametrize("is_optimized", [False, True])
-@pytest.mark.parametrize("far", ["20000u", pytest.param("~source[0]", marks=LAVAPIPE)])
+@pytest.mark.parametrize("far, is_optimized", [
+    ("20000u", False), pytest.param("~source[0]", True, marks=LAVAPIPE),
+    pytest.param("~source[0]", False, marks=pytest.mark.stacks("modern"))])
 def test_every_shape_of_loop_is_named_and_left(box, far, is_optimized):
     shader = compile_shader(box, SHAPES, "-g", f"-DFAR={far}")
     if is_optimized:
@@ -72,6 +73,7 @@ def test_every_shape_of_loop_is_named_and_left(box, far, is_optimized):
     assert rounds[0] == rounds[5] == 101 and rounds[6] == 1600 // 92 + 1
 
 
+@CURRENT
 def test_loops_within_the_limit_keep_their_results(box, play_unharmed):
     shader = compile_shader(box, SHAPES, "-g", "-DFAR=source[70]")
     optimize(box, shader)

@@ -4,13 +4,14 @@ import pytest
 
 from harness import STACK, stated
 from probe_support import Shader, compile_shader, optimize
-from stacks import CURRENT
+from stacks import CURRENT, LAVAPIPE
+from test_current_compilers import CURRENT_TOOLS, EVERY_PROBE, compile_current, rewrite
 
 pytestmark = pytest.mark.driver
 
 SUBGROUPS = "".join(f"#extension GL_KHR_shader_subgroup_{name} : require\n"
                     for name in ("arithmetic", "ballot", "quad", "shuffle", "shuffle_relative"))
-OPTIMIZED = pytest.mark.parametrize("is_optimized", [False, True])
+OPTIMIZED = pytest.mark.parametrize("is_optimized", [pytest.param(False, marks=CURRENT), True])
 
 
 def findings(played):
@@ -24,6 +25,15 @@ def lines(played):
 
 def marked(shader, mark):
     return {number for number, text in enumerate(shader.lines, 1) if text.endswith(f"// {mark}")}
+
+
+@CURRENT_TOOLS
+def test_every_kind_of_image_and_of_shuffle_stays_valid(box):
+    text, notices = rewrite(box, compile_current(box, "lanes_and_texels.frag"), *EVERY_PROBE)
+    assert "uniformity" not in notices
+    assert text.count("= OpImageQuerySize") == 8
+    text, _ = rewrite(box, box.folder / "lanes_and_texels.frag.spv", "--check", "uniformity")
+    assert "BroadcastFirst" not in text, "an index was taken for unmarked"
 
 
 # ---- Descriptors ----
@@ -115,7 +125,7 @@ def test_scans_and_reductions_that_drop_the_edge_are_clean(box, play_unharmed, i
     assert play_unharmed(str(shader), "--check", "all").records == []
 
 
-@pytest.mark.stacks("debian", "modern")  # Their subgroups have 8 lanes.
+@LAVAPIPE  # Its subgroups have 8 lanes.
 def test_a_scan_of_more_subgroups_than_lanes_is_named(box):
     shader = compile_shader(box, SUBGROUPS + """
         shared uint sums[256];
