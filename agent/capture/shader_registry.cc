@@ -182,7 +182,6 @@ Probes ShaderRegistry::ProbesFor(ShaderId id, const Probes& probes, Filter filte
   const Shader& shader = definitions.shader(id);
   if (!MatchesShader(filter, shader, pipeline.value_or(""))) return {};
   Probes chosen = probes;
-  chosen.checks.Remove(Check::kHazards);
   const MutexLock lock(mutex_);
   const spirv::SourceNames& names = source_names_.at(id);
   std::erase_if(chosen.logpoints, [&](const std::string& text) {

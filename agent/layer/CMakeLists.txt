@@ -1,5 +1,6 @@
 # Vulkan's synchronization rules, which need no device.
-add_library(shaderlog_ordering STATIC hazards/access_tracker.cc hazards/scopes.cc hazards/semaphore_scheduler.cc)
+add_library(shaderlog_ordering STATIC
+  hazards/access_tracker.cc hazards/delayed_check.cc hazards/scopes.cc hazards/semaphore_scheduler.cc)
 target_link_libraries(shaderlog_ordering PUBLIC shaderlog_record vulkan_headers)
 
 # The tables are written while configuring, so that clang-tidy can run without a build.
@@ -32,8 +33,8 @@ add_library(VkLayer_shaderlog MODULE
   device_creation.cc entry.cc
   resources/address_table.cc resources/binding_hooks.cc resources/bindings.cc resources/buffer_hooks.cc resources/descriptor_hooks.cc
   resources/descriptor_set.cc resources/resources.cc resources/transfer_hooks.cc resources/usage_log.cc
-  hazards/buffer_table.cc hazards/checked_submit.cc hazards/checker.cc hazards/reporter.cc
-  hazards/synchronization_hooks.cc hazards/untracked_commands.cc
+  hazards/buffer_table.cc hazards/checked_submit.cc hazards/checker.cc hazards/image_hooks.cc hazards/image_table.cc
+  hazards/reporter.cc hazards/synchronization_hooks.cc hazards/touch_tables.cc hazards/untracked_commands.cc
   watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/snapshot_reader.cc watch/staging.cc
   watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
   uncaptured/work_reporter.cc

@@ -11,6 +11,7 @@
 #include "lib/filter/filter_history.h"
 #include "lib/filter/finding_caps.h"
 #include "lib/packet/packet_decoder.h"
+#include "lib/record/batch_codec.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -186,6 +187,19 @@ void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memor
   counters.uncounted_loss |= scanner.skipped_gaps();
 }
 
+void StoreHeld(const UniqueFd& memory, CaptureSink& sink) {
+  const std::string cells = ReadAt(memory, kHeldOffset, sizeof(HeldCells));
+  ByteReader reader(cells);
+  for (size_t count = cells.size() / sizeof(HeldCell); count != 0; --count) {
+    const auto cell = reader.Fixed<HeldCell>();
+    if (cell.size == 0) continue;
+    Batch batch = DecodeBatch(AsBytes(cell.body).substr(0, cell.size));
+    CheckAgainst(batch, sink.definitions());
+    sink.Add(std::move(batch));
+  }
+  sink.Commit();
+}
+
 std::vector<SharedLogMemory> OldestFirst(const UniqueFd& memory, std::span<const SharedLogMemory> logs) {
   std::vector<SharedLogMemory> used(logs.begin(), logs.end());
   std::erase_if(used, [](const SharedLogMemory& log) { return log.offset == 0; });
@@ -217,6 +231,7 @@ void SalvageLogs(Store& store, const RunPointer& stored, const UniqueFd& memory,
     if (counters.needed_bytes == 0)
       counters.needed_bytes = log.capacity + copy.memory().lost_words() * sizeof(uint32_t);
   }
+  StoreHeld(memory, sink);
 }
 
 }  // namespace shaderlog::daemon

@@ -1,4 +1,4 @@
-// Stores the packets that a dead agent never took from log memory.
+// Stores the packets that a dead agent never took from log memory, and the records that it held back.
 #pragma once
 
 #include <span>

@@ -117,13 +117,17 @@ void Salvage(Store& store, WorkerPool& workers, RunId run, const UniqueFd& memor
     }
   };
   SharedHeader header;
-  if (memory) attempt([&] { header = ReadHeader(memory); });
+  bool is_sealed = false;
+  attempt([&] {
+    if (memory) header = ReadHeader(memory);
+    is_sealed = static_cast<bool>(memory);
+  });
   attempt([&] { SalvageOutbox({store, workers, stored}, memory, header); });
 
   stored = store.runs().Find(run);
   if (!stored || !stored->running()) return;
   RunCounters& counters = ending.counters.emplace(stored->run.counters);
-  attempt([&] { SalvageLogs(store, stored, memory, header.logs, counters); });
+  if (is_sealed) attempt([&] { SalvageLogs(store, stored, memory, header.logs, counters); });
   store.Commit(run, ending);
 }
 

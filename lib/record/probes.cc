@@ -53,11 +53,7 @@ bool Probes::Overlaps(const Probes& others) const {
          std::ranges::find_first_of(logpoints, others.logpoints) != logpoints.end();
 }
 
-bool Probes::RewriteEveryShader() const {
-  Checks in_shaders = checks;
-  in_shaders.Remove(Check::kHazards);
-  return trace || !in_shaders.empty();
-}
+bool Probes::RewriteEveryShader() const { return trace || !checks.empty(); }
 
 std::string Probes::Text() const {
   std::vector<std::string> flags;

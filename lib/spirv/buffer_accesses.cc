@@ -1,7 +1,6 @@
 #include "lib/spirv/buffer_accesses.h"
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -14,11 +13,12 @@ namespace {
 
 // Where in a buffer a pointer leads.
 struct Pointer {
-  BufferAccess place;
+  ResourceAccess place;
   Id type = 0;                         // What it points to. 0 once further indices can't narrow `place`.
   bool awaits_element = false;         // It points to an array of descriptors.
   std::optional<Unchecked> unchecked;  // Why `place` isn't known.
   bool is_reserved = false;            // An index came from an atomic.
+  bool is_computed = false;            // An index couldn't narrow `place`.
 };
 
 std::optional<uint64_t> SizeOf(const Module& module, Instruction type) {
@@ -37,7 +37,7 @@ std::optional<uint64_t> SizeOf(const Module& module, Instruction type) {
 struct Member {
   Id type = 0;
   uint64_t offset = 0;
-  uint64_t room = BufferAccess::kNoEnd;  // The number of bytes up to the next member.
+  uint64_t room = ResourceAccess::kNoEnd;  // The number of bytes up to the next member.
 };
 
 std::optional<Member> MemberOf(const Module& module, Instruction type, uint32_t index) {
@@ -45,7 +45,7 @@ std::optional<Member> MemberOf(const Module& module, Instruction type, uint32_t 
     const auto offset = module.MemberDecoration(type[0], index, spv::DecorationOffset);
     if (!offset) return std::nullopt;
     const auto next = module.MemberDecoration(type[0], index + 1, spv::DecorationOffset);
-    return Member{type[size_t{index} + 1], *offset, next > offset ? *next - *offset : BufferAccess::kNoEnd};
+    return Member{type[size_t{index} + 1], *offset, next > offset ? *next - *offset : ResourceAccess::kNoEnd};
   }
   std::optional<uint64_t> stride;
   if (type.op() == spv::OpTypeVector) stride = SizeOf(module, module.Definition(type[1]));
@@ -148,8 +148,8 @@ std::unordered_set<Id> ReservedValues(const Module& module,
 // Follows pointers through the instructions that it visits, and collects the accesses to buffers.
 class AccessFinder {
  public:
-  AccessFinder(const Module& module, std::unordered_set<Id> reserved)
-      : module_(module), reserved_(std::move(reserved)), lines_(module) {
+  AccessFinder(const Module& module, std::unordered_set<Id> reserved, FoundAccesses& found)
+      : module_(module), reserved_(std::move(reserved)), lines_(module), found_(found) {
     for (const Instruction global : module.part(Part::kGlobals)) {
       if (global.op() == spv::OpVariable) AddVariable(global);
     }
@@ -158,20 +158,14 @@ class AccessFinder {
   void Visit(Instruction instruction) {
     lines_.Visit(instruction);
     FollowChain(instruction);
-    if (ReachesTexels(module_, instruction)) unchecked_.insert(Unchecked::kTexels);
+    if (ReachesTexels(module_, instruction)) found_.unchecked.insert(Unchecked::kTexels);
     for (const Access& access : AccessesOf(module_, instruction)) {
       if (access.IsRead() || access.IsWrite()) {
-        Note(access);
+        Note(instruction, access);
       } else if (access.kind != Access::kLength && IsInBoundBuffer(access.pointer)) {
-        unchecked_.insert(Unchecked::kPointer);
+        found_.unchecked.insert(Unchecked::kPointer);
       }
     }
-  }
-
-  BufferAccesses Take() {
-    BufferAccesses result{{}, std::move(unchecked_)};
-    for (auto& [key, ranges] : found_) std::ranges::move(ranges, std::back_inserter(result.accesses));
-    return result;
   }
 
  private:
@@ -182,7 +176,9 @@ class AccessFinder {
     const DescriptorNumber descriptor{
         module_.Decoration(variable[1], spv::DecorationDescriptorSet).value_or(0),
         module_.Decoration(variable[1], spv::DecorationBinding).value_or(0)};
-    pointers_[variable[1]] = {{descriptor, !is_storage}, type[0], type.op() != spv::OpTypeStruct};
+    pointers_[variable[1]] = {{descriptor, is_storage ? Resource::kStorageBuffer : Resource::kUniformBuffer},
+                              type[0],
+                              type.op() != spv::OpTypeStruct};
   }
 
   void FollowChain(Instruction instruction) {
@@ -209,7 +205,7 @@ class AccessFinder {
     if (pointer.type == 0) return;
     const Instruction type = module_.Definition(pointer.type);
     pointer.type = 0;
-    BufferAccess& place = pointer.place;
+    ResourceAccess& place = pointer.place;
     if (pointer.awaits_element) {
       pointer.awaits_element = false;
       place.descriptor.element = constant.value_or(0);
@@ -220,60 +216,46 @@ class AccessFinder {
       place.begin += std::min(member->offset, place.end - place.begin);
       place.end = place.begin + std::min({size, member->room, place.end - place.begin});
       pointer.type = member->type;
+    } else {
+      pointer.is_computed = true;
     }
   }
 
-  void Note(const Access& found) {
+  void Note(Instruction instruction, const Access& found) {
     const auto known = pointers_.find(found.pointer);
     if (known == pointers_.end()) {
-      if (IsInBoundBuffer(found.pointer)) unchecked_.insert(Unchecked::kPointer);
+      if (IsInBoundBuffer(found.pointer)) found_.unchecked.insert(Unchecked::kPointer);
       if (module_.TypeOf(found.pointer)[1] == spv::StorageClassPhysicalStorageBuffer)
-        unchecked_.insert(Unchecked::kAddress);
+        found_.unchecked.insert(Unchecked::kAddress);
       return;
     }
     const Pointer& pointer = known->second;
     if (pointer.unchecked || pointer.awaits_element) {
-      unchecked_.insert(pointer.unchecked.value_or(Unchecked::kDynamicIndex));
+      found_.unchecked.insert(pointer.unchecked.value_or(Unchecked::kDynamicIndex));
       return;
     }
-    BufferAccess access = pointer.place;
+    ResourceAccess access = pointer.place;
     access.use = UseOf(found, pointer.is_reserved);
-    if (found.runs_on) access.end = BufferAccess::kNoEnd;
-    Merge(std::move(access));
-  }
-
-  void Merge(BufferAccess access) {
-    std::vector<BufferAccess>& ranges = found_[{access.descriptor, access.use}];
-    const auto covers = [&](const BufferAccess& known) {
-      return known.begin <= access.begin && access.end <= known.end;
-    };
-    if (std::ranges::any_of(ranges, covers)) return;
-    if (ranges.size() < BufferAccesses::kMaxRanges) {
-      access.source = lines_.Current();
-      ranges.push_back(std::move(access));
-    } else {
-      ranges.back().begin = std::min(ranges.back().begin, access.begin);
-      ranges.back().end = std::max(ranges.back().end, access.end);
-    }
+    if (found.runs_on) access.end = ResourceAccess::kNoEnd;
+    access.source = lines_.Current();
+    found_.accesses.push_back({std::move(access), instruction, pointer.is_computed || found.runs_on, found});
   }
 
   const Module& module_;
   const std::unordered_set<Id> reserved_;
   SourceLines lines_;
   std::unordered_map<Id, Pointer> pointers_;
-  std::map<std::pair<DescriptorNumber, BufferUse>, std::vector<BufferAccess>> found_;
-  std::set<Unchecked> unchecked_;
+  FoundAccesses& found_;
 };
 
 }  // namespace
 
-BufferAccesses BufferAccessesOf(const Module& module, EntryPoint entry) {
-  const std::vector<std::span<const Instruction>> bodies = ReachableFunctions(module, entry);
-  AccessFinder finder(module, ReservedValues(module, bodies));
+void FindBufferAccesses(const Module& module, std::span<const std::span<const Instruction>> bodies,
+                        FoundAccesses& found) {
+  AccessFinder finder(module, ReservedValues(module, bodies), found);
   for (const std::span body : bodies) {
     for (const Instruction instruction : body) finder.Visit(instruction);
   }
-  return finder.Take();
 }
 
 bool IsStorageBuffer(const Module& module, Instruction variable) {

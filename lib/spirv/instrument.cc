@@ -18,6 +18,7 @@ constexpr std::pair<Check, Pass> kCheckPasses[] = {
     {Check::kLoops, CheckLoops},           {Check::kNan, CheckNans},
     {Check::kIntegers, CheckIntegers},     {Check::kOverflow, CheckOverflow},
     {Check::kUninit, CheckUninitialized},  {Check::kRaces, CheckRaces},
+    {Check::kHazards, RecordTouches},
 };
 
 std::vector<Pass> PassesFor(const Probes& probes) {

@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "agent/layer/hazards/semaphore_scheduler.h"
+#include "agent/layer/hazards/delayed_check.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -98,6 +98,28 @@ TEST_F(SemaphoreSchedulerTest, ABufferBarrierOrdersAllButFlushesOnlyWhatItOverla
   EXPECT_THAT(Lacks({Write(), on({1, 99, 200}), Read()}), IsEmpty());
 }
 
+QueuedBatch::Barrier Transition(Scope source, Scope target) { return {{{source, target, kBuffer, nullptr}}}; }
+
+TEST_F(SemaphoreSchedulerTest, ATransitionIsAWriteBetweenTheSidesOfItsBarrier) {
+  EXPECT_THAT(Lacks({Write(), Transition({kCompute, kWrites}, {kCopy, kReads}), Read(kCopy)}), IsEmpty());
+  EXPECT_THAT(Lacks({Write(), Transition({kCompute}, {})}), ElementsAre(Lack::kAvailability));
+  EXPECT_THAT(Lacks({Read(), Transition({kCopy}, {})}), ElementsAre(Lack::kOrder));
+  EXPECT_THAT(Lacks({Transition({}, {kCopy}), Read()}), ElementsAre(Lack::kOrder));
+  EXPECT_THAT(Lacks({Transition({}, {}), Barrier({kAll}, {kCompute}), Write()}), IsEmpty());
+  const QueuedBatch::SetEvent set{EventId{1}, kCompute};
+  const QueuedBatch::WaitForEvent wait{set.event, Transition({kCompute}, {kCopy}).dependencies};
+  EXPECT_THAT(Lacks({Read(), set, wait, Write(kCopy)}), IsEmpty());
+  EXPECT_THAT(Lacks({set, Read(), wait}), ElementsAre(Lack::kOrder));
+}
+
+TEST_F(SemaphoreSchedulerTest, TheTransitionsOfOneQueueFollowEachOther) {
+  EXPECT_THAT(
+      Lacks({Write(), Transition({kCompute, kWrites}, {}), Transition({}, {kCopy, kReads}), Read(kCopy)}),
+      IsEmpty());
+  scheduler_.Submit(1, {.steps = {Transition({}, {})}});
+  EXPECT_THAT(Lacks({Transition({kAll}, {})}), ElementsAre(Lack::kOrder));
+}
+
 TEST_F(SemaphoreSchedulerTest, AtomicsAndDrawsAreSafeOnlyAmongThemselves) {
   const auto atomic = Touch(BufferUse::kAtomicWrite, kCompute);
   EXPECT_THAT(
@@ -150,6 +172,65 @@ TEST_F(SemaphoreSchedulerTest, KeepsRepeatsOnceAndDropsTheOldestPastItsLimit) {
     many.push_back(Touch(BufferUse::kRead, kCompute, {memory, 0, 1}).front());
   EXPECT_THAT(Lacks({many, Write()}), IsEmpty());
   EXPECT_TRUE(scheduler_.accesses().has_dropped_any());
+}
+
+struct SettableFence : Fence {
+  State Wait(std::chrono::nanoseconds /*timeout*/) const override { return state; }
+  State state = State::kPending;
+};
+
+class DelayedCheckTest : public ::testing::Test {
+ protected:
+  // Submits a write of the whole buffer, which turns out to touch ten bytes.
+  std::shared_ptr<SettableFence> SubmitWriteAt(uint64_t begin) {
+    auto fence = std::make_shared<SettableFence>();
+    const auto narrow = [begin](std::span<QueuedBatch> batches) {
+      std::get<QueuedBatch::Command>(batches[0].steps[0])[0].range = {1, begin, begin + 10};
+    };
+    check_.Submit(0, {QueuedBatch{.steps = {Write()}}},
+                  std::make_shared<Evidence>(Evidence{0, narrow, fence}));
+    return fence;
+  }
+
+  std::vector<uint64_t> reported_;  // Where each later access ends.
+  const std::shared_ptr<int> suspicion_ = std::make_shared<int>();
+  DelayedCheck check_{
+      [this](std::span<const Hazard> hazards) { reported_.push_back(hazards[0].later.range.end); },
+      [this](std::span<const Hazard>) { return suspicion_; }};
+};
+
+TEST_F(DelayedCheckTest, SuspectsAtOnceAndReportsInOrderOnceTheEvidenceIsIn) {
+  const std::array fences{SubmitWriteAt(0), SubmitWriteAt(50), SubmitWriteAt(5)};
+  fences[1]->state = fences[2]->state = Fence::State::kFinished;
+  check_.CatchUp();
+  EXPECT_THAT(reported_, IsEmpty());
+  EXPECT_EQ(suspicion_.use_count(), 1 + 2);
+  fences[0]->state = Fence::State::kFinished;
+  check_.CatchUp();
+  EXPECT_THAT(reported_, ElementsAre(15));
+  EXPECT_EQ(suspicion_.use_count(), 1);
+}
+
+TEST_F(DelayedCheckTest, AHostWaitDoesNotOvertakeTheSubmitsBeforeIt) {
+  const std::array fences{SubmitWriteAt(0), SubmitWriteAt(5)};
+  check_.Submit(0, {QueuedBatch{.fence = kFence}});
+  EXPECT_TRUE(check_.Apply([](SemaphoreScheduler& scheduler) { return scheduler.Signalled(kFence); }));
+  SubmitWriteAt(6)->state = fences[0]->state = fences[1]->state = Fence::State::kFinished;
+  check_.CatchUp();
+  EXPECT_THAT(reported_, ElementsAre(15));
+}
+
+TEST_F(DelayedCheckTest, WithoutEvidenceAllThatMayBeTouchedCounts) {
+  SubmitWriteAt(0)->state = Fence::State::kFinished;
+  SubmitWriteAt(20)->state = Fence::State::kDeviceLost;
+  check_.CatchUp();
+  EXPECT_THAT(reported_, ElementsAre(100));
+  SubmitWriteAt(40);
+  check_.Submit(1, {QueuedBatch{.steps = {DelayedCheck::kMaxWaiting, QueuedBatch::Barrier()}}});
+  EXPECT_THAT(reported_, ElementsAre(100, 100));
+  SubmitWriteAt(60);
+  check_.Finish();
+  EXPECT_THAT(reported_, ElementsAre(100, 100, 100));
 }
 
 // One operation of a random program. The stages that it uses are logically unrelated.

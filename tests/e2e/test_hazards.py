@@ -22,7 +22,7 @@ UNSEEN = "they are ordered, but no barrier has this one among its destination ac
 
 # Steps for vksteps, and part of the one finding that they give, if any.
 CASES = [
-    (f"{WRITE} {READ}", "read after write: dispatch 1 reads 'b' (set 0, binding 0) within bytes 8..511, which "
+    (f"{WRITE} {READ}", "read after write: dispatch 1 reads 'b' (set 0, binding 0) within bytes 8..15, which "
                         f"dispatch 0 wrote at touch.comp:20; {UNORDERED}"),
     (f"{WRITE} touch:a,c", None),
     (f"{WRITE} touch:c,b", "write after write: dispatch 1 writes 'b' (set 0, binding 1)"),
@@ -54,8 +54,9 @@ CASES = [
     (f"{WRITE} pass-in:compute,shader-write,fragment,none pass-out:fragment,none,compute,shader-read {READ}", None),
     # Ranges.
     ("touch:a,b.lo touch:b.hi,c", None),
-    ("touch:a,b.hi touch:b,c", "within bytes 264..511"),
-    ("touch:b,a touch:a2,c", "dispatch 1 reads 'a2' (set 0, binding 0) within bytes 8..511, which dispatch 0 wrote "
+    ("touch:a,b.hi touch:b.hi,c", "within bytes 264..271"),
+    (f"{WRITE} barrier:{SHOW},b.hi {READ}", UNFLUSHED),
+    ("touch:b,a touch:a2,c", "dispatch 1 reads 'a2' (set 0, binding 0) within bytes 8..15, which dispatch 0 wrote "
                              "through 'a' (set 0, binding 1)"),
     (f"{WRITE} touch.total:a,b", None),
     # Atomics.
@@ -66,7 +67,7 @@ CASES = [
                              "in submit 0 wrote"),
     # Transfers, uniforms and indirect arguments.
     (f"fill:a barrier:transfer,transfer-write,compute,shader-read {WRITE}", None),
-    (f"{WRITE} copy:b,c", "the copy in submit 0 (after dispatch 0) reads 'b' within bytes 8..511, which dispatch 0 "
+    (f"{WRITE} copy:b,c", "the copy in submit 0 (after dispatch 0) reads 'b' within bytes 8..23, which dispatch 0 "
                           "wrote through set 0, binding 1"),
     (f"{WRITE} barrier:compute,shader-write,transfer,transfer-read copy:b,c", None),
     (f"copy:c,a {WRITE}", "which the copy in submit 0 wrote"),
@@ -86,12 +87,12 @@ NEWER_CASES = [
         (f"{WRITE} barrier:{SHOW},c {READ}", UNFLUSHED),
         (f"touch:a,b.lo barrier:{SHOW},b.hi {READ}", UNFLUSHED),
         (f"{WRITE} set-event:{SHOW},b wait-event:{SHOW},b {READ}", None),
-        (f"fill:b.hi {READ}", "reads 'b' (set 0, binding 0) within bytes 256..511, which the fill"),
+        ("fill:b.hi touch:b.hi,c", "reads 'b' (set 0, binding 0) within bytes 256..271, which the fill"),
         ("fill:b.hi touch:b.lo,c", None),
         ("fill:a2 touch:a,b", "which the fill in submit 0 wrote through 'a2'"),
         ("update:a touch.scale:a,b", "within bytes 0..3, which the update"),
-        (f"{WRITE} copy:b,c", "the copy in submit 0 (after dispatch 0) reads 'b' within bytes 8..511"),
-        (f"copy:d.lo,b {READ}", "within bytes 0..255, which the copy in submit 0 wrote"),
+        (f"{WRITE} copy:b,c", "the copy in submit 0 (after dispatch 0) reads 'b' within bytes 8..23"),
+        (f"copy:d.lo,b {READ}", "within bytes 0..15, which the copy in submit 0 wrote"),
         ("touch.add:a,b upload:b", "the copy to an image in submit 0 (after dispatch 0) reads 'b'"),
         (f"download:b {READ}", "which the copy from an image in submit 0 wrote"),
         (f"query:b {READ}", "which the copy of query results in submit 0 wrote"),
@@ -136,7 +137,7 @@ def test_a_reduction_is_clean_until_its_barriers_go(box, play_unharmed):
         (dispatch, dispatch // 3, line, kind) for dispatch in (1, 2, 4, 5)
         for line, kind in ((9, "read after write"), (14, "write after read"))]
     assert without_folders(records[0]["message"]) == (
-        "read after write: dispatch 1 reads buffer 2 (set 0, binding 0) within bytes 0..262143, which dispatch 0 "
+        "read after write: dispatch 1 reads buffer 2 (set 0, binding 0) within bytes 0..255, which dispatch 0 "
         f"wrote at reduce_max.comp:14; {UNORDERED}")
 
 

@@ -56,7 +56,8 @@ def test_set_makes_room_for_more_findings(box):
 
 @ONCE
 def test_set_makes_room_for_more_hazards(box):
-    program = Program(box, "reduce_max.spv --ping-pong --no-barriers --commands=41", "--check", "hazards")
+    program = Program(box, "reduce_max.spv --ping-pong --no-barriers --commands=41", "--check", "hazards",
+                      "--max-findings", "1")
     before = box.count()
     box.cli("set", "--all")
     program.go_on()

@@ -43,6 +43,11 @@ foreach(variant add append scale total)
   string(TOUPPER ${variant} macro)
   workload(touch.${variant} touch.comp -D${macro})
 endforeach()
+workload(touch_image touch_image.comp)
+foreach(variant add load sample)
+  string(TOUPPER ${variant} macro)
+  workload(touch_image.${variant} touch_image.comp -D${macro})
+endforeach()
 
 # The same greeting in every dialect.
 foreach(set 3 7 31)

@@ -8,11 +8,11 @@
 #include "agent/layer/hazards/buffer_table.h"
 #include "lib/record/filter.h"
 #include "lib/record/origin.h"
-#include "lib/spirv/buffer_accesses.h"
+#include "lib/spirv/resource_accesses.h"
 
 namespace shaderlog::agent {
 
-// One submitted command that touches buffers.
+// One submitted command that touches buffers or images.
 struct CommandInfo {
   std::string_view kind;  // "dispatch", "copy"
   bool is_transfer = false;
@@ -29,7 +29,7 @@ struct AccessInfo {
   PlacedPart bound;
   // Neither is set unless a shader makes the access.
   std::optional<ShaderId> shader;
-  std::shared_ptr<const spirv::BufferAccess> code;
+  std::shared_ptr<const spirv::ResourceAccess> code;
 };
 
 }  // namespace shaderlog::agent

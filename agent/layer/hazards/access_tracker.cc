@@ -40,7 +40,8 @@ AccessTracker::Reach& AccessTracker::Entry::On(QueueIndex index) {
 std::optional<Hazard::Lack> AccessTracker::Entry::LackBefore(const Access& later, QueueIndex later_queue) {
   const Reach& known = On(later_queue);
   if (!Meet(known.after, later.scope.stages)) return Hazard::Lack::kOrder;
-  if (!IsWrite(access.use)) return std::nullopt;
+  // A transition makes its own write available. Whether a read sees it is left to the write before it.
+  if (!IsWrite(access.use) || access.is_transition()) return std::nullopt;
   if (!Meet(known.flushed, later.scope.stages)) return Hazard::Lack::kAvailability;
   // By the memory model, a write needn't see the one that it replaces.
   if (later.use == BufferUse::kWrite || later.use == BufferUse::kAppend) return std::nullopt;
@@ -53,7 +54,7 @@ std::optional<Hazard::Lack> AccessTracker::Entry::LackBefore(const Access& later
 // Whatever is safe after the later access is then safe after this one, or else the two have been reported.
 bool AccessTracker::Entry::IsReplacedBy(const Access& later, QueueIndex later_queue) {
   if (!later.range.Covers(access.range)) return false;
-  if (later.use == BufferUse::kWrite && Conflict(access, later)) return true;
+  if (later.use == BufferUse::kWrite && !later.is_transition() && Conflict(access, later)) return true;
   return later.use == access.use && later.scope == access.scope && On(later_queue).own != 0;
 }
 
@@ -80,10 +81,14 @@ std::vector<Hazard> AccessTracker::Run(QueueIndex queue, std::span<const Access>
 }
 
 std::vector<AccessTracker::Step> AccessTracker::StepsOf(std::span<const Dependency> dependencies) {
+  // A queue runs its transitions in order, so they chain as a stage does.
+  const auto has_transition = [](const Dependency& dependency) { return dependency.transition.has_value(); };
+  const StageMask transitions = std::ranges::any_of(dependencies, has_transition) ? kTransitionStage : 0;
   std::vector<Step> steps;
-  for (const auto& [source, target, range] : dependencies) {
-    steps.push_back({StagesUpTo(source.stages), StagesFrom(target.stages), AccessScope(source),
-                     AccessScope(target), range});
+  for (const Dependency& dependency : dependencies) {
+    steps.push_back({StagesUpTo(dependency.source.stages) | transitions,
+                     StagesFrom(dependency.target.stages) | transitions, AccessScope(dependency.source),
+                     AccessScope(dependency.target), dependency.range});
   }
   return steps;
 }
@@ -103,9 +108,26 @@ void AccessTracker::Depend(Entry& entry, QueueIndex queue, Reach before, std::sp
   }
 }
 
-void AccessTracker::Barrier(QueueIndex queue, std::span<const Dependency> dependencies) {
+// The steps must have been applied to the earlier accesses.
+std::vector<Hazard> AccessTracker::RunTransitions(QueueIndex queue, std::span<const Dependency> dependencies,
+                                                  std::span<const Step> steps) {
+  std::vector<Access> transitions;
+  for (const auto& [source, target, range, transition] : dependencies) {
+    if (range && transition)
+      transitions.push_back({*range, {kTransitionStage}, BufferUse::kWrite, false, *transition});
+  }
+  if (transitions.empty()) return {};
+  const uint64_t last_before = last_id_;
+  std::vector<Hazard> hazards = Run(queue, transitions);
+  for (auto entry = entries_.rbegin(); entry != entries_.rend() && entry->id > last_before; ++entry)
+    Depend(*entry, queue, entry->On(queue), steps);
+  return hazards;
+}
+
+std::vector<Hazard> AccessTracker::Barrier(QueueIndex queue, std::span<const Dependency> dependencies) {
   const std::vector<Step> steps = StepsOf(dependencies);
   for (Entry& entry : entries_) Depend(entry, queue, entry.On(queue), steps);
+  return RunTransitions(queue, dependencies, steps);
 }
 
 template <typename Visit>
@@ -128,10 +150,11 @@ AccessTracker::Mark AccessTracker::SetEvent(QueueIndex queue, StageMask stages) 
   return mark;
 }
 
-void AccessTracker::WaitForEvent(QueueIndex queue, const Mark& event,
-                                 std::span<const Dependency> dependencies) {
+std::vector<Hazard> AccessTracker::WaitForEvent(QueueIndex queue, const Mark& event,
+                                                std::span<const Dependency> dependencies) {
   const std::vector<Step> steps = StepsOf(dependencies);
   ForEachIn(event, [&](Entry& entry, Reach when_set) { Depend(entry, queue, when_set, steps); });
+  return RunTransitions(queue, dependencies, steps);
 }
 
 AccessTracker::Mark AccessTracker::Signal(QueueIndex queue, StageMask stages) {

@@ -1,4 +1,4 @@
-// Vulkan's rules for when one access to a buffer is safe after another. This needs no device.
+// Vulkan's rules for when one access to a buffer or an image is safe after another. This needs no device.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "agent/layer/hazards/memory_range.h"
 #include "agent/layer/hazards/scopes.h"
 
 namespace shaderlog::agent {
@@ -16,24 +17,12 @@ namespace shaderlog::agent {
 // Counts a device's queues from 0.
 using QueueIndex = size_t;
 
-// Bytes of one allocation, so that buffers which alias each other meet.
-struct MemoryRange {
-  uint64_t memory = 0;
-  uint64_t begin = 0;
-  uint64_t end = 0;
-
-  bool Overlaps(const MemoryRange& other) const {
-    return memory == other.memory && begin < other.end && other.begin < end;
-  }
-  bool Covers(const MemoryRange& other) const {
-    return memory == other.memory && begin <= other.begin && other.end <= end;
-  }
-};
-
 // What a report needs to know about an access. The AccessTracker only passes it on.
 struct AccessInfo;
 
 struct Access {
+  bool is_transition() const { return scope.stages == kTransitionStage; }
+
   MemoryRange range;
   Scope scope;  // No shorthand bits. Where it has several, a barrier may name any.
   BufferUse use = BufferUse::kRead;
@@ -44,9 +33,11 @@ struct Access {
 struct Dependency {
   Scope source;
   Scope target;
-  // Limits its accesses, though not its stages. Nobody knows which bytes of a binding a shader touches, so it
-  // counts for all of an access that it overlaps.
+  // Limits its accesses, though not its stages. An access needn't touch all of its own range, so this counts
+  // for all of one that it overlaps.
   std::optional<MemoryRange> range;
+  // Set if it changes the layout of `range`, which is a write between its two sides.
+  std::optional<std::shared_ptr<const AccessInfo>> transition;
 };
 
 struct Hazard {
@@ -81,11 +72,12 @@ class AccessTracker {
   //
   // Atomics and appends are safe among themselves. Two draws are never held against each other.
   std::vector<Hazard> Run(QueueIndex queue, std::span<const Access> accesses);
-  // The dependencies of one command don't chain to each other.
-  void Barrier(QueueIndex queue, std::span<const Dependency> dependencies);
+  // The dependencies of one command don't chain to each other. Returns the hazards of their transitions.
+  std::vector<Hazard> Barrier(QueueIndex queue, std::span<const Dependency> dependencies);
 
   Mark SetEvent(QueueIndex queue, StageMask stages);
-  void WaitForEvent(QueueIndex queue, const Mark& event, std::span<const Dependency> dependencies);
+  std::vector<Hazard> WaitForEvent(QueueIndex queue, const Mark& event,
+                                   std::span<const Dependency> dependencies);
   // Of a semaphore or a fence.
   Mark Signal(QueueIndex queue, StageMask stages);
   void WaitForSemaphore(QueueIndex queue, const Mark& signal, StageMask stages);
@@ -100,9 +92,10 @@ class AccessTracker {
 
  private:
   // The accesses that have to see an earlier write.
-  static constexpr std::array kReaders{VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT, VK_ACCESS_2_UNIFORM_READ_BIT,
-                                       VK_ACCESS_2_TRANSFER_READ_BIT, VK_ACCESS_2_SHADER_STORAGE_READ_BIT,
-                                       VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT};
+  static constexpr std::array kReaders{
+      VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT, VK_ACCESS_2_UNIFORM_READ_BIT,
+      VK_ACCESS_2_TRANSFER_READ_BIT,         VK_ACCESS_2_SHADER_STORAGE_READ_BIT,
+      VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT,  VK_ACCESS_2_SHADER_SAMPLED_READ_BIT};
 
   struct Entry {
     Reach& On(QueueIndex index);
@@ -118,6 +111,8 @@ class AccessTracker {
 
   static std::vector<Step> StepsOf(std::span<const Dependency> dependencies);
   static void Depend(Entry& entry, QueueIndex queue, Reach before, std::span<const Step> steps);
+  std::vector<Hazard> RunTransitions(QueueIndex queue, std::span<const Dependency> dependencies,
+                                     std::span<const Step> steps);
   template <typename Visit>
   void ForEachIn(const Mark& mark, Visit visit);
 

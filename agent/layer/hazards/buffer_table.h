@@ -12,10 +12,13 @@
 
 namespace shaderlog::agent {
 
-// Part of a buffer, as users know it and as it lies in memory.
+// Part of a buffer or an image, as users know it and as it lies in memory.
 struct PlacedPart {
-  BufferPart part;
+  enum class Shape : uint8_t { kBuffer, kLayers, kVolume };
+
+  BufferPart part;  // An image has only a number, which counts storage images, and a name.
   MemoryRange range;
+  Shape shape = Shape::kBuffer;
 };
 
 // Where each of the program's buffers lies, and what it is called. Thread-safe.

@@ -20,11 +20,24 @@ StageMask PipelineStageOf(Stage stage) {
                              : kUpToCompute.at(static_cast<size_t>(stage));
 }
 
-VkAccessFlags2 AccessBitsOf(const spirv::BufferAccess& code) {
-  if (code.is_uniform) return VK_ACCESS_2_UNIFORM_READ_BIT;
+VkAccessFlags2 AccessBitsOf(const spirv::ResourceAccess& code) {
+  if (code.resource == spirv::Resource::kUniformBuffer) return VK_ACCESS_2_UNIFORM_READ_BIT;
+  if (code.resource == spirv::Resource::kSampledImage) return VK_ACCESS_2_SHADER_SAMPLED_READ_BIT;
   if (code.use == BufferUse::kAtomicWrite)
     return VK_ACCESS_2_SHADER_STORAGE_READ_BIT | VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT;
   return IsWrite(code.use) ? VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT : VK_ACCESS_2_SHADER_STORAGE_READ_BIT;
+}
+
+// Returns all that an access may touch of what is bound.
+std::optional<MemoryRange> ReachOf(const spirv::ResourceAccess& code, const PlacedPart& bound) {
+  MemoryRange range = bound.range;
+  if (code.resource == spirv::Resource::kStorageImage)
+    range.end = range.begin + 1;  // The view's first level.
+  if (IsImage(code.resource)) return range;
+  if (code.begin >= bound.part.size) return std::nullopt;
+  range.end = range.begin + std::min(code.end, bound.part.size);
+  range.begin += code.begin;
+  return range;
 }
 
 bool RunsNothing(const Work& work) {
@@ -102,7 +115,21 @@ void CheckedSubmit::OnTracked(const TrackedSubmit& tracked) {
   }
   for (const std::string_view commands : unchecked_) checker_.NoteUnchecked(commands);
   if (fence_ != VK_NULL_HANDLE) batches_.push_back({.fence = IdOf<FenceId>(fence_)});
-  checker_.Submit(queue_, std::move(batches_), std::move(next_));
+  if (tracked.awaits_launch && !measured_.empty()) {
+    for (const MeasuredShader& shader : measured_)
+      shader.slot->touched_address = shader.table->directory_address;
+    const auto narrow = [measured = std::move(measured_)](std::span<QueuedBatch> batches) {
+      for (const auto& [batch, step, slot, code, table] : measured)
+        NarrowToTouched(std::get<QueuedBatch::Command>(batches[batch].steps[step]), code, *table);
+    };
+    evidence_ = std::make_shared<Evidence>(Evidence{tracked.submit, narrow});
+  }
+  checker_.Submit(queue_, std::move(batches_), std::move(next_), evidence_);
+}
+
+void CheckedSubmit::OnSubmitted(VkResult /*result*/, const TrackedSubmit& /*tracked*/,
+                                const std::shared_ptr<const Fence>& fence) {
+  if (evidence_) checker_.OnLaunched(*std::exchange(evidence_, nullptr), fence);
 }
 
 void CheckedSubmit::Follow(const Recording& recording) {
@@ -114,7 +141,7 @@ void CheckedSubmit::Follow(const Recording& recording) {
     if (index == recording.steps.size()) return;
     const Recording::Step& step = recording.steps[index];
     if (const auto* execute = std::get_if<Recording::Execute>(&step)) Follow(*execute->secondary);
-    if (const auto* action = std::get_if<Recording::Action>(&step)) AddAction(*action, bindings);
+    if (const auto* action = std::get_if<Recording::Action>(&step)) AddAction(*action, bindings, recording);
   }
 }
 
@@ -143,9 +170,7 @@ void CheckedSubmit::AddSynchronization(const ResourceUsageLog::Synchronization& 
     next_.Add(ListedBarrier{is_plain_image ? BarrierKind::kImage : command.kind, barrier.source,
                             barrier.target, buffer ? std::optional(buffer->part) : std::nullopt});
     source_stages |= barrier.source.stages;
-    Dependency& dependency = dependencies.emplace_back(Dependency{barrier.source, barrier.target});
-    if (buffer) dependency.range = buffer->range;
-    if (barrier.is_for_image) dependency.source.accesses = dependency.target.accesses = 0;
+    dependencies.push_back(DependencyOf(barrier, buffer));
   }
   std::vector<QueuedBatch::Step>& steps = batches_.back().steps;
   if (command.kind == BarrierKind::kSetEvent) {
@@ -157,17 +182,35 @@ void CheckedSubmit::AddSynchronization(const ResourceUsageLog::Synchronization& 
   }
 }
 
-void CheckedSubmit::AddTransfer(const ResourceUsageLog::Transfer& transfer) {
-  BeginCommand(transfer.kind, true);
-  const auto add = [&](const BufferRegion& region, BufferUse use, VkAccessFlags2 bit) {
-    if (const auto placed = Place(region))
-      AddAccess({placed->range, {transfer.stages, bit}, use}, {.bound = *placed});
-  };
-  for (const auto& region : transfer.reads) add(region, BufferUse::kRead, VK_ACCESS_2_TRANSFER_READ_BIT);
-  for (const auto& region : transfer.writes) add(region, BufferUse::kWrite, VK_ACCESS_2_TRANSFER_WRITE_BIT);
+Dependency CheckedSubmit::DependencyOf(const ResourceUsageLog::Barrier& barrier,
+                                       const std::optional<PlacedPart>& buffer) {
+  if (buffer) return {barrier.source, barrier.target, buffer->range};
+  if (!barrier.is_for_image) return {barrier.source, barrier.target};
+  const std::optional<PlacedPart> image = checker_.images().Find(barrier.image);
+  if (!image) return {{barrier.source.stages}, {barrier.target.stages}};
+  Dependency dependency{barrier.source, barrier.target, image->range};
+  if (barrier.changes_layout) {
+    commands_.push_back(
+        std::make_shared<CommandInfo>(CommandInfo{"layout transition", true, footprints_.size()}));
+    dependency.transition = std::make_shared<AccessInfo>(AccessInfo{commands_.back(), *image});
+  }
+  return dependency;
 }
 
-void CheckedSubmit::AddAction(const Recording::Action& action, const Bindings& bindings) {
+void CheckedSubmit::AddTransfer(const ResourceUsageLog::Transfer& transfer) {
+  BeginCommand(transfer.kind, true);
+  const auto add = [&](const std::optional<PlacedPart>& placed, BufferUse use) {
+    const VkAccessFlags2 bit = IsWrite(use) ? VK_ACCESS_2_TRANSFER_WRITE_BIT : VK_ACCESS_2_TRANSFER_READ_BIT;
+    if (placed) AddAccess({placed->range, {transfer.stages, bit}, use}, {.bound = *placed});
+  };
+  for (const auto& region : transfer.reads) add(Place(region), BufferUse::kRead);
+  for (const auto& region : transfer.image_reads) add(checker_.images().Find(region), BufferUse::kRead);
+  for (const auto& region : transfer.writes) add(Place(region), BufferUse::kWrite);
+  for (const auto& region : transfer.image_writes) add(checker_.images().Find(region), BufferUse::kWrite);
+}
+
+void CheckedSubmit::AddAction(const Recording::Action& action, const Bindings& bindings,
+                              const Recording& recording) {
   const VkPipelineBindPoint point = BindPointOf(action.work.type);
   const bool is_draw = point == VK_PIPELINE_BIND_POINT_GRAPHICS;
   BeginCommand(is_draw ? "draw" : kCommandTypeNames[action.work.type], false);
@@ -183,8 +226,25 @@ void CheckedSubmit::AddAction(const Recording::Action& action, const Bindings& b
   } else if (!RunsNothing(action.work)) {
     for (const StageShader& shader : action.shaders->needs().shaders)
       AddShader(AccessesOf(shader.id), point, bindings);
+    Measure(action, recording);
   }
   footprints_.push_back(std::make_shared<Footprint>(std::exchange(next_, {})));
+}
+
+// Shaders find their table by their stage, so each stage must have only one.
+void CheckedSubmit::Measure(const Recording::Action& action, const Recording& recording) {
+  const ShaderSetNeeds& needs = action.shaders->needs();
+  const auto* tables = recording.attachments.Find<std::shared_ptr<TouchTables>>();
+  if (action.slot == nullptr || tables == nullptr || needs.may_grow ||
+      !needs.probes.checks.Has(Check::kHazards))
+    return;
+  for (const StageShader& shader : needs.shaders) {
+    const std::shared_ptr<const spirv::ResourceAccesses>& code = AccessesOf(shader.id).accesses;
+    if (code->measures.empty() || std::ranges::count(needs.shaders, shader.stage, &StageShader::stage) != 1)
+      continue;
+    measured_.push_back({batches_.size() - 1, batches_.back().steps.size() - 1, action.slot, code,
+                         (*tables)->Open(*action.slot, shader.stage, code->measures.size())});
+  }
 }
 
 const ShaderAccesses& CheckedSubmit::AccessesOf(ShaderId shader) {
@@ -196,21 +256,31 @@ const ShaderAccesses& CheckedSubmit::AccessesOf(ShaderId shader) {
 void CheckedSubmit::AddShader(const ShaderAccesses& shader, VkPipelineBindPoint point,
                               const Bindings& bindings) {
   for (const Unchecked what : shader.accesses->unchecked) NoteUnchecked(&shader, what);
-  for (const spirv::BufferAccess& code : shader.accesses->accesses) {
-    const auto [set, binding, element] = code.descriptor;
-    const std::optional<VkDescriptorBufferInfo> info = bindings.Element(point, set, {binding, element});
-    if (!info) NoteUnchecked(&shader, Unchecked::kNoSet);
-    const std::optional<PlacedPart> bound = info ? checker_.buffers().Find(*info) : std::nullopt;
-    if (!bound || code.begin >= bound->part.size) continue;
-    const MemoryRange range{bound->range.memory, bound->range.begin + code.begin,
-                            bound->range.begin + std::min(code.end, bound->part.size)};
-    ListUse(bound->part, code.descriptor, code.use);
-    AddAccess({range,
+  for (const spirv::ResourceAccess& code : shader.accesses->accesses) {
+    const std::optional<PlacedPart> bound = Bound(shader, code, point, bindings);
+    const std::optional<MemoryRange> range = bound ? ReachOf(code, *bound) : std::nullopt;
+    if (!bound || !range) continue;
+    if (!IsImage(code.resource)) ListUse(bound->part, code.descriptor, code.use);
+    AddAccess({*range,
                {PipelineStageOf(shader.stage), AccessBitsOf(code)},
                code.use,
                point == VK_PIPELINE_BIND_POINT_GRAPHICS},
               {.bound = *bound, .shader = shader.shader, .code = {shader.accesses, &code}});
   }
+}
+
+std::optional<PlacedPart> CheckedSubmit::Bound(const ShaderAccesses& shader,
+                                               const spirv::ResourceAccess& code, VkPipelineBindPoint point,
+                                               const Bindings& bindings) {
+  const auto [set, binding, element] = code.descriptor;
+  if (IsImage(code.resource)) {
+    if (const auto view = bindings.Image(point, set, {binding, element}))
+      return checker_.images().Find(*view);
+  } else if (const auto info = bindings.Element(point, set, {binding, element})) {
+    return checker_.buffers().Find(*info);
+  }
+  NoteUnchecked(&shader, Unchecked::kNoSet);
+  return std::nullopt;
 }
 
 std::optional<PlacedPart> CheckedSubmit::Place(const BufferRegion& region) {

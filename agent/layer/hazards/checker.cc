@@ -2,14 +2,14 @@
 
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/hazards/checked_submit.h"
-#include "agent/layer/hazards/reporter.h"
+#include "agent/layer/hazards/touch_tables.h"
 
 namespace shaderlog::agent {
 namespace {
 
-spirv::BufferAccesses ReadAccesses(const ShaderSource& source) try {
+spirv::ResourceAccesses ReadAccesses(const ShaderSource& source) try {
   const spirv::Module module(source.code);
-  return BufferAccessesOf(module, FindEntryPoint(module, source.entry, source.stage));
+  return ResourceAccessesOf(module, FindEntryPoint(module, source.entry, source.stage));
 } catch (const Error&) {
   return {.unchecked = {Unchecked::kUnknownCode}};
 }
@@ -52,23 +52,25 @@ void InstallHazardChecker(Device& device, const AgentOptions& options) {
   if (!options.probes.checks.Has(Check::kHazards)) return;
   Resources& resources = Resources::Require(device);
   resources.TrackEveryAccess();
-  auto& checker = device.AddPart<HazardChecker>(device.capture(), resources);
+  auto& checker = device.AddPart<HazardChecker>(device.capture(), resources, device.part<Pipelines>().slots);
   device.AddObserver<PipelineObserver>(checker);
   device.AddObserver<CommandObserver>(checker);
   device.AddObserver<SubmitObserver>(checker);
   device.AddObserver<BufferObserver>(checker);
   device.AddObserver<NameObserver>(checker);
+  device.AddHooks(ImageHooks());
   device.AddHooks(SynchronizationHooks());
   device.AddHooks(UntrackedCommandHooks(device));
   device.capture().BeforeEnd([&checker] { checker.Finish(); });
 }
 
-HazardChecker::HazardChecker(Capture& capture, const Resources& resources)
+HazardChecker::HazardChecker(Capture& capture, const Resources& resources, SlotPool& slots)
     : capture_(capture),
       resources_(resources),
-      scheduler_([reporter = std::make_shared<HazardReporter>(capture)](std::span<const Hazard> hazards) {
-        reporter->Report(hazards);
-      }) {}
+      slots_(slots),
+      reporter_(capture),
+      check_(std::bind_front(&HazardReporter::Report, &reporter_),
+             std::bind_front(&HazardReporter::Hold, &reporter_)) {}
 
 void HazardChecker::OnShaderUsed(ShaderId shader, const ShaderSource& source) {
   const MutexLock lock(shaders_mutex_);
@@ -76,7 +78,7 @@ void HazardChecker::OnShaderUsed(ShaderId shader, const ShaderSource& source) {
   ShaderAccesses read{shader, source.stage, source.hash};
   {
     const MutexUnlock unlock(shaders_mutex_);  // Or submits would wait while the module is read.
-    read.accesses = std::make_shared<spirv::BufferAccesses>(ReadAccesses(source));
+    read.accesses = std::make_shared<spirv::ResourceAccesses>(ReadAccesses(source));
   }
   shaders_.try_emplace(shader, std::move(read));
 }
@@ -106,6 +108,13 @@ void HazardChecker::NextSubpass(const CommandBuffer& commands) const {
   if (commands.recording()) EnterSubpass(commands, SubpassOf(commands).subpass + 1);
 }
 
+// Several threads may submit a recording at once, so it gets its attachment now.
+void HazardChecker::OnWorkRecorded(CommandBuffer& commands, const Work& /*work*/) {
+  if (!commands.recording()->logs) return;
+  auto& tables = commands.recording()->attachments.FindOrAdd<std::shared_ptr<TouchTables>>();
+  if (!tables) tables = std::make_shared<TouchTables>(slots_);
+}
+
 void HazardChecker::OnRenderPassEnded(CommandBuffer& commands) {
   EnterSubpass(commands, VK_SUBPASS_EXTERNAL);
 }
@@ -131,6 +140,8 @@ void HazardChecker::OnBufferBound(VkBuffer buffer, VkDeviceMemory memory, VkDevi
 }
 
 void HazardChecker::OnBufferNamed(VkBuffer buffer, std::string_view name) { buffers_.Name(buffer, name); }
+
+void HazardChecker::OnImageNamed(VkImage image, std::string_view name) { images_.Name(image, name); }
 
 void HazardChecker::OnSubmit(SubmitCall& call) {
   call.listeners.push_back(std::make_unique<CheckedSubmit>(*this, call));
@@ -162,43 +173,67 @@ Footprint HazardChecker::TakeBarriers(VkQueue queue) {
   return std::exchange(StateOf(queue).barriers, {});
 }
 
-void HazardChecker::Submit(VkQueue queue, std::vector<QueuedBatch> batches, Footprint last_barriers) {
+void HazardChecker::Submit(VkQueue queue, std::vector<QueuedBatch> batches, Footprint last_barriers,
+                           std::shared_ptr<const Evidence> evidence) {
   const MutexLock lock(mutex_);
   QueueState& state = StateOf(queue);
   state.barriers = std::move(last_barriers);
-  for (QueuedBatch& batch : batches) scheduler_.Submit(state.index, std::move(batch));
+  check_.Submit(state.index, std::move(batches), std::move(evidence));
+}
+
+void HazardChecker::OnLaunched(Evidence& evidence, std::shared_ptr<const Fence> fence) {
+  const MutexLock lock(mutex_);
+  evidence.fence = std::move(fence);
+  check_.CatchUp();
+}
+
+// The layer's fence follows the program's closely. Waiting for it has the findings out before the program
+// goes on.
+void HazardChecker::OnSubmitsFinished(std::span<const uint64_t> submits, Clock::time_point deadline) {
+  const MutexLock lock(mutex_);
+  for (const std::shared_ptr<const Fence>& fence : check_.FencesOf(submits)) {
+    const MutexUnlock unlock(mutex_);
+    fence->Wait(std::max(deadline - Clock::now(), Clock::duration::zero()));
+  }
+  check_.CatchUp();
 }
 
 void HazardChecker::BindSparse(VkQueue queue, std::vector<QueuedBatch> batches) {
   const MutexLock lock(mutex_);
-  for (QueuedBatch& batch : batches) scheduler_.Submit(StateOf(queue).sparse_index, std::move(batch));
+  check_.Submit(StateOf(queue).sparse_index, std::move(batches));
 }
 
 void HazardChecker::OnTimelineCreated(VkSemaphore semaphore, uint64_t value) {
   const MutexLock lock(mutex_);
-  scheduler_.AddTimeline(IdOf<SemaphoreId>(semaphore), value);
+  check_.Apply(
+      [=](SemaphoreScheduler& scheduler) { scheduler.AddTimeline(IdOf<SemaphoreId>(semaphore), value); });
 }
 
 void HazardChecker::OnSignalFromHost(VkSemaphore semaphore, uint64_t value) {
   const MutexLock lock(mutex_);
-  scheduler_.SignalFromHost(IdOf<SemaphoreId>(semaphore), value);
+  check_.Apply(
+      [=](SemaphoreScheduler& scheduler) { scheduler.SignalFromHost(IdOf<SemaphoreId>(semaphore), value); });
 }
 
 void HazardChecker::OnTimelineReached(VkSemaphore semaphore, uint64_t value) {
   const MutexLock lock(mutex_);
-  if (scheduler_.Reached(IdOf<SemaphoreId>(semaphore), value)) ListHostWait();
+  if (check_.Apply([=](SemaphoreScheduler& scheduler) {
+        return scheduler.Reached(IdOf<SemaphoreId>(semaphore), value);
+      }))
+    ListHostWait();
 }
 
 void HazardChecker::OnFenceSignalled(VkFence fence) { OnSignalled(IdOf<FenceId>(fence)); }
 
 void HazardChecker::OnSignalled(FenceId fence) {
   const MutexLock lock(mutex_);
-  if (scheduler_.Signalled(fence)) ListHostWait();
+  if (check_.Apply([=](SemaphoreScheduler& scheduler) { return scheduler.Signalled(fence); })) ListHostWait();
 }
 
 void HazardChecker::OnEventSeenSet(VkEvent event) {
   const MutexLock lock(mutex_);
-  if (scheduler_.Signalled(IdOf<EventId>(event))) ListHostWait();
+  if (check_.Apply([=](SemaphoreScheduler& scheduler) { return scheduler.Signalled(IdOf<EventId>(event)); }))
+    ListHostWait();
 }
 
 // The specification defines it as a wait for fences that follow the queue's work.
@@ -207,7 +242,7 @@ void HazardChecker::OnIdleWait(VkQueue queue, IdleWait& wait) {
   const QueueState& state = StateOf(queue);
   for (const QueueIndex index : {state.index, state.sparse_index}) {
     const FenceId fence{~++idle_waits_};  // No handle is that high.
-    scheduler_.Submit(index, {.fence = fence});
+    check_.Submit(index, {QueuedBatch{.fence = fence}});
     wait.on_idle.emplace_back([this, fence] { OnSignalled(fence); });
   }
 }
@@ -220,33 +255,44 @@ void HazardChecker::ListHostWait() {
 void HazardChecker::OnBufferDestroying(VkBuffer buffer, const Hold& /*hold*/) {
   const uint64_t number = buffers_.Remove(buffer);
   const MutexLock lock(mutex_);
-  scheduler_.accesses().RetireIf(
-      [&](const Access& access) { return access.info->bound.part.number == number; });
+  const auto uses_it = [number](const Access& access) {
+    return access.info->bound.shape == PlacedPart::Shape::kBuffer && access.info->bound.part.number == number;
+  };
+  check_.Apply([=](SemaphoreScheduler& scheduler) { scheduler.accesses().RetireIf(uses_it); });
+}
+
+void HazardChecker::OnImageDestroying(VkImage image) {
+  const std::optional<uint64_t> memory = images_.Remove(image);
+  if (!memory) return;
+  const MutexLock lock(mutex_);
+  const auto uses_it = [memory](const Access& access) { return access.range.memory == memory; };
+  check_.Apply([=](SemaphoreScheduler& scheduler) { scheduler.accesses().RetireIf(uses_it); });
 }
 
 void HazardChecker::OnEventDestroying(VkEvent event) {
   const MutexLock lock(mutex_);
-  scheduler_.Forget(IdOf<EventId>(event));
+  check_.Apply([=](SemaphoreScheduler& scheduler) { scheduler.Forget(IdOf<EventId>(event)); });
 }
 
 void HazardChecker::OnFenceDestroying(VkFence fence) {
   const MutexLock lock(mutex_);
-  scheduler_.Forget(IdOf<FenceId>(fence));
+  check_.Apply([=](SemaphoreScheduler& scheduler) { scheduler.Forget(IdOf<FenceId>(fence)); });
 }
 
 void HazardChecker::OnSemaphoreDestroying(VkSemaphore semaphore) {
   const MutexLock lock(mutex_);
-  scheduler_.Forget(IdOf<SemaphoreId>(semaphore));
+  check_.Apply([=](SemaphoreScheduler& scheduler) { scheduler.Forget(IdOf<SemaphoreId>(semaphore)); });
 }
 
 void HazardChecker::Finish() {
   const MutexLock lock(mutex_);
-  if (scheduler_.has_skipped_any()) {
+  check_.Finish();
+  if (check_.late().has_skipped_any()) {
     capture_.notices().Add("check",
                            "hazards: some submits are unchecked, since they waited for a timeline value that "
                            "the program wasn't seen to signal");
   }
-  if (scheduler_.accesses().has_dropped_any()) {
+  if (check_.late().accesses().has_dropped_any()) {
     capture_.notices().Add(
         "check", fmt::format("hazards: over {} accesses came between two host waits, so later commands are "
                              "unchecked against the oldest",

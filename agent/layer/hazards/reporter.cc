@@ -23,9 +23,9 @@ class HazardMessage {
     words_.insert(words_.end(), {static_cast<uint32_t>(number), static_cast<uint32_t>(number >> 32)});
     return *this;
   }
-  HazardMessage& operator<<(const BufferPart& buffer) {
-    if (buffer.name.empty() || names_ == Names::kLeftOut) return *this << "buffer " << buffer.number;
-    return *this << "'" << buffer.name << "'";
+  HazardMessage& operator<<(const PlacedPart& placed) {
+    if (!placed.part.name.empty() && names_ == Names::kShown) return *this << "'" << placed.part.name << "'";
+    return *this << (placed.shape == PlacedPart::Shape::kBuffer ? "buffer " : "image ") << placed.part.number;
   }
 
   const std::string& format() const { return format_; }
@@ -56,8 +56,23 @@ HazardMessage& operator<<(HazardMessage& message, const CommandInfo& command) {
 }
 
 HazardMessage& operator<<(HazardMessage& message, const AccessInfo& info) {
-  message << info.bound.part;
+  message << info.bound;
   return info.code ? message << " (" << info.code->descriptor.Text() << ")" : message;
+}
+
+// Says what the two accesses have in common. `bound` is the later one's.
+void DescribeOverlap(HazardMessage& message, const MemoryRange& one, const MemoryRange& other,
+                     const PlacedPart& bound) {
+  const auto add = [&](std::string_view name, const auto& first, const auto& second, uint64_t start = 0) {
+    message << name << std::max(first.begin, second.begin) - start << ".."
+            << std::min(first.end, second.end) - start - 1;
+  };
+  if (bound.shape == PlacedPart::Shape::kBuffer)
+    return add("bytes ", one, other, bound.range.begin - bound.part.offset);
+  add("x ", one.box[0], other.box[0]);
+  add(", y ", one.box[1], other.box[1]);
+  add(bound.shape == PlacedPart::Shape::kVolume ? ", z " : ", layers ", one.box[2], other.box[2]);
+  add(", levels ", one, other);
 }
 
 HazardMessage Describe(const Hazard& hazard, Names names) {
@@ -70,14 +85,12 @@ HazardMessage Describe(const Hazard& hazard, Names names) {
        "they are ordered, but no barrier has this one among its destination accesses"}};
   const AccessInfo& earlier = *hazard.earlier.info;
   const AccessInfo& later = *hazard.later.info;
-  const uint64_t start = later.bound.range.begin - later.bound.part.offset;
-  const uint64_t begin = std::max(hazard.earlier.range.begin, hazard.later.range.begin) - start;
-  const uint64_t end = std::min(hazard.earlier.range.end, hazard.later.range.end) - start;
 
   HazardMessage message(names);
   message << KindOf(hazard) << ": " << *later.command << " " << kDoes[hazard.later.use] << " " << later
-          << " within bytes " << begin << ".." << end - 1 << ", which " << *earlier.command << " "
-          << kDid[hazard.earlier.use];
+          << " within ";
+  DescribeOverlap(message, hazard.earlier.range, hazard.later.range, later.bound);
+  message << ", which " << *earlier.command << " " << kDid[hazard.earlier.use];
   if (earlier.bound.part.number != later.bound.part.number) {
     message << " through " << earlier;
   } else if (earlier.code && !later.code) {
@@ -91,47 +104,72 @@ HazardMessage Describe(const Hazard& hazard, Names names) {
 }  // namespace
 
 void HazardReporter::Report(std::span<const Hazard> hazards) {
-  std::vector<const BufferPart*> reported;
-  for (const Hazard& hazard : hazards) {
-    const BufferPart& part = hazard.later.info->bound.part;
-    if (std::ranges::any_of(reported, [&](const BufferPart* other) { return *other == part; })) continue;
-    reported.push_back(&part);
-    Report(hazard);
+  for (const Hazard* hazard : Choose(hazards)) {
+    const CommandInfo& command = *hazard->later.info->command;
+    if (command.filter->TestsInvocations()) {
+      return capture_.notices().Add("check",
+                                    "hazards: some were found but not captured, since they belong to no "
+                                    "invocation and the filter names some");
+    }
+    const Finding finding = FindingOf(*hazard);
+    if (!capture_.counters().AdmitFinding(finding.site, command.origin, capture_.shaders().Snapshot(),
+                                          *capture_.capture_filter().history()))
+      continue;
+    log_.Send(*command.filter, {.shader = finding.shader, .origin = command.origin},
+              [&](MessageBatcher& out) {
+                out.Add(finding.site, std::nullopt, finding.words);
+                return BufferLoss();
+              });
   }
 }
 
-void HazardReporter::Report(const Hazard& hazard) {
-  if (!capture_.capture_filter().Latest().probes->checks.Has(Check::kHazards)) return;  // It was cleared.
-  const AccessInfo& later = *hazard.later.info;
-  const CommandInfo& command = *later.command;
-  if (!MatchesOrigin(*command.filter, command.origin)) return;
-  if (command.filter->TestsInvocations()) {
-    return capture_.notices().Add("check",
-                                  "hazards: some were found but not captured, since they belong to no "
-                                  "invocation and the filter names some");
+std::shared_ptr<void> HazardReporter::Hold(std::span<const Hazard> hazards) {
+  auto holds = std::make_shared<std::vector<HeldRecords::Hold>>();
+  for (const Hazard* hazard : Choose(hazards)) {
+    const CommandInfo& command = *hazard->later.info->command;
+    if (command.filter->TestsInvocations() || !held_.has_room()) break;
+    const Finding finding = FindingOf(*hazard);
+    holds->push_back(held_.Add(finding.site, command.origin, finding.words));
   }
+  return holds;
+}
+
+std::vector<const Hazard*> HazardReporter::Choose(std::span<const Hazard> hazards) {
+  std::vector<const Hazard*> chosen;
+  if (!capture_.capture_filter().Latest().probes->checks.Has(Check::kHazards))
+    return chosen;  // It was cleared.
+  for (const Hazard& hazard : hazards) {
+    const AccessInfo& later = *hazard.later.info;
+    const auto is_same_part = [&](const Hazard* other) {
+      const PlacedPart& bound = other->later.info->bound;
+      return bound.shape == later.bound.shape && bound.part == later.bound.part;
+    };
+    if (MatchesOrigin(*later.command->filter, later.command->origin) &&
+        std::ranges::none_of(chosen, is_same_part))
+      chosen.push_back(&hazard);
+  }
+  return chosen;
+}
+
+HazardReporter::Finding HazardReporter::FindingOf(const Hazard& hazard) {
+  const AccessInfo& later = *hazard.later.info;
   const ShaderId shader = later.shader ? *later.shader : log_.AnyShader(Stage::kHost);
-  std::map<std::string, SiteId>& sites = sites_[later.code.get()];
+  const SourceLine source = later.code ? later.code->source : SourceLine();
+  std::map<std::string, SiteId>& sites = sites_[{shader, source.file, source.line}];
   HazardMessage message = Describe(hazard, Names::kShown);
   if (sites.size() >= kMaxNamedSites && !sites.contains(message.format()))
     message = Describe(hazard, Names::kLeftOut);
   SiteId& site = sites[message.format()];
   if (site == SiteId()) {
-    Site defined{.shader = shader,
-                 .key = Site::kNoKey,
-                 .level = Level::kWarn,
-                 .format = PrintfFormat(message.format(), TypesImpliedBy(message.format()))};
-    if (later.code) defined.source = later.code->source;
-    defined.detail = Check::kHazards;
-    site = capture_.shaders().DefineSite(std::move(defined));
+    site = capture_.shaders().DefineSite(
+        {.shader = shader,
+         .key = Site::kNoKey,
+         .level = Level::kWarn,
+         .source = source,
+         .format = PrintfFormat(message.format(), TypesImpliedBy(message.format())),
+         .detail = Check::kHazards});
   }
-  if (!capture_.counters().AdmitFinding(site, command.origin, capture_.shaders().Snapshot(),
-                                        *capture_.capture_filter().history()))
-    return;
-  log_.Send(*command.filter, {.shader = shader, .origin = command.origin}, [&](MessageBatcher& out) {
-    out.Add(site, std::nullopt, message.words());
-    return BufferLoss();
-  });
+  return {shader, site, {message.words().begin(), message.words().end()}};
 }
 
 }  // namespace shaderlog::agent

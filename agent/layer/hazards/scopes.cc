@@ -37,8 +37,10 @@ constexpr std::array<Shorthand, 5> kStageShorthands{{
     {VK_PIPELINE_STAGE_2_VERTEX_INPUT_BIT, kVertexInput},
 }};
 
-// Only as far as buffers go. Editions of the specification differ on whether a uniform read is a shader read.
-constexpr uint64_t kShaderReads = VK_ACCESS_2_SHADER_STORAGE_READ_BIT | VK_ACCESS_2_UNIFORM_READ_BIT;
+// Only as far as the check goes. Editions of the specification differ on whether a uniform read is a shader
+// read.
+constexpr uint64_t kShaderReads =
+    VK_ACCESS_2_SHADER_STORAGE_READ_BIT | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT | VK_ACCESS_2_UNIFORM_READ_BIT;
 constexpr std::array<Shorthand, 4> kAccessShorthands{{
     {VK_ACCESS_2_SHADER_READ_BIT, kShaderReads},
     {VK_ACCESS_2_SHADER_WRITE_BIT, VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT},

@@ -13,6 +13,9 @@ using StageMask = VkPipelineStageFlags2;
 // Every stage on a queue. The top bit is no stage of Vulkan's, and is left for the AccessTracker.
 constexpr StageMask kEveryStage = ~StageMask{0} >> 1 & ~VK_PIPELINE_STAGE_2_HOST_BIT;
 
+// Stands for the stage of layout transitions. Only a mask for all commands has it.
+constexpr StageMask kTransitionStage = StageMask{1} << 62;
+
 // The stages that a barrier with this source mask waits for: those that it names, and logically earlier ones.
 StageMask StagesUpTo(StageMask source);
 // The stages that a barrier with this destination mask holds back.

@@ -43,17 +43,18 @@ void SemaphoreScheduler::Run(QueueIndex queue, const QueuedBatch& batch) {
 }
 
 void SemaphoreScheduler::Run(QueueIndex queue, const QueuedBatch::Step& step) {
+  std::vector<Hazard> hazards;
   if (const auto* command = std::get_if<QueuedBatch::Command>(&step)) {
-    if (const std::vector<Hazard> hazards = accesses_.Run(queue, *command); !hazards.empty())
-      report_(hazards);
+    hazards = accesses_.Run(queue, *command);
   } else if (const auto* barrier = std::get_if<QueuedBatch::Barrier>(&step)) {
-    accesses_.Barrier(queue, barrier->dependencies);
+    hazards = accesses_.Barrier(queue, barrier->dependencies);
   } else if (const auto* set = std::get_if<QueuedBatch::SetEvent>(&step)) {
     events_[set->event] = accesses_.SetEvent(queue, set->stages);
   } else {
     const auto& wait = std::get<QueuedBatch::WaitForEvent>(step);
-    accesses_.WaitForEvent(queue, events_[wait.event], wait.dependencies);
+    hazards = accesses_.WaitForEvent(queue, events_[wait.event], wait.dependencies);
   }
+  if (!hazards.empty()) report_(hazards);
 }
 
 void SemaphoreScheduler::Wait(QueueIndex queue, const QueuedBatch::SemaphoreUse& wait) {

@@ -14,6 +14,15 @@ void Note(const CommandBuffer& commands, BarrierKind kind, Barriers barriers,
   UsageRecorder(commands).AddOperation(ResourceUsageLog::Synchronization{kind, event, std::move(barriers)});
 }
 
+// The two halves of a transfer between queue families both name one transition, so neither counts as it.
+template <typename ImageBarrier>
+void SetImage(ResourceUsageLog::Barrier& barrier, const ImageBarrier& given) {
+  barrier.is_for_image = true;
+  barrier.image = {given.image, given.subresourceRange};
+  barrier.changes_layout =
+      given.oldLayout != given.newLayout && given.srcQueueFamilyIndex == given.dstQueueFamilyIndex;
+}
+
 // In the first API, a command's barriers share its stages, which it orders even if it has none.
 Barriers BarriersOf(VkPipelineStageFlags source, VkPipelineStageFlags target,
                     std::span<const VkMemoryBarrier> globals, std::span<const VkBufferMemoryBarrier> buffers,
@@ -26,7 +35,7 @@ Barriers BarriersOf(VkPipelineStageFlags source, VkPipelineStageFlags target,
   for (const VkMemoryBarrier& barrier : globals) add(barrier);
   for (const auto& barrier : buffers)
     add(barrier).region = VkDescriptorBufferInfo{barrier.buffer, barrier.offset, barrier.size};
-  for (const VkImageMemoryBarrier& barrier : images) add(barrier).is_for_image = true;
+  for (const VkImageMemoryBarrier& barrier : images) SetImage(add(barrier), barrier);
   if (barriers.empty()) add(VkMemoryBarrier());
   return barriers;
 }
@@ -41,7 +50,7 @@ Barriers BarriersOf(const VkDependencyInfo& info) {
   for (const auto& barrier : std::span(info.pBufferMemoryBarriers, info.bufferMemoryBarrierCount))
     add(barrier).region = VkDescriptorBufferInfo{barrier.buffer, barrier.offset, barrier.size};
   for (const auto& barrier : std::span(info.pImageMemoryBarriers, info.imageMemoryBarrierCount))
-    add(barrier).is_for_image = true;
+    SetImage(add(barrier), barrier);
   if (const auto* ranges = FindInChain<VkMemoryRangeBarriersInfoKHR>(
           info.pNext, VK_STRUCTURE_TYPE_MEMORY_RANGE_BARRIERS_INFO_KHR)) {
     for (const auto& barrier : std::span(ranges->pMemoryRangeBarriers, ranges->memoryRangeBarrierCount))
@@ -99,7 +108,11 @@ void CmdWaitEvents(VkCommandBuffer handle, uint32_t count, const VkEvent* events
                                 buffers, image_count, images);
   const Barriers barriers =
       BarriersOf(source, target, {globals, global_count}, {buffers, buffer_count}, {images, image_count});
-  for (VkEvent event : std::span(events, count)) Note(commands, BarrierKind::kWaitEvent, barriers, event);
+  // The transitions come once, after all of the events.
+  Barriers without_transitions = barriers;
+  for (ResourceUsageLog::Barrier& barrier : without_transitions) barrier.changes_layout = false;
+  for (uint32_t i = 0; i < count; ++i)
+    Note(commands, BarrierKind::kWaitEvent, i + 1 == count ? barriers : without_transitions, events[i]);
 }
 
 void CmdWaitEvents2(VkCommandBuffer handle, uint32_t count, const VkEvent* events,

@@ -24,6 +24,8 @@ void CheckIntegers(Editor& editor, Logger& logger);
 void CheckOverflow(Editor& editor, Logger& logger);
 // Logs shared-access events, from which the agent finds races.
 void CheckRaces(Editor& editor, Logger& logger);
+// Records what each command touches, from which the agent finds hazards.
+void RecordTouches(Editor& editor, Logger& logger);
 
 // Visits each instruction that the entry point can reach, in the module's order. If a visit throws, that
 // instruction counts as skipped by `pass`, for the error's reason.

@@ -7,6 +7,10 @@
 //   indirect:FROM,TO,SIZE           The same, with its size in a buffer. For both, FROM is also the uniforms
 //   fill:TO update:TO copy:FROM,TO  Transfers
 //   upload:FROM download:TO         Transfers with an image
+//   touch_image:IMAGE[,LEFT]        Dispatches touch_image.spv, or a variant. images.h names the images
+//   clear:IMAGE                     Transfers with those; upload-image and download-image take the same
+//   copy-image:FROM,TO blit:FROM,TO
+//   image-barrier:MASKS,IMAGE       A barrier on one; transition takes the same, and changes its layout
 //   query:TO                        Copies a timestamp
 //   vertices:FROM                   Binds a vertex buffer
 //   barrier:MASKS[,BUFFER]          A barrier; set-event and wait-event take the same
@@ -19,13 +23,14 @@
 //   secondary primary               Goes into a secondary command buffer, and back
 //   wait:VALUE,STAGE signal:VALUE   For the next submit, a timeline; or with value 0, a binary semaphore
 //   submit fence idle               Submits; the last two then wait
-//   sparse                          In place of a submit, a sparse binding of nothing; sparse-fence then
-//   waits begin-idle end-idle             Another thread waits for the queue. Only lavapipe stands a submit
-//   meanwhile host-signal:VALUE host-wait:VALUE poll-event
+//   sparse sparse-fence             In place of a submit, a sparse binding of nothing; the second then waits
+//   begin-idle end-idle             Another thread waits for the queue. Only lavapipe takes submits meanwhile
+//   host-signal:VALUE host-wait:VALUE poll-event kill
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <fstream>
 #include <string>
@@ -36,6 +41,7 @@
 #include "tests/workloads/vkplay/device_features.h"
 #include "tests/workloads/vkplay/instance.h"
 #include "tests/workloads/vkplay/plan.h"
+#include "tests/workloads/vksteps/images.h"
 #include "tests/workloads/vksteps/props.h"
 #include "tests/workloads/vksteps/transfers.h"
 
@@ -64,6 +70,7 @@ class Stepper {
   void Take(const std::string& step, const Words& words) {
     if (step == "barrier" || step == "set-event" || step == "wait-event") return Synchronize(step, words);
     if (step == "pass-in" || step == "pass-out") return RunPass(step == "pass-in", words);
+    if (images_.Take(commands_, step, words, uses_second_api_)) return;
     const auto transfer = is_by_address_ ? TransferByAddress : TransferByHandle;
     if (transfer(props_, commands_, step, words) || Arrange(step, words) || ActOnHost(step, words)) return;
     props_.Bind(commands_, step == "indirect" ? "touch" : step, words);
@@ -133,6 +140,8 @@ class Stepper {
       VK_CHECK(vkWaitSemaphores(device_, &info, UINT64_MAX));
     } else if (step == "print") {
       std::printf("%u\n", props_.FirstWord(words.at(0)));
+    } else if (step == "kill") {
+      std::raise(SIGKILL);
     } else if (step == "poll-event") {
       while (vkGetEventStatus(device_, event_) == VK_EVENT_RESET) std::this_thread::yield();
     } else {
@@ -269,6 +278,7 @@ class Stepper {
   const Device& device_;
   VkQueue queue_;
   Props props_;
+  Images images_{props_};
   VkSemaphore timeline_{};
   VkSemaphore binary_{};
   VkEvent event_{};

@@ -74,7 +74,7 @@ void Props::Push(VkCommandBuffer commands, uint32_t word) const {
 }
 
 void Props::Bind(VkCommandBuffer commands, const std::string& shader, const Words& buffers) {
-  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, MakePipeline(shader));
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, MakePipeline(shader, layout_));
   if (uses_descriptor_buffers_) return BindDescriptorBuffer(commands, buffers);
   BindSet(commands, buffers);
 }
@@ -136,22 +136,26 @@ void Props::BindSet(VkCommandBuffer commands, const Words& buffers) {
   vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, 1, &set, 3, offsets.data());
 }
 
-VkImage Props::MakeImage(VkCommandBuffer commands) {
-  VkImage image = Keep(VK_CREATE(device_, Image,
-                                 {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                  nullptr,
-                                  0,
-                                  VK_IMAGE_TYPE_2D,
-                                  VK_FORMAT_R32_UINT,
-                                  {1, 1, 1},
-                                  1,
-                                  1,
-                                  VK_SAMPLE_COUNT_1_BIT,
-                                  VK_IMAGE_TILING_OPTIMAL,
-                                  VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT}));
+VkImage Props::AddImage(const VkImageCreateInfo& info) {
+  VkImage image = Keep(VK_CREATE(device_, Image, info));
   VkMemoryRequirements needs;
   vkGetImageMemoryRequirements(device_, image, &needs);
   VK_CHECK(vkBindImageMemory(device_, image, Allocate(needs, 0), 0));
+  return image;
+}
+
+VkImage Props::MakeImage(VkCommandBuffer commands) {
+  VkImage image = AddImage({VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                            nullptr,
+                            0,
+                            VK_IMAGE_TYPE_2D,
+                            VK_FORMAT_R32_UINT,
+                            {1, 1, 1},
+                            1,
+                            1,
+                            VK_SAMPLE_COUNT_1_BIT,
+                            VK_IMAGE_TILING_OPTIMAL,
+                            VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT});
   const VkImageMemoryBarrier transition{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                         .dstAccessMask = MaskOf("transfer-read+transfer-write"),
                                         .newLayout = VK_IMAGE_LAYOUT_GENERAL,
@@ -203,7 +207,7 @@ VkDeviceMemory Props::AddBuffer(const std::string& name, VkDeviceMemory memory, 
   return memory;
 }
 
-VkPipeline Props::MakePipeline(const std::string& shader) {
+VkPipeline Props::MakePipeline(const std::string& shader, VkPipelineLayout layout) {
   const Bytes code = ReadFile(shader + ".spv");
   if (code.empty()) Reject("there is no step or shader " + shader);
   const auto module = VK_CREATE(device_, ShaderModule,
@@ -212,7 +216,7 @@ VkPipeline Props::MakePipeline(const std::string& shader) {
   VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                    .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0,
                                              VK_SHADER_STAGE_COMPUTE_BIT, module, "main"},
-                                   .layout = layout_};
+                                   .layout = layout};
   if (uses_descriptor_buffers_) info.flags = VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
   VkPipeline pipeline{};
   VK_CHECK(vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));

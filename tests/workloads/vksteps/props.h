@@ -47,6 +47,10 @@ class Props {
   // Halves are bound by dynamic offsets.
   void Bind(VkCommandBuffer commands, const std::string& shader, const Words& buffers);
 
+  VkPipeline MakePipeline(const std::string& shader, VkPipelineLayout layout);
+
+  // Makes an image, with memory.
+  VkImage AddImage(const VkImageCreateInfo& info);
   // One texel, in the general layout.
   VkImage MakeImage(VkCommandBuffer commands);
   // A pool of one timestamp, which has been written.
@@ -60,8 +64,6 @@ class Props {
 
   void BindSet(VkCommandBuffer commands, const Words& buffers);
   void BindDescriptorBuffer(VkCommandBuffer commands, const Words& buffers);
-
-  VkPipeline MakePipeline(const std::string& shader);
 
   const Device& device_;
   const bool has_addresses_;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "lib/spirv/resource_accesses.h"
+
+namespace shaderlog::spirv {
+
+// Adds the loads, stores, atomics and samples that these functions perform on images. An image that is a
+// function's parameter stands for each that the function is given.
+void FindImageAccesses(const Module& module, std::span<const std::span<const Instruction>> bodies,
+                       FoundAccesses& found);
+
+}  // namespace shaderlog::spirv
