@@ -11,7 +11,7 @@ execute_process(COMMAND ${Python3_EXECUTABLE} dispatch/generate_tables.py ${VULK
 add_library(shaderlog_layer_core STATIC
   dispatch/chain.cc dispatch/device_traits.cc dispatch/extensions.cc dispatch/functions.cc dispatch/instance.cc
   dispatch/loader_link.cc dispatch/registry.cc
-  device/device.cc device/device_request.cc device/mapped_buffer.cc device/slot_pool.cc
+  device/device.cc device/device_request.cc device/mapped_buffer.cc device/slot_pool.cc device/staging_pool.cc
   pipelines/heap_mappings.cc
   pipelines/pipeline_binaries.cc pipelines/pipeline_draft.cc pipelines/pipeline_layouts.cc pipelines/pipelines.cc
   pipelines/push_layout.cc pipelines/render_pass.cc pipelines/shader_module.cc pipelines/shader_objects.cc
@@ -19,7 +19,7 @@ add_library(shaderlog_layer_core STATIC
   commands/command_buffer.cc commands/commands.cc commands/generated_commands.cc commands/inline_layouts.cc
   commands/push_state.cc commands/state_commands.cc commands/unsupported_commands.cc commands/work_commands.cc
   submit/completion_fence.cc submit/completions.cc submit/gpu_filter_pool.cc submit/queues.cc submit/submission.cc
-  submit/waits.cc
+  submit/readback_reader.cc submit/waits.cc
   debug_utils/debug_utils.cc)
 target_link_libraries(shaderlog_layer_core PUBLIC shaderlog_agent vulkan_headers ${CMAKE_DL_LIBS})
 target_include_directories(shaderlog_layer_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
@@ -35,7 +35,7 @@ add_library(VkLayer_shaderlog MODULE
   resources/descriptor_set.cc resources/resources.cc resources/transfer_hooks.cc resources/usage_log.cc
   hazards/buffer_table.cc hazards/checked_submit.cc hazards/checker.cc hazards/image_hooks.cc hazards/image_table.cc
   hazards/reporter.cc hazards/synchronization_hooks.cc hazards/touch_tables.cc hazards/untracked_commands.cc
-  watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/snapshot_reader.cc watch/staging.cc
+  watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/staging.cc
   watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
   uncaptured/work_reporter.cc
   variants/build_thread.cc variants/change_runner.cc variants/coverage.cc variants/recipe.cc variants/recipe_writer.cc

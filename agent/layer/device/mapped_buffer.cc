@@ -22,6 +22,7 @@ MappedBuffer::MappedBuffer(const Driver& driver, size_t bytes, const void* creat
                                 .pNext = create_chain,
                                 .size = bytes,
                                 .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                         VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
                                          VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                          VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
   Check(driver.next.CreateBuffer(driver.device, &info, nullptr, &buffer_), "create a buffer");

@@ -7,12 +7,13 @@
 namespace shaderlog::agent {
 namespace {
 
-// The program's create info, with transfer usage added if shaders can write the buffer. A buffer for tile
+// The program's create info, with usage added if shaders can write the buffer. A buffer for tile
 // memory is left alone: not every device allows it that usage, and its contents may end with the batch.
 class CopyableInfo {
  public:
-  CopyableInfo(const Device& device, const VkBufferCreateInfo& original) : info_(original) {
-    if (!device.part<Resources>().makes_buffers_copyable()) return;
+  CopyableInfo(const Device& device, const VkBufferCreateInfo& original)
+      : added_(device.part<Resources>().added_usage()), info_(original) {
+    if (added_ == 0) return;
     constexpr VkStructureType kWiderType = VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR;
     try {
       if (auto* wider = chain_.Edit<VkBufferUsageFlags2CreateInfoKHR>(kWiderType)) {
@@ -34,9 +35,10 @@ class CopyableInfo {
     is_copyable_ = (usage & (VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
                              VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT)) != 0 &&
                    (usage & VK_BUFFER_USAGE_TILE_MEMORY_BIT_QCOM) == 0;
-    if (is_copyable_) usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
+    if (is_copyable_) usage |= added_;
   }
 
+  VkBufferUsageFlags added_;
   VkBufferCreateInfo info_;
   ChainEditor chain_{info_.pNext};
   bool is_copyable_ = false;

@@ -15,7 +15,7 @@ class BufferObserver {
 
   virtual ~BufferObserver() = default;
 
-  // `is_copyable` is true for the buffers that Resources::MakeWritableBuffersCopyable covers.
+  // `is_copyable` is true for the buffers that have got Resources::added_usage.
   virtual void OnBufferCreated(VkBuffer /*buffer*/, const VkBufferCreateInfo& /*info*/,
                                bool /*is_copyable*/) {}
   virtual void OnBufferBound(VkBuffer /*buffer*/, VkDeviceMemory /*memory*/, VkDeviceSize /*offset*/) {}
@@ -40,10 +40,12 @@ class Resources : public PipelineObserver, public CommandObserver {
   // buffers, images, indirect arguments, and every transfer as an operation.
   void TrackEveryAccess();
   // Adds transfer usage to each buffer that shaders can write.
-  void MakeWritableBuffersCopyable() { makes_buffers_copyable_ = true; }
+  void MakeWritableBuffersCopyable() { added_usage_ |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT; }
+  // Lets the same buffers have addresses. The caller must see to it that their memory can too.
+  void MakeWritableBuffersAddressable() { added_usage_ |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT; }
 
   bool tracks_every_access() const { return descriptors_.tracked == Tracked::kImagesToo; }
-  bool makes_buffers_copyable() const { return makes_buffers_copyable_; }
+  VkBufferUsageFlags added_usage() const { return added_usage_; }
   Descriptors& descriptors() { return descriptors_; }
   const Descriptors& descriptors() const { return descriptors_; }
   AddressTable& addresses() { return addresses_; }
@@ -61,7 +63,7 @@ class Resources : public PipelineObserver, public CommandObserver {
   Device& device_;
   Descriptors descriptors_;
   AddressTable addresses_;
-  bool makes_buffers_copyable_ = false;
+  VkBufferUsageFlags added_usage_ = 0;
 };
 
 // Resources installs these hooks. The last two are from transfer_hooks.cc, and the others from files of their

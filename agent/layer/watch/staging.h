@@ -1,45 +1,12 @@
 // Host memory for the GPU to copy snapshots into.
 #pragma once
 
-#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "agent/layer/device/mapped_buffer.h"
-#include "lib/base/mutex.h"
+#include "agent/layer/device/staging_pool.h"
 
 namespace shaderlog::agent {
-
-// Drivers are slow to allocate and allow few allocations. So chunks are kept for reuse, and small copies
-// share one, whichever submits they belong to. Thread-safe.
-class StagingPool {
- public:
-  // A chunk is reused once all its pieces are gone.
-  struct Piece {
-    std::shared_ptr<const MappedBuffer> chunk;
-    size_t offset = 0;
-  };
-
-  explicit StagingPool(const Driver& driver) : driver_(driver) {}
-
-  // Throws if the driver has no memory for it.
-  Piece Take(size_t bytes);
-
- private:
-  struct Chunk {
-    std::unique_ptr<MappedBuffer> buffer;
-    size_t size = 0;
-  };
-
-  std::shared_ptr<const MappedBuffer> Lend(size_t size);
-  std::unique_ptr<MappedBuffer> TakeIdle(size_t size);
-
-  const Driver& driver_;
-  Mutex idle_mutex_;
-  std::vector<Chunk> idle_ GUARDED_BY(idle_mutex_);
-  Mutex shared_mutex_ ACQUIRED_BEFORE(idle_mutex_);
-  Piece shared_ GUARDED_BY(shared_mutex_);  // What is left of the chunk that small copies go to.
-};
 
 // Where a copy goes, and where the host finds it once it has been made.
 struct Staged {

@@ -42,7 +42,7 @@ struct Buffer {
   WatchRule* rule = nullptr;
   bool has_lost_memory = false;
 
-  // For the SnapshotReader alone.
+  // For the ReadbackReader alone.
   struct Progress {
     BufferDecoder decoder;
     bool has_failed = false;

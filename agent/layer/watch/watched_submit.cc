@@ -65,12 +65,7 @@ void WatchedSubmit<Batch>::AddSnapshots(size_t index, std::vector<Writes> found)
 template <typename Batch>
 void WatchedSubmit<Batch>::OnSubmitted(VkResult result, const TrackedSubmit& tracked,
                                        const std::shared_ptr<const Fence>& fence) {
-  // If the GPU got the job but no fence follows it, nothing can tell when it is done. It then stays for good.
-  if (fence) {
-    reader_.Launch(*job_, tracked, fence);
-  } else if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST) {
-    reader_.Remove(job_);
-  }
+  reader_.OnSubmitted(job_, result, tracked, fence);
 }
 
 template <>

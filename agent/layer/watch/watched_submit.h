@@ -8,7 +8,7 @@
 
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/submit/submit_observer.h"
-#include "agent/layer/watch/snapshot_reader.h"
+#include "agent/layer/watch/snapshot_job.h"
 
 namespace shaderlog::agent {
 
@@ -19,7 +19,7 @@ namespace shaderlog::agent {
 template <typename Batch>
 class WatchedSubmit : public SubmitListener {
  public:
-  WatchedSubmit(const DeviceFunctions& next, SnapshotReader& reader, std::shared_ptr<SnapshotJob> job,
+  WatchedSubmit(const DeviceFunctions& next, ReadbackReader& reader, std::shared_ptr<SnapshotJob> job,
                 std::span<const Batch> batches)
       : next_(next), reader_(reader), job_(std::move(job)), batches_(batches.begin(), batches.end()) {}
 
@@ -41,7 +41,7 @@ class WatchedSubmit : public SubmitListener {
   void Surround(Batch& batch, VkCommandBuffer before, VkCommandBuffer after);
 
   const DeviceFunctions& next_;
-  SnapshotReader& reader_;
+  ReadbackReader& reader_;
   std::shared_ptr<SnapshotJob> job_;
   std::vector<Batch> batches_;
   // What those point to.

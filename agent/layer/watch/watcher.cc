@@ -65,7 +65,7 @@ Watcher::Watcher(Device& device, const Resources& resources, const AgentOptions&
       rules_(options.watch, buffers_, device.capture().notices()),
       staging_(device.driver()),
       commands_(device.driver()),
-      reader_(device.capture()) {}
+      reader_(device.capture(), "shaderlog-watch") {}
 
 bool Watcher::is_active() const { return rules_.any() && !is_finished_ && !IsForkedChild(); }
 
@@ -197,7 +197,8 @@ void Watcher::OnMemoryFreeing(VkDeviceMemory memory, const Hold& hold) {
 void Watcher::HoldWhileCopied(const Hold& hold, const std::function<bool(const Buffer&)>& test) {
   if (!rules_.any() || IsForkedChild()) return;
   const MutexLock lock(planning_mutex_);
-  reader_.Hold(hold, test);
+  reader_.Hold(hold,
+               [&](const Readback& job) { return static_cast<const SnapshotJob&>(job).CopiesAny(test); });
   const auto passes = [&](const std::shared_ptr<Buffer>& source) { return test(*source); };
   for (const auto& recorded : recorded_) {
     const std::shared_ptr<InlineSnapshots> snapshots = recorded.lock();

@@ -11,13 +11,13 @@
 #include "agent/layer/resources/resources.h"
 #include "agent/layer/submit/submit_observer.h"
 #include "agent/layer/watch/rules.h"
-#include "agent/layer/watch/snapshot_reader.h"
+#include "agent/layer/watch/snapshot_job.h"
 #include "lib/base/mutex.h"
 
 namespace shaderlog::agent {
 
 // The device's part for watched buffers. It adds copies of them to the program's submits, and has a
-// SnapshotReader decode the copies. Thread-safe.
+// ReadbackReader decode the copies. Thread-safe.
 class Watcher : public CommandObserver, public SubmitObserver, public BufferObserver, public NameObserver {
  public:
   Watcher(Device& device, const Resources& resources, const AgentOptions& options);
@@ -55,7 +55,7 @@ class Watcher : public CommandObserver, public SubmitObserver, public BufferObse
   WatchRules rules_;
   StagingPool staging_;
   CommandSupply commands_;
-  SnapshotReader reader_;
+  ReadbackReader reader_;
   std::atomic<bool> is_finished_ = false;
 
   // Held from when buffers are picked for copying until the reader or `recorded_` has the copies. A buffer

@@ -1,4 +1,4 @@
-#include "agent/layer/watch/snapshot_reader.h"
+#include "agent/layer/submit/readback_reader.h"
 
 #include <algorithm>
 
@@ -11,56 +11,55 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval{2};
 constexpr size_t kMaxQueuedBytes = 256 * kMiB;
 
-Fence::State StateOf(const SnapshotJob& job) {
-  return job.fence ? job.fence->Wait({}) : Fence::State::kPending;
-}
+Fence::State StateOf(const Readback& job) { return job.fence ? job.fence->Wait({}) : Fence::State::kPending; }
 
 }  // namespace
 
-size_t SnapshotReader::QueuedBytes() const {
+size_t ReadbackReader::QueuedBytes() const {
   size_t bytes = 0;
-  for (const auto& job : jobs_) bytes += job->staging.bytes();
+  for (const auto& job : jobs_) bytes += job->bytes();
   return bytes;
 }
 
-void SnapshotReader::AwaitRoom() {
+void ReadbackReader::AwaitRoom() {
   const MutexLock lock(mutex_);
   while (is_reading_ && QueuedBytes() > kMaxQueuedBytes) changed_.Wait(mutex_);
 }
 
-void SnapshotReader::Add(std::shared_ptr<SnapshotJob> job) {
+void ReadbackReader::Add(std::shared_ptr<Readback> job) {
   const MutexLock lock(mutex_);
-  if (!is_stopping_ && !thread_.joinable()) thread_ = StartThread("shaderlog-watch", [this] { Run(); });
+  if (!is_stopping_ && !thread_.joinable()) thread_ = StartThread(thread_name_, [this] { Run(); });
   jobs_.push_back(std::move(job));
 }
 
-void SnapshotReader::Launch(SnapshotJob& job, TrackedSubmit tracked, std::shared_ptr<const Fence> fence) {
+void ReadbackReader::OnSubmitted(const std::shared_ptr<Readback>& job, VkResult result,
+                                 const TrackedSubmit& tracked, const std::shared_ptr<const Fence>& fence) {
+  // If the GPU got the job but no fence follows it, nothing can tell when it is done. It then stays for good.
+  if (!fence) {
+    if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST) Remove(job);
+    return;
+  }
   const MutexLock lock(mutex_);
-  job.tracked = std::move(tracked);
-  job.fence = std::move(fence);
+  job->tracked = tracked;
+  job->fence = fence;
   changed_.NotifyAll();
 }
 
-void SnapshotReader::Remove(const std::shared_ptr<SnapshotJob>& job) {
+void ReadbackReader::Remove(const std::shared_ptr<Readback>& job) {
   const MutexLock lock(mutex_);
   jobs_.remove(job);
   changed_.NotifyAll();
 }
 
-void SnapshotReader::Hold(const std::shared_ptr<void>& hold, const std::function<bool(const Buffer&)>& test) {
-  const auto passes = [&](const Snapshot& snapshot) {
-    const Target& target = snapshot.writes.target;
-    return test(*target.data.buffer) || (target.cursor && test(*target.cursor->buffer));
-  };
+void ReadbackReader::Hold(const std::shared_ptr<void>& hold,
+                          const std::function<bool(const Readback&)>& test) {
   const MutexLock lock(mutex_);
   for (const auto& job : jobs_) {
-    if (std::ranges::any_of(job->snapshots, passes) && StateOf(*job) == Fence::State::kPending) {
-      job->holds.push_back(hold);
-    }
+    if (test(*job) && StateOf(*job) == Fence::State::kPending) job->holds.push_back(hold);
   }
 }
 
-void SnapshotReader::AwaitRead(std::span<const uint64_t> submits, Clock::time_point deadline) {
+void ReadbackReader::AwaitRead(std::span<const uint64_t> submits, Clock::time_point deadline) {
   const auto is_awaited = [&](const auto& job) {
     return job->fence && std::ranges::count(submits, job->tracked.submit) != 0;
   };
@@ -72,7 +71,7 @@ void SnapshotReader::AwaitRead(std::span<const uint64_t> submits, Clock::time_po
   }
 }
 
-void SnapshotReader::Finish() {
+void ReadbackReader::Finish() {
   const MutexLock lock(mutex_);
   is_stopping_ = true;
   changed_.NotifyAll();
@@ -84,13 +83,13 @@ void SnapshotReader::Finish() {
   if (!jobs_.empty()) capture_.counters().NoteUncountedLoss();
 }
 
-void SnapshotReader::Run() {
+void ReadbackReader::Run() {
   for (Jobs finished = AwaitFinished(); !finished.empty(); finished = AwaitFinished()) {
     for (; !finished.empty(); finished.pop_front()) {
-      const SnapshotJob& job = *finished.front();
+      const Readback& job = *finished.front();
       try {
         if (StateOf(job) != Fence::State::kFinished) Fail("the device was lost");
-        for (const Snapshot& snapshot : job.snapshots) ReadSnapshot(snapshot, job.tracked, capture_, log_);
+        job.Read(capture_, log_);
       } catch (const std::exception&) {
         capture_.counters().NoteUncountedLoss();
       }
@@ -100,7 +99,7 @@ void SnapshotReader::Run() {
 }
 
 // In the order of their submits. Empty once it is time to stop.
-SnapshotReader::Jobs SnapshotReader::AwaitFinished() {
+ReadbackReader::Jobs ReadbackReader::AwaitFinished() {
   const MutexLock lock(mutex_);
   is_reading_ = false;
   changed_.NotifyAll();
