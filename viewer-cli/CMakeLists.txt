@@ -16,6 +16,9 @@ add_library(shaderlog_reference STATIC
   reference/comparison.cc reference/npy_array.cc reference/placement.cc reference/report.cc)
 target_link_libraries(shaderlog_reference PUBLIC shaderlog_render)
 
+add_library(shaderlog_outputs STATIC outputs/output_diff.cc outputs/overview.cc outputs/stored_outputs.cc)
+target_link_libraries(shaderlog_outputs PUBLIC shaderlog_render)
+
 # What the CLI shares with the program behind `shaderlog forward`.
 add_library(shaderlog_cli_common STATIC
   common/check_names.cc common/connect.cc common/exit_status.cc common/flags.cc common/input_file.cc common/installation.cc
@@ -38,15 +41,15 @@ add_executable(shaderlog main.cc
   commands/dap.cc commands/dispatches.cc commands/doctor.cc commands/export.cc commands/forward.cc commands/import.cc
   commands/diff_reference.cc commands/frames.cc commands/import_buffer.cc commands/import_dump_file.cc
   commands/instrument.cc commands/listing_command.cc commands/missing.cc commands/plot.cc commands/plot_follow.cc commands/plotter.cc
-  commands/findings.cc commands/query_npy.cc
+  commands/findings.cc commands/outputs.cc commands/query_npy.cc
   commands/query.cc commands/relay.cc commands/run.cc commands/runs.cc commands/secrets.cc commands/set.cc
   commands/shaders.cc commands/sites.cc commands/stats.cc commands/status.cc commands/tail.cc commands/trace.cc
   commands/stored_shaders.cc commands/variables.cc
   commands/debug.cc commands/module_dump.cc commands/signal_watch.cc)
 target_link_libraries(shaderlog PRIVATE shaderlog_cli_debugger shaderlog_dap shaderlog_manual CLI11::CLI11
-                                        nlohmann_json::nlohmann_json shaderlog_reference)
+                                        nlohmann_json::nlohmann_json shaderlog_outputs shaderlog_reference)
 add_executable(shaderlog::cli ALIAS shaderlog)
-optimize_lightly(shaderlog shaderlog_cli_common shaderlog_cli_debugger shaderlog_launch) # Only rendering is hot.
+optimize_lightly(shaderlog shaderlog_cli_common shaderlog_cli_debugger shaderlog_launch shaderlog_outputs) # Only rendering is hot.
 
 add_subdirectory(dap)
 add_subdirectory(forward)

@@ -37,12 +37,16 @@ add_library(VkLayer_shaderlog MODULE
   hazards/reporter.cc hazards/synchronization_hooks.cc hazards/touch_tables.cc hazards/untracked_commands.cc
   watch/own_commands.cc watch/rules.cc watch/snapshot.cc watch/staging.cc
   watch/watched_submit.cc watch/watcher.cc watch/write_tracker.cc
+  outputs/addressed_buffers.cc outputs/planner.cc outputs/reducer.cc outputs/reduction.cc outputs/step_queue.cc
+  outputs/summariser.cc outputs/summary_job.cc
   uncaptured/work_reporter.cc
   variants/build_thread.cc variants/change_runner.cc variants/coverage.cc variants/recipe.cc variants/recipe_writer.cc
   variants/substituter.cc variants/variant.cc variants/variant_cache.cc variants/variants.cc
   validation_compat/command_objects.cc validation_compat/message_sender.cc validation_compat/printf_settings.cc
   validation_compat/validation_printf_compat.cc)
 target_link_libraries(VkLayer_shaderlog PRIVATE shaderlog_deep_copy shaderlog_layer_core shaderlog_ordering)
+add_shader(VkLayer_shaderlog outputs/reduce.comp ${CMAKE_CURRENT_BINARY_DIR}/reduce_shader.h --vn kReduceShader)
+add_shader(VkLayer_shaderlog outputs/take_step.comp ${CMAKE_CURRENT_BINARY_DIR}/take_step_shader.h --vn kTakeStepShader)
 link_into_other_process(VkLayer_shaderlog exports.map)
 
 # One manifest for `shaderlog run`, and two where loaders search. Of two libraries with one layer name, old loaders

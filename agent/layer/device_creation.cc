@@ -12,6 +12,7 @@
 #include "agent/layer/dispatch/instance.h"
 #include "agent/layer/dispatch/loader_link.h"
 #include "agent/layer/hazards/checker.h"
+#include "agent/layer/outputs/summariser.h"
 #include "agent/layer/pipelines/pipelines.h"
 #include "agent/layer/submit/queues.h"
 #include "agent/layer/uncaptured/work_reporter.h"
@@ -59,6 +60,7 @@ std::unique_ptr<Device> MakeDevice(Driver driver, VkPhysicalDevice physical_devi
   InstallHazardChecker(*device, setup.options);
   InstallValidationPrintfCompat(*device, instance, setup.options);
   InstallVariants(*device, setup.options);
+  InstallOutputSummariser(*device, setup.options);
   InstallInlineLayouts(*device);
   // A forked child has no run. Its device is followed only to learn whether it submits work that logs.
   if (IsForkedChild()) device->capture().Finish({});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/expression/component.h"
+#include "lib/record/output_summary.h"
 #include "lib/record/tolerance.h"
 
 namespace shaderlog::daemon {
@@ -55,18 +56,27 @@ TraceReader::TraceReader(RunScan& scan, std::vector<uint32_t> printf_of_site, Co
     : definitions_(scan.definitions()),
       printf_of_site_(std::move(printf_of_site)),
       cursor_(scan, Merge::kDefaultBudget / 2, start),  // A diff has two readers.
-      words_(kMaxSteps * kMaxRecordWords) {}
+      words_(kMaxSteps * kMaxRecordWords) {
+  SkipOutputs();
+}
+
+void TraceReader::SkipOutputs() {
+  while (!cursor_.done() && cursor_.order().stage == Stage::kHost &&
+         IsOutputSite(definitions_.site(cursor_.index().TableOf(cursor_.row()).site)))
+    cursor_.Advance();
+}
 
 std::span<TraceStep> TraceReader::Read(const InvocationOrder& invocation) {
   steps_.clear();
-  for (uint32_t* next = words_.data(); steps_.size() < kMaxSteps && HasMoreOf(invocation);
-       cursor_.Advance()) {
+  for (uint32_t* next = words_.data(); steps_.size() < kMaxSteps && HasMoreOf(invocation);) {
     const ValueTable& table = cursor_.index().TableOf(cursor_.row());
     const uint32_t rank = cursor_.index().RankOf(cursor_.row());
     steps_.push_back({&definitions_.site(table.site),
                       printf_of_site_[static_cast<size_t>(table.site) - 1],
                       {next, table.columns.size()}});
     for (const auto& column : table.columns) *next++ = column[rank];
+    cursor_.Advance();
+    SkipOutputs();
   }
   return steps_;
 }

@@ -33,6 +33,9 @@ class TraceReader {
   std::span<TraceStep> Read(const InvocationOrder& invocation);
 
  private:
+  // The summaries of `run --outputs` have their own rules for tolerances, so the viewer compares them.
+  void SkipOutputs();
+
   const Definitions& definitions_;
   std::vector<uint32_t> printf_of_site_;
   RecordCursor cursor_;

@@ -2,7 +2,7 @@ add_library(shaderlog_spirv STATIC
   buffer_accesses.cc builder.cc builtins.cc control_flow.cc device_memory.cc editor.cc element_layout.cc entry_point.cc
   gpu_filter_emitter.cc instruction.cc instrument.cc invocation_ids.cc log_access.cc module.cc outputs.cc
   fragment_interface.cc packet_writer.cc pass.cc pointers.cc printf_pass.cc push_block.cc types.cc value_words.cc
-  image_accesses.cc resource_accesses.cc probes/touch_pass.cc
+  image_accesses.cc resource_accesses.cc written_values.cc probes/touch_pass.cc
   debug/data_type.cc debug/debug_info.cc debug/debug_values.cc debug/globals.cc debug/let_values.cc debug/locals.cc
   debug/source_map.cc debug/source_outline.cc debug/source_tokens.cc debug/variable_part.cc debug/variables.cc
   logpoints/arithmetic.cc logpoints/assignments.cc logpoints/evaluator.cc logpoints/int128.cc

@@ -71,6 +71,7 @@ Outputs OutputsOf(const Module& module, EntryPoint entry) {
     WrittenBuffer& buffer = outputs.buffers.emplace_back(
         WrittenBuffer{module.Decoration(variable, spv::DecorationDescriptorSet).value_or(0),
                       module.Decoration(variable, spv::DecorationBinding).value_or(0)});
+    buffer.variable = variable;
     try {
       buffer.element = ReflectElement(module, variable);
     } catch (const Error& error) {

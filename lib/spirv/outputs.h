@@ -17,6 +17,7 @@ struct WrittenBuffer {
   uint32_t binding = 0;
   std::optional<ReflectedElement> element;
   std::string problem;  // Why it has no element.
+  Id variable = 0;
 };
 
 // One axis of the workgroup size.

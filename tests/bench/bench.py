@@ -23,6 +23,7 @@ import rewriting  # noqa: E402
 import scaling_history  # noqa: E402
 import scaling_sites  # noqa: E402
 import setting  # noqa: E402
+import summarising  # noqa: E402
 from harness import Sandbox  # noqa: E402
 from measuring import Bench  # noqa: E402
 
@@ -30,7 +31,7 @@ PARTS = {part.__name__: part for part in (
     capturing.flood, capturing.frames, capturing.latency, capturing.cuda, querying.lookups, querying.tiny_dispatches,
     querying.tenfold, scaling_history.history, querying.memory, relaying.relay, forwarding.forward,
     rewriting.rewrite, probing.probes, setting.on_demand, debugging.debugger,
-    diffing.diff_memory, scaling_sites.sites, arrays.npy)}
+    diffing.diff_memory, scaling_sites.sites, arrays.npy, summarising.outputs)}
 GPU_PARTS = ("frames", "cuda")
 
 

@@ -17,8 +17,8 @@ from processes import suspend
 pytestmark = pytest.mark.asan
 
 COMMANDS = ["run", "set", "query", "tail", "runs", "frames", "dispatches", "shaders", "sites", "findings", "variables",
-            "stats", "missing", "diff", "plot", "trace", "debug", "dap", "cfg", "export", "import", "forward",
-            "delete", "relay", "credentials", "status", "daemon stop", "doctor", "instrument"]
+            "outputs", "stats", "missing", "diff", "plot", "trace", "debug", "dap", "cfg", "export", "import",
+            "forward", "delete", "relay", "credentials", "status", "daemon stop", "doctor", "instrument"]
 
 
 # ---- Usage ----
@@ -26,7 +26,7 @@ COMMANDS = ["run", "set", "query", "tail", "runs", "frames", "dispatches", "shad
 def test_every_command_has_help_with_an_example(box):
     listed = re.findall(r"^  (\w+) ", box.cli("--help").stdout.split("Commands:")[1].split("\n\n")[0], re.M)
     assert listed == [command.split()[0] for command in COMMANDS]
-    pages = ("cli.md", "checks.md", "findings.md", "debugger.md", "remote.md", "fleet.md")
+    pages = ("cli.md", "checks.md", "findings.md", "outputs.md", "debugger.md", "remote.md", "fleet.md")
     documented = set(re.findall(r"--[\w-]+", "".join((SOURCE / "docs" / page).read_text() for page in pages)))
     for command in COMMANDS:
         text = box.cli(*command.split(), "--help").stdout

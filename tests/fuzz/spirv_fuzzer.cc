@@ -4,6 +4,7 @@
 #include "lib/spirv/instrument.h"
 #include "lib/spirv/outputs.h"
 #include "lib/spirv/push_block.h"
+#include "lib/spirv/written_values.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace shaderlog {
@@ -30,6 +31,21 @@ void Reflect(const spirv::Module& module, spirv::EntryPoint entry) {
     const ElementLayout& layout = buffer.element->layout;
     Require(layout.format.words() <= kMaxRecordWords && layout.format.text().size() <= kMaxTextBytes);
     Require(layout.Extent() != 0 && layout.Extent() <= layout.stride);
+  }
+  spirv::WrittenValues written;
+  Throws([&] { written = spirv::WrittenValuesOf(module, entry); });
+  for (const spirv::TypedBuffer& buffer : written.buffers) {
+    for (const spirv::StridedScalars& part : buffer.parts) {
+      // The GPU reads the scalars by address, so the last must lie in the range.
+      constexpr uint32_t kSize = 4099;
+      uint64_t index = part.CountWithin(kSize), end = part.offset + part.type.bits / 8;
+      if (index-- == 0) continue;
+      for (const auto& [count, stride] : part.axes) {
+        end += index % count * stride;
+        index /= count;
+      }
+      Require(index == 0 && end <= kSize);
+    }
   }
 }
 

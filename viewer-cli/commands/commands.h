@@ -9,17 +9,17 @@ namespace shaderlog::cli {
 
 extern const SubcommandInfo kRunCommand, kSetCommand, kQueryCommand, kTailCommand, kRunsCommand,
     kFramesCommand, kDispatchesCommand, kShadersCommand, kSitesCommand, kFindingsCommand, kVariablesCommand,
-    kStatsCommand, kMissingCommand, kDiffCommand, kPlotCommand, kTraceCommand, kDebugCommand, kDapCommand,
-    kCfgCommand, kExportCommand, kImportCommand, kForwardCommand, kDeleteCommand, kRelayCommand,
+    kOutputsCommand, kStatsCommand, kMissingCommand, kDiffCommand, kPlotCommand, kTraceCommand, kDebugCommand,
+    kDapCommand, kCfgCommand, kExportCommand, kImportCommand, kForwardCommand, kDeleteCommand, kRelayCommand,
     kCredentialsCommand, kStatusCommand, kDaemonStopCommand, kDoctorCommand, kInstrumentCommand;
 
 // In the order of --help.
 inline constexpr std::array kSubcommands{
-    &kRunCommand,       &kSetCommand,        &kQueryCommand,   &kTailCommand,      &kRunsCommand,
-    &kFramesCommand,    &kDispatchesCommand, &kShadersCommand, &kSitesCommand,     &kFindingsCommand,
-    &kVariablesCommand, &kStatsCommand,      &kMissingCommand, &kDiffCommand,      &kPlotCommand,
-    &kTraceCommand,     &kDebugCommand,      &kDapCommand,     &kCfgCommand,       &kExportCommand,
-    &kImportCommand,    &kForwardCommand,    &kDeleteCommand,  &kRelayCommand,     &kCredentialsCommand,
-    &kStatusCommand,    &kDaemonStopCommand, &kDoctorCommand,  &kInstrumentCommand};
+    &kRunCommand,         &kSetCommand,        &kQueryCommand,      &kTailCommand,    &kRunsCommand,
+    &kFramesCommand,      &kDispatchesCommand, &kShadersCommand,    &kSitesCommand,   &kFindingsCommand,
+    &kVariablesCommand,   &kOutputsCommand,    &kStatsCommand,      &kMissingCommand, &kDiffCommand,
+    &kPlotCommand,        &kTraceCommand,      &kDebugCommand,      &kDapCommand,     &kCfgCommand,
+    &kExportCommand,      &kImportCommand,     &kForwardCommand,    &kDeleteCommand,  &kRelayCommand,
+    &kCredentialsCommand, &kStatusCommand,     &kDaemonStopCommand, &kDoctorCommand,  &kInstrumentCommand};
 
 }  // namespace shaderlog::cli

@@ -7,6 +7,7 @@
 #include "viewer-cli/common/connect.h"
 #include "viewer-cli/common/flags.h"
 #include "viewer-cli/debugger/source_diff.h"
+#include "viewer-cli/outputs/output_diff.h"
 #include "viewer-cli/render/diff_report.h"
 
 namespace shaderlog::cli {
@@ -14,6 +15,9 @@ namespace {
 
 // The exit statuses of diff(1).
 constexpr int kSame = 0, kDifferent = 1, kTrouble = 2;
+
+// The run before the last. Printed commands use it for a run that has no id yet.
+constexpr std::string_view kPreviousRun = "previous";
 
 class DiffCommand : public Subcommand {
  public:
@@ -34,6 +38,9 @@ class DiffCommand : public Subcommand {
   int Execute(const Endpoints& endpoints) override {
     try {
       Filter::Parse(filter_);
+      for (std::string& run : runs_) {
+        if (run == kPreviousRun) run = FindPreviousRun(endpoints);
+      }
       if (reference_.IsChosen(!runs_[1].empty())) {
         filter_.push_back({"run", runs_[0]});
         if (!frames_[0].empty()) {
@@ -58,11 +65,19 @@ class DiffCommand : public Subcommand {
     return text == "last" ? text : std::to_string(ParseNumber(text));
   }
 
+  static std::string FindPreviousRun(const Endpoints& endpoints) {
+    const std::vector<Run> runs = ConnectOrLaunch(endpoints).Ask<Run>(ListRequest{ListRequest::kRuns});
+    if (runs.size() < 2) Fail("there is no run before the last");
+    return std::to_string(static_cast<uint64_t>(runs[runs.size() - 2].id));
+  }
+
   static Flag RunOperand(std::string name, std::string& run, std::string& frame) {
-    return {std::move(name), "RUN[@FRAME]", "A run, or one frame of it; each is a number, or last",
+    return {std::move(name), "RUN[@FRAME]",
+            "A run, or one frame of it; each is a number or last, and a run may be previous",
             [&run, &frame](const std::string& value) {
               const size_t at = value.find('@');
-              run = NumberOrLast(value.substr(0, at));
+              run = value.substr(0, at);
+              if (run != kPreviousRun) run = NumberOrLast(run);
               if (at != std::string::npos) frame = NumberOrLast(value.substr(at + 1));
             }};
   }
@@ -78,9 +93,10 @@ class DiffCommand : public Subcommand {
 
     // Different modules have different steps, which say nothing if their variables agree.
     if (frames_[0].empty()) report.in_source = CompareInSource(client, report.runs, filter_, tolerance_);
-    if (report.in_source && !report.in_source->first) filter_.push_back({"level", "debug"});
+    std::vector<FilterTerm> of_records = filter_;
+    if (report.in_source && !report.in_source->first) of_records.push_back({"level", "debug"});
 
-    client::AnalysisStream results(client, {filter_, DiffQuestion{report.runs, tolerance_, frames_}});
+    client::AnalysisStream results(client, {of_records, DiffQuestion{report.runs, tolerance_, frames_}});
     while (std::optional<AnalysisResult> result = results.Next()) {
       if (auto* divergence = std::get_if<Divergence>(&*result)) report.first = std::move(*divergence);
       if (const auto* totals = std::get_if<Comparison>(&*result)) report.totals = *totals;
@@ -91,7 +107,11 @@ class DiffCommand : public Subcommand {
         report.caveats.push_back(caveat->text);
     }
     report.definitions = {&results.previous().definitions, &results.latest().definitions};
+    CompareOutputs(client, filter_, tolerance_, report);
     Print(report);
+    if (report.outputs) {
+      for (const std::string& omitted : report.outputs->not_compared) PrintNotice("not compared: " + omitted);
+    }
     for (const Run& run : std::span(results.runs()).first(report.runs[0] == report.runs[1] ? 1 : 2)) {
       const std::string capture = DescribeCapture(run);
       if (!capture.empty())
@@ -135,7 +155,8 @@ const SubcommandInfo kDiffCommand{
     "Compares two runs or two frames, and shows the first record that differs. Records pair up by "
     "dispatch, invocation and program order, so scheduling doesn't matter. With --reference, it compares "
     "one argument of a run with a NumPy array. For two traced runs, it also names the first source line and "
-    "variable at which they part.\n"
+    "variable at which they part. For two runs with --outputs, it names the first dispatch and buffer that "
+    "differ.\n"
     "The exit status is 0 if they are the same and 1 if they differ. It is 2 on an error, or if missing "
     "records make the answer unsure.",
     Paging::kOn};

@@ -21,6 +21,7 @@
 #include "viewer-cli/launch/supervisor.h"
 #include "viewer-cli/launch/triage.h"
 #include "viewer-cli/launch/uncaptured.h"
+#include "viewer-cli/outputs/overview.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -44,7 +45,12 @@ bool PrintCountAtLevel(std::string_view opening, Client& client, std::span<const
   if (runs.empty()) return false;
   QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
   query.filter.push_back({"level", std::string(kLevelNames[level])});
-  const uint64_t records = client.AskOne<Count>(query).records;
+  uint64_t records = client.AskOne<Count>(query).records;
+  if (level == Level::kTrace) {  // The summaries of --outputs are no fault.
+    QueryRequest of_outputs = query;
+    of_outputs.filter.push_back({"site", std::string(kOutputsFile)});
+    records -= std::min(records, client.AskOne<Count>(of_outputs).records);
+  }
   if (records == 0) return false;
   PrintNotice(fmt::format("{} {} at level {} or above; see 'shaderlog query {}'", opening,
                           Counted(records, "record"), kLevelNames[level], DescribeFilter(query.filter)));
@@ -274,10 +280,14 @@ class RunCommand : public Subcommand {
     PrintLogpointMisses(client, runs, options_.probes.logpoints);
     if (!runs.empty())
       PrintNotice(fmt::format("stored as {} {}", runs.size() == 1 ? "run" : "runs", ListRunIds(runs)));
+    for (const Run& run : options_.outputs ? runs : std::span<const Run>())
+      PrintOutputsOverview(client, run.id);
     triage.PrintSites();
     if (!suppressions_.empty()) suppressions_.PrintOutcome(runs);
     const bool is_clean = triage.is_checked() && triage.faults() == 0;
-    if (std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
+    const bool wants_only_outputs = options_.outputs && options_.probes == Probes() && !runs.empty();
+    if (!wants_only_outputs &&
+        std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
       PrintNotice("no records: " + ExplainNoRecords(client, runs, options_.probes, report));
     } else if (is_clean) {
       PrintNotice(triage.DescribeClean(runs));
@@ -388,6 +398,7 @@ const SubcommandInfo kRunCommand{
     "shaderlog run --workgroup 0,0,0 --frame 100.. -- ./app\n"
     "shaderlog run --check all --fail-on findings --suppress known.supp -- ./app\n"
     "shaderlog run --print 'blur.comp:14 weight if isnan(weight)' -- ./app\n"
+    "shaderlog run --outputs -- ./app\n"
     "shaderlog run --watch '0.1=append:weight=%f' -- ./wgpu-app\n"
     "shaderlog run --quiet --fail-on error --fail-on loss -- ctest",
     Make<RunCommand>,

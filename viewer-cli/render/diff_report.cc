@@ -162,6 +162,18 @@ std::string DescribeSource(const DiffReport& report) {
       OperandOf(report, 0), value(1), OperandOf(report, 1));
 }
 
+void PrintOutputComparison(Output& out, const DiffReport& report, const OutputComparison& outputs) {
+  if (outputs.first) {
+    out.text() += outputs.heading + "\n\n";
+    const std::array titles{"RUN " + OperandOf(report, 0), "RUN " + OperandOf(report, 1)};
+    Listing listing(out, {{"FIELD"}, {titles[0]}, {" "}, {titles[1]}});
+    for (const std::vector<std::string>& cells : outputs.table) listing.Add(cells);
+    listing.Flush();
+    out.text() += '\n';
+  }
+  out.text() += outputs.text;
+}
+
 }  // namespace
 
 RawJson DiffReport::AsJson() const {
@@ -176,12 +188,23 @@ RawJson DiffReport::AsJson() const {
   object.Add("invocations", totals.invocations).Add("differing_dispatches", totals.differing_dispatches);
   object.Add("differing_invocations", DifferingInvocations(totals)).Add("differences", differences.Finish());
   if (first) object.Add("first", DivergenceAsJson(*this));
+  if (!first && outputs) object.Add("first", outputs->first);
+  if (outputs) object.Add("outputs", outputs->json);
   if (in_source) object.Add("source", SourceAsJson(*in_source));
   object.AddUnlessEmpty("unsure", caveats);
   return object.Finish();
 }
 
 void DiffReport::Print(Output& out) const {
+  if (!outputs) return PrintRecords(out);
+  if (totals.invocations != 0 || in_source) {
+    PrintRecords(out);
+    out.text() += '\n';
+  }
+  PrintOutputComparison(out, *this, *outputs);
+}
+
+void DiffReport::PrintRecords(Output& out) const {
   if (!first) {
     if (!in_source || (totals.invocations != 0 && !in_source->first))
       out.text() += fmt::format("no difference among {} in {}\n", Counted(totals.invocations, "invocation"),

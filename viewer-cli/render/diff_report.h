@@ -26,6 +26,16 @@ struct SourceComparison {
   std::optional<Difference> first;
 };
 
+// What the outputs of two runs say, ready to be shown.
+struct OutputComparison {
+  std::optional<RawJson> first;                 // The first pair that differs...
+  std::string heading;                          // ...what it is...
+  std::vector<std::vector<std::string>> table;  // ...and its fields: a name, one run's, a mark, the other's.
+  std::string text;                             // The lines that follow.
+  std::vector<std::string> not_compared;
+  RawJson json;
+};
+
 // All the results of one diff. The definitions must outlive it.
 struct DiffReport {
   std::array<RunId, 2> runs{};
@@ -34,12 +44,16 @@ struct DiffReport {
   std::optional<Divergence> first;
   Comparison totals;
   std::optional<SourceComparison> in_source;
+  std::optional<OutputComparison> outputs;
   std::vector<std::string> caveats;
 
-  bool differs() const { return first || (in_source && in_source->first); }
+  bool differs() const { return first || (in_source && in_source->first) || (outputs && outputs->first); }
   RawJson AsJson() const;
   // Prints everything except the caveats, which belong on stderr.
   void Print(Output& out) const;
+
+ private:
+  void PrintRecords(Output& out) const;
 };
 
 }  // namespace shaderlog::cli

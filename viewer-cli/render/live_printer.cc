@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lib/filter/finding_caps.h"
+#include "lib/record/output_summary.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -18,6 +19,11 @@ constexpr size_t kUnpacedBytes = 64 << 10;
 bool MaySkip(const Output& out, LivePrinter::Skipping skipping) {
   if (out.kind() == Output::Kind::kFile) return false;
   return out.kind() == Output::Kind::kTerminal ? skipping.on_terminal : skipping.on_pipe;
+}
+
+bool HasOutputs(const Batch& batch, const Definitions& definitions) {
+  return std::ranges::any_of(
+      batch.tables, [&](const ValueTable& table) { return IsOutputSite(definitions.site(table.site)); });
 }
 
 Records Subset(const Records& records, std::span<const Row> rows) {
@@ -72,7 +78,9 @@ void LivePrinter::Print(const Reply& reply) {
   const auto* records = std::get_if<Records>(&reply);
   if (const auto* run = std::get_if<Run>(&reply); run && thins_findings_) NoteRun(*run);
   if (records == nullptr) return printer_.Print(reply);
-  if (thins_findings_ && IsFromChecks(records->batch, printer_.DefinitionsOf(records->run)))
+  if (!thins_findings_) return PrintRecords(*records);
+  const Definitions& definitions = printer_.DefinitionsOf(records->run);
+  if (IsFromChecks(records->batch, definitions) || HasOutputs(records->batch, definitions))
     return PrintRecords(Thinned(*records));
   PrintRecords(*records);
 }
@@ -90,6 +98,7 @@ Records LivePrinter::Thinned(const Records& records) {
   std::vector<Row> rows;
   for (Row row = 0; row < batch.size(); ++row) {
     const Site& site = printer_.DefinitionsOf(records.run).site(batch.tables[batch.table_of_row[row]].site);
+    if (IsOutputSite(site)) continue;
     if (!site.check() || shown.counts[site.id]++ < shown.limit) rows.push_back(row);
   }
   return Subset(records, rows);

@@ -28,7 +28,8 @@ class LivePrinter {
   LivePrinter(client::Subscription& subscription, Output& out, const RecordStyle& style, Skipping skipping);
 
   // Shows only the first findings of each site, and starts afresh when a run's capture filter changes. A
-  // terminal gets one, and any other output as many as the run keeps of one command.
+  // terminal gets one, and any other output as many as the run keeps of one command. It shows none of the
+  // records of --outputs.
   void ThinFindings() { thins_findings_ = true; }
 
   // Waits for a reply, prints it if it has records, and returns it. Returns nothing at the deadline, or once

@@ -16,7 +16,8 @@ class UncapturedWorkReporter : public SubmitObserver, public NameObserver {
  public:
   UncapturedWorkReporter(Capture& capture, const AgentOptions& options)
       : capture_(capture),
-        any_work_counts_(!options.watch.watches.empty() || options.probes.checks.Has(Check::kHazards)) {}
+        any_work_counts_(!options.watch.watches.empty() || options.outputs ||
+                         options.probes.checks.Has(Check::kHazards)) {}
 
   void OnBufferNamed(VkBuffer /*buffer*/, std::string_view name) override {
     if (name.find(kLayoutMarker) != std::string_view::npos) any_work_counts_ = true;
@@ -44,7 +45,7 @@ class UncapturedWorkReporter : public SubmitObserver, public NameObserver {
   }
 
   Capture& capture_;
-  // Debug buffers and the hazard check get records from shaders that don't log.
+  // Debug buffers, outputs and the hazard check get records from shaders that don't log.
   std::atomic<bool> any_work_counts_;
   std::atomic<bool> has_reported_ = false;
 };

@@ -21,6 +21,8 @@ class Descriptors {
   virtual void Bind(VkCommandBuffer commands, uint32_t first) const = 0;
   // Gives the images, if there are any, their first contents. Not for use inside a render pass.
   virtual void ClearImages(VkCommandBuffer /*commands*/) const {}
+  // Call it between recording and submitting.
+  virtual void UpdateAfterBind() const {}
 };
 
 // The arguments must outlive the result.

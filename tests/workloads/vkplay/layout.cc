@@ -26,6 +26,14 @@ Layout::Layout(const Device& device) : device_(device), plan_(device.plan()) {
       bindings.emplace_back(binding).stageFlags = plan_.stages;
   }
   if (plan_.pushes_descriptors()) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
+  const std::vector<VkDescriptorBindingFlags> flags(bindings.size(),
+                                                    VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT);
+  const VkDescriptorSetLayoutBindingFlagsCreateInfo late{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr, Count(flags), flags.data()};
+  if (plan_.update_after_bind) {
+    info.pNext = &late;
+    info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT;
+  }
   info.bindingCount = Count(bindings);
   info.pBindings = bindings.data();
   buffer_set_ = VK_CREATE(device, DescriptorSetLayout, info);

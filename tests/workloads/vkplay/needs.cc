@@ -227,6 +227,9 @@ void AddNeeds(const Plan& plan, Features& features) {
     features.NeedExtension(extension.c_str());
     std::printf("enabled: %s\n", extension.c_str());
   }
+  if (plan.update_after_bind)
+    NEED_1_2(DESCRIPTOR_INDEXING_FEATURES, DescriptorIndexingFeatures,
+             descriptorBindingStorageBufferUpdateAfterBind);
   if (plan.more) TakeEverything(plan, features);
   if (plan.robust) NeedRobustness(plan, features);
   NeedForShaders(plan, features);

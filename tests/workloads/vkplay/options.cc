@@ -122,6 +122,8 @@ constexpr Row kRows[] = {
      "dynamic descriptors, with binding 1 starting at byte N"},
     {"--range=N", Set<&Options::range>, "in a set, binding 1 covers only N bytes"},
     {"--copy-descriptors", Set<&Options::copy_descriptors>, "fill each set by copying from another"},
+    {"--update-after-bind", Set<&Options::update_after_bind>,
+     "the two bindings are swapped until just before a submit"},
     {"--sets=N|all", Set<&Options::sets>, "descriptor sets in the layout (1)"},
     {"--push=N|all", Set<&Options::push>, "push constant bytes (16; 32 for rays); 0 for no range"},
     {"--split-push", Set<&Options::split_push>, "the fragment stage has a range of its own, from byte 8"},

@@ -67,6 +67,7 @@ struct Options {
   uint32_t dynamic_offset = 0;
   uint32_t range = 0;
   bool copy_descriptors = false;
+  bool update_after_bind = false;
   uint32_t sets = 1;
   uint32_t push = 16;
   bool split_push = false;

@@ -118,6 +118,7 @@ void Player::Submit(uint32_t frame) {
   if (frame < slots_.size() || !plan_.resubmit) {
     for (Recording& recording : slot.recordings) recording.Record(*slot.work, frame);
   }
+  if (plan_.update_after_bind) slot.work->UpdateAfterBind();
 
   if (plan_.present || plan_.pending_twice) submitter_.Submit(slot.recordings.front().primaries(), nullptr);
   const std::span<const VkCommandBuffer> last = slot.recordings.back().primaries();

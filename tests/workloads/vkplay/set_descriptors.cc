@@ -43,7 +43,7 @@ Owned<VkDescriptorUpdateTemplate> MakeTemplate(const Device& device, const Layou
 class WrittenSets : public Descriptors {
  public:
   WrittenSets(const Device& device, const Layout& layout, const BufferPair& buffers)
-      : device_(device), layout_(layout) {
+      : device_(device), layout_(layout), buffers_(buffers) {
     const Plan& plan = device.plan();
     std::vector<VkDescriptorPoolSize> sizes{{plan.descriptor_type(), 2 * Count(sets_)}};
     if (plan.more) {
@@ -51,15 +51,17 @@ class WrittenSets : public Descriptors {
       for (const VkDescriptorSetLayoutBinding& binding : MoreBindings::kBindings)
         sizes.push_back({binding.descriptorType, binding.descriptorCount * Count(sets_)});
     }
+    const VkDescriptorPoolCreateFlags flags =
+        plan.update_after_bind ? VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT : 0;
     pool_ = VK_CREATE(device, DescriptorPool,
-                      {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, Count(sets_), Count(sizes),
-                       sizes.data()});
+                      {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, flags, Count(sets_),
+                       Count(sizes), sizes.data()});
     const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
                                                  pool_, 1, &layout.sets().back()};
     for (VkDescriptorSet& set : sets_) VK_CHECK(vkAllocateDescriptorSets(device, &allocation, &set));
     for (const uint32_t first : {0, 1}) {
       if (more_) more_->Write(sets_[first], first);
-      BufferInfos infos = Describe(buffers, first);
+      BufferInfos infos = Describe(buffers, plan.update_after_bind ? 1 - first : first);
       if (plan.dynamic_offset != 0) infos[1].range = buffers[1].bytes() - plan.dynamic_offset;
       if (plan.range != 0) infos[1].range = plan.range;
       if (plan.descriptors == DescriptorStyle::kTemplate) {
@@ -93,9 +95,18 @@ class WrittenSets : public Descriptors {
     if (more_) more_->ClearImages(commands);
   }
 
+  void UpdateAfterBind() const override {
+    for (const uint32_t first : {0, 1}) {
+      const BufferInfos infos = Describe(buffers_, first);
+      const VkWriteDescriptorSet write = MakeWrite(sets_[first], infos);
+      vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
+    }
+  }
+
  private:
   const Device& device_;
   const Layout& layout_;
+  const BufferPair& buffers_;
   std::optional<MoreBindings> more_;
   Owned<VkDescriptorPool> pool_;
   std::array<VkDescriptorSet, 3> sets_{};  // By `first`, then one to copy from.

@@ -30,6 +30,7 @@ class Work {
   // Zeroes binding 1's buffer, with barriers on both sides.
   void ClearTarget(VkCommandBuffer commands) const;
   void ClearImages(VkCommandBuffer commands) const { descriptors_->ClearImages(commands); }
+  void UpdateAfterBind() const { descriptors_->UpdateAfterBind(); }
 
  private:
   // Labels the commands recorded while the result lives, unless `text` is empty.
