@@ -21,6 +21,9 @@ constexpr uint32_t kTouchStages = static_cast<uint32_t>(Stage::kCompute) + 1;
 // A buffer has one axis, in bytes. An image has x, y, and the layer or z.
 constexpr uint32_t kTouchEntryWords = 8;
 constexpr uint32_t kImageAxes = 3;
+// For an array of images, the next word is a mask of the elements that were used.
+constexpr uint32_t kElementMaskWord = 2 * kImageAxes;
+constexpr uint32_t kMaxMaskedElements = 32;
 // An end that doesn't fit in a word.
 constexpr uint32_t kTouchedToTheEnd = ~0U;
 

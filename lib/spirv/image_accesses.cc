@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "lib/packet/touch_table.h"
 #include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/types.h"
 
@@ -45,10 +46,21 @@ Instruction ImageTypeOf(const Module& module, Id image) {
   return type.op() == spv::OpTypeSampledImage ? module.Definition(type[1]) : type;
 }
 
+// Where an image comes from.
+struct ImageSource {
+  auto operator<=>(const ImageSource&) const = default;
+
+  DescriptorNumber descriptor;
+  uint32_t elements = 1;
+  Id computed_element = 0;
+};
+
 // Follows images back to their descriptors.
 class ImageTracer {
  public:
-  ImageTracer(const Module& module, std::span<const std::span<const Instruction>> bodies) : module_(module) {
+  ImageTracer(const Module& module, std::span<const std::span<const Instruction>> bodies,
+              bool follows_indices)
+      : module_(module), follows_indices_(follows_indices) {
     for (const std::span body : bodies) {
       for (const Instruction instruction : body) {
         if (instruction.op() == spv::OpFunctionCall) NoteArguments(instruction);
@@ -57,26 +69,44 @@ class ImageTracer {
   }
 
   // Adds to `unchecked` why there may be others.
-  std::set<DescriptorNumber> DescriptorsOf(Id image, std::set<Unchecked>& unchecked) const {
-    std::set<DescriptorNumber> descriptors;
+  std::set<ImageSource> SourcesOf(Id image, std::set<Unchecked>& unchecked) const {
+    std::set<ImageSource> sources;
     std::set<Lead> seen;
-    for (std::vector<Lead> leads{{image, 0}}; !leads.empty();) {
+    for (std::vector<Lead> leads{{image}}; !leads.empty();) {
       const Lead lead = leads.back();
       leads.pop_back();
       if (!seen.insert(lead).second) continue;
-      const Instruction definition = module_.Definition(lead.first);
+      const Instruction definition = module_.Definition(lead.value);
       if (definition.op() == spv::OpVariable && definition[2] == spv::StorageClassUniformConstant) {
-        descriptors.insert({module_.Decoration(lead.first, spv::DecorationDescriptorSet).value_or(0),
-                            module_.Decoration(lead.first, spv::DecorationBinding).value_or(0), lead.second});
-      } else if (const std::optional<Unchecked> obstacle = StepBack(definition, lead.second, leads)) {
+        sources.insert(SourceAt(lead, unchecked));
+      } else if (const std::optional<Unchecked> obstacle = StepBack(definition, lead, leads)) {
         unchecked.insert(*obstacle);
       }
     }
-    return descriptors;
+    return sources;
   }
 
  private:
-  using Lead = std::pair<Id, uint32_t>;  // A value, and which of its elements if it is an array.
+  // A value that the image comes from. If that is an array, one of the next two says which element.
+  struct Lead {
+    auto operator<=>(const Lead&) const = default;
+
+    Id value = 0;
+    uint32_t element = 0;
+    Id computed_element = 0;
+    bool is_in_caller = false;  // The access can't see an index that is computed there.
+  };
+
+  ImageSource SourceAt(const Lead& variable, std::set<Unchecked>& unchecked) const {
+    const DescriptorNumber descriptor{
+        module_.Decoration(variable.value, spv::DecorationDescriptorSet).value_or(0),
+        module_.Decoration(variable.value, spv::DecorationBinding).value_or(0), variable.element};
+    if (variable.computed_element == 0) return {descriptor};
+    const Instruction array = PointeeOf(module_, variable.value);
+    const uint32_t length = array.op() == spv::OpTypeArray ? module_.Constant(array[2]).value_or(~0U) : ~0U;
+    if (length > kMaxMaskedElements) unchecked.insert(Unchecked::kDynamicIndex);
+    return {descriptor, std::min(length, kMaxMaskedElements), variable.computed_element};
+  }
 
   void NoteArguments(Instruction call) {
     std::span<const Id> arguments = call.From(3);
@@ -88,19 +118,23 @@ class ImageTracer {
     }
   }
 
-  std::optional<Unchecked> StepBack(Instruction definition, uint32_t element,
-                                    std::vector<Lead>& leads) const {
+  std::optional<Unchecked> StepBack(Instruction definition, Lead lead, std::vector<Lead>& leads) const {
     const spv::Op op = definition.op();
+    const auto go_to = [&](Id value) { leads.emplace_back(lead).value = value; };
     if (const std::optional<Chain> chain = ChainOf(definition)) {
       if (chain->base_type != 0) return Unchecked::kNoSet;  // It indexes a descriptor heap.
-      const std::optional<uint32_t> index =
-          chain->indices.empty() ? std::optional(element) : module_.Constant(chain->indices.front());
-      if (!index) return Unchecked::kDynamicIndex;
-      leads.emplace_back(chain->base, *index);
+      for (const Id index : chain->indices) {
+        const std::optional<uint32_t> constant = module_.Constant(index);
+        if (!constant && (lead.is_in_caller || !follows_indices_)) return Unchecked::kDynamicIndex;
+        lead.element = constant.value_or(0);
+        lead.computed_element = constant ? 0 : index;
+      }
+      go_to(chain->base);
     } else if (op == spv::OpLoad || op == spv::OpSampledImage || op == spv::OpImage) {
-      leads.emplace_back(definition[2], element);
-    } else if (const auto given = arguments_.find(definition[1]); given != arguments_.end()) {
-      for (const Id argument : given->second) leads.emplace_back(argument, element);
+      go_to(definition[2]);
+    } else if (const auto given = arguments_.find(lead.value); given != arguments_.end()) {
+      lead.is_in_caller = true;
+      for (const Id argument : given->second) go_to(argument);
     } else {
       return Unchecked::kPointer;
     }
@@ -108,14 +142,15 @@ class ImageTracer {
   }
 
   const Module& module_;
+  const bool follows_indices_;
   std::unordered_map<Id, std::vector<Id>> arguments_;  // By parameter.
 };
 
 }  // namespace
 
 void FindImageAccesses(const Module& module, std::span<const std::span<const Instruction>> bodies,
-                       FoundAccesses& found) {
-  const ImageTracer tracer(module, bodies);
+                       Stage stage, FoundAccesses& found) {
+  const ImageTracer tracer(module, bodies, stage == Stage::kCompute);
   SourceLines lines(module);
   for (const std::span body : bodies) {
     for (const Instruction instruction : body) {
@@ -125,13 +160,15 @@ void FindImageAccesses(const Module& module, std::span<const std::span<const Ins
       const Instruction type = ImageTypeOf(module, use->image);
       if (type.op() != spv::OpTypeImage || type[2] == spv::DimBuffer || type[2] == spv::DimSubpassData)
         continue;
-      for (const DescriptorNumber& descriptor : tracer.DescriptorsOf(use->image, found.unchecked)) {
+      for (const auto& [descriptor, elements, element] : tracer.SourcesOf(use->image, found.unchecked)) {
         found.accesses.push_back({
-            .access = {descriptor, use->resource, use->use, 0, ResourceAccess::kNoEnd, lines.Current()},
+            .access = {descriptor, use->resource, use->use, 0, ResourceAccess::kNoEnd, lines.Current(),
+                       elements},
             .instruction = instruction,
-            .is_computed = use->coordinate != 0,
+            .is_computed = use->coordinate != 0 || elements > 1,
             .coordinate = use->coordinate,
             .image_type = type[0],
+            .element = element,
         });
       }
     }

@@ -22,10 +22,11 @@ void Widen(ResourceAccess& access, const ResourceAccess& other) {
 }
 
 std::vector<MergedAccess> MergeAccesses(std::span<FoundAccess> all) {
-  std::map<std::tuple<DescriptorNumber, BufferUse, Resource>, std::vector<MergedAccess>> by_use;
+  std::map<std::tuple<DescriptorNumber, BufferUse, Resource, uint32_t>, std::vector<MergedAccess>> by_use;
   for (FoundAccess& found : all) {
     const ResourceAccess& access = found.access;
-    std::vector<MergedAccess>& ranges = by_use[{access.descriptor, access.use, access.resource}];
+    std::vector<MergedAccess>& ranges =
+        by_use[{access.descriptor, access.use, access.resource, access.elements}];
     auto range = std::ranges::find_if(ranges, [&](const MergedAccess& known) {
       return known.access.begin <= access.begin && access.end <= known.access.end;
     });
@@ -41,14 +42,18 @@ std::vector<MergedAccess> MergeAccesses(std::span<FoundAccess> all) {
   return merged;
 }
 
+bool IsMeasurable(const ResourceAccess& access) {
+  return access.resource == Resource::kStorageBuffer || access.resource == Resource::kStorageImage ||
+         access.elements > 1;
+}
+
 // Deals the measures out, one at a time. A fixed place gains little from one, so those come last.
 void ShareOutMeasures(std::span<MergedAccess> merged) {
   size_t left = ResourceAccesses::kMaxMeasures;
   for (const bool is_computed : {true, false}) {
     for (size_t round = 0; round < ResourceAccesses::kMaxMeasures; ++round) {
       for (MergedAccess& one : merged) {
-        const Resource resource = one.access.resource;
-        if (left == 0 || (resource != Resource::kStorageBuffer && resource != Resource::kStorageImage) ||
+        if (left == 0 || !IsMeasurable(one.access) ||
             std::ranges::any_of(one.parts, &FoundAccess::is_computed) != is_computed ||
             one.measures == one.parts.size()) {
           continue;
@@ -79,7 +84,7 @@ FoundAccesses FindAccesses(const Module& module, EntryPoint entry) {
   const std::vector<std::span<const Instruction>> bodies = ReachableFunctions(module, entry);
   FoundAccesses found;
   FindBufferAccesses(module, bodies, found);
-  FindImageAccesses(module, bodies, found);
+  FindImageAccesses(module, bodies, entry.stage(), found);
   return found;
 }
 

@@ -29,7 +29,8 @@ struct ResourceAccess {
   // array.
   uint64_t begin = 0;
   uint64_t end = kNoEnd;
-  SourceLine source;  // The line of the first instruction that makes this access.
+  SourceLine source;      // The line of the first instruction that makes this access.
+  uint32_t elements = 1;  // With a computed index into an array of images, how many it may choose from.
 };
 
 // Some instructions whose accesses a rewritten shader records together. See lib/packet/touch_table.h.
@@ -47,7 +48,7 @@ struct ResourceAccesses {
 
   std::vector<ResourceAccess> accesses;  // By descriptor, then use.
   std::set<Unchecked> unchecked;
-  std::vector<Measure> measures;  // Only for storage buffers and storage images.
+  std::vector<Measure> measures;  // For storage buffers, storage images, and choices among images.
 };
 
 // One instruction's access to one resource.
@@ -58,6 +59,7 @@ struct FoundAccess {
   Access pointer;                 // For a buffer.
   Id coordinate = 0;              // For a storage image.
   Id image_type = 0;              // The same.
+  Id element = 0;                 // The computed index into an array of images.
   std::optional<size_t> measure;  // SummarizeAccesses sets it.
 };
 

@@ -188,7 +188,7 @@ class DelayedCheckTest : public ::testing::Test {
       std::get<QueuedBatch::Command>(batches[0].steps[0])[0].range = {1, begin, begin + 10};
     };
     check_.Submit(0, {QueuedBatch{.steps = {Write()}}},
-                  std::make_shared<Evidence>(Evidence{0, narrow, fence}));
+                  std::make_shared<TouchEvidence>(TouchEvidence{0, narrow, fence}));
     return fence;
   }
 

@@ -25,7 +25,7 @@ UNSEEN = "no barrier has this one among its destination accesses"
 # Steps for vksteps, and part of the one finding that they give, if any.
 IMAGE_CASES = [
     (f"{STORE} {LOAD},2", "read after write: dispatch 1 reads 'p' (set 0, binding 0) within x 2..3, y 0..3, layers "
-                          f"0..0, levels 0..0, which dispatch 0 wrote at touch_image.comp:25; {UNORDERED}"),
+                          f"0..0, levels 0..0, which dispatch 0 wrote at touch_image.comp:29; {UNORDERED}"),
     (f"{STORE} {LOAD},4 touch_image.load:q {LOAD}.layer1 {LOAD}.level1", None),
     (f"{STORE}.layer1.level1 {STORE}.layer1.level1", "within x 0..3, y 0..3, layers 1..1, levels 1..1"),
     (f"{STORE},4 {LOAD},-2", None),
@@ -69,6 +69,18 @@ def test_each_use_of_an_image(box, steps, finding):
     box.run([WORKLOADS / "vksteps", *steps.split()], *CHECK, "--fail-on", "warn", status=1 if finding else 0)
     found = messages(box.json("query"))
     assert len(found) == bool(finding) and all(finding in message for message in found), (steps, found)
+
+
+@CURRENT
+def test_a_computed_index_chooses_among_images(box):
+    def findings(steps):
+        box.run([WORKLOADS / "vksteps", *steps.split()], *CHECK)
+        assert not box.last_run()["notices"]
+        return messages(box.json("query"))
+
+    assert not findings(f"{LOAD} touch_image.pick:p+q,1")
+    (found,) = findings(f"{LOAD} touch_image.pick:q+p,1")
+    assert "dispatch 1 writes 'p' (set 0, binding 0[1]) within x 1..3" in found
 
 
 @CURRENT

@@ -27,9 +27,10 @@ struct CommandInfo {
 struct AccessInfo {
   std::shared_ptr<const CommandInfo> command;
   PlacedPart bound;
-  // Neither is set unless a shader makes the access.
+  // None of these is set unless a shader makes the access.
   std::optional<ShaderId> shader;
   std::shared_ptr<const spirv::ResourceAccess> code;
+  DescriptorNumber descriptor;
 };
 
 }  // namespace shaderlog::agent

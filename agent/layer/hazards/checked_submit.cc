@@ -122,7 +122,7 @@ void CheckedSubmit::OnTracked(const TrackedSubmit& tracked) {
       for (const auto& [batch, step, slot, code, table] : measured)
         NarrowToTouched(std::get<QueuedBatch::Command>(batches[batch].steps[step]), code, *table);
     };
-    evidence_ = std::make_shared<Evidence>(Evidence{tracked.submit, narrow});
+    evidence_ = std::make_shared<TouchEvidence>(TouchEvidence{tracked.submit, narrow});
   }
   checker_.Submit(queue_, std::move(batches_), std::move(next_), evidence_);
 }
@@ -257,23 +257,30 @@ void CheckedSubmit::AddShader(const ShaderAccesses& shader, VkPipelineBindPoint 
                               const Bindings& bindings) {
   for (const Unchecked what : shader.accesses->unchecked) NoteUnchecked(&shader, what);
   for (const spirv::ResourceAccess& code : shader.accesses->accesses) {
-    const std::optional<PlacedPart> bound = Bound(shader, code, point, bindings);
-    const std::optional<MemoryRange> range = bound ? ReachOf(code, *bound) : std::nullopt;
-    if (!bound || !range) continue;
-    if (!IsImage(code.resource)) ListUse(bound->part, code.descriptor, code.use);
-    AddAccess({*range,
-               {PipelineStageOf(shader.stage), AccessBitsOf(code)},
-               code.use,
-               point == VK_PIPELINE_BIND_POINT_GRAPHICS},
-              {.bound = *bound, .shader = shader.shader, .code = {shader.accesses, &code}});
+    DescriptorNumber descriptor = code.descriptor;
+    for (uint32_t i = 0; i < code.elements; ++i, ++descriptor.element)
+      AddCode(shader, code, descriptor, point, bindings);
   }
 }
 
-std::optional<PlacedPart> CheckedSubmit::Bound(const ShaderAccesses& shader,
-                                               const spirv::ResourceAccess& code, VkPipelineBindPoint point,
+void CheckedSubmit::AddCode(const ShaderAccesses& shader, const spirv::ResourceAccess& code,
+                            DescriptorNumber descriptor, VkPipelineBindPoint point,
+                            const Bindings& bindings) {
+  const std::optional<PlacedPart> bound = Bound(shader, code.resource, descriptor, point, bindings);
+  const std::optional<MemoryRange> range = bound ? ReachOf(code, *bound) : std::nullopt;
+  if (!bound || !range) return;
+  if (!IsImage(code.resource)) ListUse(bound->part, descriptor, code.use);
+  const Scope scope{PipelineStageOf(shader.stage), AccessBitsOf(code)};
+  AddAccess(
+      {*range, scope, code.use, point == VK_PIPELINE_BIND_POINT_GRAPHICS},
+      {.bound = *bound, .shader = shader.shader, .code = {shader.accesses, &code}, .descriptor = descriptor});
+}
+
+std::optional<PlacedPart> CheckedSubmit::Bound(const ShaderAccesses& shader, spirv::Resource resource,
+                                               DescriptorNumber descriptor, VkPipelineBindPoint point,
                                                const Bindings& bindings) {
-  const auto [set, binding, element] = code.descriptor;
-  if (IsImage(code.resource)) {
+  const auto [set, binding, element] = descriptor;
+  if (IsImage(resource)) {
     if (const auto view = bindings.Image(point, set, {binding, element}))
       return checker_.images().Find(*view);
   } else if (const auto info = bindings.Element(point, set, {binding, element})) {

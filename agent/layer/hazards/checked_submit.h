@@ -50,9 +50,12 @@ class CheckedSubmit : public SubmitListener {
   void Measure(const Recording::Action& action, const Recording& recording);
   const ShaderAccesses& AccessesOf(ShaderId shader);
   void AddShader(const ShaderAccesses& shader, VkPipelineBindPoint point, const Bindings& bindings);
-  // Returns all that the descriptor of an access binds.
-  std::optional<PlacedPart> Bound(const ShaderAccesses& shader, const spirv::ResourceAccess& code,
-                                  VkPipelineBindPoint point, const Bindings& bindings);
+  void AddCode(const ShaderAccesses& shader, const spirv::ResourceAccess& code, DescriptorNumber descriptor,
+               VkPipelineBindPoint point, const Bindings& bindings);
+  // Returns all that a descriptor binds.
+  std::optional<PlacedPart> Bound(const ShaderAccesses& shader, spirv::Resource resource,
+                                  DescriptorNumber descriptor, VkPipelineBindPoint point,
+                                  const Bindings& bindings);
   // Nothing if the region is empty or its buffer is gone. An address in no known buffer gets a notice too.
   std::optional<PlacedPart> Place(const BufferRegion& region);
   void NoteUnchecked(const ShaderAccesses* shader, Unchecked what);
@@ -70,8 +73,8 @@ class CheckedSubmit : public SubmitListener {
   std::vector<std::shared_ptr<CommandInfo>> commands_;
   std::vector<std::shared_ptr<const Footprint>> footprints_;
   std::vector<MeasuredShader> measured_;
-  std::shared_ptr<Evidence> evidence_;    // Once it is tracked, if any shader is measured.
-  std::set<std::string_view> unchecked_;  // The commands that it has left out.
+  std::shared_ptr<TouchEvidence> evidence_;  // Once it is tracked, if any shader is measured.
+  std::set<std::string_view> unchecked_;     // The commands that it has left out.
   // These two are for the next dispatch, draw or ray trace.
   Footprint next_;
   std::vector<BufferRegion> arguments_;

@@ -174,14 +174,14 @@ Footprint HazardChecker::TakeBarriers(VkQueue queue) {
 }
 
 void HazardChecker::Submit(VkQueue queue, std::vector<QueuedBatch> batches, Footprint last_barriers,
-                           std::shared_ptr<const Evidence> evidence) {
+                           std::shared_ptr<const TouchEvidence> evidence) {
   const MutexLock lock(mutex_);
   QueueState& state = StateOf(queue);
   state.barriers = std::move(last_barriers);
   check_.Submit(state.index, std::move(batches), std::move(evidence));
 }
 
-void HazardChecker::OnLaunched(Evidence& evidence, std::shared_ptr<const Fence> fence) {
+void HazardChecker::OnLaunched(TouchEvidence& evidence, std::shared_ptr<const Fence> fence) {
   const MutexLock lock(mutex_);
   evidence.fence = std::move(fence);
   check_.CatchUp();

@@ -62,9 +62,9 @@ class HazardChecker : public PipelineObserver,
   // last command.
   Footprint TakeBarriers(VkQueue queue);
   void Submit(VkQueue queue, std::vector<QueuedBatch> batches, Footprint last_barriers,
-              std::shared_ptr<const Evidence> evidence);
+              std::shared_ptr<const TouchEvidence> evidence);
   // Gives the evidence the fence that follows its submit.
-  void OnLaunched(Evidence& evidence, std::shared_ptr<const Fence> fence);
+  void OnLaunched(TouchEvidence& evidence, std::shared_ptr<const Fence> fence);
 
   // ---- For the hooks of synchronization_hooks.cc and image_hooks.cc.
 

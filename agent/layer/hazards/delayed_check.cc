@@ -7,7 +7,7 @@ namespace shaderlog::agent {
 namespace {
 
 // No evidence is as good as that of a lost device.
-Fence::State StateOf(const Evidence* evidence) {
+Fence::State StateOf(const TouchEvidence* evidence) {
   if (evidence == nullptr) return Fence::State::kDeviceLost;
   if (!evidence->fence) return Fence::State::kPending;
   return *evidence->fence ? (*evidence->fence)->Wait({}) : Fence::State::kDeviceLost;
@@ -23,7 +23,7 @@ DelayedCheck::DelayedCheck(Report report, Suspect suspect)
       late_(std::move(report)) {}
 
 void DelayedCheck::Submit(QueueIndex queue, std::vector<QueuedBatch> batches,
-                          std::shared_ptr<const Evidence> evidence) {
+                          std::shared_ptr<const TouchEvidence> evidence) {
   for (const QueuedBatch& batch : batches) early_.Submit(queue, batch);
   Add({nullptr, queue, std::move(batches), std::move(evidence)});
 }

@@ -14,7 +14,7 @@
 namespace shaderlog::agent {
 
 // What one submit's shaders will have touched.
-struct Evidence {
+struct TouchEvidence {
   uint64_t submit = 0;
   // Narrows the submit's accesses to that. It may be called once the fence has signalled.
   std::function<void(std::span<QueuedBatch>)> narrow;
@@ -42,7 +42,7 @@ class DelayedCheck {
 
   // `evidence` is null if there will be none.
   void Submit(QueueIndex queue, std::vector<QueuedBatch> batches,
-              std::shared_ptr<const Evidence> evidence = {});
+              std::shared_ptr<const TouchEvidence> evidence = {});
   // Makes any other call, which must own what it uses. Returns the early scheduler's result.
   template <typename Call>
   auto Apply(Call call) {
@@ -71,7 +71,7 @@ class DelayedCheck {
     std::function<void(SemaphoreScheduler&)> call;  // Null for a submit.
     QueueIndex queue = 0;
     std::vector<QueuedBatch> batches;
-    std::shared_ptr<const Evidence> evidence;
+    std::shared_ptr<const TouchEvidence> evidence;
     std::vector<std::shared_ptr<void>> suspicions;
     size_t size = 1;  // What it counts for against kMaxWaiting.
   };

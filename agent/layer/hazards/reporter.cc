@@ -57,7 +57,7 @@ HazardMessage& operator<<(HazardMessage& message, const CommandInfo& command) {
 
 HazardMessage& operator<<(HazardMessage& message, const AccessInfo& info) {
   message << info.bound;
-  return info.code ? message << " (" << info.code->descriptor.Text() << ")" : message;
+  return info.code ? message << " (" << info.descriptor.Text() << ")" : message;
 }
 
 // Says what the two accesses have in common. `bound` is the later one's.
@@ -94,7 +94,7 @@ HazardMessage Describe(const Hazard& hazard, Names names) {
   if (earlier.bound.part.number != later.bound.part.number) {
     message << " through " << earlier;
   } else if (earlier.code && !later.code) {
-    message << " through " << earlier.code->descriptor.Text();
+    message << " through " << earlier.descriptor.Text();
   }
   if (const std::string line = LineOf(earlier); !line.empty()) message << " at " << line;
   message << "; " << kLacks[hazard.lack];

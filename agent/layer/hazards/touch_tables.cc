@@ -51,6 +51,8 @@ void AddTouched(const Access& access, size_t index,
     const spirv::Measure& measure = code->measures[i];
     const std::span entry = table.subspan(TableWords(i), kTouchEntryWords);
     if (measure.part_of != index || entry[0] == 0) continue;
+    if (measure.access.elements > 1 && (entry[kElementMaskWord] >> access.info->descriptor.element & 1) == 0)
+      continue;
     const std::optional<MemoryRange> range = IsImage(measure.access.resource)
                                                  ? TouchedTexels(access.range, entry)
                                                  : TouchedBytes(access.info->bound, measure, entry);

@@ -22,7 +22,8 @@ using TouchEntry = std::vector<TouchWord>;
 TouchEntry NewTouchEntry(Editor& editor, const Measure& measure) {
   const bool is_image = IsImage(measure.access.resource);
   const size_t maxima = !measure.is_computed ? 1 : is_image ? 2 * kImageAxes : 2;
-  const size_t masks = measure.is_computed && !is_image ? kTouchPeriods.size() : 0;
+  size_t masks = measure.is_computed && !is_image ? kTouchPeriods.size() : 0;
+  if (measure.access.elements > 1) masks = 1;
   TouchEntry entry;
   while (entry.size() < maxima + masks)
     entry.push_back({editor.AddPrivate(editor.Uint()), entry.size() >= maxima});
@@ -63,6 +64,7 @@ std::vector<Id> EmitTouchedBytes(Builder& code, const FoundAccess& found) {
 }
 
 std::vector<Id> EmitTouchedTexel(Builder& code, const FoundAccess& found) {
+  if (found.coordinate == 0) return {};
   const Module& module = code.editor().module();
   const Instruction image = module.Definition(found.image_type);
   const Instruction type = module.TypeOf(found.coordinate);
@@ -83,6 +85,14 @@ std::vector<Id> EmitTouchedTexel(Builder& code, const FoundAccess& found) {
   return words;
 }
 
+Id EmitElementBit(Builder& code, Id integer) {
+  const Id index = EmitIndex(code, integer);
+  const Id fits = code.Bool(spv::OpULessThan, {index, code.Constant(kMaxMaskedElements)});
+  const Id zero = code.Constant(0);
+  return code.Uint(spv::OpShiftLeftLogical, {code.Uint(spv::OpSelect, {fits, code.Constant(1), zero}),
+                                             code.Uint(spv::OpSelect, {fits, index, zero})});
+}
+
 std::vector<Id> EmitTouched(Builder& code, const FoundAccess& found) try {
   return IsImage(found.access.resource) ? EmitTouchedTexel(code, found) : EmitTouchedBytes(code, found);
 } catch (const Error&) {
@@ -94,6 +104,7 @@ void NoteTouch(Editor& editor, const FoundAccess& found, const TouchEntry& entry
   Builder code(editor);
   std::vector<Id> words = entry.size() > 1 ? EmitTouched(code, found) : std::vector<Id>();
   words.resize(entry.size(), code.Constant(~0U));
+  if (found.access.elements > 1) words[kElementMaskWord] = EmitElementBit(code, found.element);
   for (size_t i = 0; i < entry.size(); ++i) {
     const auto [variable, is_mask] = entry[i];
     code.Statement(spv::OpStore,

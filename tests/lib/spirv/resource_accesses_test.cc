@@ -137,6 +137,15 @@ TEST(ResourceAccesses, FollowsImagesIntoFunctions) {
   EXPECT_THAT(found.unchecked, ElementsAre(Unchecked::kDynamicIndex));
 }
 
+TEST(ResourceAccesses, TakesAComputedIndexToChooseAmongAllImagesOfAnArray) {
+  const ResourceAccesses found = AccessesWith(
+      "%p = OpAccessChain %to_picture %pictures %any\n%image = OpLoad %picture %p\nOpImageWrite %image "
+      "%corner %c0");
+  ASSERT_EQ(found.measures.size(), 1);
+  EXPECT_EQ(found.measures[0].access.elements, 16);
+  EXPECT_THAT(found.unchecked, IsEmpty());
+}
+
 TEST(ResourceAccesses, SharesItsMeasuresOutAmongComputedPlacesFirst) {
   std::string body = Store("%one %c0") + Store("%one %c1 %any", "%q");
   EXPECT_EQ(AccessesWith(body).measures.size(), 2);

@@ -16,7 +16,7 @@ bool Images::Take(VkCommandBuffer commands, const std::string& step, const Words
                   bool uses_second_api) {
   const auto part = [&](size_t index) { return Find(commands, words.at(index)); };
   if (step.starts_with("touch_image")) {
-    Dispatch(commands, step, part(0), words.size() > 1 ? std::stoi(words[1]) : 0);
+    Dispatch(commands, step, words);
   } else if (step == "image-barrier" || step == "transition") {
     Synchronize(commands, words, part(4), step == "transition" ? VK_IMAGE_LAYOUT_UNDEFINED : kGeneral,
                 uses_second_api);
@@ -64,12 +64,15 @@ Images::Part Images::Find(VkCommandBuffer commands, const std::string& name) {
   return {image, range};
 }
 
-void Images::Dispatch(VkCommandBuffer commands, const std::string& shader, const Part& part, int32_t left) {
+void Images::Dispatch(VkCommandBuffer commands, const std::string& shader, const Words& words) {
+  const int32_t left = words.size() > 1 ? std::stoi(words[1]) : 0;
+  const Words names = Split(words.at(0), '+');
+  const auto count = static_cast<uint32_t>(names.size());
   const Device& device = props_.device();
   const bool samples = shader.ends_with("sample");
   const VkDescriptorType type =
       samples ? VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER : VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
-  const VkDescriptorSetLayoutBinding binding{0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT};
+  const VkDescriptorSetLayoutBinding binding{0, type, count, VK_SHADER_STAGE_COMPUTE_BIT};
   VkDescriptorSetLayout set_layout =
       props_.Keep(VK_CREATE(device, DescriptorSetLayout,
                             {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 1, &binding}));
@@ -77,28 +80,31 @@ void Images::Dispatch(VkCommandBuffer commands, const std::string& shader, const
   VkPipelineLayout layout = props_.Keep(
       VK_CREATE(device, PipelineLayout,
                 {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 1, &set_layout, 1, &pushed}));
-  const VkDescriptorPoolSize size{type, 1};
+  const VkDescriptorPoolSize size{type, count};
   VkDescriptorPool pool = props_.Keep(VK_CREATE(
       device, DescriptorPool, {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, 1, &size}));
   const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool,
                                                1, &set_layout};
   VkDescriptorSet set{};
   VK_CHECK(vkAllocateDescriptorSets(device, &allocation, &set));
-  const VkDescriptorImageInfo info{
-      props_.Keep(VK_CREATE(device, Sampler, {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO})),
-      props_.Keep(VK_CREATE(device, ImageView,
-                            {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                             nullptr,
-                             0,
-                             part.image,
-                             VK_IMAGE_VIEW_TYPE_2D_ARRAY,
-                             kImageFormat,
-                             {},
-                             part.range})),
-      kGeneral};
-  const VkWriteDescriptorSet write{
-      VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, 0, 0, 1, type, &info};
-  vkUpdateDescriptorSets(device, 1, &write, 0, nullptr);
+  for (uint32_t i = 0; i < count; ++i) {
+    const Part part = Find(commands, names[i]);
+    const VkDescriptorImageInfo info{
+        props_.Keep(VK_CREATE(device, Sampler, {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO})),
+        props_.Keep(VK_CREATE(device, ImageView,
+                              {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                               nullptr,
+                               0,
+                               part.image,
+                               VK_IMAGE_VIEW_TYPE_2D_ARRAY,
+                               kImageFormat,
+                               {},
+                               part.range})),
+        kGeneral};
+    const VkWriteDescriptorSet write{
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, 0, i, 1, type, &info};
+    vkUpdateDescriptorSets(device, 1, &write, 0, nullptr);
+  }
   vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, props_.MakePipeline(shader, layout));
   vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, nullptr);
   vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof left, &left);

@@ -28,7 +28,7 @@ class Images {
 
   // The first use of an image makes it, and puts it into the general layout.
   Part Find(VkCommandBuffer commands, const std::string& name);
-  void Dispatch(VkCommandBuffer commands, const std::string& shader, const Part& part, int32_t left);
+  void Dispatch(VkCommandBuffer commands, const std::string& shader, const Words& words);
   static void Synchronize(VkCommandBuffer commands, const Words& masks, const Part& part,
                           VkImageLayout old_layout, bool uses_second_api);
   static void Copy(VkCommandBuffer commands, const Part& from, const Part& to, bool uses_second_api);

@@ -8,6 +8,7 @@
 //   fill:TO update:TO copy:FROM,TO  Transfers
 //   upload:FROM download:TO         Transfers with an image
 //   touch_image:IMAGE[,LEFT]        Dispatches touch_image.spv, or a variant. images.h names the images
+//   touch_image.pick:A+B,INDEX      Its variant with an array of two images
 //   clear:IMAGE                     Transfers with those; upload-image and download-image take the same
 //   copy-image:FROM,TO blit:FROM,TO
 //   image-barrier:MASKS,IMAGE       A barrier on one; transition takes the same, and changes its layout
@@ -302,6 +303,9 @@ void Run(std::span<char* const> steps) {
   const auto has = [&](std::string_view step) { return std::ranges::count(steps, step) != 0; };
   const bool has_addresses = has("by-address") || has("descriptor-buffer");
   Device device(instance, instance.FirstGpu(), plan, [&](Features& features) {
+    if (std::ranges::any_of(steps,
+                            [](std::string_view step) { return step.starts_with("touch_image.pick"); }))
+      features.Need(&VkPhysicalDeviceFeatures::shaderStorageImageArrayDynamicIndexing, "arrays of images");
     if (has_addresses) {
       features.Need(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
                     &VkPhysicalDeviceBufferDeviceAddressFeatures::bufferDeviceAddress, "buffer addresses");
