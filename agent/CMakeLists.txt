@@ -3,6 +3,7 @@ add_library(shaderlog_agent STATIC
   capture/buffer_log.cc capture/buffer_sizes.cc capture/capture.cc capture/capture_filter.cc capture/change_receiver.cc
   capture/counter_reporter.cc capture/drain.cc capture/findings_processor.cc
   capture/notices.cc capture/probe_scope.cc capture/race_detector.cc capture/race_reporter.cc
+  capture/race_rules.cc capture/raced_memory.cc capture/shadow_memory.cc
   capture/held_records.cc capture/shader_registry.cc
   capture/submit_tracker.cc capture/traced_frame.cc capture/worker_pool.cc
   link/link.cc link/module_queue.cc link/outbox.cc link/process_safety.cc link/resource_limits.cc

@@ -32,6 +32,10 @@ Revision RevisionForChange(const FilterChange& change) {
 }  // namespace
 
 Revision RevisionFor(std::span<const FilterTerm> filter) {
+  const auto names_last_workgroup = [](const FilterTerm& term) {
+    return term.name == "workgroup" && Trim(term.value) == "last";
+  };
+  if (std::ranges::any_of(filter, names_last_workgroup)) return {5, "--workgroup last"};
   for (const auto& [name, value] : filter) {
     if (name == "every") return {1, "--every"};
     if (name != "frame") continue;

@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
+#include "agent/capture/raced_memory.h"
+#include "lib/record/buffer_places.h"
 #include "lib/record/shared_access_event.h"
 
 namespace shaderlog::agent {
 namespace {
 
+// Nearly every compute shader writes a buffer, so checking each dispatch would slow any long run.
+constexpr uint64_t kDispatchesWithRacedBuffers = 64;
+
 bool MayHaveUnracedWorkgroups(const Work& dispatch) {
   const auto [x, y, z] = dispatch.size;
-  return dispatch.indirect || static_cast<double>(x) * y * z > kRacedWorkgroups;
+  return dispatch.indirect || static_cast<double>(x) * y * z > 2 * kRacedWorkgroups;
 }
 
 }  // namespace
@@ -20,6 +25,7 @@ uint32_t ProbeScope::FlagsFor(const Command& command, CommandTag tag, const Slot
     filter_ = submit.filter;
     probes_ = *submit.probes;
     first_uses_.clear();
+    dispatches_.clear();
     ExplainScope();
   }
   return TraceFlagsFor(command, slot) | RaceFlagsFor(command, tag);
@@ -53,25 +59,41 @@ uint32_t ProbeScope::TraceFlagsFor(const Command& command, const Slot* slot) {
 
 uint32_t ProbeScope::RaceFlagsFor(const Command& command, CommandTag tag) {
   if (!probes_.checks.Has(Check::kRaces) || command.work.type != CommandType::kDispatch) return 0;
-  const auto can_race = [&] {
-    return std::ranges::any_of(command.origin.context->shaders,
-                               [&](ShaderId shader) { return shaders_.RacedMemoryOf(shader) != nullptr; });
-  };
-  if (tag.certainty() != CommandTag::Certainty::kExact) {
-    if (!can_race()) return 0;
-    notices_.Add(
-        "scope",
-        "races aren't looked for in a command buffer that is pending twice, whose runs can't be told apart");
-    return 0;
+  uint32_t flags = 0;
+  // A generated command may run any of several shaders.
+  for (const ShaderId shader : command.origin.context->shaders) {
+    const std::shared_ptr<const RacedMemory> memory = shaders_.RacedMemoryOf(shader);
+    if (!memory) continue;
+    if (tag.certainty() != CommandTag::Certainty::kExact) {
+      notices_.Add("scope",
+                   "races aren't looked for in a command buffer that is pending twice, whose runs can't be "
+                   "told apart");
+      return 0;
+    }
+    flags |= (memory->has_workgroup_events ? Slot::kRaced : 0) | BufferRaceFlagsFor(command, shader, *memory);
   }
-  if (!filter_->workgroups.empty()) return Slot::kRaced;
-  if (!has_left_unraced_ && MayHaveUnracedWorkgroups(command.work) && can_race()) {
-    has_left_unraced_ = true;
-    notices_.Add("scope", fmt::format("races are looked for in the first {} workgroups of each dispatch; run "
-                                      "--workgroup chooses others",
-                                      kRacedWorkgroups));
+  if (flags == 0 || filter_->TestsWorkgroups()) return flags;
+  if (MayHaveUnracedWorkgroups(command.work) && !std::exchange(has_left_unraced_, true)) {
+    notices_.Add("scope",
+                 fmt::format("races are looked for in the first {0} and the last {0} workgroups of each "
+                             "dispatch; run --workgroup chooses others",
+                             kRacedWorkgroups));
   }
-  return Slot::kRaced | Slot::kOnlyEndsRaced;
+  return flags | Slot::kOnlyEndsRaced;
+}
+
+uint32_t ProbeScope::BufferRaceFlagsFor(const Command& command, ShaderId shader, const RacedMemory& memory) {
+  if (!memory.has_buffers()) return 0;
+  const bool inputs_overlap = command.buffer_places && command.buffer_places->inputs_overlap;
+  if (ChoosesCommands(*filter_) || ++dispatches_[{shader, inputs_overlap}] <= kDispatchesWithRacedBuffers)
+    return Slot::kRaced | Slot::kBuffersRaced | (inputs_overlap ? Slot::kInputsRaced : 0);
+  if (!std::exchange(has_left_buffers_unraced_, true)) {
+    notices_.Add("scope",
+                 fmt::format("races on buffers are looked for in each shader's first {} dispatches; run "
+                             "--dispatch or --frame chooses others",
+                             kDispatchesWithRacedBuffers));
+  }
+  return 0;
 }
 
 }  // namespace shaderlog::agent

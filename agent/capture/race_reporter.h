@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,10 +13,10 @@
 
 namespace shaderlog::agent {
 
-// Makes findings of the conflicts that a RaceDetector finds. For the drain thread.
+// Makes findings of the conflicts that a RaceDetector finds, and notices of its gaps. For the drain thread.
 class RaceReporter {
  public:
-  RaceReporter(ShaderRegistry& shaders, CommandSource& /*commands*/, Link& /*link*/) : shaders_(shaders) {}
+  RaceReporter(ShaderRegistry& shaders, CommandSource& commands, Link& link);
 
   // Returns the findings that the batch's shared-access events complete. It may define sites for them.
   std::vector<Batch> Read(const Batch& batch, const Definitions& definitions);
@@ -25,10 +26,13 @@ class RaceReporter {
  private:
   void Append(const SectionHeader& section, const Conflict& conflict, BatchBuilder& findings);
   SiteId SiteFor(const Conflict& conflict);
+  void ReportGaps();
 
   ShaderRegistry& shaders_;
+  Link& link_;
   RaceDetector detector_;
-  std::map<std::pair<SiteId, SiteId>, SiteId> finding_sites_;  // By the sites of the two parties.
+  RaceDetector::Gaps reported_;
+  std::map<std::tuple<SiteId, SiteId, RaceCause>, SiteId> finding_sites_;  // By the sites of the two parties.
   // Inlining and unrolling make many sites of one line, and those share their findings' site.
   std::map<std::pair<ShaderId, std::string>, SiteId> sites_by_format_;
 };

@@ -14,6 +14,7 @@
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/outputs/summariser.h"
 #include "agent/layer/pipelines/pipelines.h"
+#include "agent/layer/races/buffer_placer.h"
 #include "agent/layer/submit/queues.h"
 #include "agent/layer/uncaptured/work_reporter.h"
 #include "agent/layer/validation_compat/validation_printf_compat.h"
@@ -58,6 +59,7 @@ std::unique_ptr<Device> MakeDevice(Driver driver, VkPhysicalDevice physical_devi
   InstallUncapturedWorkReporter(*device, setup.options);
   InstallWatcher(*device, instance, setup.options);
   InstallHazardChecker(*device, setup.options);
+  InstallBufferPlacer(*device, setup.options);
   InstallValidationPrintfCompat(*device, instance, setup.options);
   InstallVariants(*device, setup.options);
   InstallOutputSummariser(*device, setup.options);

@@ -149,7 +149,7 @@ std::vector<Constraint> RecordConstraints(const Filter& filter) {
   Require(constraints, Field::kThread, filter.threads);
   Require(constraints, Field::kInstance, filter.instances);
   RequireBoxes(constraints, Field::kGlobalX, 3, filter.globals);
-  RequireBoxes(constraints, Field::kWorkgroupX, 3, filter.workgroups);
+  if (!filter.last_workgroup) RequireBoxes(constraints, Field::kWorkgroupX, 3, filter.workgroups);
   RequireBoxes(constraints, Field::kPixelX, 2, filter.pixels);
   if (filter.level) Require(constraints, Field::kLevel, {{static_cast<uint64_t>(*filter.level)}});
   return constraints;

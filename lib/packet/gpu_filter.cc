@@ -98,7 +98,7 @@ void FillBox(const GpuFilterTable& table, const Box& box, std::span<uint32_t> wo
 bool HasTestedIds(const Filter& filter, Stage stage) {
   const InvocationIds ids = ExpandKey(stage, {{1, 1, 1}, {1, 1, 1}}, 0);
   return (ids.thread || filter.threads.empty()) && (ids.global || filter.globals.empty()) &&
-         (ids.workgroup || filter.workgroups.empty()) && (ids.local || filter.locals.empty()) &&
+         (ids.workgroup || !filter.TestsWorkgroups()) && (ids.local || filter.locals.empty()) &&
          (ids.pixel || filter.pixels.empty()) && (ids.instance || filter.instances.empty());
 }
 
@@ -113,13 +113,16 @@ GpuFilterWriter::GpuFilterWriter(Filter filter)
   AddTable(GpuFilterField::kPixel, filter_.pixels);
   AddTable(GpuFilterField::kInstance, AsBoxes(filter_.instances));
 
+  header_.last_workgroup = filter_.last_workgroup ? 1 : 0;
+
   const auto first_site_bit = static_cast<uint32_t>(prefix_.size() * 32);
   header_.first_site_bits = {first_site_bit, first_site_bit + (filter_.shaders.empty() ? 0 : kSiteBits)};
   words_ = (header_.first_site_bits[1] + kSiteBits) / 32;
 }
 
 void GpuFilterWriter::AddTable(GpuFilterField field, std::span<const Box> boxes) {
-  if (boxes.empty()) return;
+  // Beside "--workgroup last", no boxes make a table that nothing passes.
+  if (boxes.empty() && !(field == GpuFilterField::kWorkgroup && filter_.last_workgroup)) return;
   GpuFilterTable& table = header_.tables[static_cast<size_t>(field)];
   table = {static_cast<uint32_t>(prefix_.size() * 32),
            {CutAxis(boxes, 0), CutAxis(boxes, 1), CutAxis(boxes, 2)}};

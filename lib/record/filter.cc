@@ -68,6 +68,11 @@ void AddBox(Filter& filter, std::string_view text) {
   AddEntry(filter.*kField, box);
 }
 
+void AddWorkgroups(Filter& filter, std::string_view text) {
+  if (Trim(text) != "last") return AddBox<&Filter::workgroups, 3>(filter, text);
+  filter.last_workgroup = true;
+}
+
 template <auto kField>
 void AddText(Filter& filter, std::string_view text) {
   if (text.empty()) Fail<UsageError>("the value is empty");
@@ -113,7 +118,7 @@ constexpr auto kKinds = std::to_array<FilterKind>({
     {"every", "N", "Every Nth frame, from frame 0", true, AddFrameSteps},
     {"thread", "N", "Global id as one number, or vertex index", true, AddNumbers<&Filter::threads>},
     {"global", "X,Y,Z", "Global invocation id, or ray launch id", true, AddBox<&Filter::globals, 3>},
-    {"workgroup", "X,Y,Z", "Workgroup id", true, AddBox<&Filter::workgroups, 3>},
+    {"workgroup", "X,Y,Z|last", "Workgroup id; last is the last of each command", true, AddWorkgroups},
     {"local", "X,Y,Z", "Id within the workgroup", true, AddBox<&Filter::locals, 3>},
     {"pixel", "X,Y", "Fragment position, rounded down", true, AddBox<&Filter::pixels, 2>},
     {"instance", "N", "Instance index", true, AddNumbers<&Filter::instances>},
@@ -154,7 +159,7 @@ Filter Filter::Parse(std::span<const FilterTerm> terms) {
 }
 
 bool Filter::TestsInvocations() const {
-  return !(threads.empty() && instances.empty() && globals.empty() && workgroups.empty() && locals.empty() &&
+  return !(threads.empty() && instances.empty() && globals.empty() && !TestsWorkgroups() && locals.empty() &&
            pixels.empty());
 }
 

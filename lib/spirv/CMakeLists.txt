@@ -10,6 +10,7 @@ add_library(shaderlog_spirv STATIC
   logpoints/printable.cc logpoints/printed_values.cc logpoints/search.cc logpoints/variable_reader.cc
   numbers/integer.cc numbers/integers_pass.cc numbers/nan_pass.cc numbers/overflow_pass.cc numbers/taint.cc
   numbers/taint_graph.cc numbers/taint_rules.cc numbers/taint_tracker.cc numbers/taint_variables.cc
+  probes/access_events.cc probes/access_roles.cc probes/barrier_exits.cc probes/race_log.cc
   probes/access.cc probes/bounds_pass.cc probes/byte_range.cc
   probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/clamp_pass.cc probes/first_finding.cc probes/lane_taint.cc probes/loop_pass.cc probes/non_uniform.cc

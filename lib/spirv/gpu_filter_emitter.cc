@@ -39,6 +39,7 @@ class IdTest {
     const std::span<const Id> ids = columns_;
     if (HasWorkgroups(stage)) {
       Test(GpuFilterField::kWorkgroup, std::span(geometry_).first(3));
+      AdmitLastWorkgroup();
       const Id workgroup_flag = Multiply(passes_, code_.Constant(kWorkgroupPasses));
       TestIdsInWorkgroups();
       return Add(passes_, workgroup_flag);
@@ -57,6 +58,16 @@ class IdTest {
   }
 
  private:
+  void AdmitLastWorkgroup() {
+    const auto first_group = slot_.LoadQuadAt(offsetof(Slot, first_group));
+    std::array<Id, 3> is_last{};
+    for (size_t axis = 0; axis < 3; ++axis)
+      is_last[axis] = code_.Bool(spv::OpIEqual,
+                                 {Add(geometry_[axis], one_), Add(first_group[axis], geometry_[4 + axis])});
+    const Id is_wanted = filter_.LoadWord(code_.Constant(WordAt(offsetof(GpuFilterHeader, last_workgroup))));
+    passes_ = code_.Uint(spv::OpBitwiseOr, {passes_, Select(code_.All(is_last), is_wanted, zero_)});
+  }
+
   void TestIdsInWorkgroups() {
     const std::span<const Id> group = std::span(geometry_).first(3);
     const std::span<const Id> groups = std::span(geometry_).subspan(4, 3);

@@ -55,7 +55,8 @@ class Races : public testing::Test {
     const SharedAccessEvent& x = *definitions_.site(a.site).event();
     const SharedAccessEvent& y = *definitions_.site(b.site).event();
     const std::set kinds{x.kind, y.kind};
-    const bool clash = kinds.contains(Kind::kWrite) || kinds == std::set{Kind::kRead, Kind::kAtomicWrite};
+    const bool clash =
+        kinds.contains(Kind::kWrite) || (kinds.contains(Kind::kAtomicWrite) && kinds.size() == 2);
     const bool overlap =
         x.variable == y.variable && a.scalar < b.scalar + y.scalars && b.scalar < a.scalar + x.scalars;
     const bool ordered =
@@ -64,7 +65,7 @@ class Races : public testing::Test {
   }
 
   Definitions definitions_;
-  RaceDetector detector_;
+  RaceDetector detector_{[](uint64_t) { return nullptr; }};
   SiteId moment_ = Define(Kind::kBarrierCounts, 2);
   SiteId barrier_ = Define(Kind::kBarrier, 0);
   SiteId end_ = Define(Kind::kEnd, 0);
@@ -116,15 +117,18 @@ TEST_F(Races, AreThoseOfAComparisonOfAllPairsInAnySchedule) {
 
 TEST_F(Races, OnlyTheFirstPartingAtBarriersIsReported) {
   const SiteId extra = Define(Kind::kBarrier, 0);
-  const std::vector<Event> events{{0, 0, 0, extra}, {0, 1, 0, barrier_}, {0, 2, 0, end_}, {1, 0, 0, barrier_},
-                                  {1, 1, 0, end_},  {2, 0, 0, barrier_}, {2, 1, 0, end_}};
+  std::vector<Event> events{{0, 0, 0, extra}, {0, 1, 0, barrier_}};
+  for (uint64_t thread = 1; thread < kThreads; ++thread)
+    events.insert(events.end(), {{thread, 0, 0, barrier_}, {thread, 1, 0, end_}});
   const std::vector<Conflict> conflicts = Detect(events);
   ASSERT_EQ(conflicts.size(), 1);
   EXPECT_EQ(std::pair(conflicts[0].first.site->id, conflicts[0].second.site->id), std::pair(barrier_, extra));
+  EXPECT_EQ(conflicts[0].waiting, 3);
 
-  EXPECT_FALSE(detector_.is_idle()) << "thread 3 is missing";
+  EXPECT_FALSE(detector_.is_idle()) << "thread 0 never ends";
   detector_.ForgetBefore(1);
   EXPECT_TRUE(detector_.is_idle());
+  EXPECT_TRUE(detector_.gaps().has_incomplete_workgroups);
 }
 
 }  // namespace

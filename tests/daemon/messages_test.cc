@@ -61,6 +61,7 @@ TEST(Messages, WhatTheFirstReleaseLacksNeedsALaterRevision) {
                                    Question{{}, StatsQuestion{Grouping::kFrame}},
                                    Question{{}, DiffQuestion{.frames = {"1", "2"}}}};
   for (const Request& request : newer) EXPECT_EQ(RevisionFor(request).number, 1U) << request.index();
+  EXPECT_EQ(RevisionFor(QueryRequest{{{"every", "2"}, {"workgroup", "last"}}}).number, 5U);
   const std::vector<Request> older{QueryRequest{{{"frame", "1..2"}, {"dispatch", "last"}}}, StopRequest{},
                                    Question{{}, StatsQuestion{}}, Question{{}, DiffQuestion{}}};
   for (const Request& request : older) EXPECT_EQ(RevisionFor(request).number, 0U) << request.index();

@@ -244,19 +244,20 @@ RACY = {
     "in a function": "Put(); target[lane] = tile[lane ^ 1];",
 }
 SOUND = {
-    "a barrier in a function": "Put(); Wait(); target[lane] = tile[lane ^ 1];",
-    "atomics alone": "if (lane == 0) tile[0] = 0; barrier(); atomicAdd(tile[0], 1); barrier(); target[lane] = tile[0];",
-    "parts of a vector": "quads[lane / 4][lane % 4] = 1; barrier(); target[lane] = uint(length(quads[0]));",
-    "two variables": "tile[lane] = 1; if (lane == 5) quads[0].x = 1; tile[lane] += 1; target[lane] = tile[lane];",
-    "a loop": "for (uint i = 0; i < 3; ++i) { tile[lane] = i; barrier(); target[lane] += tile[15 - lane]; barrier(); }",
-    "a barrier that no one reaches": "if (source[1] == 0) barrier(); Put(); target[lane] = tile[lane];",
+    "a barrier in a function": "Put(); Wait(); target[me] = tile[lane ^ 1];",
+    "atomics alone": "if (lane == 0) tile[0] = 0; barrier(); atomicAdd(tile[0], 1); barrier(); target[me] = tile[0];",
+    "parts of a vector": "quads[lane / 4][lane % 4] = 1; barrier(); target[me] = uint(length(quads[0]));",
+    "two variables": "tile[lane] = 1; if (lane == 5) quads[0].x = 1; tile[lane] += 1; target[me] = tile[lane];",
+    "a loop": "for (uint i = 0; i < 3; ++i) { tile[lane] = i; barrier(); target[me] += tile[15 - lane]; barrier(); }",
+    "a barrier that no one reaches": "if (source[1] == 0) barrier(); Put(); target[me] = tile[lane];",
     "neighbours in a subgroup": "uint i = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID; tile[i] = 1; "
-                                "subgroupBarrier(); target[lane] = tile[i ^ 1];",
+                                "subgroupBarrier(); target[me] = tile[i ^ 1];",
 }
 
 
 def workgroup_shader(box, code):
     return compile_shader(box, f"""
+        #define me gl_GlobalInvocationID.x
         shared uint tile[16];
         shared vec4 quads[4];
         void Put() {{ tile[lane] = lane; }}
@@ -286,7 +287,7 @@ def test_a_barrier_that_part_of_a_workgroup_misses(box):
         }""")
     (record,) = box.play(str(shader), "--check", "races").records
     assert record["line"] == shader.line("barrier") and record["args"][0] < 12 <= record["args"][1]
-    assert record["message"].startswith("only part of the workgroup") and record["message"].endswith("ends without it")
+    assert record["message"].startswith("only part of the workgroup") and "ends without it" in record["message"]
 
 
 def test_the_copies_of_one_line_share_their_cap(box):
@@ -303,13 +304,12 @@ def test_past_a_limit_a_race_names_one_place(box):
     assert 4096 < len(box.json("sites")) <= 4096 + 100
 
 
-def test_the_first_workgroups_are_checked_unless_others_are_named(box):
+def test_other_filters_narrow_the_findings_but_not_the_events(box):
     shader = workgroup_shader(box, "if (lane < 2) tile[0] = lane;")
 
     def checked(line, *filters):
         return [r["workgroup"] for r in box.play(f"{shader} {line}", "--check", "races", *filters).records]
 
-    assert sorted(checked("--groups=3,3")) == [[0, 0, 0], [0, 1, 0], [1, 0, 0], [2, 0, 0]]
     assert checked("--groups=9", "--workgroup", "7") == [[7, 0, 0]]
     assert checked("--groups=1 --base=20") == [[20, 0, 0]]
     assert checked("--groups=9", "--thread", "16", "--level", "error") == [[1, 0, 0]]

@@ -25,6 +25,14 @@ void AddressTable::Remove(VkBuffer buffer) {
     size_classes_.at(std::bit_ceil(size)).erase(*place);
 }
 
+std::optional<VkDeviceAddressRangeKHR> AddressTable::RangeOf(VkBuffer buffer) const {
+  const MutexLock lock(mutex_);
+  const auto found = buffers_.find(buffer);
+  if (found == buffers_.end()) return std::nullopt;
+  const auto& [size, place] = found->second;
+  return {{place ? (*place)->first : 0, size}};
+}
+
 std::vector<VkDescriptorBufferInfo> AddressTable::PartsOf(const BufferRegion& region) const {
   if (const auto* part = std::get_if<VkDescriptorBufferInfo>(&region)) return {*part};
   const auto [begin, size] = std::get<VkDeviceAddressRangeKHR>(region);

@@ -23,6 +23,8 @@ class AddressTable {
   void SetAddress(VkBuffer buffer, VkDeviceAddress address);
   void Remove(VkBuffer buffer);
 
+  // Nothing for a buffer that is gone. The address is 0 unless the program has asked for it.
+  std::optional<VkDeviceAddressRangeKHR> RangeOf(VkBuffer buffer) const;
   // The part of each buffer that lies in the region. Buffers that alias each other may share addresses.
   std::vector<VkDescriptorBufferInfo> PartsOf(const BufferRegion& region) const;
   // The region as part of one buffer, or nothing if no buffer holds all of it. It prefers small buffers,

@@ -64,9 +64,15 @@ Id EmitIsTraced(FunctionBuilder& code, const DeviceMemory& slot, InvocationIdLoa
 Id EmitIsRaced(Builder& code, const DeviceMemory& slot, InvocationIdLoader& ids,
                const GpuFilterEmitter& filter_emitter) {
   const Id flags = LoadSlotFlags(code, slot);
-  const Id is_early =
-      code.Bool(spv::OpULessThan, {EmitWorkgroupNumber(code, slot, ids), code.Constant(kRacedWorkgroups)});
-  const Id is_chosen = code.Bool(spv::OpSelect, {code.HasAny(flags, Slot::kOnlyEndsRaced), is_early,
+  const std::vector<Id> geometry = ids.LoadGeometry(code);
+  const Id workgroups =
+      code.Uint(spv::OpIMul, {code.Uint(spv::OpIMul, {geometry[4], geometry[5]}), geometry[6]});
+  const Id number = EmitWorkgroupNumber(code, slot, ids);
+  const Id raced = code.Constant(kRacedWorkgroups);
+  const Id is_at_an_end = code.Any(
+      std::array{code.Bool(spv::OpULessThan, {number, raced}),
+                 code.Bool(spv::OpULessThanEqual, {code.Uint(spv::OpISub, {workgroups, number}), raced})});
+  const Id is_chosen = code.Bool(spv::OpSelect, {code.HasAny(flags, Slot::kOnlyEndsRaced), is_at_an_end,
                                                  filter_emitter.EmitWorkgroupTest(code)});
   return code.All(std::array{code.HasAny(flags, Slot::kRaced), is_chosen});
 }

@@ -1,84 +1,99 @@
-// The shader's part of the race check. Each invocation logs only what it touches, and between which barriers.
-// The host compares the invocations, so the driver's schedule can't hide a race, and the shader needs no
-// extra workgroup memory.
+// The shader's part of the race check. Each invocation logs only what it touches, and between which barriers,
+// fences and atomics. The host compares the invocations, so the driver's schedule can't hide a race, and the
+// shader needs no extra workgroup memory.
 #include <algorithm>
+#include <set>
 
-#include "lib/record/shared_access_event.h"
-#include "lib/spirv/probes/message.h"
+#include "lib/spirv/buffer_accesses.h"
+#include "lib/spirv/probes/access_events.h"
+#include "lib/spirv/probes/barrier_exits.h"
 #include "lib/spirv/probes/passes.h"
-#include "lib/spirv/probes/trace_batcher.h"
-#include "lib/spirv/types.h"
+#include "lib/spirv/probes/race_log.h"
 
 namespace shaderlog::spirv {
 namespace {
 
-constexpr uint32_t kMaxScalars = 1 << 16;  // More than any device's workgroup memory holds.
+// Each logged access slows a driver's compiler, so a shader gets only so many for its buffers.
+constexpr uint32_t kMaxRacedBufferAccesses = 128;
+constexpr uint32_t kMaxRacedInputReads = 32;
 
-// Returns how many scalars make up a type, or nothing if that depends on specialization.
-std::optional<uint32_t> FixedScalars(const Module& module, Instruction type) {
-  uint64_t scalars = 1;
-  if (type.op() == spv::OpTypeStruct) {
-    scalars = 0;
-    for (const Id member : type.From(1)) {
-      const std::optional<uint32_t> part = FixedScalars(module, module.Definition(member));
-      if (!part) return std::nullopt;
-      scalars += *part;
+// A storage buffer's set and binding. All that are reached in any other way count as one.
+using RacedBuffer = std::pair<uint32_t, uint32_t>;
+constexpr RacedBuffer kUnboundBuffer{~0U, ~0U};
+
+// Returns nothing unless the access reads or writes a storage buffer.
+std::optional<RacedBuffer> StorageBufferOf(const Module& module, const Access& access) {
+  if (!access.IsRead() && !access.IsWrite()) return std::nullopt;
+  const uint32_t storage = module.TypeOf(access.pointer)[1];
+  if (storage == spv::StorageClassPhysicalStorageBuffer) return kUnboundBuffer;
+  if (storage != spv::StorageClassStorageBuffer && storage != spv::StorageClassUniform) return std::nullopt;
+  const Instruction root = module.Definition(PointerPath(module, access.pointer).root);
+  if (!IsVariable(root.op()))
+    return storage == spv::StorageClassUniform ? std::nullopt : std::optional(kUnboundBuffer);
+  if (!IsStorageBuffer(module, root)) return std::nullopt;
+  return RacedBuffer(module.Decoration(root[1], spv::DecorationDescriptorSet).value_or(0),
+                     module.Decoration(root[1], spv::DecorationBinding).value_or(0));
+}
+
+std::set<RacedBuffer> WrittenBuffers(const Editor& editor) {
+  std::set<RacedBuffer> written;
+  for (const std::span<const Instruction> function : editor.functions()) {
+    for (const Instruction instruction : function) {
+      try {
+        for (const Access& access : AccessesOf(editor.module(), instruction)) {
+          if (!access.IsWrite()) continue;
+          if (const auto buffer = StorageBufferOf(editor.module(), access)) written.insert(*buffer);
+        }
+      } catch (const Error&) {
+        continue;  // The walk will count it as skipped.
+      }
     }
-  } else if (type.op() == spv::OpTypeArray || type.op() == spv::OpTypeMatrix ||
-             type.op() == spv::OpTypeVector) {
-    const auto length = FixedLength(module, type);
-    const auto part = FixedScalars(module, module.Definition(type[1]));
-    if (!length || !part) return std::nullopt;
-    scalars = uint64_t{*length} * *part;
   }
-  if (scalars > kMaxScalars) Fail("a variable of over {} scalars", kMaxScalars);
-  return static_cast<uint32_t>(scalars);
+  return written;
 }
 
-Id EmitScalars(Builder& code, Instruction type);
-
-Id EmitScalarsOfMembers(Builder& code, std::span<const Id> members) {
-  Id sum = code.Constant(0);
-  for (const Id member : members)
-    sum = code.Uint(spv::OpIAdd, {sum, EmitScalars(code, code.editor().module().Definition(member))});
-  return sum;
+// Returns the Sync bits for a memory scope and semantics. Those that are specialized count as the strongest.
+uint32_t FencesFor(const Module& module, Id scope_id, Id semantics_id) {
+  using Sync = SharedAccessEvent::Sync;
+  constexpr uint32_t kReleases = uint32_t{spv::MemorySemanticsReleaseMask} |
+                                 spv::MemorySemanticsAcquireReleaseMask |
+                                 spv::MemorySemanticsSequentiallyConsistentMask;
+  const uint32_t scope = module.Constant(scope_id).value_or(spv::ScopeDevice);
+  const uint32_t semantics = module.Constant(semantics_id).value_or(~0U);
+  if ((semantics & kReleases) == 0 || scope == spv::ScopeSubgroup || scope == spv::ScopeInvocation) return 0;
+  uint32_t fences = (semantics & spv::MemorySemanticsWorkgroupMemoryMask) != 0 ? Sync::kWorkgroupFence : 0;
+  if ((semantics & spv::MemorySemanticsUniformMemoryMask) != 0)
+    fences |= scope == spv::ScopeWorkgroup ? Sync::kBufferFence : Sync::kBufferFence | Sync::kDeviceFence;
+  return fences;
 }
 
-Id EmitScalars(Builder& code, Instruction type) {
-  const Module& module = code.editor().module();
-  if (const std::optional<uint32_t> fixed = FixedScalars(module, type)) return code.Constant(*fixed);
-  if (type.op() == spv::OpTypeStruct) return EmitScalarsOfMembers(code, type.From(1));
-  return code.Uint(spv::OpIMul, {EmitLength(code, type), EmitScalars(code, module.Definition(type[1]))});
-}
-
-// Emits the index of the first scalar that a pointer reaches. An access that is out of bounds gets kNowhere,
-// and is left to the bounds check.
-Id EmitFirstScalar(Builder& code, const PointerPath& path) {
-  const Module& module = code.editor().module();
-  Id first = code.Constant(0);
-  std::vector<Id> conditions;
-  for (const auto& [container, index] : path.links) {
-    Id skipped = 0;
-    if (container.op() == spv::OpTypeStruct) {
-      skipped = EmitScalarsOfMembers(code, container.From(1).first(module.Constant(index).value_or(0)));
-    } else {
-      const Id element = EmitIndex(code, index);
-      conditions.push_back(code.Bool(spv::OpULessThan, {element, EmitLength(code, container)}));
-      skipped = code.Uint(spv::OpIMul, {element, EmitScalars(code, module.Definition(container[1]))});
-    }
-    first = code.Uint(spv::OpIAdd, {first, skipped});
+uint32_t FencesOf(const Module& module, Instruction instruction, std::span<const Access> accesses) {
+  const auto from = [&](size_t scope) {
+    return FencesFor(module, instruction[scope], instruction[scope + 1]);
+  };
+  switch (instruction.op()) {
+    case spv::OpMemoryBarrier:
+      return from(0);
+    case spv::OpControlBarrier:
+    case spv::OpControlBarrierArriveEXT:
+    case spv::OpAtomicStore:
+      return from(1);
+    default:
+      return accesses.size() == 1 && accesses[0].kind == Access::kAtomicWrite && accesses[0].IsExact()
+                 ? from(3)
+                 : 0;
   }
-  return code.Uint(spv::OpSelect, {code.All(conditions), first, code.Constant(SharedAccessEvent::kNowhere)});
 }
 
-// A split barrier counts as a whole one at its wait. That can hide a race, but makes none up.
-bool IsBarrier(const Module& module, Instruction instruction, spv::Scope scope) {
-  const spv::Op op = instruction.op();
-  return (op == spv::OpControlBarrier || op == spv::OpControlBarrierWaitEXT) &&
-         module.Constant(instruction[0]) == scope;
+bool HasSubgroupBarriers(const Editor& editor) {
+  return std::ranges::any_of(editor.functions(), [&](std::span<const Instruction> function) {
+    return std::ranges::any_of(function, [&](Instruction instruction) {
+      return IsBarrier(editor.module(), instruction, spv::ScopeSubgroup);
+    });
+  });
 }
 
-// Adds the logging of shared-access events to one entry point.
+// Adds the logging of shared-access events to a compute shader.
 class RacePass {
  public:
   RacePass(Editor& editor, Logger& logger)
@@ -86,117 +101,99 @@ class RacePass {
         module_(editor.module()),
         logger_(logger),
         names_(module_),
-        batcher_(editor, logger, [](CompactPacketWriter& writer) {
-          writer.OpenWhereRaced(
-              [](FunctionBuilder& code, const DeviceMemory&) { return code.editor().True(); });
-        }) {
-    for (const std::span<const Instruction> function : editor.functions()) {
-      has_subgroup_barriers_ |= std::ranges::any_of(function, [&](Instruction instruction) {
-        return IsBarrier(module_, instruction, spv::ScopeSubgroup);
-      });
-    }
-  }
+        roles_(editor),
+        describer_(module_, names_, roles_, logger.built_ins()),
+        log_(editor, logger, names_, HasSubgroupBarriers(editor)),
+        written_(WrittenBuffers(editor)),
+        exits_(FindBarrierExits(editor)) {}
 
   void Run() {
     Walk(editor_, logger_, "races",
          [&](Instruction instruction, const SourceLines& lines) { Visit(instruction, lines); });
-    if (barriers_ == 0) return;
-    Add({SharedAccessEvent::Kind::kEnd}, {}, "the end", {});
-    FunctionBuilder code(editor_, {});
-    code.Append(batcher_.Flush());
-    editor_.RunAtExit(code.Finish());
+    log_.Finish();
   }
 
  private:
   void Visit(Instruction instruction, const SourceLines& lines) {
     const bool is_barrier = IsBarrier(module_, instruction, spv::ScopeWorkgroup);
-    const bool is_compute = editor_.entry().stage() == Stage::kCompute;
-    if (is_barrier && is_compute) Add({SharedAccessEvent::Kind::kBarrier}, lines.Current(), "a barrier", {});
-    batcher_.FlushBefore(instruction);
-    if (is_compute && (is_barrier || IsBarrier(module_, instruction, spv::ScopeSubgroup)))
-      CountBarrier(instruction, is_barrier);
-    if (instruction.op() == spv::OpControlBarrierArriveEXT) Fail("accesses between an arrive and its wait");
-
-    for (const Access& access : AccessesOf(module_, instruction)) {
-      const Instruction type = module_.TypeOf(access.pointer);
-      if (type[1] != spv::StorageClassWorkgroup || instruction.op() == spv::OpFunctionCall) continue;
-      if (!is_compute) Fail("task and mesh workgroups can't be told apart by their ids");
-      AddAccess(instruction, access, lines.Current());
+    if (is_barrier) {
+      log_.AddSync(FencesOf(module_, instruction, {}));
+      log_.Add({SharedAccessEvent::Kind::kBarrier}, lines.Current(), "a barrier", {});
     }
+    log_.FlushBefore(instruction);
+    if (is_barrier || IsBarrier(module_, instruction, spv::ScopeSubgroup))
+      log_.CountBarrier(instruction, is_barrier);
+    if (const auto exit = exits_.find(instruction.words().data()); exit != exits_.end())
+      log_.MarkExit(instruction, lines.Current(), fmt::format("block %{}", exit->second));
+    if (is_barrier || instruction.op() == spv::OpFunctionCall) return;
+
+    const std::vector<Access> accesses = AccessesOf(module_, instruction);
+    log_.AddSync(FencesOf(module_, instruction, accesses));
+    if (instruction.op() == spv::OpControlBarrierArriveEXT) Fail("accesses between an arrive and its wait");
+    if (instruction.op() == spv::OpImageWrite) Fail("writes to images");
+    for (const Access& access : accesses) VisitAccess(instruction, access, lines);
   }
 
-  void AddAccess(Instruction instruction, const Access& access, SourceLine source) {
-    constexpr std::array kKinds{SharedAccessEvent::Kind::kRead, SharedAccessEvent::Kind::kWrite,
-                                SharedAccessEvent::Kind::kAtomicRead, SharedAccessEvent::Kind::kAtomicWrite};
-    const PointerPath path(module_, access.pointer);
-    if (path.is_untyped) Fail("workgroup memory is reached through an untyped pointer");
-    if (!module_.IsGlobal(path.root))
-      Fail("workgroup memory is reached through a parameter or a computed pointer");
-    const Instruction variable = PointeeOf(module_, path.root);
-    const Instruction part = PointeeOf(module_, access.pointer);
-    if (access.runs_on) Fail("a cooperative access or a sized copy");
-    if (!access.IsExact() || !IsPlainData(module_, variable) || !IsPlainData(module_, part))
-      Fail("workgroup memory is used in a way that it doesn't know");
-    const std::optional<uint32_t> scalars = FixedScalars(module_, part);
-    if (!scalars) Fail("a whole array whose length is specialized");
-
-    SharedAccessEvent event{kKinds[access.kind], path.root, names_.Of(path.root), *scalars};
-    if (variable.op() == spv::OpTypeArray)
-      event.scalars_in_element = FixedScalars(module_, module_.Definition(variable[1])).value_or(0);
-    const Id first = EmitFirstScalar(batcher_.code(), path);
-    Add(std::move(event), std::move(source), names_.OfInstruction(instruction), {first});
+  // What an access signals counts from before it, and what it observes from after it.
+  void VisitAccess(Instruction instruction, const Access& access, const SourceLines& lines) {
+    const uint32_t sync = access.IsRead() || access.IsWrite() ? roles_.SyncOf(instruction, access) : 0;
+    log_.AddSync(sync & SharedAccessEvent::Sync::kSignal);
+    try {
+      AddAccess(instruction, access, lines);
+    } catch (const Error& error) {
+      logger_.Skip(fmt::format("races: {}", error.what()));
+    }
+    log_.AddSync(sync & SharedAccessEvent::Sync::kObserve);
   }
 
-  void Add(SharedAccessEvent event, SourceLine source, std::string_view text, std::vector<Id> words) {
-    if (batcher_.empty() && event.kind != SharedAccessEvent::Kind::kBarrierCounts)
-      Add({SharedAccessEvent::Kind::kBarrierCounts}, {}, "barriers", EmitBarrierCounts(batcher_.code()));
-    Message message(batcher_.code(), names_);
-    message.Text(text);
-    for (const Id word : words) message.Text(" ").Word(word);
-    batcher_.Add({.level = Level::kTrace,
-                  .source = std::move(source),
-                  .format = message.Format(),
-                  .detail = std::make_shared<SharedAccessEvent>(std::move(event))},
-                 std::move(words));
-  }
-
-  std::vector<Id> EmitBarrierCounts(Builder& code) {
-    const Id barriers = code.Uint(spv::OpLoad, {Counter(barriers_)});
-    if (!has_subgroup_barriers_) return {barriers, code.Constant(0)};
-    editor_.RequireVersion(kVersion13);
-    editor_.RequireCapability(spv::CapabilityGroupNonUniform);
-    const Id subgroup =
-        code.Uint(spv::OpShiftLeftLogical, {logger_.built_ins().LoadUint(code, spv::BuiltInSubgroupId),
-                                            code.Constant(SharedAccessEvent::kSubgroupShift)});
-    const Id count =
-        code.Uint(spv::OpBitwiseAnd, {code.Uint(spv::OpLoad, {Counter(subgroup_barriers_)}),
-                                      code.Constant((1U << SharedAccessEvent::kSubgroupShift) - 1)});
-    return {barriers, code.Uint(spv::OpBitwiseOr, {subgroup, count})};
-  }
-
-  void CountBarrier(Instruction barrier, bool of_workgroup) {
-    Builder code(editor_);
-    const Id counter = Counter(of_workgroup ? barriers_ : subgroup_barriers_);
-    code.AddTo(counter, code.Constant(1));
-    editor_.InsertAfter(barrier, code.Take());
-  }
-
-  Id Counter(Id& variable) {
-    if (variable == 0) variable = editor_.AddPrivate(editor_.Uint());
-    return variable;
+  void AddAccess(Instruction instruction, const Access& access, const SourceLines& lines) {
+    bool is_input = false;
+    if (module_.TypeOf(access.pointer)[1] != spv::StorageClassWorkgroup) {
+      const std::optional<RacedBuffer> buffer = StorageBufferOf(module_, access);
+      if (!buffer || written_.empty()) return;
+      is_input = !written_.contains(*buffer);
+      if (is_input && ++input_reads_ > kMaxRacedInputReads)
+        Fail("reads of read-only buffers past a shader's first {}", kMaxRacedInputReads);
+      if (!is_input && ++buffer_accesses_ > kMaxRacedBufferAccesses)
+        Fail("accesses to written buffers past a shader's first {}", kMaxRacedBufferAccesses);
+    }
+    AccessEvent described = describer_.Describe(log_.code(), instruction, access);
+    described.event.is_input = is_input;
+    log_.Add(std::move(described.event), lines.Current(), names_.OfInstruction(instruction),
+             described.arguments);
   }
 
   Editor& editor_;
   const Module& module_;
   Logger& logger_;
-  Names names_;
-  TraceBatcher batcher_;
-  bool has_subgroup_barriers_ = false;
-  Id barriers_ = 0, subgroup_barriers_ = 0;  // Private counters, once they are needed.
+  const Names names_;
+  const AccessRoles roles_;
+  const AccessDescriber describer_;
+  RaceLog log_;
+  const std::set<RacedBuffer> written_;
+  const std::map<const uint32_t*, Id> exits_;
+  uint32_t buffer_accesses_ = 0, input_reads_ = 0;
 };
+
+void SkipRacesOfOtherStages(Editor& editor, Logger& logger) {
+  const Module& module = editor.module();
+  Walk(editor, logger, "races", [&](Instruction instruction, const SourceLines& /*lines*/) {
+    if (instruction.op() == spv::OpImageWrite) Fail("writes to images");
+    for (const Access& access : AccessesOf(module, instruction)) {
+      if (module.TypeOf(access.pointer)[1] == spv::StorageClassWorkgroup &&
+          instruction.op() != spv::OpFunctionCall)
+        Fail("task and mesh workgroups can't be told apart by their ids");
+      if (access.kind == Access::kWrite && StorageBufferOf(module, access))
+        Fail("writes to buffers outside compute shaders");
+    }
+  });
+}
 
 }  // namespace
 
-void CheckRaces(Editor& editor, Logger& logger) { RacePass(editor, logger).Run(); }
+void CheckRaces(Editor& editor, Logger& logger) {
+  if (editor.entry().stage() != Stage::kCompute) return SkipRacesOfOtherStages(editor, logger);
+  RacePass(editor, logger).Run();
+}
 
 }  // namespace shaderlog::spirv

@@ -59,24 +59,28 @@ bool CallsShader(spv::Op op) {
   }
 }
 
+bool StartsOrEndsBody(spv::Op op) { return op == spv::OpLabel || op == spv::OpFunctionEnd; }
+
+bool MustFlushBefore(const Module& module, Instruction instruction, const Logger& logger, size_t records,
+                     size_t words) {
+  constexpr size_t kFewRecords = 4;
+  const bool is_nearly_full =
+      records + kFewRecords >= kMaxSitesInPacket || words * 4 >= logger.max_argument_words() * 3;
+  return Interrupts(module, instruction) || (is_nearly_full && MayFollowCode(instruction.op()));
+}
+
 void TraceBatcher::Add(Site site, std::vector<Id> arguments) {
   words_ += arguments.size();
   records_.push_back({std::move(site), std::move(arguments)});
 }
 
-bool TraceBatcher::IsNearlyFull() const {
-  constexpr size_t kFewRecords = 4;
-  return records_.size() + kFewRecords >= kMaxSitesInPacket || words_ * 4 >= logger_.max_argument_words() * 3;
-}
-
 void TraceBatcher::FlushBefore(Instruction instruction) {
-  if (instruction.op() == spv::OpLabel || instruction.op() == spv::OpFunctionEnd) {
+  if (StartsOrEndsBody(instruction.op())) {
     code_.Take();
     words_ = 0;
     if (!empty()) logger_.Skip("a block ends in a way that isn't known");
     records_.clear();
-  } else if (!empty() && (Interrupts(editor_.module(), instruction) ||
-                          (IsNearlyFull() && MayFollowCode(instruction.op())))) {
+  } else if (!empty() && MustFlushBefore(editor_.module(), instruction, logger_, records_.size(), words_)) {
     editor_.InsertBefore(instruction, Flush());
   }
 }
@@ -84,7 +88,7 @@ void TraceBatcher::FlushBefore(Instruction instruction) {
 Words TraceBatcher::Flush() {
   if (compact_writer_ == nullptr) {
     compact_writer_ = &logger_.NewCompactWriter(Level::kTrace);
-    open_(*compact_writer_);
+    (compact_writer_->*open_)();
   }
   for (auto next = records_.begin(); next != records_.end();) {
     std::vector<Site> sites;
