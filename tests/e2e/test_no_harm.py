@@ -89,6 +89,11 @@ def test_ffmpeg_filters(box):
     assert len(bare) == 1 and captured == bare
     assert box.json("shaders"), "the filters ran on a device that was being captured"
 
+    # ffmpeg puts no barrier between the two passes of gblur, which are the second and third dispatch of a frame.
+    assert re.findall(r"MD5=\w+", box.run(command, "--check", "hazards").stdout) == bare
+    found = {(record["dispatch"] % 4, record["message"].split(":")[0]) for record in box.json("query")}
+    assert found == {(2, "read after write")}
+
 
 def test_the_layer_exports_one_symbol_and_needs_only_the_c_library(box):
     layer = BUILD / "lib/libVkLayer_shaderlog.so"
