@@ -18,7 +18,8 @@ COMMON = """
 #define PUTF(x) target[lane] = floatBitsToUint(x)
 #define GET(i) target[lane] = source[i]
 """
-BOTH_FORMS = pytest.mark.parametrize("optimized", [False, True], ids=["plain", "optimized"])
+BOTH_FORMS = pytest.mark.parametrize("optimized", [False, pytest.param(True, marks=CURRENT)],
+                                     ids=["plain", "optimized"])
 
 
 def assert_cases(box, check, cases, functions="", optimized=False, flags=""):
@@ -44,6 +45,7 @@ def places(box, shader, check, flags=""):
 
 # ---- NaN ----
 
+@CURRENT
 def test_a_softmax_of_a_masked_row_is_named_at_its_subtraction(box):
     text = """void main() {
       const float kMasked = uintBitsToFloat(0xff800000u);
@@ -117,6 +119,7 @@ def test_a_sum_that_overflows_16_bits_is_named(box):
     ], "#extension GL_EXT_spirv_intrinsics : require\nspirv_instruction(id = 116) float quantize(float x);")
 
 
+@FULL
 @pytest.mark.parametrize("value, threads", [
     ("subgroupAdd(lane < 2u ? F(3e38) : 0.0)", [0, 1, 2, 3]),
     ("subgroupInclusiveMul(vec2(1.0, lane < 2u ? F(1e30) : 1.0)).y", [1, 2, 3]),
@@ -126,6 +129,7 @@ def test_a_subgroup_sum_is_judged_by_the_inputs_of_all_its_lanes(box, value, thr
     assert places(box, shader, "nan") == [("warn", thread, shader.line("sum")) for thread in threads]
 
 
+@CURRENT
 def test_absorbed_infinities_leave_a_real_one_its_name(box):
     absorbed = "".join(f"sum += 1.0 / exp(F({200 + n}.0));\n" for n in range(4))
     shader = compile_shader(box, f"""{COMMON}void main() {{ float sum = 0.0; {absorbed}
@@ -216,6 +220,7 @@ def test_undefined_integers_of_other_widths(box):
     ])
 
 
+@CURRENT
 def test_a_mask_of_lower_lanes_is_named_past_lane_31(box):
     shader = compile_shader(box, "void main() { target[lane] = bitCount((1u << lane) - 1u); }  // shift",
                             size="local_size_x = 40")
@@ -269,6 +274,19 @@ def test_wrapping_in_other_widths(box):
         ("GET(uint(uint64_t(U(103)) * (40ul << 20) / (1ul << 20)));",),
         ("GET(uint(uint64_t(U(9)) + uint64_t(int64_t(I(-2)))));",),
     ])
+
+
+@FULL
+def test_wrapping_that_reaches_an_address_or_a_texel(box):
+    assert_cases(box, "overflow", [
+        ("PUT(Word(base + U(65536) * U(65536)).value);", "warn OpIMul"),
+        ("Word far = Word(base + U(65536) * U(65536)); if (U(0) != 0u) PUT(far.value);",),
+        ("PUT(Word(base + uint64_t(int64_t(I(-4))) + 8ul).value);",),
+        ("PUT(imageLoad(picture, ivec2(0, I(65536) * I(65536))).x);", "warn OpIMul"),
+    ], """#extension GL_EXT_buffer_reference : require
+          layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };
+          layout(push_constant) uniform Push { uint command; uint frame; uint64_t base; };
+          layout(binding = 2, r32f) uniform image2D picture;""", flags="--push-address")
 
 
 @ONCE

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.driver
 SHADERS = SOURCE / "tests/workloads/shaders"
 # For a test of the current glslang and spirv-val that runs no shader.
 CURRENT_TOOLS = pytest.mark.stacks("modern")
-EVERY_PROBE = ["--trace", "--check", "all"]
+EVERY_PROBE = ["--trace", "--check", "all,overflow"]
 # Lavapipe has 8 x 8 matrices, and no real GPU does.
 MATRICES = pytest.mark.stacks("modern")
 # NVIDIA's 580 driver has no heaps.
