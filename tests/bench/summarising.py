@@ -12,13 +12,13 @@ void main() {{
 
 
 def outputs(bench: Bench) -> None:
-    """The peer column has the bare dispatch, which reads a buffer of the same size and fills this one."""
+    """The peer column has the bare dispatch, which reads a buffer of the same size. Both include a share of a clear."""
     shader = compile_shader(bench.box, FILL, size="local_size_x = 64", name="fill")
     large = (1024 if bench.is_gpu else 64) * MIB
     for size, label, commands in ((large, f"{large // MIB} MiB", 2), (256, "256 bytes", 200)):
         words, frames = size // 4, 5
-        line = (f"{shader} --words={words} --groups={min(words, THREADS) // 64} --device-local --commands={commands} "
-                f"--frames={frames}")
+        line = (f"{shader} --words={words} --groups={min(words, THREADS) // 64} --device-local --clear=fill "
+                f"--commands={commands} --frames={frames}")
 
         def per_dispatch(output: str) -> float:
             return field(output, "median_frame_ms") / commands

@@ -11,6 +11,7 @@ from harness import SHADERLOG, WORKLOADS, vkplay
 from outputs_model import WORD, assert_as_modelled, mix, summarise
 from probe_support import compile_shader
 from stacks import CURRENT, FULL, ONCE
+from test_no_harm import FFMPEG, compare_with_bare
 from test_wgsl import FOLDER, on_wgpu
 
 pytestmark = pytest.mark.driver
@@ -76,6 +77,7 @@ def test_narrow_and_wide_types(box, play_unharmed):
         assert_as_modelled(rows[kind], summarise(noise(4200), kind))
 
 
+@CURRENT
 @pytest.mark.parametrize("layout, members, lvalue, floats, ints", [
     # A Mixed has 80 bytes, and the last is cut short within its matrix.
     ("", "int head; Mixed v[];", "v[0].count",
@@ -93,9 +95,9 @@ def test_each_type_of_a_mixed_buffer_has_a_row_without_the_padding(box, play_unh
 
 
 def counter(box):
-    """Each dispatch adds to 16 words what it was pushed: 1 for the last word, which is pushed once, and `command`."""
+    """Each dispatch adds to 16 words, and adds less if `frame` or `last` has changed. Those are pushed only once."""
     return compile_shader(box, """layout(push_constant) uniform Pushed { uint command, frame, unused, last; };
-        void main() { target[lane] += (lane + command) * uint(last == 0xC0FFEEu) + 1u; }""")
+        void main() { target[lane] += (lane + command) * uint(frame < 2u && last == 0xC0FFEEu) + 1u; }""")
 
 
 def counted(commands, words=64):
@@ -106,11 +108,12 @@ def counted(commands, words=64):
         yield summarise(struct.pack(f"<{words}I", *totals), "u32")
 
 
+@FULL
 @pytest.mark.parametrize("options, executions", [
     ("--indirect --secondary --submit2", 2), ("--resubmit --in-flight=2 --descriptors=template", 2),
     ("--secondary-twice --churn", 4), ("--pending-twice", 4),
     pytest.param("--update-after-bind --resubmit", 2, marks=CURRENT),
-    pytest.param("--descriptors=push", 2, marks=FULL),
+    ("--descriptors=push", 2),
     pytest.param("--objects=unlinked --maintenance6", 2, marks=CURRENT),
     pytest.param("--call=generated", 2, marks=CURRENT)])
 def test_every_execution_has_its_own_row_and_the_program_keeps_its_state(box, play_unharmed, options, executions):
@@ -123,6 +126,7 @@ def test_every_execution_has_its_own_row_and_the_program_keeps_its_state(box, pl
         assert_as_modelled(row, model)
 
 
+@CURRENT
 def test_only_the_bound_range_is_read_and_an_array_has_a_row_for_each_buffer(box, play_unharmed):
     play_unharmed(f"{counter(box)} --words=1024 --dynamic-offset=256 --range=128 --name=100%", "--outputs")
     (row,) = box.json("outputs")
@@ -136,12 +140,13 @@ def test_only_the_bound_range_is_read_and_an_array_has_a_row_for_each_buffer(box
         (3, None, 63), (3, 1, 7)]
 
 
+@CURRENT
 @pytest.mark.parametrize("work, words", [
     ("paint.vert.spv paint.frag.spv --draw=4,3", "what draws and ray traces write"),
     ("{image} --more", "storage images"), ("{address} --push-address", "written by device address"),
-    pytest.param("{counter} --descriptors=buffer", "a descriptor buffer binds", marks=CURRENT),
+    ("{counter} --descriptors=buffer", "a descriptor buffer binds"),
     pytest.param("{counter} --descriptors=heap", "a descriptor heap binds", marks=MODERN),
-    pytest.param("{counter} --call=generated --execution-set=hello.spv", "an execution set", marks=CURRENT)])
+    ("{counter} --call=generated --execution-set=hello.spv", "an execution set")])
 def test_what_has_no_summary_gets_one_notice_and_leaves_a_diff_unsure(box, play_unharmed, work, words):
     bodies = {"image": "layout(binding = 2, r32f) uniform image2D image;\n"
                        "void main() { imageStore(image, ivec2(0), vec4(1)); }",
@@ -173,6 +178,7 @@ def paste(box, command, status=0):
     return box.call(["bash", "-c", command], env={"PATH": f"{SHADERLOG.parent}:{os.environ['PATH']}"}, status=status)
 
 
+@CURRENT
 def test_the_first_nan_is_found_where_a_check_blames_a_later_dispatch(box, play_unharmed):
     """Dispatch 1 copies a NaN from its input, and dispatch 3 makes one. It works beside probes, and is quiet."""
     shader = compile_shader(box, FLOATS + """void main() {
@@ -277,3 +283,17 @@ def test_wgpu_and_dawn_agree(box):
         assert " 3.5 102" in printed
         (row,) = [row for row in box.json("outputs") if row["type"] == "f32"]
         assert_as_modelled(row, summarise(results, "f32"))
+
+
+@MODERN
+def test_ffmpeg_keeps_its_output_and_repeats_itself(box):
+    """Its filter for scene changes adds up the differences between two frames, in a buffer."""
+    command = [FFMPEG, "-v", "error", "-init_hw_device", "vulkan=vk", "-filter_hw_device", "vk", "-f", "lavfi",
+               "-i", "testsrc2=size=64x64:duration=0.12",
+               "-vf", "format=yuv420p,hwupload,scdet_vulkan,hwdownload,format=yuv420p", "-f", "md5", "-"]
+    bare, captured = (re.findall(r"MD5=\w+", output)
+                      for output in compare_with_bare(box, command, uses_timelines=True, flags=["--outputs"]))
+    assert len(bare) == 1 and captured == bare
+    box.run(command, "--outputs")
+    assert [row["max"] > 0 for row in box.json("outputs")] == [True, True]
+    assert diff(box, "previous", "last", status=0)["outputs"]["compared"] == 2
