@@ -113,26 +113,21 @@ void NoteTouch(Editor& editor, const FoundAccess& found, const TouchEntry& entry
   editor.InsertBefore(found.instruction, code.Take());
 }
 
-// Most invocations add nothing to what others have recorded, and so get by with a load.
+// An invocation usually adds to one word at most, and gets by with a load for the others.
 void EmitEntryMerge(FunctionBuilder& code, const DeviceMemory& table, uint32_t number,
                     const TouchEntry& entry, Id scope) {
-  const uint32_t first = number * kTouchEntryWords;
-  std::vector<Id> own, grows;
-  std::array<Id, 4> known{};
-  for (const TouchWord& word : entry) {
-    const size_t lane = own.size() % known.size();
-    if (lane == 0) known = table.LoadQuadAt((first + own.size()) * sizeof(uint32_t));
-    own.push_back(code.Uint(spv::OpLoad, {word.variable}));
-    grows.push_back(
-        code.Bool(spv::OpINotEqual, {EmitMerged(code, word.is_mask, known[lane], own.back()), known[lane]}));
+  std::array<Id, 4> quad{};
+  for (uint32_t i = 0; i < entry.size(); ++i) {
+    const uint32_t word = number * kTouchEntryWords + i;
+    if (i % quad.size() == 0) quad = table.LoadQuadAt(word * sizeof(uint32_t));
+    const Id known = quad[i % quad.size()];
+    const Id own = code.Uint(spv::OpLoad, {entry[i].variable});
+    code.If(code.Bool(spv::OpINotEqual, {EmitMerged(code, entry[i].is_mask, known, own), known}), [&] {
+      code.Uint(
+          entry[i].is_mask ? spv::OpAtomicOr : spv::OpAtomicUMax,
+          {table.WordPointer(code.Constant(word)), scope, code.Constant(spv::MemorySemanticsMaskNone), own});
+    });
   }
-  code.If(code.Any(grows), [&] {
-    for (uint32_t i = 0; i < entry.size(); ++i) {
-      code.Uint(entry[i].is_mask ? spv::OpAtomicOr : spv::OpAtomicUMax,
-                {table.WordPointer(code.Constant(first + i)), scope,
-                 code.Constant(spv::MemorySemanticsMaskNone), own[i]});
-    }
-  });
 }
 
 void MergeTouchesAtExit(Editor& editor, const Logger& logger, std::span<const TouchEntry> entries) {
