@@ -40,6 +40,7 @@ add_library(VkLayer_shaderlog MODULE
   outputs/addressed_buffers.cc outputs/planner.cc outputs/reducer.cc outputs/reduction.cc outputs/step_queue.cc
   outputs/summariser.cc outputs/summary_job.cc
   races/buffer_placer.cc
+  bounds/bounds_tables.cc bounds/table_memory.cc bounds/table_writer.cc
   uncaptured/work_reporter.cc
   variants/build_thread.cc variants/change_runner.cc variants/coverage.cc variants/recipe.cc variants/recipe_writer.cc
   variants/substituter.cc variants/variant.cc variants/variant_cache.cc variants/variants.cc

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "agent/layer/bounds/bounds_tables.h"
 #include "agent/layer/commands/commands.h"
 #include "agent/layer/commands/inline_layouts.h"
 #include "agent/layer/device/device.h"
@@ -57,6 +58,7 @@ std::unique_ptr<Device> MakeDevice(Driver driver, VkPhysicalDevice physical_devi
   InstallQueues(*device);
   // The features. Most install nothing unless they are wanted.
   InstallUncapturedWorkReporter(*device, setup.options);
+  InstallBoundsTables(*device, setup.options);
   InstallWatcher(*device, instance, setup.options);
   InstallHazardChecker(*device, setup.options);
   InstallBufferPlacer(*device, setup.options);

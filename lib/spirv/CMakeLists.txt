@@ -11,7 +11,8 @@ add_library(shaderlog_spirv STATIC
   numbers/integer.cc numbers/integers_pass.cc numbers/nan_pass.cc numbers/overflow_pass.cc numbers/taint.cc
   numbers/taint_graph.cc numbers/taint_rules.cc numbers/taint_tracker.cc numbers/taint_variables.cc
   probes/access_events.cc probes/access_roles.cc probes/barrier_exits.cc probes/race_log.cc
-  probes/access.cc probes/bounds_pass.cc probes/byte_range.cc
+  probes/access.cc probes/bounds_pass.cc probes/bounds_table_reader.cc probes/byte_range.cc
+  probes/index_tests.cc probes/storage_ranges.cc
   probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/clamp_pass.cc probes/first_finding.cc probes/lane_taint.cc probes/loop_pass.cc probes/non_uniform.cc
   probes/texel_pass.cc probes/uniformity_pass.cc

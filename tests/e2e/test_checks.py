@@ -128,11 +128,14 @@ def test_a_specialized_length_is_the_one_that_counts(box):
     assert (record["thread"], record["args"]) == (11, [12, 12, 1])
 
 
-@FULL
+@pytest.mark.stacks("modern")
 def test_what_cannot_be_checked_is_counted_and_said(box):
-    played = box.play("logger.address.spv --push-address", "--check", "bounds")
+    heap = compile_shader(box, """#extension GL_EXT_descriptor_heap : require
+        layout(descriptor_heap, descriptor_stride = 256) buffer Words { uint words[]; } heap[];
+        void main() { heap[1].words[lane] = 1; }""", "--target-env", "vulkan1.3")
+    played = box.play(f"{heap} --descriptors=heap", "--check", "bounds")
     (shader,) = box.json("shaders")
-    assert shader["skipped"] > 0 and "reached by address" in shader["skipped_why"]
+    assert shader["skipped"] > 0 and "a descriptor heap" in shader["skipped_why"]
     assert "some instructions can't be traced or checked" in played.result.stderr
 
 

@@ -12,10 +12,11 @@ target_link_libraries(vkplay_parts PUBLIC vulkan_loader PkgConfig::xcb Threads::
 add_executable(vkplay vkplay/main.cc)
 add_executable(awkward awkward.cc)
 add_executable(vklisten vklisten.cc)
+add_executable(vkbindless vkbindless.cc)
 file(GLOB sources CONFIGURE_DEPENDS vksteps/*.cc)
 add_executable(vksteps ${sources})
 add_dependencies(vksteps vkplay) # For its shaders.
-foreach(program vkplay awkward vklisten vksteps)
+foreach(program vkplay awkward vkbindless vklisten vksteps)
   target_link_libraries(${program} PRIVATE vkplay_parts)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${out})
 endforeach()

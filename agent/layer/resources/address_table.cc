@@ -10,19 +10,37 @@ void AddressTable::Add(VkBuffer buffer, VkDeviceSize size) {
   buffers_[buffer] = {size};
 }
 
-void AddressTable::SetAddress(VkBuffer buffer, VkDeviceAddress address) {
+std::optional<VkDeviceAddressRangeKHR> AddressTable::SetAddress(VkBuffer buffer, VkDeviceAddress address) {
   const MutexLock lock(mutex_);
   const auto found = buffers_.find(buffer);
-  if (found == buffers_.end() || found->second.place) return;
+  if (found == buffers_.end() || found->second.place) return std::nullopt;
   found->second.place = size_classes_[std::bit_ceil(found->second.size)].emplace(address, buffer);
+  ++version_;
+  return VkDeviceAddressRangeKHR{address, found->second.size};
 }
 
 void AddressTable::Remove(VkBuffer buffer) {
   const MutexLock lock(mutex_);
   const auto removed = buffers_.extract(buffer);
   if (!removed) return;
-  if (const auto& [size, place] = removed.mapped(); place)
+  if (const auto& [size, place] = removed.mapped(); place) {
     size_classes_.at(std::bit_ceil(size)).erase(*place);
+    ++version_;
+  }
+}
+
+std::vector<VkDeviceAddressRangeKHR> AddressTable::Ranges() const {
+  const MutexLock lock(mutex_);
+  std::vector<VkDeviceAddressRangeKHR> ranges;
+  for (const auto& [most_bytes, by_address] : size_classes_) {
+    for (const auto& [address, buffer] : by_address) ranges.push_back({address, buffers_.at(buffer).size});
+  }
+  return ranges;
+}
+
+uint64_t AddressTable::version() const {
+  const MutexLock lock(mutex_);
+  return version_;
 }
 
 std::optional<VkDeviceAddressRangeKHR> AddressTable::RangeOf(VkBuffer buffer) const {

@@ -24,11 +24,13 @@ class DescriptorPush {
 
   void Writes(VkPipelineBindPoint point, std::span<const VkWriteDescriptorSet> writes) const {
     if (!layout_) return;
+    if (descriptors_.has_every_set) usage_.AddPushedSet(point, set_, layout_);
     for (const VkWriteDescriptorSet& write : writes) layout_->ForEachTracked(write, Noter{*this, point});
   }
 
   void Template(VkDescriptorUpdateTemplate handle, const void* data) const {
     if (const auto update = layout_ ? descriptors_.templates.Find(handle) : nullptr) {
+      if (descriptors_.has_every_set) usage_.AddPushedSet(update->bind_point, set_, layout_);
       for (const auto& entry : update->entries)
         layout_->ForEachTracked(entry, data, Noter{*this, update->bind_point});
     }

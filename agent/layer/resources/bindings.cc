@@ -14,6 +14,11 @@ void Bindings::Apply(const ResourceUsageLog::Event& event, const ResourceUsageLo
     Apply(*bind, usage, descriptors);
   if (const auto* push = std::get_if<ResourceUsageLog::PushBuffer>(&event.what)) Apply(*push);
   if (const auto* push = std::get_if<ResourceUsageLog::PushImage>(&event.what)) Apply(*push);
+  if (const auto* push = std::get_if<ResourceUsageLog::PushSet>(&event.what)) {
+    Bound& bound = sets_[{push->point, push->number}];
+    bound.set.reset();
+    bound.pushed_layout = push->layout;
+  }
   if (const auto* unbind = std::get_if<ResourceUsageLog::UnbindSets>(&event.what)) {
     sets_.erase(sets_.lower_bound({unbind->point, unbind->first}),
                 sets_.lower_bound({unbind->point, unbind->first + unbind->count}));
@@ -74,6 +79,15 @@ std::optional<VkImageView> Bindings::Image(VkPipelineBindPoint point, uint32_t s
   if (bound.set) return bound.set->FindImage(place);
   const auto pushed = bound.pushed_images.find(place);
   return pushed != bound.pushed_images.end() ? pushed->second : VkImageView();
+}
+
+std::vector<Bindings::Set> Bindings::SetsAt(VkPipelineBindPoint point) const {
+  std::vector<Set> sets;
+  for (const auto& [key, bound] : sets_) {
+    const SetLayout* layout = bound.set ? &bound.set->layout() : bound.pushed_layout;
+    if (key.first == point && layout != nullptr) sets.push_back({key.second, layout, bound.set.get()});
+  }
+  return sets;
 }
 
 }  // namespace shaderlog::agent

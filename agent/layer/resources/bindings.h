@@ -18,6 +18,12 @@ VkPipelineBindPoint BindPointOf(CommandType type);
 // The buffers and images that are bound at some point of a recording.
 class Bindings {
  public:
+  struct Set {
+    uint32_t number;
+    const SetLayout* layout;
+    const DescriptorSet* allocated;  // Null if it was pushed.
+  };
+
   // Ignores the events that bind nothing.
   void Apply(const ResourceUsageLog::Event& event, const ResourceUsageLog& usage,
              const Descriptors& descriptors);
@@ -30,6 +36,8 @@ class Bindings {
                                                 DescriptorPlace place) const;
   // The same for an image.
   std::optional<VkImageView> Image(VkPipelineBindPoint point, uint32_t set, DescriptorPlace place) const;
+  // The sets whose layouts are known, in order. They last until the next event.
+  std::vector<Set> SetsAt(VkPipelineBindPoint point) const;
 
  private:
   struct Bound {
@@ -37,6 +45,7 @@ class Bindings {
     std::vector<uint32_t> dynamic_offsets;
     std::map<DescriptorPlace, VkDescriptorBufferInfo> pushed;  // In place of a set.
     std::map<DescriptorPlace, VkImageView> pushed_images;
+    const SetLayout* pushed_layout = nullptr;
   };
 
   void Apply(const ResourceUsageLog::BindSet& bind, const ResourceUsageLog& usage,

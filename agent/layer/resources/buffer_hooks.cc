@@ -103,7 +103,10 @@ VkDeviceAddress GetBufferDeviceAddress(VkDevice handle, const VkBufferDeviceAddr
   Device& device = Device::Of(handle);
   device.Notify(&BufferObserver::OnBufferExposed, info->buffer);
   const VkDeviceAddress address = device.next().GetBufferDeviceAddress(handle, info);
-  device.Guard([&] { device.part<Resources>().addresses().SetAddress(info->buffer, address); });
+  device.Guard([&] {
+    if (const auto range = device.part<Resources>().addresses().SetAddress(info->buffer, address))
+      device.Notify(&BufferObserver::OnBufferAddressed, *range);
+  });
   return address;
 }
 

@@ -1,4 +1,5 @@
 // The life of descriptor sets, and their updates.
+#include "agent/layer/dispatch/chain.h"
 #include "agent/layer/resources/resources.h"
 
 namespace shaderlog::agent {
@@ -11,6 +12,8 @@ auto WriterTo(DescriptorSet& set) {
 }
 
 void AddSets(Descriptors& descriptors, const VkDescriptorSetAllocateInfo& info, const VkDescriptorSet* sets) {
+  const auto* counts = FindInChain<VkDescriptorSetVariableDescriptorCountAllocateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO);
   for (uint32_t i = 0; i < info.descriptorSetCount; ++i) {
     std::shared_ptr<const SetLayout> layout = descriptors.set_layouts.Find(info.pSetLayouts[i]);
     if (!layout) continue;
@@ -20,7 +23,9 @@ void AddSets(Descriptors& descriptors, const VkDescriptorSetAllocateInfo& info, 
       descriptors.pools.Insert(info.descriptorPool, pool);
     }
     pool->insert(sets[i]);
-    descriptors.sets.Insert(sets[i], std::make_shared<DescriptorSet>(std::move(layout)));
+    const uint32_t count =
+        counts != nullptr && i < counts->descriptorSetCount ? counts->pDescriptorCounts[i] : 0;
+    descriptors.sets.Insert(sets[i], std::make_shared<DescriptorSet>(std::move(layout), count));
   }
 }
 
@@ -88,7 +93,7 @@ VkResult CreateDescriptorUpdateTemplate(VkDevice handle, const VkDescriptorUpdat
     for (const auto& entry : std::span(info->pDescriptorUpdateEntries, info->descriptorUpdateEntryCount)) {
       if (IsTracked(entry.descriptorType, DescriptorsOf(device).tracked)) state.entries.push_back(entry);
     }
-    if (!state.entries.empty())
+    if (!state.entries.empty() || DescriptorsOf(device).has_every_set)
       DescriptorsOf(device).templates.Insert(*update, std::make_shared<UpdateTemplate>(std::move(state)));
   });
   return result;

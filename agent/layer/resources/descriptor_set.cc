@@ -1,13 +1,20 @@
 #include "agent/layer/resources/descriptor_set.h"
 
+#include "agent/layer/dispatch/chain.h"
+
 namespace shaderlog::agent {
 
 SetLayout::SetLayout(const VkDescriptorSetLayoutCreateInfo& info, Tracked tracked) : tracked_(tracked) {
-  for (const VkDescriptorSetLayoutBinding& binding : std::span(info.pBindings, info.bindingCount)) {
+  const auto* flags = FindInChain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
+  for (uint32_t i = 0; i < info.bindingCount; ++i) {
+    const VkDescriptorSetLayoutBinding& binding = info.pBindings[i];
     const VkDescriptorType type = binding.descriptorType;
     const bool is_dynamic = type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
                             type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
-    bindings_[binding.binding] = {binding.descriptorCount, is_dynamic};
+    bindings_[binding.binding] = {binding.descriptorCount, type,
+                                  flags != nullptr && i < flags->bindingCount ? flags->pBindingFlags[i] : 0,
+                                  is_dynamic};
     matters_ |= is_dynamic || IsTracked(type, tracked) || type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
   }
   for (auto& [number, binding] : bindings_) {

@@ -42,8 +42,17 @@ constexpr bool IsTracked(VkDescriptorType type, Tracked tracked) {
 
 class SetLayout {
  public:
+  struct Binding {
+    uint32_t count = 0;
+    VkDescriptorType type{};
+    VkDescriptorBindingFlags flags = 0;
+    bool is_dynamic = false;
+    uint32_t first_dynamic_offset = 0;
+  };
+
   SetLayout(const VkDescriptorSetLayoutCreateInfo& info, Tracked tracked);
 
+  const std::map<uint32_t, Binding>& bindings() const { return bindings_; }
   // Whether its sets hold tracked descriptors, or take dynamic offsets ahead of those that do.
   bool matters() const { return matters_; }
   uint32_t dynamic_offsets() const { return dynamic_offsets_; }
@@ -75,12 +84,6 @@ class SetLayout {
   }
 
  private:
-  struct Binding {
-    uint32_t count = 0;
-    bool is_dynamic = false;
-    uint32_t first_dynamic_offset = 0;
-  };
-
   Tracked tracked_;
   std::map<uint32_t, Binding> bindings_;
   uint32_t dynamic_offsets_ = 0;
@@ -90,9 +93,12 @@ class SetLayout {
 // Thread-safe, since a set may be updated after it is bound.
 class DescriptorSet {
  public:
-  explicit DescriptorSet(std::shared_ptr<const SetLayout> layout) : layout_(std::move(layout)) {}
+  DescriptorSet(std::shared_ptr<const SetLayout> layout, uint32_t variable_count)
+      : layout_(std::move(layout)), variable_count_(variable_count) {}
 
   const SetLayout& layout() const { return *layout_; }
+  // How many descriptors it has in the binding whose count is variable, if there is one.
+  uint32_t variable_count() const { return variable_count_; }
   void Write(DescriptorPlace place, const VkDescriptorBufferInfo& info);
   void Write(DescriptorPlace place, const VkDescriptorImageInfo& info);
   void Copy(const DescriptorSet& source, const VkCopyDescriptorSet& copy);
@@ -108,6 +114,7 @@ class DescriptorSet {
                                  std::span<const uint32_t> dynamic_offsets) const;
 
   const std::shared_ptr<const SetLayout> layout_;
+  const uint32_t variable_count_;
   mutable Mutex mutex_;
   std::map<DescriptorPlace, VkDescriptorBufferInfo> buffers_ GUARDED_BY(mutex_);
   std::map<DescriptorPlace, VkImageView> images_ GUARDED_BY(mutex_);
@@ -122,9 +129,10 @@ struct UpdateTemplate {
 };
 
 // The layer's state for the descriptor objects of one device. An object that can hold no tracked descriptor
-// has none.
+// has none, unless `has_every_set`.
 struct Descriptors {
   Tracked tracked = Tracked::kStorageBuffers;
+  bool has_every_set = false;
   ObjectMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
   ObjectMap<VkPipelineLayout, const SetLayouts> pipeline_layouts;
   ObjectMap<VkDescriptorUpdateTemplate, const UpdateTemplate> templates;

@@ -1,5 +1,7 @@
 #include "agent/layer/resources/resources.h"
 
+#include <algorithm>
+
 #include "agent/layer/resources/usage_log.h"
 
 namespace shaderlog::agent {
@@ -20,10 +22,16 @@ void Resources::TrackEveryAccess() {
   device_.AddHooks(OtherTransferHooks());
 }
 
+void Resources::TrackEverySet() {
+  descriptors_.tracked = std::max(descriptors_.tracked, Tracked::kUniformBuffersToo);
+  descriptors_.has_every_set = true;
+}
+
 void Resources::OnSetLayoutCreated(VkDescriptorSetLayout layout,
                                    const VkDescriptorSetLayoutCreateInfo& info) {
   auto state = std::make_shared<SetLayout>(info, descriptors_.tracked);
-  if (state->matters()) descriptors_.set_layouts.Insert(layout, std::move(state));
+  if (state->matters() || descriptors_.has_every_set)
+    descriptors_.set_layouts.Insert(layout, std::move(state));
 }
 
 void Resources::OnSetLayoutDestroying(VkDescriptorSetLayout layout) {

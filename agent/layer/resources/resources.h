@@ -21,6 +21,8 @@ class BufferObserver {
   virtual void OnBufferBound(VkBuffer /*buffer*/, VkDeviceMemory /*memory*/, VkDeviceSize /*offset*/) {}
   // The program has taken the buffer's address, or made a view of it. Shaders may write through either.
   virtual void OnBufferExposed(VkBuffer /*buffer*/) {}
+  // The AddressTable has gained this range, and the program has yet to get its address.
+  virtual void OnBufferAddressed(const VkDeviceAddressRangeKHR& /*range*/) {}
   virtual void OnBufferDestroying(VkBuffer /*buffer*/, const Hold& /*hold*/) {}
   virtual void OnMemoryFreeing(VkDeviceMemory /*memory*/, const Hold& /*hold*/) {}
 };
@@ -34,11 +36,13 @@ class Resources : public PipelineObserver, public CommandObserver {
 
   explicit Resources(Device& device) : device_(device) {}
 
-  // These two are for Install functions too.
+  // These are for Install functions too.
   //
   // By default, only storage buffers and the transfers that overwrite buffers are followed. This adds uniform
   // buffers, images, indirect arguments, and every transfer as an operation.
   void TrackEveryAccess();
+  // Adds uniform buffers, and the layout of every set that is bound or pushed.
+  void TrackEverySet();
   // Adds transfer usage to each buffer that shaders can write.
   void MakeWritableBuffersCopyable() { added_usage_ |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT; }
   // Lets the same buffers have addresses. The caller must see to it that their memory can too.

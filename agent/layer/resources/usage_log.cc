@@ -34,6 +34,13 @@ void UsageRecorder::AddOperation(
   Add(ResourceUsageLog::Operation{log_->operations.size() - 1});
 }
 
+void UsageRecorder::AddPushedSet(VkPipelineBindPoint point, uint32_t number,
+                                 const std::shared_ptr<const SetLayout>& layout) const {
+  if (log_ == nullptr) return;
+  log_->pushed_layouts.push_back(layout);
+  Add(ResourceUsageLog::PushSet{point, number, layout.get()});
+}
+
 void UsageRecorder::AddSets(VkPipelineBindPoint point, uint32_t first, std::span<const VkDescriptorSet> sets,
                             std::span<const uint32_t> dynamic_offsets) const {
   if (log_ == nullptr) return;

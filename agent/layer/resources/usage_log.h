@@ -12,6 +12,7 @@
 
 #include "agent/layer/commands/command_buffer.h"
 #include "agent/layer/resources/address_table.h"
+#include "agent/layer/resources/descriptor_set.h"
 #include "agent/layer/resources/image_region.h"
 #include "lib/record/footprint.h"
 
@@ -44,6 +45,12 @@ struct ResourceUsageLog {
     uint32_t set, binding, element;
     VkImageView view;
   };
+  // It comes ahead of the descriptors of each push, if Descriptors::has_every_set.
+  struct PushSet {
+    VkPipelineBindPoint point;
+    uint32_t number;
+    const SetLayout* layout;  // One of `pushed_layouts`.
+  };
   // Sets that a descriptor buffer has taken the place of.
   struct UnbindSets {
     VkPipelineBindPoint point;
@@ -72,7 +79,7 @@ struct ResourceUsageLog {
   };
   struct Event {
     size_t step;  // It comes ahead of this one of the recording's steps.
-    std::variant<BindSet, PushBuffer, PushImage, UnbindSets, Overwrite, Marker, Arguments, Untracked,
+    std::variant<BindSet, PushSet, PushBuffer, PushImage, UnbindSets, Overwrite, Marker, Arguments, Untracked,
                  Operation>
         what;
   };
@@ -101,6 +108,7 @@ struct ResourceUsageLog {
 
   std::vector<Event> events;
   std::vector<uint32_t> dynamic_offsets;
+  std::vector<std::shared_ptr<const SetLayout>> pushed_layouts;
   std::vector<std::variant<Transfer, Synchronization>> operations;
 };
 
@@ -117,6 +125,8 @@ class UsageRecorder {
       std::variant<ResourceUsageLog::Transfer, ResourceUsageLog::Synchronization> operation) const;
   void AddSets(VkPipelineBindPoint point, uint32_t first, std::span<const VkDescriptorSet> sets,
                std::span<const uint32_t> dynamic_offsets) const;
+  void AddPushedSet(VkPipelineBindPoint point, uint32_t number,
+                    const std::shared_ptr<const SetLayout>& layout) const;
 
  private:
   ResourceUsageLog* log_ = nullptr;

@@ -60,16 +60,23 @@ ChangeRunner::ChangeRunner(Device& device, CurrentPlan& plan, BuildThread& build
       plan_(plan),
       builder_(builder),
       substituter_(substituter),
-      has_hazard_checker_(plan.Get()->probes.checks.Has(Check::kHazards)),
+      first_checks_(plan.Get()->probes.checks),
       target_(*plan.Get()) {}
 
 Probes ChangeRunner::ProbesAfter(const ProbeChange& change) const {
-  if (change.probes.checks.Has(Check::kHazards) && !has_hazard_checker_)
+  if (change.probes.checks.Has(Check::kHazards) && !first_checks_.Has(Check::kHazards))
     Fail("--check hazards must follow the program's buffers from the start; give it to 'run'");
   Probes probes = change.clears ? Probes() : target_.probes;
   probes.Add(change.probes);
   if (probes.logpoints.size() > Logpoint::kMaxCount)
     Fail("that would be over the limit of {} logpoints; add --clear", Logpoint::kMaxCount);
+  if (change.probes.checks.Has(Check::kBounds) && !first_checks_.Has(Check::kBounds)) {
+    device_.capture().notices().Add(
+        "check",
+        "bounds wasn't on from the start, so it leaves out the ranges of uniform buffers, the lengths of "
+        "unsized "
+        "arrays of descriptors, and addresses that aren't null or misaligned; give it to 'run' for those");
+  }
   return probes;
 }
 

@@ -57,7 +57,7 @@ class ChangeRunner : public SubmitObserver {
   CurrentPlan& plan_;
   BuildThread& builder_;
   Substituter& substituter_;
-  const bool has_hazard_checker_;
+  const Checks first_checks_;              // Only these have followed the program's buffers from the start.
   std::atomic<bool> is_watching_ = false;  // A request is past step 2.
   std::atomic<bool> wants_new_swapchain_ = false;
   mutable Mutex mutex_;

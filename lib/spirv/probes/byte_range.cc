@@ -165,10 +165,7 @@ std::optional<Id> EmitBytesAfter(Builder& code, LayoutWalker& walker, Instructio
   }
   if (instruction.op() == spv::OpCopyMemorySized) return EmitIndex(code, instruction[2]);
   const std::optional<CooperativeRows> matrix = EmitCooperativeRows(code, instruction);
-  if (!matrix) return std::nullopt;
-  const Id last_row = code.Uint(spv::OpISub, {matrix->rows, code.Constant(1)});
-  return EmitSaturatingAdd(code, EmitSaturatingMultiply(code, last_row, matrix->stride_bytes),
-                           matrix->row_bytes);
+  return matrix ? std::optional(EmitSpan(code, *matrix)) : std::nullopt;
 }
 
 struct CooperativeOperands {
@@ -257,6 +254,12 @@ std::optional<CooperativeRows> EmitCooperativeRows(Builder& code, Instruction in
   return CooperativeRows{code.Uint(spv::OpSelect, {by_columns, columns, rows}),
                          code.Uint(spv::OpIMul, {run_length, code.Constant(component_bytes)}),
                          EmitSaturatingMultiply(code, stride, code.Constant(element_bytes)), element_bytes};
+}
+
+Id EmitSpan(Builder& code, const CooperativeRows& matrix) {
+  const Id last_row = code.Uint(spv::OpISub, {matrix.rows, code.Constant(1)});
+  return EmitSaturatingAdd(code, EmitSaturatingMultiply(code, last_row, matrix.stride_bytes),
+                           matrix.row_bytes);
 }
 
 Id EmitSaturatingAdd(Builder& code, Id a, Id b) {

@@ -39,6 +39,9 @@ struct CooperativeRows {
 // by columns. It works for any storage class.
 std::optional<CooperativeRows> EmitCooperativeRows(Builder& code, Instruction instruction);
 
+// Emits the distance from the first byte of those rows to the end of the last.
+Id EmitSpan(Builder& code, const CooperativeRows& matrix);
+
 Id EmitSaturatingAdd(Builder& code, Id a, Id b);
 Id EmitSaturatingMultiply(Builder& code, Id a, Id b);
 

@@ -1,5 +1,8 @@
 #include "lib/spirv/probes/guard.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "lib/spirv/probes/message.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
@@ -15,31 +18,89 @@ bool IsStorageOnly(const Module& module, ArgumentType type) {
                                                                : spv::CapabilityInt8);
 }
 
+bool LoadsMatrix(spv::Op op) {
+  return op == spv::OpCooperativeMatrixLoadKHR || op == spv::OpCooperativeMatrixLoadNV;
+}
+bool StoresMatrix(spv::Op op) {
+  return op == spv::OpCooperativeMatrixStoreKHR || op == spv::OpCooperativeMatrixStoreNV;
+}
+
+// Whether a type consists of plain data and device addresses. `budget` limits how many parts may hold the
+// latter.
+bool IsDataWithAddresses(const Module& module, Instruction type, uint32_t& budget) {
+  if (IsPlainData(module, type)) return true;
+  if (budget == 0) return false;
+  --budget;
+  const auto is_data = [&](Id part) { return IsDataWithAddresses(module, module.Definition(part), budget); };
+  if (type.op() == spv::OpTypeStruct) return std::ranges::all_of(type.From(1), is_data);
+  if (type.op() == spv::OpTypeArray)
+    return FixedLength(module, type).value_or(~0U) <= budget && is_data(type[1]);
+  return ArgumentTypeOf(module, type).kind == ScalarKind::kPointer;
+}
+
+// SPIR-V has no null constant of a type that holds a device address.
+Id EmitZeroOf(Builder& code, Id type_id) {
+  Editor& editor = code.editor();
+  const std::optional<Instruction> type = editor.module().FindDefinition(type_id);
+  if (!type || IsPlainData(editor.module(), *type)) return editor.Null(type_id);
+  if (IsPointerType(*type))
+    return code.Value(spv::OpBitcast, type_id, {editor.Null(editor.Vector(editor.Uint(), 2))});
+  Words parts;
+  if (type->op() == spv::OpTypeStruct) {
+    for (const Id member : type->From(1)) parts.push_back(EmitZeroOf(code, member));
+  } else if (type->op() == spv::OpTypeArray) {
+    parts.assign(FixedLength(editor.module(), *type).value_or(0), EmitZeroOf(code, (*type)[1]));
+  } else {
+    parts = {editor.Null((*type)[1])};  // A cooperative matrix is made from one scalar.
+  }
+  return code.Value(spv::OpCompositeConstruct, type_id, {}, parts);
+}
+
 // Returns the type that a load, a store or an atomic reads or writes.
 Instruction DataTypeOf(const Module& module, Instruction access) {
-  if (access.op() == spv::OpStore) return module.TypeOf(access[1]);
+  if (access.op() == spv::OpStore || StoresMatrix(access.op())) return module.TypeOf(access[1]);
   return access.op() == spv::OpAtomicStore ? module.TypeOf(access[3]) : module.Definition(access[0]);
+}
+
+// Whether it is a load or a store whose last operands start with an Aligned mask and its number.
+bool HasAlignment(Instruction access) {
+  if (access.op() != spv::OpLoad && access.op() != spv::OpStore) return false;
+  const std::span operands = access.From(access.op() == spv::OpLoad ? 3 : 2);
+  return operands.size() >= 2 && (operands[0] & spv::MemoryAccessAlignedMask) != 0;
 }
 
 // Moves one access into a new function, which performs it only if its first argument is true. Few pointers
 // may be passed to a function, so the function derives the pointer anew.
 class Outliner {
  public:
-  Outliner(Editor& editor, Instruction access, Id pointer, Id is_allowed)
+  Outliner(Editor& editor, const PushBlock& push_block, Instruction access, Id pointer, Id is_allowed)
       : editor_(editor),
         module_(editor.module()),
+        push_block_(push_block),
         access_(access),
+        pointer_(pointer),
         derivation_(DerivationOf(module_, pointer)),
         result_(ValueOf(module_, access)),
         data_type_(DataTypeOf(module_, access)),
         call_(editor),
         parameter_types_{editor.Bool()},
         arguments_{is_allowed} {
-    if (const ArgumentType data = ArgumentTypeOf(module_, data_type_); IsStorageOnly(module_, data))
-      widening_.emplace(editor, data);
+    const ArgumentType data = ArgumentTypeOf(module_, data_type_);
+    if (IsStorageOnly(module_, data)) {
+      const Widening widening(editor, data);
+      carrier_ = {widening.op, widening.type};
+    } else if (result_ && data.kind == ScalarKind::kPointer) {
+      carrier_ = {spv::OpBitcast, editor.Vector(editor.Uint(), 2)};
+    }
   }
 
-  Words Outline() {
+  Words Outline(std::span<const Id> safe_indices) {
+    const PointerPath path(module_, pointer_);
+    if (!safe_indices.empty() && IsArrayOfBlocks(module_, path.links.at(0).container)) {
+      const Id index = path.links[0].index;
+      if (safe_indices[0] != index) PassAs(index, safe_indices[0], module_.Definition(index)[0]);
+    }
+    if (derivation_.empty()) Pass(pointer_);
     Id previous = 0;
     for (const Instruction step : derivation_) {
       for (const Id operand : step.From(2)) {
@@ -47,25 +108,33 @@ class Outliner {
       }
       previous = step[1];
     }
-    if (access_.op() == spv::OpStore && widening_) {
-      PassAs(access_[1], call_.Value(widening_->op, widening_->type, {access_[1]}), widening_->type);
+    if (access_.op() == spv::OpStore && carrier_) {
+      PassAs(access_[1], call_.Value(carrier_->op, carrier_->type, {access_[1]}), carrier_->type);
     } else {
       for (const Id operand : ValueOperands()) Pass(operand);
     }
 
-    const Id result_type = !result_ ? editor_.Void() : widening_ ? widening_->type : access_[0];
+    const Id result_type = !result_ ? editor_.Void() : carrier_ ? carrier_->type : access_[0];
     const Id function = GenerateFunction(result_type);
-    const Id returned = result_ && !widening_ ? *result_ : editor_.NewId();
+    const Id returned = result_ && !carrier_ ? *result_ : editor_.NewId();
     call_.Statement(spv::OpFunctionCall, {result_type, returned, function}, arguments_);
-    if (result_ && widening_) call_.Statement(widening_->op, {access_[0], *result_, returned});
+    if (result_ && carrier_) call_.Statement(carrier_->op, {access_[0], *result_, returned});
     return call_.Take();
   }
 
  private:
+  // The type as which the data passes to or from the function, and the conversion either way.
+  struct Carrier {
+    spv::Op op;
+    Id type;
+  };
+
   std::span<const uint32_t> AfterPointer() const { return access_.From(result_ ? 3 : 1); }
   // Returns the operands that must be passed to the function. The others are literals and constants.
   std::span<const Id> ValueOperands() const {
     if (access_.op() == spv::OpLoad) return {};
+    if (LoadsMatrix(access_.op())) return access_.From(3, 2).first(2);
+    if (StoresMatrix(access_.op())) return access_.From(1, 3).first(3);
     return access_.op() == spv::OpStore ? access_.From(1, 1).first(1) : AfterPointer();
   }
 
@@ -79,7 +148,34 @@ class Outliner {
     parameter_types_.push_back(type);
   }
 
+  bool IsAddressed() const { return module_.TypeOf(pointer_)[1] == spv::StorageClassPhysicalStorageBuffer; }
+  Id Root() const {
+    return derivation_.empty() ? pointer_ : ChainOf(derivation_.front()).value_or(Chain()).base;
+  }
+
+  // Where the access isn't allowed, moves the root so that the pointer leads to the slot. Replacing the
+  // pointer itself would lose the layout of a matrix.
+  Id EmitHarmlessRoot(FunctionBuilder& code, Id is_allowed) const {
+    const auto words_of = [&](Id pointer, Id original) {
+      return code.BitsOf(pointer, module_.Definition(original)[0], 2);
+    };
+    const std::vector<Id> root = words_of(Inside(code, Root()), Root());
+    const std::vector<Id> pointer = words_of(EmitPointer(code), pointer_);
+    const std::vector<Id> slot = code.Components(push_block_.LoadSlotAddress(code), editor_.Uint(), 2);
+    const auto subtract = [&](std::span<const Id> a, std::span<const Id> b) {
+      const Id borrow = code.Uint(
+          spv::OpSelect, {code.Bool(spv::OpULessThan, {a[0], b[0]}), code.Constant(1), code.Constant(0)});
+      return std::array{code.Uint(spv::OpISub, {a[0], b[0]}),
+                        code.Uint(spv::OpISub, {code.Uint(spv::OpISub, {a[1], b[1]}), borrow})};
+    };
+    const std::array<Id, 2> moved = subtract(slot, subtract(pointer, root));
+    return code.FromBits(module_.Definition(Root())[0],
+                         std::array{code.Uint(spv::OpSelect, {is_allowed, root[0], moved[0]}),
+                                    code.Uint(spv::OpSelect, {is_allowed, root[1], moved[1]})});
+  }
+
   Id Inside(const FunctionBuilder& code, Id id) const {
+    if (harmless_root_ != 0 && id == Root()) return harmless_root_;
     const auto passed = parameter_of_.find(id);
     return passed == parameter_of_.end() ? id : code.parameters()[passed->second];
   }
@@ -89,7 +185,8 @@ class Outliner {
     DecorateParameters(code);
     const Id is_allowed = code.parameters()[0];
     if (result_) {
-      const Id zero = editor_.Null(result_type);
+      if (access_.op() == spv::OpLoad && IsAddressed()) harmless_root_ = EmitHarmlessRoot(code, is_allowed);
+      const Id zero = EmitZeroOf(code, result_type);
       return code.Finish(code.Choose(
           is_allowed, [&] { return *EmitAccess(code); }, zero, result_type));
     }
@@ -110,7 +207,7 @@ class Outliner {
 
   Id EmitPointer(FunctionBuilder& code) const {
     Id original = 0;
-    Id copy = 0;
+    Id copy = Inside(code, pointer_);
     for (const Instruction step : derivation_) {
       Words operands;
       for (const Id operand : step.From(2))
@@ -127,22 +224,27 @@ class Outliner {
     const Id pointer = EmitPointer(code);
     Words operands(AfterPointer().begin(), AfterPointer().end());
     for (size_t i = 0; i < ValueOperands().size(); ++i) operands[i] = Inside(code, operands[i]);
+    if (HasAlignment(access_) && IsAddressed())
+      operands.at(ValueOperands().size() + 1) = AlignmentOfAccess(module_, access_).needed;
     if (result_) {
       const Id result = code.Value(access_.op(), access_[0], {pointer}, operands);
-      return widening_ ? code.Value(widening_->op, widening_->type, {result}) : result;
+      return carrier_ ? code.Value(carrier_->op, carrier_->type, {result}) : result;
     }
-    if (widening_) operands.at(0) = code.Value(widening_->op, data_type_[0], {operands.at(0)});
+    if (carrier_) operands.at(0) = code.Value(carrier_->op, data_type_[0], {operands.at(0)});
     code.Statement(access_.op(), {pointer}, operands);
     return std::nullopt;
   }
 
   Editor& editor_;
   const Module& module_;
+  const PushBlock& push_block_;
   Instruction access_;
+  Id pointer_;
   std::vector<Instruction> derivation_;
   std::optional<Id> result_;
   Instruction data_type_;
-  std::optional<Widening> widening_;
+  std::optional<Carrier> carrier_;
+  Id harmless_root_ = 0;
   Builder call_;
   std::vector<Id> parameter_types_, arguments_;
   std::map<Id, size_t> parameter_of_;  // Maps an id in the caller to a parameter's index.
@@ -150,15 +252,34 @@ class Outliner {
 
 }  // namespace
 
-void Guard(Editor& editor, Instruction instruction, Id is_allowed) {
+void Guard(Editor& editor, const PushBlock& push_block, Instruction instruction, Id is_allowed,
+           std::span<const Id> safe_indices) {
   const Module& module = editor.module();
   const std::vector<Access> accesses = AccessesOf(module, instruction);
-  if (accesses.size() != 1 || !accesses[0].IsExact()) return;
-  const Id pointer = accesses[0].pointer;
-  if (module.TypeOf(pointer)[1] == spv::StorageClassPushConstant ||
-      !IsPlainData(module, DataTypeOf(module, instruction)))
+  const bool is_matrix = LoadsMatrix(instruction.op()) || StoresMatrix(instruction.op());
+  if (accesses.empty() || instruction.op() == spv::OpCopyMemory || (!accesses[0].IsExact() && !is_matrix))
     return;
-  editor.Replace(instruction, Outliner(editor, instruction, pointer, is_allowed).Outline());
+  const Id pointer = accesses[0].pointer;
+  const uint32_t storage = module.TypeOf(pointer)[1];
+  const bool is_in_buffer = storage == spv::StorageClassPhysicalStorageBuffer ||
+                            storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform;
+  uint32_t budget = is_in_buffer ? 256 : 0;
+  if (storage == spv::StorageClassPushConstant ||
+      (!is_matrix && !IsDataWithAddresses(module, DataTypeOf(module, instruction), budget)))
+    return;
+  editor.Replace(instruction,
+                 Outliner(editor, push_block, instruction, pointer, is_allowed).Outline(safe_indices));
+}
+
+AccessAlignment AlignmentOfAccess(const Module& module, Instruction instruction) {
+  const std::vector<Access> accesses = AccessesOf(module, instruction);
+  if (accesses.empty() || instruction.op() == spv::OpCopyMemory || !accesses[0].IsExact()) return {};
+  const uint32_t widest = AlignmentOf(module, DataTypeOf(module, instruction)[0]).widest_scalar;
+  const uint32_t promised =
+      HasAlignment(instruction)
+          ? std::bit_floor(std::max(instruction[instruction.op() == spv::OpLoad ? 4 : 3], 1U))
+          : widest;
+  return {promised, std::min(promised, widest)};
 }
 
 }  // namespace shaderlog::spirv

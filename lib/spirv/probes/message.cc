@@ -41,6 +41,13 @@ Message& Message::Word(Id word, ScalarKind kind) {
   return *this;
 }
 
+Message& Message::Address(std::span<const Id> words) {
+  format_ += "%p";
+  types_.push_back({ScalarKind::kPointer, 64});
+  words_.insert(words_.end(), words.begin(), words.end());
+  return *this;
+}
+
 Message& Message::Value(Id value) {
   Add(value, code_.editor().module().TypeOf(value));
   return *this;

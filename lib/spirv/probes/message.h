@@ -22,6 +22,8 @@ class Message {
   Message& Text(std::string_view text);
   // Adds a 32-bit integer. `word` has the unsigned type, whichever `kind` it is printed as.
   Message& Word(Id word, ScalarKind kind = ScalarKind::kUnsigned);
+  // Adds a device address in hexadecimal. Its low word comes first.
+  Message& Address(std::span<const Id> words);
   // Adds one of the module's own values, whose type must satisfy IsPlainData.
   Message& Value(Id value);
   Message& Value(Id composite, const ValuePart& part);

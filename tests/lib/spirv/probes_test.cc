@@ -191,7 +191,7 @@ TEST(Probes, AVectorIsCheckedWhereItIsAValue) {
 }
 
 // Vulkan allows OpArrayLength only on a storage buffer.
-TEST(Probes, AnUnsizedArrayInAUniformBufferIsSkipped) {
+TEST(Probes, AnUnsizedArrayInAUniformBufferIsTestedByItsBytes) {
   Words code = WithBuffer("%at = OpAccessChain %to_uint %buffer %u0 %u2\n %got = OpLoad %uint %at").Code();
   const auto is_buffer_block = [](Instruction note) {
     return note.op() == spv::OpDecorate && note[1] == spv::DecorationBufferBlock;
@@ -201,8 +201,8 @@ TEST(Probes, AnUnsizedArrayInAUniformBufferIsSkipped) {
   code[note.words().data() - storage.words().data() + 2] = spv::DecorationBlock;
   const Module uniform(code);
   const Instrumented result = Instrument(uniform, EntryPoints(uniform)[0], {}, 0, Checking("bounds"));
-  EXPECT_THAT(result.skipped_why, HasSubstr("uniform buffer"));
-  EXPECT_THAT(result.sites, IsEmpty());
+  EXPECT_EQ(result.skipped, 0);
+  EXPECT_THAT(result.sites.at(0).format.text(), HasSubstr("range="));
 }
 
 TEST(Probes, AMalformedPointerToATypeThatHoldsItselfIsSkipped) {
