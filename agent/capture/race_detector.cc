@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 #include <tuple>
+#include <unordered_set>
+#include <utility>
 
 namespace shaderlog::agent {
 namespace {
@@ -67,6 +69,33 @@ Conflict ConflictOf(const RacedAccess& a, const RacedAccess& b, RaceCause cause)
           cause};
 }
 
+// Returns the accesses up to a phase that may race, by phase and then by subgroup barriers. Most accesses
+// read a workgroup variable in a phase that doesn't write it, and those are left out.
+std::vector<const RacedAccess*> SuspectsInOrder(std::span<InvocationHistory* const> workgroup,
+                                                uint32_t last_phase) {
+  const auto variable_and_phase = [](const RacedAccess& access) {
+    return PairKey(access.event->variable, access.phase);
+  };
+  std::unordered_set<uint64_t> written;
+  for (const InvocationHistory* invocation : workgroup) {
+    for (const RacedAccess& access : invocation->accesses) {
+      if (access.event->IsWrite()) written.insert(variable_and_phase(access));
+    }
+  }
+  std::vector<const RacedAccess*> suspects;
+  for (const InvocationHistory* invocation : workgroup) {
+    for (const RacedAccess& access : invocation->accesses) {
+      if (access.phase <= last_phase &&
+          (access.event->IsInBuffer() || written.contains(variable_and_phase(access))))
+        suspects.push_back(&access);
+    }
+  }
+  std::ranges::stable_sort(suspects, {}, [](const RacedAccess* access) {
+    return PairKey(access->in_subgroup << (32 - SharedAccessEvent::kSubgroupShift), access->phase);
+  });
+  return suspects;
+}
+
 void AddSync(InvocationHistory& invocation, uint32_t phase, uint32_t bits) {
   if (bits != 0) invocation.syncs.push_back({invocation.accesses.size(), phase, bits});
 }
@@ -81,19 +110,27 @@ void RaceDetector::Read(const Batch& batch, const Definitions& definitions, cons
     if (!section.origin.dispatch || !grid.IsKnown()) continue;
     const uint64_t dispatch = *section.origin.dispatch;
     const Report report = [&](const Conflict& conflict) { sink(section, conflict); };
-    for (Row row = section.begin; row < section.end; ++row) {
-      const Site& site = definitions.site(index.TableOf(row).site);
-      if (!site.event()) continue;
+    for (Row row = section.begin; row < section.end;) {
       const uint64_t thread = batch.invocations[row];
-      const auto [entry, is_new] =
-          workgroups_.try_emplace({dispatch, grid.WorkgroupOf(grid.GlobalOf(thread))});
+      if (!definitions.site(index.TableOf(row).site).event()) {
+        ++row;
+        continue;
+      }
+      const std::pair key(dispatch, grid.WorkgroupOf(grid.GlobalOf(thread)));
+      const auto [entry, is_new] = workgroups_.try_emplace(key);
       Workgroup& workgroup = entry->second;
       if (is_new) {
         workgroup.submit = section.origin.submit.value_or(0);
         workgroup.size = uint64_t{grid.group_size[0]} * grid.group_size[1] * grid.group_size[2];
         workgroup.places = places_of_(dispatch);
       }
-      Take(workgroup, thread, site, index.ValuesOf(row, buffer).data() + site.extra_ids.words(), report);
+      Invocation& invocation = workgroup.invocations[thread];
+      for (; row < section.end && batch.invocations[row] == thread; ++row) {
+        const Site& site = definitions.site(index.TableOf(row).site);
+        if (!site.event()) continue;
+        const uint32_t* arguments = index.ValuesOf(row, buffer).data() + site.extra_ids.words();
+        Take(workgroup, invocation, {&site, thread}, arguments, report);
+      }
       if (workgroup.ended != workgroup.size) continue;
       Compare(workgroup, dispatch, report);
       workgroups_.erase(entry);
@@ -101,10 +138,9 @@ void RaceDetector::Read(const Batch& batch, const Definitions& definitions, cons
   }
 }
 
-void RaceDetector::Take(Workgroup& workgroup, uint64_t thread, const Site& site, const uint32_t* arguments,
-                        const Report& report) {
-  const SharedAccessEvent& event = *site.event();
-  Invocation& invocation = workgroup.invocations[thread];
+void RaceDetector::Take(Workgroup& workgroup, Invocation& invocation, Conflict::Party party,
+                        const uint32_t* arguments, const Report& report) {
+  const SharedAccessEvent& event = *party.site->event();
   if (event.kind == Kind::kBarrierCounts) {
     // Those bits come from any time since the last event, so they count at both its phase and this one.
     const uint32_t bits = arguments[0] >> SharedAccessEvent::kSyncShift;
@@ -118,15 +154,15 @@ void RaceDetector::Take(Workgroup& workgroup, uint64_t thread, const Site& site,
   }
   AddSync(invocation, invocation.phase, event.follows);
   if (event.IsAccess()) {
-    AddRuns({.site = &site,
+    AddRuns({.site = party.site,
              .event = &event,
-             .thread = thread,
+             .thread = party.thread,
              .phase = invocation.phase,
              .in_subgroup = invocation.in_subgroup},
             arguments, workgroup.places.get(), invocation.accesses);
     return;
   }
-  Leave(workgroup, invocation.phase++, {&site, thread}, report);
+  Leave(workgroup, invocation.phase++, party, report);
   if (event.kind == Kind::kEnd) ++workgroup.ended;
 }
 
@@ -154,17 +190,9 @@ void RaceDetector::Leave(Workgroup& workgroup, uint32_t phase, Conflict::Party p
 
 void RaceDetector::Compare(Workgroup& workgroup, uint64_t dispatch, const Report& report) {
   std::vector<InvocationHistory*> histories;
-  std::vector<const RacedAccess*> accesses;
-  for (auto& [thread, invocation] : workgroup.invocations) {
-    histories.push_back(&invocation);
-    for (const RacedAccess& access : invocation.accesses) {
-      if (access.phase <= workgroup.parted_in) accesses.push_back(&access);
-    }
-  }
+  for (auto& [thread, invocation] : workgroup.invocations) histories.push_back(&invocation);
   ResolveOrdering(histories);
-  std::ranges::stable_sort(accesses, {}, [](const RacedAccess* access) {
-    return PairKey(access->in_subgroup << (32 - SharedAccessEvent::kSubgroupShift), access->phase);
-  });
+  std::vector<const RacedAccess*> accesses = SuspectsInOrder(histories, workgroup.parted_in);
 
   const ShadowMemory::Report report_race = [&](const RacedAccess& a, const RacedAccess& b, RaceCause cause) {
     report(ConflictOf(a, b, cause));

@@ -83,7 +83,7 @@ class RaceDetector {
   };
   using Report = std::function<void(const Conflict&)>;
 
-  void Take(Workgroup& workgroup, uint64_t thread, const Site& site, const uint32_t* arguments,
+  void Take(Workgroup& workgroup, Invocation& invocation, Conflict::Party party, const uint32_t* arguments,
             const Report& report);
   static void Leave(Workgroup& workgroup, uint32_t phase, Conflict::Party party, const Report& report);
   void Compare(Workgroup& workgroup, uint64_t dispatch, const Report& report);
