@@ -9,7 +9,7 @@ namespace shaderlog::spirv {
 namespace {
 
 constexpr uint32_t kSaturated = std::numeric_limits<uint32_t>::max();
-constexpr size_t kMaxTypeDepth = 256;  // A malformed module's types may refer to themselves.
+constexpr size_t kMaxLayoutDepth = 256;  // A malformed module's types may refer to themselves.
 
 // Returns the size of a scalar, a vector or a device address, and 0 for any other type.
 uint32_t PackedBytes(const Module& module, Instruction type) {
@@ -75,7 +75,7 @@ class LayoutWalker {
 
   // Adds the distance from the start of a `type` to the end of its last scalar.
   bool Measure(Instruction type, ByteSum& size) {
-    for (size_t depth = 0; depth < kMaxTypeDepth; ++depth) {
+    for (size_t depth = 0; depth < kMaxLayoutDepth; ++depth) {
       if (type.op() == spv::OpTypeStruct) {
         const uint32_t last = LastMemberOf(type);
         if (!EnterMember(type, last, size)) return false;
