@@ -8,7 +8,7 @@ import pytest
 
 from probe_support import PREAMBLE, compile_shader, optimize
 from random_unset import RandomUnset
-from stacks import CURRENT, FULL, LAVAPIPE, ONCE
+from stacks import CPU, CURRENT, FULL, LAVAPIPE, ONCE
 
 pytestmark = pytest.mark.driver
 
@@ -293,6 +293,20 @@ def test_it_is_followed_through_workgroup_memory(box):
         }""")
     assert found(box, shader, checks="all") == by_lane(shader, "partial[13]", "counts[2]", "cells[7].place.z",
                                                        "tile[3][2].w")
+
+
+@CPU
+def test_a_stray_store_does_not_land_in_the_shadow(box):
+    shader = compile_shader(box, """
+        shared uint tile[16];
+        void main() {
+          tile[lane] = 1;
+          barrier();
+          tile[lane + 16] = 0;
+          barrier();
+          target[lane] = tile[15 - lane] + 1;
+        }""")
+    assert found(box, shader) == []
 
 
 def test_a_race_is_left_to_the_race_check(box):

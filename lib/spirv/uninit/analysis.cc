@@ -173,8 +173,6 @@ std::string_view Analysis::ObstacleAt(Instruction instruction) const {
   const Transfer transfer = memory_.TransferOf(instruction);
   if (may_be_unset(transfer.read)) {
     if (IsRacy(instruction)) return "a read of workgroup memory with no barrier since a store";
-    if (instruction.op() == spv::OpCopyMemory && transfer.written == nullptr)
-      return "an OpCopyMemory to a buffer";
     return ObstacleToRead(instruction, *transfer.read);
   }
   if (transfer.read != nullptr || transfer.written != nullptr || !HasTaintedOperand(instruction)) return {};

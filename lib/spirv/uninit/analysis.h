@@ -29,6 +29,8 @@ class Analysis {
 
   // A function's id stands for the value that it returns.
   Taint Of(Component component) const;
+  // It is empty if the value has no taint.
+  std::vector<Taint> OfValue(Id value) const;
   bool IsTainted(Id value) const { return values_.contains(value); }
   // It may take a literal for a tainted value.
   bool HasTaintedOperand(Instruction instruction) const;
@@ -53,7 +55,6 @@ class Analysis {
   void VisitCall(Instruction call);
   void VisitDependence(Instruction instruction);
   void Shadow(const Place& place) { has_changed_ |= shadowed_.insert(place.variable).second; }
-  std::vector<Taint> OfValue(Id value) const;
   void AddToValue(Id value, std::span<const Taint> taints);
   void AddToPlace(const Place& place, std::span<const Taint> taints, Taint Cell::*part);
   Taint OfCells(Instruction reader, const Place& place, uint32_t first, uint32_t count) const;

@@ -62,11 +62,10 @@ uint32_t Components::OffsetAlong(Instruction type, std::span<const uint32_t> par
   return offset;
 }
 
-std::vector<Components::Step> Components::PathTo(Component component) const {
+std::vector<Components::Step> Components::PathTo(Instruction type, uint32_t scalar) const {
   std::vector<Step> path;
-  uint32_t rest = component.index;
-  if (rest >= InValue(component.value)) Fail("malformed SPIR-V: %{} has too few parts", component.value);
-  for (Instruction type = module_.TypeOf(component.value); IsComposite(type);) {
+  if (scalar >= InType(type[0])) Fail("malformed SPIR-V: type %{} has too few parts", type[0]);
+  for (uint32_t rest = scalar; IsComposite(type);) {
     uint32_t part = 0;
     for (; rest >= InType(PartOf(type, part)[0]); ++part) rest -= InType(PartOf(type, part)[0]);
     path.push_back({type, part});

@@ -41,7 +41,7 @@ class Components {
   uint32_t OffsetOf(Instruction type, uint32_t part) const;
   // Takes the indices of an OpCompositeExtract.
   uint32_t OffsetAlong(Instruction type, std::span<const uint32_t> parts) const;
-  std::vector<Step> PathTo(Component component) const;
+  std::vector<Step> PathTo(Instruction type, uint32_t scalar) const;
 
  private:
   const Module& module_;

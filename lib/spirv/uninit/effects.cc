@@ -4,6 +4,7 @@
 
 #include "lib/spirv/pointers.h"
 #include "lib/spirv/printf_pass.h"
+#include "lib/spirv/probes/access.h"
 #include "lib/spirv/uninit/dependence.h"
 
 namespace shaderlog::spirv::uninit {
@@ -117,6 +118,23 @@ std::vector<Effect> EffectsOf(const Module& module, const Components& components
       for (const Id argument : instruction.From(5)) add(Effect::kLeaves, argument);
   }
   return effects;
+}
+
+bool MayBePadding(const Editor& editor, Id pointer, StoredPart part) {
+  const Module& module = editor.module();
+  const PointerPath path(module, pointer);
+  const auto structs = std::ranges::count(path.links, spv::OpTypeStruct,
+                                          [](const PointerPath::Link& link) { return link.container.op(); });
+  const Instruction type = module.TypeOf(pointer);
+  const bool stores_struct =
+      type.op() == spv::OpTypePointer && module.Definition(type[2]).op() == spv::OpTypeStruct;
+  // A compiler may store a struct member by member. The first struct of the path is then the block.
+  if (stores_struct || part.is_from_array || (part.is_from_struct && structs > 1)) return true;
+  const bool is_built_in =
+      module.Decoration(path.root, spv::DecorationBuiltIn) ||
+      (structs != 0 && module.MemberDecoration(path.links.back().container[0], 0, spv::DecorationBuiltIn));
+  return part.has_set_neighbour && path.storage == spv::StorageClassOutput && !is_built_in &&
+         editor.entry().stage() != Stage::kFragment;
 }
 
 }  // namespace shaderlog::spirv::uninit

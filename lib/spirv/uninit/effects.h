@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "lib/spirv/editor.h"
 #include "lib/spirv/uninit/components.h"
 
 namespace shaderlog::spirv::uninit {
@@ -21,5 +22,15 @@ struct Effect {
 bool IsInternal(uint32_t storage);
 
 std::vector<Effect> EffectsOf(const Module& module, const Components& components, Instruction instruction);
+
+// What is known of a scalar that is stored where others can see it.
+struct StoredPart {
+  bool is_from_struct = false, is_from_array = false;  // It has been part of a whole one that was a value.
+  bool has_set_neighbour = false;                      // Some scalar that is stored with it is always set.
+};
+
+// Returns whether it may well be padding, which nothing reads: a part of a struct or an array that is copied
+// whole, or of a vector for the next stage.
+bool MayBePadding(const Editor& editor, Id pointer, StoredPart part);
 
 }  // namespace shaderlog::spirv::uninit

@@ -26,6 +26,9 @@ class ShadowMemory {
   void Store(Builder& code, const Place& place, std::vector<Id> shadows);
   // See PackedShadow::Mark. Atomics reach only workgroup memory.
   void Mark(Builder& code, const Place& place, Id label);
+  // Emits a test of whether all the indices of a place are in bounds.
+  Id IsInside(Builder& code, const Place& place) { return Locate(code, place).is_inside; }
+  bool MayUseWorkgroupMemory() const { return !has_room_.empty(); }
   // Gives a function or private variable the shadow that it has where it is declared.
   void Reset(Builder& code, const Variable& variable);
   // Emits the code for the start of the entry point, which makes workgroup memory unset. Returns a boolean

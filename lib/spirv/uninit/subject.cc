@@ -46,7 +46,7 @@ Subjects::Subjects(const Module& module, const Components& components, const Mem
   }
 }
 
-Subject Subjects::Of(const Place& place) const {
+Subject Subjects::Of(const Place& place, uint32_t scalar) const {
   Subject subject{AsFormat(names_.Of(place.variable->id))};
   const std::span links = std::span(place.links).first(std::min(place.links.size(), kMaxParts));
   const std::vector<const PointerPath::Link*> shown = ShownLinks(module_, links);
@@ -60,6 +60,7 @@ Subject Subjects::Of(const Place& place) const {
       subject.format += "[]";
     }
   }
+  subject.format += PathName(module_.Definition(place.type), scalar);
   return subject;
 }
 
@@ -83,12 +84,9 @@ Subject Subjects::Of(Component component) const {
     subject.format = !name.empty() ? name : !origin_name.empty() ? origin_name : "a value";
     return subject;
   }
-  Subject read = Of(*place);
+  Subject read = Of(*place, component.index);
   subject.indices = std::move(read.indices);
   subject.format = std::move(read.format);
-  const std::vector<Components::Step> path = components_.PathTo(component);
-  for (const Components::Step step : std::span(path).first(std::min(path.size(), kMaxParts)))
-    subject.format += PartName(step);
   if (origin != place->variable->id && !origin_name.empty())
     subject.format += " (a copy from " + origin_name + ")";
   return subject;
@@ -113,16 +111,21 @@ std::string Subjects::PartName(Components::Step step) const {
   return fmt::format("[{}]", step.part);
 }
 
+std::string Subjects::PathName(Instruction type, uint32_t scalar) const {
+  const std::vector<Components::Step> path = components_.PathTo(type, scalar);
+  std::string name;
+  for (const Components::Step step : std::span(path).first(std::min(path.size(), kMaxParts)))
+    name += PartName(step);
+  return name;
+}
+
 std::string Subjects::NameOfValue(Component component) const {
   const auto bound = value_names_.find(component.value);
   const std::string_view own =
       bound != value_names_.end() ? bound->second : debug_names_.Of(component.value).value_or("");
   if (own.empty()) return {};
-  std::string name = AsFormat(Printable(own.substr(0, kMaxNameBytes)));
-  const std::vector<Components::Step> path = components_.PathTo(component);
-  for (const Components::Step step : std::span(path).first(std::min(path.size(), kMaxParts)))
-    name += PartName(step);
-  return name;
+  return AsFormat(Printable(own.substr(0, kMaxNameBytes))) +
+         PathName(module_.TypeOf(component.value), component.index);
 }
 
 // glslang and DXC pass arguments in variables of their own.

@@ -23,12 +23,13 @@ class Subjects {
            const Analysis& analysis);
 
   Subject Of(Component component) const;
-  // For an atomic, which uses what it reads.
-  Subject Of(const Place& place) const;
+  // For an instruction that itself uses a scalar that it reads.
+  Subject Of(const Place& place, uint32_t scalar) const;
 
  private:
   std::optional<Component> SourceOf(Component component) const;
   std::string PartName(Components::Step step) const;
+  std::string PathName(Instruction type, uint32_t scalar) const;
   std::string NameOfValue(Component component) const;
   std::string NameOfOrigin(Id origin) const;
 

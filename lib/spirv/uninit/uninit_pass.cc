@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "lib/spirv/control_flow.h"
+#include "lib/spirv/probes/guard.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/uninit/dependence.h"
 #include "lib/spirv/uninit/effects.h"
@@ -35,7 +36,7 @@ class ShadowPass {
   void Run() {
     bool has_effect = false;
     Walk(editor_, logger_, "uninit", [&](Instruction instruction, const SourceLines&) {
-      has_effect |= !TaintedEffectsOf(instruction).empty();
+      has_effect |= !TaintedEffectsOf(instruction).empty() || !CopiedOutBy(instruction).empty();
       if (const std::string_view obstacle = analysis_.ObstacleAt(instruction); !obstacle.empty())
         Fail("{}", obstacle);
     });
@@ -106,6 +107,8 @@ class ShadowPass {
     }
     const Transfer transfer = memory_.TransferOf(instruction);
     if (transfer.read != nullptr || transfer.written != nullptr) VisitTransfer(instruction, transfer);
+    if (const Place* changed = transfer.is_update ? transfer.read : transfer.written)
+      ProtectShadowsFrom(instruction, *changed);
     const std::optional<Id> result = ValueOf(module_, instruction);
     if (!result || !analysis_.IsTainted(*result) || op == spv::OpUndef) return;
     if (op == spv::OpPhi) return VisitPhi(instruction);
@@ -153,7 +156,7 @@ class ShadowPass {
   Id Equals(Component component, uint32_t constant) {
     Instruction type = module_.TypeOf(component.value);
     Words path;
-    for (const auto [container, part] : components_.PathTo(component)) {
+    for (const auto [container, part] : components_.PathTo(type, component.index)) {
       path.push_back(part);
       type = components_.PartOf(container, part);
     }
@@ -254,17 +257,28 @@ class ShadowPass {
     std::vector<Id> read = Read(instruction, transfer.read);
     if (transfer.is_update && !read.empty()) {
       if (!analysis_.IsRacy(instruction))
-        read[0] = Labelled(read[0], subjects_.Of(*transfer.read), transfer.result);
+        read[0] = Labelled(read[0], subjects_.Of(*transfer.read, 0), transfer.result);
       shadow_memory_.Mark(code_, *transfer.read, read[0]);
     }
     if (analysis_.NeedsShadow(transfer.written))
       shadow_memory_.Store(code_, *transfer.written, transfer.value != 0 ? ShadowsOf(transfer.value) : read);
+    if (!read.empty()) NoteCopyOut(instruction, transfer, read);
     if (transfer.written != nullptr) {
       editor_.InsertBefore(instruction, code_.Take());
     } else {
       editor_.InsertAfter(instruction, code_.Take());
     }
     if (transfer.result != 0) shadows_[transfer.result] = std::move(read);
+  }
+
+  // A stray write to workgroup memory would land in the shadows, so it is dropped, as by the bounds check.
+  void ProtectShadowsFrom(Instruction write, const Place& place) {
+    if (place.variable->storage != spv::StorageClassWorkgroup || !shadow_memory_.MayUseWorkgroupMemory())
+      return;
+    const Id is_inside = shadow_memory_.IsInside(code_, place);
+    if (is_inside == editor_.True()) return;
+    editor_.InsertBefore(write, code_.Take());
+    Guard(editor_, write, is_inside);
   }
 
   // ---- Calls ----
@@ -319,26 +333,35 @@ class ShadowPass {
     return effects;
   }
 
-  // Whether a store copies a whole that may well have parts which nothing reads: a struct, an array, or a
-  // vector for the next stage of which some part is always set. Compilers may store a struct member by
-  // member.
-  bool MayBePadding(Instruction store, const Subject& subject) const {
-    if (store.op() != spv::OpStore) return false;
-    const PointerPath path(module_, store[0]);
-    const auto structs = std::ranges::count(
-        path.links, spv::OpTypeStruct, [](const PointerPath::Link& link) { return link.container.op(); });
-    const spv::Op stored = module_.TypeOf(store[1]).op();
-    if (stored == spv::OpTypeStruct || subject.is_from_array || (subject.is_from_struct && structs > 1))
-      return true;
-    const bool is_built_in =
-        module_.Decoration(path.root, spv::DecorationBuiltIn) ||
-        (structs != 0 && module_.MemberDecoration(path.links.back().container[0], 0, spv::DecorationBuiltIn));
-    if (path.storage != spv::StorageClassOutput || editor_.entry().stage() == Stage::kFragment || is_built_in)
-      return false;
-    for (uint32_t i = 0; i < components_.InValue(store[1]); ++i) {
-      if (!analysis_.Of({store[1], i}).any()) return true;
+  // Returns the taints of what an OpCopyMemory sends out of the shader, if it has any.
+  std::vector<Taint> CopiedOutBy(Instruction instruction) const {
+    if (instruction.op() != spv::OpCopyMemory || IsInternal(module_.TypeOf(instruction[0])[1])) return {};
+    const Place* source = memory_.PlaceOf(instruction[1]);
+    return source == nullptr ? std::vector<Taint>() : analysis_.OfRead(instruction, *source);
+  }
+
+  // Labels the shadow of a scalar that leaves the shader, along with others that have `taints`.
+  Id Leaving(Instruction instruction, Id shadow, const Subject& subject, Id user,
+             std::span<const Taint> taints) {
+    const bool is_store = instruction.op() == spv::OpStore || instruction.op() == spv::OpCopyMemory;
+    const StoredPart part{subject.is_from_struct, subject.is_from_array,
+                          !std::ranges::all_of(taints, &Taint::any)};
+    if (is_store && MayBePadding(editor_, instruction[0], part))
+      return Labelled(shadow, subject, user, Level::kInfo, ", which leaves the shader as part of a whole");
+    return Labelled(shadow, subject, user, Level::kWarn, ", which leaves the shader");
+  }
+
+  void NoteCopyOut(Instruction copy, const Transfer& transfer, std::span<const Id> shadows) {
+    const std::vector<Taint> taints = CopiedOutBy(copy);
+    if (taints.empty()) return;
+    Id least = set_;
+    for (uint32_t i = 0; i < taints.size(); ++i) {
+      least = Least(code_, least,
+                    taints[i].origin == 0
+                        ? shadows[i]
+                        : Leaving(copy, shadows[i], subjects_.Of(*transfer.read, i), copy[1], taints));
     }
-    return false;
+    reporter_.NoteEffect(code_, least, lines_->line());
   }
 
   void NoteEffects(Instruction instruction) {
@@ -349,11 +372,8 @@ class ShadowPass {
     for (const auto [kind, component] : effects) {
       Id shadow = kind == Effect::kDecides ? Use(component, component.value) : ShadowOf(component);
       if (kind == Effect::kLeaves && analysis_.Of(component).origin != 0) {
-        const Subject subject = subjects_.Of(component);
-        shadow = MayBePadding(instruction, subject)
-                     ? Labelled(shadow, subject, component.value, Level::kInfo,
-                                ", which leaves the shader as part of a whole")
-                     : Labelled(shadow, subject, component.value, Level::kWarn, ", which leaves the shader");
+        shadow = Leaving(instruction, shadow, subjects_.Of(component), component.value,
+                         analysis_.OfValue(component.value));
       }
       least = Least(code_, least, shadow);
     }

@@ -76,6 +76,11 @@ TEST(Uninit, AVariableThatEveryPathSetsNeedsNoShadow) {
               ElementsAre(HasSubstr("read of x")));
 }
 
+TEST(Uninit, ACopyFromMemoryToABufferIsAnEffect) {
+  EXPECT_THAT(UnsetSites(WithOutput("", "%x = OpVariable %local Function", "OpCopyMemory %out %x")),
+              ElementsAre(HasSubstr("read of x, which leaves the shader")));
+}
+
 TEST(Uninit, AssignmentsCountAcrossCalls) {
   const std::string functions = R"(%x = OpVariable %private Private
                                    %set = OpFunction %void None %action
