@@ -123,6 +123,8 @@ std::vector<Effect> EffectsOf(const Module& module, const Components& components
 bool MayBePadding(const Editor& editor, Id pointer, StoredPart part) {
   const Module& module = editor.module();
   const PointerPath path(module, pointer);
+  if (path.storage == spv::StorageClassRayPayloadKHR || path.storage == spv::StorageClassCallableDataKHR)
+    return true;
   const auto structs = std::ranges::count(path.links, spv::OpTypeStruct,
                                           [](const PointerPath::Link& link) { return link.container.op(); });
   const Instruction type = module.TypeOf(pointer);
@@ -133,8 +135,9 @@ bool MayBePadding(const Editor& editor, Id pointer, StoredPart part) {
   const bool is_built_in =
       module.Decoration(path.root, spv::DecorationBuiltIn) ||
       (structs != 0 && module.MemberDecoration(path.links.back().container[0], 0, spv::DecorationBuiltIn));
-  return part.has_set_neighbour && path.storage == spv::StorageClassOutput && !is_built_in &&
-         editor.entry().stage() != Stage::kFragment;
+  const bool is_for_next_stage =
+      path.storage == spv::StorageClassOutput && !is_built_in && editor.entry().stage() != Stage::kFragment;
+  return is_for_next_stage && (part.is_from_struct || !part.is_named || part.has_set_neighbour);
 }
 
 }  // namespace shaderlog::spirv::uninit

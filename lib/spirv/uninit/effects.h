@@ -26,11 +26,12 @@ std::vector<Effect> EffectsOf(const Module& module, const Components& components
 // What is known of a scalar that is stored where others can see it.
 struct StoredPart {
   bool is_from_struct = false, is_from_array = false;  // It has been part of a whole one that was a value.
+  bool is_named = false;                               // If not, an optimizer may have split such a whole.
   bool has_set_neighbour = false;                      // Some scalar that is stored with it is always set.
 };
 
-// Returns whether it may well be padding, which nothing reads: a part of a struct or an array that is copied
-// whole, or of a vector for the next stage.
+// Returns whether it may well be something that nothing reads: a part of a struct or an array that is copied
+// whole, a part of what the next stage gets, or a payload that the shader which is called will fill.
 bool MayBePadding(const Editor& editor, Id pointer, StoredPart part);
 
 }  // namespace shaderlog::spirv::uninit

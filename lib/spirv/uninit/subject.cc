@@ -48,6 +48,7 @@ Subjects::Subjects(const Module& module, const Components& components, const Mem
 
 Subject Subjects::Of(const Place& place, uint32_t scalar) const {
   Subject subject{AsFormat(names_.Of(place.variable->id))};
+  subject.is_named = !debug_names_.Of(place.variable->id).value_or("").empty();
   const std::span links = std::span(place.links).first(std::min(place.links.size(), kMaxParts));
   const std::vector<const PointerPath::Link*> shown = ShownLinks(module_, links);
   for (const PointerPath::Link& link : links) {
@@ -81,10 +82,12 @@ Subject Subjects::Of(Component component) const {
   const std::string origin_name = NameOfOrigin(origin);
   const Place* place = memory_.TransferOf(module_.Definition(component.value)).read;
   if (place == nullptr) {
+    subject.is_named = !name.empty() || !origin_name.empty();
     subject.format = !name.empty() ? name : !origin_name.empty() ? origin_name : "a value";
     return subject;
   }
   Subject read = Of(*place, component.index);
+  subject.is_named = read.is_named;
   subject.indices = std::move(read.indices);
   subject.format = std::move(read.format);
   if (origin != place->variable->id && !origin_name.empty())

@@ -13,6 +13,7 @@ namespace shaderlog::spirv::uninit {
 struct Subject {
   std::string format;       // As in "lights[%r].colour.x".
   std::vector<Id> indices;  // The module's own integers, one for each %r. There are at most two.
+  bool is_named = false;    // The module has a name for it.
   bool is_from_struct = false, is_from_array = false;  // It has been part of a whole one that was a value.
 };
 

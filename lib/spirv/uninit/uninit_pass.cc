@@ -344,10 +344,10 @@ class ShadowPass {
   Id Leaving(Instruction instruction, Id shadow, const Subject& subject, Id user,
              std::span<const Taint> taints) {
     const bool is_store = instruction.op() == spv::OpStore || instruction.op() == spv::OpCopyMemory;
-    const StoredPart part{subject.is_from_struct, subject.is_from_array,
+    const StoredPart part{subject.is_from_struct, subject.is_from_array, subject.is_named,
                           !std::ranges::all_of(taints, &Taint::any)};
     if (is_store && MayBePadding(editor_, instruction[0], part))
-      return Labelled(shadow, subject, user, Level::kInfo, ", which leaves the shader as part of a whole");
+      return Labelled(shadow, subject, user, Level::kInfo, ", which leaves the shader and may go unread");
     return Labelled(shadow, subject, user, Level::kWarn, ", which leaves the shader");
   }
 
