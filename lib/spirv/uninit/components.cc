@@ -9,6 +9,8 @@ namespace shaderlog::spirv::uninit {
 
 Components::Components(const Module& module) : module_(module) {
   constexpr uint32_t kMaxDepth = 255;  // SPIR-V's limit for structs.
+  if (std::ranges::any_of(module.part(Part::kFunctions), IsComposite))
+    Fail("malformed SPIR-V: a type is within a function");
   std::unordered_map<Id, uint32_t> depths;
   for (const Instruction type : module.part(Part::kGlobals)) {
     if (!IsComposite(type)) continue;
@@ -36,7 +38,6 @@ bool Components::IsComposite(Instruction type) {
 }
 
 Instruction Components::PartOf(Instruction type, uint32_t part) const {
-  if (!counts_.contains(type[0])) Fail("malformed SPIR-V: type %{} is within a function", type[0]);
   return module_.Definition(type[type.op() == spv::OpTypeStruct ? size_t{part} + 1 : 1]);
 }
 

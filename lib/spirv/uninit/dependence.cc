@@ -198,8 +198,10 @@ class TermCollector {
       for (const Component source : TexelAddressOf(module_, components_, in_)) AddToAll(source);
     } else if (op == spv::OpBitcast && CountOf(in_[2]) < count_) {
       for (uint32_t i = 0; i < count_; ++i) Add(i, {{in_[2], i * CountOf(in_[2]) / count_}});
+    } else if (op == spv::OpGroupNonUniformBallotBitCount) {
+      AddByComponent(in_.From(4));
     } else if (op == spv::OpBitFieldInsert ||  // A word that is filled field by field needs no first value.
-               IsBetween(op, spv::OpGroupNonUniformAll, spv::OpGroupNonUniformBallot)) {
+               IsBetween(op, spv::OpGroupNonUniformAll, spv::OpGroupNonUniformBallotFindMSB)) {
       AddByComponent(in_.From(3));
     } else if (IsBetween(op, spv::OpSDotKHR, spv::OpSUDotKHR)) {
       AddByComponent(in_.From(2, 2).first(2));
