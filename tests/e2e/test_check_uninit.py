@@ -8,7 +8,7 @@ import pytest
 
 from probe_support import PREAMBLE, compile_shader, optimize
 from random_unset import RandomUnset
-from stacks import CPU, CURRENT, FULL, LAVAPIPE, ONCE
+from stacks import CURRENT, ONCE
 
 pytestmark = pytest.mark.driver
 
@@ -64,6 +64,7 @@ def test_it_is_found_with_any_debug_information(box, flag, is_optimized, subject
     assert line == (None if flag == "-g0" else shader.line("sum")) and re.fullmatch(subject, said)
 
 
+@CURRENT
 def test_members_components_and_elements_are_named(box):
     shader = compile_shader(box, """
         struct Light { vec3 colour; float weights[2]; };
@@ -96,6 +97,7 @@ def test_members_components_and_elements_are_named(box):
         "m[1].y", "flag", "index", "v.w, which leaves the shader", "v.w")
 
 
+@CURRENT
 def test_it_follows_calls_and_loops(box):
     shader = compile_shader(box, """
         uint kept;
@@ -123,6 +125,7 @@ def test_it_follows_calls_and_loops(box):
                                          "inner")
 
 
+@CURRENT
 @pytest.mark.parametrize("is_optimized", [False, True])
 def test_copies_and_unused_results_are_clean(box, play_unharmed, is_optimized):
     shader = compile_shader(box, SUBGROUPS + """
@@ -155,6 +158,7 @@ def test_copies_and_unused_results_are_clean(box, play_unharmed, is_optimized):
     assert assert_clean(box, play_unharmed, shader) == []
 
 
+@CURRENT
 def test_what_is_probably_harmless_is_info(box):
     shader = compile_shader(box, """
         struct Item { uint value, padding; };
@@ -172,6 +176,7 @@ def test_what_is_probably_harmless_is_info(box):
     assert "item.padding" in records[0]["message"] and "multiplied by zero" in records[1]["message"]
 
 
+@CURRENT
 def test_subgroup_operations_carry_it_between_lanes(box):
     shader = compile_shader(box, SUBGROUPS + """
         void main() {
@@ -185,7 +190,7 @@ def test_subgroup_operations_carry_it_between_lanes(box):
                                   (3, shader.line("sum"), "own")]
 
 
-@FULL
+@CURRENT
 def test_narrow_and_wide_types(box):
     shader = compile_shader(box, """
         void main() {
@@ -256,6 +261,7 @@ SLOTS = SUBGROUPS + """
     }"""
 
 
+@CURRENT
 def test_a_slot_that_no_subgroup_wrote(box, play_unharmed):
     shader = compile_shader(box, SLOTS, "-g", "-DEXTRA=1", size="local_size_x = 64")
     findings = found(box, shader, "--groups=3", "all")
@@ -295,7 +301,7 @@ def test_it_is_followed_through_workgroup_memory(box):
                                                        "tile[3][2].w")
 
 
-@CPU
+@ONCE
 def test_a_stray_store_does_not_land_in_the_shadow(box):
     shader = compile_shader(box, """
         shared uint tile[16];
@@ -309,6 +315,7 @@ def test_a_stray_store_does_not_land_in_the_shadow(box):
     assert found(box, shader) == []
 
 
+@CURRENT
 def test_a_race_is_left_to_the_race_check(box):
     shader = compile_shader(box, """
         shared uint tile[64];
@@ -331,7 +338,7 @@ def test_specialized_lengths(box):
     assert found(box, shader, "--local-size=40") == by_lane(shader, "own[0]", "tile[1][3]")
 
 
-@LAVAPIPE  # It has 32 KiB.
+@ONCE  # Lavapipe has 32 KiB.
 @pytest.mark.parametrize("length, size", [
     ("8000", "local_size_x = 16"), ("gl_WorkGroupSize.x * 500", "local_size_x_id = 0")])
 def test_workgroup_memory_that_leaves_no_room_is_said_to_be_unchecked(box, play_unharmed, length, size):
