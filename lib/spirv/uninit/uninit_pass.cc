@@ -278,7 +278,7 @@ class ShadowPass {
     const Id is_inside = shadow_memory_.IsInside(code_, place);
     if (is_inside == editor_.True()) return;
     editor_.InsertBefore(write, code_.Take());
-    Guard(editor_, write, is_inside);
+    Guard(editor_, logger_.push_block(), write, is_inside, {});
   }
 
   // ---- Calls ----
