@@ -68,9 +68,9 @@ def test_every_workload_keeps_its_lines_and_stays_valid_with_the_current_glslang
 
 @CURRENT_TOOLS
 @pytest.mark.parametrize("source, skipped", [
-    ("abort.comp", None), ("heap.comp", "a descriptor heap"), ("matrices.comp", "a cooperative access"),
+    ("abort.comp", None), ("heap.comp", "a descriptor heap"), ("matrices.comp", "decodes tensors"),
     ("tensors.comp", "a tensor's coordinates"), ("untyped.spvasm", "an untyped pointer"),
-    ("vectors.comp", "a cooperative access")])
+    ("vectors.comp", "the extent of a cooperative vector")])
 def test_newer_instructions_stay_valid_under_each_pass(box, source, skipped):
     module = compile_current(box, source)
     printf_only, notices = rewrite(box, module)
