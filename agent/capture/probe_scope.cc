@@ -75,8 +75,8 @@ uint32_t ProbeScope::RaceFlagsFor(const Command& command, CommandTag tag) {
   if (flags == 0 || filter_->TestsWorkgroups()) return flags;
   if (MayHaveUnracedWorkgroups(command.work) && !std::exchange(has_left_unraced_, true)) {
     notices_.Add("scope",
-                 fmt::format("races are looked for in the first {0} and the last {0} workgroups of each "
-                             "dispatch; run --workgroup chooses others",
+                 fmt::format("races are looked for in the first {0} workgroups of each dispatch and the "
+                             "last {0}; run --workgroup chooses others",
                              kRacedWorkgroups));
   }
   return flags | Slot::kOnlyEndsRaced;

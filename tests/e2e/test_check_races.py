@@ -313,7 +313,7 @@ def test_both_ends_of_a_dispatch_are_checked_unless_workgroups_are_named(box):
 
     def checked(line, *filters):
         played = box.play(f"{shader} {line}", "--check", "races", *filters)
-        assert ("the first 4 and the last 4 workgroups" in played.result.stderr) == (not filters)
+        assert ("first 4 workgroups of each dispatch and the last 4" in played.result.stderr) == (not filters)
         return sorted(record["workgroup"][0] + 10 * record["workgroup"][1] for record in played.records)
 
     assert checked("--groups=10,3 --indirect") == [0, 1, 2, 3, 26, 27, 28, 29]

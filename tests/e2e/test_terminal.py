@@ -162,14 +162,14 @@ def test_a_notice_of_scope_needs_something_to_be_left_out(box):
     def said(line):
         return box.run(vkplay(line), "--check", "races", "--trace").stderr
 
-    for line in (PAINT, "buggy.spv --groups=2,2", "hello.spv --groups=5"):
+    for line in (PAINT, "buggy.spv --groups=2,4", "hello.spv --groups=9"):
         assert not re.search("races are|first command", said(line)), line
-    notices = said("buggy.spv --groups=5 --commands=2")
+    notices = said("buggy.spv --groups=9 --commands=2")
     assert notices.count("first 4 workgroups") == notices.count("first command") == 1
 
 
 def test_a_terminal_gets_only_the_notices_that_bear_on_the_answer(box):
-    box.run(vkplay("buggy.spv --groups=5 --commands=2"), "--check", "races", "--trace", "--submit", "0")
+    box.run(vkplay("buggy.spv --groups=9 --commands=2"), "--check", "races", "--trace", "--submit", "0")
     topics = {"trace": "the trace has", "races": "races are", "cap": "counted but not kept", "filter": "captured only"}
     for command, expected in (("query", "trace races cap filter"), ("stats --level warn", "races cap filter"),
                               ("trace", "trace filter"), ("dispatches", "filter"), ("frames --submit 0", ""),
