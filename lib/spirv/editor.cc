@@ -150,6 +150,21 @@ void Editor::KeepOnlyEntryPoint(Id function) {
   Words declaration;
   Emit(declaration, spv::OpEntryPoint, {entry_.model(), function}, operands);
   Replace(entry_.declaration(), std::move(declaration));
+  RemoveKernelReflection();
+}
+
+// Clspv describes its kernels for the host. That names the functions of entry points that may now be gone.
+void Editor::RemoveKernelReflection() {
+  for (const Instruction import : module_.part(Part::kImports)) {
+    if (import.op() != spv::OpExtInstImport ||
+        !import.StringAt(1).starts_with("NonSemantic.ClspvReflection."))
+      continue;
+    for (const Part part : {Part::kGlobals, Part::kFunctions}) {
+      for (const Instruction instruction : module_.part(part)) {
+        if (instruction.op() == spv::OpExtInst && instruction[2] == import[0]) Remove(instruction);
+      }
+    }
+  }
 }
 
 // The prologue goes after the variables of the first block, since SPIR-V requires those to come first.

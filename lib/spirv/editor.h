@@ -87,6 +87,7 @@ class Editor {
   Edit& EditOf(Instruction original);
   Id Declare(spv::Op op, Id type, Words operands);
   void KeepOnlyEntryPoint(Id function);
+  void RemoveKernelReflection();
   void PlacePrologue();
   Id PlaceExitCalls();
   Words EmitCalls(std::span<const Id> functions);

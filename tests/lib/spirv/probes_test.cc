@@ -50,6 +50,26 @@ TEST(Probes, LeaveTaskAndMeshShadersTheirOwnEntryPoint) {
   }
 }
 
+TEST(Probes, LeaveNoReflectionOfAKernelThatIsNoLongerAnEntryPoint) {
+  const Words code = Assemble(R"(OpCapability Shader
+                                 OpExtension "SPV_KHR_non_semantic_info"
+                                 %reflection = OpExtInstImport "NonSemantic.ClspvReflection.1"
+                                 OpMemoryModel Logical GLSL450
+                                 OpEntryPoint GLCompute %main "main"
+                                 OpExecutionMode %main LocalSize 1 1 1
+                                 %name = OpString "main"
+                                 %void = OpTypeVoid
+                                 %action = OpTypeFunction %void
+                                 %main = OpFunction %void None %action
+                                 %start = OpLabel
+                                 OpReturn
+                                 OpFunctionEnd
+                                 %kernel = OpExtInst %void %reflection Kernel %main %name)",
+                              SPV_ENV_VULKAN_1_0);
+  ASSERT_EQ(ValidationErrors(code), "");
+  EXPECT_EQ(ValidationErrors(Rewrite(code, {}, Checking("all", true)).code), "");
+}
+
 Source WithBuffer(std::string body) {
   return {.annotations = R"(OpName %buffer "data"
                             OpDecorate %buffer DescriptorSet 0
