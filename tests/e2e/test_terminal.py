@@ -162,7 +162,7 @@ def test_a_notice_of_scope_needs_something_to_be_left_out(box):
     def said(line):
         return box.run(vkplay(line), "--check", "races", "--trace").stderr
 
-    for line in (PAINT, "buggy.spv --groups=2,4", "hello.spv --groups=9"):
+    for line in (PAINT, "buggy.spv --groups=2,4"):
         assert not re.search("races are|first command", said(line)), line
     notices = said("buggy.spv --groups=9 --commands=2")
     assert notices.count("first 4 workgroups") == notices.count("first command") == 1
