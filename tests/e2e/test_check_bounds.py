@@ -7,7 +7,7 @@ import pytest
 from harness import WORKLOADS
 from probe_support import compile_shader, optimize
 from set_support import Playing
-from stacks import CURRENT, FULL, LAVAPIPE, ONCE
+from stacks import CPU, CURRENT, FULL, LAVAPIPE, ONCE
 
 pytestmark = pytest.mark.driver
 
@@ -157,7 +157,8 @@ PROBING = PUSHED + """
     }"""
 
 
-@pytest.mark.parametrize("optimized", [False, pytest.param(True, marks=CURRENT)])
+@CPU
+@pytest.mark.parametrize("optimized", [False, pytest.param(True, marks=MODERN)])
 def test_an_overrun_by_address(box, optimized):
     shader = compile_shader(box, PROBING % "slot", size="local_size_x = 64")
     if optimized:
@@ -229,7 +230,7 @@ ENDS = """void main() {
 }"""
 
 
-@CURRENT
+@MODERN
 def test_each_of_many_buffers_ends_where_it_should(box):
     shader, found, _ = run_bindless(box, ENDS % "result[0] = one.buffer_at.words[one.bytes / 4];  // past",
                                     size="local_size_x = 200")
