@@ -155,7 +155,8 @@ def test_copies_and_unused_results_are_clean(box, play_unharmed, is_optimized):
         }""")
     if is_optimized:
         optimize(box, shader)
-    assert assert_clean(box, play_unharmed, shader) == []
+    # A driver may make a NaN of the lane that is unset, which `nan` notes as harmless.
+    assert {record["check"] for record in assert_clean(box, play_unharmed, shader)} <= {"nan"}
 
 
 @CURRENT
