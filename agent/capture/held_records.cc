@@ -20,7 +20,7 @@ std::string EncodeHostRecord(SiteId site, const Origin& origin, std::span<const 
 }  // namespace
 
 HeldRecords::HeldRecords(HeldCells& cells) {
-  for (auto cell = cells.rbegin(); cell != cells.rend(); ++cell) free_.push_back(&*cell);
+  for (size_t left = cells.size(); left != 0; --left) free_.push_back(&cells[left - 1]);
 }
 
 HeldRecords::Hold HeldRecords::Add(SiteId site, Origin origin, std::span<const uint32_t> words) {

@@ -172,11 +172,9 @@ def test_found_nothing_says_what_was_covered(box):
 
 def test_found_nothing_names_each_kind_of_access_that_went_unchecked(box):
     shader = compile_shader(box, """
-        shared uint words[16];
-        uint Get(inout uint word) { return word; }
-        void main() { words[lane] = lane; target[lane] = Get(words[lane]); }""")
-    box.play(str(shader), "--check", "all")
-    (listed,) = box.json("shaders")
-    said = box.cli("findings").stderr
-    reasons = re.findall(r"(?:^|; )(.*?) \(\d+\)", listed["skipped_why"])
-    assert reasons and re.findall(r"unchecked in 1 shader: (.*)", said) == reasons
+        layout(binding = 2, r32f) uniform image2D picture;
+        layout(binding = 6, r32ui) uniform uimageBuffer texels;
+        void main() { imageStore(picture, ivec2(lane % 4, lane / 4), vec4(imageLoad(texels, 0))); }""")
+    said = box.play(f"{shader} --more", "--check", "all").result.stderr
+    assert re.search(r"unchecked in 1 shader: races: .*image", said)
+    assert re.search(r"unchecked: hazards: .*texel", said)

@@ -11,7 +11,7 @@ from test_capture_filters import Program
 
 pytestmark = [pytest.mark.asan, pytest.mark.driver]
 
-CAP = 16
+RUN_CAP = 64  # With --max-findings 1.
 
 # Draws 1 and 3 cover the target, from frame 2 on. The others cover nothing.
 SOMETIMES = """
@@ -43,15 +43,16 @@ def headings(box):
 @ONCE
 @pytest.mark.tsan
 def test_set_makes_room_for_more_findings(box):
-    program = Program(box, f"{drawing(box, ALWAYS_NAN)} --commands=2 --in-flight=3", "--check", "nan")
-    wait_until(lambda: box.count() == CAP, "the first draw has spent the cap")
+    program = Program(box, f"{drawing(box, ALWAYS_NAN)} --commands=20 --in-flight=3", "--check", "nan",
+                      "--max-findings", "1")
+    wait_until(lambda: box.count() == RUN_CAP, "the first draws have spent the run's cap")
     assert box.count("--pixel", "13,14") == 0
     for times in (1, 2):
         box.cli("set", "--pixel", "13,14")
-        wait_until(lambda: box.count("--pixel", "13,14") >= times * CAP, "the pixel has findings")
+        wait_until(lambda: box.count("--pixel", "13,14") >= times * RUN_CAP, "the pixel has findings")
     program.go_on()
     program.kill()
-    assert (box.count(), box.count("--pixel", "13,14")) == (3 * CAP, 2 * CAP)
+    assert (box.count(), box.count("--pixel", "13,14")) == (3 * RUN_CAP, 2 * RUN_CAP)
 
 
 @ONCE

@@ -268,7 +268,7 @@ class NanRules : public TaintRules {
   // comparison makes of one differs between drivers.
   Taint EmitResultTaint(Builder& code, Instruction computation, std::vector<Taint> inputs,
                         size_t size) const override {
-    const Taint all = TaintRules::EmitResultTaint(code, computation, inputs, size);
+    Taint all = TaintRules::EmitResultTaint(code, computation, inputs, size);
     if (IsUnpacking(computation)) return EmitOwnTaint(code, computation[1], all);
     if (!MayAbsorb(module(), computation)) return all;
     bool has_floats = false;

@@ -117,7 +117,7 @@ class TaintTracker {
     const Id variable = graph_.VariableOf(pointer);
     if (!graph_.NeedsTaint(variable)) return {kClean};
     const Selection selection = SelectionOf(code, pointer);
-    const Taint taint = variables_.EmitRead(code, variable, PointeeOf(module_, variable), selection);
+    Taint taint = variables_.EmitRead(code, variable, PointeeOf(module_, variable), selection);
     if (!loaded || !selection.is_shared()) return taint;
     return rules_.EmitOwnTaint(code, *loaded, EmitResized(code, taint, SizeOf(*loaded)));
   }
@@ -302,7 +302,7 @@ class TaintTracker {
   Taint InheritExtracted(Builder& code, Instruction extraction) {
     const Taint whole = TaintOf(code, extraction[2]);
     const Selection selection = SelectionOf(code, extraction, extraction[2], 3);
-    const Taint taint = selection.EmitRead(code, [&](size_t word) { return whole[word]; });
+    Taint taint = selection.EmitRead(code, [&](size_t word) { return whole[word]; });
     if (!selection.is_shared()) return taint;
     return rules_.EmitOwnTaint(code, extraction[1], EmitResized(code, taint, SizeOf(extraction[1])));
   }

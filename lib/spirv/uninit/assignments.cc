@@ -22,11 +22,11 @@ class Assignments::Solver {
       functions_[body.front()[1]].body = body;
     for (const Id function : CalleesFirst()) Solve(functions_[function]);
     std::map<Id, Cells> at_entry{{editor_.entry().function(), Cells()}};
-    for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
-      const Cells assigned = at_entry.try_emplace(*id, ~Cells()).first->second & private_cells_;
-      for (const auto& [callee, at_call] : functions_[*id].calls)
+    for (const Id id : std::vector<Id>(order_.rbegin(), order_.rend())) {
+      const Cells assigned = at_entry.try_emplace(id, ~Cells()).first->second & private_cells_;
+      for (const auto& [callee, at_call] : functions_[id].calls)
         at_entry.try_emplace(callee, ~Cells()).first->second &= assigned | at_call;
-      for (const auto& [reader, place] : functions_[*id].early_reads) Record(reader, *place, assigned);
+      for (const auto& [reader, place] : functions_[id].early_reads) Record(reader, *place, assigned);
     }
   }
 

@@ -13,8 +13,8 @@
 #define NEED(minor, TYPE, Struct, feature)                                                    \
   (plan.more ? NEED_IN(minor, VULKAN_1_##minor##_FEATURES, Vulkan1##minor##Features, feature) \
              : NEED_IN(minor, TYPE, Struct, feature))
-#define NEED_1_2(TYPE, Struct, feature)                                          \
-  (plan.const_features ? NEED(2, VULKAN_1_2_FEATURES, Vulkan12Features, feature) \
+#define NEED_1_2(TYPE, Struct, feature)                                             \
+  (plan.const_features ? NEED_IN(2, VULKAN_1_2_FEATURES, Vulkan12Features, feature) \
                        : NEED(2, TYPE, Struct, feature))
 // Asking for 1.3 with each extension stands in for the extensions that it depends on.
 #define NEED_EXT(extension, TYPE, Struct, feature) \
@@ -148,7 +148,7 @@ void NeedForCall(const Plan& plan, Features& features) {
   }
   if (plan.call == Call::kCount || plan.call == Call::kIndexedCount) {
     features.NeedExtension("VK_KHR_draw_indirect_count");
-    if (plan.const_features) NEED(2, VULKAN_1_2_FEATURES, Vulkan12Features, drawIndirectCount);
+    if (plan.const_features) NEED_IN(2, VULKAN_1_2_FEATURES, Vulkan12Features, drawIndirectCount);
   }
   if (plan.call == Call::kMulti || plan.call == Call::kMultiIndexed) {
     NEED_EXT(VK_EXT_multi_draw, MULTI_DRAW_FEATURES_EXT, MultiDrawFeaturesEXT, multiDraw);
