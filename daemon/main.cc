@@ -1,5 +1,4 @@
 // shaderlogd: takes records from agents, keeps them, and answers viewers.
-#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include "lib/base/columns.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
+#include "lib/base/heap.h"
 #include "lib/manual/fit_help.h"
 #include "lib/manual/manual_flag.h"
 
@@ -84,12 +84,7 @@ void PrepareProcess() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-#ifdef __GLIBC__
-  // Batches come and go by the thousand each second. By default, each would fault its pages in afresh.
-  mallopt(M_MMAP_THRESHOLD, 4 * kMiB);
-  mallopt(M_TRIM_THRESHOLD, 8 * kMiB);
-  mallopt(M_ARENA_MAX, 16);
-#endif
+  KeepHeapForBatches();
 }
 
 int Main(int argc, char** argv) {

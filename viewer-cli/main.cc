@@ -13,6 +13,7 @@
 #include <set>
 
 #include "lib/base/error.h"
+#include "lib/base/heap.h"
 #include "lib/base/spelling.h"
 #include "lib/base/text.h"
 #include "lib/manual/fit_help.h"
@@ -290,6 +291,7 @@ void ReserveStandardStreams() {
 
 int main(int argc, char** argv) {
   namespace cli = shaderlog::cli;
+  shaderlog::KeepHeapForBatches();
   cli::SurviveClosedPipes();
   cli::ReserveStandardStreams();
   return cli::ExitStatusOf([&] { return cli::CommandLine().Execute({argv + 1, argv + argc}); });

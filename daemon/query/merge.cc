@@ -22,12 +22,17 @@ std::vector<SortKey> KeysOf(Order order, const Selection& selection) {
   const auto& [batch, positions] = *selection.records;
   std::vector<SortKey> keys;
   keys.reserve(selection.rows.size());
-  auto section = batch.sections.begin();
-  for (const Row row : selection.rows) {
-    while (row >= section->end) ++section;
-    keys.push_back(MakeKey(order, section->origin.dispatch.value_or(kAbsent),
-                           section->origin.submit.value_or(kAbsent), static_cast<uint64_t>(section->stage),
-                           batch.invocations[row], positions[row]));
+  auto first = selection.rows.begin();
+  for (const Section& section : batch.sections) {
+    const auto end = std::lower_bound(first, selection.rows.end(), section.end);
+    // A section's keys differ only in their last two parts.
+    keys.insert(keys.end(), end - first,
+                MakeKey(order, section.origin.dispatch.value_or(kAbsent),
+                        section.origin.submit.value_or(kAbsent), static_cast<uint64_t>(section.stage), 0, 0));
+    for (auto key = keys.end() - (end - first); first != end; ++first, ++key) {
+      if (order == Order::kThread) (*key)[kSortFieldCount - 2] = batch.invocations[*first];
+      key->back() = positions[*first];
+    }
   }
   return keys;
 }

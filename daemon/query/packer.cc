@@ -1,5 +1,7 @@
 #include "daemon/query/packer.h"
 
+#include <algorithm>
+
 namespace shaderlog::daemon {
 
 std::optional<PackedRecords> Packer::Next() {
@@ -10,7 +12,10 @@ std::optional<PackedRecords> Packer::Next() {
     if (!stretch_ || (packed.scan != nullptr && packed.scan != stretch_->scan)) break;
     packed.scan = stretch_->scan;
     const size_t taken = builder.AppendRows(*stretch_->index, stretch_->rows);
-    for (const SortKey& key : stretch_->keys.first(taken)) packed.records.positions.push_back(key.back());
+    std::vector<uint64_t>& positions = packed.records.positions;
+    positions.resize(positions.size() + taken);
+    std::ranges::transform(stretch_->keys.first(taken), std::span(positions).last(taken).begin(),
+                           [](const SortKey& key) { return key.back(); });
     stretch_->rows = stretch_->rows.subspan(taken);
     stretch_->keys = stretch_->keys.subspan(taken);
   }

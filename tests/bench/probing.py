@@ -21,7 +21,7 @@ def probes(bench):
 
     checksums = set()
     bare_first, bare = measure([])
-    for flags in ("--check bounds", "--check races", "--check hazards", "--trace"):
+    for flags in ("--check bounds", "--check races", "--check hazards", "--check all", "--trace"):
         first, later = measure(flags.split())
         row(f"First frame of a reduction under `{flags}`, with no shader cache", first, f"bare: {bare_first}")
         row("Its later frames", f"{later}, {later.median / bare.median:.2f}x", f"bare: {bare}")

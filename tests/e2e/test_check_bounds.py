@@ -284,6 +284,7 @@ def test_unsized_descriptors_that_exist_are_clean(box, play_unharmed):
         void main() {
           target[64 + lane] = chunks[nonuniformEXT(lane)].head + chunks[nonuniformEXT(lane)].words[1] +
                               uint(textureLod(textures[nonuniformEXT(lane)], vec3(0), 0).x);
+          target[80 + lane] = chunks[0].head + chunks[1].words[1];  // Each index is also a member's number.
         }""", size="local_size_x = 4")
     assert play_unharmed(f"{shader} --more", "--check", "all").records == []
     assert box.json("shaders")[0].get("skipped", 0) == 0

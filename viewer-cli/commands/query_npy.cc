@@ -1,5 +1,8 @@
 #include "viewer-cli/commands/query_npy.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -41,6 +44,7 @@ void QueryAsNpy(Client& client, QueryRequest request, std::span<const std::strin
       FitNpyTexts(columns, {client.store(), records.run, definitions, records.batch}, records.positions);
     });
   }
+  fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20);  // A larger pipe wakes its reader less often. Any size works.
   out.Write(NpyHeader(columns, rows));
 
   NpyRows converter(std::move(columns));

@@ -98,7 +98,7 @@ class Outliner {
     const PointerPath path(module_, pointer_);
     if (!safe_indices.empty() && IsArrayOfBlocks(module_, path.links.at(0).container)) {
       const Id index = path.links[0].index;
-      if (safe_indices[0] != index) PassAs(index, safe_indices[0], module_.Definition(index)[0]);
+      if (safe_indices[0] != index) PassDescriptorIndex(index, safe_indices[0]);
     }
     if (derivation_.empty()) Pass(pointer_);
     Id previous = 0;
@@ -148,6 +148,13 @@ class Outliner {
     parameter_types_.push_back(type);
   }
 
+  // It goes by its place in the chain, since a constant index may have the same id as a member's number.
+  void PassDescriptorIndex(Id original, Id safe) {
+    descriptor_index_ = {original, arguments_.size()};
+    arguments_.push_back(safe);
+    parameter_types_.push_back(module_.Definition(original)[0]);
+  }
+
   bool IsAddressed() const { return module_.TypeOf(pointer_)[1] == spv::StorageClassPhysicalStorageBuffer; }
   Id Root() const {
     return derivation_.empty() ? pointer_ : ChainOf(derivation_.front()).value_or(Chain()).base;
@@ -195,7 +202,9 @@ class Outliner {
   }
 
   void DecorateParameters(const FunctionBuilder& code) const {
-    for (const auto& [original, index] : parameter_of_) {
+    std::vector<std::pair<Id, size_t>> passed(parameter_of_.begin(), parameter_of_.end());
+    if (descriptor_index_) passed.push_back(*descriptor_index_);
+    for (const auto& [original, index] : passed) {
       const Id parameter = code.parameters()[index];
       const Instruction type = module_.TypeOf(original);
       if (IsPointerType(type) && type[1] == spv::StorageClassPhysicalStorageBuffer)
@@ -208,10 +217,16 @@ class Outliner {
   Id EmitPointer(FunctionBuilder& code) const {
     Id original = 0;
     Id copy = Inside(code, pointer_);
+    std::optional<std::pair<Id, size_t>> descriptor_index = descriptor_index_;
     for (const Instruction step : derivation_) {
       Words operands;
       for (const Id operand : step.From(2))
         operands.push_back(operand == original ? copy : Inside(code, operand));
+      const size_t indices = ChainOf(step).value_or(Chain()).indices.size();
+      if (descriptor_index && indices != 0) {
+        operands[operands.size() - indices] = code.parameters()[descriptor_index->second];
+        descriptor_index.reset();
+      }
       original = step[1];
       copy = code.Value(step.op(), step[0], {}, operands);
       for (const Instruction annotation : module_.Annotations(original))
@@ -247,7 +262,8 @@ class Outliner {
   Id harmless_root_ = 0;
   Builder call_;
   std::vector<Id> parameter_types_, arguments_;
-  std::map<Id, size_t> parameter_of_;  // Maps an id in the caller to a parameter's index.
+  std::optional<std::pair<Id, size_t>> descriptor_index_;  // Its original id, and its parameter's index.
+  std::map<Id, size_t> parameter_of_;                      // Maps an id in the caller to a parameter's index.
 };
 
 }  // namespace
