@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "daemon/query/batch_memory.h"
 #include "lib/base/assert.h"
@@ -18,31 +19,36 @@ SortKey Inverted(SortKey key) {
   return key;
 }
 
-std::vector<SortKey> KeysOf(Order order, const Selection& selection) {
-  const auto& [batch, positions] = *selection.records;
-  std::vector<SortKey> keys;
-  keys.reserve(selection.rows.size());
-  auto first = selection.rows.begin();
-  for (const Section& section : batch.sections) {
-    const auto end = std::lower_bound(first, selection.rows.end(), section.end);
-    // A section's keys differ only in their last two parts.
-    keys.insert(keys.end(), end - first,
-                MakeKey(order, section.origin.dispatch.value_or(kAbsent),
-                        section.origin.submit.value_or(kAbsent), static_cast<uint64_t>(section.stage), 0, 0));
-    for (auto key = keys.end() - (end - first); first != end; ++first, ++key) {
-      if (order == Order::kThread) (*key)[kSortFieldCount - 2] = batch.invocations[*first];
-      key->back() = positions[*first];
-    }
-  }
-  return keys;
-}
-
 void SortTogether(std::vector<SortKey>& keys, std::vector<Row>& rows) {
-  if (std::ranges::is_sorted(keys)) return;
   std::vector<std::pair<SortKey, Row>> pairs(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) pairs[i] = {keys[i], rows[i]};
   std::ranges::sort(pairs, {}, &std::pair<SortKey, Row>::first);
   for (size_t i = 0; i < keys.size(); ++i) std::tie(keys[i], rows[i]) = pairs[i];
+}
+
+// Sorts the selection's rows, and returns their keys. Most are in order already, which one pass finds out.
+std::vector<SortKey> SortRows(Order order, Selection& selection) {
+  const auto& [batch, positions] = *selection.records;
+  std::vector<SortKey> keys;
+  keys.reserve(selection.rows.size());
+  bool is_sorted = true;
+  auto row = selection.rows.begin();
+  for (const Section& section : batch.sections) {
+    const auto end = std::lower_bound(row, selection.rows.end(), section.end);
+    // A section's keys differ only in their last two parts.
+    const SortKey shared =
+        MakeKey(order, section.origin.dispatch.value_or(kAbsent), section.origin.submit.value_or(kAbsent),
+                static_cast<uint64_t>(section.stage), 0, 0);
+    const size_t first = keys.size();
+    for (std::pair<uint64_t, uint64_t> last; row != end; ++row) {
+      const std::pair own(order == Order::kThread ? batch.invocations[*row] : 0, positions[*row]);
+      is_sorted &= std::exchange(last, own) <= own;
+      keys.emplace_back() = {shared[0], shared[1], shared[2], own.first, own.second};
+    }
+    if (first != 0 && first != keys.size()) is_sorted &= keys[first - 1] < keys[first];
+  }
+  if (!is_sorted) SortTogether(keys, selection.rows);
+  return keys;
 }
 
 }  // namespace
@@ -142,8 +148,7 @@ std::optional<Stretch> Merge::Next() {
 void Merge::Open(Source& source) {
   Selection selection = Select(source);
   if (selection.rows.empty()) return;
-  std::vector<SortKey> keys = KeysOf(order_, selection);
-  SortTogether(keys, selection.rows);
+  std::vector<SortKey> keys = SortRows(order_, selection);
   if (backwards_) {
     std::ranges::reverse(keys);
     std::ranges::transform(keys, keys.begin(), Inverted);

@@ -17,8 +17,20 @@ constexpr size_t kLargestRowBytes =
 constexpr size_t kSectionBytes = OriginWriter::kMaxBytes + 40;
 constexpr size_t kLargestSectionBytes = 16 << 10;  // With the largest context.
 
+// It has no early exit, so that it is vectorized.
+bool IsConsecutive(std::span<const uint32_t> places) {
+  uint32_t differences = 0;
+  for (size_t i = 1; i < places.size(); ++i) differences |= places[i] - places[i - 1] - 1;
+  return !places.empty() && differences == 0;
+}
+
 template <typename T>
 void AppendGathered(std::vector<T>& to, const std::vector<T>& from, std::span<const uint32_t> places) {
+  if (IsConsecutive(places)) {
+    const std::span run = std::span(from).subspan(places.front(), places.size());
+    to.insert(to.end(), run.begin(), run.end());
+    return;
+  }
   const size_t start = to.size();
   to.resize(start + places.size());
   for (size_t i = 0; i < places.size(); ++i) to[start + i] = from[places[i]];
