@@ -18,6 +18,8 @@ constexpr size_t kMinHashDigits = 8;
 std::vector<std::string> FieldsOf(std::string_view line) {
   if (line.find('\0') != std::string_view::npos)
     Fail<UsageError>("it has a NUL byte; save the file as UTF-8");
+  if (Trim(line).find('\r') != std::string_view::npos)
+    Fail<UsageError>("it has a lone CR; end lines with LF or CRLF");
   std::istringstream in{std::string(line)};
   std::vector<std::string> fields;
   while (!(in >> std::ws).eof() && in.peek() != '#') {
@@ -28,7 +30,7 @@ std::vector<std::string> FieldsOf(std::string_view line) {
 }
 
 std::string AsField(const std::string& text) {
-  if (text.find_first_of(" \t\"#") == std::string::npos) return text;
+  if (text.find_first_of(" \t\v\f\"#") == std::string::npos) return text;
   std::ostringstream out;
   out << std::quoted(text);
   return out.str();
@@ -92,7 +94,7 @@ Suppression Suppression::Parse(std::string_view line) {
 
 Suppression Suppression::For(const Site& site, const Shader& shader, std::string_view pipeline) {
   const std::string_view file = FileName(site.source.file);
-  const bool has_line = site.source.line != 0 && !file.empty() && Printable(file) == file;
+  const bool has_line = site.source.line != 0 && PathsMatch(file, file) && Printable(file) == file;
   std::string name = AsGlob(WithoutDawnPrefix(shader.name.empty() ? pipeline : shader.name));
   if (name.empty()) name = has_line || !shader.has_module() ? kAnything : shader.HashText();
   return {site.check(), name, has_line ? fmt::format("{}:{}", file, site.source.line) : OpeningOf(site)};

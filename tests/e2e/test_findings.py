@@ -142,6 +142,7 @@ def test_files_are_taken_as_people_save_them(box, stray):
     ("nan * *\nbonds * *", "line 2: 'bonds' isn't one of"), ("\nnan blur", "line 2: it has 2 fields"),
     ("nan my blur a.comp:3", "line 1: it has 4 fields"), ('nan "blur *', "line 1: a quotation mark isn't closed"),
     ("nan * a.comp:9..3", "line 1: "), ('nan "" *', "line 1: a field is empty"),
+    ("# Known\rnan * *\r", "line 1: it has a lone CR"),
     ("nan * *".encode("utf-16"), "save the file as UTF-8"), pytest.param("nan * *\n" * 20_000, "100 KiB", id="long")])
 def test_a_bad_file_is_named_before_the_program_starts(box, text, cause):
     said = box.run(["touch", box.folder / "ran"], *suppress(box, text), status=2).stderr
