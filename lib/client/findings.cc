@@ -92,11 +92,4 @@ std::vector<SiteFindings> GatherFindings(Client& client, const RunContents& cont
   return findings.Take();
 }
 
-std::vector<RunContents> AllRunContents(Client& client, std::vector<FilterTerm> filter) {
-  std::vector<RunContents> runs;
-  ForEachRunContents(client, std::move(filter),
-                     [&](const RunContents& contents) { runs.push_back(contents); });
-  return runs;
-}
-
 }  // namespace shaderlog::client

@@ -28,7 +28,4 @@ bool CountsRepeats(std::span<const FilterTerm> filter);
 std::vector<SiteFindings> GatherFindings(Client& client, const RunContents& contents,
                                          std::span<const FilterTerm> filter);
 
-// Returns each run that the filter selects, so that the client is free for further requests about it.
-std::vector<RunContents> AllRunContents(Client& client, std::vector<FilterTerm> filter);
-
 }  // namespace shaderlog::client

@@ -22,6 +22,13 @@ void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
   }
 }
 
+std::vector<RunContents> AllRunContents(Client& client, std::vector<FilterTerm> filter) {
+  std::vector<RunContents> runs;
+  ForEachRunContents(client, std::move(filter),
+                     [&](const RunContents& contents) { runs.push_back(contents); });
+  return runs;
+}
+
 void ForEachRunDefinitions(Client& client, std::span<const FilterTerm> filter,
                            const std::function<bool(const Definitions&)>& visit) {
   ListRequest request{ListRequest::kRuns};

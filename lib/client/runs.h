@@ -21,6 +21,9 @@ struct RunContents {
 void ForEachRunContents(Client& client, std::vector<FilterTerm> filter,
                         const std::function<void(const RunContents&)>& visit);
 
+// Returns each run that the filter selects, so that the client is free for further requests about it.
+std::vector<RunContents> AllRunContents(Client& client, std::vector<FilterTerm> filter);
+
 // Visits the definitions of each run that the filter selects, newest first, until `visit` returns false. It
 // reads no records.
 void ForEachRunDefinitions(Client& client, std::span<const FilterTerm> filter,

@@ -5,8 +5,7 @@
 namespace shaderlog::client {
 
 RunContents FindTracedRun(Client& client, const std::vector<FilterTerm>& filter) {
-  std::vector<RunContents> runs;
-  ForEachRunContents(client, filter, [&](const RunContents& contents) { runs.push_back(contents); });
+  std::vector<RunContents> runs = AllRunContents(client, filter);
   if (runs.empty()) Fail("there is no run; 'shaderlog run --trace -- PROGRAM' makes one");
   if (runs.size() > 1) Fail<UsageError>("--run: it names {} runs, and this reads one", runs.size());
   if (std::ranges::none_of(runs[0].definitions.sites(),

@@ -5,22 +5,18 @@ import re
 import pytest
 
 from harness import WORKLOADS
+from hazard_support import CHECK, SHOW, UNFLUSHED, UNORDERED, UNSEEN
 from probe_support import compile_shader, optimize
 from stacks import CURRENT, ONCE
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
-CHECK = ("--check", "hazards")
 PUSH = "layout(push_constant) uniform Push { uint command; uint frame; };\n"
 HALVES = PUSH + "void main() { target[command * 16 + lane] = command; }"
 SHIFTED = PUSH + "void main() { target[command * 15 + lane] = command; }"  # Neighbours share one word.
 TWO = "--commands=2 --no-barriers"
 
-SHOW = "compute,shader-write,compute,shader-read"
 STORE, LOAD, SAMPLE = "touch_image:p", "touch_image.load:p", "touch_image.sample:p"
-UNORDERED = "nothing orders them"
-UNFLUSHED = "no barrier has the write among its source accesses"
-UNSEEN = "no barrier has this one among its destination accesses"
 
 # Steps for vksteps, and part of the one finding that they give, if any.
 IMAGE_CASES = [

@@ -5,20 +5,16 @@ import re
 import pytest
 
 from harness import WORKLOADS, vkplay
+from hazard_support import CHECK, SHOW, UNFLUSHED, UNORDERED, UNSEEN
 from stacks import CURRENT, ONCE
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
 MODERN = pytest.mark.stacks("modern")
-CHECK = ("--check", "hazards")
 REDUCE = "reduce_max.spv --groups=64 --commands=3 --frames=2 --ping-pong"
 
-SHOW = "compute,shader-write,compute,shader-read"
 ORDER = "compute,none,compute,none"
 WRITE, READ = "touch:a,b", "touch:b,c"
-UNORDERED = "nothing orders them"
-UNFLUSHED = "they are ordered, but no barrier has the write among its source accesses"
-UNSEEN = "they are ordered, but no barrier has this one among its destination accesses"
 
 # Steps for vksteps, and part of the one finding that they give, if any.
 CASES = [

@@ -59,7 +59,7 @@ class FindingsCommand : public ListingCommand {
         }
       }
       listing.Flush();
-      PrintCaveats(client, contents.run, !sites.empty());
+      PrintCaveats(contents, !sites.empty());
     }
   }
 
@@ -118,7 +118,8 @@ class FindingsCommand : public ListingCommand {
     out.Flush();
   }
 
-  void PrintCaveats(Client& client, Run run, bool has_findings) const {
+  void PrintCaveats(const client::RunContents& contents, bool has_findings) const {
+    Run run = contents.run;
     const auto say = [&](std::string_view text) {
       PrintNotice(fmt::format("run {}: {}", IdText(run.id), text));
     };
@@ -137,11 +138,9 @@ class FindingsCommand : public ListingCommand {
       say(run.identity.checks ? "nothing was checked; 'shaderlog run --check all' looks for bugs"
                               : "it has no findings, and doesn't say whether it was checked");
     } else {
-      say(fmt::format("--check {} found nothing{}", Join(checks, ","),
-                      run.state == RunState::kRunning ? " so far" : ""));
       CheckCoverage coverage;
-      client::ForEachRunContents(client, FilterForRuns(std::span(&run, 1)),
-                                 [&](const client::RunContents& contents) { coverage.Add(contents); });
+      coverage.Add(contents);
+      say(coverage.DescribeClean(Join(checks, ",")));
       for (const std::string& line : coverage.Describe()) say(line);
     }
   }
@@ -159,9 +158,8 @@ const SubcommandInfo kFindingsCommand{
     "shaderlog findings --level warn --suppressions > known.supp",
     Make<FindingsCommand>,
     "Lists each place where 'run --check' found something in the latest run, the most severe first. A row "
-    "has "
-    "the pipeline's name, the number of findings, their range of dispatches and threads, and the first one's "
-    "message. If there are none, stderr says what was checked.",
+    "has the pipeline's name, the number of findings, their range of dispatches and threads, and the first "
+    "one's message. If there are none, stderr says what was checked.",
     Paging::kOn};
 
 }  // namespace shaderlog::cli

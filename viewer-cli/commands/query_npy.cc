@@ -27,9 +27,7 @@ void PinFilter(Client& client, std::vector<FilterTerm>& terms) {
 
 void QueryAsNpy(Client& client, QueryRequest request, std::span<const std::string> fields, Output& out) {
   PinFilter(client, request.filter);
-  std::vector<client::RunContents> runs;
-  client::ForEachRunContents(client, request.filter,
-                             [&](const client::RunContents& contents) { runs.push_back(contents); });
+  const std::vector<client::RunContents> runs = client::AllRunContents(client, request.filter);
   std::map<RunId, uint64_t> unwritten;
   uint64_t rows = 0;
   for (const client::RunContents& contents : runs) {

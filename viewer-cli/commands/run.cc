@@ -22,6 +22,7 @@
 #include "viewer-cli/launch/triage.h"
 #include "viewer-cli/launch/uncaptured.h"
 #include "viewer-cli/outputs/overview.h"
+#include "viewer-cli/outputs/stored_outputs.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -43,17 +44,12 @@ std::optional<Client> ConnectUnlessStuck(const Endpoints& endpoints) {
 // If the runs have records of `level` or above, prints how many and how to see them, and returns true.
 bool PrintCountAtLevel(std::string_view opening, Client& client, std::span<const Run> runs, Level level) {
   if (runs.empty()) return false;
-  QueryRequest query{.filter = FilterForRuns(runs), .count_only = true};
-  query.filter.push_back({"level", std::string(kLevelNames[level])});
-  uint64_t records = client.AskOne<Count>(query).records;
-  if (level == Level::kTrace) {  // The summaries of --outputs are no fault.
-    QueryRequest of_outputs = query;
-    of_outputs.filter.push_back({"site", std::string(kOutputsFile)});
-    records -= std::min(records, client.AskOne<Count>(of_outputs).records);
-  }
+  std::vector<FilterTerm> filter = FilterForRuns(runs);
+  filter.push_back({"level", std::string(kLevelNames[level])});
+  const uint64_t records = CountApartFromOutputs(client, filter);
   if (records == 0) return false;
   PrintNotice(fmt::format("{} {} at level {} or above; see 'shaderlog query {}'", opening,
-                          Counted(records, "record"), kLevelNames[level], DescribeFilter(query.filter)));
+                          Counted(records, "record"), kLevelNames[level], DescribeFilter(filter)));
   return true;
 }
 
@@ -80,8 +76,7 @@ class RunCommand : public Subcommand {
         Switch("--no-skip", "Show every record, even if stderr falls behind", no_skip_),
         {"--fail-on", "LEVEL|loss|findings",
          "Turn exit status 0 into 1 on a record of this level or above, on loss, or on a check's finding "
-         "above info; "
-         "with any, also if anything went uncaptured",
+         "above info; with any, also if anything went uncaptured",
          [this](const std::string& value) { AddFailOn(value); }, "Options", /*is_list=*/true},
         Switch("--allow-uncaptured", "Let --fail-on judge only what was captured", allow_uncaptured_),
         {"--save", "FILE", "Afterwards, export the program's runs to this file",
@@ -288,9 +283,10 @@ class RunCommand : public Subcommand {
     const bool wants_only_outputs = options_.outputs && options_.probes == Probes() && !runs.empty();
     if (!wants_only_outputs &&
         std::ranges::all_of(runs, [](const Run& run) { return run.records + run.lost() == 0; })) {
-      PrintNotice("no records: " + ExplainNoRecords(client, runs, options_.probes, report));
+      PrintNotice("no records: " +
+                  ExplainNoRecords(client, runs, options_.probes, report, triage.coverage()));
     } else if (is_clean) {
-      PrintNotice(triage.DescribeClean(runs));
+      PrintNotice(triage.DescribeClean());
     }
     if (!is_clean) return;
     for (const std::string& line : triage.coverage().Describe()) PrintNotice("  " + line);

@@ -45,9 +45,7 @@ bool StoredShader::Matches(const Logpoint& logpoint) const {
 spirv::LogpointSearch ForEachStoredShader(client::Client& client, const std::vector<FilterTerm>& terms,
                                           const std::function<void(const StoredShader&)>& visit) {
   const Filter filter = Filter::Parse(terms);
-  std::vector<client::RunContents> runs;
-  client::ForEachRunContents(client, terms,
-                             [&](const client::RunContents& contents) { runs.push_back(contents); });
+  std::vector<client::RunContents> runs = client::AllRunContents(client, terms);
   spirv::LogpointSearch search;
   for (client::RunContents& contents : runs) {
     for (const auto& shader : contents.definitions.shaders()) {

@@ -27,9 +27,7 @@ struct LoggedBy {
 };
 
 client::RunContents FindRun(Client& client, const std::vector<FilterTerm>& filter) {
-  std::vector<client::RunContents> runs;
-  client::ForEachRunContents(client, debugger::WholeInvocations(filter),
-                             [&](const client::RunContents& contents) { runs.push_back(contents); });
+  std::vector<client::RunContents> runs = client::AllRunContents(client, debugger::WholeInvocations(filter));
   if (runs.empty()) Fail("there is no run; 'shaderlog debug -- PROGRAM' records one");
   if (runs.size() > 1) Fail<UsageError>("--run: it names {} runs, and this reads one", runs.size());
   return std::move(runs.front());

@@ -4,7 +4,6 @@
 
 #include "lib/client/runs.h"
 #include "viewer-cli/launch/uncaptured.h"
-#include "viewer-cli/render/check_coverage.h"
 #include "viewer-cli/render/run_notices.h"
 
 namespace shaderlog::cli {
@@ -12,10 +11,8 @@ namespace {
 
 // What the runs of a launch show about why they logged nothing.
 struct LaunchSummary {
-  bool has_watch_notice = false;
   bool read_a_buffer = false;
   uint64_t shaders = 0;
-  CheckCoverage coverage;
   uint64_t logging_shaders = 0;
   uint64_t logging_shaders_run = 0;
 };
@@ -24,21 +21,25 @@ bool HasUnfinishedWork(const Run& run) {
   return run.counters.uncounted_loss || !run.counters.unfinished_submits.empty();
 }
 
-void AddToSummary(const client::RunContents& contents, LaunchSummary& summary) {
-  for (const auto& shader : contents.definitions.shaders()) {
-    summary.read_a_buffer |= !shader->has_module() && shader->entry.empty();
-    if (!shader->has_module()) continue;
-    ++summary.shaders;
-    if (shader->sites == 0) continue;
-    ++summary.logging_shaders;
-    if (contents.usage.CommandsOf(shader->id) != 0) ++summary.logging_shaders_run;
-  }
-  summary.coverage.Add(contents);
-  for (const Notice& notice : contents.run.notices) summary.has_watch_notice |= notice.kind == "watch";
+bool HasWatchNotice(const Run& run) { return std::ranges::count(run.notices, "watch", &Notice::kind) != 0; }
+
+LaunchSummary SummarizeLaunch(client::Client& client, std::span<const Run> runs) {
+  LaunchSummary summary;
+  client::ForEachRunContents(client, FilterForRuns(runs), [&](const client::RunContents& contents) {
+    for (const auto& shader : contents.definitions.shaders()) {
+      summary.read_a_buffer |= !shader->has_module() && shader->entry.empty();
+      if (!shader->has_module()) continue;
+      ++summary.shaders;
+      if (shader->sites == 0) continue;
+      ++summary.logging_shaders;
+      if (contents.usage.CommandsOf(shader->id) != 0) ++summary.logging_shaders_run;
+    }
+  });
+  return summary;
 }
 
-std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Probes& probes,
-                                        std::span<const Run> runs) {
+std::string ExplainProbesWithoutRecords(client::Client& client, std::span<const Run> runs,
+                                        const Probes& probes, const CheckCoverage& coverage) {
   const bool has_work =
       std::ranges::any_of(runs, [](const Run& run) { return run.counters.dispatches != 0; });
   if (!has_work) return "the program dispatched and drew nothing";
@@ -51,33 +52,29 @@ std::string ExplainProbesWithoutRecords(const LaunchSummary& summary, const Prob
   const std::string capture = DescribeCaptureForNotice(runs.front());
   const std::string within = capture.empty() ? "" : "; the run captured " + capture;
   if (!probes.logpoints.empty() && !probes.trace) {
-    if (summary.logging_shaders == 0) return "no logpoint could be set; the notices above say why";
+    if (SummarizeLaunch(client, runs).logging_shaders == 0)
+      return "no logpoint could be set; the notices above say why";
     return fmt::format("no logpoint was reached where its condition held{}{}",
                        probes.checks.empty() ? "" : ", and --check found nothing", within);
   }
   if (probes.trace) return "no invocation that was to be traced ran" + within;
-  const bool has_suppressed =
-      std::ranges::any_of(runs, [](const Run& run) { return !run.counters.suppressed.empty(); });
-  return fmt::format("--check {} found nothing {}in {}{}", probes.checks.Text(),
-                     has_suppressed ? "else " : "", Counted(summary.coverage.checked_shaders(), "shader"),
-                     within);
+  return coverage.DescribeClean(probes.checks.Text()) + within;
 }
 
 }  // namespace
 
 std::string ExplainNoRecords(client::Client& client, std::span<const Run> runs, const Probes& probes,
-                             const LaunchReport& report) {
+                             const LaunchReport& report, const CheckCoverage& coverage) {
   const std::vector<Uncaptured> uncaptured = FindUncaptured(runs, report);
   if (!uncaptured.empty()) return "capture was impossible: " + uncaptured.front().reason;
   if (runs.empty()) return ExplainNoDevice(report);
   if (std::ranges::count(runs, RunState::kRunning, &Run::state) != 0)
     return "none has arrived yet, but a run is still going";
-  LaunchSummary summary;
-  client::ForEachRunContents(client, FilterForRuns(runs),
-                             [&](const client::RunContents& run) { AddToSummary(run, summary); });
+  if (std::ranges::any_of(runs, HasWatchNotice))
+    return "a debug buffer wasn't read; the notice above says why";
+  if (probes != Probes()) return ExplainProbesWithoutRecords(client, runs, probes, coverage);
 
-  if (summary.has_watch_notice) return "a debug buffer wasn't read; the notice above says why";
-  if (probes != Probes()) return ExplainProbesWithoutRecords(summary, probes, runs);
+  const LaunchSummary summary = SummarizeLaunch(client, runs);
   if (summary.logging_shaders == 0 && summary.read_a_buffer) {
     return "the debug buffers were read, but held nothing to capture";
   }

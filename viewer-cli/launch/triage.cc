@@ -68,15 +68,6 @@ Triage::Triage(client::Client& client, std::span<const Run> runs) {
   runs_flag_ = DescribeFilter(FilterForRuns(with_findings));
 }
 
-std::string Triage::DescribeClean(std::span<const Run> runs) const {
-  const bool is_whole = std::ranges::all_of(runs, [](const Run& run) {
-    return run.lost() + run.evicted == 0 && run.complete() && run.counters.unfinished_submits.empty();
-  });
-  return fmt::format("--check found nothing{} in {}{}", lines_.empty() ? "" : " above info",
-                     Counted(coverage_.checked_shaders(), "shader"),
-                     is_whole ? "" : ", but records are missing, and findings may be among them");
-}
-
 void Triage::PrintSites() const {
   constexpr size_t kMaxLines = 100;
   if (lines_.empty()) return;

@@ -41,7 +41,7 @@ class Triage {
   // Prints a line for each site, the most severe first.
   void PrintSites() const;
   // For a launch with no faults, says so.
-  std::string DescribeClean(std::span<const Run> runs) const;
+  std::string DescribeClean() const { return coverage_.DescribeClean("", !lines_.empty()); }
 
  private:
   std::vector<std::pair<Level, std::string>> lines_;

@@ -106,6 +106,14 @@ Omissions ForEachOutput(client::Client& client, std::vector<FilterTerm> filter,
   return omissions;
 }
 
+uint64_t CountApartFromOutputs(client::Client& client, std::vector<FilterTerm> filter) {
+  QueryRequest query{.filter = std::move(filter), .count_only = true};
+  const uint64_t records = client.AskOne<Count>(query).records;
+  if (records == 0) return 0;
+  query.filter.push_back({"site", std::string(kOutputsFile)});
+  return records - std::min(records, client.AskOne<Count>(query).records);
+}
+
 OutputsOfRun OutputsOfRun::Find(client::Client& client, RunId run) {
   OutputsOfRun found;
   client::ForEachRunDefinitions(

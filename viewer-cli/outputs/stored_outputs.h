@@ -45,6 +45,9 @@ std::string DescribeOmission(const Omissions::value_type& omission);
 Omissions ForEachOutput(client::Client& client, std::vector<FilterTerm> filter,
                         const std::function<void(OutputRow)>& visit);
 
+// Returns how many records the filter selects, apart from summaries and omissions. It must name no site.
+uint64_t CountApartFromOutputs(client::Client& client, std::vector<FilterTerm> filter);
+
 // What a run's definitions say of its outputs.
 struct OutputsOfRun {
   bool has_any = false;  // Summaries or omissions.

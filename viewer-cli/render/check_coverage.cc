@@ -46,6 +46,11 @@ void CheckCoverage::Add(const client::RunContents& contents) {
     if (shader->has_module()) AddShader(contents, *shader, filters);
   }
   commands_ += run.counters.dispatches;
+  has_suppressed_ |= !run.counters.suppressed.empty();
+  const bool is_running = run.state == RunState::kRunning;
+  is_running_ |= is_running;
+  lacks_records_ |= run.lost() + run.evicted != 0 ||
+                    (!is_running && (!run.complete() || !run.counters.unfinished_submits.empty()));
   if (std::string capture = DescribeCaptureForNotice(run); !capture.empty())
     capture_filters_.insert(std::move(capture));
   for (const Notice& notice : run.notices) {
@@ -77,6 +82,13 @@ void CheckCoverage::AddShader(const client::RunContents& contents, const Shader&
     checked_[key] = name.empty() ? hash : fmt::format("{} ({})", name, hash);
     for (const std::string& reason : ReasonsOfChecks(shader.skipped_why)) skipped_[reason].insert(key);
   }
+}
+
+std::string CheckCoverage::DescribeClean(std::string_view checks, bool has_info) const {
+  return fmt::format("--check {}{}found nothing{}{} in {}{}{}", checks, checks.empty() ? "" : " ",
+                     has_suppressed_ ? " else" : "", has_info ? " above info" : "",
+                     Counted(checked_.size(), "shader"), is_running_ ? " so far" : "",
+                     lacks_records_ ? ", but records are missing, and findings may be among them" : "");
 }
 
 std::string CheckCoverage::DescribeShaders() const {

@@ -19,8 +19,9 @@ class CheckCoverage {
   // `contents` must have been listed with no filter but the run.
   void Add(const client::RunContents& contents);
 
-  // Returns how many shaders ran with the checks.
-  uint64_t checked_shaders() const { return checked_.size(); }
+  // Returns the verdict on runs with no finding above info, such as "--check nan found nothing in 2 shaders".
+  // `checks` may be empty.
+  std::string DescribeClean(std::string_view checks, bool has_info = false) const;
   // Returns lines that name the shaders, the workgroups, and each kind of access that went unchecked.
   std::vector<std::string> Describe() const;
 
@@ -33,6 +34,7 @@ class CheckCoverage {
   std::map<Key, std::string> checked_;  // With their names.
   std::set<Key> never_run_, filtered_out_, refused_;
   uint64_t commands_ = 0;
+  bool has_suppressed_ = false, is_running_ = false, lacks_records_ = false;
   std::set<std::string> capture_filters_, race_scopes_, host_notices_;
   std::map<std::string, std::set<Key>> skipped_;  // By reason.
 };

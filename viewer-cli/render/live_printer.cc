@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/filter/finding_caps.h"
 #include "lib/record/output_summary.h"
 
 namespace shaderlog::cli {
@@ -21,10 +20,8 @@ bool MaySkip(const Output& out, LivePrinter::Skipping skipping) {
   return out.kind() == Output::Kind::kTerminal ? skipping.on_terminal : skipping.on_pipe;
 }
 
-bool HasOutputs(const Batch& batch, const Definitions& definitions) {
-  return std::ranges::any_of(
-      batch.tables, [&](const ValueTable& table) { return IsOutputSite(definitions.site(table.site)); });
-}
+// Returns whether `run` sums up the site's records at its end, and so shows few or none as they come.
+bool IsSummedUp(const Site& site) { return site.check() || IsOutputSite(site); }
 
 Records Subset(const Records& records, std::span<const Row> rows) {
   BatchBuilder builder;
@@ -80,8 +77,8 @@ void LivePrinter::Print(const Reply& reply) {
   if (records == nullptr) return printer_.Print(reply);
   if (!thins_findings_) return PrintRecords(*records);
   const Definitions& definitions = printer_.DefinitionsOf(records->run);
-  if (IsFromChecks(records->batch, definitions) || HasOutputs(records->batch, definitions))
-    return PrintRecords(Thinned(*records));
+  const auto is_summed_up = [&](const ValueTable& table) { return IsSummedUp(definitions.site(table.site)); };
+  if (std::ranges::any_of(records->batch.tables, is_summed_up)) return PrintRecords(Thinned(*records));
   PrintRecords(*records);
 }
 
@@ -98,8 +95,7 @@ Records LivePrinter::Thinned(const Records& records) {
   std::vector<Row> rows;
   for (Row row = 0; row < batch.size(); ++row) {
     const Site& site = printer_.DefinitionsOf(records.run).site(batch.tables[batch.table_of_row[row]].site);
-    if (IsOutputSite(site)) continue;
-    if (!site.check() || shown.counts[site.id]++ < shown.limit) rows.push_back(row);
+    if (!IsSummedUp(site) || (site.check() && shown.counts[site.id]++ < shown.limit)) rows.push_back(row);
   }
   return Subset(records, rows);
 }
