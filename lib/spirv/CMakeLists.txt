@@ -16,7 +16,7 @@ add_library(shaderlog_spirv STATIC
   probes/compact_packet_writer.cc probes/findings.cc probes/flow.cc
   probes/clamp_pass.cc probes/first_finding.cc probes/lane_taint.cc probes/loop_pass.cc probes/non_uniform.cc
   probes/texel_pass.cc probes/uniformity_pass.cc
-  probes/guard.cc probes/message.cc probes/names.cc probes/race_pass.cc probes/trace_batcher.cc
+  probes/guard.cc probes/message.cc probes/names.cc probes/race_pass.cc probes/repetition.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
 target_sources(shaderlog_spirv PRIVATE
   uninit/analysis.cc uninit/assignments.cc uninit/components.cc uninit/dependence.cc uninit/effects.cc

@@ -12,8 +12,24 @@ constexpr uint32_t kNamelessTag = 1U << 31;
 
 Id Load(Builder& code, Id variable) { return code.Uint(spv::OpLoad, {variable}); }
 
-void CountIf(Builder& code, Id condition, Id counter) {
-  code.AddTo(counter, code.Uint(spv::OpSelect, {condition, code.Constant(1), code.Constant(0)}));
+Id Either(Builder& code, Id condition, Id yes, Id no) { return code.Uint(spv::OpSelect, {condition, yes, no}); }
+
+Id OrZero(Builder& code, Id condition, Id word) { return Either(code, condition, word, code.Constant(0)); }
+
+Id Sum(Builder& code, Id a, Id b) { return code.Uint(spv::OpIAdd, {a, b}); }
+
+void StoreIf(Builder& code, Id condition, Id variable, Id word) {
+  code.Statement(spv::OpStore, {variable, Either(code, condition, word, Load(code, variable))});
+}
+
+// Generates `void LogIf(bool condition, uint key, uint words...)`.
+Id GenerateLogIf(Editor& editor, CompactPacketWriter& writer, size_t words) {
+  std::vector<Id> types(2 + words, editor.Uint());
+  types[0] = editor.Bool();
+  FunctionBuilder code(editor, types);
+  const std::span parameters = code.parameters();
+  code.If(parameters[0], [&] { writer.EmitPacket(code, parameters[1], 1, parameters.subspan(2)); });
+  return code.Finish();
 }
 
 }  // namespace
@@ -22,21 +38,26 @@ void Findings::Note(Builder& code, Id is_found, Instruction instruction, SourceL
   SHADERLOG_ASSERT(!unconfirmed_);
   const std::vector<Id> words = message.words();
   const Id key = DeclareSite(level_, instruction, std::move(source), std::move(message));
-  code.Call(NextLatch(words.size()).function, {is_found, key}, words);
+  EmitKeep(code, NextLatch(words.size(), key), is_found, instruction, key, words);
 }
 
 Id Findings::NoteTentative(Builder& code, Id is_found, Instruction instruction, const SourceLine& source,
                            std::string_view headline, const Message& message) {
   SHADERLOG_ASSERT(unconfirmed_.has_value());
   const Id key = DeclareSite(level_, instruction, source, message);
-  std::vector<Id> arguments = message.words();
-  arguments.push_back(
-      unconfirmed_ == Unconfirmed::kInfo ? DeclareSite(Level::kInfo, instruction, source, message) : key);
+  const bool has_info = unconfirmed_ == Unconfirmed::kInfo;
+  const Id info_key = has_info ? DeclareSite(Level::kInfo, instruction, source, message) : 0;
   Message brief(code, message.names());
   brief.Text(headline).Text(", and is among the findings that had no room:");
-  arguments.push_back(DeclareSite(level_, instruction, source, brief));
-  const Id function = NextLatch(message.words().size()).function;
-  return code.Value(spv::OpFunctionCall, editor_.Uint(), {function, is_found, key}, arguments);
+  const Id headline_key = DeclareSite(level_, instruction, source, brief);
+
+  const Latch& latch = NextLatch(message.words().size(), key);
+  const Id was_empty = EmitKeep(code, latch, is_found, instruction, key, message.words());
+  if (has_info) StoreIf(code, was_empty, latch.info_key, info_key);
+  const Id is_own = code.Bool(spv::OpIEqual, {Load(code, latch.key), key});
+  const Id is_unlatched = code.All(std::array{is_found, code.Not(is_own)});
+  const Id otherwise = EmitUnlatchedTag(code, pools_[message.words().size()], is_unlatched, headline_key);
+  return Either(code, is_own, code.Constant(latch.tag), otherwise);
 }
 
 void Findings::Confirm(Builder& code, Id tags) {
@@ -54,48 +75,34 @@ Id Findings::DeclareSite(Level level, Instruction instruction, SourceLine source
       {{.level = level, .source = std::move(source), .format = message.Format(), .detail = check_}}));
 }
 
-const Findings::Latch& Findings::NextLatch(size_t words) {
+// A latch starts with the key of its first site, so a compiler finds that constant if there is no second.
+const Findings::Latch& Findings::NextLatch(size_t words, Id key) {
   Pool& pool = pools_[words];
-  if (pool.latches.size() < kLatchesOfSize) pool.latches.push_back(NewLatch(words, pool));
+  if (pool.latches.size() < kLatchesOfSize) {
+    const Id uint = editor_.Uint();
+    Latch& latch = pool.latches.emplace_back(Latch{.key = editor_.AddVariable(spv::StorageClassPrivate, uint, key),
+                                                   .findings = editor_.AddPrivate(uint),
+                                                   .times = editor_.AddPrivate(uint)});
+    while (latch.words.size() < words) latch.words.push_back(editor_.AddPrivate(uint));
+    if (unconfirmed_ == Unconfirmed::kInfo) latch.info_key = editor_.AddPrivate(uint);
+    if (unconfirmed_) latch.tag = NewTag();
+  }
   return pool.latches[pool.sites++ % kLatchesOfSize];
 }
 
-Findings::Latch Findings::NewLatch(size_t words, Pool& pool) {
-  const Id uint = editor_.Uint();
-  if (overflow_count_ == 0) overflow_count_ = editor_.AddPrivate(uint);
-  Latch latch{editor_.AddPrivate(uint)};
-  while (latch.words.size() <= words) latch.words.push_back(editor_.AddPrivate(uint));
-  const Id times = latch.words.back();
-
-  std::vector<Id> parameter_types(words + (unconfirmed_ ? 4 : 2), uint);
-  parameter_types[0] = editor_.Bool();
-  FunctionBuilder code(editor_, parameter_types, unconfirmed_ ? uint : editor_.Void());
-  const Id is_found = code.parameters()[0];
-  const Id key = code.parameters()[1];
-  const Id is_first = code.All(std::array{is_found, code.IsZero(Load(code, times))});
-  const auto keep_first = [&](Id variable, Id value) {
-    code.Statement(spv::OpStore,
-                   {variable, code.Uint(spv::OpSelect, {is_first, value, Load(code, variable)})});
-  };
-  keep_first(latch.key, key);
-  for (size_t i = 0; i < words; ++i) keep_first(latch.words[i], code.parameters()[2 + i]);
-  const Id is_own = code.Bool(spv::OpIEqual, {Load(code, latch.key), key});
-  CountIf(code, code.All(std::array{is_found, is_own}), times);
-  const Id is_unlatched = code.All(std::array{is_found, code.Not(is_own)});
-  CountIf(code, is_unlatched, overflow_count_);
-  if (!unconfirmed_) {
-    latch.function = code.Finish();
-    return latch;
-  }
-
-  if (unconfirmed_ == Unconfirmed::kInfo) {
-    latch.info_key = editor_.AddPrivate(uint);
-    keep_first(latch.info_key, code.parameters()[2 + words]);
-  }
-  latch.tag = NewTag();
-  const Id otherwise = EmitUnlatchedTag(code, pool, is_unlatched, code.parameters().back());
-  latch.function = code.Finish(code.Uint(spv::OpSelect, {is_own, code.Constant(latch.tag), otherwise}));
-  return latch;
+// Returns whether the latch was empty.
+Id Findings::EmitKeep(Builder& code, const Latch& latch, Id is_found, Instruction instruction, Id key,
+                      std::span<const Id> words) {
+  if (!repetition_) repetition_.emplace(editor_);
+  const Id findings = Load(code, latch.findings);
+  const Id is_empty = code.IsZero(findings);
+  StoreIf(code, is_empty, latch.key, key);
+  for (size_t i = 0; i < words.size(); ++i) StoreIf(code, is_empty, latch.words[i], words[i]);
+  const Id count = OrZero(code, is_found, code.Constant(1));
+  code.Statement(spv::OpStore, {latch.findings, Sum(code, findings, count)});
+  if (repetition_->MayRepeat(instruction))
+    code.AddTo(latch.times, OrZero(code, code.Bool(spv::OpIEqual, {Load(code, latch.key), key}), count));
+  return is_empty;
 }
 
 Id Findings::EmitUnlatchedTag(Builder& code, Pool& pool, Id is_unlatched, Id headline_key) {
@@ -119,59 +126,115 @@ Id Findings::EmitIsConfirmed(Builder& code, uint32_t tag) {
 }
 
 Findings::Record Findings::EmitRecordOf(Builder& code, const Latch& latch) {
-  Record record{.key = Load(code, latch.key)};
-  for (const Id variable : latch.words) record.words.push_back(Load(code, variable));
-  record.is_found = code.Not(code.IsZero(record.words.back()));
+  const Id findings = Load(code, latch.findings);
+  const Id is_found = code.Not(code.IsZero(findings));
+  const Id counted = Load(code, latch.times);
+  const Id times = Either(code, code.IsZero(counted), code.Constant(1), counted);
+  Record record{is_found, is_found, {Load(code, latch.key)},
+                OrZero(code, is_found, code.Uint(spv::OpISub, {findings, times}))};
+  for (const Id variable : latch.words) record.packet.push_back(Load(code, variable));
+  record.packet.push_back(times);
   if (!unconfirmed_) return record;
-  const Id is_confirmed = EmitIsConfirmed(code, latch.tag);
+  record.has_level = code.All(std::array{is_found, EmitIsConfirmed(code, latch.tag)});
   if (unconfirmed_ == Unconfirmed::kInfo) {
-    record.key = code.Uint(spv::OpSelect, {is_confirmed, record.key, Load(code, latch.info_key)});
+    record.packet[0] = Either(code, record.has_level, record.packet[0], Load(code, latch.info_key));
   } else {
-    record.is_found = code.All(std::array{record.is_found, is_confirmed});
+    record.is_found = record.has_level;
   }
   return record;
 }
 
-Findings::Record Findings::EmitRecordOfUnlatched(Builder& code) {
+// One copy of the writer serves a whole pool: each round of a loop logs the pool's next record. If the driver
+// may cut that loop short, this returns the times of the records that are then left.
+std::optional<Id> Findings::EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer, std::span<const Records> pools) {
+  std::vector<Id> pending;  // For each pool, a bit for each record that is still to be logged.
+  size_t rounds = 0;
+  for (const Records& records : pools) {
+    Id& bits = pending.emplace_back(code.Constant(0));
+    for (size_t i = 0; i < records.size(); ++i)
+      bits = Sum(code, bits, OrZero(code, records[i].is_found, code.Constant(1U << i)));
+    rounds = std::max(rounds, records.size());
+  }
+  const auto log_next = [&](std::span<const Id> before) {
+    std::vector<Id> after;
+    for (const Records& records : pools) {
+      const Id bits = before[after.size()];
+      std::vector<Id> packet = records.back().packet;
+      for (size_t i = records.size() - 1; i-- > 0;) {
+        const Id is_next = code.HasAny(bits, 1U << i);
+        for (size_t word = 0; word < packet.size(); ++word)
+          packet[word] = Either(code, is_next, records[i].packet[word], packet[word]);
+      }
+      const Id log_if = GenerateLogIf(editor_, writer, packet.size() - 1);
+      code.Call(log_if, {code.Not(code.IsZero(bits))}, packet);
+      after.push_back(code.Uint(spv::OpBitwiseAnd, {bits, code.Uint(spv::OpISub, {bits, code.Constant(1)})}));
+    }
+    return after;
+  };
+  pending = rounds == 1 ? log_next(pending) : code.Repeat(static_cast<uint32_t>(rounds), pending, log_next);
+  if (rounds == 1 || logger_.target().driver_rounds == UINT32_MAX) return std::nullopt;
+
+  Id left = code.Constant(0);
+  for (size_t pool = 0; pool < pools.size(); ++pool) {
+    for (size_t i = 1; i < pools[pool].size(); ++i) {
+      const Record& record = pools[pool][i];
+      const Id is_left = code.All(std::array{record.has_level, code.HasAny(pending[pool], 1U << i)});
+      left = Sum(code, left, OrZero(code, is_left, record.packet.back()));
+    }
+  }
+  return left;
+}
+
+// Tentative findings that had no room count only once one of them is confirmed.
+Id Findings::EmitCountOfUnlatched(Builder& code, std::span<const Records> pools) {
+  Id count = code.Constant(0);
+  for (const Records& records : pools) {
+    for (const Record& record : records) count = Sum(code, count, record.others);
+  }
+  if (!unconfirmed_) return count;
+  uint32_t tags = kNamelessTag;
+  for (const auto& [words, pool] : pools_) tags |= pool.sites > kLatchesOfSize ? pool.unlatched_tag : 0;
+  return OrZero(code, EmitIsConfirmed(code, tags), count);
+}
+
+Id Findings::EmitKeyOfUnlatched(Builder& code) {
   const PrintfFormat format(
       "other findings had no room, and show once those of this invocation are mended: times=%r",
       std::array{ArgumentType{}});
-  Record record{
-      .key = code.Constant(logger_.Declare({{.level = level_, .format = format, .detail = check_}})),
-      .words = {Load(code, overflow_count_)}};
-  record.is_found = code.Not(code.IsZero(record.words.back()));
-  if (!unconfirmed_) return record;
-  uint32_t tags = kNamelessTag;
+  Id key = code.Constant(logger_.Declare({{.level = level_, .format = format, .detail = check_}}));
   for (const auto& [words, pool] : pools_) {
-    if (pool.sites <= kLatchesOfSize) continue;
-    tags |= pool.unlatched_tag;
+    if (!unconfirmed_ || pool.sites <= kLatchesOfSize) continue;
     const Id kept = Load(code, pool.unlatched);
     const Id is_named =
         code.All(std::array{EmitIsConfirmed(code, pool.unlatched_tag), code.Not(code.IsZero(kept))});
-    record.key =
-        code.Uint(spv::OpSelect, {is_named, code.Uint(spv::OpISub, {kept, code.Constant(1)}), record.key});
+    key = Either(code, is_named, code.Uint(spv::OpISub, {kept, code.Constant(1)}), key);
   }
-  record.is_found = code.All(std::array{record.is_found, EmitIsConfirmed(code, tags)});
-  return record;
+  return key;
 }
 
 void Findings::LogAtExit() {
   if (pools_.empty()) return;
   FunctionBuilder code(editor_, {});
-  std::vector<Record> records;
+  std::vector<Records> pools;
+  std::vector<Id> are_found;
   for (const auto& [words, pool] : pools_) {
-    for (const Latch& latch : pool.latches) records.push_back(EmitRecordOf(code, latch));
+    Records& records = pools.emplace_back();
+    for (const Latch& latch : pool.latches)
+      are_found.push_back(records.emplace_back(EmitRecordOf(code, latch)).is_found);
   }
-  if (std::ranges::any_of(pools_, [](const auto& pool) { return pool.second.sites > kLatchesOfSize; }))
-    records.push_back(EmitRecordOfUnlatched(code));
-  std::vector<Id> are_found(records.size());
-  std::ranges::transform(records, are_found.begin(), &Record::is_found);
+  const bool shares_latches =
+      std::ranges::any_of(pools_, [](const auto& pool) { return pool.second.sites > kLatchesOfSize; });
+  Id unlatched = shares_latches ? EmitCountOfUnlatched(code, pools) : code.Constant(0);
+  are_found.push_back(code.Not(code.IsZero(unlatched)));
 
   CompactPacketWriter& writer = logger_.NewCompactWriter(level_);
   code.If(code.Any(are_found), [&] {
     writer.EmitOpening(code);
-    for (const Record& record : records)
-      code.If(record.is_found, [&] { writer.EmitPacket(code, record.key, 1, record.words); });
+    const std::optional<Id> left = EmitPackets(code, writer, pools);
+    if (!shares_latches && !left) return;
+    if (left) unlatched = Sum(code, unlatched, *left);
+    code.If(code.Not(code.IsZero(unlatched)),
+            [&] { writer.EmitPacket(code, EmitKeyOfUnlatched(code), 1, std::array{unlatched}); });
   });
   editor_.RunAtExit(code.Finish());
 }

@@ -2,11 +2,13 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "lib/spirv/pass.h"
 #include "lib/spirv/probes/message.h"
+#include "lib/spirv/probes/repetition.h"
 
 namespace shaderlog::spirv {
 
@@ -18,6 +20,9 @@ namespace shaderlog::spirv {
 // - Sites with the same number of words share kLatchesOfSize latches.
 // - A latch keeps its first finding, and counts the repeats at that site.
 // - A finding whose latch holds another site is only counted, and that count is logged too.
+//
+// A note is a few selections, with no call and no branch: Mesa takes as long to inline a call as the caller's
+// block is long.
 class Findings {
  public:
   static constexpr size_t kLatchesOfSize = 4;
@@ -31,7 +36,8 @@ class Findings {
            std::optional<Unconfirmed> unconfirmed = {})
       : editor_(editor), logger_(logger), check_(check), level_(level), unconfirmed_(unconfirmed) {}
 
-  // Emits code that notes a finding about `instruction` where the boolean `is_found` holds.
+  // Emits code that notes a finding about `instruction` where the boolean `is_found` holds. The code must
+  // run no more often than the instruction.
   void Note(Builder& code, Id is_found, Instruction instruction, SourceLine source, Message message);
   // The same for a tentative finding. Returns its tag: a word whose one bit stands for it, where it is found.
   // Harmless findings may have filled the latches, so one with no room is still named, by `headline`.
@@ -43,14 +49,14 @@ class Findings {
   void LogAtExit();
 
  private:
+  // The ids are of private variables. Until there is a finding, each site overwrites the key and the words.
   struct Latch {
     Id key = 0;
-    std::vector<Id> words;  // The last is how many times it was found.
-    Id info_key = 0;        // Only for Unconfirmed::kInfo.
+    std::vector<Id> words;
+    Id findings = 0;  // Counts those of all its sites.
+    Id times = 0;     // Counts those of the site that it keeps, but only if that site may repeat.
+    Id info_key = 0;  // Only for Unconfirmed::kInfo.
     uint32_t tag = 0;
-    // void Note(bool is_found, uint key, uint all_words_but_the_last...), or for tentative findings
-    // uint Note(bool is_found, uint key, uint all_words_but_the_last..., uint info_key, uint headline_key)
-    Id function = 0;
   };
   struct Pool {
     std::vector<Latch> latches;
@@ -58,28 +64,34 @@ class Findings {
     Id unlatched = 0;  // The headline's key, plus 1, of the first tentative finding that had no room.
     uint32_t unlatched_tag = 0;
   };
+  // What a latch holds as the invocation ends.
   struct Record {
     Id is_found = 0;
-    Id key = 0;
-    std::vector<Id> words;
+    Id has_level = 0;        // Whether it is found, and isn't just `info` for want of confirmation.
+    std::vector<Id> packet;  // The key, the words, and how many times it was found.
+    Id others = 0;           // How many findings of other sites the latch turned away.
   };
+  using Records = std::vector<Record>;
 
   Id DeclareSite(Level level, Instruction instruction, SourceLine source, Message message);
-  const Latch& NextLatch(size_t words);
-  Latch NewLatch(size_t words, Pool& pool);
+  const Latch& NextLatch(size_t words, Id key);
+  Id EmitKeep(Builder& code, const Latch& latch, Id is_found, Instruction instruction, Id key,
+              std::span<const Id> words);
   Id EmitUnlatchedTag(Builder& code, Pool& pool, Id is_unlatched, Id headline_key);
   uint32_t NewTag();
   Id EmitIsConfirmed(Builder& code, uint32_t tag);
   Record EmitRecordOf(Builder& code, const Latch& latch);
-  Record EmitRecordOfUnlatched(Builder& code);
+  std::optional<Id> EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer, std::span<const Records> pools);
+  Id EmitCountOfUnlatched(Builder& code, std::span<const Records> pools);
+  Id EmitKeyOfUnlatched(Builder& code);
 
   Editor& editor_;
   Logger& logger_;
   Check check_;
   Level level_;
   std::optional<Unconfirmed> unconfirmed_;
-  Id overflow_count_ = 0;  // A private counter.
-  Id confirmed_ = 0;       // A private variable, with the tags that have been confirmed.
+  std::optional<Repetition> repetition_;
+  Id confirmed_ = 0;  // A private variable, with the tags that have been confirmed.
   uint32_t tags_ = 0;
   std::map<size_t, Pool> pools_;  // By number of words.
 };
