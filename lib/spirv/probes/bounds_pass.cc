@@ -61,7 +61,7 @@ class BoundsPass {
         logger_(logger),
         robustness_(logger.target().robustness),
         names_(module_),
-        table_(editor, logger.push_block()),
+        table_(editor, logger),
         storage_ranges_(editor),
         indices_(editor, logger, names_, table_),
         errors_(editor, logger, Check::kBounds, Level::kError),
@@ -136,11 +136,11 @@ class BoundsPass {
   // One mistake is to make one finding, so each test counts only where those that it rests on have passed.
   void TestUse(const TestedUse& use) {
     const PointerPath path(module_, use.access.pointer);
-    const Conditions reached = ReportIndices(use, IndexTest::kDescriptorCount, {}, false);
+    const Conditions reached = ReportIndices(use, IndexTest::kDescriptorCount, {});
     use.guard = Besides(use.guard, reached);
     if (BufferKindOf(module_, path) != BufferKind::kNone) return TestBufferUse(use, path, reached);
 
-    const Conditions declared = ReportIndices(use, IndexTest::kDeclaration, {}, false);
+    const Conditions declared = ReportIndices(use, IndexTest::kDeclaration, {});
     use.guard = Besides(use.guard, declared);
     if (!use.access.IsRead() && !use.access.IsWrite()) return;
     if (IsAddressed(use.access.pointer)) return TestAddress(use, path, declared);
@@ -162,31 +162,55 @@ class BoundsPass {
       Report(use, legal_, reached, is_bound, message);
       reached.push_back(is_bound);
     }
-    Conditions in_range = ReportIndices(use, IndexTest::kBufferRange, reached, is_robust);
-    // An element that an unsized array has is wholly in range.
+    Conditions in_range = ReportElement(use, path, reached, is_robust);
+    // The test of an unsized array's index has covered the bytes.
     const bool needs_bytes = touches && (in_range.empty() || use.access.runs_on);
     const std::optional<ByteTest> bytes = needs_bytes ? MeasureInBuffer(use, path) : std::nullopt;
     if (is_robust) {
       // An index past a declared length is still an error if it lands on other data.
       if (bytes) in_range.push_back(ReportBytes(use, path, *bytes, Besides(reached, in_range), true));
-      ReportIndices(use, IndexTest::kDeclaration, Besides(reached, in_range), false);
+      ReportIndices(use, IndexTest::kDeclaration, Besides(reached, in_range));
       return;
     }
-    in_range = Besides(in_range, ReportIndices(use, IndexTest::kDeclaration, reached, false));
+    in_range = Besides(in_range, ReportIndices(use, IndexTest::kDeclaration, reached));
     use.guard = Besides(use.guard, in_range);
     if (bytes) ReportBytes(use, path, *bytes, Besides(reached, in_range), false);
+  }
+
+  // Reports the index into an unsized array, if there is one. The array's length leaves out an element that
+  // is only partly in range, such as a last vec3 with no padding, but an access may use that part.
+  Conditions ReportElement(const TestedUse& use, const PointerPath& path, const Conditions& given,
+                           bool is_legal) {
+    const auto test = std::ranges::find(use.pointer.tests, IndexTest::kBufferRange, &IndexTest::limit);
+    if (test == use.pointer.tests.end()) return {};
+    Builder& code = use.code;
+    const bool may_use_part = use.access.IsExact() && !FillsElement(module_, path) &&
+                              module_.Decoration(path.root, spv::DecorationBinding) &&
+                              (is_legal || CanGuard(module_, use.instruction));
+    Id is_inside = test->is_inside;
+    if (const std::optional<Id> end =
+            may_use_part ? EmitEndInElement(code, use.instruction, use.access, test->length) : std::nullopt) {
+      const Id fits = code.Bool(spv::OpULessThanEqual, {*end, EmitRange(use, path)});
+      const Id more = code.Uint(spv::OpSelect, {fits, code.Constant(1), code.Constant(0)});
+      is_inside = code.Bool(spv::OpULessThan, {test->index, code.Uint(spv::OpIAdd, {test->length, more})});
+    }
+    Report(use, is_legal ? legal_ : errors_, given, is_inside,
+           Describe(code, use.access.kind, *test, is_legal));
+    return {is_inside};
   }
 
   // Emits the range of the descriptor that a path starts from.
   Id EmitRange(const TestedUse& use, const PointerPath& path) {
     const bool is_array = !path.links.empty() && IsArrayOfBlocks(module_, path.links[0].container);
     if (is_array && use.pointer.tests.empty()) Fail("an access chain whose base was skipped");
-    if (BufferKindOf(module_, path) == BufferKind::kUniform)
-      return table_.EmitUniformRange(use.code, path.root,
-                                     is_array ? std::optional(use.pointer.tests[0].index) : std::nullopt);
+    if (BufferKindOf(module_, path) == BufferKind::kUniform) {
+      const std::optional<uint32_t> fixed = is_array ? module_.Constant(path.links[0].index) : 0;
+      return fixed ? table_.EmitUniformRange(use.code, path.root, *fixed)
+                   : table_.EmitUniformRangeAt(use.code, path.root, use.pointer.tests[0].index);
+    }
     return storage_ranges_.Emit(use.code, path.root,
                                 is_array ? std::optional(use.pointer.safe_indices[0]) : std::nullopt,
-                                path.is_non_uniform);
+                                use.pointer.is_non_uniform);
   }
 
   std::optional<ByteTest> MeasureInBuffer(const TestedUse& use, const PointerPath& path) {
@@ -256,13 +280,11 @@ class BoundsPass {
   }
 
   // Reports the pointer's indices that have one kind of limit. Returns whether each is inside.
-  Conditions ReportIndices(const TestedUse& use, IndexTest::Limit limit, const Conditions& given,
-                           bool is_legal) {
+  Conditions ReportIndices(const TestedUse& use, IndexTest::Limit limit, const Conditions& given) {
     Conditions are_inside;
     for (const IndexTest& test : use.pointer.tests) {
       if (test.limit != limit) continue;
-      Report(use, is_legal ? legal_ : errors_, given, test.is_inside,
-             Describe(use.code, use.access.kind, test, is_legal));
+      Report(use, errors_, given, test.is_inside, Describe(use.code, use.access.kind, test, false));
       are_inside.push_back(test.is_inside);
     }
     return are_inside;

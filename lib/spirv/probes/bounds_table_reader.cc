@@ -83,14 +83,16 @@ Id BoundsTableReader::EmitDescriptorCount(Builder& code, Id variable) {
   return code.Uint(spv::OpLoad, {binding.descriptors});
 }
 
-Id BoundsTableReader::EmitUniformRange(Builder& code, Id variable, std::optional<Id> element) {
+Id BoundsTableReader::EmitUniformRange(Builder& code, Id variable, uint32_t element) {
+  Id& range = BindingOf(variable).ranges[element];
+  if (range == 0) range = editor_.AddPrivate(editor_.Uint());
+  return code.Uint(spv::OpLoad, {range});
+}
+
+Id BoundsTableReader::EmitUniformRangeAt(Builder& code, Id variable, Id index) {
   Binding& binding = BindingOf(variable);
-  if (!element) {
-    if (binding.range == 0) binding.range = editor_.AddPrivate(editor_.Uint());
-    return code.Uint(spv::OpLoad, {binding.range});
-  }
-  if (binding.ranges == 0) binding.ranges = AddPrivateQuad();
-  return LoadRange(code, LoadPrivateQuad(code, binding.ranges), *element);
+  if (binding.place == 0) binding.place = AddPrivateQuad();
+  return LoadRange(code, LoadPrivateQuad(code, binding.place), index);
 }
 
 Id BoundsTableReader::EmitIsInBuffer(Builder& code, std::span<const Id> address, Id bytes) {
@@ -118,14 +120,19 @@ std::array<Id, 2> BoundsTableReader::SlotUnless(Builder& code, Id is_valid,
           code.Uint(spv::OpSelect, {is_valid, address[1], slot[1]})};
 }
 
-std::array<Id, 4> BoundsTableReader::LoadQuadOrZeros(Builder& code, Id is_valid, std::span<const Id> address,
-                                                     Id index) {
+std::array<Id, 4> BoundsTableReader::LoadQuad(Builder& code, std::span<const Id> address, Id index) {
   const MemoryViews& views = Views();
   const Id low =
       code.Uint(spv::OpIAdd, {address[0], code.Uint(spv::OpIMul, {index, code.Constant(sizeof(Quad))})});
   const Id high = code.Uint(spv::OpIAdd, {address[1], OneIfBelow(code, low, address[0])});
-  const Id source = JoinAddress(code, SlotUnless(code, is_valid, std::array{low, high}));
-  std::array<Id, 4> quad = DeviceMemory(code, views, source).LoadQuadAt(0);
+  return DeviceMemory(code, views, JoinAddress(code, std::array{low, high})).LoadQuadAt(0);
+}
+
+std::array<Id, 4> BoundsTableReader::LoadQuadOrZeros(Builder& code, Id is_valid, std::span<const Id> address,
+                                                     Id index) {
+  const std::array<Id, 2> source = SlotUnless(code, is_valid, address);
+  std::array<Id, 4> quad =
+      LoadQuad(code, source, code.Uint(spv::OpSelect, {is_valid, index, code.Constant(0)}));
   for (Id& word : quad) word = code.Uint(spv::OpSelect, {is_valid, word, code.Constant(0)});
   return quad;
 }
@@ -151,13 +158,16 @@ BoundsTableReader::Search BoundsTableReader::GenerateSearch() {
     return EmitIsInLeaf(code, LoadPrivateQuad(code, search.last_leaf), first, end);
   };
   const std::vector<Id> index = LoadPrivateQuad(code, search.index);
-  const Id has_index = IsAddress(code, index);
+  const Id has_index = code.Not(code.IsZero(index[2]));
+  const auto descend = [&](std::span<const Id> node) {
+    const Id child = code.Uint(spv::OpSelect, {has_index, EmitChildOf(code, node, first), code.Constant(0)});
+    const std::array<Id, 4> quad = LoadQuad(code, index, child);
+    return std::vector(quad.begin(), quad.end());
+  };
   const auto find = [&] {
     std::vector<Id> quad = LoadPrivateQuad(code, search.root);
-    for (uint32_t level = 0; level < kAddressLevels; ++level) {
-      const std::array<Id, 4> child = LoadQuadOrZeros(code, has_index, index, EmitChildOf(code, quad, first));
-      quad.assign(child.begin(), child.end());
-    }
+    if (may_loop_) quad = code.Repeat(kAddressLevels, quad, descend);
+    for (uint32_t level = 0; !may_loop_ && level < kAddressLevels; ++level) quad = descend(quad);
     StorePrivateQuad(code, search.last_leaf, quad);
     return code.Any(
         std::array{is_in_last_leaf(), EmitIsLate(code, LoadPrivateQuad(code, search.late), first)});
@@ -180,7 +190,10 @@ void BoundsTableReader::ReadAtEntry() {
   const Id has_table = IsAddress(code, table);
   const std::array<Id, 4> header = LoadQuadOrZeros(code, has_table, table, zero);
   if (search_) {
-    StorePrivateQuad(code, search_->index, header);
+    const std::array<Id, 2> index = SlotUnless(code, has_table, header);
+    StorePrivateQuad(
+        code, search_->index,
+        std::array{index[0], index[1], code.Uint(spv::OpSelect, {has_table, code.Constant(1), zero}), zero});
     StorePrivateQuad(code, search_->late, LoadQuadOrZeros(code, has_table, header, zero));
     StorePrivateQuad(code, search_->root,
                      LoadQuadOrZeros(code, has_table, header, code.Constant(kAddressRootQuad)));
@@ -210,9 +223,9 @@ void BoundsTableReader::ReadSet(Builder& code, std::span<const Id> set, const Bi
       code.Statement(
           spv::OpStore,
           {binding.descriptors, code.Uint(spv::OpSelect, {is_own, entry[1], code.Constant(kUnknownBound)})});
-    if (binding.range != 0)
-      code.Statement(spv::OpStore, {binding.range, LoadRange(code, place, code.Constant(0))});
-    if (binding.ranges != 0) StorePrivateQuad(code, binding.ranges, place);
+    for (const auto& [element, range] : binding.ranges)
+      code.Statement(spv::OpStore, {range, LoadRange(code, place, code.Constant(element))});
+    if (binding.place != 0) StorePrivateQuad(code, binding.place, place);
   }
 }
 

@@ -223,6 +223,32 @@ std::optional<BufferRange> EmitBufferRange(Builder& code, Instruction instructio
                      offset.Emit(code), *bytes};
 }
 
+bool FillsElement(const Module& module, const PointerPath& path) {
+  if (path.links.empty()) return false;
+  const Instruction array = path.links.back().container;
+  return array.op() == spv::OpTypeRuntimeArray && module.Decoration(array[0], spv::DecorationArrayStride) ==
+                                                      PackedBytes(module, module.Definition(array[1]));
+}
+
+std::optional<Id> EmitEndInElement(Builder& code, Instruction instruction, const Access& access, Id element) {
+  const Module& module = code.editor().module();
+  LayoutWalker walker(module);
+  ByteSum offset;
+  uint32_t stride = 0;
+  for (const PointerPath::Link& link : PointerPath(module, access.pointer).links) {
+    if (IsArrayOfBlocks(module, link.container)) continue;
+    if (link.container.op() == spv::OpTypeRuntimeArray) {
+      stride = module.Decoration(link.container[0], spv::DecorationArrayStride).value_or(0);
+    } else if (!walker.Follow(link, offset)) {
+      return std::nullopt;
+    }
+  }
+  const std::optional<Id> bytes = EmitBytesAfter(code, walker, instruction, access);
+  if (!bytes) return std::nullopt;
+  const Id end = EmitSaturatingAdd(code, offset.Emit(code), *bytes);
+  return EmitSaturatingAdd(code, end, code.Uint(spv::OpIMul, {element, code.Constant(stride)}));
+}
+
 std::optional<Id> EmitAccessBytes(Builder& code, Instruction instruction, const Access& access) {
   const Module& module = code.editor().module();
   if (!access.IsRead() && !access.IsWrite()) return std::nullopt;

@@ -22,6 +22,12 @@ struct BufferRange {
 // back to a storage or uniform buffer's variable and the size of the access is known.
 std::optional<BufferRange> EmitBufferRange(Builder& code, Instruction instruction, const Access& access);
 
+// Returns whether a path ends at a scalar or a vector that takes a whole element of an unsized array.
+bool FillsElement(const Module& module, const PointerPath& path);
+
+// Emits where such a range would end, if the index into its unsized array were `element`.
+std::optional<Id> EmitEndInElement(Builder& code, Instruction instruction, const Access& access, Id element);
+
 // Emits only the `bytes` of such a range, for a pointer into any memory that has an explicit layout.
 std::optional<Id> EmitAccessBytes(Builder& code, Instruction instruction, const Access& access);
 

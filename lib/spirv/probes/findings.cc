@@ -12,7 +12,9 @@ constexpr uint32_t kNamelessTag = 1U << 31;
 
 Id Load(Builder& code, Id variable) { return code.Uint(spv::OpLoad, {variable}); }
 
-Id Either(Builder& code, Id condition, Id yes, Id no) { return code.Uint(spv::OpSelect, {condition, yes, no}); }
+Id Either(Builder& code, Id condition, Id yes, Id no) {
+  return code.Uint(spv::OpSelect, {condition, yes, no});
+}
 
 Id OrZero(Builder& code, Id condition, Id word) { return Either(code, condition, word, code.Constant(0)); }
 
@@ -80,9 +82,10 @@ const Findings::Latch& Findings::NextLatch(size_t words, Id key) {
   Pool& pool = pools_[words];
   if (pool.latches.size() < kLatchesOfSize) {
     const Id uint = editor_.Uint();
-    Latch& latch = pool.latches.emplace_back(Latch{.key = editor_.AddVariable(spv::StorageClassPrivate, uint, key),
-                                                   .findings = editor_.AddPrivate(uint),
-                                                   .times = editor_.AddPrivate(uint)});
+    Latch& latch =
+        pool.latches.emplace_back(Latch{.key = editor_.AddVariable(spv::StorageClassPrivate, uint, key),
+                                        .findings = editor_.AddPrivate(uint),
+                                        .times = editor_.AddPrivate(uint)});
     while (latch.words.size() < words) latch.words.push_back(editor_.AddPrivate(uint));
     if (unconfirmed_ == Unconfirmed::kInfo) latch.info_key = editor_.AddPrivate(uint);
     if (unconfirmed_) latch.tag = NewTag();
@@ -130,7 +133,9 @@ Findings::Record Findings::EmitRecordOf(Builder& code, const Latch& latch) {
   const Id is_found = code.Not(code.IsZero(findings));
   const Id counted = Load(code, latch.times);
   const Id times = Either(code, code.IsZero(counted), code.Constant(1), counted);
-  Record record{is_found, is_found, {Load(code, latch.key)},
+  Record record{is_found,
+                is_found,
+                {Load(code, latch.key)},
                 OrZero(code, is_found, code.Uint(spv::OpISub, {findings, times}))};
   for (const Id variable : latch.words) record.packet.push_back(Load(code, variable));
   record.packet.push_back(times);
@@ -146,7 +151,8 @@ Findings::Record Findings::EmitRecordOf(Builder& code, const Latch& latch) {
 
 // One copy of the writer serves a whole pool: each round of a loop logs the pool's next record. If the driver
 // may cut that loop short, this returns the times of the records that are then left.
-std::optional<Id> Findings::EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer, std::span<const Records> pools) {
+std::optional<Id> Findings::EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer,
+                                        std::span<const Records> pools) {
   std::vector<Id> pending;  // For each pool, a bit for each record that is still to be logged.
   size_t rounds = 0;
   for (const Records& records : pools) {

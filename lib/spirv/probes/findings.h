@@ -81,7 +81,8 @@ class Findings {
   uint32_t NewTag();
   Id EmitIsConfirmed(Builder& code, uint32_t tag);
   Record EmitRecordOf(Builder& code, const Latch& latch);
-  std::optional<Id> EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer, std::span<const Records> pools);
+  std::optional<Id> EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer,
+                                std::span<const Records> pools);
   Id EmitCountOfUnlatched(Builder& code, std::span<const Records> pools);
   Id EmitKeyOfUnlatched(Builder& code);
 

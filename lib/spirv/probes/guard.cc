@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lib/spirv/probes/byte_range.h"
 #include "lib/spirv/probes/message.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
@@ -243,6 +244,9 @@ class Outliner {
       operands.at(ValueOperands().size() + 1) = AlignmentOfAccess(module_, access_).needed;
     if (result_) {
       const Id result = code.Value(access_.op(), access_[0], {pointer}, operands);
+      // Some compilers mark only the result, and drivers allow for that.
+      if (module_.Decoration(*result_, spv::DecorationNonUniform))
+        editor_.Decorate(result, spv::DecorationNonUniform);
       return carrier_ ? code.Value(carrier_->op, carrier_->type, {result}) : result;
     }
     if (carrier_) operands.at(0) = code.Value(carrier_->op, data_type_[0], {operands.at(0)});
@@ -266,25 +270,57 @@ class Outliner {
   std::map<Id, size_t> parameter_of_;                      // Maps an id in the caller to a parameter's index.
 };
 
+// Whether a load with its safe indices reads memory that is surely there. No range is empty, so the very
+// start of a buffer counts.
+bool IsHarmlessLoad(const Module& module, Instruction access, std::span<const Id> safe_indices) {
+  if (access.op() != spv::OpLoad) return false;
+  const ArgumentType type = ArgumentTypeOf(module, module.Definition(access[0]));
+  if (type.kind >= ScalarKind::kPointer || IsStorageOnly(module, type)) return false;
+  const PointerPath path(module, access[2]);
+  if (path.storage == spv::StorageClassFunction || path.storage == spv::StorageClassPrivate ||
+      path.storage == spv::StorageClassWorkgroup)
+    return true;
+  if (!module.Decoration(path.root, spv::DecorationBinding) || path.links.size() != 2 ||
+      safe_indices.size() != 2 || safe_indices[1] == path.links[1].index || !FillsElement(module, path))
+    return false;
+  const auto [block, member] = path.links[0];
+  return module.MemberDecoration(block[0], module.Constant(member).value_or(0), spv::DecorationOffset) == 0;
+}
+
+// This needs neither a call nor a branch, so it is far quicker to compile.
+Words LoadOrZero(Editor& editor, Instruction load, Id is_allowed) {
+  Builder code(editor);
+  const Id loaded = code.Value(spv::OpLoad, load[0], {}, load.From(2));
+  if (const Instruction type = editor.module().Definition(load[0]); type.op() == spv::OpTypeVector)
+    is_allowed = code.Value(spv::OpCompositeConstruct, editor.Vector(editor.Bool(), type[2]), {},
+                            Words(type[2], is_allowed));
+  code.Statement(spv::OpSelect, {load[0], load[1], is_allowed, loaded, editor.Null(load[0])});
+  return code.Take();
+}
+
 }  // namespace
 
 void Guard(Editor& editor, const PushBlock& push_block, Instruction instruction, Id is_allowed,
            std::span<const Id> safe_indices) {
   const Module& module = editor.module();
+  if (!CanGuard(module, instruction)) return;
+  const Id pointer = AccessesOf(module, instruction)[0].pointer;
+  editor.Replace(instruction,
+                 IsHarmlessLoad(module, instruction, safe_indices)
+                     ? LoadOrZero(editor, instruction, is_allowed)
+                     : Outliner(editor, push_block, instruction, pointer, is_allowed).Outline(safe_indices));
+}
+
+bool CanGuard(const Module& module, Instruction instruction) {
+  if (LoadsMatrix(instruction.op()) || StoresMatrix(instruction.op())) return true;
   const std::vector<Access> accesses = AccessesOf(module, instruction);
-  const bool is_matrix = LoadsMatrix(instruction.op()) || StoresMatrix(instruction.op());
-  if (accesses.empty() || instruction.op() == spv::OpCopyMemory || (!accesses[0].IsExact() && !is_matrix))
-    return;
-  const Id pointer = accesses[0].pointer;
-  const uint32_t storage = module.TypeOf(pointer)[1];
+  if (accesses.empty() || instruction.op() == spv::OpCopyMemory || !accesses[0].IsExact()) return false;
+  const uint32_t storage = module.TypeOf(accesses[0].pointer)[1];
   const bool is_in_buffer = storage == spv::StorageClassPhysicalStorageBuffer ||
                             storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform;
   uint32_t budget = is_in_buffer ? 256 : 0;
-  if (storage == spv::StorageClassPushConstant ||
-      (!is_matrix && !IsDataWithAddresses(module, DataTypeOf(module, instruction), budget)))
-    return;
-  editor.Replace(instruction,
-                 Outliner(editor, push_block, instruction, pointer, is_allowed).Outline(safe_indices));
+  return storage != spv::StorageClassPushConstant &&
+         IsDataWithAddresses(module, DataTypeOf(module, instruction), budget);
 }
 
 AccessAlignment AlignmentOfAccess(const Module& module, Instruction instruction) {

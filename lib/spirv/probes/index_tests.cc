@@ -52,6 +52,8 @@ void IndexTester::TestChain(Instruction instruction, const Chain& chain) {
   Pointer pointer = Of(chain.base);
   if (first_link == 0) pointer.safe_indices.clear();
   if (pointer.safe_indices.size() != first_link) Fail("an access chain whose base was skipped");
+  pointer.is_non_uniform = !path.links.empty() && IsDescriptorIndex(path, 0) &&
+                           !module_.IsGlobal(path.links[0].index) && marks_.Cover(instruction[1], path);
 
   Builder code(editor_);
   for (size_t link = first_link; link < path.links.size(); ++link)
@@ -78,8 +80,7 @@ Id IndexTester::TestLink(Builder& code, const PointerPath& path, size_t link, Po
     logger_.Skip(fmt::format("bounds: {} has no known length", what));
     return index;
   }
-  const Id length =
-      is_unsized ? EmitRuntimeLength(code, path, pointer.safe_indices) : EmitLength(code, container);
+  const Id length = is_unsized ? EmitRuntimeLength(code, path, pointer) : EmitLength(code, container);
   IndexTest& test = pointer.tests.emplace_back(EmitIndexTest(code, index, length, names_.OfPath(path, link)));
   if (is_unsized) test.limit = IndexTest::kBufferRange;
   return IsRobust(logger_.target().robustness, buffer) ? index : MakeSafe(code, test, index);
@@ -134,8 +135,9 @@ std::string_view IndexTester::WithoutLength(const PointerPath& path, size_t link
   return is_in_block && is_descriptor ? "" : "an unsized array behind an untyped pointer";
 }
 
-// Emits the length of the runtime array that `indices` lead to.
-Id IndexTester::EmitRuntimeLength(Builder& code, const PointerPath& path, std::span<const Id> indices) {
+// Emits the length of the runtime array that the pointer's indices so far lead to.
+Id IndexTester::EmitRuntimeLength(Builder& code, const PointerPath& path, const Pointer& pointer) {
+  const std::span<const Id> indices = pointer.safe_indices;
   const auto [block_type, member] = path.links[indices.size() - 1];
   Id block = path.root;
   if (const std::span to_block = indices.first(indices.size() - 1); !to_block.empty()) {
@@ -144,7 +146,7 @@ Id IndexTester::EmitRuntimeLength(Builder& code, const PointerPath& path, std::s
                                          {path.links[0].container[0], path.root}, to_block)
                             : code.Value(spv::OpAccessChain, editor_.Pointer(path.storage, block_type[0]),
                                          {path.root}, to_block);
-    if (path.is_non_uniform) editor_.Decorate(block, spv::DecorationNonUniform);
+    if (pointer.is_non_uniform) editor_.Decorate(block, spv::DecorationNonUniform);
   }
   const uint32_t number = module_.Constant(member).value_or(0);
   return path.is_untyped ? code.Uint(spv::OpUntypedArrayLengthKHR, {block_type[0], block, number})

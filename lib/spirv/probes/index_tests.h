@@ -6,6 +6,7 @@
 
 #include "lib/spirv/probes/bounds_table_reader.h"
 #include "lib/spirv/probes/names.h"
+#include "lib/spirv/probes/non_uniform.h"
 
 namespace shaderlog::spirv {
 
@@ -38,10 +39,16 @@ class IndexTester {
   struct Pointer {
     Words safe_indices;  // One for each link of its path.
     std::vector<IndexTest> tests;
+    bool is_non_uniform = false;  // Its descriptor is, by a mark on it or on anything that is made of it.
   };
 
   IndexTester(Editor& editor, Logger& logger, const Names& names, BoundsTableReader& table)
-      : editor_(editor), module_(editor.module()), logger_(logger), names_(names), table_(table) {}
+      : editor_(editor),
+        module_(editor.module()),
+        logger_(logger),
+        names_(names),
+        table_(table),
+        marks_(editor) {}
 
   // Takes instructions in the module's order. Returns whether this one only derives a pointer.
   bool Follow(Instruction instruction);
@@ -54,13 +61,14 @@ class IndexTester {
   Id MakeSafe(Builder& code, const IndexTest& test, Id index);
   bool IsDescriptorIndex(const PointerPath& path, size_t link) const;
   std::string_view WithoutLength(const PointerPath& path, size_t link) const;
-  Id EmitRuntimeLength(Builder& code, const PointerPath& path, std::span<const Id> indices);
+  Id EmitRuntimeLength(Builder& code, const PointerPath& path, const Pointer& pointer);
 
   Editor& editor_;
   const Module& module_;
   Logger& logger_;
   const Names& names_;
   BoundsTableReader& table_;
+  const NonUniformMarks marks_;
   const Pointer untested_;
   std::unordered_map<Id, Pointer> pointers_;
 };

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "lib/spirv/probes/findings.h"
+#include "lib/spirv/probes/non_uniform.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
@@ -95,7 +96,7 @@ Id EmitSideAt(Builder& code, Id side, const TexelLimit& level) {
 class TexelPass {
  public:
   TexelPass(Editor& editor, Logger& logger)
-      : editor_(editor), module_(editor.module()), logger_(logger), names_(module_) {}
+      : editor_(editor), module_(editor.module()), logger_(logger), names_(module_), marks_(editor) {}
 
   void Run() {
     Walk(editor_, logger_, "bounds", [&](Instruction instruction, const SourceLines& lines) {
@@ -117,13 +118,13 @@ class TexelPass {
     Id image = access.image;
     if (is_atomic) {
       image = code.Value(spv::OpLoad, type.type[0], {access.image});
-      if (PointerPath(module_, access.image).is_non_uniform)
-        editor_.Decorate(image, spv::DecorationNonUniform);
+      if (IsNonUniform(access.image)) editor_.Decorate(image, spv::DecorationNonUniform);
     }
     const std::vector<TexelLimit> limits = EmitLimits(code, access, image, type);
     std::vector<Id> are_inside;
     Message message(code, names_);
-    message.Text(fmt::format("out-of-bounds {} of {}:", access.verb, NameOf(access.image)));
+    const std::string what = fmt::format("{} of {}", access.verb, NameOf(access.image));
+    message.Text(fmt::format("out-of-bounds {}:", what));
     for (const TexelLimit& limit : limits) {
       are_inside.push_back(code.Bool(spv::OpULessThan, {limit.value, limit.size}));
       message.Text(fmt::format(" {}=", limit.name)).Word(limit.value, ScalarKind::kSigned);
@@ -133,11 +134,19 @@ class TexelPass {
 
     Id is_allowed = code.All(are_inside);
     const Level level = LevelOf(instruction, type);
-    if (level != Level::kInfo && logger_.target().robustness.null_descriptors)
-      is_allowed = code.Any(std::array{is_allowed, code.IsZero(limits.front().size)});
-    Findings& findings = findings_.try_emplace(level, editor_, logger_, Check::kBounds, level).first->second;
-    findings.Note(code, code.Not(is_allowed), instruction, lines.Current(), message);
+    if (level != Level::kInfo && logger_.target().robustness.null_descriptors) {
+      const Id is_null = code.IsZero(limits.front().size);
+      FindingsAt(Level::kInfo)
+          .Note(code, is_null, instruction, lines.Current(),
+                Message(code, names_).Text(what + ", whose descriptor is null:"));
+      is_allowed = code.Any(std::array{is_allowed, is_null});
+    }
+    FindingsAt(level).Note(code, code.Not(is_allowed), instruction, lines.Current(), message);
     editor_.InsertBefore(instruction, code.Take());
+  }
+
+  Findings& FindingsAt(Level level) {
+    return findings_.try_emplace(level, editor_, logger_, Check::kBounds, level).first->second;
   }
 
   Level LevelOf(Instruction instruction, ImageType type) const {
@@ -198,14 +207,26 @@ class TexelPass {
     return at;
   }
 
-  // Names an image by the variable or the parameter that it comes from.
-  std::string NameOf(Id image) const {
+  // Returns the pointer or the parameter that an image comes from.
+  Id SourceOf(Id image) const {
     for (const spv::Op step :
          {spv::OpImage, spv::OpCopyObject, spv::OpSampledImage, spv::OpCopyObject, spv::OpLoad}) {
       if (module_.Definition(image).op() == step) image = module_.Definition(image)[2];
     }
-    if (!IsPointer(module_, image)) return names_.Of(image);
-    const PointerPath path(module_, image);
+    return image;
+  }
+
+  bool IsNonUniform(Id image) const {
+    const Id source = SourceOf(image);
+    if (!IsPointer(module_, source)) return module_.Decoration(image, spv::DecorationNonUniform).has_value();
+    const PointerPath path(module_, source);
+    return path.links.empty() ? path.is_non_uniform : marks_.Cover(source, path);
+  }
+
+  std::string NameOf(Id image) const {
+    const Id source = SourceOf(image);
+    if (!IsPointer(module_, source)) return names_.Of(source);
+    const PointerPath path(module_, source);
     return names_.OfPath(path, path.links.size());
   }
 
@@ -213,6 +234,7 @@ class TexelPass {
   const Module& module_;
   Logger& logger_;
   Names names_;
+  NonUniformMarks marks_;
   std::map<Level, Findings> findings_;
 };
 
