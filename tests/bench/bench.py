@@ -13,6 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import arrays  # noqa: E402
 import capturing  # noqa: E402
+import compiling_checks  # noqa: E402
 import debugging  # noqa: E402
 import diffing  # noqa: E402
 import forwarding  # noqa: E402
@@ -30,7 +31,8 @@ from measuring import Bench  # noqa: E402
 PARTS = {part.__name__: part for part in (
     capturing.flood, capturing.frames, capturing.latency, capturing.cuda, querying.lookups, querying.tiny_dispatches,
     querying.tenfold, scaling_history.history, querying.memory, relaying.relay, forwarding.forward,
-    rewriting.rewrite, probing.probes, setting.on_demand, debugging.debugger,
+    rewriting.rewrite, probing.probes, compiling_checks.compile_checks,
+    setting.on_demand, debugging.debugger,
     diffing.diff_memory, scaling_sites.sites, arrays.npy, summarising.outputs)}
 GPU_PARTS = ("frames", "cuda")
 

@@ -101,6 +101,24 @@ def test_members_past_a_storage_range_go_by_the_layout(box, line):
         (7, "atomic", "atomic write of nested.counter: offset=128 bytes=4 range=96"))
 
 
+def test_the_last_element_counts_as_far_as_it_is_in_range(box):
+    shader = compile_shader(box, """
+        struct Pair { uint first; uint second[3]; };
+        layout(binding = 1) buffer Triples { uvec3 triples[]; };
+        layout(binding = 1) buffer Pairs { uint head[4]; Pair pairs[]; };
+        void main() {
+          triples[lane + 1] = uvec3(5, 6, 7);
+          source[0] = triples[lane + 1].z + pairs[lane].first + pairs[lane].second[lane + 1];
+          debugPrintfEXT("%u", source[0]);
+          source[1] = pairs[lane].second[lane + 2];  // member
+          triples[lane + 2].x = 1;  // element
+        }""", size="local_size_x = 1")
+    records = box.play(f"{shader} --range=28", "--check", "bounds").records
+    assert printed(records) == ["19"]
+    assert findings(records) == errors(shader, (0, "member", "read of pairs: index=0 length=0"),
+                                       (0, "element", "write of triples: index=2 length=1"))
+
+
 @FULL
 def test_narrow_and_wide_members_are_tested_to_the_byte(box):
     shader = compile_shader(box, """
@@ -369,6 +387,46 @@ def test_a_pipelines_robustness_and_null_descriptors_set_the_level(box, choices,
     shader, found, _ = run_bindless(box, STRAYS, *choices)
     assert [finding[1:3] for finding in found] == list(zip([shader.line("storage"), shader.line("uniform")], levels))
     assert all(("descriptor is null" in finding[3]) == ("null" in choices) for finding in found)
+
+
+# ---- Many findings in one invocation ----
+
+CROWDED = """
+    uint Inner() { return source[100]; }  // called
+    uint Outer() { return Inner(); }
+    void main() {
+      uint sum = 0;
+      while (sum < SPINS) sum += 1 + gl_WorkGroupID.x;
+      sum += source[200];  // once
+      for (uint i = 0; i < 3; ++i) sum += source[300 + i];  // looped
+      sum += source[400];  // again
+      sum += source[0];  // This shares the fourth latch with Inner.
+      sum += source[500];
+      for (uint i = 0; i < 4; ++i) sum += source[600 + i];
+      target[0] = sum + Outer() + Outer();
+    }"""
+NO_ROOM = "other findings had no room, and show once those of this invocation are mended: times="
+
+
+def play_crowded(box, spins):
+    shader = compile_shader(box, CROWDED, "-g", f"-DSPINS={spins}", size="local_size_x = 1")
+    records = box.play(f"{shader} --words=64", "--check", "bounds").records
+    return shader, {record["message"]: record.get("line") for record in records}
+
+
+def test_each_latch_keeps_its_first_finding_and_all_are_counted(box):
+    shader, lines = play_crowded(box, 0)
+    assert lines == {NO_ROOM + "5": None} | {
+        f"out-of-bounds read of source: index={index} length=64 times={times}": shader.line(mark)
+        for mark, index, times in [("once", 200, 1), ("looped", 300, 3), ("again", 400, 1), ("called", 100, 2)]}
+
+
+@ONCE
+def test_findings_are_counted_after_the_driver_has_ended_all_loops(box):
+    """Lavapipe 22 then runs each loop once, and so too the one that logs."""
+    shader, lines = play_crowded(box, 70000)
+    assert lines == {"out-of-bounds read of source: index=200 length=64 times=1": shader.line("once"),
+                     NO_ROOM + "11": None}
 
 
 # ---- Without the host's help ----
