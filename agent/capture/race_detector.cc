@@ -70,23 +70,23 @@ Conflict ConflictOf(const RacedAccess& a, const RacedAccess& b, RaceCause cause)
 }
 
 // Returns the accesses up to a phase that may race, by phase and then by subgroup barriers. Most accesses
-// read a workgroup variable in a phase that doesn't write it, and those are left out.
+// read a workgroup variable in an epoch that doesn't write it, and those are left out.
 std::vector<const RacedAccess*> SuspectsInOrder(std::span<InvocationHistory* const> workgroup,
                                                 uint32_t last_phase) {
-  const auto variable_and_phase = [](const RacedAccess& access) {
-    return PairKey(access.event->variable, access.phase);
+  const auto variable_and_epoch = [](const RacedAccess& access) {
+    return PairKey(access.event->variable, access.epoch);
   };
   std::unordered_set<uint64_t> written;
   for (const InvocationHistory* invocation : workgroup) {
     for (const RacedAccess& access : invocation->accesses) {
-      if (access.event->IsWrite()) written.insert(variable_and_phase(access));
+      if (access.event->IsWrite()) written.insert(variable_and_epoch(access));
     }
   }
   std::vector<const RacedAccess*> suspects;
   for (const InvocationHistory* invocation : workgroup) {
     for (const RacedAccess& access : invocation->accesses) {
       if (access.phase <= last_phase &&
-          (access.event->IsInBuffer() || written.contains(variable_and_phase(access))))
+          (access.event->IsInBuffer() || written.contains(variable_and_epoch(access))))
         suspects.push_back(&access);
     }
   }
@@ -199,9 +199,9 @@ void RaceDetector::Compare(Workgroup& workgroup, uint64_t dispatch, const Report
   };
   ShadowMemory workgroup_memory;
   ShadowMemory buffers;
-  uint32_t phase = 0;
+  uint32_t epoch = 0;
   for (const RacedAccess* access : accesses) {
-    if (std::exchange(phase, access->phase) != access->phase) workgroup_memory.Clear();
+    if (std::exchange(epoch, access->epoch) != access->epoch) workgroup_memory.Clear();
     ShadowMemory& shadow = access->event->IsInBuffer() ? buffers : workgroup_memory;
     shadow.Compare(*access, RaceInWorkgroup, report_race);
     shadow.Add(*access);

@@ -9,9 +9,10 @@ constexpr ArgumentType kThreadType{ScalarKind::kUnsigned, 64};
 // The pairs of places grow with the square of a shader's size, and a run has room for only so many sites.
 constexpr size_t kMaxNamedPairs = 4096;
 
-constexpr EnumNames<RaceCause, 5> kCauseTexts{
+constexpr EnumNames<RaceCause, 6> kCauseTexts{
     {"with no barrier between, but both store the same value", "with no barrier between",
-     "with a barrier between that doesn't order buffers", "in workgroups that nothing orders",
+     "with a barrier between that doesn't order buffers",
+     "with a barrier between that doesn't order workgroup memory", "in workgroups that nothing orders",
      "in different workgroups, and it isn't coherent"}};
 
 // Returns the site's source line, or else its instruction.

@@ -16,6 +16,7 @@ struct WorkgroupSyncs {
   void Add(const InvocationHistory& invocation) {
     std::optional<uint32_t> fence;
     for (const auto& [accesses_before, phase, bits] : invocation.syncs) {
+      if ((bits & SyncBit::kWorkgroupFence) != 0) fenced_phases.insert(phase);
       if ((bits & SyncBit::kDeviceFence) != 0) {
         fence = phase;
         first_device_fence = std::min(first_device_fence, phase);
@@ -28,6 +29,7 @@ struct WorkgroupSyncs {
     }
   }
 
+  std::set<uint32_t> fenced_phases;  // Those with a fence for workgroup memory.
   uint32_t first_device_fence = RacedAccess::kNever;
   uint32_t first_acquire = RacedAccess::kNever;
   uint32_t last_signal = 0;
@@ -35,20 +37,30 @@ struct WorkgroupSyncs {
 };
 
 void NoteWhatPrecedes(InvocationHistory& invocation, const WorkgroupSyncs& workgroup) {
-  std::optional<uint32_t> last_fence;
+  std::optional<uint32_t> last_workgroup_fence;
+  std::optional<uint32_t> last_buffer_fence;
   std::optional<uint32_t> last_acquire;
+  bool has_device_fence = false;
+  auto next_fenced = workgroup.fenced_phases.begin();
+  uint32_t epoch = 0;
   auto sync = invocation.syncs.begin();
   for (size_t index = 0; index < invocation.accesses.size(); ++index) {
     for (; sync != invocation.syncs.end() && sync->accesses_before <= index; ++sync) {
-      if ((sync->bits & SyncBit::kBufferFence) != 0) last_fence = sync->phase;
+      if ((sync->bits & SyncBit::kWorkgroupFence) != 0) last_workgroup_fence = sync->phase;
+      if ((sync->bits & SyncBit::kBufferFence) != 0) last_buffer_fence = sync->phase;
+      has_device_fence |= (sync->bits & SyncBit::kDeviceFence) != 0;
       if ((sync->bits & SyncBit::kObserve) != 0) last_acquire = sync->phase;
     }
     RacedAccess& access = invocation.accesses[index];
-    access.last_fence = last_fence;
+    for (; next_fenced != workgroup.fenced_phases.end() && *next_fenced < access.phase; ++next_fenced)
+      ++epoch;
+    access.epoch = epoch;
+    access.last_fence = access.event->IsInBuffer() ? last_buffer_fence : last_workgroup_fence;
     access.last_acquire = last_acquire;
     access.is_subscribed = last_acquire || workgroup.first_acquire < access.phase;
     access.is_release = access.event->kind == SharedAccessEvent::Kind::kAtomicWrite &&
-                        access.event->IsInBuffer() && workgroup.first_device_fence <= access.phase;
+                        access.event->IsInBuffer() &&
+                        (has_device_fence || workgroup.first_device_fence < access.phase);
   }
 }
 
@@ -95,7 +107,7 @@ void NoteOwnAccesses(InvocationHistory& invocation) {
       const RacedAccess& own = *std::prev(after)->second;
       const bool covers = own.event->IsInBuffer() == event.IsInBuffer() &&
                           own.range.space == access.range.space && own.range.end >= access.range.end;
-      if (covers && (own.phase == access.phase || event.IsInBuffer())) access.store = own.store;
+      if (covers && (own.epoch == access.epoch || event.IsInBuffer())) access.store = own.store;
     }
   }
 }
@@ -162,10 +174,13 @@ std::optional<RaceCause> RaceInWorkgroup(const RacedAccess& earlier, const Raced
   if (HasSubgroupBarrierBetween(earlier, later) || HandsOverInWorkgroup(earlier, later)) return std::nullopt;
   if (earlier.phase == later.phase)
     return HandsOverInWorkgroup(later, earlier) ? std::nullopt : Clash(earlier, later, RaceCause::kNoBarrier);
-  // A read has finished by the barrier, but a write to a buffer needs a fence on one side of it.
-  const bool is_ordered = !earlier.event->IsInBuffer() || !earlier.event->IsWrite() ||
-                          earlier.next_fence < later.phase || later.last_fence > earlier.phase;
-  return is_ordered ? std::nullopt : Clash(earlier, later, RaceCause::kBarrierWithoutFence);
+  // A read has finished by the barrier, but a write needs a fence for its memory on one side of it.
+  const bool is_ordered =
+      !earlier.event->IsWrite() || earlier.next_fence < later.phase || later.last_fence > earlier.phase;
+  if (is_ordered) return std::nullopt;
+  return Clash(earlier, later,
+               earlier.event->IsInBuffer() ? RaceCause::kBarrierWithoutBufferFence
+                                           : RaceCause::kBarrierWithoutWorkgroupFence);
 }
 
 std::optional<RaceCause> RaceAcrossWorkgroups(const RacedAccess& a, const RacedAccess& b) {

@@ -49,6 +49,7 @@ struct RacedAccess {
   uint32_t next_fence = kNever;
   uint32_t next_release = kNever;  // The first signal after that fence.
   std::optional<uint32_t> last_fence, last_acquire;
+  uint32_t epoch = 0;          // How many earlier phases have any thread's fence for workgroup memory.
   bool is_published = false;   // A release to other workgroups follows it.
   bool is_subscribed = false;  // An acquire precedes it, in its own thread or before a barrier.
   bool is_release = false;     // It is an atomic write to a buffer that follows a fence.
@@ -73,7 +74,8 @@ void ResolveOrdering(std::span<InvocationHistory* const> workgroup);
 enum class RaceCause : uint8_t {
   kSameValue,  // The race is harmless.
   kNoBarrier,
-  kBarrierWithoutFence,
+  kBarrierWithoutBufferFence,
+  kBarrierWithoutWorkgroupFence,
   kOtherWorkgroup,
   kNotCoherent,
 };

@@ -27,12 +27,13 @@ class Races : public testing::Test {
  protected:
   SiteId Define(Kind kind, uint32_t words, uint32_t variable = 0, uint32_t scalars = 0) {
     const auto id = static_cast<SiteId>(definitions_.sites().size() + 1);
+    SharedAccessEvent event{kind, variable, "tile", scalars};
+    if (kind == Kind::kBarrier) event.follows = SharedAccessEvent::Sync::kWorkgroupFence;
     definitions_.Add({{{.id = ShaderId{1}}},
                       {{.id = id,
                         .shader = ShaderId{1},
                         .format = PrintfFormat("", std::vector<ArgumentType>(words)),
-                        .detail = std::make_shared<SharedAccessEvent>(
-                            SharedAccessEvent{kind, variable, "tile", scalars})}}});
+                        .detail = std::make_shared<SharedAccessEvent>(event)}}});
     return id;
   }
 

@@ -58,7 +58,7 @@ PATTERNS = """
 #else
 #define UNLESS_BROKEN(code) code
 #endif
-shared uint masks[16], total;
+shared uint masks[16], total, tile[16];
 
 void Neighbours() {
   target[1000 + me] = me;  // give
@@ -83,7 +83,17 @@ void ClearThenAccumulate() {
   UNLESS_BROKEN(barrier());
   target[1400 + me] = atomicLoad(total, gl_ScopeWorkgroup, 0, 0);  // load
 }
-void main() { Neighbours(); Append(); ClearThenAccumulate(); }
+void StorageBarrier() {  // As in WGSL, or HLSL's DeviceMemoryBarrierWithGroupSync.
+  tile[lane] = me;  // put
+  UNLESS_BROKEN(memoryBarrierShared());
+  controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
+  target[1600 + me] = tile[lane ^ 1];  // get
+  controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
+  tile[lane] = 0;
+  controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, 0, 0);  // An old compiler's barrier().
+  target[1700 + me] = tile[1];
+}
+void main() { Neighbours(); Append(); ClearThenAccumulate(); StorageBarrier(); }
 """
 
 
@@ -100,6 +110,7 @@ def test_what_orders_a_workgroup(box, is_optimized):
         "target[N]: reads it at count and atomically writes it at reserve, with no barrier between",
         "total: atomically reads it at load and atomically stores to it at exchange, with no barrier between",
         "target[N]: reads it at take and writes it at give, with a barrier between that doesn't order buffers",
+        "tile[N]: reads it at get and writes it at put, with a barrier between that doesn't order workgroup memory",
         "masks[N]: atomically stores to it at clear and atomically updates it at or, with no barrier between",
         "total: atomically stores to it at exchange and atomically updates it at add, with no barrier between",
         "total: atomically reads it at load and atomically updates it at add, with no barrier between"}
@@ -135,6 +146,18 @@ def test_the_last_workgroup_done_needs_a_fence_and_coherent_memory(box, flag, ca
     races = races_by_mark(shader, box.play(f"{shader} --groups=6", "--check", "races").records)
     assert {text.partition("at give, ")[2] for text in races if "take" in text} == ({cause} if cause else set())
     assert cause or not races
+
+
+def test_a_fence_after_the_count_does_not_excuse_a_reset(box):
+    shader = race_shader(box, """void main() {
+      target[100 + me] = atomicAdd(count, 1);  // count
+      memoryBarrierBuffer();
+      barrier();
+      if (me == 0) count = 0;  // reset
+    }""")
+    assert races_by_mark(shader, box.play(f"{shader} --groups=2", "--check", "races").records) == {
+        "race on count: thread N atomically writes it at count and thread N writes it at reset, "
+        "in workgroups that nothing orders"}
 
 
 SOUND = {

@@ -85,6 +85,17 @@ uint32_t FencesOf(const Module& module, Instruction instruction, std::span<const
   }
 }
 
+// Returns the fences of a workgroup barrier. One that names no memory is an old compiler's barrier(), which
+// drivers take to order workgroup memory.
+uint32_t FencesOfBarrier(const Module& module, Instruction barrier) {
+  constexpr uint32_t kOtherMemory =
+      uint32_t{spv::MemorySemanticsUniformMemoryMask} | spv::MemorySemanticsImageMemoryMask;
+  const uint32_t semantics = module.Constant(barrier[2]).value_or(0);
+  const bool is_only_for_others =
+      (semantics & kOtherMemory) != 0 && (semantics & spv::MemorySemanticsWorkgroupMemoryMask) == 0;
+  return FencesOf(module, barrier, {}) | (is_only_for_others ? 0 : SharedAccessEvent::Sync::kWorkgroupFence);
+}
+
 bool HasSubgroupBarriers(const Editor& editor) {
   return std::ranges::any_of(editor.functions(), [&](std::span<const Instruction> function) {
     return std::ranges::any_of(function, [&](Instruction instruction) {
@@ -117,7 +128,7 @@ class RacePass {
   void Visit(Instruction instruction, const SourceLines& lines) {
     const bool is_barrier = IsBarrier(module_, instruction, spv::ScopeWorkgroup);
     if (is_barrier) {
-      log_.AddSync(FencesOf(module_, instruction, {}));
+      log_.AddSync(FencesOfBarrier(module_, instruction));
       log_.Add({SharedAccessEvent::Kind::kBarrier}, lines.Current(), "a barrier", {});
     }
     log_.FlushBefore(instruction);
