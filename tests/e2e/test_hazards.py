@@ -73,6 +73,7 @@ CASES = [
     ("update:a barrier:transfer,transfer-write,compute,uniform-read touch.scale:a,b", None),
     (f"{WRITE} barrier:{SHOW} indirect:c,d,b", "dispatch 1 reads 'b' within bytes 8..11"),
     (f"{WRITE} barrier:compute,shader-write,indirect,indirect-read indirect:c,d,b", None),
+    (f"{WRITE} indirect:b,c,d", None),  # Its size is 0, so it touches nothing.
     (f"query:a {WRITE}", "within bytes 0..3, which the copy of query results in submit 0 wrote"),
 ]
 

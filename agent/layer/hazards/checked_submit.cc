@@ -119,8 +119,9 @@ void CheckedSubmit::OnTracked(const TrackedSubmit& tracked) {
     for (const MeasuredShader& shader : measured_)
       shader.slot->touched_address = shader.table->directory_address;
     const auto narrow = [measured = std::move(measured_)](std::span<QueuedBatch> batches) {
-      for (const auto& [batch, step, slot, code, table] : measured)
-        NarrowToTouched(std::get<QueuedBatch::Command>(batches[batch].steps[step]), code, *table);
+      for (const auto& [batch, step, slot, code, table, is_known_rewritten] : measured)
+        NarrowToTouched(std::get<QueuedBatch::Command>(batches[batch].steps[step]), code, *table,
+                        is_known_rewritten);
     };
     evidence_ = std::make_shared<TouchEvidence>(TouchEvidence{tracked.submit, narrow});
   }
@@ -238,12 +239,15 @@ void CheckedSubmit::Measure(const Recording::Action& action, const Recording& re
   if (action.slot == nullptr || tables == nullptr || needs.may_grow ||
       !needs.probes.checks.Has(Check::kHazards))
     return;
+  // The set's probes are those of any of its shaders.
+  const bool is_known_rewritten = needs.logs && needs.shaders.size() == 1;
   for (const StageShader& shader : needs.shaders) {
     const std::shared_ptr<const spirv::ResourceAccesses>& code = AccessesOf(shader.id).accesses;
     if (code->measures.empty() || std::ranges::count(needs.shaders, shader.stage, &StageShader::stage) != 1)
       continue;
     measured_.push_back({batches_.size() - 1, batches_.back().steps.size() - 1, action.slot, code,
-                         (*tables)->Open(*action.slot, shader.stage, code->measures.size())});
+                         (*tables)->Open(*action.slot, shader.stage, code->measures.size()),
+                         is_known_rewritten});
   }
 }
 

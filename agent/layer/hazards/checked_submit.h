@@ -38,6 +38,7 @@ class CheckedSubmit : public SubmitListener {
     Slot* slot = nullptr;
     std::shared_ptr<const spirv::ResourceAccesses> code;
     std::shared_ptr<const OpenTouchTable> table;
+    bool is_known_rewritten = false;
   };
 
   void Add(QueuedBatch batch, const Recordings& recordings);

@@ -85,10 +85,10 @@ std::shared_ptr<const OpenTouchTable> TouchTables::Open(const Slot& command, Sta
 }
 
 void NarrowToTouched(QueuedBatch::Command& accesses,
-                     const std::shared_ptr<const spirv::ResourceAccesses>& code,
-                     const OpenTouchTable& table) {
+                     const std::shared_ptr<const spirv::ResourceAccesses>& code, const OpenTouchTable& table,
+                     bool is_known_rewritten) {
   const std::vector<uint32_t> words(table.words.begin(), table.words.end());  // Each read may cross a bus.
-  if (words[0] == 0) return;
+  if (words[0] == 0 && !is_known_rewritten) return;
   QueuedBatch::Command narrowed;
   for (Access& access : accesses) {
     const auto measure =

@@ -41,9 +41,11 @@ class TouchTables : public std::enable_shared_from_this<TouchTables> {
   std::map<std::pair<const Slot*, Stage>, Table> tables_ GUARDED_BY(mutex_);
 };
 
-// Replaces those of a command's accesses that `code` measures by what its table holds. It leaves them as they
-// are if no invocation has written the table, as when the shader wasn't rewritten.
+// Replaces those of a command's accesses that `code` measures by what its table holds. If no invocation has
+// written the table, the shader touched nothing, provided that it is known to have been rewritten. Otherwise
+// the accesses stay as they are.
 void NarrowToTouched(QueuedBatch::Command& accesses,
-                     const std::shared_ptr<const spirv::ResourceAccesses>& code, const OpenTouchTable& table);
+                     const std::shared_ptr<const spirv::ResourceAccesses>& code, const OpenTouchTable& table,
+                     bool is_known_rewritten);
 
 }  // namespace shaderlog::agent
