@@ -113,9 +113,28 @@ void NoteTouch(Editor& editor, const FoundAccess& found, const TouchEntry& entry
   editor.InsertBefore(found.instruction, code.Take());
 }
 
+// Emits the atomic that merges a word into the table.
+void EmitWordMerge(FunctionBuilder& code, Id pointer, bool is_mask, Id own, const Target& target) {
+  Editor& editor = code.editor();
+  const auto merge = [&](Id value) {
+    code.Uint(
+        is_mask ? spv::OpAtomicOr : spv::OpAtomicUMax,
+        {pointer, ChooseAtomicScope(editor, target), code.Constant(spv::MemorySemanticsMaskNone), value});
+  };
+  // The atomics of a fragment shader's helpers have no effect, so none of those may act for its subgroup.
+  if (is_mask || !target.subgroups || editor.entry().stage() != Stage::kCompute) return merge(own);
+  // In a sweep through a buffer, every invocation gets further than those before it.
+  editor.RequireVersion(kVersion13);
+  editor.RequireCapability(spv::CapabilityGroupNonUniform);
+  editor.RequireCapability(spv::CapabilityGroupNonUniformArithmetic);
+  const Id subgroup = code.Constant(spv::ScopeSubgroup);
+  const Id most = code.Uint(spv::OpGroupNonUniformUMax, {subgroup, spv::GroupOperationReduce, own});
+  code.If(code.Bool(spv::OpIEqual, {own, most}), [&] { merge(most); });
+}
+
 // An invocation usually adds to one word at most, and gets by with a load for the others.
 void EmitEntryMerge(FunctionBuilder& code, const DeviceMemory& table, uint32_t number,
-                    const TouchEntry& entry, Id scope) {
+                    const TouchEntry& entry, const Target& target) {
   std::array<Id, 4> quad{};
   for (uint32_t i = 0; i < entry.size(); ++i) {
     const uint32_t word = number * kTouchEntryWords + i;
@@ -123,16 +142,13 @@ void EmitEntryMerge(FunctionBuilder& code, const DeviceMemory& table, uint32_t n
     const Id known = quad[i % quad.size()];
     const Id own = code.Uint(spv::OpLoad, {entry[i].variable});
     code.If(code.Bool(spv::OpINotEqual, {EmitMerged(code, entry[i].is_mask, known, own), known}), [&] {
-      code.Uint(
-          entry[i].is_mask ? spv::OpAtomicOr : spv::OpAtomicUMax,
-          {table.WordPointer(code.Constant(word)), scope, code.Constant(spv::MemorySemanticsMaskNone), own});
+      EmitWordMerge(code, table.WordPointer(code.Constant(word)), entry[i].is_mask, own, target);
     });
   }
 }
 
 void MergeTouchesAtExit(Editor& editor, const Logger& logger, std::span<const TouchEntry> entries) {
   const MemoryViews views(editor);
-  const Id scope = ChooseAtomicScope(editor, logger.target());
   FunctionBuilder code(editor, {});
   const auto at = [&](std::span<const Id> address, const std::function<void(const DeviceMemory&)>& use) {
     code.If(IsAddress(code, address), [&] { use(DeviceMemory(code, views, JoinAddress(code, address))); });
@@ -146,7 +162,8 @@ void MergeTouchesAtExit(Editor& editor, const Logger& logger, std::span<const To
   at(code.Components(slot_address, editor.Uint(), 2), [&](const DeviceMemory& slot) {
     at(load_address(slot, offsetof(Slot, touched_address)), [&](const DeviceMemory& directory) {
       at(load_address(directory, stage * sizeof(uint64_t)), [&](const DeviceMemory& table) {
-        for (uint32_t i = 0; i < entries.size(); ++i) EmitEntryMerge(code, table, i, entries[i], scope);
+        for (uint32_t i = 0; i < entries.size(); ++i)
+          EmitEntryMerge(code, table, i, entries[i], logger.target());
       });
     });
   });
