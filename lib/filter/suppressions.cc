@@ -69,12 +69,36 @@ std::string OpeningOf(const Site& site) {
   return opening;
 }
 
+std::optional<Check> CheckOfField(std::string_view field) try {
+  return field == kAnything ? std::nullopt : std::optional(kCheckNames.Parse(field));
+} catch (const UsageError& error) {
+  Fail<UsageError>("{}, or * for any", error.what());
+}
+
 SitePattern LinesOf(const std::string& place) {
   const size_t colon = place.rfind(':');
   const bool has_lines = colon != std::string::npos && colon + 1 < place.size() &&
-                         place.find_first_not_of("0123456789.", colon + 1) == std::string::npos;
+                         place.find_first_not_of("0123456789.-", colon + 1) == std::string::npos;
   if (!has_lines) return {place};
-  return Filter::Parse(std::array{FilterTerm{"site", place}}).sites.front();
+  const std::string lines = Join(Split(std::string_view(place).substr(colon), '-'), "..");
+  return Filter::Parse(std::array{FilterTerm{"site", place.substr(0, colon) + lines}}).sites.front();
+}
+
+// Returns whether the pattern's file is a glob for the end of the site's path, and its lines match. A glob
+// needs a dot or a slash for that, so that "*read*", which is for messages, doesn't match thread.comp.
+bool GlobNamesSite(const SitePattern& pattern, const Site& site) {
+  if (pattern.file.find_first_of("./") == std::string::npos || !pattern.numbers.Contains(site.source.line))
+    return false;
+  std::string path = "/" + site.source.file;
+  std::ranges::replace(path, '\\', '/');
+  return MatchesName("*/" + pattern.file, path);
+}
+
+// Returns whether a glob matches the site's message, or its first two or more words.
+bool MatchesMessage(const std::string& glob, const Site& site) {
+  const std::string message = PatternOf(site);
+  return MatchesName(glob, message) ||
+         (glob.find(' ') != std::string::npos && MatchesName(glob + "[ ,:]*", message));
 }
 
 }  // namespace
@@ -85,11 +109,12 @@ Suppression::Suppression(std::optional<Check> check, std::string shader, std::st
 Suppression Suppression::Parse(std::string_view line) {
   const std::vector<std::string> fields = FieldsOf(line);
   if (fields.size() != 3) {
-    Fail<UsageError>("it has {}, and needs three, as in 'nan blur blur.comp:14'; quote one that has a space",
-                     Counted(fields.size(), "field"));
+    Fail<UsageError>(
+        "it has {}, and needs three, as in 'nan blur blur.comp:14'; one that has a space goes "
+        "in double quotes, and a comment starts with #",
+        Counted(fields.size(), "field"));
   }
-  return {fields[0] == kAnything ? std::nullopt : std::optional(kCheckNames.Parse(fields[0])), fields[1],
-          fields[2]};
+  return {CheckOfField(fields[0]), fields[1], fields[2]};
 }
 
 Suppression Suppression::For(const Site& site, const Shader& shader, std::string_view pipeline) {
@@ -105,7 +130,8 @@ bool Suppression::Matches(const Site& site, const Shader& shader, std::string_vi
   const bool names_shader = shader_ == kAnything || MatchesName(shader_, shader.name) ||
                             MatchesName(shader_, pipeline) ||
                             (shader_.size() >= kMinHashDigits && NamesShader(shader_, shader));
-  return names_shader && (NamesSite(lines_, site) || MatchesName(place_, PatternOf(site)));
+  return names_shader &&
+         (NamesSite(lines_, site) || GlobNamesSite(lines_, site) || MatchesMessage(place_, site));
 }
 
 std::string Suppression::Text() const {

@@ -115,6 +115,7 @@ def test_a_written_file_suppresses_its_findings_after_a_recompile(box, debug_fla
 @pytest.mark.parametrize("entry, matches", [
     ("bounds blur it.comp:{line}", True), ("BOUNDS bl* src/it.comp", True), ("* * *", True),
     ("bounds it.spv it.comp:1..{line}", True), ("bounds {hash} *", True), ('bounds * "*write of target*"', True),
+    ("bounds * *.comp:1-{line}", True), ('bounds * "out-of-bounds write of target"', True),
     ("races blur it.comp:{line}", False), ("bounds sharpen *", False), ("bounds * it.comp:1", False),
     ("bounds * t.comp", False), ("bounds {short_hash} *", False), ('bounds * "*read of*"', False)])
 def test_an_entry_matches_by_check_shader_and_place(box, stray, entry, matches):
@@ -127,6 +128,13 @@ def test_an_entry_matches_by_check_shader_and_place(box, stray, entry, matches):
                       status=0 if matches else 1)
     assert len(played.records) == (0 if matches else 16)
     assert ("known.supp:2 matched nothing" in played.result.stderr) != matches
+
+
+def test_a_glob_or_some_words_match_no_more_than_they_say(box, stray):
+    entries = ["*.comp:1", "*.frag", "t*.comp", "*omp", '"out-of-bounds write of targ"', "out-of-bounds", "i?.*"]
+    said = box.play(f"{stray} --words=64", "--check", "bounds",
+                    *suppress(box, "".join(f"bounds * {place}\n" for place in entries))).result.stderr
+    assert re.findall(r"known\.supp:(\d) matched nothing", said) == list("123456")
 
 
 def test_files_are_taken_as_people_save_them(box, stray):
