@@ -36,8 +36,7 @@ class OutputsCommand : public ListingCommand {
 
   std::string_view FieldNames() const override {
     return "run dispatch submit frame shader pipeline labels buffer name set binding element offset size "
-           "type "
-           "values min max mean signed_mean nan inf hash";
+           "type values min max mean signed_mean nan inf hash";
   }
 
   void List(Client& client, Listing& listing) override {
@@ -114,9 +113,8 @@ const SubcommandInfo kOutputsCommand{
     "shaderlog outputs --shader softmax --where 'inf > 0 || max > 1e4'",
     Make<OutputsCommand>,
     "Lists the summaries that 'shaderlog run --outputs' made: a row for each buffer that a dispatch wrote, "
-    "and "
-    "each type of value in it. A row has the range of the values, the numbers of NaNs and infinities, and a "
-    "hash that is the same on every driver. 'shaderlog diff' compares the rows of two runs.",
+    "and each type of value in it. A row has the range of the values, the numbers of NaNs and infinities, "
+    "and a hash that is the same on every driver. 'shaderlog diff' compares the rows of two runs.",
     Paging::kOn};
 
 }  // namespace shaderlog::cli
