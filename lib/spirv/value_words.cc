@@ -5,6 +5,20 @@
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
+namespace {
+
+// A driver may otherwise cancel a widening against the narrowing that made its input, and so hide an
+// overflow.
+void KeepExact(Editor& editor, Id result) {
+  constexpr auto kFloatControls2 = static_cast<spv::Capability>(6029);  // It forbids NoContraction.
+  if (editor.module().HasCapability(kFloatControls2)) {
+    editor.Decorate(result, spv::DecorationFPFastMathMode, {spv::FPFastMathModeMaskNone});
+  } else {
+    editor.Decorate(result, spv::DecorationNoContraction);
+  }
+}
+
+}  // namespace
 
 Widening::Widening(Editor& editor, ArgumentType narrow)
     : op(narrow.kind == ScalarKind::kFloat    ? spv::OpFConvert
@@ -20,6 +34,7 @@ std::vector<Id> EmitWords(Builder& code, Id value, Instruction type) {
     const Widening widening(code.editor(), argument);
     scalar = widening.scalar;
     value = code.Value(widening.op, widening.type, {value});
+    if (argument.kind == ScalarKind::kFloat) KeepExact(code.editor(), value);
   }
 
   std::vector<Id> words;
