@@ -8,6 +8,7 @@ add_library(shaderlog_spirv STATIC
   logpoints/arithmetic.cc logpoints/assignments.cc logpoints/evaluator.cc logpoints/int128.cc
   logpoints/invocation_fields.cc logpoints/line_stops.cc logpoints/logpoint_pass.cc logpoints/placement.cc
   logpoints/printable.cc logpoints/printed_values.cc logpoints/search.cc logpoints/variable_reader.cc
+  numbers/faults.cc numbers/float_ranges.cc probes/divergence.cc probes/operations.cc
   numbers/integer.cc numbers/integers_pass.cc numbers/nan_pass.cc numbers/overflow_pass.cc numbers/taint.cc
   numbers/taint_graph.cc numbers/taint_rules.cc numbers/taint_tracker.cc numbers/taint_variables.cc
   probes/access_events.cc probes/access_roles.cc probes/barrier_exits.cc probes/race_log.cc
@@ -20,7 +21,7 @@ add_library(shaderlog_spirv STATIC
   probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
 target_sources(shaderlog_spirv PRIVATE
   uninit/analysis.cc uninit/assignments.cc uninit/components.cc uninit/dependence.cc uninit/effects.cc
-  uninit/lifetimes.cc uninit/memory.cc uninit/packed_shadow.cc uninit/racy_reads.cc uninit/reporter.cc
+  uninit/filled_arrays.cc uninit/held_outputs.cc uninit/lifetimes.cc uninit/memory.cc uninit/packed_shadow.cc uninit/racy_reads.cc uninit/reporter.cc
   uninit/shadow_memory.cc uninit/sizes.cc uninit/subject.cc uninit/uninit_pass.cc)
 target_link_libraries(shaderlog_spirv PUBLIC shaderlog_debug_buffer shaderlog_expression shaderlog_packet)
 target_include_directories(shaderlog_spirv SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR})

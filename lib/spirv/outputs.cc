@@ -40,6 +40,8 @@ GroupLength LengthOf(const Module& module, Id id) {
   return {constant[2], module.Decoration(id, spv::DecorationSpecId)};
 }
 
+}  // namespace
+
 std::array<GroupLength, 3> GroupSizeOf(const Module& module, EntryPoint entry) {
   const auto from_ids = [&](std::span<const Id> ids) {
     return std::array{LengthOf(module, ids[0]), LengthOf(module, ids[1]), LengthOf(module, ids[2])};
@@ -59,8 +61,6 @@ std::array<GroupLength, 3> GroupSizeOf(const Module& module, EntryPoint entry) {
   }
   return {};
 }
-
-}  // namespace
 
 Outputs OutputsOf(const Module& module, EntryPoint entry) {
   Outputs outputs{.writes_unbound = module.HasCapability(spv::CapabilityPhysicalStorageBufferAddresses) ||

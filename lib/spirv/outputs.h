@@ -32,6 +32,7 @@ struct Outputs {
   std::array<GroupLength, 3> group_size;
 };
 
+std::array<GroupLength, 3> GroupSizeOf(const Module& module, EntryPoint entry);
 Outputs OutputsOf(const Module& module, EntryPoint entry);
 
 }  // namespace shaderlog::spirv

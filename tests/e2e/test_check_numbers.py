@@ -103,7 +103,41 @@ def test_a_nan_warns_unless_it_is_discarded_untouched(box):
         ("PUT(packHalf2x16(vec2(F(1.0), F(-65520.0))));", "warn PackHalf2x16"),
         ("PUT(packHalf2x16(vec2(INF, F(65519.0))));",),
         ("PUTF(unpackHalf2x16(packHalf2x16(vec2(F(1.0), F(1e6)))).x);", "info PackHalf2x16"),
+        ("float x = sqrt(F(-1.0)); PUTF(isnan(x) ? 0.0 : x);", "info Sqrt"),
+        ("vec2 n = normalize(vec2(F(0.0))); if (any(isinf(n)) || any(isnan(n))) n = vec2(0); PUTF(n.x);", "info Norm"),
+        ("float x = sqrt(F(-1.0)); if (!isinf(x)) PUTF(x);", "warn Sqrt"),
     ])
+
+
+@BOTH_FORMS
+def test_what_only_looks_safe_is_still_tested(box, optimized):
+    assert_cases(box, "nan", [
+        ("PUTF(F(3e38) * 1.5);", "warn OpFMul"),
+        ("PUTF(F(3e38) + 1e38);", "warn OpFAdd"),
+        ("PUTF(F(3e38) / 0.75);", "warn OpF"),
+        ("PUTF(INF * clamp(F(0.0), 0.0, 1.0));", "warn OpFMul"),
+        ("PUTF(1.0 / clamp(F(0.0), 0.0, 1.0));", "warn OpFDiv"),
+        ("PUTF(log(abs(F(0.0))));", "warn Log"),
+        ("PUTF(sqrt(1.0 - float(U(2))));", "warn Sqrt"),
+        ("PUTF(exp(float(U(100))));", "warn Exp"),
+        ("PUTF(sqrt(min(F(-1.0), 4.0)));", "warn Sqrt"),
+        ("float x = 1.0; if (U(0) == 0u) x = F(-1.0); PUTF(sqrt(x));", "warn Sqrt"),
+        ("vec2 v = vec2(1.0); v.y = F(-1.0); PUTF(sqrt(v.y));", "warn Sqrt"),
+        ("float x = 1.0; spoil(x); PUTF(sqrt(x));", "warn Sqrt"),
+        ("float x = float(U(1u << 31)), y = x * x, z = y * x; PUTF(z * y);", "warn OpFMul"),
+    ], "void spoil(inout float x) { x = F(-1.0); }", optimized)
+
+
+@ONCE
+def test_what_cannot_make_a_nan_gets_no_test(box):
+    shader = compile_shader(box, COMMON + """void main() {
+        float x = F(1.0), weight = clamp(x, 0.0, 1.0), count = float(U(1)) + 1.0;
+        PUTF(x * 0.5 + 3.0 - weight * weight * 8.0);
+        PUTF(sqrt(abs(x)) / count);
+        PUTF(log(max(x, 1e-6)) / 4.0);
+    }""")
+    box.cli("instrument", shader, box.folder / "out.spv", "--check", "nan")
+    assert "OpAtomic" not in box.call(["spirv-dis", box.folder / "out.spv"]).stdout
 
 
 @FULL
@@ -113,6 +147,9 @@ def test_a_sum_that_overflows_16_bits_is_named(box):
         (total("float16_t") + "PUTF(float(total));", "warn OpFAdd"),
         (total("float") + "PUT(packHalf2x16(vec2(total, 0)));", "warn PackHalf2x16"),
         (total("float") + "PUTF(total);",),
+        ("PUT(packFloat2x16(f16vec2(F(1e6), 1)));", "warn OpFConvert made a NaN or infinity: result=inf a=1e+06"),
+        ("PUTF(float(float16_t(F(1e6)) + 1.0hf));", "warn OpFConvert"),
+        ("PUTF(float(min(float16_t(F(1e6)), 5.0hf)));", "info OpFConvert"),
         ("PUTF(quantize(F(1e6)));", "warn OpQuantizeToF16"),
         ("PUTF(float(double(INF) - double(uintBitsToFloat(source[1] + 0x7F7FFFFFu))));", "warn OpFSub"),
         ("PUTF(float(1.0lf / (1.0lf / double(F(0.0)) + 1.0lf)));", "info OpFDiv"),
@@ -144,11 +181,13 @@ def test_an_output_counts_as_the_fragment_ends(box):
         layout(location = 0) out vec4 colour;
         void main() {
           colour = vec4(1.0 / (gl_FragCoord.x - 0.5));
+          if (gl_FragCoord.y > 2.0) discard;
           if (gl_FragCoord.y > 1.0) colour = min(colour, 1.0);
         }""")
     box.call(["glslangValidator", "-V", "it.frag", "-o", "it.spv"], cwd=box.folder)
-    played = box.play(f"triangle.vert.spv {box.folder}/it.spv --draw=2,2", "--check", "nan", "--stage", "fragment")
-    assert sorted((r["pixel"], r["level"]) for r in played.records) == [([0, 0], "warn"), ([0, 1], "info")]
+    played = box.play(f"triangle.vert.spv {box.folder}/it.spv --draw=2,3", "--check", "nan", "--stage", "fragment")
+    assert sorted((r["pixel"], r["level"]) for r in played.records) == [
+        ([0, 0], "warn"), ([0, 1], "info"), ([0, 2], "info")]
 
 
 # ---- Integers ----
@@ -190,6 +229,7 @@ def test_an_undefined_integer_counts_only_if_it_is_used(box, optimized):
         ("uint x = U(5), n = U(0); PUT((x << n) | (x >> (32u - n)));",),
         ("uint n = U(0); PUT((U(5) >> n) | (U(6) << (32u - n)));", "warn OpShiftLeft"),
         ("PUT((U(5) << U(32)) & U(0));",),
+        ("uint n = U(32); PUTF(float(1u << n) * float(n < 32u));",),
         ("uvec2 q = uvec2(7u) / uvec2(U(0), U(1)); PUT(q.y);",),
         ("uvec2 q = uvec2(7u) / uvec2(U(0), U(1)); PUT(q.yx.y);", "warn OpUDiv"),
         ("uint q = 7u / U(0); for (uint k = 0; k < U(2); ++k) q = k; PUT(q);",),

@@ -4,7 +4,7 @@ import pytest
 
 from harness import STACK, stated
 from probe_support import Shader, compile_shader, optimize
-from stacks import CURRENT, LAVAPIPE
+from stacks import CURRENT, LAVAPIPE, ONCE
 from test_current_compilers import CURRENT_TOOLS, EVERY_PROBE, compile_current, rewrite
 
 pytestmark = pytest.mark.driver
@@ -76,6 +76,8 @@ def test_a_value_from_an_absent_lane_is_named_once_it_is_stored(box, is_optimize
     shader = compile_shader(box, SUBGROUPS + """
         #define me gl_SubgroupInvocationID
         uint Next(uint value) { return subgroupShuffleDown(value, 1); }  // found
+        struct Best { float score; uint at; };
+        uint At(Best best) { return best.at; }
         void Add(inout uint sum, uint more) { sum += more; }
         void main() {
           uint shape = gl_WorkGroupID.x, v = source[lane], at = gl_GlobalInvocationID.x;
@@ -90,11 +92,19 @@ def test_a_value_from_an_absent_lane_is_named_once_it_is_stored(box, is_optimize
             if (me < 3) for (uint d = 2; d > 0; d /= 2) v += subgroupShuffleDown(v, d);  // found
             if (me != 0) v = 0;
           }
+          if (shape == 8) {
+            uint sums[3] = uint[](v, v, v);
+            for (uint k = 0; k < source[2]; ++k) sums[k] += subgroupShuffleDown(sums[k], 1);  // found
+            v = sums[source[1]];
+          }
+          if (shape == 9) { vec2 p = vec2(v); p.y += subgroupShuffleUp(p.y, 1); v = uint(length(p)); }  // found
+          if (shape == 10) { Best b = Best(1, v); b.at = subgroupShuffleUp(b.at, 1); v = At(b); }  // found
+          if (shape == 11) v = source[subgroupShuffleUp(v, 1) % 8];  // found
           target[at] = v;
         }""", size="local_size_x = 64")
     if is_optimized:
         optimize(box, shader)
-    played = box.play(f"{shader} --groups=8", "--check", "uniformity")
+    played = box.play(f"{shader} --groups=12", "--check", "uniformity")
     assert lines(played) == marked(shader, "found")
     first = next(record for record in played.records if record["workgroup"][0] == 1)
     assert (first["level"], stated(first)["lane"]) == ("error", -1)
@@ -115,6 +125,13 @@ def test_scans_and_reductions_that_drop_the_edge_are_clean(box, play_unharmed, i
           EACH e += subgroupShuffleUp(e, d) & (me >= d ? ~0u : 0u);
           EACH { uvec2 t = subgroupShuffleUp(pair, d); pair = mix(pair, pair + t, bvec2(me >= d)); }
           EACH { uint t = subgroupShuffleDown(best, d); if (t > best) best = t; }
+          vec2 f = vec2(a), g = f;
+          EACH f.x += subgroupShuffleUp(f.x, d) * float(me >= d);
+          EACH g = mix(g, g + subgroupShuffleUp(g, d), float(me >= d));
+          uint few[2] = uint[](a, b), many[20];
+          for (uint k = 0; k < source[2]; ++k) { many[k] = few[k]; EACH many[k] += subgroupShuffleDown(many[k], d); }
+          for (uint k = 0; k < source[2]; ++k) EACH few[k] += subgroupShuffleDown(few[k], d);
+          if (subgroupElect()) target[192 + lane] = few[0] + few[1] + many[1] + uint(f.x + g.y > 0.0);
           target[lane] = a + b + c + e + pair.x + subgroupBroadcastFirst(Reduce(a));
           uint sum = Reduce(b);
           if (subgroupElect()) target[64 + lane] = sum + best;
@@ -145,13 +162,14 @@ def test_a_scan_of_more_subgroups_than_lanes_is_named(box):
 
 # ---- Derivatives ----
 
-def draw(box, body, size="8,4"):
+def draw(box, body, size="8,4", functions=""):
     """Returns the fragment shader, and the line for vkplay."""
     text = f"""#version 460
         #extension GL_EXT_demote_to_helper_invocation : enable
         {SUBGROUPS}
         layout(binding = 5) uniform sampler2D mipmapped;
         layout(binding = 1) buffer Target {{ float target[]; }};
+        {functions}
         void main() {{
           float x = gl_FragCoord.x, slope = 0.0;
           {body}
@@ -176,6 +194,38 @@ def test_a_derivative_is_named_where_its_quad_is_split(box):
     played = box.play(line, "--check", "all")
     assert lines(played) == marked(shader, "found")
     assert {(record["level"], record["pixel"][0]) for record in findings(played)} == {("warn", 4)}
+
+
+@CURRENT
+def test_every_way_to_split_a_quad_is_seen_through(box):
+    shader, line = draw(box, """
+        bool flag = false;
+        if (x < 1.0) flag = true;
+        if (flag) slope += dFdx(x * x);  // found
+        Set(flag, x > 3.0);
+        if (flag) slope += Edge(x);
+        for (int k = 0; k < 3; ++k) {
+          slope += dFdx(x * slope);  // found
+          if (x < 5.0) break;
+        }
+        if (x > 7.0) return;
+        slope += dFdx(slope);  // found""", functions="""
+        void Set(out bool flag, bool value) { flag = value; }
+        float Edge(float x) { return fwidth(x * x); }  // found""")
+    assert lines(box.play(line, "--check", "uniformity")) == marked(shader, "found")
+
+
+@ONCE
+def test_what_is_uniform_gets_no_test(box):
+    shader, _ = draw(box, """
+        if (x < 1.0) slope = 1.0;
+        for (uint k = 0; k < push.count; ++k)
+          if (k != 2) slope += Edge(x) + texture(layers[k], vec3(x)).x;""", functions="""
+        layout(push_constant) uniform Push { uint count; } push;
+        layout(binding = 7) uniform sampler2DArray layers[4];
+        float Edge(float x) { return fwidth(x); }""")
+    box.cli("instrument", shader, box.folder / "out.spv", "--check", "uniformity")
+    assert "OpGroupNonUniform" not in box.call(["spirv-dis", box.folder / "out.spv"]).stdout
 
 
 def test_helpers_complete_a_quad(box, play_unharmed):

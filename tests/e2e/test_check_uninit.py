@@ -240,10 +240,13 @@ def test_the_outputs_of_a_draw(box):
           own.rgb = place.xyx;
           if (gl_FragCoord.x > 1) own.a = 1;
           colour = own;
+          if (gl_FragCoord.y > 2) discard;
+          colour.r *= 0.5;
+          if (gl_FragCoord.y > 1) colour.a = 1;
         }""")
     for stage in "vert", "frag":
         box.call(["glslangValidator", "-V", "-g", f"it.{stage}", "-o", f"it.{stage}.spv"], cwd=box.folder)
-    records = box.play(f"{box.folder}/it.vert.spv {box.folder}/it.frag.spv --draw=4,1", "--check", "uninit").records
+    records = box.play(f"{box.folder}/it.vert.spv {box.folder}/it.frag.spv --draw=4,3", "--check", "uninit").records
     assert {(r["stage"], r["level"], r["line"], r["message"].split()[3], str(r.get("pixel"))) for r in records} == {
         ("vertex", "info", 7, "own.z,", "None"), ("fragment", "warn", 8, "own.w,", "[0, 0]")}
 
@@ -300,6 +303,46 @@ def test_it_is_followed_through_workgroup_memory(box):
         }""")
     assert found(box, shader, checks="all") == by_lane(shader, "partial[13]", "counts[2]", "cells[7].place.z",
                                                        "tile[3][2].w")
+
+
+@CURRENT
+def test_an_array_that_only_looks_filled(box):
+    shader = compile_shader(box, """
+        #define id gl_LocalInvocationID
+        shared uint longer[17], diagonal[4][4], guarded[16], late[16], moved[16], early[16];
+        uint Early() { return early[5]; }
+        void main() {
+          uint at = lane, first = Early();
+          at /= 2;
+          longer[lane] = diagonal[id.x][id.x] = moved[at] = 1;
+          if (source[lane] != 9) guarded[lane] = 1;
+          barrier();
+          early[lane] = 1;
+          if (gl_WorkGroupID.x != 0) late[lane] = 1;
+          barrier();
+          if (lane == 0) target[0] = longer[16] + 1;  // 0
+          if (lane == 1) target[1] = diagonal[1][2] + 1;  // 1
+          if (lane == 2) target[2] = guarded[9] + 1;  // 2
+          if (lane == 3) target[3] = late[3] + 1;  // 3
+          if (lane == 4) target[4] = moved[8] + 1;  // 4
+          if (lane == 5) target[5] = first + 1;  // 5
+        }""", size="local_size_x = 4, local_size_y = 4")
+    assert {finding[1] for finding in found(box, shader)} == {shader.line(n) for n in range(6)}
+
+
+@ONCE
+def test_an_array_that_every_thread_fills_needs_no_shadow(box):
+    shader = compile_shader(box, """
+        shared uint flat_[16], tile[2][8];
+        uint Next(uint at) { return flat_[at % 16]; }
+        void main() {
+          int x = int(gl_LocalInvocationID.x);
+          flat_[lane] = tile[gl_LocalInvocationID.y][x] = source[lane];
+          barrier();
+          target[lane] = Next(lane + 1) + tile[1][7 - x];
+        }""", size="local_size_x = 8, local_size_y = 2")
+    box.cli("instrument", shader, box.folder / "out.spv", "--check", "uninit")
+    assert "OpAtomic" not in box.call(["spirv-dis", box.folder / "out.spv"]).stdout
 
 
 @ONCE

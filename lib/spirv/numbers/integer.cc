@@ -3,7 +3,7 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include "lib/base/error.h"
-#include "lib/spirv/numbers/taint_rules.h"
+#include "lib/spirv/probes/operations.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "lib/spirv/numbers/faults.h"
 #include "lib/spirv/numbers/integer.h"
-#include "lib/spirv/numbers/taint_rules.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/types.h"
 #include "lib/spirv/value_words.h"
@@ -49,10 +49,10 @@ Id EmitIsUnfit(Builder& code, std::span<const Id> words, uint32_t bits, bool is_
                                    code.Bool(spv::OpUGreaterThan, {top, top_limit})});
 }
 
-class IntegerRules : public TaintRules {
+class IntegerRules : public FaultRules {
  public:
   IntegerRules(const Module& module, const Target& target)
-      : TaintRules(module, Check::kIntegers, Sink::kAnyEffect, Findings::Unconfirmed::kDropped),
+      : FaultRules(module, Check::kIntegers, Sink::kAnyEffect, Findings::Unconfirmed::kDropped),
         signed_remainders_(target.signed_remainders) {}
 
   bool MayFault(Instruction instruction) const override { return !KindsOf(instruction).empty(); }
@@ -81,7 +81,7 @@ class IntegerRules : public TaintRules {
   }
 
   // A rotation by 0 is x | x >> 32. That is x whether a device wraps the amount or shifts every bit out.
-  Taint EmitResultTaint(Builder& code, Instruction computation, std::vector<Taint> inputs,
+  Taint EmitResultTaint(TaintBuilder& code, Instruction computation, std::vector<Taint> inputs,
                         size_t size) const override {
     for (size_t i = 0; computation.op() == spv::OpBitwiseOr && i < std::min<size_t>(inputs.size(), 2); ++i) {
       const Instruction shift = ProducerOf(module(), computation[2 + i]);
@@ -179,7 +179,7 @@ class IntegerRules : public TaintRules {
 }  // namespace numbers
 
 void CheckIntegers(Editor& editor, Logger& logger) {
-  FollowTaints(editor, logger, numbers::IntegerRules(editor.module(), logger.target()));
+  CheckFaults(editor, logger, numbers::IntegerRules(editor.module(), logger.target()));
 }
 
 }  // namespace shaderlog::spirv

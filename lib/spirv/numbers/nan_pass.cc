@@ -5,7 +5,8 @@
 #include <bit>
 #include <set>
 
-#include "lib/spirv/numbers/taint_rules.h"
+#include "lib/spirv/numbers/faults.h"
+#include "lib/spirv/numbers/float_ranges.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/types.h"
 
@@ -134,19 +135,14 @@ bool MayAbsorb(const Module& module, Instruction computation) {
 // Compilers that start from lowered code, as Zink does, spell pow(x, y) as exp2(y * log2(x)). Where x is 0,
 // that passes through an infinity on its way to the right answer.
 std::set<Id> LogarithmsOfPowers(const Module& module) {
-  const std::vector<Id> glsl = module.Imports("GLSL.std.450");
-  const auto is_call = [&](Instruction instruction, GLSLstd450 function) {
-    return instruction.op() == spv::OpExtInst && instruction.operand_count() > 4 &&
-           std::ranges::count(glsl, instruction[2]) != 0 && instruction[3] == function;
-  };
   std::set<Id> logarithms;
   for (const Instruction instruction : module.part(Part::kFunctions)) {
-    if (!is_call(instruction, GLSLstd450Exp2)) continue;
+    if (GlslInstructionOf(module, instruction) != GLSLstd450Exp2) continue;
     const Instruction product = ProducerOf(module, instruction[4]);
     if (product.op() != spv::OpFMul) continue;
     for (const Id factor : product.From(2)) {
-      if (const Instruction producer = ProducerOf(module, factor); is_call(producer, GLSLstd450Log2))
-        logarithms.insert(producer[1]);
+      const Instruction producer = ProducerOf(module, factor);
+      if (GlslInstructionOf(module, producer) == GLSLstd450Log2) logarithms.insert(producer[1]);
     }
   }
   return logarithms;
@@ -228,14 +224,34 @@ bool IsSubgroupArithmetic(spv::Op op) {
   return op == spv::OpGroupNonUniformFAdd || op == spv::OpGroupNonUniformFMul;
 }
 
-class NanRules : public TaintRules {
+// Whether they are one value, or two loads of one variable.
+bool IsSameValue(Instruction a, Instruction b) {
+  return a[1] == b[1] || (a.op() == spv::OpLoad && b.op() == spv::OpLoad && a[2] == b[2]);
+}
+
+class NanRules : public FaultRules {
  public:
-  explicit NanRules(const Module& module)
-      : TaintRules(module, Check::kNan, Sink::kAnyEffect, Findings::Unconfirmed::kInfo),
-        logarithms_(LogarithmsOfPowers(module)) {}
+  explicit NanRules(const Editor& editor)
+      : FaultRules(editor.module(), Check::kNan, Sink::kAnyEffect, Findings::Unconfirmed::kInfo),
+        logarithms_(LogarithmsOfPowers(editor.module())),
+        ranges_(editor) {}
 
   bool MayFault(Instruction instruction) const override {
-    return DependenceOf(module(), instruction) != Dependence::kHarmless;
+    return DependenceOf(module(), instruction) != Dependence::kHarmless && !ranges_.IsSafe(instruction);
+  }
+
+  // A shader that asks whether a value is a NaN gets a sound answer, or else goes on to use the value.
+  bool Passes(Instruction computation, size_t /*input*/) const override {
+    switch (computation.op()) {
+      case spv::OpIsNan:
+      case spv::OpIsInf:
+        return false;
+      case spv::OpFOrdEqual:
+      case spv::OpFUnordNotEqual:
+        return !IsSameValue(module().Definition(computation[2]), module().Definition(computation[3]));
+      default:
+        return true;
+    }
   }
 
   std::vector<Fault> EmitFaults(Builder& code, Instruction instruction) const override {
@@ -266,7 +282,7 @@ class NanRules : public TaintRules {
 
   // An infinite input loses its taint where the result is finite. A NaN never does, since what max() or a
   // comparison makes of one differs between drivers.
-  Taint EmitResultTaint(Builder& code, Instruction computation, std::vector<Taint> inputs,
+  Taint EmitResultTaint(TaintBuilder& code, Instruction computation, std::vector<Taint> inputs,
                         size_t size) const override {
     Taint all = TaintRules::EmitResultTaint(code, computation, inputs, size);
     if (IsUnpacking(computation)) return EmitOwnTaint(code, computation[1], all);
@@ -286,12 +302,13 @@ class NanRules : public TaintRules {
     return are_finite.size() == size ? EmitChoice(code, are_finite, kept, all) : kept;
   }
 
-  Taint EmitOwnTaint(Builder& code, Id value, Taint shared) const override {
+  Taint EmitOwnTaint(TaintBuilder& code, Id value, Taint shared) const override {
     const std::vector<Id> are_finite = EmitAreFinite(code, value);
     return are_finite.size() == shared.size() ? EmitCleanWhere(code, are_finite, shared) : shared;
   }
 
  private:
+  bool ZeroHidesFloats() const override { return false; }
   bool IsPlain(Id value) const { return IsPlainData(module(), module().TypeOf(value)); }
 
   // Whether it makes a vector from one word.
@@ -326,13 +343,12 @@ class NanRules : public TaintRules {
   }
 
   std::set<Id> logarithms_;
+  FloatRanges ranges_;
 };
 
 }  // namespace
 }  // namespace numbers
 
-void CheckNans(Editor& editor, Logger& logger) {
-  FollowTaints(editor, logger, numbers::NanRules(editor.module()));
-}
+void CheckNans(Editor& editor, Logger& logger) { CheckFaults(editor, logger, numbers::NanRules(editor)); }
 
 }  // namespace shaderlog::spirv

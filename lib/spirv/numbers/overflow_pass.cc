@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "lib/spirv/numbers/faults.h"
 #include "lib/spirv/numbers/integer.h"
-#include "lib/spirv/numbers/taint_rules.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/types.h"
 
@@ -75,10 +75,10 @@ Id EmitHasWrapped(Builder& code, spv::Op op, const Integer& result, std::span<co
   return code.All(std::array{as_unsigned, code.Any(std::array{as_signed, code.Not(has_negative)})});
 }
 
-class OverflowRules : public TaintRules {
+class OverflowRules : public FaultRules {
  public:
   explicit OverflowRules(const Module& module)
-      : TaintRules(module, Check::kOverflow, Sink::kAddress, Findings::Unconfirmed::kDropped) {}
+      : FaultRules(module, Check::kOverflow, Sink::kAddress, Findings::Unconfirmed::kDropped) {}
 
   bool MayFault(Instruction instruction) const override {
     const spv::Op op = instruction.op();
@@ -136,7 +136,7 @@ class OverflowRules : public TaintRules {
     }
   }
 
-  Taint EmitResultTaint(Builder& code, Instruction computation, std::vector<Taint> inputs,
+  Taint EmitResultTaint(TaintBuilder& code, Instruction computation, std::vector<Taint> inputs,
                         size_t size) const override {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Id input = InputsOf(computation)[i];
@@ -225,7 +225,7 @@ class OverflowRules : public TaintRules {
 }  // namespace numbers
 
 void CheckOverflow(Editor& editor, Logger& logger) {
-  FollowTaints(editor, logger, numbers::OverflowRules(editor.module()));
+  CheckFaults(editor, logger, numbers::OverflowRules(editor.module()));
 }
 
 }  // namespace shaderlog::spirv

@@ -1,5 +1,7 @@
 #include "lib/spirv/numbers/taint.h"
 
+#include <spirv/unified1/GLSL.std.450.h>
+
 #include <algorithm>
 
 #include "lib/base/error.h"
@@ -15,35 +17,41 @@ constexpr int kMaxTaintDepth = 32;  // A malformed module's types may refer to t
 
 }  // namespace
 
+Id TaintBuilder::Joined(Id a, Id b) {
+  if (join_ == Join::kUnion) return Uint(spv::OpBitwiseOr, {a, b});
+  return Uint(spv::OpExtInst, {editor().Import("GLSL.std.450"), GLSLstd450UMax, a, b});
+}
+
 bool IsClean(const Taint& taint) {
   return std::ranges::all_of(taint, [](Id word) { return word == kClean; });
 }
 
 Id WordOfTaint(Builder& code, Id word) { return word == kClean ? code.Constant(0) : word; }
 
-Id EmitAllTags(Builder& code, std::span<const Id> taint) {
+Id EmitJoined(TaintBuilder& code, std::span<const Id> taint) {
   Id all = kClean;
   for (auto word = taint.begin(); word != taint.end(); ++word) {
     if (*word == kClean || std::find(taint.begin(), word, *word) != word) continue;
-    all = all == kClean ? *word : code.Uint(spv::OpBitwiseOr, {all, *word});
+    all = all == kClean ? *word : code.Joined(all, *word);
   }
   return all;
 }
 
-Taint EmitResized(Builder& code, const Taint& taint, size_t size) {
-  return taint.size() == size ? taint : Taint(size, EmitAllTags(code, taint));
+Taint EmitResized(TaintBuilder& code, const Taint& taint, size_t size) {
+  return taint.size() == size ? taint : Taint(size, EmitJoined(code, taint));
 }
 
-Taint EmitUnion(Builder& code, std::span<const Taint> taints, size_t size) {
+Taint EmitUnion(TaintBuilder& code, std::span<const Taint> taints, size_t size) {
   Taint all(size, kClean);
   for (const Taint& taint : taints) {
     const Taint more = EmitResized(code, taint, size);
-    for (size_t i = 0; i < size; ++i) all[i] = EmitAllTags(code, std::array{all[i], more[i]});
+    for (size_t i = 0; i < size; ++i) all[i] = EmitJoined(code, std::array{all[i], more[i]});
   }
   return all;
 }
 
-Taint EmitChoice(Builder& code, std::span<const Id> conditions, const Taint& if_true, const Taint& if_false) {
+Taint EmitChoice(TaintBuilder& code, std::span<const Id> conditions, const Taint& if_true,
+                 const Taint& if_false) {
   Taint chosen = EmitResized(code, if_false, if_true.size());
   if (conditions.size() != 1 && conditions.size() != chosen.size()) Fail("operands of different lengths");
   for (size_t i = 0; i < chosen.size(); ++i) {
@@ -54,7 +62,7 @@ Taint EmitChoice(Builder& code, std::span<const Id> conditions, const Taint& if_
   return chosen;
 }
 
-Taint EmitCleanWhere(Builder& code, std::span<const Id> conditions, const Taint& taint) {
+Taint EmitCleanWhere(TaintBuilder& code, std::span<const Id> conditions, const Taint& taint) {
   return EmitChoice(code, conditions, Taint(taint.size(), kClean), taint);
 }
 

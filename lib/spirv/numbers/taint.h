@@ -10,22 +10,37 @@
 
 namespace shaderlog::spirv::numbers {
 
-// A word for each scalar of a value, with the tags of the tentative findings (see Findings) that it derives
-// from. Where the word is known to be 0, it is kClean and takes no code.
+// A word for each scalar of a value, which stands for the faults that it derives from, and is 0 for none.
+// Where the word is known to be 0, it is kClean and takes no code.
 using Taint = std::vector<Id>;
 constexpr Id kClean = 0;
+
+// Emits the code of one check's taints.
+class TaintBuilder : public Builder {
+ public:
+  // How two words become one. Either each bit is a tag, or a whole word names one fault.
+  enum class Join : bool { kUnion, kGreatest };
+
+  TaintBuilder(Editor& editor, Join join) : Builder(editor), join_(join) {}
+
+  Id Joined(Id a, Id b);
+
+ private:
+  Join join_;
+};
 
 bool IsClean(const Taint& taint);
 // Returns a word of a taint as an id that an instruction can take.
 Id WordOfTaint(Builder& code, Id word);
-// Returns all the tags of a taint in one word, or kClean.
-Id EmitAllTags(Builder& code, std::span<const Id> taint);
-// Returns a taint that has `size` words already. Otherwise, every new word gets all its tags.
-Taint EmitResized(Builder& code, const Taint& taint, size_t size);
-Taint EmitUnion(Builder& code, std::span<const Taint> taints, size_t size);
+// Returns all the words of a taint joined in one, or kClean.
+Id EmitJoined(TaintBuilder& code, std::span<const Id> taint);
+// Returns a taint that has `size` words already. Otherwise, every new word joins all the old ones.
+Taint EmitResized(TaintBuilder& code, const Taint& taint, size_t size);
+Taint EmitUnion(TaintBuilder& code, std::span<const Taint> taints, size_t size);
 // These take one boolean for all words, or one for each.
-Taint EmitChoice(Builder& code, std::span<const Id> conditions, const Taint& if_true, const Taint& if_false);
-Taint EmitCleanWhere(Builder& code, std::span<const Id> conditions, const Taint& taint);
+Taint EmitChoice(TaintBuilder& code, std::span<const Id> conditions, const Taint& if_true,
+                 const Taint& if_false);
+Taint EmitCleanWhere(TaintBuilder& code, std::span<const Id> conditions, const Taint& taint);
 
 // Lays out the taint of each type. Taints must fit in registers, so the elements of a long array share the
 // words of one element. The parts of a large struct, or of an unknown type, share one word.

@@ -1,6 +1,7 @@
 #include "lib/spirv/numbers/taint_graph.h"
 
 #include "lib/base/error.h"
+#include "lib/spirv/probes/access.h"
 
 namespace shaderlog::spirv::numbers {
 namespace {
@@ -14,7 +15,7 @@ TaintGraph::TaintGraph(const Editor& editor, const TaintRules& rules)
     : module_(editor.module()),
       rules_(rules),
       follows_outputs_(HasPrivateOutputs(editor.entry().stage()) &&
-                       rules.sink() == TaintRules::Sink::kAnyEffect) {
+                       rules.sink() != TaintRules::Sink::kAddress) {
   for (const std::span<const Instruction> function : editor.functions()) {
     for (const Instruction instruction : function) {
       if (instruction.op() == spv::OpFunctionParameter)
@@ -67,6 +68,15 @@ std::span<const Id> TaintGraph::ParametersOf(Id function) const {
   return found == parameters_.end() ? std::span<const Id>() : found->second;
 }
 
+Id TaintGraph::AddressPassedBy(Instruction load) const {
+  return rules_.sink() == TaintRules::Sink::kWrite && VariableOf(load[2]) != load[2] ? load[2] : 0;
+}
+
+Id TaintGraph::ExchangedBy(Instruction instruction) const {
+  const std::optional<Exchange> exchange = ExchangeOf(instruction);
+  return exchange && rules_.sink() == TaintRules::Sink::kWrite ? instruction[exchange->operand] : 0;
+}
+
 void TaintGraph::Link(Id from, Id to) {
   if (from == 0 || to == 0) return;
   forward_[from].push_back(to);
@@ -79,11 +89,12 @@ void TaintGraph::Add(Instruction instruction, Id function) {
   before_sinks_.insert(sinks.possible.begin(), sinks.possible.end());
   switch (instruction.op()) {
     case spv::OpLoad:
+      Link(AddressPassedBy(instruction), instruction[1]);
       return Link(VariableOf(instruction[2]), instruction[1]);
     case spv::OpStore:
       return Link(instruction[1], VariableOf(instruction[0]));
     case spv::OpCopyMemory:
-      if (VariableOf(instruction[0]) == 0 && rules_.sink() == TaintRules::Sink::kAnyEffect)
+      if (VariableOf(instruction[0]) == 0 && rules_.sink() != TaintRules::Sink::kAddress)
         before_sinks_.insert(VariableOf(instruction[1]));
       return Link(VariableOf(instruction[1]), VariableOf(instruction[0]));
     case spv::OpFunctionCall:
@@ -131,6 +142,7 @@ std::vector<Id> TaintGraph::DataOf(Instruction instruction) const {
     default:
       break;
   }
+  if (const Id exchanged = ExchangedBy(instruction); exchanged != 0) return {exchanged};
   if (ChainOf(instruction) || BaseOfArithmetic(instruction)) {
     // A pointer's taint is that of its address, while a variable's id stands for its contents.
     for (const Id operand : instruction.From(2)) {
@@ -171,6 +183,19 @@ std::vector<Id> TaintGraph::AddressesOf(Instruction instruction) const {
   }
 }
 
+// Returns what an instruction writes where others can read it, with the addresses.
+std::vector<Id> TaintGraph::WrittenBy(Instruction instruction) const {
+  if (instruction.op() == spv::OpImageWrite) return {instruction[1], instruction[2]};
+  for (const Access& access : AccessesOf(module_, instruction)) {
+    if (!access.IsWrite() || !access.IsExact() || VariableOf(access.pointer) != 0) continue;
+    if (instruction.op() == spv::OpStore) return {instruction[0], instruction[1]};
+    if (access.kind != Access::kAtomicWrite) return {access.pointer};
+    const std::span operands = instruction.From(instruction.op() == spv::OpAtomicStore ? 0 : 2);
+    return {operands.begin(), operands.end()};
+  }
+  return {};
+}
+
 // Whether an instruction takes no value that matters, or only passes its values on within the invocation.
 bool TaintGraph::IsFollowed(Instruction instruction) const {
   switch (instruction.op()) {
@@ -195,6 +220,7 @@ bool TaintGraph::IsFollowed(Instruction instruction) const {
 }
 
 TaintGraph::Sinks TaintGraph::SinksOf(Instruction instruction, Id function) const {
+  if (rules_.sink() == TaintRules::Sink::kWrite) return {WrittenBy(instruction)};
   Sinks sinks{AddressesOf(instruction)};
   if (rules_.sink() == TaintRules::Sink::kAddress) return sinks;
   switch (instruction.op()) {

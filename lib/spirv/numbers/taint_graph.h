@@ -21,6 +21,11 @@ class TaintGraph {
   // The outputs that may be overwritten, and so count only as the invocation ends.
   const std::vector<Id>& outputs() const { return outputs_; }
   std::span<const Id> ParametersOf(Id function) const;
+  // These return the pointer whose own taint goes to a load's result, and the value whose taint an
+  // instruction fetches from other invocations. They return 0 if there is none, or if the check has a sink
+  // there instead.
+  Id AddressPassedBy(Instruction load) const;
+  Id ExchangedBy(Instruction instruction) const;
 
   // The values that an instruction of `function` uses in a way that confirms a finding.
   struct Sinks {
@@ -39,6 +44,7 @@ class TaintGraph {
   void Link(Id from, Id to);
   std::vector<Id> DataOf(Instruction instruction) const;
   std::vector<Id> AddressesOf(Instruction instruction) const;
+  std::vector<Id> WrittenBy(Instruction instruction) const;
   bool IsFollowed(Instruction instruction) const;
 
   const Module& module_;

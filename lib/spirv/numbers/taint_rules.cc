@@ -23,19 +23,41 @@ bool MixesComponents(const Module& module, Instruction computation) {
   }
 }
 
-// Emits whether each component of an input gives the result whatever the other input is, and is clean.
-std::vector<Id> EmitSettles(Builder& code, spv::Op op, Id input, const Taint& taint) {
+// One input has no bearing on the result where another, the guard, is 0 or 1.
+struct Masking {
+  size_t input = 0;
+  size_t guard = 0;
+  bool at_one = false;
+};
+
+std::vector<Masking> MaskingsOf(const Module& module, Instruction computation, bool with_floats) {
+  const spv::Op op = computation.op();
+  const uint32_t glsl = GlslInstructionOf(module, computation);
+  if (op == spv::OpLogicalOr) return {{0, 1, true}, {1, 0, true}};
+  if (with_floats && glsl == GLSLstd450FMix) return {{0, 2, true}, {1, 2}};
+  const bool multiplies_floats =
+      op == spv::OpFMul || op == spv::OpVectorTimesScalar || op == spv::OpFmaKHR || glsl == GLSLstd450Fma;
+  if (op == spv::OpLogicalAnd || op == spv::OpBitwiseAnd || op == spv::OpIMul ||
+      (with_floats && multiplies_floats))
+    return {{0, 1}, {1, 0}};
+  return {};
+}
+
+// Emits whether each component of a guard has that value, and is clean.
+std::vector<Id> EmitAreMasking(Builder& code, Id guard, bool at_one, const Taint& taint) {
   Editor& editor = code.editor();
-  const auto count = static_cast<uint32_t>(taint.size());
-  const Id booleans = editor.Vector(editor.Bool(), count);
-  Id settles = input;
-  if (op == spv::OpLogicalAnd) {
-    settles = code.Value(spv::OpLogicalNot, booleans, {input});
-  } else if (op != spv::OpLogicalOr) {
-    settles = code.Value(spv::OpIEqual, booleans, {input, editor.Null(editor.module().Definition(input)[0])});
-  }
-  std::vector<Id> lanes = code.Components(settles, editor.Bool(), count);
-  for (size_t i = 0; i < count; ++i) {
+  const Instruction type = editor.module().TypeOf(guard);
+  const Instruction scalar = type.op() == spv::OpTypeVector ? editor.module().Definition(type[1]) : type;
+  std::vector<Id> lanes = code.Components(guard, scalar[0], static_cast<uint32_t>(taint.size()));
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    if (scalar.op() == spv::OpTypeBool) {
+      if (!at_one) lanes[i] = code.Not(lanes[i]);
+    } else {
+      const Id wanted =
+          at_one ? code.Value(spv::OpConvertUToF, scalar[0], {code.Constant(1)}) : editor.Null(scalar[0]);
+      lanes[i] =
+          code.Bool(scalar.op() == spv::OpTypeInt ? spv::OpIEqual : spv::OpFOrdEqual, {lanes[i], wanted});
+    }
     if (taint[i] != kClean) lanes[i] = code.All(std::array{lanes[i], code.IsZero(taint[i])});
   }
   return lanes;
@@ -43,54 +65,20 @@ std::vector<Id> EmitSettles(Builder& code, spv::Op op, Id input, const Taint& ta
 
 }  // namespace
 
-Fault::Fault(Builder& code, const Names& names, Instruction instruction, std::string_view what)
-    : headline(fmt::format("{} {}", names.OfOperation(instruction), what)), message(code, names) {
-  message.Text(headline + ":");
-}
-
-Taint TaintRules::EmitResultTaint(Builder& code, Instruction computation, std::vector<Taint> inputs,
+Taint TaintRules::EmitResultTaint(TaintBuilder& code, Instruction computation, std::vector<Taint> inputs,
                                   size_t size) const {
-  const spv::Op op = computation.op();
   if (MixesComponents(module_, computation)) return EmitResized(code, EmitUnion(code, inputs, 1), size);
-  Taint result = EmitUnion(code, inputs, size);
-  const bool may_settle =
-      op == spv::OpLogicalAnd || op == spv::OpLogicalOr || op == spv::OpBitwiseAnd || op == spv::OpIMul;
-  if (!may_settle || inputs.size() != 2 ||
-      ArgumentTypeOf(module_, module_.Definition(computation[0])).kind == ScalarKind::kOpaque)
-    return result;
-  for (size_t i = 0; i < 2; ++i) {
-    const Id input = InputsOf(computation)[i];
-    if (IsClean(inputs[1 - i]) || module_.Constant(input).value_or(0) != 0) continue;
-    result = EmitCleanWhere(code, EmitSettles(code, op, input, inputs[i]), result);
+  if (ArgumentTypeOf(module_, module_.Definition(computation[0])).kind == ScalarKind::kOpaque)
+    return EmitUnion(code, inputs, size);
+  std::vector<Taint> masked = inputs;
+  for (const auto [input, guard, at_one] : MaskingsOf(module_, computation, ZeroHidesFloats())) {
+    if (std::max(input, guard) >= inputs.size() || IsClean(inputs[input])) continue;
+    const Id value = InputsOf(computation)[guard];
+    if (module_.Constant(value).value_or(0) != 0) continue;
+    const std::vector<Id> are_masking = EmitAreMasking(code, value, at_one, inputs[guard]);
+    masked[input] = EmitCleanWhere(code, are_masking, EmitResized(code, inputs[input], size));
   }
-  return result;
-}
-
-bool IsComputation(const Module& module, Instruction instruction) {
-  const spv::Op op = instruction.op();
-  if (const uint32_t glsl = GlslInstructionOf(module, instruction); glsl != GLSLstd450Bad)
-    return glsl != GLSLstd450Modf && glsl != GLSLstd450Frexp;  // These two write through a pointer.
-  return (op >= spv::OpConvertFToU && op <= spv::OpFwidthCoarse && op != spv::OpGenericCastToPtrExplicit &&
-          op != spv::OpSelect) ||
-         op == spv::OpTranspose || op == spv::OpFmaKHR;
-}
-
-std::span<const Id> InputsOf(Instruction computation) {
-  return computation.From(computation.op() == spv::OpExtInst ? 4 : 2);
-}
-
-uint32_t GlslInstructionOf(const Module& module, Instruction instruction) {
-  const bool is_glsl =
-      instruction.op() == spv::OpExtInst && module.Definition(instruction[2]).StringAt(1) == "GLSL.std.450";
-  return is_glsl ? instruction[3] : uint32_t{GLSLstd450Bad};
-}
-
-Instruction ProducerOf(const Module& module, Id value) {
-  constexpr int kMaxCasts = 4;  // Those of a malformed module may form a cycle.
-  Instruction producer = module.Definition(value);
-  for (int casts = 0; casts < kMaxCasts && producer.op() == spv::OpBitcast; ++casts)
-    producer = module.Definition(producer[2]);
-  return producer;
+  return EmitUnion(code, masked, size);
 }
 
 }  // namespace shaderlog::spirv::numbers

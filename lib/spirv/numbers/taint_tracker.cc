@@ -6,7 +6,6 @@
 #include "lib/spirv/numbers/taint_graph.h"
 #include "lib/spirv/numbers/taint_variables.h"
 #include "lib/spirv/probes/passes.h"
-#include "lib/spirv/probes/undefined_lanes.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv::numbers {
@@ -14,22 +13,20 @@ namespace {
 
 class TaintTracker {
  public:
-  TaintTracker(Editor& editor, Logger& logger, const TaintRules& rules)
+  TaintTracker(Editor& editor, Logger& logger, const TaintRules& rules, TaintReporter& reporter)
       : editor_(editor),
         module_(editor.module()),
         logger_(logger),
         rules_(rules),
+        reporter_(reporter),
         graph_(editor, rules),
         layout_(module_),
-        variables_(editor, layout_),
-        undefined_(module_, UndefinedLanes::Paths::kEvery),
-        findings_(editor, logger, rules.check(), Level::kWarn, rules.unconfirmed()) {}
+        variables_(editor, layout_) {}
 
   void Run() {
     Walk(editor_, logger_, kCheckNames[rules_.check()],
          [&](Instruction instruction, const SourceLines& lines) { Visit(instruction, lines); });
     ConfirmOutputsAtExit();
-    findings_.LogAtExit();
   }
 
  private:
@@ -41,7 +38,6 @@ class TaintTracker {
 
   void Visit(Instruction instruction, const SourceLines& lines) {
     const spv::Op op = instruction.op();
-    undefined_.Visit(instruction);
     if (op == spv::OpFunction) return BeginFunction(instruction[1]);
     if (op == spv::OpLine || op == spv::OpNoLine) return;
     if (op == spv::OpPhi) return phis_.push_back(instruction[1]);
@@ -52,7 +48,7 @@ class TaintTracker {
     } else if (op == spv::OpSelectionMerge || op == spv::OpLoopMerge) {
       merge_ = instruction;
     } else {
-      Builder before(editor_);
+      TaintBuilder before(editor_, rules_.join());
       ConfirmSinks(before, instruction);
       WriteTaints(before, instruction);
       editor_.InsertBefore(merge_.value_or(instruction), before.Take());
@@ -77,7 +73,7 @@ class TaintTracker {
   void ReadPhis(Instruction first_after) {
     for (const Id phi : std::exchange(phis_, {})) {
       if (!graph_.NeedsTaint(phi)) continue;
-      Builder code(editor_);
+      TaintBuilder code(editor_, rules_.join());
       taints_[phi] = ReadOwn(code, phi);
       editor_.InsertBefore(first_after, code.Take());
     }
@@ -87,7 +83,7 @@ class TaintTracker {
 
   size_t SizeOf(Id value) { return layout_.Whole(module_.TypeOf(value)).size; }
 
-  Taint TaintOf(Builder& code, Id value) {
+  Taint TaintOf(TaintBuilder& code, Id value) {
     if (const auto found = taints_.find(value); found != taints_.end()) return found->second;
     if (graph_.NeedsTaint(value) && module_.Definition(value).op() == spv::OpFunctionParameter &&
         graph_.VariableOf(value) == 0)
@@ -96,16 +92,16 @@ class TaintTracker {
   }
 
   // These are for a phi, a parameter that is a value, or what a function returns.
-  Taint ReadOwn(Builder& code, Id owner) {
+  Taint ReadOwn(TaintBuilder& code, Id owner) {
     const Instruction type = module_.TypeOf(owner);
     return variables_.EmitRead(code, owner, type, Selection(layout_, type));
   }
-  void WriteOwn(Builder& code, Id owner, const Taint& taint) {
+  void WriteOwn(TaintBuilder& code, Id owner, const Taint& taint) {
     const Instruction type = module_.TypeOf(owner);
     variables_.EmitWrite(code, owner, type, Selection(layout_, type), taint);
   }
 
-  Selection SelectionOf(Builder& code, Id pointer) {
+  Selection SelectionOf(TaintBuilder& code, Id pointer) {
     const PointerPath path(module_, pointer);
     Selection selection(layout_, PointeeOf(module_, path.root));
     for (const PointerPath::Link& link : path.links) selection.Narrow(code, link.index);
@@ -113,7 +109,7 @@ class TaintTracker {
   }
 
   // `loaded` is the value that has been read there, if any.
-  Taint ReadThrough(Builder& code, Id pointer, std::optional<Id> loaded = {}) {
+  Taint ReadThrough(TaintBuilder& code, Id pointer, std::optional<Id> loaded = {}) {
     const Id variable = graph_.VariableOf(pointer);
     if (!graph_.NeedsTaint(variable)) return {kClean};
     const Selection selection = SelectionOf(code, pointer);
@@ -122,7 +118,7 @@ class TaintTracker {
     return rules_.EmitOwnTaint(code, *loaded, EmitResized(code, taint, SizeOf(*loaded)));
   }
 
-  void WriteThrough(Builder& code, Id pointer, const Taint& taint) {
+  void WriteThrough(TaintBuilder& code, Id pointer, const Taint& taint) {
     const Id variable = graph_.VariableOf(pointer);
     if (!graph_.NeedsTaint(variable)) return;
     variables_.EmitWrite(code, variable, PointeeOf(module_, variable), SelectionOf(code, pointer), taint);
@@ -130,11 +126,11 @@ class TaintTracker {
 
   // ---- Ahead of an instruction ----
 
-  void Confirm(Builder& code, const Taint& taint) {
-    if (!IsClean(taint)) findings_.Confirm(code, EmitAllTags(code, taint));
+  void Confirm(TaintBuilder& code, const Taint& taint) {
+    if (!IsClean(taint)) reporter_.Confirm(code, EmitJoined(code, taint));
   }
 
-  void ConfirmSinks(Builder& code, Instruction instruction) {
+  void ConfirmSinks(TaintBuilder& code, Instruction instruction) {
     const TaintGraph::Sinks sinks = graph_.SinksOf(instruction, function_);
     for (const Id value : sinks.certain) {
       if (graph_.NeedsTaint(value)) Confirm(code, TaintOf(code, value));
@@ -158,13 +154,13 @@ class TaintTracker {
     return flow_->AlwaysPrecedes(index_of(definition), index_of(user));
   }
 
-  void WriteTaints(Builder& code, Instruction instruction) {
+  void WriteTaints(TaintBuilder& code, Instruction instruction) {
     switch (instruction.op()) {
       case spv::OpStore:
         return WriteThrough(code, instruction[0], TaintOf(code, instruction[1]));
       case spv::OpCopyMemory: {
         const Taint taint = ReadThrough(code, instruction[1]);
-        if (graph_.VariableOf(instruction[0]) == 0 && rules_.sink() == TaintRules::Sink::kAnyEffect)
+        if (graph_.VariableOf(instruction[0]) == 0 && rules_.sink() != TaintRules::Sink::kAddress)
           Confirm(code, taint);
         return WriteThrough(code, instruction[0], taint);
       }
@@ -180,12 +176,13 @@ class TaintTracker {
           WriteOwn(code, input.phi, TaintOf(code, input.value));
         return;
       default:
-        return;
+        if (!EndsInvocation(instruction.op())) return;
+        for (const Id output : graph_.outputs()) WriteThrough(code, output, {kClean});  // They are discarded.
     }
   }
 
   // What a pointer leads to is copied in here, and back out after the call.
-  void PassArguments(Builder& code, Instruction call) {
+  void PassArguments(TaintBuilder& code, Instruction call) {
     const std::span parameters = graph_.ParametersOf(call[2]);
     for (size_t i = 0; i < parameters.size(); ++i) {
       if (!graph_.NeedsTaint(parameters[i])) continue;
@@ -200,30 +197,20 @@ class TaintTracker {
   // ---- After an instruction ----
 
   void TaintResult(Instruction instruction, Id value, const SourceLines& lines) {
-    Builder code(editor_);
+    TaintBuilder code(editor_, rules_.join());
     if (instruction.op() == spv::OpFunctionCall) TakeArgumentsBack(code, instruction);
     const bool needs_taint = graph_.NeedsTaint(value);
     const std::optional<Taint> inherited = needs_taint ? Inherit(code, instruction) : std::nullopt;
     if (inherited) taints_[value] = EmitResized(code, *inherited, SizeOf(value));
     editor_.InsertAfter(instruction, code.Take());
 
-    const bool is_reported = needs_taint || rules_.unconfirmed() == Findings::Unconfirmed::kInfo;
-    if (!rules_.MayFault(instruction) || !is_reported) return;
-    std::vector<Taint> taints{TaintOf(code, value)};
-    for (Fault& fault : rules_.EmitFaults(code, instruction)) {
-      for (size_t lane = 0; lane < fault.are_found.size(); ++lane) {
-        if (undefined_.Has(value, lane)) fault.are_found[lane] = editor_.Null(editor_.Bool());
-      }
-      const Id tag = findings_.NoteTentative(code, code.Any(fault.are_found), instruction, lines.Current(),
-                                             fault.headline, fault.message);
-      if (needs_taint)
-        taints.push_back(EmitChoice(code, fault.are_found, Taint(fault.are_found.size(), tag), {kClean}));
-    }
-    if (needs_taint) taints_[value] = EmitUnion(code, taints, SizeOf(value));
+    if (!rules_.MayFault(instruction)) return;
+    Taint taint = reporter_.EmitTests(code, instruction, lines, needs_taint ? TaintOf(code, value) : Taint());
+    if (needs_taint) taints_[value] = std::move(taint);
     editor_.InsertAfter(instruction, code.Take());
   }
 
-  void TakeArgumentsBack(Builder& code, Instruction call) {
+  void TakeArgumentsBack(TaintBuilder& code, Instruction call) {
     const std::span parameters = graph_.ParametersOf(call[2]);
     for (size_t i = 0; i < parameters.size(); ++i) {
       if (graph_.NeedsTaint(parameters[i]) && graph_.VariableOf(parameters[i]) != 0)
@@ -232,10 +219,10 @@ class TaintTracker {
   }
 
   // Emits the taint that a result has from its operands, if it can have any.
-  std::optional<Taint> Inherit(Builder& code, Instruction instruction) {
+  std::optional<Taint> Inherit(TaintBuilder& code, Instruction instruction) {
     switch (instruction.op()) {
       case spv::OpLoad:
-        return ReadThrough(code, instruction[2], instruction[1]);
+        return InheritLoaded(code, instruction);
       case spv::OpFunctionCall:
         return ReadOwn(code, instruction[2]);
       case spv::OpCopyObject:
@@ -256,11 +243,29 @@ class TaintTracker {
       default:
         if (ChainOf(instruction) || BaseOfArithmetic(instruction)) return InheritAddress(code, instruction);
         if (IsComputation(module_, instruction)) return InheritComputed(code, instruction);
+        if (const Id exchanged = graph_.ExchangedBy(instruction); exchanged != 0)
+          return InheritExchanged(code, instruction, exchanged);
         return std::nullopt;
     }
   }
 
-  Taint InheritChoice(Builder& code, Instruction select) {
+  Taint InheritLoaded(TaintBuilder& code, Instruction load) {
+    Taint held = ReadThrough(code, load[2], load[1]);
+    const Id address = graph_.AddressPassedBy(load);
+    return address == 0 ? held : EmitUnion(code, std::array{held, TaintOf(code, address)}, held.size());
+  }
+
+  Taint InheritExchanged(TaintBuilder& code, Instruction exchange, Id value) {
+    std::unordered_map<Id, Id> exchanged{{kClean, kClean}};
+    Taint taint = TaintOf(code, value);
+    for (Id& word : taint) {
+      if (!exchanged.contains(word)) exchanged[word] = EmitExchange(code, exchange, word);
+      word = exchanged[word];
+    }
+    return taint;
+  }
+
+  Taint InheritChoice(TaintBuilder& code, Instruction select) {
     const Taint condition = TaintOf(code, select[2]);
     const Taint if_true = TaintOf(code, select[3]);
     const Taint if_false = TaintOf(code, select[4]);
@@ -269,7 +274,7 @@ class TaintTracker {
     return EmitUnion(code, std::array{EmitChoice(code, lanes, if_true, if_false), condition}, if_true.size());
   }
 
-  Taint InheritParts(Builder& code, Instruction construction) {
+  Taint InheritParts(TaintBuilder& code, Instruction construction) {
     std::vector<Taint> parts;
     for (const Id part : construction.From(2)) parts.push_back(TaintOf(code, part));
     const TaintLayout::Part whole = layout_.Whole(module_.Definition(construction[0]));
@@ -279,7 +284,7 @@ class TaintTracker {
     return all;
   }
 
-  Taint InheritShuffled(Builder& code, Instruction shuffle) {
+  Taint InheritShuffled(TaintBuilder& code, Instruction shuffle) {
     Taint both = TaintOf(code, shuffle[2]);
     const Taint second = TaintOf(code, shuffle[3]);
     both.insert(both.end(), second.begin(), second.end());
@@ -289,7 +294,7 @@ class TaintTracker {
     return taint;
   }
 
-  Selection SelectionOf(Builder& code, Instruction instruction, Id composite, size_t first_index) {
+  Selection SelectionOf(TaintBuilder& code, Instruction instruction, Id composite, size_t first_index) {
     Selection selection(layout_, module_.TypeOf(composite));
     if (instruction.op() == spv::OpVectorExtractDynamic || instruction.op() == spv::OpVectorInsertDynamic) {
       selection.Narrow(code, instruction[first_index]);
@@ -299,7 +304,7 @@ class TaintTracker {
     return selection;
   }
 
-  Taint InheritExtracted(Builder& code, Instruction extraction) {
+  Taint InheritExtracted(TaintBuilder& code, Instruction extraction) {
     const Taint whole = TaintOf(code, extraction[2]);
     const Selection selection = SelectionOf(code, extraction, extraction[2], 3);
     Taint taint = selection.EmitRead(code, [&](size_t word) { return whole[word]; });
@@ -307,7 +312,7 @@ class TaintTracker {
     return rules_.EmitOwnTaint(code, extraction[1], EmitResized(code, taint, SizeOf(extraction[1])));
   }
 
-  Taint InheritInserted(Builder& code, Instruction insertion) {
+  Taint InheritInserted(TaintBuilder& code, Instruction insertion) {
     const bool is_dynamic = insertion.op() == spv::OpVectorInsertDynamic;
     const Id composite = insertion[is_dynamic ? 2 : 3];
     Taint whole = TaintOf(code, composite);
@@ -320,7 +325,7 @@ class TaintTracker {
   }
 
   // A pointer confirms nothing until it is used, since a guard may come between.
-  Taint InheritAddress(Builder& code, Instruction chain) {
+  Taint InheritAddress(TaintBuilder& code, Instruction chain) {
     std::vector<Taint> taints;
     for (const Id operand : chain.From(2)) {
       if (graph_.NeedsTaint(operand) &&
@@ -330,7 +335,7 @@ class TaintTracker {
     return EmitUnion(code, taints, 1);
   }
 
-  std::optional<Taint> InheritComputed(Builder& code, Instruction computation) {
+  std::optional<Taint> InheritComputed(TaintBuilder& code, Instruction computation) {
     std::vector<Taint> inputs;
     for (const Id input : InputsOf(computation)) {
       const bool passes = rules_.Passes(computation, inputs.size());
@@ -342,20 +347,21 @@ class TaintTracker {
 
   void ConfirmOutputsAtExit() {
     if (std::ranges::none_of(graph_.outputs(), [&](Id output) { return graph_.NeedsTaint(output); })) return;
-    FunctionBuilder code(editor_, {});
+    TaintBuilder code(editor_, rules_.join());
     for (const Id output : graph_.outputs()) Confirm(code, ReadThrough(code, output));
-    editor_.RunAtExit(code.Finish());
+    FunctionBuilder function(editor_, {});
+    function.Append(code.Take());
+    editor_.RunAtExit(function.Finish());
   }
 
   Editor& editor_;
   const Module& module_;
   Logger& logger_;
   const TaintRules& rules_;
+  TaintReporter& reporter_;
   TaintGraph graph_;
   TaintLayout layout_;
   TaintVariables variables_;
-  UndefinedLanes undefined_;
-  Findings findings_;
 
   // These are about the function that is being rewritten.
   Id function_ = 0;
@@ -371,8 +377,8 @@ class TaintTracker {
 
 }  // namespace
 
-void FollowTaints(Editor& editor, Logger& logger, const TaintRules& rules) {
-  TaintTracker(editor, logger, rules).Run();
+void FollowTaints(Editor& editor, Logger& logger, const TaintRules& rules, TaintReporter& reporter) {
+  TaintTracker(editor, logger, rules, reporter).Run();
 }
 
 }  // namespace shaderlog::spirv::numbers

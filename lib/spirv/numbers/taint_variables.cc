@@ -32,7 +32,7 @@ void Selection::Narrow(Builder& code, Id index) {
   }
 }
 
-Taint Selection::EmitRead(Builder& code, const std::function<Id(size_t)>& get) const {
+Taint Selection::EmitRead(TaintBuilder& code, const std::function<Id(size_t)>& get) const {
   Taint taint = WordsOfPart(choices_.front().part, get);
   for (const Choice& choice : std::span(choices_).subspan(1)) {
     const Taint other = WordsOfPart(choice.part, get);
@@ -41,7 +41,7 @@ Taint Selection::EmitRead(Builder& code, const std::function<Id(size_t)>& get) c
   return taint;
 }
 
-void Selection::EmitWrite(Builder& code, const Taint& taint, const std::function<Id(size_t)>& get,
+void Selection::EmitWrite(TaintBuilder& code, const Taint& taint, const std::function<Id(size_t)>& get,
                           const std::function<void(size_t, Id)>& set) const {
   if (is_shared() && IsClean(taint)) return;
   for (const auto& [part, conditions] : choices_) {
@@ -55,12 +55,12 @@ void Selection::EmitWrite(Builder& code, const Taint& taint, const std::function
   }
 }
 
-Taint TaintVariables::EmitRead(Builder& code, Id owner, Instruction type, const Selection& selection) {
+Taint TaintVariables::EmitRead(TaintBuilder& code, Id owner, Instruction type, const Selection& selection) {
   return selection.EmitRead(
       code, [&](size_t word) { return code.Uint(spv::OpLoad, {EmitPointer(code, owner, type, word)}); });
 }
 
-void TaintVariables::EmitWrite(Builder& code, Id owner, Instruction type, const Selection& selection,
+void TaintVariables::EmitWrite(TaintBuilder& code, Id owner, Instruction type, const Selection& selection,
                                const Taint& taint) {
   selection.EmitWrite(
       code, taint,

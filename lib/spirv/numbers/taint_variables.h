@@ -19,8 +19,8 @@ class Selection {
 
   bool is_shared() const { return choices_.front().part.is_shared; }
   // Emits the taint of the chosen part. `get` gives a word of the whole's taint, and `set` changes one.
-  Taint EmitRead(Builder& code, const std::function<Id(size_t)>& get) const;
-  void EmitWrite(Builder& code, const Taint& taint, const std::function<Id(size_t)>& get,
+  Taint EmitRead(TaintBuilder& code, const std::function<Id(size_t)>& get) const;
+  void EmitWrite(TaintBuilder& code, const Taint& taint, const std::function<Id(size_t)>& get,
                  const std::function<void(size_t, Id)>& set) const;
 
  private:
@@ -40,8 +40,9 @@ class TaintVariables {
   TaintVariables(Editor& editor, TaintLayout& layout) : editor_(editor), layout_(layout) {}
 
   // `type` is that of the owner's whole value. An owner that has never been written is clean.
-  Taint EmitRead(Builder& code, Id owner, Instruction type, const Selection& selection);
-  void EmitWrite(Builder& code, Id owner, Instruction type, const Selection& selection, const Taint& taint);
+  Taint EmitRead(TaintBuilder& code, Id owner, Instruction type, const Selection& selection);
+  void EmitWrite(TaintBuilder& code, Id owner, Instruction type, const Selection& selection,
+                 const Taint& taint);
 
  private:
   Id EmitPointer(Builder& code, Id owner, Instruction type, size_t word);

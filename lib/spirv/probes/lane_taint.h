@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "lib/spirv/debug/debug_info.h"
 #include "lib/spirv/pass.h"
@@ -11,20 +10,16 @@
 namespace shaderlog::spirv {
 
 // Whether it is a shuffle, a rotation, a quad operation or a broadcast from a given lane.
-bool ReadsLane(spv::Op op);
-// Emits the same read, of a 32-bit unsigned integer in place of the instruction's value.
-Id EmitSameRead(Builder& code, Instruction read, Id word);
+bool ReadsLane(Instruction instruction);
 
-// A taint is a 32-bit unsigned integer that goes with a value. It is 0 unless all of the value is undefined.
-struct TaintHooks {
+// A taint is a 32-bit unsigned integer that goes with a scalar. It is 0 unless the scalar is undefined.
+struct LaneHooks {
   // Emits the taint that an instruction for which ReadsLane holds gives rise to.
   std::function<Id(Builder&, Instruction, SourceLine)> at_read;
   // Emits what is to happen where a value or an index with this taint is written outside the invocation.
   std::function<void(Builder&, Id taint)> at_write;
 };
 
-// Passes taints through arithmetic, selections, variables, calls and further subgroup operations. A taint
-// that would cover only part of a composite is dropped, and counted as skipped.
-void FollowTaints(Editor& editor, Logger& logger, const TaintHooks& hooks);
+void FollowLanes(Editor& editor, Logger& logger, const LaneHooks& hooks);
 
 }  // namespace shaderlog::spirv

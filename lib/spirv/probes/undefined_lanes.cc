@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/spirv/probes/access.h"
+#include "lib/spirv/probes/operations.h"
 #include "lib/spirv/types.h"
 
 namespace shaderlog::spirv {
@@ -62,8 +63,7 @@ UndefinedLanes::Mask UndefinedLanes::OfResult(Instruction instruction) const {
       return OfChoice(choices);
     }
     case spv::OpExtInst:
-      return module_.Definition(instruction[2]).StringAt(1) == "GLSL.std.450" ? OfAny(instruction.From(4))
-                                                                              : 0;
+      return GlslInstructionOf(module_, instruction) != 0 ? OfAny(instruction.From(4)) : 0;
     default:
       return WorksByLane(instruction.op()) ? OfAny(instruction.From(2)) : 0;
   }

@@ -3,9 +3,11 @@
 #include <functional>
 #include <set>
 
+#include "lib/spirv/probes/divergence.h"
 #include "lib/spirv/probes/first_finding.h"
 #include "lib/spirv/probes/lane_taint.h"
 #include "lib/spirv/probes/non_uniform.h"
+#include "lib/spirv/probes/operations.h"
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/types.h"
 
@@ -70,10 +72,10 @@ class UniformityPass {
   void Run() {
     bool reads_lanes = false;
     Walk(editor_, logger_, "uniformity", [&](Instruction instruction, const SourceLines& lines) {
-      if (instruction.op() == spv::OpLabel) tested_indices_.clear();
+      if (instruction.op() == spv::OpLabel) BeginBlock(instruction[0]);
       if (instruction.op() == spv::OpDemoteToHelperInvocation) demotes_.push_back(instruction);
       if (TakesDerivative(instruction.op())) return TestQuad(instruction, lines);
-      if (ReadsLane(instruction.op())) {
+      if (ReadsLane(instruction)) {
         RequireLaneIds("a shuffle");
         reads_lanes = true;
       }
@@ -82,9 +84,9 @@ class UniformityPass {
       }
     });
     if (reads_lanes) {
-      FollowTaints(editor_, logger_,
-                   {std::bind_front(&UniformityPass::EmitTaint, this),
-                    std::bind_front(&UniformityPass::KeepTaint, this)});
+      FollowLanes(editor_, logger_,
+                  {std::bind_front(&UniformityPass::EmitTaint, this),
+                   std::bind_front(&UniformityPass::KeepTaint, this)});
     }
     MarkHelpers();
     absent_reads_.NoteAtExit();
@@ -93,6 +95,14 @@ class UniformityPass {
   }
 
  private:
+  void BeginBlock(Id label) {
+    block_ = label;
+    tested_indices_.clear();
+  }
+
+  // Most shaders never need it.
+  const Divergence& divergence() { return divergence_ ? *divergence_ : divergence_.emplace(editor_); }
+
   void RequireSubgroups(std::string_view what) {
     if (!logger_.target().subgroups) Fail("{}, in a stage without subgroup operations", what);
     editor_.RequireVersion(kVersion13);
@@ -146,7 +156,7 @@ class UniformityPass {
 
   void TestDescriptorIndex(Instruction instruction, Id pointer, const SourceLines& lines) {
     const std::optional<PointerPath> path = PathThroughDescriptors(module_, pointer);
-    if (!path || marks_.Cover(pointer, *path)) return;
+    if (!path || marks_.Cover(pointer, *path) || !divergence().MayVary(path->links.front().index)) return;
     if (!tested_indices_.emplace(path->root, path->links.front().index).second) return;
     RequireSubgroups("an index into descriptors");
     Builder code(editor_);
@@ -177,6 +187,7 @@ class UniformityPass {
   }
 
   void TestQuad(Instruction instruction, const SourceLines& lines) {
+    if (!divergence().MayDiverge(block_)) return;
     RequireLaneIds("a derivative");
     Builder code(editor_);
     Id is_found = code.Bool(spv::OpFunctionCall, {SplitQuadFunction()});
@@ -266,7 +277,7 @@ class UniformityPass {
     const Id lane = EmitLaneRead(code, read);
     Id is_present = EmitIsInBallot(code, EmitBallot(code), lane);
     if (is_fragment_) {
-      const Id mark = EmitSameRead(code, read, LoadHelperMark(code));
+      const Id mark = EmitExchange(code, read, LoadHelperMark(code));
       is_present =
           code.Any(std::array{is_present, code.Bool(spv::OpIEqual, {mark, code.Constant(kHelperMark)})});
     }
@@ -291,6 +302,8 @@ class UniformityPass {
   Findings errors_;
   Findings warnings_;
   FirstFinding absent_reads_;
+  std::optional<Divergence> divergence_;
+  Id block_ = 0;
   std::set<std::pair<Id, Id>> tested_indices_;  // With their arrays, in the current block.
   std::vector<Instruction> demotes_;
   // Each is 0 until it is needed.

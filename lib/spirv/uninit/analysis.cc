@@ -4,6 +4,7 @@
 
 #include "lib/spirv/uninit/dependence.h"
 #include "lib/spirv/uninit/effects.h"
+#include "lib/spirv/uninit/filled_arrays.h"
 #include "lib/spirv/uninit/racy_reads.h"
 
 namespace shaderlog::spirv::uninit {
@@ -31,9 +32,11 @@ Analysis::Analysis(const Editor& editor, const Components& components, const Mem
       memory_(memory),
       assignments_(editor, memory),
       racy_reads_(FindRacyReads(editor, memory)) {
+  const std::set<const Variable*> filled = FindFilledArrays(editor, memory);
   for (const auto& [id, variable] : memory.variables()) {
     const bool starts_unset = !variable.starts_set && !variable.is_parameter;
-    cells_[&variable].assign(variable.cells(), {.initial = {starts_unset ? id : 0}});
+    cells_[&variable].assign(variable.cells(),
+                             {.initial = {starts_unset ? id : 0}, .is_filled = filled.contains(&variable)});
   }
   for (const Instruction global : module_.part(Part::kGlobals)) VisitDependence(global);
   do {
@@ -134,6 +137,7 @@ Taint Analysis::OfCells(Instruction reader, const Place& place, uint32_t first, 
   Taint taint;
   for (uint32_t cell = first; cell < first + count; ++cell) {
     taint.Add(cells[cell].stored);
+    if (cells[cell].is_filled && !cells[cell].stored.any()) continue;
     if (cells[cell].initial.any() && !assignments_.IsAssigned(reader, place, cell))
       taint.Add(cells[cell].initial);
   }

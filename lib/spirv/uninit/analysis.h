@@ -48,6 +48,7 @@ class Analysis {
   struct Cell {
     Taint initial;  // What a read gets where nothing has been assigned.
     Taint stored;
+    bool is_filled = false;  // See FindFilledArrays. It needs no shadow unless something unset is stored.
   };
 
   void Visit(Id function, Instruction instruction);

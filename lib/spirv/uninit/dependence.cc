@@ -217,8 +217,9 @@ class TermCollector {
   }
 
   bool AddGlsl() {
-    if (module_.Definition(in_[2]).StringAt(1) != "GLSL.std.450") return false;
-    switch (in_[3]) {
+    switch (GlslInstructionOf(module_, in_)) {
+      case GLSLstd450Bad:
+        return false;
       case GLSLstd450Fma:
         AddProductByComponent(in_[4], in_[5], Exception::kIfFloatIs);
         AddByComponent(in_.From(6));
@@ -281,28 +282,6 @@ std::optional<Dependence> DependenceOf(const Module& module, const Components& c
                                        Instruction instruction) {
   if (!ValueOf(module, instruction)) return std::nullopt;
   return TermCollector(module, components, instruction).Collect();
-}
-
-std::optional<Exchange> ExchangeOf(Instruction instruction) {
-  switch (instruction.op()) {
-    case spv::OpSubgroupFirstInvocationKHR:
-    case spv::OpSubgroupReadInvocationKHR:
-      return Exchange{2};
-    case spv::OpGroupNonUniformBroadcast:
-    case spv::OpGroupNonUniformBroadcastFirst:
-    case spv::OpGroupNonUniformShuffle:
-    case spv::OpGroupNonUniformShuffleXor:
-    case spv::OpGroupNonUniformShuffleUp:
-    case spv::OpGroupNonUniformShuffleDown:
-    case spv::OpGroupNonUniformQuadBroadcast:
-    case spv::OpGroupNonUniformQuadSwap:
-    case spv::OpGroupNonUniformRotateKHR:
-      return Exchange{3};
-    default:
-      if (!IsBetween(instruction.op(), spv::OpGroupNonUniformIAdd, spv::OpGroupNonUniformLogicalXor))
-        return std::nullopt;
-      return Exchange{4, true};
-  }
 }
 
 std::vector<Component> TexelAddressOf(const Module& module, const Components& components,

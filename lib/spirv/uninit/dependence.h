@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "lib/spirv/probes/operations.h"
 #include "lib/spirv/uninit/components.h"
 
 namespace shaderlog::spirv::uninit {
@@ -35,13 +36,6 @@ using Dependence = std::vector<std::vector<Term>>;
 // value isn't large. A phi has a term for each of its blocks, in order.
 std::optional<Dependence> DependenceOf(const Module& module, const Components& components,
                                        Instruction instruction);
-
-// An operation of a subgroup, whose terms are those of other invocations.
-struct Exchange {
-  size_t operand = 0;  // The one that holds the value.
-  bool combines = false;
-};
-std::optional<Exchange> ExchangeOf(Instruction instruction);
 
 // Returns the scalars that choose the texel, for an instruction that reads or writes one. A coordinate may
 // have more components than the image needs, and those are left out.

@@ -43,12 +43,12 @@ Id Reporter::Label(Builder& code, Level level, const SourceLine& source, std::st
   return label;
 }
 
-void Reporter::NoteEffect(Builder& code, Id label, uint32_t line) {
+void Reporter::NoteEffect(Builder& code, Id label, uint32_t line, std::optional<Id> logged_line) {
   if (line == 0 || line != last_line_) ++lines_;
   last_line_ = line;
   has_lines_ |= line != 0;
   if (latches_.size() < std::min(lines_, kLatches)) latches_.push_back(NewLatch());
-  code.Call(latches_[(lines_ - 1) % kLatches].function, {label, code.Constant(line)});
+  code.Call(latches_[(lines_ - 1) % kLatches].function, {label, logged_line.value_or(code.Constant(line))});
 }
 
 Reporter::Latch Reporter::NewLatch() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <tuple>
@@ -26,8 +27,9 @@ class Reporter {
            std::span<const Id> indices);
   // Says that the code may add kHarmless to any label, because the value was multiplied by zero.
   void ExpectHarmless() { expects_harmless_ = true; }
-  // Emits code that notes a label, unless it is kSet.
-  void NoteEffect(Builder& code, Id label, uint32_t line);
+  // Emits code that notes a label, unless it is kSet. `line` chooses the latch, and is logged unless the
+  // shader computes `logged_line` in its place.
+  void NoteEffect(Builder& code, Id label, uint32_t line, std::optional<Id> logged_line = {});
   // Call it once, after the rest.
   void LogAtExit();
 

@@ -8,6 +8,7 @@
 #include "lib/spirv/probes/passes.h"
 #include "lib/spirv/uninit/dependence.h"
 #include "lib/spirv/uninit/effects.h"
+#include "lib/spirv/uninit/held_outputs.h"
 #include "lib/spirv/uninit/lifetimes.h"
 #include "lib/spirv/uninit/reporter.h"
 #include "lib/spirv/uninit/shadow.h"
@@ -31,6 +32,7 @@ class ShadowPass {
         analysis_(editor, components_, memory_),
         subjects_(module_, components_, memory_, analysis_),
         reporter_(editor, logger),
+        outputs_(editor, components_, analysis_),
         code_(editor) {}
 
   void Run() {
@@ -50,6 +52,7 @@ class ShadowPass {
     });
     FinishPhis();
     StartEntryPoint();
+    outputs_.NoteAtExit(reporter_);
     reporter_.LogAtExit();
   }
 
@@ -186,12 +189,8 @@ class ShadowPass {
 
   // The same operation fetches the shadow from the other invocations. An absent one most often gives 0, so
   // shadows travel as their complements.
-  Id Exchanged(Id shadow, Instruction instruction, Exchange exchange) {
-    Words operands(instruction.From(2).begin(), instruction.From(2).end());
-    Id& operand = operands.at(exchange.operand - 2);
-    operand = code_.Uint(spv::OpNot, {shadow});
-    const spv::Op op = exchange.combines ? spv::OpGroupNonUniformUMax : instruction.op();
-    return code_.Uint(spv::OpNot, {code_.Value(op, editor_.Uint(), {}, operands)});
+  Id Exchanged(Id shadow, Instruction instruction) {
+    return code_.Uint(spv::OpNot, {EmitExchange(code_, instruction, code_.Uint(spv::OpNot, {shadow}))});
   }
 
   void VisitOperation(Instruction instruction, const Dependence& dependence) {
@@ -205,7 +204,7 @@ class ShadowPass {
         least =
             Least(code_, least, term.exception && shadow != set_ ? Except(shadow, *term.exception) : shadow);
       }
-      shadows.push_back(exchange && least != set_ ? Exchanged(least, instruction, *exchange) : least);
+      shadows.push_back(exchange && least != set_ ? Exchanged(least, instruction) : least);
     }
     editor_.InsertAfter(instruction, code_.Take());
     shadows_[instruction[1]] = std::move(shadows);
@@ -366,18 +365,29 @@ class ShadowPass {
 
   void NoteEffects(Instruction instruction) {
     const std::vector<Effect> effects = TaintedEffectsOf(instruction);
-    if (effects.empty()) return;
+    const bool is_held = instruction.op() == spv::OpStore && outputs_.IsAccessedBy(instruction);
+    const bool releases = !is_held && outputs_.IsAccessedBy(instruction);
+    const bool discards = EndsInvocation(instruction.op());
+    if (effects.empty() && !is_held && !releases && !discards) return;
     used_.clear();
     Id least = set_;
+    std::vector<Id> held(is_held ? components_.InValue(instruction[1]) : 0, set_);
     for (const auto [kind, component] : effects) {
       Id shadow = kind == Effect::kDecides ? Use(component, component.value) : ShadowOf(component);
       if (kind == Effect::kLeaves && analysis_.Of(component).origin != 0) {
         shadow = Leaving(instruction, shadow, subjects_.Of(component), component.value,
                          analysis_.OfValue(component.value));
       }
-      least = Least(code_, least, shadow);
+      if (is_held && kind == Effect::kLeaves) {
+        held[component.index] = shadow;
+      } else {
+        least = Least(code_, least, shadow);
+      }
     }
-    reporter_.NoteEffect(code_, least, lines_->line());
+    if (least != set_) reporter_.NoteEffect(code_, least, lines_->line());
+    if (is_held) outputs_.Hold(code_, instruction, held, lines_->line());
+    if (releases) outputs_.Release(code_, instruction, reporter_);
+    if (discards) outputs_.Discard(code_);
     editor_.InsertBefore(merge_.value_or(instruction), code_.Take());
   }
 
@@ -390,6 +400,7 @@ class ShadowPass {
   Analysis analysis_;
   Subjects subjects_;
   Reporter reporter_;
+  HeldOutputs outputs_;
   Id set_ = 0;                                       // The constant kSet.
   std::unordered_map<Id, std::vector<Id>> shadows_;  // By value. Any that are missing are set.
   std::map<std::pair<Id, uint32_t>, Id> slots_;

@@ -173,7 +173,8 @@ TEST(Probes, AnInstructionNewerThanTheGrammarCostsOnlyItself) {
                                 %from = OpAccessChain %to_uint %buffer %u0 %index
                                 %got = OpLoad %uint %from
                                 %copy = OpCopyObject %Matrix %zeros
-                                %quotient = OpFDiv %float %f1 %f1
+                                %divisor = OpConvertUToF %float %got
+                                %quotient = OpFDiv %float %f1 %divisor
                                 %call = OpExtInst %void %printf 1 %format %index
                                 %is_zero = OpIEqual %bool %got %u0
                                 OpSelectionMerge %merge None
