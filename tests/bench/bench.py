@@ -19,6 +19,7 @@ import diffing  # noqa: E402
 import forwarding  # noqa: E402
 import probing  # noqa: E402
 import querying  # noqa: E402
+import real_programs  # noqa: E402
 import relaying  # noqa: E402
 import rewriting  # noqa: E402
 import scaling_history  # noqa: E402
@@ -33,7 +34,8 @@ PARTS = {part.__name__: part for part in (
     querying.tenfold, scaling_history.history, querying.memory, relaying.relay, forwarding.forward,
     rewriting.rewrite, probing.probes, compiling_checks.compile_checks,
     setting.on_demand, debugging.debugger,
-    diffing.diff_memory, scaling_sites.sites, arrays.npy, summarising.outputs)}
+    diffing.diff_memory, scaling_sites.sites, arrays.npy, summarising.outputs,
+    probing.against_gpu_av, real_programs.glmark2)}
 GPU_PARTS = ("frames", "cuda")
 
 
