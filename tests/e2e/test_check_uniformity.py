@@ -100,11 +100,15 @@ def test_a_value_from_an_absent_lane_is_named_once_it_is_stored(box, is_optimize
           if (shape == 9) { vec2 p = vec2(v); p.y += subgroupShuffleUp(p.y, 1); v = uint(length(p)); }  // found
           if (shape == 10) { Best b = Best(1, v); b.at = subgroupShuffleUp(b.at, 1); v = At(b); }  // found
           if (shape == 11) v = source[subgroupShuffleUp(v, 1) % 8];  // found
+          if (shape == 12) {
+            uint other = subgroupShuffleXor(v, gl_SubgroupSize);  // found
+            if (other == 77777) atomicAdd(target[999], 1);
+          }
           target[at] = v;
         }""", size="local_size_x = 64")
     if is_optimized:
         optimize(box, shader)
-    played = box.play(f"{shader} --groups=12", "--check", "uniformity")
+    played = box.play(f"{shader} --groups=13", "--check", "uniformity")
     assert lines(played) == marked(shader, "found")
     first = next(record for record in played.records if record["workgroup"][0] == 1)
     assert (first["level"], stated(first)["lane"]) == ("error", -1)
@@ -125,6 +129,10 @@ def test_scans_and_reductions_that_drop_the_edge_are_clean(box, play_unharmed, i
           EACH e += subgroupShuffleUp(e, d) & (me >= d ? ~0u : 0u);
           EACH { uvec2 t = subgroupShuffleUp(pair, d); pair = mix(pair, pair + t, bvec2(me >= d)); }
           EACH { uint t = subgroupShuffleDown(best, d); if (t > best) best = t; }
+          for (uint d = 64; d > 0; d /= 2) {
+            uint t = subgroupShuffleXor(e, d);
+            if (d < gl_SubgroupSize && t > e) e = t;
+          }
           vec2 f = vec2(a), g = f;
           EACH f.x += subgroupShuffleUp(f.x, d) * float(me >= d);
           EACH g = mix(g, g + subgroupShuffleUp(g, d), float(me >= d));

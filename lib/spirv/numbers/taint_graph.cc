@@ -87,6 +87,7 @@ void TaintGraph::Add(Instruction instruction, Id function) {
   const Sinks sinks = SinksOf(instruction, function);
   before_sinks_.insert(sinks.certain.begin(), sinks.certain.end());
   before_sinks_.insert(sinks.possible.begin(), sinks.possible.end());
+  if (sinks.selector) before_sinks_.insert(*sinks.selector);
   switch (instruction.op()) {
     case spv::OpLoad:
       Link(AddressPassedBy(instruction), instruction[1]);
@@ -220,16 +221,14 @@ bool TaintGraph::IsFollowed(Instruction instruction) const {
 }
 
 TaintGraph::Sinks TaintGraph::SinksOf(Instruction instruction, Id function) const {
+  const bool branches = instruction.op() == spv::OpBranchConditional || instruction.op() == spv::OpSwitch;
+  if (branches && rules_.sink() != TaintRules::Sink::kAddress) return {.selector = instruction[0]};
   if (rules_.sink() == TaintRules::Sink::kWrite) return {WrittenBy(instruction)};
   Sinks sinks{AddressesOf(instruction)};
   if (rules_.sink() == TaintRules::Sink::kAddress) return sinks;
   switch (instruction.op()) {
     case spv::OpStore:
       if (VariableOf(instruction[0]) == 0) sinks.certain.push_back(instruction[1]);
-      break;
-    case spv::OpBranchConditional:
-    case spv::OpSwitch:
-      sinks.certain.push_back(instruction[0]);
       break;
     case spv::OpReturnValue:
       if (callbacks_.contains(function)) sinks.certain.push_back(instruction[0]);

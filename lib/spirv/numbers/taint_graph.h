@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -32,6 +33,7 @@ class TaintGraph {
     std::vector<Id> certain;
     // The words of an instruction whose grammar we don't know, which may also be literals.
     std::vector<Id> possible;
+    std::optional<Id> selector;  // Of a branch.
   };
   Sinks SinksOf(Instruction instruction, Id function) const;
 

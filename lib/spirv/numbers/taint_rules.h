@@ -17,7 +17,9 @@ class TaintRules {
   enum class Sink : uint8_t {
     kAnyEffect,  // Its taint leaves the invocation, decides a branch, or is part of an index or an address.
     kAddress,    // Only the last.
-    kWrite,  // It is written outside the invocation, or says where. It passes through loads and exchanges.
+    // It is written outside the invocation, says where, or decides a branch. On its way, it passes through
+    // the addresses of loads, and from one invocation to another.
+    kWrite,
   };
 
   TaintRules(const Module& module, Check check, Sink sink, TaintBuilder::Join join)
@@ -60,6 +62,8 @@ class TaintReporter {
   virtual Taint EmitTests(TaintBuilder& code, Instruction instruction, const SourceLines& lines,
                           const Taint& inherited) = 0;
   virtual void Confirm(Builder& code, Id word) = 0;
+  // The same, for a word that decides a branch.
+  virtual void ConfirmAtBranch(Builder& code, Id word) { Confirm(code, word); }
 };
 
 // Adds the taints to the editor's entry point.

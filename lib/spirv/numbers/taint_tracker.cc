@@ -135,6 +135,10 @@ class TaintTracker {
     for (const Id value : sinks.certain) {
       if (graph_.NeedsTaint(value)) Confirm(code, TaintOf(code, value));
     }
+    if (sinks.selector && graph_.NeedsTaint(*sinks.selector)) {
+      if (const Id word = EmitJoined(code, TaintOf(code, *sinks.selector)); word != kClean)
+        reporter_.ConfirmAtBranch(code, word);
+    }
     for (const Id word : sinks.possible) {
       if (graph_.NeedsTaint(word) && IsAvailable(word, instruction)) Confirm(code, TaintOf(code, word));
     }

@@ -30,7 +30,10 @@ class LaneRules : public TaintRules, public TaintReporter {
     return EmitChoice(code, std::array{code.IsZero(own)}, inherited, {own});
   }
 
-  void Confirm(Builder& code, Id word) override { hooks_.at_write(code, word); }
+  void Confirm(Builder& code, Id word) override { hooks_.at_effect(code, word); }
+  void ConfirmAtBranch(Builder& code, Id word) override {
+    Confirm(code, code.Uint(spv::OpSelect, {code.HasAny(word, kFaultAtBranch), word, code.Constant(0)}));
+  }
 
  private:
   Logger& logger_;

@@ -14,8 +14,10 @@
 namespace shaderlog::spirv {
 namespace {
 
-// A taint has its site's number in the upper half, and the lane that was read, with its sign, in the lower.
+// From its lowest bit, a taint has the lane that was read, with its sign, its site's number, and
+// kFaultAtBranch.
 constexpr uint32_t kTaintLaneBits = 16;
+constexpr uint32_t kTaintSiteBits = 15;
 // An unlikely number, which stands for a helper invocation. Its square is exact as a float.
 constexpr uint32_t kHelperMark = 1237;
 
@@ -270,8 +272,8 @@ class UniformityPass {
     const uint32_t site = absent_reads_.AddSite(
         read, std::move(source),
         fmt::format("{} read an absent lane, and the value was used: lane=", OpName(read.op())));
-    if (site >> kTaintLaneBits != 0) {
-      logger_.Skip("uniformity: a shuffle past the first 65,535");
+    if (site >> kTaintSiteBits != 0) {
+      logger_.Skip("uniformity: a shuffle past the first 32,767");
       return code.Constant(0);
     }
     const Id lane = EmitLaneRead(code, read);
@@ -281,13 +283,21 @@ class UniformityPass {
       is_present =
           code.Any(std::array{is_present, code.Bool(spv::OpIEqual, {mark, code.Constant(kHelperMark)})});
     }
-    const Id taint = code.Uint(spv::OpBitFieldInsert, {code.Constant(site << kTaintLaneBits), lane,
-                                                       code.Constant(0), code.Constant(kTaintLaneBits)});
+    Id upper = code.Constant(site << kTaintLaneBits);
+    // A butterfly that is wider than the subgroup isn't the edge of a scan: no lane gets a value.
+    if (read.op() == spv::OpGroupNonUniformShuffleXor) {
+      const Id size = logger_.built_ins().LoadUint(code, spv::BuiltInSubgroupSize);
+      upper = code.Uint(spv::OpSelect, {code.Bool(spv::OpULessThan, {lane, size}), upper,
+                                        code.Constant(site << kTaintLaneBits | kFaultAtBranch)});
+    }
+    const Id taint =
+        code.Uint(spv::OpBitFieldInsert, {upper, lane, code.Constant(0), code.Constant(kTaintLaneBits)});
     return code.Uint(spv::OpSelect, {is_present, code.Constant(0), taint});
   }
 
   void KeepTaint(Builder& code, Id taint) {
-    const Id site = code.Uint(spv::OpShiftRightLogical, {taint, code.Constant(kTaintLaneBits)});
+    const Id site = code.Uint(spv::OpBitFieldUExtract,
+                              {taint, code.Constant(kTaintLaneBits), code.Constant(kTaintSiteBits)});
     absent_reads_.Keep(
         code, site,
         code.Uint(spv::OpBitFieldSExtract, {taint, code.Constant(0), code.Constant(kTaintLaneBits)}));

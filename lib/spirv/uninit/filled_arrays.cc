@@ -36,7 +36,7 @@ class FillFinder {
 
   std::set<const Variable*> Find() {
     std::set<const Variable*> filled;
-    for (size_t at = 0; at < body_.size(); ++at) {
+    for (size_t at = 0; at < body_.size() && !flow_.blocks().empty(); ++at) {
       const Place* place = body_[at].op() == spv::OpStore ? memory_.PlaceOf(body_[at][0]) : nullptr;
       if (place == nullptr || place->variable->storage != spv::StorageClassWorkgroup) continue;
       const Id label = body_[flow_.blocks()[flow_.BlockOf(at)].label][0];
