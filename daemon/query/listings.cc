@@ -90,6 +90,11 @@ std::vector<uint64_t> RecordsBySite(RunScan& scan) {
   ReadAhead reader(scan, scan.FindRecords(), Detail::kIds);
   for (size_t i = 0; i < reader.blocks().size(); ++i) {
     const auto [records, rows] = reader.Take(i);
+    if (!rows.empty() && rows.size() == records->batch.size()) {
+      for (const ValueTable& table : records->batch.tables)
+        counts[static_cast<size_t>(table.site) - 1] += table.rows;
+      continue;
+    }
     for (const Row row : rows) {
       ++counts[static_cast<size_t>(records->batch.tables[records->batch.table_of_row[row]].site) - 1];
     }

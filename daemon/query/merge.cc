@@ -19,6 +19,27 @@ SortKey Inverted(SortKey key) {
   return key;
 }
 
+SortKey KeyOf(Order order, const Section& section, uint64_t invocation, uint64_t position) {
+  return MakeKey(order, section.origin.dispatch.value_or(kAbsent), section.origin.submit.value_or(kAbsent),
+                 static_cast<uint64_t>(section.stage), invocation, position);
+}
+
+// Returns the keys of the first and last rows, if all the rows are in order. It relies on rising positions.
+std::optional<std::pair<SortKey, SortKey>> RangeIfSorted(Order order, const PlacedBatch& records) {
+  const Batch& batch = records.batch;
+  std::optional<std::pair<SortKey, SortKey>> range;
+  for (const Section& section : batch.sections) {
+    const auto key_at = [&](Row row) {
+      return KeyOf(order, section, batch.invocations[row], records.positions[row]);
+    };
+    const auto invocations = std::span(batch.invocations).subspan(section.begin, section.end - section.begin);
+    if (order == Order::kThread && !std::ranges::is_sorted(invocations)) return std::nullopt;
+    if (range && key_at(section.begin) < range->second) return std::nullopt;
+    range = {range ? range->first : key_at(section.begin), key_at(section.end - 1)};
+  }
+  return range;
+}
+
 void SortTogether(std::vector<SortKey>& keys, std::vector<Row>& rows) {
   std::vector<std::pair<SortKey, Row>> pairs(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) pairs[i] = {keys[i], rows[i]};
@@ -36,9 +57,7 @@ std::vector<SortKey> SortRows(Order order, Selection& selection) {
   for (const Section& section : batch.sections) {
     const auto end = std::lower_bound(row, selection.rows.end(), section.end);
     // A section's keys differ only in their last two parts.
-    const SortKey shared =
-        MakeKey(order, section.origin.dispatch.value_or(kAbsent), section.origin.submit.value_or(kAbsent),
-                static_cast<uint64_t>(section.stage), 0, 0);
+    const SortKey shared = KeyOf(order, section, 0, 0);
     const size_t first = keys.size();
     for (std::pair<uint64_t, uint64_t> last; row != end; ++row) {
       const std::pair own(order == Order::kThread ? batch.invocations[*row] : 0, positions[*row]);
@@ -124,13 +143,21 @@ Selection Merge::Select(const Source& source) {
 
 std::optional<Stretch> Merge::Next() {
   if (current_) Advance(std::move(current_));
+  whole_.reset();
   while (!heap_.empty() && !heap_.front()->slice) {
     std::unique_ptr<Source> source = Pop();
     if (source->to_list != 0) {
       AddLast(*source->scan, Inverted(source->next), source->to_list);
       continue;
     }
-    Open(*source);
+    Selection selection = Select(*source);
+    if (selection.rows.empty()) continue;
+    if (ComesNextAsItIs(*source, selection)) {
+      whole_ =
+          std::make_unique<Slice>(Slice{.records = selection.records, .rows = std::move(selection.rows)});
+      return Stretch{source->scan, &whole_->index, whole_->rows, whole_->records->positions};
+    }
+    Open(*source, std::move(selection));
     if (source->slice) Push(std::move(source));
   }
   if (heap_.empty()) return std::nullopt;
@@ -142,12 +169,17 @@ std::optional<Stretch> Merge::Next() {
   SHADERLOG_ASSERT(!keys.empty());
   const auto rows = std::span(slice.rows).subspan(slice.done, keys.size());
   slice.done += keys.size();
-  return Stretch{current_->scan, &slice.index, rows, keys};
+  return Stretch{current_->scan, &slice.index, rows, slice.records->positions};
 }
 
-void Merge::Open(Source& source) {
-  Selection selection = Select(source);
-  if (selection.rows.empty()) return;
+// Most blocks are in order and overlap no other, so their rows need no keys.
+bool Merge::ComesNextAsItIs(const Source& source, const Selection& selection) const {
+  if (backwards_) return false;
+  const auto range = RangeIfSorted(order_, *selection.records);
+  return range && source.next <= range->first && (heap_.empty() || range->second < heap_.front()->next);
+}
+
+void Merge::Open(Source& source, Selection selection) {
   std::vector<SortKey> keys = SortRows(order_, selection);
   if (backwards_) {
     std::ranges::reverse(keys);
@@ -175,10 +207,14 @@ void Merge::Shrink(Source& source) const {
   BatchBuilder builder;
   if (!backwards_) count = builder.AppendRows(whole.index, std::span(whole.rows).subspan(whole.done, count));
 
-  auto slice = std::make_unique<Slice>(Slice{std::make_shared<PlacedBatch>(PlacedBatch{builder.Take()})});
+  const auto keys = std::span(whole.keys).subspan(whole.done);
+  auto records = std::make_shared<PlacedBatch>(PlacedBatch{builder.Take()});
+  records->positions.reserve(records->batch.size());
+  for (const SortKey& key : keys.first(records->batch.size())) records->positions.push_back(key.back());
+
+  auto slice = std::make_unique<Slice>(Slice{std::move(records)});
   slice->rows.resize(count);
   std::iota(slice->rows.begin(), slice->rows.end(), 0);
-  const auto keys = std::span(whole.keys).subspan(whole.done);
   slice->keys.assign(keys.begin(), keys.begin() + count);
   if (count < keys.size()) slice->rest = keys[count];
   source.slice = std::move(slice);
@@ -218,8 +254,10 @@ Merge::Suffix Merge::FindLast(Order order, std::span<RunScan> scans, uint64_t co
   while (suffix.count < count) {
     const std::optional<Stretch> stretch = merge.Next();
     if (!stretch) break;
-    const size_t taken = std::min<uint64_t>(stretch->keys.size(), count - suffix.count);
-    suffix = {suffix.count + taken, Inverted(stretch->keys[taken - 1])};
+    const Slice& slice = *merge.current_->slice;
+    const auto keys = std::span(slice.keys).first(slice.done).last(stretch->rows.size());
+    const size_t taken = std::min<uint64_t>(keys.size(), count - suffix.count);
+    suffix = {suffix.count + taken, Inverted(keys[taken - 1])};
   }
   return suffix;
 }

@@ -17,7 +17,7 @@ struct Stretch {
   RunScan* scan = nullptr;
   const RowIndex* index = nullptr;
   std::span<const Row> rows;
-  std::span<const SortKey> keys;  // One for each of `rows`.
+  std::span<const uint64_t> positions;  // By row of the batch.
 };
 
 // Puts the matches of many blocks in order. It opens a block only when the output reaches the block's lower
@@ -55,7 +55,8 @@ class Merge {
   SortKey StartOf(const BlockRef& block) const;
   Selection Select(const Source& source);
   Detail detail() const { return backwards_ ? Detail::kPositions : Detail::kValues; }
-  void Open(Source& source);
+  bool ComesNextAsItIs(const Source& source, const Selection& selection) const;
+  void Open(Source& source, Selection selection);
   void Shrink(Source& source) const;
   void Advance(std::unique_ptr<Source> source);
   void Push(std::unique_ptr<Source> source);
@@ -70,7 +71,9 @@ class Merge {
   std::optional<ReadAhead> read_ahead_;
   size_t scans_ = 0;
   std::vector<std::unique_ptr<Source>> heap_;
+  // The latest stretch is from one of these. The second has no keys, and is given out in one piece.
   std::unique_ptr<Source> current_;
+  std::unique_ptr<Slice> whole_;
 };
 
 }  // namespace shaderlog::daemon

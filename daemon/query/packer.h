@@ -24,6 +24,7 @@ class Packer {
  private:
   Merge& merge_;
   std::optional<Stretch> stretch_;  // The rows that didn't fit in the last batch.
+  bool is_long_ = false;            // The last batch was full, so the next one probably will be.
 };
 
 }  // namespace shaderlog::daemon
