@@ -1,7 +1,7 @@
 # Each folder is one library, and includes only those that it links, which come before it here.
 
-add_library(shaderlog_daemon_common STATIC common/connection.cc common/log.cc common/worker_pool.cc)
-target_link_libraries(shaderlog_daemon_common PUBLIC shaderlog_proto PRIVATE spdlog::spdlog)
+add_library(shaderlog_daemon_common STATIC common/connection.cc common/log.cc)
+target_link_libraries(shaderlog_daemon_common PUBLIC shaderlog_proto shaderlog_threads PRIVATE spdlog::spdlog)
 optimize_lightly(shaderlog_daemon_common)
 
 add_library(shaderlog_store STATIC

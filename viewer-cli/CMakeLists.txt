@@ -2,13 +2,14 @@ add_library(shaderlog_render STATIC
   render/analysis_results.cc render/canvas.cc render/csv_formatter.cc render/cursor.cc render/diff_report.cc
   render/flow_graph.cc render/footprints.cc render/json.cc render/json_formatter.cc render/listing.cc
   render/message_writer.cc render/output.cc render/plot.cc render/plot_png.cc render/plot_text.cc
-  render/record_formatter.cc render/record_printer.cc render/run_notices.cc render/terminal_listener.cc
+  render/record_formatter.cc render/record_printer.cc
+  render/parallel_printer.cc render/run_notices.cc render/terminal_listener.cc
   render/csv.cc render/fields.cc render/fields_formatter.cc render/npy_layout.cc render/npy_rows.cc
   render/chart.cc render/chart_png.cc render/chart_text.cc render/scale.cc render/text_screen.cc
   render/text_formatter.cc render/trace_fragments.cc render/trace_table.cc
   render/check_coverage.cc render/findings_report.cc
   render/interest.cc render/live_printer.cc render/pager.cc render/run_state.cc render/table_layout.cc)
-target_link_libraries(shaderlog_render PUBLIC shaderlog_client shaderlog_expression shaderlog_filter
+target_link_libraries(shaderlog_render PUBLIC shaderlog_client shaderlog_expression shaderlog_filter shaderlog_threads
                                        PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(shaderlog_render SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 

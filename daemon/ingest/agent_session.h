@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "daemon/common/connection.h"
-#include "daemon/common/worker_pool.h"
 #include "daemon/ingest/run_claims.h"
 #include "daemon/store/store.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::daemon {
 

@@ -103,7 +103,7 @@ Ingestor::Apply Ingestor::ReadDefinitions(pb::Definitions& message) {
 
 Ingestor::Apply Ingestor::ReadModule(uint64_t hash, std::string code) {
   const auto task = std::make_shared<WorkerPool::Task<PreparedModule>>(
-      workers_, Priority::kIngest, [&modules = store_.modules(), hash, code = std::move(code)] {
+      workers_, Priority::kHigh, [&modules = store_.modules(), hash, code = std::move(code)] {
         return modules.Prepare({hash, code});
       });
   return [task](Update& update) {
@@ -126,7 +126,7 @@ Ingestor::Apply Ingestor::ReadRecords(std::string bytes) {
   };
   if (!is_large) return [batch = prepare()](Update& update) { update.batches.push_back(batch); };
   const auto task =
-      std::make_shared<WorkerPool::Task<PreparedBatch>>(workers_, Priority::kIngest, std::move(prepare));
+      std::make_shared<WorkerPool::Task<PreparedBatch>>(workers_, Priority::kHigh, std::move(prepare));
   return [task](Update& update) { update.batches.push_back(task->Get()); };
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/common/worker_pool.h"
 #include "daemon/store/store.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::pb {
 class AgentMessage;

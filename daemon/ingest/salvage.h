@@ -1,9 +1,9 @@
 // Collects a dead program's last words from the memory that its agent shared. See lib/ipc/shared_memory.h.
 #pragma once
 
-#include "daemon/common/worker_pool.h"
 #include "daemon/store/store.h"
 #include "lib/base/file.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::daemon {
 

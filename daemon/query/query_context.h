@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "daemon/common/worker_pool.h"
 #include "daemon/query/reply_sink.h"
 #include "daemon/store/store.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::daemon {
 

@@ -73,7 +73,7 @@ void ReadAhead::StartGroupsAfter(size_t index) {
     const size_t first = next_block_;
     const size_t count = std::min(group_size, blocks_.size() - first);
     next_block_ += count;
-    pending_.try_emplace(next_block_, workers, Priority::kQuery,
+    pending_.try_emplace(next_block_, workers, Priority::kLow,
                          [this, first, count] { return ReadGroup(first, count); });
   }
 }

@@ -4,10 +4,10 @@
 #include <sys/socket.h>
 
 #include "daemon/common/log.h"
-#include "daemon/common/worker_pool.h"
 #include "daemon/relay/uplink.h"
 #include "lib/net/dial.h"
 #include "lib/net/tcp.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::daemon {
 namespace {

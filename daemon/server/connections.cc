@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "daemon/common/log.h"
-#include "daemon/common/worker_pool.h"
 #include "lib/base/assert.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::daemon {
 

@@ -4,12 +4,12 @@
 #include <functional>
 #include <string>
 
-#include "daemon/common/worker_pool.h"
 #include "daemon/ingest/run_claims.h"
 #include "daemon/relay/relays.h"
 #include "daemon/remote/run_quota.h"
 #include "daemon/server/connections.h"
 #include "daemon/store/store.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::daemon {
 

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from harness import SHADERLOG
-from measuring import FLOOD, FLOOD_FRAME, MIB, Figure, expect, field, row
+from measuring import FLOOD, FLOOD_FRAME, PRINTING_RATE, MIB, Figure, expect, field, row
 
 PEER_FRAMES = 3  # It takes seconds for each.
 SPARSE = "sparse.spv --groups=1024 --commands=200"
@@ -29,8 +29,9 @@ def flood(bench):
         return records / bench.ours(f"{FLOOD} --frames={bench.frames}", records, *flags)[0] / 1e6
 
     peer = Figure((peer_rate() for _ in range(bench.repeats)), "M/s")
+    printing_target = PRINTING_RATE / peer.median if bench.is_gpu else 25
     for work, flags, target in (("until all is queryable", ["--quiet"], 250 if bench.is_gpu else 40),
-                                ("also printed to /dev/null", [], 10)):
+                                ("also printed to /dev/null", [], round(printing_target))):
         ours = Figure((our_rate(flags) for _ in range(bench.repeats)), "M/s")
         ratio = ours.median / peer.median
         row(f"Flood of {bench.frames} frames, {work}", f"{ours}, {ratio:.0f}x", peer, f"{target}x", ratio >= target)

@@ -14,6 +14,7 @@ from harness import SHADERLOG, WORKLOADS, vkplay
 FLOOD = "flood.spv --groups=16384"
 FLOOD_FRAME = 1 << 20
 MIB = 1 << 20
+PRINTING_RATE = 40  # The target in million lines a second, on a machine with a GPU and 16 cores.
 
 
 def field(output, name):

@@ -1,9 +1,10 @@
 """How fast stored records are found, and what they take to keep."""
 
+import os
 import shutil
 
 from harness import SHADERLOG, SOURCE
-from measuring import FLOOD, FLOOD_FRAME, MIB, Figure, expect, peak_bytes, row
+from measuring import FLOOD, FLOOD_FRAME, MIB, PRINTING_RATE, Figure, expect, peak_bytes, row
 
 # One of each, with how many of a frame's records are its own.
 LOOKUPS = (("thread", "777777", 1), ("workgroup", "12345", 64))
@@ -67,12 +68,18 @@ def lookups(bench):
     row("Disk for a record of the flood", f"{size:.2f} bytes",
         f"DuckDB: {duckdb[-1].stat().st_size / records:.2f} bytes" if duckdb else "", "5 bytes", size <= 5)
     for order in ("time", "thread"):
-        row(f"Printing all {records / 1e6:.0f} M, by {order}", Figure([bench.stream("--sort", order)], "s"))
+        ours = Figure((records / bench.stream("--sort", order) / 1e6 for _ in range(bench.repeats)), "M/s")
+        target = PRINTING_RATE if bench.is_gpu else 15
+        row(f"Printing all {records / 1e6:.0f} M, by {order}", ours, "", f"{target} M/s", ours.median >= target)
     bench.box.cli("delete", "--run", "last")
 
 
 def tiny_dispatches(bench):
-    """Printing is the CLI's own processor time, and the rest of the command's time is held against the target."""
+    """Printing is the CLI's own processor time, and the rest of the command's time is held against the target.
+
+    The CLI gets one core, or its threads' time would hide the rest.
+    """
+    one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
     dispatches = bench.frames * 10_000
     bench.ours(f"flood.spv --groups=1 --commands=1000 --frames={dispatches // 1000}", dispatches * 64, "--quiet",
                keep=True)
@@ -80,7 +87,7 @@ def tiny_dispatches(bench):
                                  ("workgroup", 0, dispatches * 64)):
         query = [SHADERLOG, "query", f"--{name}", str(value)]
         expect(f"--{name} {value}", bench.box.count(*query[2:]), results)
-        timings = [bench.time(query) for _ in range(bench.repeats)]
+        timings = [bench.time([*one_core, *query]) for _ in range(bench.repeats)]
         rest = Figure((max(timed.ms - timed.cpu_ms, 0) for timed in timings), "ms")
         printing = Figure((timed.cpu_ms for timed in timings), "ms")
         count = bench.time_warm([*query, "--count"], bench.repeats)

@@ -77,7 +77,7 @@ TEST_F(BlockTest, ReadingAheadKeepsToItsBudgetWhenBlocksGrow) {
   ASSERT_EQ(reader.blocks().size(), kBlocks);
   for (size_t block = 0; block < kSmallBlocks; ++block) reader.Take(block);
   std::promise<void> idle;
-  const WorkerPool::Task<bool> last(one_worker, Priority::kQuery, [&] {
+  const WorkerPool::Task<bool> last(one_worker, Priority::kLow, [&] {
     idle.set_value();
     return true;
   });

@@ -1,4 +1,4 @@
-#include "daemon/common/worker_pool.h"
+#include "lib/threads/worker_pool.h"
 
 #include <latch>
 #include <list>
@@ -16,7 +16,7 @@ class BusyWorkers {
  public:
   explicit BusyWorkers(WorkerPool& pool) : started_(static_cast<ptrdiff_t>(pool.size())) {
     while (tasks_.size() < pool.size()) {
-      tasks_.emplace_back(pool, Priority::kQuery, [this] {
+      tasks_.emplace_back(pool, Priority::kLow, [this] {
         started_.count_down();
         released_.wait();
         return 0;
@@ -41,7 +41,7 @@ TEST(WorkerPool, RunsTasksOnNoMoreThreadsThanItHas) {
   std::latch ran(kTasks);
   std::list<WorkerPool::Task<std::thread::id>> tasks;
   for (int i = 0; i < kTasks; ++i) {
-    tasks.emplace_back(pool, Priority::kQuery, [&] {
+    tasks.emplace_back(pool, Priority::kLow, [&] {
       ran.count_down();
       return std::this_thread::get_id();
     });
@@ -63,9 +63,9 @@ TEST(WorkerPool, TakesIngestAheadOfEarlierQueries) {
     ran.count_down();
     return mine;
   };
-  IntTask first_query(pool, Priority::kQuery, take_turn);
-  IntTask second_query(pool, Priority::kQuery, take_turn);
-  IntTask ingest(pool, Priority::kIngest, take_turn);
+  IntTask first_query(pool, Priority::kLow, take_turn);
+  IntTask second_query(pool, Priority::kLow, take_turn);
+  IntTask ingest(pool, Priority::kHigh, take_turn);
   busy.Release();
   ran.wait();
   EXPECT_THAT((std::array{ingest.Get(), first_query.Get(), second_query.Get()}), ElementsAre(1, 2, 3));
@@ -74,7 +74,7 @@ TEST(WorkerPool, TakesIngestAheadOfEarlierQueries) {
 TEST(WorkerPool, PassesOnWhatATaskThrows) {
   WorkerPool pool(1);
   std::latch started(1);
-  IntTask task(pool, Priority::kIngest, [&]() -> int {
+  IntTask task(pool, Priority::kHigh, [&]() -> int {
     started.count_down();
     Fail("bad batch");
   });
@@ -88,9 +88,9 @@ TEST(WorkerPool, NeverRunsATaskThatWasDestroyedInTheQueue) {
   int runs = 0;
   std::latch passed(1);
   {
-    const IntTask dropped(pool, Priority::kQuery, [&] { return ++runs; });
+    const IntTask dropped(pool, Priority::kLow, [&] { return ++runs; });
   }
-  const IntTask later(pool, Priority::kQuery, [&] {
+  const IntTask later(pool, Priority::kLow, [&] {
     passed.count_down();
     return 0;
   });

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from cli_support import Terminal
+from cli_support import PIPES, Terminal
 from harness import SHADERLOG, TIMEOUT, assert_ids_as_stated, checksum, faulty, vkplay
 from test_questions import SHADERS, compile_shader, diff
 
@@ -75,6 +75,18 @@ def test_a_file_gets_every_line_of_a_flood(box):
         assert run.wait(TIMEOUT) == 0
         live.seek(0)
         assert sum("flood.comp" in line for line in live) == 2 * FRAME_RECORDS
+
+
+@pytest.mark.parametrize("command", [["query"], ["tail", "--run", "1", "-n", "200000"]])
+def test_a_pipe_gets_a_flood_in_order_with_no_line_held_back_and_may_close_early(box, command):
+    """It has enough batches to be formatted on several threads."""
+    box.run(vkplay("flood.spv --groups=3125"), "--quiet")
+    for lines in (200_000, 100_000):
+        process = box.start([SHADERLOG, *command, "--fields", "cursor", "-o", "message"], **PIPES)
+        positions = [int(process.stdout.readline().split("-")[1]) for _ in range(lines)]
+        assert positions == list(range(1, lines + 1))
+        process.stdout.close()
+        assert (process.wait(TIMEOUT), process.stderr.read()) == (0, "")
 
 
 def test_a_slow_terminal_skips_lines_and_counts_them(box):

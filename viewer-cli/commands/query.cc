@@ -75,9 +75,9 @@ class QueryCommand : public Subcommand {
  private:
   void Print(Client& client, RecordPrinter& printer) {
     client.Send(request_);
-    while (const std::optional<Reply> reply = client.Next()) {
+    while (std::optional<Reply> reply = client.Next()) {
       if (const auto* run = std::get_if<Run>(&*reply)) {
-        out_.Flush();
+        printer.Flush();
         printer.ForgetRuns();
         EndRun();
         run_ = *run;
@@ -86,7 +86,7 @@ class QueryCommand : public Subcommand {
       }
       printer.Print(*reply);
     }
-    out_.Flush();
+    printer.Flush();
   }
 
   // A run's caveats follow its records, where they don't scroll away.

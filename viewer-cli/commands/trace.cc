@@ -67,10 +67,11 @@ class TraceCommand : public Subcommand {
     RecordPrinter printer(out_, {format_});
     printer.UseStore(client.store());
     client.Send(client::TraceRequest(traced, filter_));
-    while (const std::optional<Reply> reply = client.Next()) {
+    while (std::optional<Reply> reply = client.Next()) {
       found_any |= std::holds_alternative<Records>(*reply);
       printer.Print(*reply);
     }
+    printer.Flush();
     return found_any;
   }
 

@@ -105,7 +105,7 @@ class RowBinaryFormatter : public RecordFormatter {
     out.Raw(site.bytes);
     WriteIds(out, record);
     out.Fixed(record.position);
-    out.String(record.message);
+    out.String(record.message());
     WriteValues<AsNumber>(out, record, site.components);
     WriteValues<AsInteger>(out, record, site.components);
     key_.position = record.position;

@@ -92,7 +92,7 @@ class CsvFormatter : public RecordFormatter {
     out += context_;
     AppendIds(out, record);
     out += cells.site;
-    AppendCsvText(out, record.message);
+    AppendCsvText(out, record.message());
     scratch_.clear();
     AppendJsonArguments(scratch_, record.site.format, record.arguments());
     AppendCsvText(out, scratch_);

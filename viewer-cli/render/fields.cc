@@ -64,7 +64,7 @@ constexpr auto kTextFields = std::to_array<TextField>({
        return std::string(record.site.step() ? record.site.step()->op : "");
      }},
     {"file", [](const BatchSource&, const Record& record) { return record.site.source.file; }},
-    {"message", [](const BatchSource&, const Record& record) { return std::string(record.message); }},
+    {"message", [](const BatchSource&, const Record& record) { return std::string(record.message()); }},
     {"args",
      [](const BatchSource&, const Record& record) {
        std::string json;

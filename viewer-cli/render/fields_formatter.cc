@@ -67,8 +67,9 @@ class TextFieldsFormatter : public FieldsFormatter {
   explicit TextFieldsFormatter(const RecordStyle& style)
       : FieldsFormatter(style.fields),
         has_names_(style.format == RecordFormat::kText),
-        colour_(style.colour),
-        widths_(style.fields.size()) {}
+        colour_(style.colour) {
+    layout_.field_widths.resize(style.fields.size());
+  }
 
  private:
   void AppendLine(std::string& out, std::span<const Cell> cells, Level level) override {
@@ -84,8 +85,9 @@ class TextFieldsFormatter : public FieldsFormatter {
       if (i + 1 == cells.size()) break;
       if (has_names_) {
         const size_t width = WidthOf(std::string_view(out).substr(start));
-        widths_[i] = std::max(widths_[i], width);
-        out.append(widths_[i] - width + 2, ' ');
+        size_t& widest = layout_.field_widths[i];
+        widest = std::max(widest, width);
+        out.append(widest - width + 2, ' ');
       } else {
         out += '\t';
       }
@@ -104,7 +106,6 @@ class TextFieldsFormatter : public FieldsFormatter {
   }
 
   bool has_names_, colour_;
-  std::vector<size_t> widths_;
 };
 
 class JsonFieldsFormatter : public FieldsFormatter {

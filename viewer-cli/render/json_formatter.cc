@@ -55,7 +55,7 @@ class JsonFormatter : public RecordFormatter {
     AppendIds(out, record);
     out += fields.site;
     out += R"(,"message":)";
-    AppendJson(out, record.message);
+    AppendJson(out, record.message());
     out += R"(,"args":)";
     AppendJsonArguments(out, record.site.format, record.arguments());
     out += "}\n";

@@ -13,7 +13,9 @@ constexpr auto kMaxTerminalLag = std::chrono::milliseconds(500);
 constexpr auto kMaxPipeLag = std::chrono::milliseconds(1000);
 // A write this small returns soon even if the reader is very slow, so the lag is noticed early.
 constexpr size_t kPacedBytes = 4 << 10;
-constexpr size_t kUnpacedBytes = 64 << 10;
+// The daemon says when it has sent all that it has, which flushes the printer. If it pauses for this long
+// without saying so, the printer is flushed too.
+constexpr auto kMaxPause = std::chrono::milliseconds(2);
 
 bool MaySkip(const Output& out, LivePrinter::Skipping skipping) {
   if (out.kind() == Output::Kind::kFile) return false;
@@ -44,8 +46,10 @@ LivePrinter::LivePrinter(client::Subscription& subscription, Output& out, const 
 }
 
 std::optional<Reply> LivePrinter::Receive(int wake, Clock::time_point deadline) {
-  std::optional<Reply> reply = subscription_.Receive(Clock::now(), wake);
+  const Clock::duration patience = printer_.is_formatting() ? kMaxPause : Clock::duration{};
+  std::optional<Reply> reply = subscription_.Receive(Clock::now() + patience, wake);
   if (!reply) {
+    if (printer_.is_formatting()) printer_.Flush();
     if (has_caught_up_ && out_.kind() == Output::Kind::kTerminal) lag_ = {};
     reply = subscription_.Receive(deadline, wake);
     if (out_.kind() == Output::Kind::kTerminal) paced_ = Clock::now();
@@ -60,7 +64,7 @@ std::optional<Reply> LivePrinter::Next() {
   return reply;
 }
 
-void LivePrinter::Print(const Reply& reply) {
+void LivePrinter::Print(Reply& reply) {
   printer_.UseStore(subscription_.store());
   has_caught_up_ = std::holds_alternative<Position>(reply);
   if (const auto* count = std::get_if<Count>(&reply)) {
@@ -72,14 +76,14 @@ void LivePrinter::Print(const Reply& reply) {
     EndSkip();
     PrintNotice("the daemon went away during a skip, so more lines may have been skipped");
   }
-  const auto* records = std::get_if<Records>(&reply);
+  auto* records = std::get_if<Records>(&reply);
   if (const auto* run = std::get_if<Run>(&reply); run && thins_findings_) NoteRun(*run);
   if (records == nullptr) return printer_.Print(reply);
-  if (!thins_findings_) return PrintRecords(*records);
+  if (!thins_findings_) return PrintRecords(std::move(*records));
   const Definitions& definitions = printer_.DefinitionsOf(records->run);
   const auto is_summed_up = [&](const ValueTable& table) { return IsSummedUp(definitions.site(table.site)); };
   if (std::ranges::any_of(records->batch.tables, is_summed_up)) return PrintRecords(Thinned(*records));
-  PrintRecords(*records);
+  PrintRecords(std::move(*records));
 }
 
 void LivePrinter::NoteRun(const Run& run) {
@@ -100,11 +104,14 @@ Records LivePrinter::Thinned(const Records& records) {
   return Subset(records, rows);
 }
 
-void LivePrinter::PrintRecords(const Records& records) {
+void LivePrinter::PrintRecords(Records records) {
   if (records.batch.size() == 0) return;
+  if (!may_skip_) {
+    printer_.Print(std::move(records));
+    return out_.Flush();
+  }
   if (is_skipping_) return Drop(records, 0);
-  const Row shown =
-      printer_.PrintWhile(records, [this] { return Pace(may_skip_ ? kPacedBytes : kUnpacedBytes); });
+  const Row shown = printer_.PrintWhile(records, [this] { return Pace(kPacedBytes); });
   if (Pace(0) && shown == records.batch.size()) return;
   is_skipping_ = true;
   lag_ = {};
@@ -152,6 +159,7 @@ void LivePrinter::Drop(const Records& records, Row first) {
 }
 
 void LivePrinter::EndSkip() {
+  printer_.Flush();
   if (skipped_ != 0) {
     has_skipped_ = true;
     PrintNotice(fmt::format("skipped {} to keep up{}; 'shaderlog query' or --no-skip shows every one",

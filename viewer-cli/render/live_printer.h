@@ -32,21 +32,21 @@ class LivePrinter {
   // records of --outputs.
   void ThinFindings() { thins_findings_ = true; }
 
-  // Waits for a reply, prints it if it has records, and returns it. Returns nothing at the deadline, or once
-  // the descriptor `wake` is readable.
+  // Waits for a reply, and returns it. If it has records, they are taken out and printed. Returns nothing at
+  // the deadline, or once the descriptor `wake` is readable.
   std::optional<Reply> Receive(int wake, Clock::time_point deadline = Channel::kNever);
   // The same after Subscription::Finish. Returns nothing at the end.
   std::optional<Reply> Next();
-  // Prints what it holds back while it skips. Call it last.
+  // Prints all that it holds back. Call it last.
   void EndSkip();
 
   bool has_skipped() const { return has_skipped_; }
 
  private:
-  void Print(const Reply& reply);
+  void Print(Reply& reply);
   void NoteRun(const Run& run);
   Records Thinned(const Records& records);
-  void PrintRecords(const Records& records);
+  void PrintRecords(Records records);
   void Drop(const Records& records, Row first);
   // Writes the text if there is enough, and returns whether the output is still in time.
   bool Pace(size_t enough_bytes);

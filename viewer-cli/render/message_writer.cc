@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
+#include <cstring>
+
+#include "viewer-cli/render/digits.h"
+#include "viewer-cli/render/terminal.h"
 
 namespace shaderlog::cli {
 namespace {
@@ -15,18 +18,6 @@ constexpr size_t kMaxValueBytes = 320 + Conversion::kMaxWidth;
 // A float has 24 significant bits and 10^9 adds 21, so a double holds their product exactly.
 constexpr std::array<uint32_t, 10> kPowersOfTen{1,      10,      100,      1000,      10000,
                                                 100000, 1000000, 10000000, 100000000, 1000000000};
-
-char* Copy(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
-
-char* WriteDecimal(char* out, uint32_t number) { return std::to_chars(out, out + 10, number).ptr; }
-
-template <uint32_t kBase>
-char* WriteDigits(char* out, uint32_t number, int digits) {
-  for (int place = digits - 1; place >= 0; --place, number /= kBase) {
-    out[place] = "0123456789abcdef"[number % kBase];
-  }
-  return out + digits;
-}
 
 // Writes a float as %f does. Returns null if the number is too large for this method, or isn't finite.
 char* WriteFixed(char* out, float number, int decimals) {
@@ -43,28 +34,44 @@ char* WriteFixed(char* out, float number, int decimals) {
   }
   out = WriteDecimal(out, whole);
   *out++ = '.';
-  return WriteDigits<10>(out, fraction, decimals);
+  return WriteDigits(out, fraction, decimals);
 }
 
 }  // namespace
 
+MessageWriter::Literal::Literal(std::string_view text) : text_(text) {
+  text.copy(start_.data(), start_.size());
+}
+
+inline char* MessageWriter::Literal::CopyTo(char* out) const {
+  if (text_.size() <= kShortBytes) {
+    std::memcpy(out, start_.data(), kShortBytes);
+  } else {
+    std::memcpy(out, text_.data(), text_.size());
+  }
+  return out + text_.size();
+}
+
 MessageWriter::MessageWriter(const PrintfFormat& format)
-    : text_after_(format.text_after()), max_bytes_(text_after_.size()) {
+    : text_after_(format.text_after()),
+      max_bytes_(format.text_after().size() + Literal::kShortBytes),
+      ends_line_(format.text_after().ends_with('\n')) {
+  std::string_view ending = format.text_after();
+  if (ends_line_) ending.remove_suffix(1);
+  is_plain_ = IsPlain(ending);
   for (const PrintfFormat::Argument& argument : format.arguments()) {
+    const Conversion& conversion = argument.conversion;
+    is_plain_ &= IsPlain(argument.text_before) && conversion.letter != 'c';
+    const Method method = MethodFor(argument);
+    const int decimals = conversion.precision < 0 ? 6 : conversion.precision;
     for (uint32_t component = 0; component < argument.type.components; ++component) {
       std::string_view text = argument.text_before;
       if (component != 0) text = ", ";
-      steps_.push_back({text, &argument, component, MethodFor(argument)});
+      steps_.push_back({Literal(text), &argument, component, method, argument.first_word + component,
+                        method == Method::kFixed ? decimals : conversion.width});
       max_bytes_ += text.size() + kMaxValueBytes;
     }
   }
-}
-
-std::string_view MessageWriter::Write(std::span<const uint32_t> words, std::string& scratch) const {
-  if (scratch.size() < max_bytes_) scratch.resize(max_bytes_);
-  char* out = scratch.data();
-  for (const Step& step : steps_) out = WriteValue(Copy(out, step.text), step, words);
-  return {scratch.data(), Copy(out, text_after_)};
 }
 
 MessageWriter::Method MessageWriter::MethodFor(const PrintfFormat::Argument& argument) {
@@ -73,7 +80,8 @@ MessageWriter::Method MessageWriter::MethodFor(const PrintfFormat::Argument& arg
   if (conversion == Conversion{'u'}) return Method::kUnsigned;
   if (conversion == Conversion{'d'} || conversion == Conversion{'i'}) return Method::kSigned;
   if (conversion ==
-      Conversion{.letter = 'x', .zero_padded = conversion.width != 0, .width = conversion.width}) {
+          Conversion{.letter = 'x', .zero_padded = conversion.width != 0, .width = conversion.width} &&
+      conversion.width <= kDigitsAtOnce) {
     return Method::kHex;
   }
   const int decimals = conversion.precision;
@@ -84,30 +92,43 @@ MessageWriter::Method MessageWriter::MethodFor(const PrintfFormat::Argument& arg
   return Method::kGeneral;
 }
 
-char* MessageWriter::WriteValue(char* out, const Step& step, std::span<const uint32_t> words) {
-  const Conversion& conversion = step.argument->conversion;
-  words = words.subspan(step.argument->first_word);
-  switch (step.method) {
-    case Method::kUnsigned:
-      return WriteDecimal(out, words[step.component]);
-    case Method::kSigned:
-      return std::to_chars(out, out + 11, static_cast<int32_t>(words[step.component])).ptr;
-    case Method::kHex: {
-      const uint32_t number = words[step.component];
-      return WriteDigits<16>(out, number, std::max(conversion.width, 8 - std::countl_zero(number | 1) / 4));
-    }
-    case Method::kFixed: {
-      const int decimals = conversion.precision < 0 ? 6 : conversion.precision;
-      if (char* end = WriteFixed(out, std::bit_cast<float>(words[step.component]), decimals)) return end;
-      break;
-    }
-    case Method::kGeneral:
-      break;
-  }
+char* MessageWriter::WriteGeneral(char* out, const Step& step, std::span<const uint32_t> words) {
+  const PrintfFormat::Argument& argument = *step.argument;
   thread_local std::string text;  // Keeps its capacity.
   text.clear();
-  AppendConverted(text, conversion, Scalar(step.argument->type, words, step.component));
-  return Copy(out, text);
+  AppendConverted(text, argument.conversion,
+                  Scalar(argument.type, words.subspan(argument.first_word), step.component));
+  return std::ranges::copy(text, out).out;
+}
+
+inline char* MessageWriter::WriteValue(char* out, const Step& step, std::span<const uint32_t> words) {
+  if (step.method == Method::kGeneral) return WriteGeneral(out, step, words);
+  const uint32_t word = words[step.word];
+  if (step.method == Method::kUnsigned) return WriteDecimal(out, word);
+  if (step.method == Method::kHex) return WriteHex(out, word, step.digits);
+  if (step.method == Method::kSigned) {
+    const bool is_negative = static_cast<int32_t>(word) < 0;
+    *out = '-';
+    return WriteDecimal(out + (is_negative ? 1 : 0), is_negative ? -word : word);
+  }
+  char* end = WriteFixed(out, std::bit_cast<float>(word), step.digits);
+  return end != nullptr ? end : WriteGeneral(out, step, words);
+}
+
+inline char* MessageWriter::WriteTo(char* out, std::span<const uint32_t> words) const {
+  for (const Step& step : steps_) out = WriteValue(step.text.CopyTo(out), step, words);
+  return text_after_.CopyTo(out);
+}
+
+char* MessageWriter::WriteLine(char* out, std::span<const uint32_t> words) const {
+  out = WriteTo(out, words);
+  if (!ends_line_) *out++ = '\n';
+  return out;
+}
+
+std::string_view MessageWriter::Write(std::span<const uint32_t> words, std::string& scratch) const {
+  if (scratch.size() < max_bytes_) scratch.resize(max_bytes_);
+  return {scratch.data(), WriteTo(scratch.data(), words)};
 }
 
 }  // namespace shaderlog::cli

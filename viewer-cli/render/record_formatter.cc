@@ -1,6 +1,7 @@
 #include "viewer-cli/render/record_formatter.h"
 
-#include "viewer-cli/render/message_writer.h"
+#include <algorithm>
+#include <utility>
 
 namespace shaderlog::cli {
 
@@ -32,34 +33,50 @@ std::optional<std::array<Scalar, 3>> Record::tess_coord() const {
   return std::array{Scalar(kType, floats, 0), Scalar(kType, floats, 1), Scalar(kType, floats, 2)};
 }
 
-Row AppendRecords(std::string& out, RecordFormatter& formatter, const BatchSource& source,
-                  std::span<const uint64_t> positions, const std::function<bool()>& go_on) {
-  const Batch& batch = source.batch;
-  const Definitions& definitions = source.definitions;
-  CheckAgainst(batch, definitions);
-  std::vector<std::pair<const Site&, MessageWriter>> sites;
-  sites.reserve(batch.tables.size());
-  for (const ValueTable& table : batch.tables) {
-    const Site& site = definitions.site(table.site);
-    sites.emplace_back(site, MessageWriter(site.format));
+RecordReader::RecordReader(const BatchSource& source, std::span<const uint64_t> positions)
+    : index_(source.batch), positions_(positions) {
+  CheckAgainst(source.batch, source.definitions);
+  tables_.reserve(source.batch.tables.size());
+  for (const ValueTable& table : source.batch.tables) {
+    const Site& site = source.definitions.site(table.site);
+    tables_.push_back({site, table.columns, MessageWriter(site.format)});
   }
+}
 
+void RecordFormatter::AppendRows(std::string& out, RecordReader& reader, const Section& section, Row begin,
+                                 Row end) {
+  for (Row row = begin; row < end; ++row) Append(out, reader.Read(section, row));
+}
+
+Row AppendRecords(std::string& out, RecordFormatter& formatter, const BatchSource& source,
+                  std::span<const uint64_t> positions, const std::function<bool()>& go_on, RowSteps rows) {
+  RecordReader reader(source, positions);
   formatter.BeginBatch(source);
-  std::string scratch;
-  const RowIndex index(batch);
-  std::array<uint32_t, kMaxRecordWords> words;
-  for (const Section& section : batch.sections) {
-    formatter.BeginSection(section);
-    for (Row row = section.begin; row < section.end; ++row) {
-      const size_t table = batch.table_of_row[row];
-      const auto& [site, writer] = sites[table];
-      Record record{section, site, table, batch.invocations[row], positions[row], index.ValuesOf(row, words)};
-      record.message = writer.Write(record.arguments(), scratch);
-      formatter.Append(out, record);
-      if (!go_on()) return row + 1;
+  Row row = rows.begin;
+  for (const Section& section : source.batch.sections) {
+    const Row end = std::min(section.end, rows.end);
+    if (row < end) formatter.BeginSection(section);
+    while (row < end) {
+      const Row begin = std::exchange(row, std::min(row + rows.step, end));
+      formatter.AppendRows(out, reader, section, begin, row);
+      if (!go_on()) return row;
     }
   }
-  return batch.size();
+  return row;
+}
+
+std::unique_ptr<RecordFormatter> MakeFormatter(const RecordStyle& style) {
+  if (!style.fields.empty()) return MakeFieldsFormatter(style);
+  switch (style.format) {
+    case RecordFormat::kMessage:
+      return MakeMessageFormatter(style);
+    case RecordFormat::kJson:
+      return MakeJsonFormatter();
+    case RecordFormat::kCsv:
+      return MakeCsvFormatter();
+    default:
+      return MakeTextFormatter(style);
+  }
 }
 
 }  // namespace shaderlog::cli

@@ -12,6 +12,7 @@
 
 #include "lib/record/batch.h"
 #include "lib/record/run.h"
+#include "viewer-cli/render/message_writer.h"
 
 namespace shaderlog::cli {
 
@@ -47,8 +48,11 @@ struct Record {
   uint64_t invocation;
   uint64_t position;
   std::span<const uint32_t> words;
-  std::string_view message;
+  const MessageWriter& writer;
+  std::string& scratch;
 
+  // Formats the message. The result is valid until the next call.
+  std::string_view message() const { return writer.Write(arguments(), scratch); }
   // The primitive may be a fragment's.
   InvocationIds ids() const;
   std::optional<uint64_t> view() const;
@@ -58,6 +62,51 @@ struct Record {
   std::span<const uint32_t> arguments() const {
     return words.subspan(site.extra_ids.words(), site.format.words());
   }
+};
+
+// Reads the rows of one batch as Records. The batch and the positions must outlive it.
+class RecordReader {
+ public:
+  // Throws unless the batch agrees with its definitions.
+  RecordReader(const BatchSource& source, std::span<const uint64_t> positions);
+
+  // The result is valid until the next call.
+  Record Read(const Section& section, Row row) {
+    const size_t number = index_.batch().table_of_row[row];
+    const Table& table = tables_[number];
+    const uint32_t rank = index_.RankOf(row);
+    uint32_t* word = words_.data();
+    for (const std::vector<uint32_t>& column : table.columns) *word++ = column[rank];
+    return {section,         table.site,
+            number,          index_.batch().invocations[row],
+            positions_[row], {words_.data(), word},
+            table.writer,    scratch_};
+  }
+
+ private:
+  struct Table {
+    const Site& site;
+    std::span<const std::vector<uint32_t>> columns;
+    MessageWriter writer;
+  };
+
+  RowIndex index_;
+  std::span<const uint64_t> positions_;
+  std::vector<Table> tables_;
+  std::array<uint32_t, kMaxRecordWords> words_;
+  std::string scratch_;
+};
+
+// All that a formatter carries from one batch to the next. Widths only grow, so that lines stay aligned with
+// the ones just before.
+struct LineLayout {
+  std::optional<RunId> first_run;
+  bool has_had_second_run = false;
+  size_t run_width = 0, frame_width = 0, dispatch_width = 0, pipeline_width = 0;
+  size_t thread_width = 0, ids_width = 0, place_width = 0;
+  std::vector<size_t> field_widths;
+
+  bool operator==(const LineLayout&) const = default;
 };
 
 // Writes records in one format. For each batch, the calls are BeginBatch, and then BeginSection and an Append
@@ -74,12 +123,33 @@ class RecordFormatter {
   virtual void BeginBatch(const BatchSource& /*source*/) {}
   virtual void BeginSection(const Section& /*section*/) {}
   virtual void Append(std::string& out, const Record& record) = 0;
+  // Appends consecutive rows of the section. A formatter may have a faster way than an Append for each.
+  virtual void AppendRows(std::string& out, RecordReader& reader, const Section& section, Row begin, Row end);
+
+  // Formatters of the same style and layout give the same text.
+  const LineLayout& layout() const { return layout_; }
+  void set_layout(LineLayout layout) { layout_ = std::move(layout); }
+
+ protected:
+  LineLayout layout_;
 };
 
-// Appends rows, and calls `go_on` after each until it returns false. Returns how many rows it appended.
-Row AppendRecords(std::string& out, RecordFormatter& formatter, const BatchSource& source,
-                  std::span<const uint64_t> positions, const std::function<bool()>& go_on);
+// Some of a batch's rows, and how many of them may be appended at once.
+struct RowSteps {
+  static constexpr Row kBulk = 64;
 
+  Row begin = 0, end = kMaxBatchRows;
+  Row step = 1;
+};
+
+// Appends the rows, and calls `go_on` after each step until it returns false. Returns the row after the last
+// that it appended.
+Row AppendRecords(std::string& out, RecordFormatter& formatter, const BatchSource& source,
+                  std::span<const uint64_t> positions, const std::function<bool()>& go_on,
+                  RowSteps rows = {});
+
+// Returns the one of the formatters below that the style calls for.
+std::unique_ptr<RecordFormatter> MakeFormatter(const RecordStyle& style);
 std::unique_ptr<RecordFormatter> MakeTextFormatter(const RecordStyle& style);
 std::unique_ptr<RecordFormatter> MakeMessageFormatter(const RecordStyle& style);
 std::unique_ptr<RecordFormatter> MakeJsonFormatter();

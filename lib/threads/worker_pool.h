@@ -1,10 +1,8 @@
-// The daemon's one pool of threads. It compresses large batches for ingest, and reads blocks ahead for
-// queries.
+// The pool of threads that the daemon and the CLI each have one of.
 //
 // A thread that needs the result of a task that no worker has started runs the task itself. A task never
-// waits for another, so the pool can't deadlock, and a session goes on even while every worker is busy with
-// others. Workers also take ingest's tasks ahead of any query's. Each caller bounds how many tasks it has
-// under way.
+// waits for another, so the pool can't deadlock, and a caller goes on even while every worker is busy with
+// others' tasks. Each caller bounds how many tasks it has under way.
 #pragma once
 
 #include <array>
@@ -21,10 +19,10 @@
 
 #include "lib/base/mutex.h"
 
-namespace shaderlog::daemon {
+namespace shaderlog {
 
-// The most urgent comes first.
-enum class Priority : uint8_t { kIngest, kQuery };
+// Workers take a task of low priority only when no other is queued.
+enum class Priority : uint8_t { kHigh, kLow };
 
 // Any thread may submit tasks. The pool must outlive them.
 class WorkerPool {
@@ -102,4 +100,4 @@ class WorkerPool::Task {
 // Names the calling thread for debuggers and `top -H`. The kernel's limit is 15 bytes.
 void NameThisThread(const char* name);
 
-}  // namespace shaderlog::daemon
+}  // namespace shaderlog

@@ -1,10 +1,10 @@
-#include "daemon/common/worker_pool.h"
+#include "lib/threads/worker_pool.h"
 
 #include <pthread.h>
 
 #include <algorithm>
 
-namespace shaderlog::daemon {
+namespace shaderlog {
 
 void WorkerPool::Job::RunIfQueued() {
   const MutexLock lock(mutex_);
@@ -90,4 +90,4 @@ void WorkerPool::Stop() {
 
 void NameThisThread(const char* name) { pthread_setname_np(pthread_self(), name); }
 
-}  // namespace shaderlog::daemon
+}  // namespace shaderlog

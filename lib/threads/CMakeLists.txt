@@ -1,0 +1,2 @@
+add_library(shaderlog_threads STATIC worker_pool.cc)
+target_link_libraries(shaderlog_threads PUBLIC shaderlog_base)
