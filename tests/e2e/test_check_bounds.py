@@ -208,7 +208,7 @@ def test_null_wild_and_misaligned_addresses_are_named_and_made_safe(box):
             got = third.value;  // value
           }
           Words wild = Words(uvec2(0x1000, 0x7000));
-          if (lane == 1) got = atomicAdd(wild.words[lane], 1);  // wild
+          if (lane == 1) got = atomicAdd(Words(uint64_t(wild)).words[lane], 1);  // wild
           Quad sloppy = Quad(uint64_t(table) + 20);
           table.words[5] = 5;
           if (lane == 2) got = (sloppy.quad + 0).x;  // sloppy
@@ -387,6 +387,13 @@ def test_a_pipelines_robustness_and_null_descriptors_set_the_level(box, choices,
     shader, found, _ = run_bindless(box, STRAYS, *choices)
     assert [finding[1:3] for finding in found] == list(zip([shader.line("storage"), shader.line("uniform")], levels))
     assert all(("descriptor is null" in finding[3]) == ("null" in choices) for finding in found)
+
+
+@CURRENT
+def test_a_null_texel_buffer_is_info(box):
+    shader, found, _ = run_bindless(box, """layout(set = 1, binding = 257) uniform usamplerBuffer texels;
+        void main() { result[0] = texelFetch(texels, 0).x; }  // read""", "null")
+    assert found == [(0, shader.line("read"), "info", "read of texels, whose descriptor is null:")]
 
 
 # ---- Many findings in one invocation ----

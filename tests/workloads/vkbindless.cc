@@ -5,12 +5,13 @@
 //   1     A storage buffer of kListed {uint64 address; uint64 bytes}, each for a buffer of its own.
 //   128   Three uniform buffers, of 16, 32 and 64 bytes. The last is bound with VK_WHOLE_SIZE.
 //   256   A storage buffer of 16 bytes.
+//   257   A uniform texel buffer, which is null or else never written.
 //   1000  Three storage buffers of 16 bytes, by a variable count that could be 8.
 //
 // Set 0 has an inline uniform block of 16 bytes at binding 0. Its words are 7, as are those from binding 128
 // on. The choices are:
 //
-//   null      Enable null descriptors, and put them at binding 256 and at the last of binding 128.
+//   null      Enable null descriptors, and put them at bindings 256 and 257 and at the last of binding 128.
 //   robust    Enable robustBufferAccess.
 //   storage   Make the pipeline robust for storage buffers, and not for uniform buffers.
 //   late      Make the last listed buffer while the submit is pending.
@@ -34,12 +35,14 @@ constexpr uint32_t kPrintedWords = 8;
 constexpr uint32_t kVariableCount = 3;
 constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 constexpr VkDescriptorType kUniform = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+constexpr VkDescriptorType kTexels = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
 constexpr VkDescriptorType kInline = VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
 constexpr VkShaderStageFlagBits kCompute = VK_SHADER_STAGE_COMPUTE_BIT;
-constexpr std::array<VkDescriptorSetLayoutBinding, 5> kBindlessBindings{{{0, kStorage, 1, kCompute},
+constexpr std::array<VkDescriptorSetLayoutBinding, 6> kBindlessBindings{{{0, kStorage, 1, kCompute},
                                                                          {1, kStorage, 1, kCompute},
                                                                          {128, kUniform, 3, kCompute},
                                                                          {256, kStorage, 1, kCompute},
+                                                                         {257, kTexels, 1, kCompute},
                                                                          {1000, kStorage, 8, kCompute}}};
 
 struct Choices {
@@ -130,7 +133,8 @@ class Bindless {
   }
 
   void MakeSets() {
-    const std::array<VkDescriptorPoolSize, 3> sizes{{{kStorage, 16}, {kUniform, 3}, {kInline, 16}}};
+    const std::array<VkDescriptorPoolSize, 4> sizes{
+        {{kStorage, 16}, {kUniform, 3}, {kTexels, 1}, {kInline, 16}}};
     const VkDescriptorPoolInlineUniformBlockCreateInfo blocks{
         VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO, nullptr, 1};
     pool_ =
@@ -153,6 +157,18 @@ class Bindless {
     Write(128, kUniform, {quad, {sevens_, 0, 32}, choices_.Has("null") ? null : whole});
     Write(256, kStorage, {choices_.Has("null") ? null : quad});
     Write(1000, kStorage, {quad, quad, quad});
+    VkBufferView no_view = VK_NULL_HANDLE;
+    const VkWriteDescriptorSet texels{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                      nullptr,
+                                      sets_[1],
+                                      257,
+                                      0,
+                                      1,
+                                      kTexels,
+                                      nullptr,
+                                      nullptr,
+                                      &no_view};
+    if (choices_.Has("null")) vkUpdateDescriptorSets(device_, 1, &texels, 0, nullptr);
     const VkWriteDescriptorSetInlineUniformBlock bytes{
         VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK, nullptr, 16, sevens_.data()};
     const VkWriteDescriptorSet write{

@@ -52,6 +52,15 @@ bool DecodesTensors(const Editor& editor) {
   });
 }
 
+Instruction BeforeCasts(const Module& module, Id address) {
+  constexpr int kMaxCasts = 4;  // Those of a malformed module may form a cycle.
+  constexpr std::array kCasts{spv::OpBitcast, spv::OpConvertUToPtr, spv::OpConvertPtrToU};
+  Instruction source = module.Definition(address);
+  for (int casts = 0; casts < kMaxCasts && std::ranges::count(kCasts, source.op()) != 0; ++casts)
+    source = module.Definition(source[2]);
+  return source;
+}
+
 // Adds the bounds check to one entry point.
 class BoundsPass {
  public:
@@ -331,13 +340,13 @@ class BoundsPass {
     return message.Text(" length=").Word(test.length);
   }
 
-  // Names what a path leads to. An address that was loaded goes by the name of its place.
+  // Names what a path leads to. An address that was loaded goes by the name of its place, even after a cast.
   std::string NameOf(const PointerPath& path, int most_loads = 3) const {
     std::string name = names_.OfPath(path, path.links.size());
-    const Instruction root = module_.Definition(path.root);
+    const Instruction source = BeforeCasts(module_, path.root);
     const std::string number = fmt::format("%{}", path.root);
-    if (most_loads == 0 || root.op() != spv::OpLoad || !name.starts_with(number)) return name;
-    return NameOf(PointerPath(module_, root[2]), most_loads - 1) + name.substr(number.size());
+    if (most_loads == 0 || source.op() != spv::OpLoad || !name.starts_with(number)) return name;
+    return NameOf(PointerPath(module_, source[2]), most_loads - 1) + name.substr(number.size());
   }
 
   Editor& editor_;

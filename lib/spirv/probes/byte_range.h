@@ -37,8 +37,7 @@ struct CooperativeRows {
   Id rows = 0;
   Id row_bytes = 0;
   Id stride_bytes = 0;
-  uint32_t element_bytes =
-      0;  // The size of what the pointer points to, in which the program gave the stride.
+  uint32_t element_bytes = 0;  // What the pointer points to, and so the unit of the program's stride.
 };
 
 // Returns nothing, and emits nothing, unless the instruction loads or stores a cooperative matrix by rows or

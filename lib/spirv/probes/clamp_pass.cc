@@ -1,15 +1,15 @@
 // The bounds check for an index that a WGSL compiler has clamped. Tint and naga both index with
 // UMin(index, length - 1), and so may a shader's author. This pass tells the two apart as far as it can:
 // - A compiler that clamps a kind of index clamps them all, so an author's min() gets a second one around it.
-// - Tint is the exception for what has a fixed length. It leaves out its clamp where it can prove the index
-// to
-//   be in range, so it can't be told from an author's min() that stands right in the brackets.
+// - Tint is the exception for what has a fixed length. It leaves out its clamp where it can prove the
+//   index to be in range, so it can't be told from an author's min() that stands right in the brackets.
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "lib/spirv/probes/findings.h"
+#include "lib/spirv/probes/operations.h"
 #include "lib/spirv/probes/passes.h"
 
 namespace shaderlog::spirv {
@@ -32,7 +32,6 @@ class ClampPass {
         module_(editor.module()),
         logger_(logger),
         names_(module_),
-        glsl_(module_.Imports("GLSL.std.450")),
         is_tint_(module_.Compiler() == "Tint"),
         clamps_buffers_(!logger.target().robust_buffer_access2),
         errors_(editor, logger, Check::kBounds, Level::kError),
@@ -91,8 +90,7 @@ class ClampPass {
   }
 
   bool IsGlsl(Instruction instruction, GLSLstd450 function) const {
-    return instruction.op() == spv::OpExtInst && std::ranges::count(glsl_, instruction[2]) != 0 &&
-           instruction[3] == static_cast<uint32_t>(function);
+    return GlslInstructionOf(module_, instruction) == static_cast<uint32_t>(function);
   }
 
   bool IsClamped(const Indexing& indexing) const {
@@ -147,7 +145,6 @@ class ClampPass {
   const Module& module_;
   Logger& logger_;
   Names names_;
-  std::vector<Id> glsl_;
   bool is_tint_;
   bool clamps_buffers_;
   bool clamps_others_ = true;

@@ -96,6 +96,32 @@ TEST(Probes, APointerIsReportedWhereItIsUsedAndNotWhereItIsMade) {
                           HasSubstr("write of data.m0")));
 }
 
+// Vulkan asks for the mark only on the pointer that is accessed, and not on those that lead to it.
+TEST(Probes, ALengthIsAskedOfANonUniformPointerWhereTheAccessHasOne) {
+  Source source = WithBuffer(R"(%index = OpIAdd %uint %u1 %u1
+                                %one = OpAccessChain %to_uint %buffer %index %u0 %index
+                                %same = OpCopyObject %to_uint %one
+                                OpStore %same %u1)");
+  source.capabilities = "OpCapability ShaderNonUniform\n OpExtension \"SPV_EXT_descriptor_indexing\"";
+  source.annotations += "\n OpDecorate %same NonUniform";
+  source.globals = R"(%list = OpTypeRuntimeArray %uint
+                      %block = OpTypeStruct %list
+                      %blocks = OpTypeArray %block %u2
+                      %to_blocks = OpTypePointer Uniform %blocks
+                      %to_uint = OpTypePointer Uniform %uint
+                      %buffer = OpVariable %to_blocks Uniform)";
+  const Words code = Rewrite(source.Code(), {}, Checking("bounds")).code;
+  const Module module(code);
+  std::vector<bool> are_marked;
+  for (const Instruction instruction : module.part(Part::kFunctions)) {
+    if (instruction.op() != spv::OpArrayLength && instruction.op() != spv::OpStore) continue;
+    const Id pointer = instruction[instruction.op() == spv::OpStore ? 0 : 2];
+    if (module.TypeOf(pointer)[1] == spv::StorageClassUniform)
+      are_marked.push_back(module.Decoration(pointer, spv::DecorationNonUniform).has_value());
+  }
+  EXPECT_THAT(are_marked, ElementsAre(true, true));
+}
+
 // As optimizers leave it: splitting that block would undo the loop's structure.
 TEST(Probes, ALoopOfOneBlockWithManyPhis) {
   std::string phis;
