@@ -28,7 +28,7 @@ target_link_libraries(shaderlog_cli_common PUBLIC shaderlog_render)
 
 add_library(shaderlog_launch STATIC
   launch/agent_environment.cc launch/live_view.cc launch/loader_settings.cc launch/no_records.cc launch/selftest.cc
-  launch/settle.cc launch/supervisor.cc launch/triage.cc launch/uncaptured.cc)
+  launch/settle.cc launch/slow_compiles.cc launch/supervisor.cc launch/triage.cc launch/uncaptured.cc)
 target_link_libraries(shaderlog_launch PUBLIC shaderlog_cli_common PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(shaderlog_cli_debugger STATIC

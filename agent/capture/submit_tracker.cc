@@ -29,13 +29,15 @@ SubmitTracker::SubmitTracker(uint64_t log_capacity, const SharedRegion& shared, 
       allocator_(std::move(allocator)),
       last_epoch_(static_cast<uint32_t>(Now())) {}  // Memory from a driver may hold an earlier run's packets.
 
-void SubmitTracker::PrepareToLog() {
+void SubmitTracker::PrepareToLog() { AllocateLog(0); }
+
+void SubmitTracker::AllocateLog(size_t index) {
   const MutexLock preparing(prepare_mutex_);
   {
     const MutexLock lock(mutex_);
-    if (!logs_.empty()) return;
+    if (index < logs_.size() || grace_) return;
   }
-  const LogBacking backing = allocator_(shared_.log(0));
+  const LogBacking backing = allocator_(shared_.log(index));
   const MutexLock lock(mutex_);
   AddLog(backing);
 }
@@ -81,8 +83,10 @@ TrackedSubmit SubmitTracker::Number(std::vector<Command> commands) {
   ++progress_.submits;
   const Timestamp now = Now();
   for (Command& command : commands) {
-    command.origin = {progress_.dispatches, tracked.submit, tracked.frame, now,
-                      std::move(command.origin.context)};
+    command.origin.dispatch = progress_.dispatches;
+    command.origin.submit = tracked.submit;
+    command.origin.frame = tracked.frame;
+    command.origin.time = now;
     ++progress_.dispatches;
   }
   tracked.commands = std::make_shared<std::vector<Command>>(std::move(commands));
@@ -115,7 +119,9 @@ size_t SubmitTracker::ChooseLog() {
     }
     if (logs_.size() < max_logs_) {
       try {
-        AddLog(allocator_(shared_.log(logs_.size())));
+        const size_t count = logs_.size();
+        const MutexUnlock unlock(mutex_);  // The drain goes on meanwhile.
+        AllocateLog(count);
       } catch (const Error&) {
         max_logs_ = logs_.size();  // One is enough, if slower.
       }

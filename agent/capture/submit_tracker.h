@@ -125,6 +125,8 @@ class SubmitTracker : public CommandSource {
   void Add(TrackedSubmit& tracked, bool logs, std::span<const uint64_t> overlapped) REQUIRES(mutex_);
   uint64_t OldestInFlightLocked() const REQUIRES(mutex_);
   size_t ChooseLog() REQUIRES(mutex_);
+  // Does nothing if that log exists, or the tracker is closed.
+  void AllocateLog(size_t index) EXCLUDES(mutex_);
   void AddLog(const LogBacking& backing) REQUIRES(mutex_);
   void PollFences() REQUIRES(mutex_);
   void PollFence(Submit& submit) REQUIRES(mutex_);
@@ -141,7 +143,7 @@ class SubmitTracker : public CommandSource {
   CaptureFilter& capture_filter_;
   const LogAllocator allocator_;
 
-  Mutex prepare_mutex_ ACQUIRED_BEFORE(mutex_);  // Held while the first log is allocated.
+  Mutex prepare_mutex_ ACQUIRED_BEFORE(mutex_);  // Held while a log is allocated.
   mutable Mutex mutex_;
   CondVar work_arrived_;
   CondVar drained_;

@@ -12,14 +12,15 @@ add_library(shaderlog_layer_core STATIC
   dispatch/chain.cc dispatch/device_traits.cc dispatch/extensions.cc dispatch/functions.cc dispatch/instance.cc
   dispatch/loader_link.cc dispatch/registry.cc
   device/device.cc device/device_request.cc device/mapped_buffer.cc device/slot_pool.cc device/staging_pool.cc
-  pipelines/heap_mappings.cc
+  device/task_thread.cc
+  pipelines/compile_timer.cc pipelines/heap_mappings.cc
   pipelines/pipeline_binaries.cc pipelines/pipeline_draft.cc pipelines/pipeline_layouts.cc pipelines/pipelines.cc
   pipelines/push_layout.cc pipelines/render_pass.cc pipelines/shader_module.cc pipelines/shader_objects.cc
   pipelines/shader_set.cc pipelines/stage_rewriter.cc
   commands/command_buffer.cc commands/commands.cc commands/generated_commands.cc commands/inline_layouts.cc
   commands/push_state.cc commands/state_commands.cc commands/unsupported_commands.cc commands/work_commands.cc
   submit/completion_fence.cc submit/completions.cc submit/gpu_filter_pool.cc submit/queues.cc submit/submission.cc
-  submit/readback_reader.cc submit/waits.cc
+  submit/first_runs.cc submit/readback_reader.cc submit/waits.cc
   debug_utils/debug_utils.cc)
 target_link_libraries(shaderlog_layer_core PUBLIC shaderlog_agent vulkan_headers ${CMAKE_DL_LIBS})
 target_include_directories(shaderlog_layer_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
@@ -42,7 +43,7 @@ add_library(VkLayer_shaderlog MODULE
   races/buffer_placer.cc
   bounds/bounds_tables.cc bounds/table_memory.cc bounds/table_writer.cc
   uncaptured/work_reporter.cc
-  variants/build_thread.cc variants/change_runner.cc variants/coverage.cc variants/recipe.cc variants/recipe_writer.cc
+  variants/change_runner.cc variants/coverage.cc variants/recipe.cc variants/recipe_writer.cc
   variants/substituter.cc variants/variant.cc variants/variant_cache.cc variants/variants.cc
   validation_compat/command_objects.cc validation_compat/message_sender.cc validation_compat/printf_settings.cc
   validation_compat/validation_printf_compat.cc)

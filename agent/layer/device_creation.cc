@@ -14,6 +14,7 @@
 #include "agent/layer/dispatch/loader_link.h"
 #include "agent/layer/hazards/checker.h"
 #include "agent/layer/outputs/summariser.h"
+#include "agent/layer/pipelines/compile_timer.h"
 #include "agent/layer/pipelines/pipelines.h"
 #include "agent/layer/races/buffer_placer.h"
 #include "agent/layer/submit/queues.h"
@@ -53,6 +54,9 @@ std::unique_ptr<Device> MakeDevice(Driver driver, VkPhysicalDevice physical_devi
   driver.traits.max_rounds = setup.options.max_rounds;
   auto device = std::make_unique<Device>(driver, setup);
   // The core.
+  auto& tasks = device->AddPart<TaskThread>(*device, "shaderlog-task");
+  device->capture().BeforeEnd([&tasks] { tasks.Stop(); });  // None may run into the driver's exit handlers.
+  device->AddPart<CompileTimer>(*device, !setup.options.launch.empty());
   InstallPipelines(*device);
   InstallCommands(*device);
   InstallQueues(*device);

@@ -120,6 +120,8 @@ std::thread StartThread(const char* name, std::function<void()> body) try {
 
 bool IsForkedChild() { return TheProcess().is_forked_child; }
 
+void GrowDescriptorTable() { MoveOutOfTheWay(UniqueFd(open("/", O_PATH | O_CLOEXEC))); }
+
 PrivateFd::PrivateFd(UniqueFd fd) : fd_(MoveOutOfTheWay(std::move(fd))), file_(FileIdOf(fd_.get())) {
   const MutexLock lock(TheProcess().mutex);
   TheProcess().private_fds.insert(this);

@@ -35,6 +35,10 @@ constexpr std::string_view kForkedChildReason =
 
 using FileId = std::pair<dev_t, ino_t>;
 
+// Has the kernel make room for the high numbers of PrivateFds. That takes it about 10 ms once a process has
+// threads, and no time before.
+void GrowDescriptorTable();
+
 // Owns a descriptor in a program that may close it, and open a file of its own under the same number. It
 // knows its file by the inode, so that must be a socket or a memfd. It is closed in every forked child, so
 // that a socket ends when the program does.

@@ -24,6 +24,7 @@ enum class LaunchEvent : char {
   kConnected = 'C',     // It has reached the daemon after all.
   kUncaptured = 'U',
   kJudgedApart = 'J',  // A nested `run` has a --fail-on of its own.
+  kSlowCompile = 'S',  // The reason is a message to show at once.
 };
 
 // Appends an entry to the report that the environment names, if it names one. This never waits for `run`,

@@ -25,6 +25,7 @@ import rewriting  # noqa: E402
 import scaling_history  # noqa: E402
 import scaling_sites  # noqa: E402
 import setting  # noqa: E402
+import starting  # noqa: E402
 import summarising  # noqa: E402
 from harness import Sandbox  # noqa: E402
 from measuring import Bench  # noqa: E402
@@ -35,8 +36,8 @@ PARTS = {part.__name__: part for part in (
     rewriting.rewrite, probing.probes, compiling_checks.compile_checks,
     setting.on_demand, debugging.debugger,
     diffing.diff_memory, scaling_sites.sites, arrays.npy, summarising.outputs,
-    probing.against_gpu_av, real_programs.glmark2)}
-GPU_PARTS = ("frames", "cuda")
+    probing.against_gpu_av, real_programs.glmark2, starting.first_frame)}
+GPU_PARTS = ("frames", "first_frame", "cuda")
 
 
 def main():

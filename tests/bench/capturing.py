@@ -51,8 +51,8 @@ def frames(bench):
     row("Frame of the flood at 20 fps", every, f"bare: {bare}", "1.5 ms", every.median <= 1.5)
     row("The same with `--thread 7`", one, f"bare: {bare}", "bare + 0.1 ms", one.median <= bare.median + 0.1)
 
-    for name, work, records, target in (("200 dispatches of one record", SPARSE, 200, 1.10),
-                                        ("200 dispatches with no printf", NO_PRINTF, 0, 1.03)):
+    for name, work, records, target in (("200 dispatches of one record", SPARSE, 200, 1.05),
+                                        ("200 dispatches with no printf", NO_PRINTF, 0, 1.02)):
         line = f"{work} --frames=300"
         bare, ours, peer = frame_times(bench, lambda: bench.bare(line),
                                        lambda: bench.ours(line, 300 * records, "--quiet")[1],

@@ -124,6 +124,8 @@ class Sandbox:
         result = subprocess.run([str(word) for word in command], env=self.env | (env or {}), timeout=TIMEOUT,
                                 capture_output=True, encoding="utf-8", errors="replace", **options)
         assert status in (None, result.returncode), f"{command}\n{result.stdout[-3000:]}\n{result.stderr[-3000:]}"
+        # Whether a compile is slow enough to be named depends on the machine.
+        result.stderr = re.sub(r"^shaderlog: still compiling .*\n", "", result.stderr, flags=re.M)
         return result
 
     def start(self, command, env=None, **options):

@@ -287,6 +287,14 @@ def test_shared_memory_that_a_gpu_refuses_is_given_back(box):
     assert shared_mib("gpu-no-import") < 16
 
 
+@pytest.mark.tsan
+def test_a_first_frame_that_floods_is_whole_though_log_memory_is_pinned_in_the_background(box):
+    """A frame takes enough of a log memory that the second is allocated too."""
+    box.run(vkplay("flood.spv --groups=2048 --frames=4 --in-flight=2"), "--buffer-size", "8M", "--fail-on", "loss",
+            env=faulty("discrete"))
+    assert box.count() == 4 * 2048 * 64
+
+
 @pytest.mark.driver
 @LAVAPIPE
 def test_an_idle_agent_never_wakes_and_an_idle_daemon_only_for_its_upkeep(box):

@@ -154,6 +154,7 @@ def test_both_printf_layers_together_are_harmless_in_either_order(box):
 @pytest.mark.parametrize("fault, line, reason", [
     ("no-addresses", "hello.spv", "no buffer device addresses"),
     ("no-large-memory", "hello.spv", "try a smaller --buffer-size"),
+    ("gpu-no-large-memory", "hello.spv", "try a smaller --buffer-size"),
     ("picky-compiler", "hello.spv", "the driver refused the rewritten code")])
 def test_when_capture_is_impossible_the_program_runs_and_is_told_why(play_unharmed, fault, line, reason):
     played = play_unharmed(line, env=faulty(fault), validate=False)

@@ -12,7 +12,7 @@
 //   picky-compiler    Compute pipelines fail if their module uses device addresses.
 //   slow-compiler=F   Such pipelines take until the file F exists. The file F.waiting says that one does.
 //   discrete          The device claims to be a discrete GPU.
-//   gpu-no-import     Both discrete and no-import.
+//   gpu-FAULT         Both discrete and no-import, or no-large-memory.
 //   lingering-submit  As discrete, and a submit that only signals returns only once a fence is made.
 //   few-fences        Making a device's 17th fence aborts the program.
 //   future            The device has vkCmdDispatchFutureEXT, which no header knows.
@@ -176,7 +176,7 @@ void GetPhysicalDeviceFeatures2(VkPhysicalDevice physical_device, VkPhysicalDevi
 
 void GetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysicalDeviceProperties2* properties) {
   next_properties(physical_device, properties);
-  if (Fault() == "discrete" || Fault() == "gpu-no-import" || Fault() == "lingering-submit")
+  if (Fault() == "discrete" || Fault().starts_with("gpu-") || Fault() == "lingering-submit")
     properties->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   using Subgroups = VkPhysicalDeviceSubgroupProperties;
   auto* subgroups = const_cast<Subgroups*>(
@@ -189,7 +189,8 @@ VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
   const bool imports =
       FindInChain<void>(info, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT) != nullptr;
   if (Fault().ends_with("no-import") && imports) return VK_ERROR_INVALID_EXTERNAL_HANDLE;
-  if (Fault() == "no-large-memory" && info->allocationSize >= 64 << 20) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  if (Fault().ends_with("no-large-memory") && info->allocationSize >= 64 << 20)
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   static std::atomic<int> allocations;
   if (Fault() == "few-allocations" && ++allocations > 32) return VK_ERROR_TOO_MANY_OBJECTS;
   return NEXT(vkAllocateMemory)(device, info, allocator, memory);

@@ -18,6 +18,7 @@
 #include "viewer-cli/launch/live_view.h"
 #include "viewer-cli/launch/no_records.h"
 #include "viewer-cli/launch/settle.h"
+#include "viewer-cli/launch/slow_compiles.h"
 #include "viewer-cli/launch/supervisor.h"
 #include "viewer-cli/launch/triage.h"
 #include "viewer-cli/launch/uncaptured.h"
@@ -145,6 +146,8 @@ class RunCommand : public Subcommand {
 
     ProgramEnd end;
     try {
+      std::optional<SlowCompilePrinter> slow_compiles;
+      if (report_file_) slow_compiles.emplace(*report_file_);
       end = Supervise(program_);
     } catch (const SystemError& error) {
       PrintNotice(error.what());

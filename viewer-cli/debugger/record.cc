@@ -11,6 +11,7 @@
 #include "viewer-cli/launch/agent_environment.h"
 #include "viewer-cli/launch/no_records.h"
 #include "viewer-cli/launch/settle.h"
+#include "viewer-cli/launch/slow_compiles.h"
 #include "viewer-cli/render/output.h"
 #include "viewer-cli/render/run_notices.h"
 
@@ -99,6 +100,7 @@ std::vector<FilterTerm> RecordProgram(const client::Endpoints& endpoints,
   const LaunchReportFile report(options.socket);
   EnableAgent(options, report.path());
   ShowUntilNextOutput("recording until the program ends; Ctrl-C ends it");
+  const SlowCompilePrinter slow_compiles(report);
   const ProgramEnd end = Supervise(program, streams);
   const std::vector<Run> runs = SettleRuns(client, options.launch, end);
   if (end.wait_status != 0) PrintNotice(fmt::format("{} {}", program.front(), DescribeExit(end.wait_status)));

@@ -4,16 +4,41 @@
 
 namespace shaderlog::agent {
 
-ObjectMap<VkCommandBuffer, CommandBuffer>& CommandBuffer::All() {
+namespace {
+
+ObjectMap<VkCommandBuffer, CommandBuffer>& AllCommandBuffers() {
   static auto* buffers =
       new ObjectMap<VkCommandBuffer, CommandBuffer>;  // Outlives the program's static destructors.
   return *buffers;
 }
 
+}  // namespace
+
+void CommandBuffer::Register(Device& device, VkCommandBuffer handle) {
+  const auto state = std::make_shared<CommandBuffer>(device, handle);
+  AllCommandBuffers().Insert(handle, state);
+  Shortcut& shortcut = ShortcutFor(handle);
+  VkCommandBuffer owner = VK_NULL_HANDLE;
+  if (shortcut.handle.compare_exchange_strong(owner, handle) || owner == handle) shortcut.state = state.get();
+}
+
+void CommandBuffer::Unregister(VkCommandBuffer handle) {
+  VkCommandBuffer owner = handle;
+  ShortcutFor(handle).handle.compare_exchange_strong(owner, VK_NULL_HANDLE);
+  AllCommandBuffers().Erase(handle);
+}
+
+[[gnu::noinline]] CommandBuffer& CommandBuffer::LookUp(VkCommandBuffer handle) {
+  thread_local ObjectMap<VkCommandBuffer, CommandBuffer>::Cache cache;
+  return *AllCommandBuffers().Find(handle, cache);
+}
+
 CommandBuffer::CommandBuffer(Device& device, VkCommandBuffer handle)
     : device_(device),
+      next_(device.next()),
       pipelines_(device.part<Pipelines>()),
       handle_(handle),
+      is_observed_(device.HasObservers<CommandObserver>()),
       push_constants_(handle, device.driver().traits.push_constant_bytes),
       push_data_(handle, device.driver().traits.push_data_bytes) {}
 
@@ -69,22 +94,12 @@ const ShaderSet* CommandBuffer::Keep(std::shared_ptr<const ShaderSet> shaders) {
   return recording_ && shaders ? recording_->shader_sets.emplace_back(std::move(shaders)).get() : nullptr;
 }
 
-bool CommandBuffer::Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
-                         const void* values) {
-  const PushLayout* pushes = pipelines_.layouts.Find(layout, layout_cache_);
-  if (pushes != nullptr) push_constants_.Push(*pushes, stages, offset, size, values, layout);
-  return pushes != nullptr;
-}
-
 void CommandBuffer::Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
                          const void* values) {
   PushesFor(layout).Push(layout, stages, offset, size, values);
 }
 
-const ShaderSet* CommandBuffer::BoundFor(CommandType type) {
-  if (type == CommandType::kDispatch) return bound_[kCompute];
-  if (type == CommandType::kTraceRays) return bound_[kRayTracing];
-  if (bound_[kGraphics] != nullptr) return bound_[kGraphics];
+const ShaderSet* CommandBuffer::JoinGraphicsShaders() {
   ShaderSetNeeds together;
   for (const ShaderSet* shader : graphics_shaders_) {
     if (shader != nullptr) together.Include(shader->needs());
@@ -125,7 +140,7 @@ void CommandBuffer::ReportContestedTail(const PushLayout& layout) {
 }
 
 void OnHookFailed(VkCommandBuffer commands) noexcept {
-  if (const auto state = CommandBuffer::All().Find(commands)) state->SetFailure(VK_ERROR_OUT_OF_HOST_MEMORY);
+  if (const auto state = AllCommandBuffers().Find(commands)) state->SetFailure(VK_ERROR_OUT_OF_HOST_MEMORY);
 }
 
 }  // namespace shaderlog::agent

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <optional>
 
@@ -9,6 +10,8 @@
 #include "agent/layer/pipelines/pipelines.h"
 
 namespace shaderlog::agent {
+
+class CommandObserver;
 
 // A pipeline or shader object that is about to be bound.
 struct Binding {
@@ -20,15 +23,17 @@ struct Binding {
 class CommandBuffer {
  public:
   static CommandBuffer& Of(VkCommandBuffer handle) {
-    thread_local ObjectMap<VkCommandBuffer, CommandBuffer>::Cache cache;
-    return *All().Find(handle, cache);
+    const Shortcut& shortcut = ShortcutFor(handle);
+    return shortcut.handle.load(std::memory_order_relaxed) == handle ? *shortcut.state : LookUp(handle);
   }
-  static ObjectMap<VkCommandBuffer, CommandBuffer>& All();
+  // These follow the driver's allocating it, and precede its freeing.
+  static void Register(Device& device, VkCommandBuffer handle);
+  static void Unregister(VkCommandBuffer handle);
 
   CommandBuffer(Device& device, VkCommandBuffer handle);
 
   Device& device() const { return device_; }
-  const DeviceFunctions& next() const { return device_.next(); }
+  const DeviceFunctions& next() const { return next_; }
   const Pipelines& pipelines() const { return pipelines_; }
   VkCommandBuffer handle() const { return handle_; }
   // What features keep for it from one recording to the next.
@@ -48,7 +53,7 @@ class CommandBuffer {
   // Calls a method of each CommandObserver with this command buffer, if it has a recording.
   template <typename Method, typename... Args>
   void Notify(Method method, const Args&... args) {
-    if (recording_) device_.Notify(method, *this, args...);
+    if (is_observed_ && recording_) device_.Notify(method, *this, args...);
   }
 
   // Bindings and pushed values are undefined after executing secondaries.
@@ -60,14 +65,22 @@ class CommandBuffer {
   void BindShader(VkShaderStageFlagBits flag, std::shared_ptr<const ShaderSet> shaders);
   // Returns false, having done nothing, if the layout is unknown.
   bool Push(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
-            const void* values);
+            const void* values) {
+    const PushLayout* pushes = pipelines_.layouts.Find(layout, layout_cache_);
+    if (pushes != nullptr) push_constants_.Push(*pushes, stages, offset, size, values, layout);
+    return pushes != nullptr;
+  }
   void Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
             const void* values);
   // Undoes the push constants of a feature's own dispatch.
   void RestorePushConstants() const { push_constants_.Restore(); }
 
   // Null if nothing is bound.
-  const ShaderSet* BoundFor(CommandType type);
+  const ShaderSet* BoundFor(CommandType type) {
+    if (type == CommandType::kDispatch) return bound_[kCompute];
+    if (type == CommandType::kTraceRays) return bound_[kRayTracing];
+    return bound_[kGraphics] != nullptr ? bound_[kGraphics] : JoinGraphicsShaders();
+  }
   // Keeps the shaders alive with the recording. Null if there is none.
   const ShaderSet* Keep(std::shared_ptr<const ShaderSet> shaders);
 
@@ -94,7 +107,8 @@ class CommandBuffer {
   template <typename Record>
   void RecordWork(const Work& work, const ShaderSet* shaders, Record record,
                   std::optional<SlotRef> slot = std::nullopt) {
-    Add(Recording::Action{work, shaders, WithSlot(shaders, record, slot)});
+    Slot* logging = WithSlot(shaders, record, slot);
+    if (recording_) device_.Guard([&] { recording_->AddAction(work, shaders, logging); });
   }
 
   // Says that a command is left out, since one of its shaders needs the slot's address where another needs
@@ -104,16 +118,35 @@ class CommandBuffer {
  private:
   enum BindPoint : uint8_t { kGraphics, kCompute, kRayTracing };
 
+  // Every command's hook starts by finding its command buffer. So each one that is registered claims the
+  // shortcut that its handle hashes to, if that is free. Only the thread that has the command buffer reads
+  // `state`.
+  struct Shortcut {
+    std::atomic<VkCommandBuffer> handle;
+    CommandBuffer* state;
+  };
+  static constexpr uint32_t kShortcutBits = 12;
+
+  static Shortcut& ShortcutFor(VkCommandBuffer handle) {
+    static constinit std::array<Shortcut, 1U << kShortcutBits> shortcuts{};
+    constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    return shortcuts[reinterpret_cast<uintptr_t>(handle) * kGoldenRatio >> (64 - kShortcutBits)];
+  }
+  static CommandBuffer& LookUp(VkCommandBuffer handle);
+
   // One kind of push invalidates the other, so work gets only the kind that its shaders read.
   PushState& PushesFor(const PushLayout& layout) {
     return layout.is_push_data() ? push_data_ : push_constants_;
   }
+  const ShaderSet* JoinGraphicsShaders();
   SlotRef AddSlot(const ShaderSetNeeds& needs);
   bool CanRun(const ShaderSetNeeds& needs, const SlotRef& slot);
 
   Device& device_;
+  const DeviceFunctions& next_;
   Pipelines& pipelines_;
   VkCommandBuffer handle_;
+  const bool is_observed_;  // Whether the device has any CommandObserver.
   std::shared_ptr<Recording> recording_;
   size_t usual_steps_ = 0;  // As many as the last recording had.
   VkResult failure_ = VK_SUCCESS;

@@ -7,7 +7,7 @@ namespace shaderlog::agent {
 namespace {
 
 void FreeAll(CommandPools::Pool& pool) {
-  for (VkCommandBuffer buffer : pool) CommandBuffer::All().Erase(buffer);
+  for (VkCommandBuffer buffer : pool) CommandBuffer::Unregister(buffer);
   pool.clear();
 }
 
@@ -41,7 +41,7 @@ VkResult AllocateCommandBuffers(VkDevice handle, const VkCommandBufferAllocateIn
   const auto pool = device.part<CommandPools>().pools.Find(info->commandPool);
   for (VkCommandBuffer buffer : std::span(buffers, info->commandBufferCount)) {
     pool->insert(buffer);
-    CommandBuffer::All().Insert(buffer, std::make_shared<CommandBuffer>(device, buffer));
+    CommandBuffer::Register(device, buffer);
   }
   return result;
 }
@@ -50,7 +50,7 @@ void FreeCommandBuffers(VkDevice handle, VkCommandPool pool, uint32_t count, con
   Device& device = Device::Of(handle);
   const auto state = device.part<CommandPools>().pools.Find(pool);
   for (VkCommandBuffer buffer : std::span(buffers, count)) {
-    if (state->erase(buffer) != 0) CommandBuffer::All().Erase(buffer);
+    if (state->erase(buffer) != 0) CommandBuffer::Unregister(buffer);
   }
   device.next().FreeCommandBuffers(handle, pool, count, buffers);
 }

@@ -6,14 +6,21 @@
 
 namespace shaderlog::agent {
 
-// Each method is called on the thread that records, and only while the command buffer has a recording.
+// The methods of both observers are called on the thread that records, and only while the command buffer has
+// a recording.
+class BindingObserver {
+ public:
+  virtual ~BindingObserver() = default;
+
+  // The observer may put another version of the same shaders in its place, if it keeps that alive with the
+  // recording.
+  virtual void OnBinding(CommandBuffer& commands, Binding& binding) = 0;
+};
+
 class CommandObserver {
  public:
   virtual ~CommandObserver() = default;
 
-  // The observer may put another version of the same shaders in its place, if it keeps that alive with the
-  // recording.
-  virtual void OnBinding(CommandBuffer& /*commands*/, Binding& /*binding*/) {}
   // The next dispatch or draw is indirect, and reads at least this range.
   virtual void OnIndirectArguments(CommandBuffer& /*commands*/, const VkDescriptorBufferInfo& /*range*/) {}
   // The same, for arguments that are given by address.

@@ -1,7 +1,6 @@
 #include "agent/layer/commands/push_state.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace shaderlog::agent {
@@ -35,23 +34,13 @@ void PushState::DropDisplaced(Test test) {
   for (const DisplacedWord& word : displaced_) displaced_stages_ |= word.stages;
 }
 
-void PushState::Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
-                     const void* values, VkPipelineLayout through) {
-  layout.Push(commands_, offset, size, values, through);
-  if (uint64_t{offset} + size > words_.size() * 4) return;
+void PushState::MakeWayFor(const PushLayout& layout, VkShaderStageFlags stages, uint32_t first,
+                           uint32_t end) {
   if (layout_ != &layout) SwitchTo(layout);
-  const uint32_t first = offset / 4;
-  const uint32_t end = first + size / 4;
-  if ((displaced_stages_ & stages) != 0) {
-    DropDisplaced([&](const DisplacedWord& word) {
-      return (word.stages & stages) != 0 && word.index >= first && word.index < end;
-    });
-  }
-  // Most pushes have a word or two, which one call of memcpy would take longer over.
-  for (uint32_t i = first; i < end; ++i) {
-    std::memcpy(&words_[i], static_cast<const char*>(values) + (i - first) * 4, 4);
-    stages_[i] = stages;
-  }
+  if ((displaced_stages_ & stages) == 0) return;
+  DropDisplaced([&](const DisplacedWord& word) {
+    return (word.stages & stages) != 0 && word.index >= first && word.index < end;
+  });
 }
 
 void PushState::SwitchTo(const PushLayout& layout) {

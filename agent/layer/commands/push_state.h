@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -34,7 +35,18 @@ class PushState {
 
   // Makes a push of the program's. `through` is as for PushLayout::Push.
   void Push(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
-            const void* values, VkPipelineLayout through = VK_NULL_HANDLE);
+            const void* values, VkPipelineLayout through = VK_NULL_HANDLE) {
+    layout.Push(commands_, offset, size, values, through);
+    if (uint64_t{offset} + size > words_.size() * 4) return;
+    const uint32_t first = offset / 4;
+    const uint32_t end = first + size / 4;
+    if (layout_ != &layout || (displaced_stages_ & stages) != 0) MakeWayFor(layout, stages, first, end);
+    // Most pushes have a word or two, which one call of memcpy would take longer over.
+    for (uint32_t i = first; i < end; ++i) {
+      std::memcpy(&words_[i], static_cast<const char*>(values) + (i - first) * 4, 4);
+      stages_[i] = stages;
+    }
+  }
 
   // Call it before each command that runs shaders with this layout.
   void PrepareFor(const PushLayout& layout) {
@@ -56,6 +68,8 @@ class PushState {
     uint32_t value;
   };
 
+  // Prepares for the program's push of those words.
+  void MakeWayFor(const PushLayout& layout, VkShaderStageFlags stages, uint32_t first, uint32_t end);
   void SwitchTo(const PushLayout& layout);
   void BringBack(const PushLayout& layout);
   template <typename Test>

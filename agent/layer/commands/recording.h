@@ -32,9 +32,14 @@ struct Recording {
 
   explicit Recording(SlotPool& pool) : slots(pool) {}
 
+  void AddAction(const Work& work, const ShaderSet* shaders, Slot* slot) {
+    logs |= slot != nullptr;
+    std::get<Action>(steps.emplace_back()) = {work, shaders, slot};  // In place, since there are many.
+  }
+
   template <typename Kind>
   void Add(Kind step) {
-    if constexpr (std::is_same_v<Kind, Action>) logs |= step.slot != nullptr;
+    static_assert(!std::is_same_v<Kind, Action>);
     if constexpr (std::is_same_v<Kind, Execute>) {
       logs |= step.secondary->logs;
       secondaries.push_back(step.secondary.get());

@@ -10,7 +10,7 @@ namespace {
 template <typename Handle>
 Binding BindingFor(CommandBuffer& commands, const ObjectMap<Handle, ShaderSet>& objects, Handle object) {
   Binding binding{reinterpret_cast<uint64_t>(object), objects.Find(object)};
-  if (commands.recording()) commands.device().Notify(&CommandObserver::OnBinding, commands, binding);
+  if (commands.recording()) commands.device().Notify(&BindingObserver::OnBinding, commands, binding);
   return binding;
 }
 

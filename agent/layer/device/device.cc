@@ -4,19 +4,31 @@
 
 #include "agent/capture/worker_pool.h"
 #include "agent/link/process_safety.h"
+#include "agent/link/resource_limits.h"
 
 namespace shaderlog::agent {
 namespace {
+
+// Faults in a huge page's worth of shared memory, as one page if the kernel has one to give. That is several
+// times quicker to fill and to free. Most systems give shared memory huge pages only by MADV_COLLAPSE, which
+// needs a small page to start from.
+void PopulateHugePage(std::span<char> page) {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, of Linux 6.1, which older headers lack.
+  madvise(page.data(), 1, MADV_POPULATE_WRITE);
+  madvise(page.data(), page.size(), kCollapse);
+  madvise(page.data(), page.size(), MADV_POPULATE_WRITE);
+}
 
 // A GPU's driver pins imported memory. Left to itself, it would fault the pages in one at a time.
 void Populate(std::span<char> memory) {
   if (IsForkedChild()) return;  // The pool's threads stayed with the parent.
   constexpr size_t kPartBytes = 2 * kMiB;
-  // The drain's pool won't do: its threads may be waiting for the SubmitTracker's lock, which the caller
-  // holds.
-  WorkerPool(WorkerPool::DefaultSize()).Run(memory.size() / kPartBytes, [&](size_t part) {
-    madvise(&memory[part * kPartBytes], kPartBytes, MADV_POPULATE_WRITE);
-  });
+  constexpr unsigned kMaxThreads = 12;
+  // The drain's pool won't do, since a flood may be keeping its threads busy.
+  const size_t threads = std::min(std::thread::hardware_concurrency() * 3 / 4, kMaxThreads);
+  WorkerPool(MemoryAllowance(threads).bytes != 0 ? threads : 0)
+      .Run(memory.size() / kPartBytes,
+           [&](size_t part) { PopulateHugePage(memory.subspan(part * kPartBytes, kPartBytes)); });
 }
 
 void StopCaptureOf(DispatchKey key) {
@@ -38,7 +50,13 @@ Device::~Device() {
 }
 
 Capture::Setup Device::WithAllocator(Capture::Setup setup) {
-  setup.allocate_log = [this](std::span<char> shared) { return AllocateLog(shared); };
+  setup.allocate_log = [this](std::span<char> shared) {
+    try {
+      return AllocateLog(shared);
+    } catch (const Error& error) {
+      Fail("{}; try a smaller --buffer-size", error.what());
+    }
+  };
   return setup;
 }
 

@@ -75,6 +75,10 @@ class Device {
   }
   PFN_vkVoidFunction FindHook(std::string_view name) const { return hooks_.Find(name); }
 
+  template <typename Observer>
+  bool HasObservers() const {
+    return observers_.Find<std::vector<Observer*>>() != nullptr;
+  }
   // Calls a method of every observer of that kind, each under Guard:
   //
   //   device.Notify(&SubmitObserver::OnFenceSignalled, fence);

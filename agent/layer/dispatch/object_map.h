@@ -46,9 +46,8 @@ class ObjectMap {
   // The result lives as long as the program's object.
   State* Find(Handle handle, Cache& cache) const {
     const uint64_t erasures = erasures_.load(std::memory_order_acquire);
-    if (cache.handle != handle || cache.erasures != erasures || cache.state == nullptr) {
-      cache = {handle, Find(handle).get(), erasures};
-    }
+    if (cache.handle != handle || cache.erasures != erasures || cache.state == nullptr) [[unlikely]]
+      Refill(cache, handle, erasures);
     return cache.state;
   }
 
@@ -60,6 +59,11 @@ class ObjectMap {
   }
 
  private:
+  // Kept apart, so that the rest of Find is small enough to inline into every hook.
+  [[gnu::noinline]] void Refill(Cache& cache, Handle handle, uint64_t erasures) const {
+    cache = {handle, Find(handle).get(), erasures};
+  }
+
   mutable SharedMutex mutex_;
   std::unordered_map<Handle, std::shared_ptr<State>> states_ GUARDED_BY(mutex_);
   std::atomic<uint64_t> erasures_ = 0;

@@ -39,6 +39,7 @@ const StageShader* ComputeShaderOf(const ShaderSet* shaders) {
 // The device's part for --outputs. It records a reduction after each dispatch that may write a buffer, and
 // says at each submit what those are to read. Thread-safe.
 class OutputSummariser : public PipelineObserver,
+                         public BindingObserver,
                          public CommandObserver,
                          public SubmitObserver,
                          public BufferObserver,
@@ -213,6 +214,7 @@ void InstallOutputSummariser(Device& device, const AgentOptions& options) {
   device.AddHooks(AddressedBuffers::AllocationHooks());
   auto& summariser = device.AddPart<OutputSummariser>(device, options);
   device.AddObserver<PipelineObserver>(summariser);
+  device.AddObserver<BindingObserver>(summariser);
   device.AddObserver<CommandObserver>(summariser);
   device.AddObserver<SubmitObserver>(summariser);
   device.AddObserver<BufferObserver>(summariser);

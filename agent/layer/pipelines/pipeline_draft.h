@@ -50,6 +50,7 @@ class PipelineDraft {
 
   // Empty if the program's own are to be used.
   std::span<const VkPipelineShaderStageCreateInfo> stages() const { return stages_; }
+  const ShaderSetNeeds& needs() const { return rewritten_.needs; }
   // Goes back to the program's own stages.
   void Revert(std::string_view reason);
   std::shared_ptr<ShaderSet> MakeShaderSet(VkPipeline pipeline) const;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "agent/layer/pipelines/compile_timer.h"
 #include "agent/layer/pipelines/pipeline_draft.h"
 
 namespace shaderlog::agent {
@@ -29,6 +30,11 @@ VkResult CreateFromCode(Device& device, std::span<const Info> infos, const VkAll
   for (const Info& info : infos) {
     changed.push_back(WithStages(info, drafts.emplace_back(device, &info, Describe(device, info)).stages()));
   }
+  ShaderSetNeeds instrumented;
+  for (const PipelineDraft& draft : drafts) {
+    if (draft.needs().logs) instrumented.Include(draft.needs());
+  }
+  const TimedCompile timed(device, instrumented);
   const std::span handles(pipelines, infos.size());
   VkResult result = create(std::span<const Info>(changed), pipelines);
 

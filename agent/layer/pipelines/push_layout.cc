@@ -33,6 +33,12 @@ PushLayout::PushLayout(const Driver& driver, std::span<const VkPushConstantRange
     program_stages_ |= range.stageFlags;
     program_uses_tail_ |= range.offset + range.size > TailOffset(bytes());
   }
+  VkShaderStageFlags stages = 0;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    stages |= ranges_[i].stageFlags;
+    const uint32_t end = i + 1 < ranges_.size() ? ranges_[i + 1].offset : ~0U;
+    if (ranges_[i].offset < end) pieces_.push_back({ranges_[i].offset, end, stages});
+  }
   VkPipelineLayoutCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
   // Such shaders need it of the layout that pushed (VUID 12491), and others don't mind it.
   if (driver.traits.has_independent_shaders) info.flags = VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT;
@@ -48,22 +54,18 @@ PushLayout::~PushLayout() {
   if (!is_push_data()) driver_.next.DestroyPipelineLayout(driver_.device, handle_, nullptr);
 }
 
-// A push must name exactly the stages of the ranges that cover it, and those change where a range starts.
-void PushLayout::Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
-                      VkPipelineLayout through) const {
+void PushLayout::PushOtherwise(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
+                               VkPipelineLayout through) const {
   if (is_push_data()) {
     const VkPushDataInfoEXT info{VK_STRUCTURE_TYPE_PUSH_DATA_INFO_EXT, nullptr, offset, {values, size}};
     return driver_.next.CmdPushDataEXT(commands, &info);
   }
-  if (through == VK_NULL_HANDLE) through = handle_;
-  VkShaderStageFlags stages = 0;
-  for (size_t i = 0; i < ranges_.size(); ++i) {
-    stages |= ranges_[i].stageFlags;
-    const uint32_t begin = std::max(offset, ranges_[i].offset);
-    const uint32_t end = std::min(offset + size, i + 1 < ranges_.size() ? ranges_[i + 1].offset : ~0U);
-    if (begin >= end) continue;
-    driver_.next.CmdPushConstants(commands, through, stages, begin, end - begin,
-                                  static_cast<const char*>(values) + (begin - offset));
+  for (const Piece& piece : pieces_) {
+    const uint32_t begin = std::max(offset, piece.begin);
+    const uint32_t end = std::min(offset + size, piece.end);
+    if (begin < end)
+      push_(commands, through, piece.stages, begin, end - begin,
+            static_cast<const char*>(values) + (begin - offset));
   }
 }
 

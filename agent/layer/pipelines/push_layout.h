@@ -47,10 +47,30 @@ class PushLayout {
   // Pushes with the stage flags that the widened ranges demand, in as many pieces as that takes.
   // `through` is a layout of the program's with these ranges, if the push is the program's.
   void Push(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
-            VkPipelineLayout through = VK_NULL_HANDLE) const;
+            VkPipelineLayout through = VK_NULL_HANDLE) const {
+    if (through == VK_NULL_HANDLE) through = handle_;
+    for (const Piece& piece : pieces_) {
+      if (offset >= piece.begin && offset + size <= piece.end)
+        return push_(commands, through, piece.stages, offset, size, values);
+    }
+    PushOtherwise(commands, offset, size, values, through);
+  }
 
  private:
+  // Bytes that the same ranges cover. A push must name exactly the stages of those.
+  struct Piece {
+    uint32_t begin;
+    uint32_t end;
+    VkShaderStageFlags stages;
+  };
+
+  // For push data, and for a push that spans pieces.
+  void PushOtherwise(VkCommandBuffer commands, uint32_t offset, uint32_t size, const void* values,
+                     VkPipelineLayout through) const;
+
   const Driver& driver_;
+  const PFN_vkCmdPushConstants push_ = driver_.next.CmdPushConstants;
+  std::vector<Piece> pieces_;
   std::vector<VkPushConstantRange> ranges_;
   VkShaderStageFlags program_stages_ = 0;
   bool program_uses_tail_ = false;

@@ -1,6 +1,7 @@
 // VK_EXT_shader_object.
 #include <algorithm>
 
+#include "agent/layer/pipelines/compile_timer.h"
 #include "agent/layer/pipelines/creation_observer.h"
 
 namespace shaderlog::agent {
@@ -55,6 +56,11 @@ VkResult CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateI
     return device.next().CreateShadersEXT(handle, count, changed.data(), allocator, shaders);
   };
 
+  ShaderSetNeeds instrumented;
+  for (const RewrittenStages& shader : rewritten) {
+    if (shader.needs.logs) instrumented.Include(shader.needs);
+  }
+  const TimedCompile timed(device, instrumented);
   VkResult result = create();
   if (result < 0 &&
       std::ranges::any_of(rewritten, [](const auto& shader) { return shader.needs.needs_slot(); })) {

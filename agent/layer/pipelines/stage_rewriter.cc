@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "agent/layer/device/task_thread.h"
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/dispatch/extensions.h"
 #include "agent/layer/pipelines/heap_mappings.h"
@@ -100,12 +101,12 @@ ShaderSetNeeds NeedsOf(const RegisteredStages& stages) {
   return needs;
 }
 
+// A GPU's driver takes long to pin log memory, so that goes on while the shader is compiled. The first submit
+// that logs waits for it, or allocates it if that hasn't been done.
 void PrepareToLog(Device& device) {
-  try {
-    device.capture().submit_tracker().PrepareToLog();
-  } catch (const Error& error) {
-    Fail("{}; try a smaller --buffer-size", error.what());
-  }
+  SubmitTracker& tracker = device.capture().submit_tracker();
+  if (device.driver().traits.is_cpu) return tracker.PrepareToLog();
+  device.part<TaskThread>().TryPost([&tracker] { tracker.PrepareToLog(); });
 }
 
 // A shader that reads the tail is normally given a copy of the program's pushes. If that won't do here, this

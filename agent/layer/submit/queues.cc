@@ -185,6 +185,7 @@ void InstallQueues(Device& device) {
        SHADERLOG_HOOK_AS(QueueSubmit2, &QueueSubmit<&DeviceFunctions::QueueSubmit2, VkSubmitInfo2>),
        SHADERLOG_HOOK(QueuePresentKHR), SHADERLOG_HOOK(GetDeviceQueue), SHADERLOG_HOOK(GetDeviceQueue2)});
   device.AddHooks(WaitHooks());
+  InstallFirstRunTimer(device);
 }
 
 }  // namespace shaderlog::agent

@@ -58,7 +58,8 @@ struct Queues {
 
 void InstallQueues(Device& device);
 
-// InstallQueues installs these hooks, from waits.cc.
+// InstallQueues installs these, from waits.cc and first_runs.cc.
 Hooks WaitHooks();
+void InstallFirstRunTimer(Device& device);
 
 }  // namespace shaderlog::agent

@@ -55,7 +55,7 @@ Candidates CandidatesAmong(const Originals& originals) {
 
 }  // namespace
 
-ChangeRunner::ChangeRunner(Device& device, CurrentPlan& plan, BuildThread& builder, Substituter& substituter)
+ChangeRunner::ChangeRunner(Device& device, CurrentPlan& plan, TaskThread& builder, Substituter& substituter)
     : device_(device),
       plan_(plan),
       builder_(builder),

@@ -18,7 +18,7 @@ namespace shaderlog::agent {
 // A request that arrives meanwhile joins those before it, and they all start again.
 class ChangeRunner : public SubmitObserver {
  public:
-  ChangeRunner(Device& device, CurrentPlan& plan, BuildThread& builder, Substituter& substituter);
+  ChangeRunner(Device& device, CurrentPlan& plan, TaskThread& builder, Substituter& substituter);
 
   // A ChangeReceiver::Handler.
   void Take(FilterChange request);
@@ -55,7 +55,7 @@ class ChangeRunner : public SubmitObserver {
 
   Device& device_;
   CurrentPlan& plan_;
-  BuildThread& builder_;
+  TaskThread& builder_;
   Substituter& substituter_;
   const Checks first_checks_;              // Only these have followed the program's buffers from the start.
   std::atomic<bool> is_watching_ = false;  // A request is past step 2.

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "agent/layer/commands/commands.h"
-#include "agent/layer/variants/build_thread.h"
+#include "agent/layer/device/task_thread.h"
 #include "agent/layer/variants/coverage.h"
 #include "agent/layer/variants/variant_cache.h"
 
@@ -11,9 +11,9 @@ namespace shaderlog::agent {
 
 // Binds variants in place of the program's pipelines and shader objects, and tells which recordings lack one.
 // Thread-safe.
-class Substituter : public CommandObserver {
+class Substituter : public BindingObserver {
  public:
-  Substituter(Device& device, const CurrentPlan& plan, BuildThread& builder)
+  Substituter(Device& device, const CurrentPlan& plan, TaskThread& builder)
       : device_(device), plan_(plan), builder_(builder) {}
 
   void OnBinding(CommandBuffer& commands, Binding& binding) override;
@@ -41,7 +41,7 @@ class Substituter : public CommandObserver {
 
   Device& device_;
   const CurrentPlan& plan_;
-  BuildThread& builder_;
+  TaskThread& builder_;
   std::atomic<bool> awaits_change_ = false;
   std::atomic<bool> has_resubmitted_ = false;   // A recording with shaders has been submitted twice.
   std::atomic<uint32_t> fresh_recordings_ = 0;  // New ones of shaders that had run before, up to a limit.

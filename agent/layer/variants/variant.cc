@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/layer/dispatch/chain.h"
+#include "agent/layer/pipelines/compile_timer.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -108,6 +109,9 @@ class Compiler {
       variant_->needs.push_back(rewritten_.emplace_back(RewriteStages(device_, stages)).needs);
     for (const ProbedRecipe& library : probed_.libraries)
       variant_->needs[0].Include(variant_->libraries.emplace_back(FindOrCompile(library))->needs[0]);
+    ShaderSetNeeds all;
+    for (const ShaderSetNeeds& needs : variant_->needs) all.Include(needs);
+    const TimedCompile timed(device_, all);
     std::visit([this](const auto& info) { this->Create(info); }, recipe.info);
     return variant_;
   }

@@ -11,13 +11,13 @@ struct Variants {
   Variants(Device& device, const AgentOptions& options)
       : plan({options.probes, Filter::Parse(options.filter), options.probes.RewriteShaders()}),
         recipes(device, plan),
-        builder(device),
+        builder(device, "shaderlog-build"),
         substituter(device, plan, builder),
         changes(device, plan, builder, substituter) {}
 
   CurrentPlan plan;
   RecipeWriter recipes;
-  BuildThread builder;
+  TaskThread builder;
   Substituter substituter;
   ChangeRunner changes;
   PFN_vkQueuePresentKHR present = nullptr;  // The core's hook.
@@ -39,7 +39,7 @@ void InstallVariants(Device& device, const AgentOptions& options) {
   Variants& variants = device.AddPart<Variants>(device, options);
   device.AddObserver<CreationObserver>(variants.recipes);
   device.AddObserver<PipelineObserver>(variants.recipes);
-  device.AddObserver<CommandObserver>(variants.substituter);
+  device.AddObserver<BindingObserver>(variants.substituter);
   device.AddObserver<SubmitObserver>(variants.changes);
   variants.present =
       reinterpret_cast<PFN_vkQueuePresentKHR>(device.ReplaceHook(SHADERLOG_HOOK(QueuePresentKHR)));

@@ -25,7 +25,8 @@ namespace {
 struct Report {
   std::optional<uint32_t> checksum;
   std::atomic<uint64_t> printf_messages = 0;
-  Milliseconds total_time{};  // From the first frame until the devices are destroyed.
+  Milliseconds total_time{};        // From the first frame until the devices are destroyed.
+  Milliseconds first_frame_time{};  // From when the devices have been made until the first frame ends.
   std::vector<Milliseconds> frame_times;
   std::string device_name;
 };
@@ -57,6 +58,7 @@ void RunCycle(const Plan& plan, bool is_last, Report& report) {
   }
   report.device_name = devices.front().properties().deviceName;
 
+  const Clock::time_point ready = Clock::now();
   std::vector<std::unique_ptr<Player>> players(plan.players());
   InParallel(players.size(), [&](size_t i) {
     Device& device = devices[i % devices.size()];
@@ -73,6 +75,7 @@ void RunCycle(const Plan& plan, bool is_last, Report& report) {
     report.checksum = report.checksum ? Fold(*report.checksum + 1, checksum) : checksum;
     std::ranges::copy(player->frame_times(), std::back_inserter(report.frame_times));
   }
+  report.first_frame_time = start - ready + players.front()->frame_times().front();
   players.clear();
   devices.clear();
   report.total_time += Clock::now() - start;
@@ -82,9 +85,11 @@ void Run(const Plan& plan) {
   Report report;
   for (uint32_t cycle = 1; cycle <= plan.cycles; ++cycle) RunCycle(plan, cycle == plan.cycles, report);
   std::ranges::sort(report.frame_times);
-  std::printf("vkplay: checksum=%08x messages=%" PRIu64 " total_ms=%.2f median_frame_ms=%.4f device=%s\n",
+  std::printf("vkplay: checksum=%08x messages=%" PRIu64
+              " total_ms=%.2f median_frame_ms=%.4f first_frame_ms=%.2f device=%s\n",
               report.checksum.value_or(0), report.printf_messages.load(), report.total_time.count(),
-              report.frame_times[report.frame_times.size() / 2].count(), report.device_name.c_str());
+              report.frame_times[report.frame_times.size() / 2].count(), report.first_frame_time.count(),
+              report.device_name.c_str());
 }
 
 }  // namespace

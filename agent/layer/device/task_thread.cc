@@ -1,19 +1,31 @@
-#include "agent/layer/variants/build_thread.h"
+#include "agent/layer/device/task_thread.h"
 
 #include "agent/link/process_safety.h"
+#include "agent/link/resource_limits.h"
 
 namespace shaderlog::agent {
 
-void BuildThread::Post(std::function<void()> task, Clock::time_point when) {
+void TaskThread::Post(std::function<void()> task, Clock::time_point when) {
   if (IsForkedChild()) return;
   const MutexLock lock(mutex_);
   if (is_stopped_) return;
-  if (!thread_.joinable()) thread_ = StartThread("shaderlog-build", [this] { Run(); });
+  if (!thread_.joinable()) thread_ = StartThread(name_, [this] { Run(); });
   tasks_.emplace(when, std::move(task));
   changed_.NotifyOne();
 }
 
-void BuildThread::Stop() {
+void TaskThread::TryPost(std::function<void()> task) try {
+  if (IsForkedChild()) return;
+  {
+    const MutexLock lock(mutex_);
+    if (!thread_.joinable() && MemoryAllowance(1).bytes == 0) return;
+  }
+  Post(std::move(task));
+} catch (const Error&) {
+  // The thread couldn't start.
+}
+
+void TaskThread::Stop() {
   std::thread thread;
   {
     const MutexLock lock(mutex_);
@@ -24,7 +36,7 @@ void BuildThread::Stop() {
   if (thread.joinable()) thread.join();
 }
 
-void BuildThread::Run() {
+void TaskThread::Run() {
   const MutexLock lock(mutex_);
   while (!is_stopped_) {
     if (tasks_.empty()) {
