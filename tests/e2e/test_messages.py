@@ -154,11 +154,16 @@ def test_both_printf_layers_together_are_harmless_in_either_order(box):
 @pytest.mark.parametrize("fault, line, reason", [
     ("no-addresses", "hello.spv", "no buffer device addresses"),
     ("no-large-memory", "hello.spv", "try a smaller --buffer-size"),
-    ("gpu-no-large-memory", "hello.spv", "try a smaller --buffer-size"),
     ("picky-compiler", "hello.spv", "the driver refused the rewritten code")])
 def test_when_capture_is_impossible_the_program_runs_and_is_told_why(play_unharmed, fault, line, reason):
     played = play_unharmed(line, env=faulty(fault), validate=False)
     assert not played.records and reason in played.result.stderr
+
+
+def test_log_memory_that_fails_in_the_background_stops_capture_and_not_the_program(box):
+    played = box.play("hello.spv --frames=3", env=faulty("gpu-no-large-memory"))
+    assert checksum(played.result.stdout) == checksum(box.call(vkplay("hello.spv --frames=3")).stdout)
+    assert not played.records and not played.run["complete"] and "try a smaller --buffer-size" in played.result.stderr
 
 
 def test_a_stage_that_cannot_store_leaves_the_others_captured(play_unharmed):

@@ -41,7 +41,7 @@ def test_a_slow_compile_is_named_while_it_goes_on(box):
     assert setting.wait() == 0
     running.finish(compare=False)
 
-    hashes = {shader["hash"] for shader in box.json("shaders", "--run", "all")}
+    hashes = {shader["shader"] for shader in box.json("shaders", "--run", "all")}
     named = [re.match(r"compiling the compute shader (\w+) (.*)", line).groups()
              for line in (after_set, printf, checks, alone)]
     assert {shader_hash for shader_hash, _ in named} == hashes
