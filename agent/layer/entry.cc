@@ -7,6 +7,7 @@
 #include "agent/layer/device_creation.h"
 #include "agent/layer/dispatch/hook.h"
 #include "agent/layer/dispatch/instance.h"
+#include "agent/link/process_safety.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -53,6 +54,7 @@ vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface* pVersionStruct
   using shaderlog::agent::Boundary;
   constexpr uint32_t kInterfaceVersion = 2;
   if (pVersionStruct->loaderLayerInterfaceVersion < kInterfaceVersion) return VK_ERROR_INITIALIZATION_FAILED;
+  shaderlog::agent::GrowDescriptorTable();  // Before the instance is made, and the driver starts its threads.
   pVersionStruct->loaderLayerInterfaceVersion = kInterfaceVersion;
   pVersionStruct->pfnGetInstanceProcAddr =
       Boundary<PFN_vkGetInstanceProcAddr, shaderlog::agent::GetInstanceProcAddr>::Call;

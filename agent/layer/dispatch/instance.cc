@@ -7,7 +7,6 @@
 #include "agent/layer/dispatch/chain.h"
 #include "agent/layer/dispatch/extensions.h"
 #include "agent/layer/dispatch/loader_link.h"
-#include "agent/link/process_safety.h"
 #include "lib/config/agent_options.h"
 #include "lib/config/launch_report.h"
 #include "lib/record/invocation.h"
@@ -18,7 +17,6 @@ namespace {
 VkResult CreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
                         VkInstance* handle) {
   ReportToLaunch(LaunchEvent::kLayerLoaded);
-  GrowDescriptorTable();  // Before the driver starts its threads.
   auto* link = FindLoaderInfo<VkLayerInstanceCreateInfo>(
       info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
   if (link == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
