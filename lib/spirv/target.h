@@ -40,6 +40,8 @@ struct Target {
   bool signed_remainders = false;
   // Whether robustBufferAccess2 is enabled. WebGPU's runtimes then leave indices into buffers unclamped.
   bool robust_buffer_access2 = false;
+  // Whether a shader may ask for the size of a buffer or an image that it chose with a NonUniform index.
+  bool non_uniform_sizes = true;
   uint32_t max_rounds = kDefaultMaxRounds;
   // Soon after this many rounds of an invocation's loops, the driver ends them by itself.
   uint32_t driver_rounds = UINT32_MAX;

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import WORKLOADS
+from harness import STACK, WORKLOADS
 from probe_support import compile_shader, optimize
 from set_support import Playing
 from stacks import CPU, CURRENT, FULL, LAVAPIPE, ONCE
@@ -294,18 +294,32 @@ def test_a_wild_descriptor_is_never_read(box):
         shader, (0, "wild", "read of chunks: index=100000000 length=4"))
 
 
-@CURRENT
+@pytest.mark.stacks("modern", "swiftshader", "gpu")
 def test_unsized_descriptors_that_exist_are_clean(box, play_unharmed):
     shader = compile_shader(box, UNSIZED + """
         layout(binding = 3) readonly buffer Chunk { uint head; uint words[]; } chunks[];
         layout(binding = 7) uniform sampler2DArray textures[];
         void main() {
           target[64 + lane] = chunks[nonuniformEXT(lane)].head + chunks[nonuniformEXT(lane)].words[1] +
-                              uint(textureLod(textures[nonuniformEXT(lane)], vec3(0), 0).x);
+                              uint(textureLod(textures[nonuniformEXT(lane)], vec3(0), 0).x) +
+                              uint(texelFetch(textures[nonuniformEXT(lane)], ivec3(0), 0).x);
           target[80 + lane] = chunks[0].head + chunks[1].words[1];  // Each index is also a member's number.
         }""", size="local_size_x = 4")
     assert play_unharmed(f"{shader} --more", "--check", "all").records == []
-    assert box.json("shaders")[0].get("skipped", 0) == 0
+    assert box.json("shaders")[0].get("skipped", 0) == (3 if STACK == "swiftshader" else 0)
+
+
+@pytest.mark.stacks("modern", "swiftshader")
+def test_a_non_uniform_choice_is_tested_whether_or_not_the_range_can_be(box):
+    shader = compile_shader(box, UNSIZED + """
+        layout(binding = 3) buffer Chunk { uint pair[2]; uint words[]; } chunks[4];
+        void main() {
+          chunks[nonuniformEXT(lane)].words[lane] = 1;  // choice
+          if (lane < 3) target[32 + lane] = chunks[nonuniformEXT(lane)].pair[lane];  // declared
+        }""", size="local_size_x = 5")
+    assert findings(box.play(f"{shader} --more", "--check", "bounds").records) == errors(
+        shader, (2, "declared", "read of chunks[].pair: index=2 length=2"),
+        (4, "choice", "write of chunks: index=4 length=4"))
 
 
 @MODERN

@@ -91,6 +91,8 @@ void DeviceRequest::ReadLimits() {
   // Lavapipe 22, which gives 0.0.1 as its version, ends an invocation's loops after 65,535 rounds in all.
   if (general.properties.vendorID == VK_VENDOR_ID_MESA && general.properties.driverVersion == 1)
     traits_.driver_rounds = 65'000;
+  // For such a size, SwiftShader traps if it is a buffer's, and gives the first lane's if it is an image's.
+  traits_.non_uniform_sizes = general.properties.vendorID != 0x1AE0 || general.properties.deviceID != 0xC0DE;
   traits_.fragment_input_components = general.properties.limits.maxFragmentInputComponents;
   traits_.workgroup_memory_bytes = general.properties.limits.maxComputeSharedMemorySize;
   traits_.push_constant_bytes = general.properties.limits.maxPushConstantsSize;

@@ -14,6 +14,7 @@ spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push
           .robustness = robustness,
           .signed_remainders = signed_remainders,
           .robust_buffer_access2 = robust_buffer_access2,
+          .non_uniform_sizes = non_uniform_sizes,
           .max_rounds = max_rounds,
           .driver_rounds = driver_rounds};
 }

@@ -27,6 +27,7 @@ struct DeviceTraits {
   VkShaderStageFlags subgroup_stages = 0;  // Those with the operations that packets need.
   bool signed_remainders = false;
   bool robust_buffer_access2 = false;
+  bool non_uniform_sizes = true;
   spirv::Robustness robustness;  // Of a pipeline that doesn't choose its own.
   bool vertex_stores = false;
   bool fragment_stores = false;

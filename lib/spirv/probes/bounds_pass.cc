@@ -162,7 +162,11 @@ class BoundsPass {
     const bool is_robust = IsRobust(robustness_, BufferKindOf(module_, path)) &&
                            (!use.access.runs_on || robustness_.cooperative_matrices);
     const bool touches = use.access.IsRead() || use.access.IsWrite();
-    if (touches && robustness_.null_descriptors && !is_robust &&
+    const bool has_range =
+        BufferKindOf(module_, path) == BufferKind::kUniform || indices_.CanAskRange(use.pointer);
+    if (touches && !has_range)
+      logger_.Skip("bounds: this driver can't tell the range of a NonUniform buffer");
+    if (touches && has_range && robustness_.null_descriptors && !is_robust &&
         module_.Decoration(path.root, spv::DecorationBinding)) {
       const Id is_bound = use.code.Not(use.code.IsZero(EmitRange(use, path)));
       Message message(use.code, names_);
@@ -173,7 +177,7 @@ class BoundsPass {
     }
     Conditions in_range = ReportElement(use, path, reached, is_robust);
     // The test of an unsized array's index has covered the bytes.
-    const bool needs_bytes = touches && (in_range.empty() || use.access.runs_on);
+    const bool needs_bytes = touches && has_range && (in_range.empty() || use.access.runs_on);
     const std::optional<ByteTest> bytes = needs_bytes ? MeasureInBuffer(use, path) : std::nullopt;
     if (is_robust) {
       // An index past a declared length is still an error if it lands on other data.

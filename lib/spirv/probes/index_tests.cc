@@ -72,9 +72,9 @@ Id IndexTester::TestLink(Builder& code, const PointerPath& path, size_t link, Po
     return index;
   const BufferKind buffer = BufferKindOf(module_, path);
   const bool is_unsized = container.op() == spv::OpTypeRuntimeArray;
-  // These have no length, but the bytes of each access are tested.
-  if (is_unsized &&
-      (buffer == BufferKind::kUniform || path.storage == spv::StorageClassPhysicalStorageBuffer))
+  // These have no length, and are left to the test of each access's bytes.
+  if (is_unsized && (buffer == BufferKind::kUniform || !CanAskRange(pointer) ||
+                     path.storage == spv::StorageClassPhysicalStorageBuffer))
     return index;
   if (const std::string_view what = WithoutLength(path, link); !what.empty()) {
     logger_.Skip(fmt::format("bounds: {} has no known length", what));

@@ -53,6 +53,10 @@ class IndexTester {
   // Takes instructions in the module's order. Returns whether this one only derives a pointer.
   bool Follow(Instruction instruction);
   const Pointer& Of(Id pointer) const;
+  // Whether the driver can be asked for the range of the storage buffer that a pointer leads into.
+  bool CanAskRange(const Pointer& pointer) const {
+    return !pointer.is_non_uniform || logger_.target().non_uniform_sizes;
+  }
 
  private:
   void TestChain(Instruction instruction, const Chain& chain);

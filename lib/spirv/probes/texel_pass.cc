@@ -112,6 +112,8 @@ class TexelPass {
     const ImageType type{is_atomic ? PointeeOf(module_, access.image) : module_.TypeOf(access.image)};
     if (type.axes() == 0) return;
     if (access.level != 0 && !type.has_levels()) Fail("a level of a storage image");
+    if (!logger_.target().non_uniform_sizes && MayBeNonUniform(access.image))
+      Fail("this driver can't tell the size of a NonUniform image");
     editor_.RequireCapability(spv::CapabilityImageQuery);
 
     Builder code(editor_);
@@ -221,6 +223,12 @@ class TexelPass {
     if (!IsPointer(module_, source)) return module_.Decoration(image, spv::DecorationNonUniform).has_value();
     const PointerPath path(module_, source);
     return path.links.empty() ? path.is_non_uniform : marks_.Cover(source, path);
+  }
+
+  // The mark of a parameter may be in any caller.
+  bool MayBeNonUniform(Id image) const {
+    return IsNonUniform(image) || (module_.HasCapability(spv::CapabilityShaderNonUniform) &&
+                                   module_.Definition(SourceOf(image)).op() == spv::OpFunctionParameter);
   }
 
   std::string NameOf(Id image) const {
