@@ -19,6 +19,7 @@ add_library(shaderlog_spirv STATIC
   probes/texel_pass.cc probes/uniformity_pass.cc
   probes/guard.cc probes/message.cc probes/names.cc probes/race_pass.cc probes/repetition.cc probes/trace_batcher.cc
   probes/trace_pass.cc probes/traced_values.cc probes/undefined_lanes.cc)
+target_sources(shaderlog_spirv PRIVATE interruptions.cc shared_writers.cc write_batches.cc)
 target_sources(shaderlog_spirv PRIVATE
   uninit/analysis.cc uninit/assignments.cc uninit/components.cc uninit/dependence.cc uninit/effects.cc
   uninit/filled_arrays.cc uninit/held_outputs.cc uninit/lifetimes.cc uninit/memory.cc uninit/packed_shadow.cc uninit/racy_reads.cc uninit/reporter.cc

@@ -1,5 +1,7 @@
 #include "lib/spirv/builder.h"
 
+#include <algorithm>
+
 namespace shaderlog::spirv {
 
 Id Builder::Value(spv::Op op, Id type, std::initializer_list<uint32_t> operands,
@@ -23,6 +25,21 @@ void Builder::Call(Id function, std::initializer_list<Id> arguments, std::span<c
 
 Id Builder::HasAny(Id word, uint32_t bits) {
   return Bool(spv::OpINotEqual, {Uint(spv::OpBitwiseAnd, {word, Constant(bits)}), Constant(0)});
+}
+
+Id Builder::Pick(Id index, std::vector<Id> words) {
+  for (uint32_t bit = 1; words.size() > 1; bit *= 2) {
+    const Id is_odd = HasAny(index, bit);
+    std::vector<Id> picked;
+    for (size_t i = 0; i < words.size(); i += 2) {
+      const Id even = words[i];
+      const Id odd = i + 1 < words.size() ? words[i + 1] : 0;
+      const bool is_choice = even != 0 && odd != 0 && even != odd;
+      picked.push_back(is_choice ? Uint(spv::OpSelect, {is_odd, odd, even}) : std::max(even, odd));
+    }
+    words = std::move(picked);
+  }
+  return words.front();
 }
 
 Id Builder::Fold(spv::Op op, std::span<const Id> conditions, Id of_none) {
@@ -111,6 +128,27 @@ std::vector<Id> FunctionBuilder::Repeat(uint32_t rounds, std::span<const Id> fir
             {Bool(spv::OpULessThan, {next_round, Constant(rounds)}), header, merge});
   BeginBlock(merge);
   return results;
+}
+
+void FunctionBuilder::For(Id rounds, const std::function<void(Id)>& body) {
+  const Id before = block_;
+  const Id header = editor().NewId();
+  const Id first = editor().NewId();
+  const Id latch = editor().NewId();
+  const Id merge = editor().NewId();
+  const Id next_round = editor().NewId();
+  Statement(spv::OpBranch, {header});
+  BeginBlock(header);
+  const Id round = Uint(spv::OpPhi, {Constant(0), before, next_round, latch});
+  Statement(spv::OpLoopMerge, {merge, latch, spv::LoopControlDontUnrollMask});
+  Statement(spv::OpBranch, {first});
+  BeginBlock(first);
+  body(round);
+  Statement(spv::OpIAdd, {editor().Uint(), next_round, round, Constant(1)});
+  Statement(spv::OpBranchConditional, {Bool(spv::OpULessThan, {next_round, rounds}), latch, merge});
+  BeginBlock(latch);
+  Statement(spv::OpBranch, {header});
+  BeginBlock(merge);
 }
 
 Id FunctionBuilder::Finish(std::optional<Id> result) {

@@ -52,6 +52,9 @@ class Builder {
   }
   // Emits a test of whether a 32-bit unsigned integer has any of these bits.
   Id HasAny(Id word, uint32_t bits);
+  // Emits `words[index]`, for 32-bit unsigned integers, as a tree of selects. Lavapipe compiles that far
+  // faster than an array. A word that is never picked may be the id 0.
+  Id Pick(Id index, std::vector<Id> words);
   // Extracts the components of a scalar or a vector. `scalar` is their type.
   std::vector<Id> Components(Id value, Id scalar, uint32_t count);
   // Extracts the bits of a scalar or a vector of type `type`, as `count` 32-bit unsigned integers.
@@ -84,6 +87,9 @@ class FunctionBuilder : public Builder {
   // the state after a round from the state before it, and must stay within one block. Returns the last state.
   std::vector<Id> Repeat(uint32_t rounds, std::span<const Id> first,
                          const std::function<std::vector<Id>(std::span<const Id>)>& next);
+
+  // Emits a loop that runs the code of `body` with each number below `rounds`, which must be at least 1.
+  void For(Id rounds, const std::function<void(Id)>& body);
 
   // Adds the function to the module, and returns its id.
   Id Finish(std::optional<Id> result = {});

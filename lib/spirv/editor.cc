@@ -38,7 +38,7 @@ bool EndsInvocation(spv::Op op) {
 }
 
 Editor::Editor(const Module& module, EntryPoint entry)
-    : module_(module),
+    : module_(&module),
       entry_(entry),
       functions_(ReachableFunctions(module, entry)),
       version_(module.version()),
@@ -51,7 +51,7 @@ Editor::Editor(const Module& module, EntryPoint entry)
 
 Editor::Edit& Editor::EditOf(Instruction original) {
   const uint32_t* first = original.words().data();
-  SHADERLOG_ASSERT(first > &module_.words().front() && first <= &module_.words().back());
+  SHADERLOG_ASSERT(first > &module_->words().front() && first <= &module_->words().back());
   return edits_[first];
 }
 
@@ -67,28 +67,28 @@ void Editor::ReplaceLastOperands(Instruction original, std::span<const uint32_t>
 }
 
 void Editor::RequireCapability(spv::Capability capability) {
-  if (module_.HasCapability(capability) || added_capabilities_.contains(capability)) return;
+  if (module_->HasCapability(capability) || added_capabilities_.contains(capability)) return;
   added_capabilities_.insert(capability);
   Emit(additions(Part::kCapabilities), spv::OpCapability, {capability});
 }
 
 void Editor::RequireExtension(std::string_view name) {
-  if (module_.HasExtension(name) || added_extensions_.contains(std::string(name))) return;
+  if (module_->HasExtension(name) || added_extensions_.contains(std::string(name))) return;
   added_extensions_.emplace(name);
   Emit(additions(Part::kExtensions), spv::OpExtension, {}, EncodeString(name));
 }
 
 void Editor::UseDeviceAddresses() {
   RequireCapability(spv::CapabilityPhysicalStorageBufferAddresses);
-  if (module_.version() < kVersion15) RequireExtension("SPV_KHR_physical_storage_buffer");
-  const Instruction model = module_.MemoryModel();
+  if (module_->version() < kVersion15) RequireExtension("SPV_KHR_physical_storage_buffer");
+  const Instruction model = module_->MemoryModel();
   Words replacement;
   Emit(replacement, spv::OpMemoryModel, {spv::AddressingModelPhysicalStorageBuffer64, model[1]});
   Replace(model, std::move(replacement));
 }
 
 Id Editor::Import(std::string_view name) {
-  if (const std::vector<Id> imports = module_.Imports(name); !imports.empty()) return imports.front();
+  if (const std::vector<Id> imports = module_->Imports(name); !imports.empty()) return imports.front();
   const Words text = EncodeString(name);
   const auto [entry, is_new] = declared_.try_emplace(KeyOf(spv::OpExtInstImport, 0, text), bound_);
   if (is_new) Emit(additions(Part::kImports), spv::OpExtInstImport, {NewId()}, text);
@@ -125,7 +125,7 @@ Id Editor::AddVariable(spv::StorageClass storage, Id pointee, std::optional<Id> 
   const Id variable = NewId();
   Emit(additions(Part::kGlobals), spv::OpVariable, {pointer, variable, storage},
        initializer ? Words{*initializer} : Words());
-  if (storage == spv::StorageClassInput || module_.version() >= kVersion14) interface_.push_back(variable);
+  if (storage == spv::StorageClassInput || module_->version() >= kVersion14) interface_.push_back(variable);
   return variable;
 }
 
@@ -134,7 +134,7 @@ void Editor::Decorate(Id target, spv::Decoration decoration, std::initializer_li
 }
 
 void Editor::KeepOnlyEntryPoint(Id function) {
-  for (const Instruction instruction : module_.part(Part::kEntryPoints)) {
+  for (const Instruction instruction : module_->part(Part::kEntryPoints)) {
     const bool is_mode =
         instruction.op() == spv::OpExecutionMode || instruction.op() == spv::OpExecutionModeId;
     if (instruction.op() == spv::OpEntryPoint || (is_mode && instruction[0] != entry_.function())) {
@@ -155,12 +155,12 @@ void Editor::KeepOnlyEntryPoint(Id function) {
 
 // Clspv describes its kernels for the host. That names the functions of entry points that may now be gone.
 void Editor::RemoveKernelReflection() {
-  for (const Instruction import : module_.part(Part::kImports)) {
+  for (const Instruction import : module_->part(Part::kImports)) {
     if (import.op() != spv::OpExtInstImport ||
         !import.StringAt(1).starts_with("NonSemantic.ClspvReflection."))
       continue;
     for (const Part part : {Part::kGlobals, Part::kFunctions}) {
-      for (const Instruction instruction : module_.part(part)) {
+      for (const Instruction instruction : module_->part(part)) {
         if (instruction.op() == spv::OpExtInst && instruction[2] == import[0]) Remove(instruction);
       }
     }
@@ -194,12 +194,12 @@ Id Editor::PlaceExitCalls() {
     }
   }
   if (entry_.stage() == Stage::kTask || entry_.stage() == Stage::kMesh) {
-    for (const Instruction instruction : module_.Function(entry_.function())) {
+    for (const Instruction instruction : module_->Function(entry_.function())) {
       if (instruction.op() == spv::OpReturn) InsertBefore(instruction, EmitCalls(exit_functions_));
     }
     return entry_.function();
   }
-  const Instruction old_entry = module_.Definition(entry_.function());
+  const Instruction old_entry = module_->Definition(entry_.function());
   const Id wrapper = NewId();
   Words code;
   Emit(code, spv::OpFunction, {old_entry[0], wrapper, spv::FunctionControlMaskNone, old_entry[3]});
@@ -223,13 +223,13 @@ Words Editor::Finish() {
   Id function = entry_.function();
   if (!exit_functions_.empty()) function = PlaceExitCalls();
   KeepOnlyEntryPoint(function);
-  const std::span header = module_.words();
+  const std::span header = module_->words();
   Words out{header[0], version_, header[2], bound_, header[4]};
-  out.reserve(module_.words().size() + 4096);
+  out.reserve(module_->words().size() + 4096);
 
   auto next_edit = edits_.begin();
   for (size_t part = 0; part < kPartCount; ++part) {
-    for (const Instruction instruction : module_.part(static_cast<Part>(part))) {
+    for (const Instruction instruction : module_->part(static_cast<Part>(part))) {
       if (next_edit == edits_.end() || next_edit->first != instruction.words().data()) {
         Append(out, instruction.words());
         continue;

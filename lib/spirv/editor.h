@@ -23,7 +23,7 @@ class Editor {
  public:
   Editor(const Module& module, EntryPoint entry);
 
-  const Module& module() const { return module_; }
+  const Module& module() const { return *module_; }
   EntryPoint entry() const { return entry_; }
   // The ReachableFunctions of the entry point, as they were before any edit.
   std::span<const std::span<const Instruction>> functions() const { return functions_; }
@@ -92,7 +92,7 @@ class Editor {
   Id PlaceExitCalls();
   Words EmitCalls(std::span<const Id> functions);
 
-  const Module& module_;
+  const Module* module_;
   EntryPoint entry_;
   std::vector<std::span<const Instruction>> functions_;
   uint32_t version_;

@@ -7,6 +7,7 @@
 #include "lib/spirv/logpoints/logpoint_pass.h"
 #include "lib/spirv/printf_pass.h"
 #include "lib/spirv/probes/passes.h"
+#include "lib/spirv/shared_writers.h"
 
 namespace shaderlog::spirv {
 namespace {
@@ -71,13 +72,15 @@ Instrumented Instrument(const Module& module, EntryPoint entry, const Target& ta
   Editor editor(module, entry);
   const PushBlock push_block(editor, target);
   Target logging = target;
-  if (HasCallbacks(editor)) logging.subgroups = false;  // A callback may use no subgroup operation.
+  // A callback may use no subgroup operation, and has no call after which its records could be written.
+  if (HasCallbacks(editor)) logging.subgroups = logging.is_lavapipe = false;
   Logger logger(editor, logging, push_block, site_keys,
                 !probes.RewriteEveryShader() && CountPrintfs(module, entry) + probes.logpoints.size() <= 1);
   for (const Pass pass : PassesFor(probes)) pass(editor, logger);
   std::vector<LogpointReport> logpoints = AddLogpoints(editor, logger, probes.logpoints);
   Instrumented result{.sites = logger.Finish(), .keys = logger.keys(), .logpoints = std::move(logpoints)};
-  result.code = editor.Finish();
+  result.code =
+      logging.is_lavapipe ? FinishWithSharedWriters(editor, logger.packet_writer()) : editor.Finish();
   CountSkipped(logger, result);
   return result;
 }

@@ -13,13 +13,16 @@ InvocationHeaderVariables::InvocationHeaderVariables(Editor& editor)
       header(editor.AddPrivate(editor.Vector(editor.Uint(), 4))),
       offset(editor.AddPrivate(editor.Uint())) {}
 
-// Generates `void Log(uint site_key, uint words...)`.
+// Generates `void Log(uint site_key, uint words...)`, a member of a WriterFamily.
 class PacketWriter::Function {
  public:
-  Function(PacketWriter& writer, size_t argument_words, bool may_use_reserve)
+  Function(PacketWriter& writer, size_t argument_words, bool may_use_reserve,
+           WriterFamily::Width width = WriterFamily::Width::kFixed)
       : writer_(writer),
         editor_(writer.editor_),
-        code_(editor_, std::vector<Id>(1 + argument_words, editor_.Uint())),
+        code_(editor_, std::vector<Id>(1 + argument_words + static_cast<size_t>(width), editor_.Uint())),
+        arguments_(code_.parameters().subspan(1, argument_words)),
+        count_(width == WriterFamily::Width::kVariable ? code_.parameters().back() : 0),
         stage_(editor_.entry().stage()),
         may_use_reserve_(may_use_reserve),
         uses_subgroups_(writer.target_.subgroups),
@@ -47,6 +50,11 @@ class PacketWriter::Function {
   }
 
  private:
+  struct Column {
+    Id word = 0;
+    Id is_present = 0;  // A boolean, or 0 if the packet always has the column.
+  };
+
   void LogIfWanted(const DeviceMemory& slot) {
     const std::array<Id, 4> slot_words = slot.LoadQuadAt(0);
     const Id flags = slot_words[WordAt(offsetof(Slot, flags))];
@@ -68,22 +76,23 @@ class PacketWriter::Function {
     // The host may point the slot elsewhere while a command that is pending twice runs. All lanes must agree.
     log_.emplace(code_, writer_.views_, FromFirstLane(uvec2_, log_address), writer_.atomic_scope_);
     header_ = log_->LoadQuadAt(0);
-    std::vector<Id> columns = writer_.ids_.LoadColumns(code_);
-    for (const Id word : code_.parameters().subspan(1)) columns.push_back(log_->Freeze(header_, word));
-    for (const Id word : writer_.ids_.LoadFragmentFields(code_)) columns.push_back(word);
+    const std::vector<Column> columns = LoadColumns();
+    const Id column_count =
+        count_ == 0 ? Constant(columns.size()) : Add(count_, Constant(columns.size() - arguments_.size()));
     const std::vector<Id> geometry = writer_.ids_.LoadGeometry(code_);
     CountLanes();
 
     const auto size_for = [&](Id lanes) {
       const auto fixed_words = static_cast<uint32_t>(kPacketHeaderWords + geometry.size());
-      const Id column_words =
-          code_.Uint(spv::OpIMul, {lanes, Constant(static_cast<uint32_t>(columns.size()))});
+      const Id column_words = code_.Uint(spv::OpIMul, {lanes, column_count});
       return code_.Uint(spv::OpBitwiseAnd, {Add(column_words, Constant(fixed_words + kPacketAlignment - 1)),
                                             Constant(~(kPacketAlignment - 1))});
     };
     Id size = size_for(lanes_);
     Id offset = ReserveIf(code_.IsZero(rank_), size, Constant(kNoRoom));
-    if (uses_subgroups_) {
+    if (uses_subgroups_ && writer_.target_.is_lavapipe) {
+      offset = FromFirstLane(editor_.Uint(), offset);
+    } else if (uses_subgroups_) {
       const Id is_stray = Regroup();
       size = Select(is_stray, size_for(Constant(1)), size);
       offset = ReserveIf(is_stray, size, offset);
@@ -99,6 +108,17 @@ class PacketWriter::Function {
     code_.Statement(spv::OpStore,
                     {header_variables_->header, code_.Value(spv::OpCompositeConstruct, uvec4_, {}, header_)});
     code_.Statement(spv::OpStore, {header_variables_->offset, offset});
+  }
+
+  std::vector<Column> LoadColumns() {
+    std::vector<Column> columns;
+    for (const Id word : writer_.ids_.LoadColumns(code_)) columns.push_back({word});
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      columns.push_back({log_->Freeze(header_, arguments_[i]),
+                         count_ == 0 ? 0 : code_.Bool(spv::OpULessThan, {Constant(i), count_})});
+    }
+    for (const Id word : writer_.ids_.LoadFragmentFields(code_)) columns.push_back({word});
+    return columns;
   }
 
   void CountLanes() {
@@ -148,17 +168,21 @@ class PacketWriter::Function {
   }
 
   // Returns the packet's header and geometry.
-  std::vector<Id> FixedWords(Id offset, const std::vector<Id>& geometry, const std::vector<Id>& columns) {
+  std::vector<Id> FixedWords(Id offset, const std::vector<Id>& geometry, const std::vector<Column>& columns) {
     const Id site_and_lanes =
         code_.Uint(spv::OpBitwiseOr,
                    {code_.Uint(spv::OpShiftLeftLogical, {code_.parameters()[0], Constant(8)}), lanes_byte_});
     const Id epoch = header_[WordAt(offsetof(LogHeader, epoch))];
     const Id header_check = EmitMix(code_, epoch, std::array{offset, site_and_lanes, tag_});
-    Id lanes_check = EmitMix(code_, Add(header_check, rank_), columns);
+    Id lanes_check = Add(header_check, rank_);
+    for (const Column& column : columns) {
+      const Id mixed = EmitMix(code_, lanes_check, std::array{column.word});
+      lanes_check = column.is_present == 0 ? mixed : Select(column.is_present, mixed, lanes_check);
+    }
     if (uses_subgroups_) {
       const Id sum =
           code_.Uint(spv::OpGroupNonUniformIAdd, {Subgroup(), spv::GroupOperationReduce, lanes_check});
-      lanes_check = Select(are_together_, sum, lanes_check);
+      lanes_check = are_together_ == 0 ? sum : Select(are_together_, sum, lanes_check);
     }
     std::vector<Id> fixed{site_and_lanes, tag_, header_check,
                           Add(EmitMix(code_, header_check, geometry), lanes_check)};
@@ -166,11 +190,14 @@ class PacketWriter::Function {
     return fixed;
   }
 
-  void WritePacket(Id offset, const std::vector<Id>& fixed, const std::vector<Id>& columns) {
-    Id at = Add(Add(offset, Constant(static_cast<uint32_t>(fixed.size()))), rank_);
-    for (const Id word : columns) {
-      log_->StoreWord(at, word);
-      at = Add(at, lanes_);
+  void WritePacket(Id offset, const std::vector<Id>& fixed, const std::vector<Column>& columns) {
+    Id at = Add(Add(offset, Constant(fixed.size())), rank_);
+    for (const Column& column : columns) {
+      const auto store = [&] {
+        log_->StoreWord(at, column.word);
+        return Add(at, lanes_);
+      };
+      at = column.is_present == 0 ? store() : code_.Choose(column.is_present, store, at);
     }
     code_.If(code_.IsZero(rank_), [&] {
       const Id first_quad = code_.Uint(spv::OpShiftRightLogical, {offset, Constant(2)});
@@ -188,12 +215,14 @@ class PacketWriter::Function {
 
   Id Add(Id a, Id b) { return code_.Uint(spv::OpIAdd, {a, b}); }
   Id Select(Id condition, Id yes, Id no) { return code_.Uint(spv::OpSelect, {condition, yes, no}); }
-  Id Constant(uint32_t value) { return editor_.Constant(value); }
+  Id Constant(size_t value) { return editor_.Constant(static_cast<uint32_t>(value)); }
   Id Subgroup() { return Constant(spv::ScopeSubgroup); }
 
   PacketWriter& writer_;
   Editor& editor_;
   FunctionBuilder code_;
+  std::span<const Id> arguments_;
+  Id count_;  // How many of the arguments count, or 0 if all do.
   Stage stage_;
   bool may_use_reserve_;
   bool uses_subgroups_;
@@ -205,9 +234,10 @@ class PacketWriter::Function {
   Id tag_ = 0;
   std::optional<LogAccess> log_;
   LogAccess::Header header_{};
-  Id active_ = 0, are_together_ = 0;  // A ballot of the lanes that came, and whether they share a packet.
-  Id lanes_ = 0, rank_ = 0;           // Within this lane's packet.
-  Id lanes_byte_ = 0;                 // See PacketLanes.
+  Id active_ = 0;            // A ballot of the lanes that came.
+  Id are_together_ = 0;      // Whether they share a packet. It stays 0 where they always do.
+  Id lanes_ = 0, rank_ = 0;  // Within this lane's packet.
+  Id lanes_byte_ = 0;        // See PacketLanes.
 };
 
 PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block,
@@ -220,6 +250,15 @@ PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock
       filter_emitter_(editor, views_, push_block, ids_),
       prepares_filter_at_entry_(!logs_in_one_place),
       atomic_scope_(ChooseAtomicScope(editor, target)) {
+  for (const bool may_use_reserve : {false, true}) {
+    AddFamily({.leading_parameters = 1,
+               .accesses = 40,
+               .generate =
+                   [this, may_use_reserve](size_t words, WriterFamily::Width width) {
+                     return Function(*this, words, may_use_reserve, width).Generate();
+                   },
+               .may_write = [](Builder& code) { return code.editor().True(); }});
+  }
   if (prepares_filter_at_entry_) {
     Builder code(editor);
     filter_emitter_.EmitPreparation(code);
@@ -233,9 +272,7 @@ PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock
 }
 
 void PacketWriter::EmitRecord(Builder& code, const Site& site, std::span<const Id> arguments) {
-  const bool may_use_reserve = site.level >= Level::kError;
-  Id& function = functions_[{arguments.size(), may_use_reserve}];
-  if (function == 0) function = Function(*this, arguments.size(), may_use_reserve).Generate();
+  const Id function = families_[site.level >= Level::kError ? 1 : 0].FunctionFor(arguments.size());
   code.Call(function, {code.Constant(site.key)}, arguments);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <span>
-#include <utility>
 
 #include "lib/spirv/gpu_filter_emitter.h"
 #include "lib/spirv/log_access.h"
+#include "lib/spirv/writer_family.h"
 
 namespace shaderlog::spirv {
 
@@ -37,7 +37,11 @@ class PacketWriter {
   void EmitInvocationHeader(Builder& code, const Site& site, Filtered filtered,
                             const InvocationHeaderVariables& header_variables);
 
+  // Returns the families of this writer, and of each CompactPacketWriter.
+  const std::deque<WriterFamily>& families() const { return families_; }
+
   // CompactPacketWriter shares these.
+  WriterFamily& AddFamily(WriterFamily family) { return families_.emplace_back(std::move(family)); }
   Editor& editor() const { return editor_; }
   const Target& target() const { return target_; }
   const PushBlock& push_block() const { return push_block_; }
@@ -60,8 +64,8 @@ class PacketWriter {
   // the slot in invocations that never log.
   bool prepares_filter_at_entry_;
   Id atomic_scope_;
-  // The generated functions, by their number of words and whether they may use the reserve.
-  std::map<std::pair<size_t, bool>, Id> functions_;
+  std::deque<WriterFamily>
+      families_;  // The first two write full packets, and the second may use the reserve.
 };
 
 }  // namespace shaderlog::spirv

@@ -43,6 +43,7 @@ class Logger {
 
   // Returns every declared site. Call it once, after the last pass.
   std::vector<Site> Finish();
+  const PacketWriter& packet_writer() const { return writer_; }
   uint32_t keys() const { return keys_; }
   const std::map<std::string, uint32_t>& skipped() const { return skipped_; }
 

@@ -13,6 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 import arrays  # noqa: E402
 import capturing  # noqa: E402
+import compiling  # noqa: E402
 import compiling_checks  # noqa: E402
 import debugging  # noqa: E402
 import diffing  # noqa: E402
@@ -34,10 +35,10 @@ PARTS = {part.__name__: part for part in (
     capturing.flood, capturing.frames, capturing.latency, capturing.cuda, querying.lookups, querying.tiny_dispatches,
     querying.tenfold, scaling_history.history, querying.memory, relaying.relay, forwarding.forward,
     rewriting.rewrite, probing.probes, compiling_checks.compile_checks,
-    setting.on_demand, debugging.debugger,
+    compiling.asserts, compiling.branches, compiling.untaken_logpoint, setting.on_demand, debugging.debugger,
     diffing.diff_memory, scaling_sites.sites, arrays.npy, summarising.outputs,
     probing.against_gpu_av, real_programs.glmark2, starting.first_frame)}
-GPU_PARTS = ("frames", "first_frame", "cuda")
+GPU_PARTS = ("frames", "first_frame", "cuda", "untaken_logpoint")
 
 
 def main():

@@ -50,7 +50,9 @@ class InstrumentCommand : public Subcommand {
          {"--per-sample", "", "The pipeline shades every sample",
           [this](const std::string&) { target_.per_sample = true; }, device},
          {"--primitive-id", "", "A fragment shader may be made to read its primitive",
-          [this](const std::string&) { target_.primitive_id = true; }, device}}};
+          [this](const std::string&) { target_.primitive_id = true; }, device},
+         {"--lavapipe", "", "The driver is lavapipe 26, where sites share a writer",
+          [this](const std::string&) { target_.is_lavapipe = true; }, device}}};
   }
 
   int Execute(const Endpoints& /*endpoints*/) override {

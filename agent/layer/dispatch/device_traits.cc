@@ -16,7 +16,8 @@ spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push
           .robust_buffer_access2 = robust_buffer_access2,
           .non_uniform_sizes = non_uniform_sizes,
           .max_rounds = max_rounds,
-          .driver_rounds = driver_rounds};
+          .driver_rounds = driver_rounds,
+          .is_lavapipe = is_lavapipe};
 }
 
 std::string_view DeviceTraits::ObstacleFor(Stage stage) const {

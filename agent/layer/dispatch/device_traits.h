@@ -41,7 +41,8 @@ struct DeviceTraits {
   bool has_independent_shaders = false;  // Shader objects with independent descriptor sets.
   bool presents = false;                 // It has the swapchain extension, so frames end at presents.
   bool imports_host_memory = false;
-  bool is_cpu = false;  // Its shaders run in the program's process.
+  bool is_cpu = false;       // Its shaders run in the program's process.
+  bool is_lavapipe = false;  // See spirv::Target.
   VkPhysicalDeviceMemoryProperties memory{};
 };
 

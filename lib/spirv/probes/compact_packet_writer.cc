@@ -77,6 +77,57 @@ Id EmitIsRaced(Builder& code, const DeviceMemory& slot, InvocationIdLoader& ids,
   return code.All(std::array{code.HasAny(flags, Slot::kRaced), is_chosen});
 }
 
+// Emits CompactPacketWords.
+Id EmitPacketWords(Builder& code, Id argument_words) {
+  const Id padded =
+      code.Uint(spv::OpIAdd, {argument_words, code.Constant(kPacketHeaderWords + kPacketAlignment - 1)});
+  return code.Uint(spv::OpBitwiseAnd, {padded, code.Constant(~(kPacketAlignment - 1))});
+}
+
+// A compact packet that has its room, and is yet to be stored.
+struct Reserved {
+  // `chain` is the state of the payload check after the last argument.
+  std::vector<Id> EmitHeader(Builder& code, Id chain) const {
+    return {site_and_lanes, invocation_header, check, code.Uint(spv::OpIAdd, {check, chain})};
+  }
+
+  const LogAccess& log;
+  const LogAccess::Header& log_header;
+  Id offset, site_and_lanes, invocation_header, check;
+};
+
+void StoreEach(Builder& code, const Reserved& packet, std::span<const Id> arguments) {
+  std::vector<Id> values;
+  for (const Id word : arguments) values.push_back(packet.log.Freeze(packet.log_header, word));
+  std::vector<Id> words = packet.EmitHeader(code, EmitMix(code, packet.check, values));
+  words.insert(words.end(), values.begin(), values.end());
+  for (uint32_t i = 0; i < words.size(); ++i)
+    packet.log.StoreWord(code.Uint(spv::OpIAdd, {packet.offset, code.Constant(i)}), words[i]);
+}
+
+// Stores the first `count` arguments and then the header, all with one instruction.
+void StoreInLoop(FunctionBuilder& code, const Reserved& packet, std::span<const Id> arguments, Id count) {
+  const Id chain = code.editor().AddPrivate(code.editor().Uint());
+  code.Statement(spv::OpStore, {chain, packet.check});
+  const Id header_words = code.Constant(kPacketHeaderWords);
+  code.For(code.Uint(spv::OpIAdd, {count, header_words}), [&](Id round) {
+    const Id is_argument = code.Bool(spv::OpULessThan, {round, count});
+    const Id in_header = code.Uint(spv::OpISub, {round, count});
+    const Id before = code.Uint(spv::OpLoad, {chain});
+    Id word = code.Pick(in_header, packet.EmitHeader(code, before));
+    if (!arguments.empty()) {
+      const Id value =
+          packet.log.Freeze(packet.log_header, code.Pick(round, {arguments.begin(), arguments.end()}));
+      const Id after = EmitMix(code, before, std::array{value});
+      code.Statement(spv::OpStore, {chain, code.Uint(spv::OpSelect, {is_argument, after, before})});
+      word = code.Uint(spv::OpSelect, {is_argument, value, word});
+    }
+    const Id place =
+        code.Uint(spv::OpSelect, {is_argument, code.Uint(spv::OpIAdd, {round, header_words}), in_header});
+    packet.log.StoreWord(code.Uint(spv::OpIAdd, {packet.offset, place}), word);
+  });
+}
+
 }  // namespace
 
 CompactPacketWriter::CompactPacketWriter(PacketWriter& writer, Site header_site)
@@ -85,7 +136,16 @@ CompactPacketWriter::CompactPacketWriter(PacketWriter& writer, Site header_site)
       header_site_(std::move(header_site)),
       header_variables_(editor_),
       lost_records_(editor_.AddPrivate(editor_.Uint())),
-      lost_words_(editor_.AddPrivate(editor_.Uint())) {}
+      lost_words_(editor_.AddPrivate(editor_.Uint())),
+      family_(writer.AddFamily(
+          {.leading_parameters = 2,
+           .accesses = 5,
+           .generate = [this](size_t words,
+                              WriterFamily::Width width) { return GenerateWriter(words, width); },
+           .may_write =
+               [this](Builder& code) {
+                 return IsAddress(code, code.Components(LoadLogAddress(code), editor_.Uint(), 2));
+               }})) {}
 
 void CompactPacketWriter::EmitOpening(Builder& code) {
   writer_.EmitInvocationHeader(code, header_site_, Filtered::kYes, header_variables_);
@@ -119,14 +179,15 @@ void CompactPacketWriter::OpenAtEntry(Filtered filtered, const Chooser& is_chose
 }
 
 void CompactPacketWriter::EmitPacket(Builder& code, Id key, uint32_t records, std::span<const Id> arguments) {
-  Id& function = writers_[arguments.size()];
-  if (function == 0) function = GenerateWriter(arguments.size());
+  const Id function = family_.FunctionFor(arguments.size());
   code.Call(function, {key, code.Constant(records)}, arguments);
 }
 
 // Generates `void Write(uint key, uint records, uint words...)`.
-Id CompactPacketWriter::GenerateWriter(size_t argument_words) {
-  FunctionBuilder code(editor_, std::vector<Id>(2 + argument_words, editor_.Uint()));
+Id CompactPacketWriter::GenerateWriter(size_t argument_words, WriterFamily::Width width) {
+  const bool is_fixed = width == WriterFamily::Width::kFixed;
+  FunctionBuilder code(editor_, std::vector<Id>(argument_words + (is_fixed ? 2 : 3), editor_.Uint()));
+  const std::span<const Id> parameters = code.parameters();
   WithLog(code, [&](const LogAccess& log) {
     const Id uvec4 = editor_.Vector(editor_.Uint(), 4);
     LogAccess::Header header{};
@@ -134,34 +195,43 @@ Id CompactPacketWriter::GenerateWriter(size_t argument_words) {
         code.Components(code.Value(spv::OpLoad, uvec4, {header_variables_.header}), editor_.Uint(), 4),
         header.begin());
     const Id header_offset = code.Uint(spv::OpLoad, {header_variables_.offset});
-    const Id size = code.Constant(CompactPacketWords(static_cast<uint32_t>(argument_words)));
-    const Id no_room = code.Constant(kNoRoom);
-    const Id offset = code.Choose(
-        code.Not(code.IsZero(header_offset)),
-        [&] { return log.Reserve(header, size, header_site_.level >= Level::kError); }, no_room);
-    code.If(code.IsZero(offset), [&] {
-      // The invocation stops reserving, so the cursor passes the end by at most one packet for each running
-      // invocation.
-      code.Statement(spv::OpStore, {header_variables_.offset, no_room});
-      code.AddTo(lost_records_, code.parameters()[1]);
-      code.AddTo(lost_words_, size);
-    });
+    const Id size = is_fixed ? code.Constant(CompactPacketWords(static_cast<uint32_t>(argument_words)))
+                             : EmitPacketWords(code, parameters.back());
+    const Id offset = EmitReservation(code, log, header, parameters[1], size);
     code.If(code.Not(code.IsZero(offset)), [&] {
-      std::vector<Id> values;
-      for (const Id word : code.parameters().subspan(2)) values.push_back(log.Freeze(header, word));
       const Id site_and_lanes = code.Uint(
           spv::OpBitwiseOr,
-          {code.Uint(spv::OpShiftLeftLogical, {code.parameters()[0], code.Constant(8)}), code.Constant(1)});
+          {code.Uint(spv::OpShiftLeftLogical, {parameters[0], code.Constant(8)}), code.Constant(1)});
       const Id check = EmitMix(code, header[WordAt(offsetof(LogHeader, epoch))],
                                std::array{offset, site_and_lanes, header_offset});
-      std::vector<Id> words{site_and_lanes, header_offset, check,
-                            code.Uint(spv::OpIAdd, {check, EmitMix(code, check, values)})};
-      words.insert(words.end(), values.begin(), values.end());
-      for (uint32_t i = 0; i < words.size(); ++i)
-        log.StoreWord(code.Uint(spv::OpIAdd, {offset, code.Constant(i)}), words[i]);
+      const Reserved packet{log, header, offset, site_and_lanes, header_offset, check};
+      const std::span<const Id> arguments = parameters.subspan(2, argument_words);
+      if (is_fixed) return StoreEach(code, packet, arguments);
+      StoreInLoop(code, packet, arguments, parameters.back());
     });
   });
   return code.Finish();
+}
+
+// Returns the offset of `size` new words. If there is no room, it counts the loss and returns kNoRoom.
+Id CompactPacketWriter::EmitReservation(FunctionBuilder& code, const LogAccess& log,
+                                        const LogAccess::Header& header, Id records, Id size) const {
+  const Id no_room = code.Constant(kNoRoom);
+  const Id offset = code.Choose(
+      code.Not(code.IsZero(code.Uint(spv::OpLoad, {header_variables_.offset}))),
+      [&] { return log.Reserve(header, size, header_site_.level >= Level::kError); }, no_room);
+  code.If(code.IsZero(offset), [&] {
+    // The invocation stops reserving, so the cursor passes the end by at most one packet for each running
+    // invocation.
+    code.Statement(spv::OpStore, {header_variables_.offset, no_room});
+    code.AddTo(lost_records_, records);
+    code.AddTo(lost_words_, size);
+  });
+  return offset;
+}
+
+Id CompactPacketWriter::LoadLogAddress(Builder& code) const {
+  return code.Value(spv::OpLoad, editor_.Vector(editor_.Uint(), 2), {header_variables_.log_address});
 }
 
 void CompactPacketWriter::CountLossAtExit() {
@@ -176,8 +246,7 @@ void CompactPacketWriter::CountLossAtExit() {
 
 void CompactPacketWriter::WithLog(FunctionBuilder& code,
                                   const std::function<void(const LogAccess&)>& use) const {
-  const Id address =
-      code.Value(spv::OpLoad, editor_.Vector(editor_.Uint(), 2), {header_variables_.log_address});
+  const Id address = LoadLogAddress(code);
   code.If(IsAddress(code, code.Components(address, editor_.Uint(), 2)),
           [&] { use(LogAccess(code, writer_.views(), address, writer_.atomic_scope())); });
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <span>
 
 #include "lib/spirv/packet_writer.h"
@@ -38,7 +37,10 @@ class CompactPacketWriter {
 
  private:
   void OpenAtEntry(Filtered filtered, const Chooser& is_chosen);
-  Id GenerateWriter(size_t argument_words);
+  Id GenerateWriter(size_t argument_words, WriterFamily::Width width);
+  Id EmitReservation(FunctionBuilder& code, const LogAccess& log, const LogAccess::Header& header, Id records,
+                     Id size) const;
+  Id LoadLogAddress(Builder& code) const;
   void WithLog(FunctionBuilder& code, const std::function<void(const LogAccess&)>& use) const;
 
   PacketWriter& writer_;
@@ -46,7 +48,7 @@ class CompactPacketWriter {
   Site header_site_;
   InvocationHeaderVariables header_variables_;
   Id lost_records_, lost_words_;  // Private counters.
-  std::map<size_t, Id> writers_;  // By number of words.
+  WriterFamily& family_;
 };
 
 }  // namespace shaderlog::spirv
