@@ -5,7 +5,7 @@ target_link_libraries(shaderlog_daemon_common PUBLIC shaderlog_proto shaderlog_t
 optimize_lightly(shaderlog_daemon_common)
 
 add_library(shaderlog_store STATIC
-  store/block.cc store/bounds.cc store/catalog.cc store/column_codec.cc store/commit.cc store/emptied_runs.cc
+  store/append.cc store/block.cc store/bounds.cc store/catalog.cc store/column_codec.cc store/commit.cc store/emptied_runs.cc
   store/entry.cc store/module_codec.cc store/module_store.cc store/page_checksums.cc store/recovery.cc
   store/retention.cc store/run_reader.cc store/run_table.cc store/sqlite.cc store/store.cc store/store_folder.cc
   store/stored_run.cc store/update.cc)

@@ -1,6 +1,7 @@
 #include "agent/capture/drain.h"
 
 #include "lib/filter/finding_caps.h"
+#include "lib/packet/sorted_packets.h"
 
 namespace shaderlog::agent {
 namespace {
@@ -64,35 +65,39 @@ void Drain::Read(const SubmitTracker::Reading& reading) {
   shapes_.Update(definitions_);
 
   const Gaps gaps = reading.is_settled ? Gaps::kSkip : Gaps::kWait;
-  const ParallelFor parallel_for = [this](size_t parts, const WorkerPool::Step& work) {
-    workers_->Run(parts, work);
-  };
   while (true) {
-    std::vector<Packet> packets = scanner.Next(shapes_, gaps, reading.used, parallel_for);
-    if (packets.empty()) break;
-    Deliver(log.memory, packets);
+    scanner.Next(shapes_, gaps, reading.used, on_workers_, scanned_);
+    if (scanned_.empty()) break;
+    Deliver(log.memory, scanned_);
   }
   if (scanner.skipped_gaps()) counters_.NoteUncountedLoss();
   if (scanner.HasPassed(reading.used)) submit_tracker_.EndReading(reading);
 }
 
-void Drain::Deliver(const LogMemory& memory, std::vector<Packet>& packets) {
-  SortPackets(memory, packets, submit_tracker_.submitted());
-  const std::vector<std::span<const Packet>> parts = CutIntoParts(packets);
+void Drain::Deliver(const LogMemory& memory, std::span<const Packet> packets) {
+  struct Part {
+    std::vector<Packet> packets;
+    std::vector<EncodedBatch> batches;
+  };
+  const SortedPackets sorted(memory, packets, submit_tracker_.submitted(), on_workers_);
   const std::shared_ptr<const FilterHistory> filters = capture_filter_.history();
-  std::vector<std::vector<EncodedBatch>> decoded(parts.size());
-  workers_->Run(
-      parts.size(), [&](size_t part) { decoded[part] = Decode(memory, parts[part], *filters); },
-      [&](size_t part) {
-        for (EncodedBatch& encoded : decoded[part]) {
-          if (encoded.message.empty()) {
-            SendFindings(memory, std::move(encoded), *filters);
-          } else {
-            Send(memory, encoded, definitions_);
-          }
-        }
-        decoded[part].clear();
-      });
+  std::vector<Part> parts(sorted.parts());
+  const auto decode = [&](size_t index) {
+    Part& part = parts[index];
+    part.packets = sorted.Part(index);
+    part.batches = Decode(memory, part.packets, *filters);
+  };
+  const auto send = [&](size_t index) {
+    Part part = std::move(parts[index]);
+    for (EncodedBatch& encoded : part.batches) {
+      if (encoded.message.empty()) {
+        SendFindings(memory, std::move(encoded), *filters);
+      } else {
+        Send(memory, encoded, definitions_);
+      }
+    }
+  };
+  workers_->Run(parts.size(), decode, send);
 }
 
 std::vector<Drain::EncodedBatch> Drain::Decode(const LogMemory& memory, std::span<const Packet> packets,

@@ -47,7 +47,7 @@ class Drain {
 
   void ReadLogs(bool is_last);
   void Read(const SubmitTracker::Reading& reading);
-  void Deliver(const LogMemory& memory, std::vector<Packet>& packets);
+  void Deliver(const LogMemory& memory, std::span<const Packet> packets);
   std::vector<EncodedBatch> Decode(const LogMemory& memory, std::span<const Packet> packets,
                                    const FilterHistory& filters) const;
   EncodedBatch Encode(Batch batch, std::span<const Packet> packets) const;
@@ -68,7 +68,10 @@ class Drain {
   PacketShapes shapes_;
   FindingsProcessor findings_{counters_, shaders_, capture_filter_.traced_frame(), submit_tracker_, link_};
   const std::shared_ptr<WorkerPool> workers_ = WorkerPool::ForProcess();
+  const ParallelFor on_workers_ = std::bind_front(&WorkerPool::Run, workers_.get());
   std::array<std::optional<LogScan>, kLogMemoryCount> scans_;
+  std::vector<Packet>
+      scanned_;  // Kept for its memory, which a flood would otherwise fault in for each frame.
 };
 
 }  // namespace shaderlog::agent

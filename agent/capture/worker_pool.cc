@@ -15,7 +15,7 @@ namespace {
 // A shorter job isn't worth waking a thread for.
 constexpr size_t kMinPartsToShare = 8;
 // Bounds the memory of parts that wait to be finished.
-constexpr size_t kMaxPartsAhead = 24;
+constexpr size_t kMaxPartsAhead = 48;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ struct WorkerPool::Job {
 };
 
 size_t WorkerPool::DefaultSize() {
-  const size_t size = std::min(std::thread::hardware_concurrency() / 2, 4U);
+  const size_t size = std::min(std::thread::hardware_concurrency() / 2, 8U);
   return MemoryAllowance(size).bytes != 0 ? size : 0;
 }
 
@@ -71,7 +71,9 @@ void WorkerPool::Run(size_t parts, const Step& work, const Step& finish) {
     shared_jobs_.push_back(&job);
   }
   while (job.finished < parts && !job.failure) {
-    if (is_shared && job.CanStartPart()) part_available_.NotifyAll();
+    // Waking a thread costs as much as finishing a part, so they are woken only for many.
+    if (is_shared && job.CanStartPart() && job.started - job.finished <= kMaxPartsAhead / 2)
+      part_available_.NotifyAll();
     if (job.is_done[job.finished]) {
       RunStep(job, finish, job.finished);
       ++job.finished;

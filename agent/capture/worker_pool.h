@@ -17,7 +17,7 @@ class WorkerPool {
  public:
   using Step = std::function<void(size_t part)>;
 
-  // Half the machine's cores, up to four. The rest are left to the program and the daemon.
+  // Half the machine's cores, up to eight. The rest are left to the program and the daemon.
   static size_t DefaultSize();
   // The pool that the drains of all this library's runs share. Its threads end when the last reference goes.
   static std::shared_ptr<WorkerPool> ForProcess();

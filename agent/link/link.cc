@@ -47,7 +47,7 @@ std::optional<Route> RouteToOffer(const AgentOptions& options) {
 class Link::Connection {
  public:
   Connection(Link& link, const PrivateFd& socket)
-      : link_(link), socket_(socket), watcher_(socket_, link.has_work_), opening_(link.hello_) {}
+      : link_(link), socket_(socket), watcher_(socket_, link.has_work_), ahead_(link.hello_) {}
 
   // Returns when either end has hung up, or the link is stopping.
   void Run() {
@@ -79,15 +79,16 @@ class Link::Connection {
   }
 
   // Only this thread acknowledges messages, so the result stays valid after the lock is released.
-  std::string_view Unsent() const {
+  std::string_view Unsent() {
+    if (!ahead_.empty() || !welcomed_) return ahead_;
     const MutexLock lock(link_.mutex_);
-    return link_.outbox_.Unsent();
+    ahead_ = link_.outbox_.TakeReferences();
+    return ahead_.empty() ? link_.outbox_.Unsent() : std::string_view(ahead_);
   }
 
   // Sends what the socket takes at once. Returns whether there is more, or nothing if the daemon has gone.
   std::optional<bool> Send() {
-    const bool is_opening = !opening_.empty();
-    const std::string_view bytes = is_opening ? opening_ : welcomed_ ? Unsent() : "";
+    const std::string_view bytes = Unsent();
     if (bytes.empty()) return false;
 
     const std::optional<size_t> sent =
@@ -98,8 +99,8 @@ class Link::Connection {
 
     const MutexLock lock(link_.mutex_);
     link_.NoteProgress();
-    if (is_opening) {
-      opening_.erase(0, *sent);
+    if (!ahead_.empty()) {
+      ahead_.erase(0, *sent);
     } else {
       link_.outbox_.MarkSent(*sent);
     }
@@ -126,7 +127,7 @@ class Link::Connection {
     welcomed_ = true;
     for (const DefinitionList& list : link_.owner_.definitions().Since({})) {
       const std::string body = EncodeBody(list);
-      opening_ += NumberedHeader(0, body.size()) + body;
+      ahead_ += NumberedHeader(0, body.size()) + body;
     }
     link_.Flush();
   }
@@ -135,7 +136,7 @@ class Link::Connection {
   const PrivateFd& socket_;
   SocketWatcher watcher_;
   FrameReader frames_;
-  std::string opening_;   // What has to be sent ahead of the outbox.
+  std::string ahead_;     // What has to be sent ahead of the outbox.
   bool is_first_ = true;  // The shared memory goes along with the first byte.
   bool welcomed_ = false;
 };
@@ -227,7 +228,7 @@ bool Link::SendRecords(std::string_view body, const std::function<void(uint64_t)
   const MutexLock lock(mutex_);
   const bool accepted = WaitForRoom(body, RoomForRecords(outbox_));
   mark_taken(outbox_.next_sequence());
-  if (accepted) Append(body);
+  if (accepted) Append(body, /*has_records=*/true);
   return accepted;
 }
 
@@ -284,10 +285,10 @@ void Link::MoveBacklog() {
   latest_counters_.reset();
 }
 
-void Link::Append(std::string_view body) {
+void Link::Append(std::string_view body, bool has_records) {
   if (IsForkedChild()) return;          // An inherited outbox is still the parent's memory.
   if (outbox_.empty()) NoteProgress();  // The daemon owed us nothing until now.
-  outbox_.Append(body);
+  outbox_.Append(body, has_records);
 }
 
 size_t Link::LimitFor(size_t share) const {
@@ -404,7 +405,7 @@ void Link::Accept(const DaemonReply& reply) {
   outbox_.Acknowledge(reply.committed);
   modules_.Acknowledge(reply.committed);
   if (reply.is_welcome) {
-    outbox_.Rewind();
+    outbox_.Rewind(reply.reads_outbox);
     welcomed_ = true;
     if (!disconnected_reason_.empty()) ReportToLaunch(LaunchEvent::kConnected, run_uuid_);
     disconnected_reason_.clear();

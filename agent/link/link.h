@@ -72,7 +72,7 @@ class Link {
 
   void Enqueue(std::string body);
   void MoveBacklog() REQUIRES(mutex_);
-  void Append(std::string_view body) REQUIRES(mutex_);
+  void Append(std::string_view body, bool has_records = false) REQUIRES(mutex_);
   // How full the outbox may get with a kind of message. Modules don't count against its share.
   size_t LimitFor(size_t share) const REQUIRES(mutex_);
   // It releases the lock while it copies.

@@ -348,6 +348,14 @@ std::string NumberedHeader(uint64_t sequence, size_t body_bytes) {
   return header;
 }
 
+std::string EncodeRecordsInOutbox(uint64_t sequence, size_t offset, size_t size) {
+  const std::string body = MessageWith(fields::AgentMessage::kRecordsInOutbox, [&](Writer& out) {
+    out.add_uint32(fields::OutboxPlace::kOffset, static_cast<uint32_t>(offset));
+    out.add_uint32(fields::OutboxPlace::kSize, static_cast<uint32_t>(size));
+  });
+  return NumberedHeader(sequence, body.size()) + body;
+}
+
 DaemonReply DecodeReply(std::string_view message) {
   const Reader reader(message.data(), message.size());
   DaemonReply reply;
@@ -359,7 +367,10 @@ DaemonReply DecodeReply(std::string_view message) {
   });
   ReadField(reader, fields::Reply::kWelcome, kNested, [&](Reader& welcome) {
     reply.is_welcome = true;
-    ReadField(welcome.get_message(), fields::Welcome::kCommitted, kVarint, read_committed);
+    const Reader contents = welcome.get_message();
+    ReadField(contents, fields::Welcome::kCommitted, kVarint, read_committed);
+    ReadField(contents, fields::Welcome::kReadsOutbox, kVarint,
+              [&](Reader& flag) { reply.reads_outbox = flag.get_bool(); });
   });
   ReadField(reader, fields::Reply::kCommitted, kVarint, read_committed);
   ReadField(reader, fields::Reply::kSteer, kNested,

@@ -34,9 +34,13 @@ std::string EncodeSomeCommands(std::span<const Command>& commands);
 constexpr size_t kNumberedHeaderBytes = 13;
 std::string NumberedHeader(uint64_t sequence, size_t body_bytes);
 
+// Returns the whole frame that stands for a message of records in the outbox.
+std::string EncodeRecordsInOutbox(uint64_t sequence, size_t offset, size_t size);
+
 // What a Reply tells an agent.
 struct DaemonReply {
   bool is_welcome = false;
+  bool reads_outbox = false;
   uint64_t committed = 0;
   std::optional<std::string> error;
   std::optional<FilterChange> filter_change;  // Its probes have a problem if this version lacks one.

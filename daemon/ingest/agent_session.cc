@@ -23,11 +23,12 @@ void SendIfThere(Channel& channel, const pb::Reply& reply) {
   }
 }
 
-void Welcome(Channel& channel, const Store& store, const StoredRun& stored) {
+void Welcome(Channel& channel, const Store& store, const StoredRun& stored, bool reads_outbox) {
   pb::Reply reply;
   reply.mutable_welcome()->set_store(store.folder().store_id());
   reply.mutable_welcome()->set_run(static_cast<uint64_t>(stored.run.id));
   reply.mutable_welcome()->set_committed(stored.sequence);
+  reply.mutable_welcome()->set_reads_outbox(reads_outbox);
   SendIfThere(channel, reply);
 }
 
@@ -63,7 +64,7 @@ void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& cla
   pb::Reply acknowledgement;
   acknowledgement.set_committed(ingestor.stored().sequence);
   while (true) {
-    ingestor.AddAndCommit([&] {
+    ingestor.CommitOnError([&] {
       while (!ingestor.full() && channel.Receive(message, ingestor.due(), claim.doorbell().fd())) {
         if (message.has_declined())
           claim.Decline(message.declined().request(), message.declined().reason().substr(0, kMaxTextBytes));
@@ -71,6 +72,7 @@ void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& cla
         ingestor.Add(message);
       }
     });
+    ingestor.StartCommit();
     ForwardFilterChanges(channel, claim, agent);
     if (ingestor.stored().sequence == acknowledgement.committed()) continue;
     acknowledgement.set_committed(ingestor.stored().sequence);
@@ -84,9 +86,11 @@ void ServeAgent(Store& store, WorkerPool& workers, RunClaims& claims, Connection
                 const RunIdentity& identity, uint32_t pid, AgentCapabilities capabilities) {
   RunClaims::Claim claim(claims, identity.uuid, &connection);
   if (UniqueFd memory = connection.channel.TakeAttachment()) claim.memory() = std::move(memory);
-  Ingestor ingestor(store, workers, store.OpenRun(identity, IdentifyProcess(pid)));
+  const bool reads_outbox = IsSealedMemory(claim.memory());
+  Ingestor ingestor(store, workers, store.OpenRun(identity, IdentifyProcess(pid)),
+                    reads_outbox ? &claim.memory() : nullptr);
   LogDebug("pid {} writes to run {}", pid, static_cast<uint64_t>(ingestor.stored().run.id));
-  Welcome(connection.channel, store, ingestor.stored());
+  Welcome(connection.channel, store, ingestor.stored(), reads_outbox);
   try {
     ReceiveMessages(connection.channel, ingestor, claim, capabilities);
   } catch (const Disconnected&) {

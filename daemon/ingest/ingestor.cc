@@ -1,6 +1,8 @@
 #include "daemon/ingest/ingestor.h"
 
 #include "lib/base/assert.h"
+#include "lib/ipc/framing.h"
+#include "lib/ipc/shared_memory.h"
 #include "lib/record/batch_codec.h"
 #include "proto/convert.h"
 #include "shaderlog.pb.h"
@@ -9,6 +11,8 @@ namespace shaderlog::daemon {
 namespace {
 
 constexpr size_t kCommitBytes = 8 * kMiB;  // It counts messages both as received and as decoded.
+// From this size on, a commit takes long enough to be worth a worker.
+constexpr size_t kLargeCommitBytes = 256 * kKiB;
 // Small messages grow when they are decoded.
 constexpr size_t kLeastMessageBytes = 1 * kKiB;
 
@@ -25,9 +29,10 @@ RunState EndingOf(const pb::Goodbye& goodbye) {
 
 }  // namespace
 
-Ingestor::Ingestor(Store& store, WorkerPool& workers, RunPointer stored)
+Ingestor::Ingestor(Store& store, WorkerPool& workers, RunPointer stored, const UniqueFd* memory)
     : store_(store),
       workers_(workers),
+      memory_(memory),
       stored_(std::move(stored)),
       definitions_(*store.DefinitionsOf(*stored_)),
       received_(stored_->sequence),
@@ -60,6 +65,9 @@ Ingestor::Apply Ingestor::Read(pb::AgentMessage& message) {
       return ReadCommands(message.commands());
     case pb::AgentMessage::kRecords:
       return ReadRecords(std::move(*message.mutable_records()));
+    case pb::AgentMessage::kRecordsInOutbox:
+      return ReadRecordsInOutbox(message.sequence(), message.records_in_outbox().offset(),
+                                 message.records_in_outbox().size());
     case pb::AgentMessage::kTally:
       return [counters = FromProto(message.tally())](Update& update) { update.counters = counters; };
     case pb::AgentMessage::kNotice:
@@ -118,13 +126,31 @@ Ingestor::Apply Ingestor::ReadModule(uint64_t hash, std::string code) {
 Ingestor::Apply Ingestor::ReadRecords(std::string bytes) {
   ByteReader outline(bytes);
   const size_t decoded_bytes = OutlinedBytes(ReadOutline(outline));
-  const bool is_large = decoded_bytes >= kLargeBatchBytes;
   bytes_ += decoded_bytes;
-  CommitWithin(is_large ? kFloodDelay : kAtOnce);
   auto prepare = [bytes = std::move(bytes), definitions = FrozenDefinitions()] {
     return PrepareBatch(DecodeBatch(bytes), *definitions);
   };
-  if (!is_large) return [batch = prepare()](Update& update) { update.batches.push_back(batch); };
+  if (decoded_bytes >= kLargeBatchBytes) return PrepareOnWorker(std::move(prepare));
+  CommitWithin(kAtOnce);
+  return [batch = prepare()](Update& update) { update.batches.push_back(batch); };
+}
+
+Ingestor::Apply Ingestor::ReadRecordsInOutbox(uint64_t sequence, uint64_t offset, size_t size) {
+  if (memory_ == nullptr) Fail("message {} refers to an outbox that the daemon doesn't have", sequence);
+  if (size > kMaxMessageBytes || offset + size > kOutboxBytes)
+    Fail("message {} refers to a place outside the outbox", sequence);
+  bytes_ += std::max(size, kLargeBatchBytes);
+  return PrepareOnWorker([=, &memory = *memory_, definitions = FrozenDefinitions()] {
+    pb::AgentMessage message;
+    if (!message.ParseFromString(ReadAt(memory, kOutboxOffset + offset, size)) ||
+        message.sequence() != sequence || !message.has_records())
+      Fail("the outbox doesn't have the records of message {} where it is said to", sequence);
+    return PrepareBatch(DecodeBatch(message.records()), *definitions);
+  });
+}
+
+Ingestor::Apply Ingestor::PrepareOnWorker(std::function<PreparedBatch()> prepare) {
+  CommitWithin(kFloodDelay);
   const auto task =
       std::make_shared<WorkerPool::Task<PreparedBatch>>(workers_, Priority::kHigh, std::move(prepare));
   return [task](Update& update) { update.batches.push_back(task->Get()); };
@@ -143,12 +169,17 @@ Ingestor::Apply Ingestor::ReadCommands(std::string_view bytes) {
 }
 
 void Ingestor::Commit() {
+  StartCommit();
+  FinishCommit();
+}
+
+void Ingestor::StartCommit() {
   const std::vector<PendingMessage> messages = std::exchange(pending_, {});
   bytes_ = 0;
   due_ = Clock::time_point::max();
-  if (messages.empty()) return;
+  if (messages.empty()) return FinishCommit();
 
-  Update update;
+  Update update{.workers = &workers_};
   std::exception_ptr failure;
   try {
     for (const PendingMessage& message : messages) {
@@ -159,18 +190,32 @@ void Ingestor::Commit() {
     failure = std::current_exception();
   }
   SHADERLOG_ASSERT(update.sequence <= received_);
-  stored_ = store_.Commit(stored_->run.id, update);
-  if (failure) std::rethrow_exception(failure);
+  FinishCommit();
+  if (failure || ended_ || update.large_block_bytes() < kLargeCommitBytes) {
+    stored_ = store_.Commit(stored_->run.id, update);
+    if (failure) std::rethrow_exception(failure);
+    return;
+  }
+  committing_ = std::make_unique<WorkerPool::Task<RunPointer>>(
+      workers_, Priority::kHighest, [&store = store_, run = stored_->run.id, update = std::move(update)] {
+        return store.Commit(run, update);
+      });
+  CommitWithin(kFloodDelay);
 }
 
-void Ingestor::AddAndCommit(const std::function<void()>& add) {
+void Ingestor::FinishCommit() {
+  if (!committing_) return;
+  stored_ = committing_->Get();  // If it failed, every later commit fails too, or the run would have a gap.
+  committing_.reset();
+}
+
+void Ingestor::CommitOnError(const std::function<void()>& add) {
   try {
     add();
   } catch (const Error&) {
     Commit();
     throw;
   }
-  Commit();
 }
 
 bool Ingestor::full() const { return bytes_ >= kCommitBytes; }

@@ -11,6 +11,7 @@
 #include "lib/filter/filter_history.h"
 #include "lib/filter/finding_caps.h"
 #include "lib/packet/packet_decoder.h"
+#include "lib/packet/sorted_packets.h"
 #include "lib/record/batch_codec.h"
 
 namespace shaderlog::daemon {
@@ -177,11 +178,13 @@ void StorePackets(Store& store, const RunPointer& stored, const LogMemory& memor
   StoredCommands commands(store, stored);
   PacketScanner scanner(memory, memory.header().epoch, stored->sequence);
   while (true) {
-    std::vector<Packet> packets = scanner.Next(shapes, Gaps::kSkip);
+    const std::vector<Packet> packets = scanner.Next(shapes, Gaps::kSkip);
     if (packets.empty()) break;
-    SortPackets(memory, packets, commands.submitted());
-    DecodePackets(memory, packets, sink.definitions(), commands,
-                  [&](Batch batch, std::span<const Packet>) { sink.Add(std::move(batch)); });
+    const SortedPackets sorted(memory, packets, commands.submitted());
+    for (size_t part = 0; part < sorted.parts(); ++part) {
+      DecodePackets(memory, sorted.Part(part), sink.definitions(), commands,
+                    [&](Batch batch, std::span<const Packet>) { sink.Add(std::move(batch)); });
+    }
   }
   sink.Commit();
   counters.uncounted_loss |= scanner.skipped_gaps();

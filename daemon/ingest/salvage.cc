@@ -17,11 +17,8 @@
 namespace shaderlog::daemon {
 namespace {
 
-// Only a memfd has seals, so reading it can't block or have side effects.
 SharedHeader ReadHeader(const UniqueFd& memory) {
-  constexpr int kSeals = F_SEAL_SHRINK | F_SEAL_GROW;
-  const int seals = fcntl(memory.get(), F_GET_SEALS);
-  if (seals < 0 || (seals & kSeals) != kSeals) Fail("it isn't a memfd that is sealed against resizing");
+  if (!IsSealedMemory(memory)) Fail("it isn't a memfd that is sealed against resizing");
   return ByteReader(ReadAt(memory, 0, sizeof(SharedHeader))).Fixed<SharedHeader>();
 }
 
@@ -85,15 +82,22 @@ class OutboxReader {
 void SalvageOutbox(Ingestor ingestor, const UniqueFd& memory, const SharedHeader& header) {
   OutboxReader outbox(memory, header);
   pb::AgentMessage message;
-  ingestor.AddAndCommit([&] {
+  ingestor.CommitOnError([&] {
     while (outbox.Next(message)) {
       ingestor.Add(message);
       if (ingestor.full()) ingestor.Commit();
     }
   });
+  ingestor.Commit();
 }
 
 }  // namespace
+
+bool IsSealedMemory(const UniqueFd& memory) {
+  constexpr int kSeals = F_SEAL_SHRINK | F_SEAL_GROW;
+  const int seals = fcntl(memory.get(), F_GET_SEALS);  // Only a memfd has any.
+  return seals >= 0 && (seals & kSeals) == kSeals;
+}
 
 bool IsInUse(const UniqueFd& memory, uint32_t pid) {
   // The first release takes no lock. The kernel drops both signs before it closes the process's socket.

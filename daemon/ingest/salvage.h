@@ -7,6 +7,10 @@
 
 namespace shaderlog::daemon {
 
+// Returns whether `memory` is of the kind that agents share. Reading that kind can't block or have side
+// effects.
+bool IsSealedMemory(const UniqueFd& memory);
+
 // Returns whether the agent that shared `memory` may still write to it. That ends when its process dies or
 // calls exec, even if a forked child has the memory too. `pid` is that process, or 0 if it can't be seen from
 // here.

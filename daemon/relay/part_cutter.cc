@@ -134,7 +134,7 @@ void PartCutter::AddRecords(const Piece& piece, pb::RelayPart& part) {
         records->positions.end() - std::ranges::upper_bound(records->positions, mark_.position);
     BatchBuilder rest;
     const size_t taken = rest.AppendRows(RowIndex(records->batch), std::span(rows).last(lacking));
-    part.add_records(EncodeRecordBlock({rest.Take(), PositionsAfter(0, taken)}, *known_).bytes);
+    part.add_records(EncodeRecordBlock(rest.Take(), *known_).bytes);
     mark_.records += taken;
     if (std::cmp_less(taken, lacking)) {
       mark_.position = records->positions[rows.size() - lacking + taken - 1];

@@ -14,11 +14,10 @@ std::vector<uint64_t> PositionsAfter(uint64_t base, size_t count) {
   return positions;
 }
 
-EncodedBlock EncodeRecordBlock(const PlacedBatch& records, const Definitions& definitions) {
-  const auto& [batch, positions] = records;
-  SHADERLOG_ASSERT(!positions.empty() && positions.size() == batch.size());
+EncodedBlock EncodeRecordBlock(const Batch& batch, const Definitions& definitions,
+                               std::span<const uint64_t> positions) {
+  SHADERLOG_ASSERT(batch.size() != 0 && (positions.empty() || positions.size() == batch.size()));
   EncodedBlock block{BlockKind::kRecords, batch.size(), BoundsOf(batch, definitions)};
-  block.bounds[Field::kPosition] = {positions.front(), positions.back()};
 
   std::string outline;
   ByteWriter outline_writer(outline);
@@ -27,7 +26,13 @@ EncodedBlock EncodeRecordBlock(const PlacedBatch& records, const Definitions& de
   WritePacked(outline, out);
   WriteKeys(batch.invocations, out);
   if (batch.tables.size() > 1) WriteColumn<uint16_t>(batch.table_of_row, out);
-  WriteColumn<uint64_t>(positions, out);
+  if (positions.empty()) {
+    block.bounds[Field::kPosition] = {1, batch.size()};
+    WriteCounter(batch.size(), out);
+  } else {
+    block.bounds[Field::kPosition] = {positions.front(), positions.back()};
+    WriteColumn(positions, out);
+  }
   for (const ValueTable& table : batch.tables) {
     for (const std::vector<uint32_t>& column : table.columns) WriteColumn<uint32_t>(column, out);
   }

@@ -35,8 +35,9 @@ struct EncodedBlock {
 // Returns `count` consecutive positions, from the one after `base`.
 std::vector<uint64_t> PositionsAfter(uint64_t base, size_t count);
 
-// The batch must not be empty.
-EncodedBlock EncodeRecordBlock(const PlacedBatch& records, const Definitions& definitions);
+// The batch must not be empty. If no positions are given, they count from 1.
+EncodedBlock EncodeRecordBlock(const Batch& batch, const Definitions& definitions,
+                               std::span<const uint64_t> positions = {});
 
 // Takes as many leading commands as fit, and removes them from `commands`. Their positions count from 1.
 EncodedBlock EncodeCommandBlock(std::span<const Command>& commands);

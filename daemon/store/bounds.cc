@@ -4,6 +4,7 @@
 
 #include "lib/base/vectorized.h"
 #include "lib/filter/selection.h"
+#include "lib/record/progression.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -57,7 +58,7 @@ Box GlobalBox(const Grid& grid, std::span<const uint64_t> threads) {
 }
 
 void AddInvocations(Bounds& bounds, const Section& section, std::span<const uint64_t> keys) {
-  const Interval range = RangeOf(keys);
+  const Interval range = IsConsecutive(keys) ? Interval{keys.front(), keys.back()} : RangeOf(keys);
   Widen(bounds[Field::kInvocation], range);
   if (section.stage == Stage::kVertex) AddHalves(bounds[Field::kThread], bounds[Field::kInstance], keys);
   if (section.stage == Stage::kFragment) AddHalves(bounds[Field::kPixelX], bounds[Field::kPixelY], keys);

@@ -289,7 +289,8 @@ std::vector<BlockRef> Catalog::FindBlocks(RunId run, const BlockSearch& search) 
   });
 }
 
-void Catalog::Add(const Progress& progress, const IndexUpdate& update) {
+void Catalog::Add(const Progress& progress, const IndexUpdate& update,
+                  const std::function<void()>& await_blocks) {
   const uint64_t run = Number(progress.run.id);
   const Segment& segment = update.segment;
   Write([&](Database& writer) {
@@ -303,6 +304,7 @@ void Catalog::Add(const Progress& progress, const IndexUpdate& update) {
     }
     for (const IndexedBlock& block : update.blocks)
       InsertBlock(writer, progress.run.id, segment.number, block);
+    await_blocks();
   });
 }
 

@@ -70,8 +70,9 @@ class Catalog {
   std::vector<BlockRef> FindBlocks(RunId run, const BlockSearch& search) const;
   uint64_t disk_bytes() const { return disk_bytes_; }
 
-  // Each of these is one transaction.
-  void Add(const Progress& progress, const IndexUpdate& update);
+  // Each of these is one transaction. Add calls `await_blocks` last, and keeps nothing if that throws.
+  void Add(
+      const Progress& progress, const IndexUpdate& update, const std::function<void()>& await_blocks = [] {});
   void RemoveSegment(RunId run, uint64_t segment);
   void RemoveContents(const Progress& progress);
   void RemoveRun(RunId run);

@@ -2,6 +2,9 @@
 
 #include <zstd.h>
 
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <numeric>
@@ -81,11 +84,31 @@ SHADERLOG_VECTORIZED void AddUpSteps(std::span<T> steps, T value) {
   }
 }
 
+// Whether the bytes are spread evenly and their end repeats nothing, as with hashes and the low bits of
+// floats. zstd would take five times as long to find that it can't pack them.
+bool LooksRandom(std::string_view bytes) {
+  constexpr size_t kWindows = 8, kWindowBytes = 64, kEndBytes = 16;
+  constexpr int kLeastDistinct = 205;  // 512 random bytes have 221 values, give or take 5.
+  if (bytes.size() < 4 * kWindows * kWindowBytes) return false;
+  std::array<uint8_t, 256> is_seen{};
+  for (size_t window = 0; window < kWindows; ++window) {
+    for (const char byte : bytes.substr(bytes.size() / kWindows * window, kWindowBytes))
+      is_seen[static_cast<uint8_t>(byte)] = 1;
+  }
+  return std::reduce(is_seen.begin(), is_seen.end(), 0) >= kLeastDistinct &&
+         memmem(bytes.data(), bytes.size() - 1, &bytes[bytes.size() - kEndBytes], kEndBytes) == nullptr;
+}
+
+void WriteUnpacked(std::string_view bytes, ByteWriter& out) {
+  out.Varint(bytes.size());
+  out.String(bytes);
+}
+
 }  // namespace
 
 void WritePacked(std::string_view bytes, ByteWriter& out) {
+  if (bytes.size() < kLeastWorthPacking) return WriteUnpacked(bytes, out);
   out.Varint(bytes.size());
-  if (bytes.size() < kLeastWorthPacking) return out.String(bytes);
   // With less room than the input takes, zstd fails unless it saves something.
   const size_t room = bytes.size() - 1;
   const auto packed = std::make_unique_for_overwrite<char[]>(room);
@@ -120,7 +143,12 @@ void WriteColumn(std::span<const T> values, ByteWriter& out) {
   for (int shift = 0; shift < std::numeric_limits<T>::digits; shift += 8) {
     if ((varying >> shift & 0xFF) == 0) continue;
     SplitPlane(values, shift, bytes.get());
-    WritePacked({bytes.get(), count}, out);
+    const std::string_view plane(bytes.get(), count);
+    if (LooksRandom(plane)) {
+      WriteUnpacked(plane, out);
+    } else {
+      WritePacked(plane, out);
+    }
   }
 }
 
@@ -150,8 +178,15 @@ std::vector<T> ReadColumn(ByteReader& in, uint32_t count) {
   return values;
 }
 
+void WriteCounter(uint32_t count, ByteWriter& out) {
+  // Only the first step of a progression is stored.
+  constexpr std::array<uint64_t, 2> kStart{1, 2};
+  WriteColumn(std::span(kStart).first(std::min<size_t>(count, kStart.size())), out);
+}
+
 void WriteKeys(std::span<const uint64_t> keys, ByteWriter& out) {
   constexpr size_t kLeastMeanRun = 8;
+  const bool is_one_run = IsConsecutive(keys);
   std::vector<uint64_t> firsts;
   std::vector<uint32_t> lengths;
   for (size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
@@ -159,6 +194,7 @@ void WriteKeys(std::span<const uint64_t> keys, ByteWriter& out) {
       out.Varint(0);
       return WriteColumn(keys, out);
     }
+    if (is_one_run) end = keys.size();
     while (end < keys.size() && keys[end] - keys[begin] == end - begin) ++end;
     firsts.push_back(keys[begin]);
     lengths.push_back(static_cast<uint32_t>(end - begin));

@@ -24,6 +24,9 @@ void WriteColumn(std::span<const T> values, ByteWriter& out);
 template <typename T>
 std::vector<T> ReadColumn(ByteReader& in, uint32_t count);
 
+// Writes the column 1, 2 ... `count`.
+void WriteCounter(uint32_t count, ByteWriter& out);
+
 // Invocation keys mostly count up in long runs. When they do, only each run's start and length are stored.
 void WriteKeys(std::span<const uint64_t> keys, ByteWriter& out);
 std::vector<uint64_t> ReadKeys(ByteReader& in, uint32_t count);

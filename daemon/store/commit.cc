@@ -1,12 +1,11 @@
 #include "daemon/store/commit.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "daemon/common/log.h"
+#include "daemon/store/append.h"
 #include "lib/base/assert.h"
 
 namespace shaderlog::daemon {
@@ -14,41 +13,6 @@ namespace {
 
 constexpr uint64_t kMaxJournalCommits = 2048;
 constexpr uint64_t kMaxJournalBytes = 1 * kMiB;
-
-// Writes entries at the end of a file, and takes them back unless told to keep them.
-class Append {
- public:
-  Append(std::string path, const EntryWriter& entries) : path_(std::move(path)), offset_(entries.offset()) {
-    // A file that has been removed mustn't come back with a hole in it.
-    const UniqueFd file = OpenFile(path_, offset_ == 0 ? O_WRONLY | O_CREAT : O_WRONLY);
-    try {
-      WriteAt(file, offset_, entries.bytes());
-    } catch (const SystemError& error) {
-      Undo();
-      throw SystemError(error.code(), "write " + path_);
-    }
-  }
-  Append(const Append&) = delete;
-  Append& operator=(const Append&) = delete;
-  ~Append() {
-    if (!kept_) Undo();
-  }
-
-  void Keep() { kept_ = true; }
-
- private:
-  void Undo() const {
-    if (offset_ == 0) {
-      unlink(path_.c_str());
-    } else if (truncate(path_.c_str(), static_cast<off_t>(offset_)) != 0) {
-      LogWarning("can't take a failed commit back from {}", path_);
-    }
-  }
-
-  std::string path_;
-  uint64_t offset_;
-  bool kept_ = false;
-};
 
 // Turns records and commands into the entries of one commit, merging small batches that follow each other.
 class BlockWriter {
@@ -69,9 +33,10 @@ class BlockWriter {
     }
   }
 
+  // The block must outlive the entries.
   void AddLarge(const EncodedBlock& block, uint64_t base) {
     FlushSmall();
-    Write(block, base);
+    Index(block, base, entries_.AddBorrowed(EntryKind::kRecords, block.bytes, base));
   }
 
   void AddCommands(std::span<const Command> commands, uint64_t base) {
@@ -90,14 +55,16 @@ class BlockWriter {
  private:
   void FlushSmall() {
     if (merged_.size() == 0) return;
-    const PlacedBatch records{merged_.Take(), std::move(positions_)};
+    Write(EncodeRecordBlock(merged_.Take(), definitions_, positions_), 0);
     positions_.clear();
-    Write(EncodeRecordBlock(records, definitions_), 0);
   }
 
   void Write(const EncodedBlock& block, uint64_t base) {
     const EntryKind kind = block.kind == BlockKind::kRecords ? EntryKind::kRecords : EntryKind::kCommands;
-    const EntryPlace place = entries_.Add(kind, block.bytes, base);
+    Index(block, base, entries_.Add(kind, block.bytes, base));
+  }
+
+  void Index(const EncodedBlock& block, uint64_t base, EntryPlace place) {
     blocks_.push_back({block.kind, block.rows, place, block.bounds});
     Interval& positions = blocks_.back().bounds[Field::kPosition];
     positions = {base + positions.first, base + positions.last};
@@ -163,7 +130,9 @@ void WriteToJournal(const StoreFolder& folder, StoredRun& stored, const Update& 
   }
   blocks.Finish();
   entries.Add(EntryKind::kProgress, EncodeProgress(stored, Form::kCompact));
-  Append(folder.JournalPath(stored.run.id), entries).Keep();
+  Append append(folder.JournalPath(stored.run.id), entries, nullptr);
+  append.Finish();
+  append.Keep();
 
   journal.bytes = entries.end();
   ++journal.commits;
@@ -220,8 +189,8 @@ void WriteToSegment(const CommitTarget& target, StoredRun& stored, const Definit
   segment.records += stored.journal.record_count + update.rows();
   segment.modified = stored.committed_at;
   index.segment = segment;
-  Append append(target.folder.SegmentPath(stored.run.id, segment.number), entries);
-  target.catalog.Add(stored, index);
+  Append append(target.folder.SegmentPath(stored.run.id, segment.number), entries, update.workers);
+  target.catalog.Add(stored, index, [&] { append.Finish(); });
   append.Keep();
 
   if (stored.journal.bytes != 0) unlink(target.folder.JournalPath(stored.run.id).c_str());

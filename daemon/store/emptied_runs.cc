@@ -28,7 +28,7 @@ bool EmptiedRuns::Save(std::span<const RunPointer> runs) {
   const std::string draft = path_ + ".new";
   if (entries.end() != 0) {
     try {
-      WriteAt(OpenFile(draft, O_WRONLY | O_CREAT | O_TRUNC), 0, entries.bytes());
+      WriteEntries(OpenFile(draft, O_WRONLY | O_CREAT | O_TRUNC), entries.entries());
       if (rename(draft.c_str(), path_.c_str()) != 0) FailErrno("replace", path_);
       disk_bytes_ = entries.end();
       return true;

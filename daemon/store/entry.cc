@@ -5,6 +5,7 @@
 
 #include "lib/base/bytes.h"
 #include "lib/base/hash.h"
+#include "lib/base/units.h"
 
 namespace shaderlog::daemon {
 namespace {
@@ -26,16 +27,42 @@ uint64_t Checksum(Header header, uint64_t offset, std::string_view payload) {
   return Hash(payload, Hash(AsBytes(std::span(&header, 1))));
 }
 
+void AppendEntry(const Entry& entry, std::string& bytes) {
+  Header header{
+      .kind = entry.kind, .payload_size = static_cast<uint32_t>(entry.payload.size()), .base = entry.base};
+  header.checksum = Checksum(header, entry.place.offset, entry.payload);
+  ByteWriter out(bytes);
+  out.Fixed(header);
+  out.Raw(entry.payload);
+}
+
 }  // namespace
 
 EntryPlace EntryWriter::Add(EntryKind kind, std::string_view payload, uint64_t base) {
+  return AddBorrowed(kind, *copies_.emplace_back(std::make_unique<std::string>(payload)), base);
+}
+
+EntryPlace EntryWriter::AddBorrowed(EntryKind kind, std::string_view payload, uint64_t base) {
   const EntryPlace place{end(), static_cast<uint32_t>(sizeof(Header) + payload.size())};
-  Header header{.kind = kind, .payload_size = static_cast<uint32_t>(payload.size()), .base = base};
-  header.checksum = Checksum(header, place.offset, payload);
-  ByteWriter out(bytes_);
-  out.Fixed(header);
-  out.Raw(payload);
+  entries_.push_back({kind, base, payload, place});
   return place;
+}
+
+std::string EntryWriter::bytes() const {
+  std::string bytes;
+  for (const Entry& entry : entries_) AppendEntry(entry, bytes);
+  return bytes;
+}
+
+void WriteEntries(const UniqueFd& file, std::span<const Entry> entries) {
+  constexpr size_t kPieceBytes = 256 * kKiB;  // It stays in the processor's cache from checksum to write.
+  std::string piece;
+  for (const Entry& entry : entries) {
+    AppendEntry(entry, piece);
+    if (piece.size() < kPieceBytes && &entry != &entries.back()) continue;
+    WriteAt(file, entry.place.end() - piece.size(), piece);
+    piece.clear();
+  }
 }
 
 std::optional<Entry> ParseEntry(std::string_view bytes, uint64_t offset) {

@@ -3,10 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "lib/base/file.h"
 
 namespace shaderlog::daemon {
 
@@ -34,15 +38,22 @@ class EntryWriter {
   explicit EntryWriter(uint64_t offset) : offset_(offset) {}
 
   EntryPlace Add(EntryKind kind, std::string_view payload, uint64_t base = 0);
+  // The same with no copy, so the payload must outlive the writer.
+  EntryPlace AddBorrowed(EntryKind kind, std::string_view payload, uint64_t base);
 
   uint64_t offset() const { return offset_; }
-  uint64_t end() const { return offset_ + bytes_.size(); }
-  const std::string& bytes() const { return bytes_; }
+  uint64_t end() const { return entries_.empty() ? offset_ : entries_.back().place.end(); }
+  std::span<const Entry> entries() const { return entries_; }
+  std::string bytes() const;
 
  private:
   uint64_t offset_;
-  std::string bytes_;
+  std::vector<Entry> entries_;
+  std::vector<std::unique_ptr<const std::string>> copies_;
 };
+
+// Writes entries that follow one another to their places. If this throws, it may have written some.
+void WriteEntries(const UniqueFd& file, std::span<const Entry> entries);
 
 // Parses the entry at the front of `bytes`, which were read at `offset`. Returns nothing if it is cut short
 // or damaged.

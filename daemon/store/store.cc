@@ -58,8 +58,7 @@ RunPointer Store::Open(Progress progress, const Update& first) {
 }
 
 RunPointer Store::Commit(RunId id, const Update& update) {
-  uint64_t bytes = modules_.BytesToAdd(update.modules);
-  for (const PreparedBatch& batch : update.batches) bytes += batch.large ? batch.large->bytes.size() : 0;
+  const uint64_t bytes = modules_.BytesToAdd(update.modules) + update.large_block_bytes();
   const MutexLock lock(write_mutex_);
   RequireCurrent();
   retention_.MakeRoom(bytes);

@@ -171,7 +171,7 @@ Marks StoreFolder::ReadMarks() const {
 void StoreFolder::WriteMarks(const Marks& marks) const {
   EntryWriter entry(0);
   entry.Add(EntryKind::kProgress, AsBytes(std::span(&marks, 1)));
-  WriteAt(marks_, 0, entry.bytes());
+  WriteEntries(marks_, entry.entries());
 }
 
 }  // namespace shaderlog::daemon

@@ -20,8 +20,7 @@ PreparedBatch Prepare(Batch batch, const Definitions& definitions) {
   if (OutlinedBytes(batch) < kLargeBatchBytes) {
     prepared.small = std::make_shared<Batch>(std::move(batch));
   } else {
-    prepared.large = std::make_shared<EncodedBlock>(
-        EncodeRecordBlock({std::move(batch), PositionsAfter(0, prepared.rows)}, definitions));
+    prepared.large = std::make_shared<EncodedBlock>(EncodeRecordBlock(batch, definitions));
   }
   return prepared;
 }
@@ -43,6 +42,12 @@ uint64_t Update::rows() const {
   uint64_t rows = 0;
   for (const PreparedBatch& batch : batches) rows += batch.rows;
   return rows;
+}
+
+uint64_t Update::large_block_bytes() const {
+  uint64_t bytes = 0;
+  for (const PreparedBatch& batch : batches) bytes += batch.large ? batch.large->bytes.size() : 0;
+  return bytes;
 }
 
 void AddNotice(Run& run, const Notice& notice) {

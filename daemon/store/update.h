@@ -9,6 +9,7 @@
 #include "daemon/store/module_codec.h"
 #include "daemon/store/stored_run.h"
 #include "lib/base/units.h"
+#include "lib/threads/worker_pool.h"
 
 namespace shaderlog::daemon {
 
@@ -56,8 +57,10 @@ struct Update {
   std::optional<RunState> ending;
   bool said_goodbye = false;
   std::optional<Relayed> relayed;
+  WorkerPool* workers = nullptr;  // They help to write it, if it is large.
 
   uint64_t rows() const;
+  uint64_t large_block_bytes() const;
 };
 
 // Adds the notice, unless the run already has it or has Run::kMaxNotices.

@@ -220,7 +220,7 @@ void CaptureWriter::AddCommands(std::span<const Command> commands) {
 }
 
 void CaptureWriter::AddRecords(const Batch& batch) {
-  AddChunk(kRecords, EncodeRecordBlock({batch, PositionsAfter(0, batch.size())}, *definitions_).bytes);
+  AddChunk(kRecords, EncodeRecordBlock(batch, *definitions_).bytes);
 }
 
 void CaptureWriter::End(const Run& run) { AddChunk(kOutcome, Encode<pb::Run>(run)); }

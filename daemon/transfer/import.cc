@@ -62,8 +62,7 @@ class Importer : public RunSink {
   // It skips PrepareBatch, whose sorting would change the order in which the records are listed.
   void AddRecords(const Batch& batch) override {
     PreparedBatch& prepared = update_.batches.emplace_back(PreparedBatch{.rows = batch.size()});
-    prepared.large = std::make_shared<EncodedBlock>(
-        EncodeRecordBlock({batch, PositionsAfter(0, batch.size())}, *definitions_));
+    prepared.large = std::make_shared<EncodedBlock>(EncodeRecordBlock(batch, *definitions_));
     for (const Section& section : batch.sections) {
       prepared.last_dispatch = std::max(prepared.last_dispatch, section.origin.dispatch);
     }

@@ -39,9 +39,15 @@ void FilterHistory::ForgetBefore(uint64_t submit) {
 }
 
 Batch FilterHistory::Apply(const Definitions& definitions, Batch batch) const {
+  // A flood is seldom filtered, and listing its rows would take time.
+  const auto passes_whole = [&](const Section& section) {
+    const Filter& filter = *At(section.origin.submit);
+    return !filter.TestsSites() && !filter.TestsInvocations() && MatchesOrigin(filter, section.origin);
+  };
+  if (std::ranges::all_of(batch.sections, passes_whole)) return batch;
+
   std::set<const Filter*> in_force;
   for (const Section& section : batch.sections) in_force.insert(At(section.origin.submit).get());
-
   const RowIndex index(batch);
   std::vector<Row> rows;
   if (in_force.size() == 1) {

@@ -1,8 +1,8 @@
 // The memory that an agent shares with the daemon, so that what it holds outlives the program.
 //
 // It is one sparse memfd, sealed against resizing: a SharedHeader, held records, the outbox, then the log
-// memories. The daemon reads it only once the agent has gone without a Goodbye. It copies what it needs, and
-// trusts none of it.
+// memories. While the agent lives, the daemon reads only the messages that the agent refers it to. It reads
+// the rest if the agent goes without a Goodbye. It copies what it needs, and trusts none of it.
 #pragma once
 
 #include <pthread.h>

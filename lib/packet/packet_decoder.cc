@@ -1,17 +1,12 @@
 #include "lib/packet/packet_decoder.h"
 
 #include <algorithm>
-#include <numeric>
+#include <cstring>
 
-#include "lib/base/assert.h"
-#include "lib/record/stable_order.h"
+#include "lib/base/vectorized.h"
 
 namespace shaderlog {
 namespace {
-
-const uint32_t* GeometryOf(const LogMemory& memory, const Packet& packet) {
-  return memory.words() + packet.ids_offset + kPacketHeaderWords;
-}
 
 Command Attribute(CommandTag tag, CommandSource& commands) {
   std::optional<Command> command = commands.Find(tag.Dispatch(commands.submitted()));
@@ -55,8 +50,16 @@ void ReadInvocations(Stage stage, const Grid& grid, const uint32_t* geometry, st
   }
 }
 
+const uint32_t* ValuesOf(const LogMemory& memory, const Packet& packet) {
+  const Stage stage = packet.shape.stage;
+  return packet.geometry(memory) + GeometryWords(stage) + IdColumns(stage) * packet.lanes;
+}
+
 void AppendCompact(const Packet& packet, const LogMemory& memory, const Definitions& definitions,
-                   uint64_t invocation, const uint32_t* header_values, BatchBuilder& builder) {
+                   const SectionHeader& section, BatchBuilder& builder) {
+  uint64_t invocation = 0;
+  ReadInvocations(section.stage, section.grid, packet.geometry(memory), {&invocation, 1});
+  const uint32_t* header_values = ValuesOf(memory, packet);
   const uint32_t* arguments = memory.words() + packet.offset + kPacketHeaderWords;
   std::array<uint32_t, kMaxRecordWords> values;
   for (uint32_t i = 0; i < packet.shape.sites; ++i) {
@@ -67,6 +70,73 @@ void AppendCompact(const Packet& packet, const LogMemory& memory, const Definiti
     arguments += site.format.words();
     builder.Append(site.id, site.words(), {&invocation, 1}, values.data());
   }
+}
+
+// Full packets are small, so those of one site and section are joined before they are added to a batch.
+constexpr uint32_t kMaxJoinedRows = 512;
+constexpr uint32_t kMaxJoinedWords = 4096;
+static_assert(kMaxLanes <= kMaxJoinedRows);
+
+// Returns the leading packets that can be joined, or else the first alone.
+std::span<const Packet> Joinable(const LogMemory& memory, std::span<const Packet> packets,
+                                 const BatchBuilder& builder) {
+  const Packet& first = packets.front();
+  // The words that give the grid end the geometry, and only a workgroup's id comes before them.
+  const uint32_t grid_begin = HasWorkgroups(first.shape.stage) ? 3 : 0;
+  const uint32_t grid_end = GeometryWords(first.shape.stage);
+  uint32_t rows = first.lanes;
+  size_t count = 1;
+  for (; count < packets.size(); ++count) {
+    const Packet& next = packets[count];
+    rows += next.lanes;
+    if (next.shape.site != first.shape.site || next.tag.bits() != first.tag.bits() || rows > kMaxJoinedRows ||
+        rows * first.shape.value_words > kMaxJoinedWords || !builder.HasRoom(rows))
+      break;
+    uint32_t differences = 0;
+    for (uint32_t i = grid_begin; i < grid_end; ++i)
+      differences |= first.geometry(memory)[i] ^ next.geometry(memory)[i];
+    if (differences != 0) break;
+  }
+  return packets.first(count);
+}
+
+// A call of memcpy would take longer than the copy.
+void CopyLanes(const uint32_t* from, uint32_t lanes, uint32_t* to) {
+  constexpr uint32_t kStep = 8;
+  for (; lanes >= kStep; lanes -= kStep, from += kStep, to += kStep)
+    std::memcpy(to, from, kStep * sizeof *to);
+  std::copy_n(from, lanes, to);
+}
+
+// Meanwhile it prefetches as many of `later`, which are the packets that come next.
+[[gnu::flatten]] SHADERLOG_VECTORIZED void AppendJoined(std::span<const Packet> packets,
+                                                        std::span<const Packet> later,
+                                                        const LogMemory& memory, const SectionHeader& section,
+                                                        BatchBuilder& builder) {
+  const PacketShape& shape = packets.front().shape;
+  std::array<uint64_t, kMaxJoinedRows> keys;
+  uint32_t rows = 0;
+  for (const Packet& packet : packets) {
+    ReadInvocations(section.stage, section.grid, packet.geometry(memory), {&keys[rows], packet.lanes});
+    rows += packet.lanes;
+  }
+  if (packets.size() == 1)
+    return builder.Append(shape.site, shape.value_words, {keys.data(), rows}, ValuesOf(memory, packets[0]));
+
+  std::array<uint32_t, kMaxJoinedWords> columns;
+  uint32_t row = 0;
+  for (const Packet& packet : packets) {
+    const uint32_t* values = ValuesOf(memory, packet);
+    for (size_t column = 0; column < shape.value_words; ++column)
+      CopyLanes(values + column * packet.lanes, packet.lanes, &columns[column * rows + row]);
+    row += packet.lanes;
+    if (later.empty()) continue;
+    const Packet& next = later.front();
+    Prefetch(memory,
+             {next.offset, next.offset + PacketWords(next.shape.stage, next.shape.value_words, next.lanes)});
+    later = later.subspan(1);
+  }
+  builder.Append(shape.site, shape.value_words, {keys.data(), rows}, columns.data());
 }
 
 }  // namespace
@@ -80,42 +150,6 @@ Origin KnownPartOf(CommandTag tag, Origin origin) {
   return origin;
 }
 
-void SortPackets(const LogMemory& memory, std::vector<Packet>& packets, uint64_t submitted) {
-  std::vector<uint64_t> commands_and_stages(packets.size());
-  std::vector<uint64_t> workgroups(packets.size());
-  for (size_t i = 0; i < packets.size(); ++i) {
-    const Stage stage = InvokingStage(packets[i].shape.stage);
-    const uint32_t* geometry = GeometryOf(memory, packets[i]);
-    commands_and_stages[i] = packets[i].tag.Dispatch(submitted) << 4 | static_cast<uint8_t>(stage);
-    if (HasWorkgroups(stage)) workgroups[i] = PairKey(geometry[0], geometry[1] + (geometry[2] << 16));
-  }
-  std::vector<uint32_t> order(packets.size());
-  std::iota(order.begin(), order.end(), 0);
-  SortByKey(workgroups, order);
-  SortByKey(commands_and_stages, order);
-
-  std::vector<Packet> sorted;
-  sorted.reserve(packets.size());
-  for (const uint32_t index : order) sorted.push_back(packets[index]);
-  packets = std::move(sorted);
-}
-
-std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packets) {
-  std::vector<std::span<const Packet>> parts;
-  while (!packets.empty()) {
-    size_t count = 0;
-    uint32_t rows = 0;
-    while (count < packets.size() && rows + packets[count].rows() <= kMaxBatchRows) {
-      rows += packets[count].rows();
-      ++count;
-    }
-    SHADERLOG_ASSERT(count != 0);  // The scanner passes no packet that is larger than a batch.
-    parts.push_back(packets.first(count));
-    packets = packets.subspan(count);
-  }
-  return parts;
-}
-
 void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, const Definitions& definitions,
                    CommandSource& commands, const BatchSink& sink) {
   uint32_t rows = 0;
@@ -124,9 +158,8 @@ void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, con
   auto batch_start = packets.begin();
   Work work;
   SectionHeader section;
-  std::array<uint64_t, kMaxLanes> keys;
 
-  for (auto packet = packets.begin(); packet != packets.end(); ++packet) {
+  for (auto packet = packets.begin(); packet != packets.end();) {
     if (!builder.HasRoom(packet->rows())) {
       sink(builder.Take(), {batch_start, packet});
       batch_start = packet;
@@ -139,21 +172,20 @@ void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, con
       work = command.work;
     }
     const Stage stage = InvokingStage(packet->shape.stage);
-    const uint32_t* geometry = GeometryOf(memory, *packet);
-    const Grid grid = GridOf(stage, geometry, work);
+    const Grid grid = GridOf(stage, packet->geometry(memory), work);
     if (new_command || packet == batch_start || stage != section.stage || grid != section.grid) {
       section.stage = stage;
       section.grid = grid;
       builder.BeginSection(section);
     }
 
-    const std::span invocations = std::span(keys).first(packet->lanes);
-    ReadInvocations(stage, grid, geometry, invocations);
-    const uint32_t* columns = geometry + GeometryWords(stage) + IdColumns(stage) * packet->lanes;
     if (packet->shape.form == PacketShape::Form::kCompact) {
-      AppendCompact(*packet, memory, definitions, invocations[0], columns, builder);
+      AppendCompact(*packet, memory, definitions, section, builder);
+      ++packet;
     } else {
-      builder.Append(packet->shape.site, packet->shape.value_words, invocations, columns);
+      const std::span<const Packet> joined = Joinable(memory, {packet, packets.end()}, builder);
+      packet += std::ssize(joined);
+      AppendJoined(joined, {packet, packets.end()}, memory, section, builder);
     }
   }
   if (builder.size() != 0) sink(builder.Take(), {batch_start, packets.end()});

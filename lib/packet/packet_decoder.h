@@ -26,13 +26,6 @@ Origin KnownPartOf(CommandTag tag, Origin origin);
 // Receives a batch, and the packets whose records it holds.
 using BatchSink = std::function<void(Batch, std::span<const Packet>)>;
 
-// Sorts packets by command, stage and workgroup, so that each batch covers a narrow range. The packets of one
-// invocation stay in program order.
-void SortPackets(const LogMemory& memory, std::vector<Packet>& packets, uint64_t submitted);
-
-// Splits packets into parts that each fit one batch, and that can be decoded in parallel.
-std::vector<std::span<const Packet>> CutIntoParts(std::span<const Packet> packets);
-
 // Turns packets into batches, in the order given.
 void DecodePackets(const LogMemory& memory, std::span<const Packet> packets, const Definitions& definitions,
                    CommandSource& commands, const BatchSink& sink);

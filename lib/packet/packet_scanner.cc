@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <numeric>
 
 #include "lib/base/assert.h"
 #include "lib/base/vectorized.h"
@@ -33,6 +32,21 @@ PacketShape ShapeOf(const Site& site, Stage stage) {
 
 bool IsCompact(const PacketShape& shape) { return shape.form == PacketShape::Form::kCompact; }
 
+bool IsTaken(const PacketHeader& header, uint32_t epoch, uint32_t offset) {
+  return header.header_check == ~HeaderCheck(epoch, offset, header.site_and_lanes, header.tag);
+}
+
+bool IsHeader(const PacketHeader& header, uint32_t epoch, uint32_t offset) {
+  return header.header_check == HeaderCheck(epoch, offset, header.site_and_lanes, header.tag) ||
+         IsTaken(header, epoch, offset);
+}
+
+uint64_t WorkgroupOf(const LogMemory& memory, const Packet& packet) {
+  if (!HasWorkgroups(packet.shape.stage)) return 0;
+  const uint32_t* id = packet.geometry(memory);
+  return PairKey(id[0], id[1] + (id[2] << 16));
+}
+
 }  // namespace
 
 void PacketShapes::Update(const Definitions& definitions) {
@@ -61,47 +75,90 @@ PacketScanner::PacketScanner(const LogMemory& memory, uint32_t epoch, uint64_t l
       last_delivered_(static_cast<uint32_t>(last_delivered)),
       positions_{memory.layout().regions[0].begin, memory.layout().regions[1].begin} {}
 
-void OnThisThread(size_t parts, const std::function<void(size_t)>& work) {
-  for (size_t part = 0; part < parts; ++part) work(part);
+void OnThisThread(size_t parts, const PartStep& work, const PartStep& finish) {
+  for (size_t part = 0; part < parts; ++part) {
+    work(part);
+    finish(part);
+  }
 }
 
-std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps,
-                                        const std::array<WordRange, 2>& used,
-                                        const ParallelFor& parallel_for) {
+std::vector<Packet> PacketScanner::Next(const PacketShapes& shapes, Gaps gaps) {
+  std::vector<Packet> packets;
+  Next(shapes, gaps, memory_.Used(), OnThisThread, packets);
+  return packets;
+}
+
+void PacketScanner::Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used,
+                         const ParallelFor& parallel_for, std::vector<Packet>& packets) {
+  packets.clear();
   for (size_t region = 0; region < used.size(); ++region) {
     uint32_t& position = positions_[region];
     SHADERLOG_ASSERT(position % kPacketAlignment == 0);
     SHADERLOG_ASSERT(used[region].end <= memory_.layout().regions[region].end);
-    while (position < used[region].end) {
-      std::vector<Packet> packets = FollowHeaders(shapes, gaps, position, used[region].end);
-      KeepComplete(packets, gaps, position, parallel_for);
-      if (!packets.empty() || gaps == Gaps::kWait) return packets;
+    if (position < used[region].end) {
+      position = ScanInChunks(shapes, gaps, {position, used[region].end}, parallel_for, packets);
+      if (!packets.empty() || gaps == Gaps::kWait) return;
     }
     // The reserve is used only once the main region is full, so it holds later records.
-    if (gaps == Gaps::kWait && used[0].end != memory_.layout().regions[0].end) break;
+    if (gaps == Gaps::kWait && used[0].end != memory_.layout().regions[0].end) return;
   }
-  return {};
 }
 
 bool PacketScanner::HasPassed(const std::array<WordRange, 2>& used) const {
   return positions_[0] >= used[0].end && positions_[1] >= used[1].end;
 }
 
-// Lists the packets whose headers are good, and that are yet to be delivered.
-std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position,
-                                                 uint32_t end) {
-  // Each header leads to the next, so without prefetching the loop would wait for memory at every step.
-  constexpr uint32_t kPacketsToPrefetch = 16;
-  std::vector<Packet> packets;
+// Only the packet before it says where a packet starts. So a thread guesses where its chunk's first one does,
+// and the chunk is scanned again if the chunk before it ends elsewhere. Returns how far the scan got.
+uint32_t PacketScanner::ScanInChunks(const PacketShapes& shapes, Gaps gaps, WordRange range,
+                                     const ParallelFor& parallel_for, std::vector<Packet>& packets) {
+  std::vector<Chunk> chunks((range.end - range.begin + kChunkWords - 1) / kChunkWords);
+  const auto words_of = [&](size_t chunk) {
+    const auto begin = static_cast<uint32_t>(range.begin + chunk * kChunkWords);
+    return WordRange{begin, std::min(begin + kChunkWords, range.end)};
+  };
+  uint32_t position = range.begin;
+  std::atomic<bool> is_over = false;
+  const auto scan = [&](size_t index) {
+    if (is_over) return;
+    const WordRange words = words_of(index);
+    chunks[index] = FollowHeaders(shapes, gaps, {FindHeader(words), words.end});
+  };
+  const auto take = [&](size_t index) {
+    Chunk chunk = std::move(chunks[index]);
+    if (is_over) return;
+    if (chunk.scanned.begin != position) chunk = FollowHeaders(shapes, gaps, {position, words_of(index).end});
+    packets.insert(packets.end(), chunk.packets.begin(), chunk.packets.end());
+    position = chunk.scanned.end;
+    skipped_gaps_ |= chunk.has_gap && gaps == Gaps::kSkip;
+    is_over = (chunk.has_gap && gaps == Gaps::kWait) || packets.size() >= kEnoughPackets;
+  };
+  parallel_for(chunks.size(), scan, take);
+  return position;
+}
+
+// Returns the first offset whose words pass for a header, or the range's end.
+uint32_t PacketScanner::FindHeader(WordRange range) const {
+  uint32_t offset = range.begin;
+  for (; offset < range.end; offset += kPacketAlignment) {
+    if (IsHeader(HeaderAt(offset), epoch_, offset)) break;
+  }
+  return offset;
+}
+
+PacketScanner::Chunk PacketScanner::FollowHeaders(const PacketShapes& shapes, Gaps gaps,
+                                                  WordRange range) const {
+  constexpr uint32_t kUsualPacketWords = 40;
+  Chunk chunk;
+  chunk.packets.reserve((std::max(range.begin, range.end) - range.begin) / kUsualPacketWords);
   const PacketShape* shape = nullptr;
   uint32_t shape_key = 0;
-  while (position < end && packets.size() < kMaxPackets) {
+  uint32_t position = range.begin;
+  while (position < range.end) {
     const PacketHeader header = HeaderAt(position);
-    const uint32_t check = HeaderCheck(epoch_, position, header.site_and_lanes, header.tag);
     const uint32_t key = header.site_and_lanes >> 8;
     const PacketLanes lanes(header.site_and_lanes & 0xFF);
-    const bool taken = header.header_check == ~check;
-    const bool is_header = (taken || header.header_check == check) && lanes.written != 0;
+    const bool is_header = IsHeader(header, epoch_, position) && lanes.written != 0;
     if (is_header && (shape == nullptr || key != shape_key)) {
       shape = shapes.Find(key);
       shape_key = key;
@@ -109,39 +166,32 @@ std::vector<Packet> PacketScanner::FollowHeaders(const PacketShapes& shapes, Gap
     Packet packet{position, lanes.written, CommandTag(header.tag), shape != nullptr ? *shape : PacketShape(),
                   position};
     if (!is_header || shape == nullptr || (IsCompact(*shape) && !FindInvocationHeader(shapes, packet))) {
+      chunk.has_gap = true;
       if (gaps == Gaps::kWait) break;
       position += kPacketAlignment;
-      skipped_gaps_ = true;
       continue;
     }
-    const bool delivered = taken && static_cast<int32_t>(header.payload_check - last_delivered_) <= 0;
-    if (!delivered && shape->form != PacketShape::Form::kInvocationHeader) packets.push_back(packet);
     const uint32_t words = IsCompact(*shape) ? CompactPacketWords(shape->value_words)
                                              : PacketWords(shape->stage, shape->value_words, lanes.reserved);
-    __builtin_prefetch(memory_.words() + std::min(position + kPacketsToPrefetch * words, end));
+    // The processor's own prefetching stops at the end of each page.
+    constexpr uint32_t kWordsAhead = 1024;
+    Prefetch(memory_, {position + kWordsAhead, position + kWordsAhead + words});
+
+    const bool is_delivered = IsTaken(header, epoch_, position) &&
+                              static_cast<int32_t>(header.payload_check - last_delivered_) <= 0;
+    if (!is_delivered && shape->form != PacketShape::Form::kInvocationHeader) {
+      if (IsComplete(header, packet)) {
+        packet.workgroup = WorkgroupOf(memory_, packet);
+        chunk.packets.push_back(packet);
+      } else {
+        chunk.has_gap = true;
+        if (gaps == Gaps::kWait) break;
+      }
+    }
     position += words;
   }
-  return packets;
-}
-
-void PacketScanner::KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position,
-                                 const ParallelFor& parallel_for) {
-  constexpr size_t kPacketsInPart = 1024;
-  parallel_for((packets.size() + kPacketsInPart - 1) / kPacketsInPart, [&](size_t part) {
-    const size_t end = std::min(packets.size(), (part + 1) * kPacketsInPart);
-    for (size_t i = part * kPacketsInPart; i < end; ++i) {
-      if (!IsComplete(packets[i])) packets[i].lanes = 0;
-    }
-  });
-  const auto first_incomplete = std::ranges::find(packets, 0U, &Packet::lanes);
-  if (first_incomplete == packets.end()) return;
-  if (gaps == Gaps::kWait) {
-    position = first_incomplete->offset;
-    packets.erase(first_incomplete, packets.end());
-  } else {
-    skipped_gaps_ = true;
-    std::erase_if(packets, [](const Packet& packet) { return packet.lanes == 0; });
-  }
+  chunk.scanned = {range.begin, position};
+  return chunk;
 }
 
 // Gives a compact packet the tag and the ids of its invocation header. Returns false unless that is complete.
@@ -156,7 +206,7 @@ bool PacketScanner::FindInvocationHeader(const PacketShapes& shapes, Packet& com
   }
   compact.tag = CommandTag(header.tag);
   compact.ids_offset = offset;
-  return IsComplete({offset, 1, compact.tag, *shape});
+  return IsComplete(header, {offset, 1, compact.tag, *shape});
 }
 
 PacketHeader PacketScanner::HeaderAt(uint32_t offset) const {
@@ -165,15 +215,24 @@ PacketHeader PacketScanner::HeaderAt(uint32_t offset) const {
   return header;
 }
 
-bool PacketScanner::IsComplete(const Packet& packet) const {
-  const PacketHeader header = HeaderAt(packet.offset);
-  const uint32_t check = HeaderCheck(epoch_, packet.offset, header.site_and_lanes, header.tag);
+bool PacketScanner::IsComplete(const PacketHeader& header, const Packet& packet) const {
   const uint32_t* payload = memory_.words() + packet.offset + kPacketHeaderWords;
-  return header.header_check == ~check ||  // It was complete when it was taken.
-         header.payload_check == PayloadCheck(payload, packet.shape, packet.lanes, check);
+  return IsTaken(header, epoch_, packet.offset) ||  // It was complete when it was taken.
+         header.payload_check == PayloadCheck(payload, packet.shape, packet.lanes, header.header_check);
 }
 
+void Prefetch(const LogMemory& memory, WordRange range) {
+  constexpr uint32_t kCacheLineWords = 16;
+  const size_t end = std::min<size_t>(range.end, memory.layout().words);
+  for (size_t word = range.begin; word < end; word += kCacheLineWords)
+    __builtin_prefetch(memory.words() + word);
+}
+
+#ifdef __x86_64__
+[[gnu::target("prfchw")]]  // Without it, a prefetch is only for reading.
+#endif
 void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_t message) {
+  for (const Packet& packet : packets) __builtin_prefetch(memory.words() + packet.offset, /*for writing=*/1);
   for (const Packet& packet : packets) {
     // One store changes both words, so a program that is killed here leaves the packet marked or unmarked.
     uint32_t* checks =
@@ -186,15 +245,31 @@ void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_
 SHADERLOG_VECTORIZED uint32_t PayloadCheck(const uint32_t* payload, const PacketShape& shape, uint32_t lanes,
                                            uint32_t header_check) {
   const uint32_t* columns = payload + (IsCompact(shape) ? 0 : GeometryWords(shape.stage));
-  const uint32_t geometry = std::accumulate(payload, columns, header_check, Mix);
+  uint32_t sum = header_check;
+  for (const uint32_t word : std::span(payload, columns)) sum = Mix(sum, word);
+  const uint32_t width = (IsCompact(shape) ? 0 : IdColumns(shape.stage)) + shape.value_words;
 
-  std::array<uint32_t, kMaxLanes> chains;
-  std::iota(chains.begin(), chains.begin() + lanes, header_check);
-  for (uint32_t left = (IsCompact(shape) ? 0 : IdColumns(shape.stage)) + shape.value_words; left > 0;
-       --left, columns += lanes) {
-    for (uint32_t lane = 0; lane < lanes; ++lane) chains[lane] = Mix(chains[lane], columns[lane]);
+  using Lanes [[gnu::vector_size(32)]] = uint32_t;
+  constexpr uint32_t kVectorLanes = sizeof(Lanes) / sizeof(uint32_t);
+  Lanes sums{};
+  uint32_t lane = 0;
+  for (; lane + kVectorLanes <= lanes; lane += kVectorLanes) {
+    Lanes chains = Lanes{0, 1, 2, 3, 4, 5, 6, 7} + (header_check + lane);
+    for (size_t column = 0; column < width; ++column) {
+      Lanes words;
+      std::memcpy(&words, columns + column * lanes + lane, sizeof words);
+      chains = (chains ^ words) * kMixMultiplier;
+      chains ^= chains >> kMixShift;
+    }
+    sums += chains;
   }
-  return std::accumulate(chains.begin(), chains.begin() + lanes, geometry);
+  for (uint32_t i = 0; i < kVectorLanes; ++i) sum += sums[i];
+  for (; lane < lanes; ++lane) {
+    uint32_t chain = header_check + lane;
+    for (size_t column = 0; column < width; ++column) chain = Mix(chain, columns[column * lanes + lane]);
+    sum += chain;
+  }
+  return sum;
 }
 
 }  // namespace shaderlog

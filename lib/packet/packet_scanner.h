@@ -47,8 +47,12 @@ struct Packet {
   CommandTag tag{0};
   PacketShape shape;
   uint32_t ids_offset = 0;  // The offset of its geometry and ids: its own, or its invocation header's.
+  uint64_t workgroup = 0;   // A number that sorts workgroups by z, y and x. 0 in a stage that has none.
 
   uint32_t rows() const { return lanes * shape.sites; }
+  const uint32_t* geometry(const LogMemory& memory) const {
+    return memory.words() + ids_offset + kPacketHeaderWords;
+  }
 };
 
 // What to do at words that were reserved but hold no complete packet.
@@ -57,41 +61,50 @@ enum class Gaps {
   kSkip,  // Nothing will be written any more.
 };
 
-// Calls `work` with each number below `parts`, in any order and on any thread. Returns when all calls are
-// done.
-using ParallelFor = std::function<void(size_t parts, const std::function<void(size_t)>& work)>;
-void OnThisThread(size_t parts, const std::function<void(size_t)>& work);
+// Calls `work` with each number below `parts` on any thread, and then `finish` with it on this one, in order.
+using PartStep = std::function<void(size_t part)>;
+using ParallelFor = std::function<void(size_t parts, const PartStep& work, const PartStep& finish)>;
+void OnThisThread(size_t parts, const PartStep& work, const PartStep& finish);
 
 // Scans one epoch of a log memory from start to end, over as many calls as it takes. It returns each complete
 // packet once. Not thread-safe.
 class PacketScanner {
  public:
-  // Bounds the memory that one call's result takes.
-  static constexpr size_t kMaxPackets = 1 << 19;
+  // Threads scan the memory in chunks of this many words.
+  static constexpr uint32_t kChunkWords = 1 << 16;
+  // A call takes no further chunk once it has this many packets, which bounds its result's memory.
+  static constexpr size_t kEnoughPackets = 1 << 19;
 
   // `last_delivered` is for salvage: it is the number of the last message that a dead agent delivered. The
   // scanner returns the packets that were taken for later messages again.
   PacketScanner(const LogMemory& memory, uint32_t epoch, uint64_t last_delivered = 0);
 
   // Returns the next packets, in the order of their reservation. The result is empty if none is ready.
-  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps) {
-    return Next(shapes, gaps, memory_.Used());
-  }
-  // Like the other Next, but scans only `used`, which is an earlier result of LogMemory::Used.
-  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used,
-                           const ParallelFor& parallel_for = OnThisThread);
+  std::vector<Packet> Next(const PacketShapes& shapes, Gaps gaps);
+  // Like the other Next, but scans only `used`, which is an earlier result of LogMemory::Used. The result
+  // replaces the contents of `packets`, so that a flood can reuse their memory.
+  void Next(const PacketShapes& shapes, Gaps gaps, const std::array<WordRange, 2>& used,
+            const ParallelFor& parallel_for, std::vector<Packet>& packets);
   // Whether the scan has passed all that `used` covers.
   bool HasPassed(const std::array<WordRange, 2>& used) const;
   // Whether the scan has skipped words, and with them an unknown number of records.
   bool skipped_gaps() const { return skipped_gaps_; }
 
  private:
-  std::vector<Packet> FollowHeaders(const PacketShapes& shapes, Gaps gaps, uint32_t& position, uint32_t end);
-  void KeepComplete(std::vector<Packet>& packets, Gaps gaps, uint32_t& position,
-                    const ParallelFor& parallel_for);
+  // The complete packets that are yet to be delivered, among those that start in a range of words.
+  struct Chunk {
+    WordRange scanned;
+    std::vector<Packet> packets;
+    bool has_gap = false;  // With Gaps::kWait, it is where the scan stopped.
+  };
+
+  uint32_t ScanInChunks(const PacketShapes& shapes, Gaps gaps, WordRange range,
+                        const ParallelFor& parallel_for, std::vector<Packet>& packets);
+  uint32_t FindHeader(WordRange range) const;
+  Chunk FollowHeaders(const PacketShapes& shapes, Gaps gaps, WordRange range) const;
   bool FindInvocationHeader(const PacketShapes& shapes, Packet& compact) const;
   PacketHeader HeaderAt(uint32_t offset) const;
-  bool IsComplete(const Packet& packet) const;
+  bool IsComplete(const PacketHeader& header, const Packet& packet) const;
 
   LogMemory memory_;
   uint32_t epoch_;
@@ -99,6 +112,9 @@ class PacketScanner {
   std::array<uint32_t, 2> positions_;  // By region.
   bool skipped_gaps_ = false;
 };
+
+// Has the processor load those of the words that lie inside the memory.
+void Prefetch(const LogMemory& memory, WordRange range);
 
 // Records in each packet that message number `message` carries its records. Mark a packet only once.
 void MarkTaken(const LogMemory& memory, std::span<const Packet> packets, uint64_t message);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lib/base/assert.h"
+#include "lib/record/progression.h"
 #include "lib/record/stable_order.h"
 
 namespace shaderlog {
@@ -16,13 +17,6 @@ constexpr size_t kLargestRowBytes =
     kRowBytes + kMaxRecordWords * (sizeof(uint32_t) + 1) + 16;  // With a new table.
 constexpr size_t kSectionBytes = OriginWriter::kMaxBytes + 40;
 constexpr size_t kLargestSectionBytes = 16 << 10;  // With the largest context.
-
-// It has no early exit, so that it is vectorized.
-bool IsConsecutive(std::span<const uint32_t> places) {
-  uint32_t differences = 0;
-  for (size_t i = 1; i < places.size(); ++i) differences |= places[i] - places[i - 1] - 1;
-  return !places.empty() && differences == 0;
-}
 
 template <typename T>
 void AppendGathered(std::vector<T>& to, const std::vector<T>& from, std::span<const uint32_t> places) {
@@ -172,7 +166,8 @@ void SortByInvocation(Batch& batch) {
   std::vector<Row> order;
   for (const Section& section : batch.sections) {
     const size_t rows = section.end - section.begin;
-    if (std::ranges::is_sorted(std::span(batch.invocations).subspan(section.begin, rows))) continue;
+    const std::span<const uint64_t> keys(&batch.invocations[section.begin], rows);
+    if (IsConsecutive(keys) || std::ranges::is_sorted(keys)) continue;
     if (order.empty()) {
       order.resize(batch.size());
       std::iota(order.begin(), order.end(), 0);

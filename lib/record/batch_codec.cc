@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "lib/base/vectorized.h"
 #include "lib/record/progression.h"
 
 namespace shaderlog {
@@ -14,18 +13,8 @@ namespace {
 enum class ColumnForm : uint8_t { kPlain, kProgression };
 
 template <typename T>
-SHADERLOG_VECTORIZED bool IsProgression(const std::vector<T>& values) {
-  if (values.size() < 4) return false;
-  const T step = values[1] - values[0];
-  if (values.back() != static_cast<T>(values[0] + step * (values.size() - 1))) return false;
-  T differences = 0;
-  for (size_t i = 1; i < values.size(); ++i) differences |= (values[i] - values[i - 1]) ^ step;
-  return differences == 0;
-}
-
-template <typename T>
 void WriteColumn(const std::vector<T>& values, ByteWriter& out) {
-  if (IsProgression(values)) {
+  if (values.size() >= 4 && IsProgression<T>(values, values[1] - values[0])) {
     out.Fixed(ColumnForm::kProgression);
     out.Fixed<T>(values[0]);
     out.Fixed<T>(values[1] - values[0]);

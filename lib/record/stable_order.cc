@@ -1,7 +1,6 @@
 #include "lib/record/stable_order.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <numeric>
 #include <vector>
@@ -38,18 +37,22 @@ bool SortWholeStretches(std::span<const uint64_t> keys, std::span<uint32_t> indi
   return true;
 }
 
-// Sorts by only the bits in which the keys differ.
+// Sorts by only the bits in which the keys differ. A pass has about as many counters as there are keys, so
+// numbers that are dense take one pass.
 void RadixSort(std::span<const uint64_t> keys, std::span<uint32_t> indices) {
   uint64_t varying = 0;
   for (const uint32_t index : indices) varying |= keys[index] ^ keys[indices.front()];
+  const int most_bits = std::max(8, static_cast<int>(std::bit_width(indices.size())));
   std::vector<uint32_t> sorted(indices.size());
+  std::vector<uint32_t> starts;
   while (varying != 0) {
     const int shift = std::countr_zero(varying);
-    varying &= ~(uint64_t{0xFF} << shift);
-    std::array<uint32_t, 256> starts{};
-    for (const uint32_t index : indices) ++starts[keys[index] >> shift & 0xFF];
+    const uint64_t mask = std::bit_ceil((varying >> shift & ((uint64_t{1} << most_bits) - 1)) + 1) - 1;
+    varying &= ~(mask << shift);
+    starts.assign(mask + 1, 0);
+    for (const uint32_t index : indices) ++starts[keys[index] >> shift & mask];
     std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for (const uint32_t index : indices) sorted[starts[keys[index] >> shift & 0xFF]++] = index;
+    for (const uint32_t index : indices) sorted[starts[keys[index] >> shift & mask]++] = index;
     std::ranges::copy(sorted, indices.begin());
   }
 }

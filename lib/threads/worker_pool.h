@@ -1,8 +1,8 @@
 // The pool of threads that the daemon and the CLI each have one of.
 //
-// A thread that needs the result of a task that no worker has started runs the task itself. A task never
-// waits for another, so the pool can't deadlock, and a caller goes on even while every worker is busy with
-// others' tasks. Each caller bounds how many tasks it has under way.
+// A thread that needs the result of a task that no worker has started runs the task itself. A task waits only
+// for tasks that it made, so the pool can't deadlock, and a caller goes on even while every worker is busy
+// with others' tasks. Each caller bounds how many tasks it has under way.
 #pragma once
 
 #include <array>
@@ -21,8 +21,8 @@
 
 namespace shaderlog {
 
-// Workers take a task of low priority only when no other is queued.
-enum class Priority : uint8_t { kHigh, kLow };
+// Workers take a task only when none of a higher priority is queued.
+enum class Priority : uint8_t { kHighest, kHigh, kLow };
 
 // Any thread may submit tasks. The pool must outlive them.
 class WorkerPool {
@@ -68,7 +68,7 @@ class WorkerPool {
 
   Mutex mutex_;
   CondVar changed_;
-  std::array<std::deque<std::weak_ptr<Job>>, 2> queues_ GUARDED_BY(mutex_);  // By priority.
+  std::array<std::deque<std::weak_ptr<Job>>, 3> queues_ GUARDED_BY(mutex_);  // By priority.
   bool stopping_ GUARDED_BY(mutex_) = false;
   std::vector<std::thread> threads_;
 };

@@ -222,6 +222,52 @@ TEST(Outbox, AgreesWithAPlainQueueAsItWraps) {
   EXPECT_GT(wrapped, 1000);
 }
 
+TEST(Outbox, ADaemonThatReadsTheRingGetsEveryMessageInOrder) {
+  std::mt19937 random(4);
+  std::string ring(200 * kKiB, '\0');
+  alignas(uint64_t) OutboxSpan span;
+  Outbox outbox(ring, span);
+  outbox.Rewind(/*daemon_reads_ring=*/true);
+  std::vector<std::string> appended, received;
+  std::string stream;
+  size_t references = 0;
+  for (int round = 0; round < 2000; ++round) {
+    pb::AgentMessage message;
+    message.set_records(
+        std::string(random() % 3 == 0 ? 10 : 30'000 + random() % 100, static_cast<char>(round)));
+    if (const std::string body = message.SerializeAsString(); outbox.SizeWith(body) <= ring.size()) {
+      outbox.Append(body, /*has_records=*/true);
+      appended.push_back(message.records());
+    }
+    stream += outbox.TakeReferences();
+    const std::string_view sent = outbox.Unsent().substr(0, random() % 40'000);
+    stream += sent;
+    outbox.MarkSent(sent.size());
+
+    for (ByteReader in(stream); in.rest().size() >= kFrameHeaderBytes; in = ByteReader(stream)) {
+      const size_t frame_bytes = kFrameHeaderBytes + in.Fixed<uint32_t>();
+      if (stream.size() < frame_bytes) break;
+      message = Unframe<pb::AgentMessage>(stream.substr(0, frame_bytes));
+      stream.erase(0, frame_bytes);
+      if (const pb::OutboxPlace place = message.records_in_outbox(); place.size() != 0) {
+        ++references;
+        ASSERT_TRUE(message.ParseFromString(ring.substr(place.offset(), place.size())));
+      }
+      received.push_back(message.records());
+      ASSERT_EQ(message.sequence(), received.size());
+      ASSERT_TRUE(received.back() == appended.at(received.size() - 1));
+    }
+    if (random() % 4 == 0) outbox.Acknowledge(received.size());
+    if (random() % 50 == 0) {
+      outbox.Acknowledge(received.size());
+      outbox.Rewind(/*daemon_reads_ring=*/random() % 4 != 0);
+      stream.clear();
+    }
+  }
+  EXPECT_GT(references, 200);
+  EXPECT_GT(received.size(), references + 200);
+}
+
 TEST(Outbox, AcknowledgementsMayRepeatOrRunAhead) {
   std::string ring(100, '\0');
   alignas(uint64_t) OutboxSpan span;

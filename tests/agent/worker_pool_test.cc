@@ -24,7 +24,7 @@ TEST(WorkerPool, FinishesEachPartInOrderAndWorksOnlyALittleAhead) {
       };
       pool.Run(parts, work, [&](size_t part) {
         finished.push_back(made[part]);
-        EXPECT_LT(started, part + 32);
+        EXPECT_LT(started, part + 64);
       });
       std::vector<size_t> wanted(parts);
       std::iota(wanted.begin(), wanted.end(), 1);

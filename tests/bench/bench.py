@@ -17,6 +17,7 @@ import compiling  # noqa: E402
 import compiling_checks  # noqa: E402
 import debugging  # noqa: E402
 import diffing  # noqa: E402
+import flooding  # noqa: E402
 import forwarding  # noqa: E402
 import probing  # noqa: E402
 import querying  # noqa: E402
@@ -32,7 +33,7 @@ from harness import Sandbox  # noqa: E402
 from measuring import Bench  # noqa: E402
 
 PARTS = {part.__name__: part for part in (
-    capturing.flood, capturing.frames, capturing.latency, capturing.cuda, querying.lookups, querying.tiny_dispatches,
+    flooding.flood, capturing.frames, capturing.latency, capturing.cuda, querying.lookups, querying.tiny_dispatches,
     querying.tenfold, scaling_history.history, querying.memory, relaying.relay, forwarding.forward,
     rewriting.rewrite, probing.probes, compiling_checks.compile_checks,
     compiling.asserts, compiling.branches, compiling.untaken_logpoint, setting.on_demand, debugging.debugger,

@@ -1,4 +1,4 @@
-"""How fast records get out of a program, and what that costs it."""
+"""What logging costs a program, and how soon its records show."""
 
 import json
 import os
@@ -11,30 +11,10 @@ from datetime import datetime
 from pathlib import Path
 
 from harness import SHADERLOG
-from measuring import FLOOD, FLOOD_FRAME, PRINTING_RATE, MIB, Figure, expect, field, row
+from measuring import FLOOD, FLOOD_FRAME, MIB, Figure, expect, field, row
 
-PEER_FRAMES = 3  # It takes seconds for each.
 SPARSE = "sparse.spv --groups=1024 --commands=200"
 NO_PRINTF = "reduce_max.spv --groups=16 --commands=200 --ping-pong"
-
-
-def flood(bench):
-    """The peer's rate leaves out its start-up, which three frames wouldn't spread thin. Ours includes it."""
-    def peer_rate():
-        output = bench.peer(f"{FLOOD} --frames={PEER_FRAMES}", PEER_FRAMES * FLOOD_FRAME, FLOOD_FRAME)
-        return PEER_FRAMES * FLOOD_FRAME / field(output, "total_ms") / 1e3
-
-    def our_rate(flags):
-        records = bench.frames * FLOOD_FRAME
-        return records / bench.ours(f"{FLOOD} --frames={bench.frames}", records, *flags)[0] / 1e6
-
-    peer = Figure((peer_rate() for _ in range(bench.repeats)), "M/s")
-    printing_target = PRINTING_RATE / peer.median if bench.is_gpu else 25
-    for work, flags, target in (("until all is queryable", ["--quiet"], 250 if bench.is_gpu else 40),
-                                ("also printed to /dev/null", [], round(printing_target))):
-        ours = Figure((our_rate(flags) for _ in range(bench.repeats)), "M/s")
-        ratio = ours.median / peer.median
-        row(f"Flood of {bench.frames} frames, {work}", f"{ours}, {ratio:.0f}x", peer, f"{target}x", ratio >= target)
 
 
 def frame_times(bench, *runs):

@@ -54,6 +54,29 @@ TEST(Column, ReadsBackAtEveryWidth) {
 
 TEST(Column, StoresACounterInAFewBytes) { EXPECT_LT(Encode(PositionsAfter(1ULL << 40, 8192)).size(), 10); }
 
+TEST(Column, PacksNoiseThatRepeatsOrHasGaps) {
+  std::mt19937 random(3);
+  std::vector<uint32_t> repeating(8192), paired(8192), half_constant(8192);
+  for (size_t i = 0; i < 8192; ++i) {
+    const auto noise = static_cast<uint32_t>(random());
+    repeating[i] = i < 1000 ? noise : repeating[i - 1000];
+    paired[i] = i % 2 == 0 ? noise : paired[i - 1];
+    half_constant[i] = i < 4096 ? 7 : noise;
+  }
+  EXPECT_LT(Encode(repeating).size(), 4 * 1100);
+  EXPECT_LT(Encode(paired).size(), 3 * 8192);
+  EXPECT_LT(Encode(half_constant).size(), 3 * 8192);
+}
+
+TEST(Column, ACounterIsWrittenAsItsValuesAre) {
+  for (const uint32_t count : {1, 2, 8192}) {
+    std::string bytes;
+    ByteWriter out(bytes);
+    WriteCounter(count, out);
+    EXPECT_EQ(bytes, Encode(PositionsAfter(0, count)));
+  }
+}
+
 TEST(Keys, ReadBackInLongRunsAndShortOnes) {
   std::mt19937_64 random(2);
   for (int round = 0; round < 200; ++round) {
@@ -83,7 +106,7 @@ TEST(Packed, RefusesToUnpackBeyondTheLimit) {
 
 TEST(Block, HoldsTheFloodInLittleMoreThanItsNoise) {
   const Batch batch = Flood(3, 8192, 500'000);
-  const EncodedBlock block = EncodeRecordBlock({batch, PositionsAfter(0, 8192)}, SampleDefinitions());
+  const EncodedBlock block = EncodeRecordBlock(batch, SampleDefinitions());
   EXPECT_LT(block.bytes.size(), 4.1 * 8192);
   const PlacedBatch decoded = Decode(block.bytes, 70);
   EXPECT_EQ(decoded.batch, batch);
@@ -92,7 +115,7 @@ TEST(Block, HoldsTheFloodInLittleMoreThanItsNoise) {
 }
 
 TEST(Block, ThrowsWhereverItIsCutShort) {
-  const EncodedBlock block = EncodeRecordBlock({Flood(0, 100), PositionsAfter(0, 100)}, SampleDefinitions());
+  const EncodedBlock block = EncodeRecordBlock(Flood(0, 100), SampleDefinitions());
   for (size_t size = 0; size < block.bytes.size(); ++size)
     EXPECT_THROW(Decode(block.bytes.substr(0, size), 0), Error);
 }

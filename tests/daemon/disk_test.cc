@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "daemon/store/append.h"
 #include "daemon/store/entry.h"
 #include "lib/base/units.h"
 #include "tests/daemon/fixture.h"
@@ -112,6 +113,22 @@ TEST_F(StoreFilesTest, ASegmentCutShortAsByAPowerCutKeepsItsWholeCommits) {
   EXPECT_THAT(answer.runs.at(0).notices, ElementsAre(IsNotice("damage")));
 }
 
+TEST_F(StoreFilesTest, WorkersLeaveACommitUnfinishedForItsCaller) {
+  EntryWriter entries(0);
+  for (char fill = 0; fill < 40; ++fill) entries.Add(EntryKind::kRecords, std::string(100 * kKiB, fill));
+  entries.Add(EntryKind::kProgress, "");
+  const std::string path = data + "/commit";
+  WorkerPool pool(2);
+  {
+    Append append(path, entries, &pool);
+    EXPECT_TRUE(Eventually([&] { return Contents(path).size() > 3 * kMiB; }));
+    EXPECT_THAT(ParseFile(Contents(path)).commits, IsEmpty());
+    append.Finish();
+    EXPECT_TRUE(Contents(path) == entries.bytes());
+  }
+  EXPECT_FALSE(std::filesystem::exists(path));
+}
+
 class DiskTest : public DaemonTest {
  protected:
   // Writes past this size fail, as they do on a full disk.
@@ -165,6 +182,25 @@ TEST_F(DiskTest, AFullDiskDropsCountsAndRecovers) {
   EXPECT_EQ(answer.records.size(), 10'001);
   EXPECT_EQ(answer.runs.at(0).records + answer.runs.at(0).lost(), 26'385);
   EXPECT_TRUE(answer.runs.at(0).complete());
+}
+
+TEST_F(DiskTest, ADiskThatFillsInTheMiddleOfAFloodLeavesOnlyWholeCommits) {
+  constexpr uint32_t kRecords = 3 << 20;  // They take 12 MiB, so workers write several commits.
+  LimitFiles(9 * kMiB);
+  SocketAgent agent = Agent();
+  agent.Dispatch(0, kRecords);
+  agent.Sync();
+  LimitFiles(RLIM_INFINITY);
+  agent.Finish();
+  Stop();
+  std::filesystem::remove(CatalogIn(data));
+  Start();
+  const Answer answer = Viewer().AskCount({});
+  const RunInfo& run = answer.runs.at(0);
+  EXPECT_GT(run.records, 0);
+  EXPECT_GT(run.lost_daemon, 0);
+  EXPECT_EQ(answer.counts.at(0) + run.lost_daemon, kRecords);
+  EXPECT_THAT(run.notices, ElementsAre(IsNotice("store")));
 }
 
 TEST_F(DiskTest, ARunThatLivedAndEndedOnAFullDiskIsSavedLater) {

@@ -147,6 +147,44 @@ TEST_F(SalvageTest, TheOutboxIsReadPastWhatWasReceived) {
   EXPECT_EQ(Viewer().Count(), 5010);
 }
 
+// Puts 100 records in the outbox as message 3, and returns a message that refers to them.
+pb::AgentMessage ReferToRecords(SharedMemory& memory) {
+  memory.header.outbox.begin = 0;
+  memory.Queue(3, MessageOf(Flood(0, 100, 10)));
+  constexpr uint32_t kHeaderBytes = kFrameHeaderBytes;
+  pb::AgentMessage reference;
+  reference.mutable_records_in_outbox()->set_offset(kHeaderBytes);
+  reference.mutable_records_in_outbox()->set_size(memory.header.outbox.size - kHeaderBytes);
+  return reference;
+}
+
+TEST_F(SalvageTest, ALivingAgentsRecordsAreReadFromItsOutbox) {
+  const pb::AgentMessage reference = ReferToRecords(memory);
+  SocketAgent agent(socket, Identity("a"), memory.Share());
+  EXPECT_TRUE(agent.welcome.reads_outbox());
+  agent.Dispatch(0, 10);
+  agent.Send(reference);
+  agent.Sync();
+  EXPECT_EQ(Viewer().Count(), 110);
+}
+
+TEST_F(SalvageTest, AWrongReferenceToTheOutboxIsRefused) {
+  const pb::AgentMessage reference = ReferToRecords(memory);
+  const auto expect_refusal = [&](const char* why, int shared, uint32_t earlier_records, uint32_t offset) {
+    SocketAgent agent(socket, Identity(fmt::format("{} {}", why, offset)), shared);
+    agent.Dispatch(0, earlier_records);
+    pb::AgentMessage message = reference;
+    message.mutable_records_in_outbox()->set_offset(offset);
+    agent.Send(message);
+    EXPECT_THAT([&] { agent.Sync(); }, testing::ThrowsMessage<Refusal>(HasSubstr(why)));
+  };
+  const SharedMemory unsealed(0);
+  expect_refusal("that the daemon doesn't have", unsealed.Share(), 10, kFrameHeaderBytes);
+  expect_refusal("outside the outbox", memory.Share(), 10, UINT32_MAX);
+  expect_refusal("where it is said to", memory.Share(), 10, 9);
+  expect_refusal("where it is said to", memory.Share(), 10'000, kFrameHeaderBytes);  // It is message 4.
+}
+
 TEST_F(SalvageTest, AGoodbyeInTheOutboxCountsAsUsual) {
   memory.Queue(3, Goodbye({.dispatches = 1}, RunState::kDeviceLost));
   const RunInfo run = Die(memory);

@@ -1,5 +1,6 @@
 // Whatever log memory holds, scanning and decoding stay inside it and give batches that survive the wire.
 // Where nothing was overwritten, every record is found or counted as lost.
+#include "lib/packet/sorted_packets.h"
 #include "lib/record/batch_codec.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/lib/log_model.h"
@@ -66,10 +67,11 @@ void Fuzz(std::string_view input) {
   PacketScanner scanner(memory, 1);
   for (const Gaps gaps : {Gaps::kWait, Gaps::kSkip}) {
     while (true) {
-      std::vector<Packet> packets = scanner.Next(shapes, gaps);
+      const std::vector<Packet> packets = scanner.Next(shapes, gaps);
       if (packets.empty()) break;
-      SortPackets(memory, packets, commands.submitted());
-      DecodePackets(memory, packets, SomeSites(), commands, check);
+      const SortedPackets sorted(memory, packets, commands.submitted());
+      for (size_t part = 0; part < sorted.parts(); ++part)
+        DecodePackets(memory, sorted.Part(part), SomeSites(), commands, check);
     }
   }
   Require(scanner.HasPassed(memory.Used()));

@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <numeric>
+
+#include "lib/packet/sorted_packets.h"
 #include "tests/lib/log_model.h"
 
 namespace shaderlog {
@@ -44,10 +47,10 @@ class Packets : public testing::Test {
       CheckAgainst(batch, definitions_);
       batches.push_back(std::move(batch));
     };
-    std::vector<Packet> packets = scanner.Next(shapes_, Gaps::kWait);
-    SortPackets(log_.memory(), packets, commands.submitted());
-    for (const auto part : CutIntoParts(packets))
-      DecodePackets(log_.memory(), part, definitions_, commands, keep);
+    const std::vector<Packet> packets = scanner.Next(shapes_, Gaps::kWait);
+    const SortedPackets sorted(log_.memory(), packets, commands.submitted());
+    for (size_t part = 0; part < sorted.parts(); ++part)
+      DecodePackets(log_.memory(), sorted.Part(part), definitions_, commands, keep);
     return batches;
   }
 
@@ -210,6 +213,74 @@ TEST_F(Packets, AnyMissingWordHoldsTheScanUntilItLands) {
     EXPECT_THAT(Next(waiting, Gaps::kWait), ElementsAre(2, 3));
     EXPECT_TRUE(waiting.HasPassed(log_.memory().Used()) && !waiting.skipped_gaps());
   }
+}
+
+TEST_F(Packets, AChunkThatStartsInsideAPacketIsNotFooledByItsValues) {
+  log_ = LogModel(1 * kMiB);
+  const uint32_t wide_site = Define(Stage::kVertex, 14);
+  const uint32_t boundary = log_.memory().layout().regions[0].begin + PacketScanner::kChunkWords;
+  std::vector<uint32_t> wanted;
+  const auto write = [&](const ModelPacket& packet) {
+    wanted.push_back(packet.lanes[0][0]);
+    return log_.Write(packet).value();
+  };
+  while (log_.memory().header().main_cursor < boundary - 8) write(Small(1));
+
+  // The wide packet's values are a whole packet, which is right for where they lie.
+  LogModel forged(1 * kMiB);
+  forged.memory().header().main_cursor = boundary;
+  const uint32_t* forgery = forged.memory().words() + forged.Write(Small(99)).value();
+  std::vector<uint32_t> lane(16, 2);
+  std::copy_n(forgery, 8, lane.begin() + 4);
+  ASSERT_EQ(write({wide_site, 0, {}, {lane}}) + 8, boundary);
+  write(Small(3));
+
+  PacketScanner scanner(log_.memory(), 1);
+  EXPECT_EQ(Next(scanner, Gaps::kWait), wanted);
+}
+
+TEST_F(Packets, AGapHoldsBackTheChunksAfterIt) {
+  log_ = LogModel(1 * kMiB);
+  std::vector<uint32_t> values(3 * PacketScanner::kChunkWords / 8);
+  std::iota(values.begin(), values.end(), 0);
+  std::vector<uint32_t> offsets;
+  offsets.reserve(values.size());
+  for (const uint32_t value : values) offsets.push_back(log_.Write(Small(value)).value());
+  for (const size_t torn : {size_t{5}, values.size() / 3 - 1, values.size() / 3, values.size() - 1}) {
+    uint32_t& word = log_.memory().words()[offsets[torn]];
+    word ^= 1;
+    PacketScanner waiting(log_.memory(), 1);
+    EXPECT_THAT(Next(waiting, Gaps::kWait), ElementsAreArray(values.data(), torn));
+    PacketScanner skipping(log_.memory(), 1);
+    EXPECT_EQ(Next(skipping, Gaps::kSkip).size(), values.size() - 1);
+    EXPECT_TRUE(skipping.skipped_gaps());
+    word ^= 1;
+    EXPECT_THAT(Next(waiting, Gaps::kWait), ElementsAreArray(values.data() + torn, values.size() - torn));
+  }
+}
+
+TEST_F(Packets, SubgroupsAreSortedUnlessTheyShareAThread) {
+  const uint32_t site = Define(Stage::kCompute, 1);
+  const auto write = [&](uint32_t workgroup, const std::vector<uint32_t>& threads, uint32_t value) {
+    ModelPacket packet{site, 0, {workgroup, 0, 0, ModelLocalId({3, 0, 0}), 2, 1, 1, 0}};
+    for (const uint32_t thread : threads) packet.lanes.push_back({thread, value});
+    log_.Write(packet);
+  };
+  write(1, {3, 1}, 10);
+  write(0, {2, 3}, 20);
+  write(1, {0, 1}, 30);
+  write(0, {0, 1}, 40);
+  const Batch batch = Decode().at(0);
+  EXPECT_THAT(batch.invocations, ElementsAre(0, 1, 2, 3, 7, 5, 4, 5));
+  EXPECT_THAT(batch.tables.at(0).columns.at(0), ElementsAre(40, 40, 20, 20, 10, 10, 30, 30));
+}
+
+TEST_F(Packets, ThoseOfOneCommandKeepTheirOwnGrids) {
+  const uint32_t site = Define(Stage::kMesh, 0);
+  for (const uint32_t groups : {2, 2, 5}) log_.Write({site, 0, {0, 1, 0, 0, groups, 2, 1, 0}, {{0}}});
+  const Batch batch = Decode().at(0);
+  EXPECT_EQ(batch.sections.size(), 2);
+  EXPECT_THAT(batch.invocations, ElementsAre(2, 2, 5));
 }
 
 TEST_F(Packets, ThoseOfAnEarlierEpochNeverPass) {

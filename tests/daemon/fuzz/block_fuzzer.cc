@@ -29,7 +29,7 @@ void FuzzRecords(std::string_view bytes) {
   EncodedBlock block;
   try {
     records = Decode(bytes);
-    block = EncodeRecordBlock(records, SomeSites());
+    block = EncodeRecordBlock(records.batch, SomeSites(), records.positions);
   } catch (const Error&) {
     return;
   }
