@@ -105,6 +105,7 @@ def test_a_nan_warns_unless_it_is_discarded_untouched(box):
         ("PUTF(unpackHalf2x16(packHalf2x16(vec2(F(1.0), F(1e6)))).x);", "info PackHalf2x16"),
         ("float x = sqrt(F(-1.0)); PUTF(isnan(x) ? 0.0 : x);", "info Sqrt"),
         ("vec2 n = normalize(vec2(F(0.0))); if (any(isinf(n)) || any(isnan(n))) n = vec2(0); PUTF(n.x);", "info Norm"),
+        ("PUT(uint(isnan(sqrt(F(-1.0)))));", "warn Sqrt"),
         ("float x = sqrt(F(-1.0)); if (!isinf(x)) PUTF(x);", "warn Sqrt"),
     ])
 

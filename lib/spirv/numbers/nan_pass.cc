@@ -229,11 +229,26 @@ bool IsSameValue(Instruction a, Instruction b) {
   return a[1] == b[1] || (a.op() == spv::OpLoad && b.op() == spv::OpLoad && a[2] == b[2]);
 }
 
+// Returns the conditions that choose between constants, as the one in `uint(isnan(x))` does.
+std::set<Id> ConditionsMadeNumbers(const Module& module) {
+  const auto is_constant = [&](Id value) {
+    const spv::Op op = module.Definition(value).op();
+    return op == spv::OpConstant || op == spv::OpConstantComposite || op == spv::OpConstantNull;
+  };
+  std::set<Id> conditions;
+  for (const Instruction instruction : module.part(Part::kFunctions)) {
+    if (instruction.op() == spv::OpSelect && is_constant(instruction[3]) && is_constant(instruction[4]))
+      conditions.insert(instruction[2]);
+  }
+  return conditions;
+}
+
 class NanRules : public FaultRules {
  public:
   explicit NanRules(const Editor& editor)
       : FaultRules(editor.module(), Check::kNan, Sink::kAnyEffect, Findings::Unconfirmed::kInfo),
         logarithms_(LogarithmsOfPowers(editor.module())),
+        numeric_conditions_(ConditionsMadeNumbers(editor.module())),
         ranges_(editor) {}
 
   bool MayFault(Instruction instruction) const override {
@@ -241,7 +256,9 @@ class NanRules : public FaultRules {
   }
 
   // A shader that asks whether a value is a NaN gets a sound answer, or else goes on to use the value.
+  // One that makes a number of the answer is reporting the NaN, not replacing it.
   bool Passes(Instruction computation, size_t /*input*/) const override {
+    if (numeric_conditions_.contains(computation[1])) return true;
     switch (computation.op()) {
       case spv::OpIsNan:
       case spv::OpIsInf:
@@ -343,6 +360,7 @@ class NanRules : public FaultRules {
   }
 
   std::set<Id> logarithms_;
+  std::set<Id> numeric_conditions_;
   FloatRanges ranges_;
 };
 
