@@ -37,10 +37,10 @@ bool OnlyAccesses(spv::Op op) {
 }
 
 void AddAccess(const Module& module, Id pointer, Interruption& interruption) {
-  constexpr int kMaxChains = 32;  // A malformed module may have a cycle of them.
+  constexpr int kMostChainsFollowed = 32;  // A malformed module may have a cycle of them.
   std::vector<Id> indices;
   Instruction root = module.Definition(pointer);
-  for (int i = 0; i < kMaxChains; ++i) {
+  for (int i = 0; i < kMostChainsFollowed; ++i) {
     const std::optional<Chain> chain = ChainOf(root);
     if (!chain) break;
     indices.insert(indices.begin(), chain->indices.begin(), chain->indices.end());
