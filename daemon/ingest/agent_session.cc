@@ -61,18 +61,23 @@ void ForwardFilterChanges(Channel& channel, RunClaims::Claim& claim, AgentCapabi
 // Commits and acknowledges messages. It ends only by throwing.
 void ReceiveMessages(Channel& channel, Ingestor& ingestor, RunClaims::Claim& claim, AgentCapabilities agent) {
   pb::AgentMessage message;
+  CommitLimit limit;
   pb::Reply acknowledgement;
   acknowledgement.set_committed(ingestor.stored().sequence);
   while (true) {
     ingestor.CommitOnError([&] {
-      while (!ingestor.full() && channel.Receive(message, ingestor.due(), claim.doorbell().fd())) {
+      while (!ingestor.full(limit.bytes()) &&
+             channel.Receive(message, ingestor.due(), claim.doorbell().fd())) {
         if (message.has_declined())
           claim.Decline(message.declined().request(), message.declined().reason().substr(0, kMaxTextBytes));
         if (message.has_working()) claim.NoteWorking(message.working());
         ingestor.Add(message);
       }
     });
+    const bool is_full = ingestor.full(limit.bytes());
+    const Clock::time_point start = Clock::now();
     ingestor.StartCommit();
+    limit.NoteCommit(is_full, Clock::now() - start);
     ForwardFilterChanges(channel, claim, agent);
     if (ingestor.stored().sequence == acknowledgement.committed()) continue;
     acknowledgement.set_committed(ingestor.stored().sequence);

@@ -10,7 +10,6 @@
 namespace shaderlog::daemon {
 namespace {
 
-constexpr size_t kCommitBytes = 8 * kMiB;  // It counts messages both as received and as decoded.
 // From this size on, a commit takes long enough to be worth a worker.
 constexpr size_t kLargeCommitBytes = 256 * kKiB;
 // Small messages grow when they are decoded.
@@ -217,8 +216,6 @@ void Ingestor::CommitOnError(const std::function<void()>& add) {
     throw;
   }
 }
-
-bool Ingestor::full() const { return bytes_ >= kCommitBytes; }
 
 const std::shared_ptr<const Definitions>& Ingestor::FrozenDefinitions() {
   if (!frozen_) frozen_ = std::make_shared<Definitions>(definitions_);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/ingest/commit_limit.h"
 #include "daemon/store/store.h"
 #include "lib/threads/worker_pool.h"
 
@@ -35,7 +36,7 @@ class Ingestor {
 
   // The caller should commit at this time, or as soon as the ingestor is full.
   Clock::time_point due() const { return due_; }
-  bool full() const;
+  bool full(size_t limit = CommitLimit::kMaxBytes) const { return bytes_ >= limit; }
   // The run as the last finished commit left it.
   const StoredRun& stored() const { return *stored_; }
 

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "daemon/ingest/commit_limit.h"
 #include "daemon/store/append.h"
 #include "daemon/store/entry.h"
 #include "lib/base/units.h"
@@ -127,6 +128,17 @@ TEST_F(StoreFilesTest, WorkersLeaveACommitUnfinishedForItsCaller) {
     EXPECT_TRUE(Contents(path) == entries.bytes());
   }
   EXPECT_FALSE(std::filesystem::exists(path));
+}
+
+TEST(CommitLimit, GrowsInAFloodAndFallsAtOnceOnASlowDisk) {
+  constexpr std::chrono::milliseconds kQuick{3}, kSlow{300};
+  CommitLimit limit;
+  limit.NoteCommit(/*was_full=*/false, kQuick);
+  EXPECT_EQ(limit.bytes(), CommitLimit::kMinBytes);
+  for (int i = 0; i < 10; ++i) limit.NoteCommit(/*was_full=*/true, kQuick);
+  EXPECT_EQ(limit.bytes(), CommitLimit::kMaxBytes);
+  limit.NoteCommit(/*was_full=*/true, kSlow);
+  EXPECT_EQ(limit.bytes(), CommitLimit::kMinBytes);
 }
 
 class DiskTest : public DaemonTest {

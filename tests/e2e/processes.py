@@ -80,7 +80,7 @@ class HeldProgram:
 class Throttle:
     """A socket in front of a daemon's, for one agent, to which the daemon then seems slow but never silent.
 
-    It lets a trickle through until the program has nothing to do but wait for the daemon, and after that everything.
+    It delays each acknowledgement of a flood, until the program has nothing to do but wait for the daemon.
     """
 
     def __init__(self, box, when_waited_for=lambda pid: None):
@@ -100,28 +100,33 @@ class Throttle:
 
     def _pass_on_messages(self, destination):
         with self._listener.accept()[0] as agent, socket.socket(socket.AF_UNIX) as daemon:
-            pid, _, _ = struct.unpack("3i", agent.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
             hello, (memory,), _, _ = socket.recv_fds(agent, 1 << 20, 1)
             daemon.connect(str(destination))
             socket.send_fds(daemon, [hello], [memory])
-            os.close(memory)
-            threading.Thread(target=self._pass_on_replies, args=[daemon, agent], daemon=True).start()
-            last = time.monotonic()
+            threading.Thread(target=self._pass_on_replies, args=[daemon, agent, memory], daemon=True).start()
             with suppress(ConnectionError):
                 while data := agent.recv(1 << 20):
                     daemon.sendall(data)
-                    now = time.monotonic()
-                    self.longest_silence, last = max(self.longest_silence, now - last), now
-                    if len(data) > 64 << 10 and not self.was_waited_for:
-                        time.sleep(0.2)
-                        with suppress(FileNotFoundError, ProcessLookupError):  # The program has given up and gone.
-                            self.was_waited_for = is_at_rest(pid)
-                        if self.was_waited_for:
-                            self._when_waited_for(pid)
             daemon.shutdown(socket.SHUT_RDWR)
 
-    @staticmethod
-    def _pass_on_replies(daemon, agent):
-        with suppress(OSError):  # Either end has gone.
-            while data := daemon.recv(4096):
-                agent.sendall(data)
+    def _pass_on_replies(self, daemon, agent, memory):
+        # An OSError means that either end has gone.
+        with suppress(OSError), open(memory, "rb") as shared, daemon.makefile("rb") as replies:
+            pid, _, _ = struct.unpack("3i", agent.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+            last = time.monotonic()
+            while header := replies.read(4):
+                reply = replies.read(int.from_bytes(header, "little"))
+                _, outbox_bytes = struct.unpack("2I", os.pread(shared.fileno(), 8, 0))
+                if outbox_bytes > 64 << 10 and not self.was_waited_for:
+                    self._stall(pid)
+                with suppress(ConnectionError):
+                    agent.sendall(header + reply)
+                now = time.monotonic()
+                self.longest_silence, last = max(self.longest_silence, now - last), now
+
+    def _stall(self, pid):
+        time.sleep(0.2)
+        with suppress(FileNotFoundError, ProcessLookupError):  # The program has given up and gone.
+            self.was_waited_for = is_at_rest(pid)
+        if self.was_waited_for:
+            self._when_waited_for(pid)

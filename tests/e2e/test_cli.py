@@ -27,7 +27,7 @@ def test_every_command_has_help_with_an_example(box):
     listed = re.findall(r"^  (\w+) ", box.cli("--help").stdout.split("Commands:")[1].split("\n\n")[0], re.M)
     assert listed == [command.split()[0] for command in COMMANDS]
     pages = ("cli.md", "checks.md", "tracing.md", "findings.md", "outputs.md", "debugger.md",
-             "remote.md", "fleet.md")
+             "remote.md", "fleet.md", "questions.md", "pictures.md", "values.md", "buffers.md")
     documented = set(re.findall(r"--[\w-]+", "".join((SOURCE / "docs" / page).read_text() for page in pages)))
     for command in COMMANDS:
         text = box.cli(*command.split(), "--help").stdout

@@ -16,9 +16,9 @@
 //   lingering-submit  As discrete, and a submit that only signals returns only once a fence is made.
 //   few-fences        Making a device's 17th fence aborts the program.
 //   future            The device has vkCmdDispatchFutureEXT, which no header knows.
-//   inline-layouts    The device has VK_NV_per_stage_descriptor_set's layouts, which commands describe in
-//   place. exit-handler      Making a device registers an exit handler, which ends the process if the device
-//                     still exists.
+//   inline-layouts    The device has VK_NV_per_stage_descriptor_set's layouts, which commands describe.
+//   exit-handler      Making a device registers an exit handler, which ends the process if the device still
+//                     exists.
 #include <fcntl.h>
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
@@ -178,6 +178,7 @@ void GetPhysicalDeviceProperties2(VkPhysicalDevice physical_device, VkPhysicalDe
   next_properties(physical_device, properties);
   if (Fault() == "discrete" || Fault().starts_with("gpu-") || Fault() == "lingering-submit")
     properties->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+  if (Fault() == "stray-lanes") properties->properties.vendorID = 0;  // Lavapipe is known to reconverge.
   using Subgroups = VkPhysicalDeviceSubgroupProperties;
   auto* subgroups = const_cast<Subgroups*>(
       FindInChain<Subgroups>(properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES));
