@@ -118,7 +118,7 @@ def test_what_only_looks_safe_is_still_tested(box, optimized):
         ("PUTF(F(3e38) / 0.75);", "warn OpF"),
         ("PUTF(INF * clamp(F(0.0), 0.0, 1.0));", "warn OpFMul"),
         ("PUTF(1.0 / clamp(F(0.0), 0.0, 1.0));", "warn OpFDiv"),
-        ("PUTF(log(abs(F(0.0))));", "warn Log"),
+        ("PUTF(1.0 / abs(F(0.0)));", "warn OpFDiv"),
         ("PUTF(sqrt(1.0 - float(U(2))));", "warn Sqrt"),
         ("PUTF(exp(float(U(100))));", "warn Exp"),
         ("PUTF(sqrt(min(F(-1.0), 4.0)));", "warn Sqrt"),
