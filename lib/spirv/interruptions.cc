@@ -50,7 +50,9 @@ void AddAccess(const Module& module, Id pointer, Interruption& interruption) {
   const bool is_local = storage == spv::StorageClassFunction || storage == spv::StorageClassPrivate;
   if (root.op() != spv::OpVariable && (root.op() != spv::OpFunctionParameter || !is_local)) {
     interruption.is_possible = true;
-  } else if (storage != spv::StorageClassUniform && storage != spv::StorageClassStorageBuffer) {
+    return;
+  }
+  if (storage != spv::StorageClassUniform && storage != spv::StorageClassStorageBuffer) {
     interruption.is_possible |=
         !std::ranges::all_of(indices, [&](Id index) { return module.Constant(index).has_value(); });
   } else if (PointeeOf(module, root[1]).op() == spv::OpTypeStruct) {

@@ -6,7 +6,7 @@ import pytest
 
 from harness import SOURCE, WORKLOADS, checksum, faulty, vkplay
 from probe_support import compile_shader
-from stacks import CURRENT, FULL
+from stacks import CPU, CURRENT, FULL
 
 pytestmark = [pytest.mark.driver, pytest.mark.asan]
 
@@ -153,7 +153,7 @@ def test_both_printf_layers_together_are_harmless_in_either_order(box):
 
 @pytest.mark.parametrize("fault, line, reason", [
     ("no-addresses", "hello.spv", "no buffer device addresses"),
-    ("no-large-memory", "hello.spv", "try a smaller --buffer-size"),
+    pytest.param("no-large-memory", "hello.spv", "try a smaller --buffer-size", marks=CPU),  # A GPU's is next.
     ("picky-compiler", "hello.spv", "the driver refused the rewritten code")])
 def test_when_capture_is_impossible_the_program_runs_and_is_told_why(play_unharmed, fault, line, reason):
     played = play_unharmed(line, env=faulty(fault), validate=False)

@@ -211,13 +211,21 @@ std::vector<Id> EmitAreWorse(Builder& code, Dependence dependence, std::span<con
   return are_worse;
 }
 
-// This goes by the inputs, since a driver that rounds towards zero packs the greatest finite half instead.
-Id EmitOverflowsHalf(Builder& code, std::vector<Id> magnitudes) {
+// This goes by the inputs, since a driver that rounds towards zero makes the greatest finite half instead.
+std::vector<Id> EmitOverflowHalves(Builder& code, std::vector<Id> magnitudes) {
   constexpr auto kLeastOverflowing = std::bit_cast<uint32_t>(65520.0F);
   for (Id& magnitude : magnitudes)
     magnitude = code.Uint(spv::OpISub, {magnitude, code.Constant(kLeastOverflowing)});
-  return code.Any(
-      EmitComparisons(code, spv::OpULessThan, magnitudes, kInfiniteMagnitude - kLeastOverflowing));
+  return EmitComparisons(code, spv::OpULessThan, magnitudes, kInfiniteMagnitude - kLeastOverflowing);
+}
+
+bool ConvertsFloatToHalf(const Module& module, Instruction instruction) {
+  const auto has_floats_of = [&](Id value, uint32_t bits) {
+    const ArgumentType type = ArgumentTypeOf(module, module.TypeOf(value));
+    return type.kind == ScalarKind::kFloat && type.bits == bits;
+  };
+  return instruction.op() == spv::OpFConvert && has_floats_of(instruction[1], 16) &&
+         has_floats_of(instruction[2], 32);
 }
 
 bool IsSubgroupArithmetic(spv::Op op) {
@@ -289,11 +297,13 @@ class NanRules : public FaultRules {
       inputs.back() = EmitMagnitudes(code, operands.back());
 
     if (GlslInstructionOf(module(), instruction) == GLSLstd450PackHalf2x16) {
-      fault.are_found = {EmitOverflowsHalf(code, inputs[0])};
-      return {fault};
+      fault.are_found = {code.Any(EmitOverflowHalves(code, inputs[0]))};
+    } else if (ConvertsFloatToHalf(module(), instruction)) {
+      fault.are_found = EmitOverflowHalves(code, inputs[0]);
+    } else {
+      for (Id& input : inputs[0]) input = EmitEffectiveInput(code, instruction, input);
+      fault.are_found = EmitAreWorse(code, DependenceOf(module(), instruction), result, inputs);
     }
-    for (Id& input : inputs[0]) input = EmitEffectiveInput(code, instruction, input);
-    fault.are_found = EmitAreWorse(code, DependenceOf(module(), instruction), result, inputs);
     return {fault};
   }
 
