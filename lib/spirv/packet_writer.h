@@ -64,8 +64,8 @@ class PacketWriter {
   // the slot in invocations that never log.
   bool prepares_filter_at_entry_;
   Id atomic_scope_;
-  std::deque<WriterFamily>
-      families_;  // The first two write full packets, and the second may use the reserve.
+  // The first two write full packets, and the second may use the reserve.
+  std::deque<WriterFamily> families_;
 };
 
 }  // namespace shaderlog::spirv

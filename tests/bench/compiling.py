@@ -5,12 +5,10 @@ from pathlib import Path
 
 from capturing import frame_times
 from harness import SHADERLOG, SOURCE, vkplay
-from measuring import Figure, expect, field, row
+from measuring import PEER, UNCACHED, Figure, expect, field, row
 from probe_support import compile_shader
-from probing import UNCACHED
 
 LAVAPIPE_22 = Path(f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json")
-PEER = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1"}
 
 
 def compile_steps(bench, steps, ending=""):

@@ -1,8 +1,7 @@
 """How long the driver takes to compile shaders with many accesses under --check bounds."""
 
 from harness import checksum, vkplay
-from measuring import Figure, field, row
-from probing import UNCACHED
+from measuring import UNCACHED, Figure, field, row
 
 HEAD = """#version 460
 #extension GL_EXT_buffer_reference : require

@@ -14,6 +14,8 @@ from harness import SHADERLOG, WORKLOADS, vkplay
 FLOOD = "flood.spv --groups=16384"
 FLOOD_FRAME = 1 << 20
 MIB = 1 << 20
+PEER = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1"}
+UNCACHED = {"MESA_SHADER_CACHE_DISABLE": "true", "__GL_SHADER_DISK_CACHE": "0"}
 PRINTING_RATE = 40  # The target in million lines a second, on a machine with a GPU and 16 cores.
 
 
@@ -95,8 +97,7 @@ class Bench:
         return output
 
     def _under_peer(self, line, buffer_bytes):
-        env = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1",
-               "VK_LAYER_ENABLE_MESSAGE_LIMIT": "0", "VK_LAYER_PRINTF_BUFFER_SIZE": str(buffer_bytes)}
+        env = PEER | {"VK_LAYER_ENABLE_MESSAGE_LIMIT": "0", "VK_LAYER_PRINTF_BUFFER_SIZE": str(buffer_bytes)}
         return self.box.call(vkplay(f"{line} --count"), env=env).stdout
 
     def _peer_buffer_bytes(self, records):

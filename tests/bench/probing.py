@@ -1,11 +1,10 @@
 """What --trace and --check cost."""
 
 from harness import checksum, vkplay
-from measuring import Figure, field, row
+from measuring import UNCACHED, Figure, field, row
 from probe_support import compile_shader
 
 WORK = "reduce_max.spv --groups=1024 --commands=4 --ping-pong"
-UNCACHED = {"MESA_SHADER_CACHE_DISABLE": "true", "__GL_SHADER_DISK_CACHE": "0"}
 # The validation layer with all its checks of shaders, and none of the program's calls.
 GPU_AV = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"} | {
     f"VK_LAYER_GPUAV_{name}": "1" for name in (

@@ -8,8 +8,7 @@ import subprocess
 from contextlib import contextmanager
 
 from harness import SHADERLOG, SOURCE
-from measuring import row
-from probing import UNCACHED
+from measuring import UNCACHED, row
 
 WORK = "Processor time of `glmark2 --validate` on Zink"
 

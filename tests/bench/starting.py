@@ -3,10 +3,8 @@
 import time
 
 from harness import SHADERLOG, vkplay
-from measuring import Figure, expect, field, row
-from probing import UNCACHED
+from measuring import PEER, UNCACHED, Figure, expect, field, row
 
-PEER = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_PRINTF_ONLY_PRESET": "1"}
 WORK = "sparse.spv --count"  # One printf, and one record.
 SPANS = ("First frame of a shader with one printf", "The same from its recording until the device is destroyed",
          "The same from launch to exit")

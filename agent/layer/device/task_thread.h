@@ -16,8 +16,8 @@ class TaskThread {
 
   // Tasks run in the order of their times. One that throws ends capture.
   void Post(std::function<void()> task, Clock::time_point when = Clock::now());
-  // For a task that capture can do without. It is dropped if the program's limits
-  // leave no room for the thread.
+  // For a task that capture can do without. It is dropped if the program's limits leave no room for the
+  // thread.
   void TryPost(std::function<void()> task);
   // Waits for the task that is running, and drops all others, now and later.
   void Stop();
