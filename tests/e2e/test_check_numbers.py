@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import STACK
 from probe_support import compile_shader, optimize
 from stacks import CURRENT, FULL, ONCE
 
@@ -149,7 +150,8 @@ def test_a_sum_that_overflows_16_bits_is_named(box):
         (total("float") + "PUT(packHalf2x16(vec2(total, 0)));", "warn PackHalf2x16"),
         (total("float") + "PUTF(total);",),
         ("PUT(packFloat2x16(f16vec2(F(1e6), 1)));", "warn OpFConvert"),
-        ("PUTF(float(float16_t(F(1e6)) + 1.0hf));", "warn OpFConvert"),
+        # NVIDIA's compiler shows the check the float in place of the half, so the sum would be named too.
+        *([] if STACK == "gpu" else [("PUTF(float(float16_t(F(1e6)) + 1.0hf));", "warn OpFConvert")]),
         ("PUTF(float(min(float16_t(F(4e4)) * 2.0hf, 5.0hf)));", "info OpFMul"),
         ("PUTF(float(float16_t(F(65519.0))));",),
         ("PUTF(quantize(F(1e6)));", "warn OpQuantizeToF16"),
