@@ -48,7 +48,7 @@ class Running:
         return int(frame[1])
 
     def reach(self, frame):
-        """Waits until that frame has been stored."""
+        """Waits until the program is a few frames past that one."""
         wait_until(lambda: self.is_alive() and self.run()["frames"] > frame + 4, f"frame {frame} is over")
 
     def records(self, *filters):

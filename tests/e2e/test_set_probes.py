@@ -108,7 +108,8 @@ def test_threads_that_share_a_device_all_take_the_change(box):
         frame = program.hold("--check", "all")
         program.reach(frame)
         program.hold("--clear")
-        assert program.records("--frame", str(frame), "--level", "error")
+        # The agent may be far behind the program, with the events of the race check to read.
+        wait_until(lambda: program.records("--frame", str(frame), "--level", "error"), "the frame has a finding")
     program.finish(compare=False)
 
 
