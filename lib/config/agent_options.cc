@@ -126,7 +126,10 @@ std::vector<std::pair<std::string, std::optional<std::string>>> AgentOptions::To
   write("no-modules", no_modules ? "1" : "");
   write("off", starts_off ? "1" : "");
   write("trace", probes.trace ? "1" : "");
-  write("check", probes.checks.Text());
+  // An earlier agent ignores a list that names a check that it lacks, but takes "all" for those that it has.
+  Checks all;
+  all.Add("all");
+  write("check", probes.checks == all ? "all" : probes.checks.Text());
   write("print", Join(probes.logpoints, "\n"));
   write("max-findings", max_findings == kDefaultMaxFindings ? "" : std::to_string(max_findings));
   write("max-rounds", max_rounds == kDefaultMaxRounds ? "" : std::to_string(max_rounds));

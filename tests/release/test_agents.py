@@ -74,6 +74,8 @@ def test_trace(box):
 def test_checks(box):
     records = play(box, "buggy.spv --words=64", "--check", "all", "--fail-on", "error", status=1)
     assert {record["check"] for record in records} == {"bounds", "nan", "races"}
+    said = box.run(with_released_layer(vkplay("reduce_max.spv")), "--check", "uninit").stderr
+    assert "unchecked: all but bounds, nan, races and hazards" in said and "uninit found nothing" not in said
 
 
 def test_hazards(box):

@@ -8,6 +8,11 @@
 namespace shaderlog::cli {
 namespace {
 
+constexpr const char* kEarlierAgent =
+    "all but bounds, nan, races and hazards, since the program's agent is from an earlier version; it "
+    "ignores a "
+    "--check that names any other";
+
 // Returns the reasons of a Shader's `skipped_why` that concern a check, without their counts.
 std::vector<std::string> ReasonsOfChecks(std::string_view why) {
   std::vector<std::string> reasons;
@@ -53,6 +58,7 @@ void CheckCoverage::Add(const client::RunContents& contents) {
                     (!is_running && (!run.complete() || !run.counters.unfinished_submits.empty()));
   if (std::string capture = DescribeCaptureForNotice(run); !capture.empty())
     capture_filters_.insert(std::move(capture));
+  if (!run.identity.checks) host_notices_.insert(kEarlierAgent);
   for (const Notice& notice : run.notices) {
     if (notice.kind == "check") host_notices_.insert(notice.text);
     if (notice.kind == "scope" && notice.text.starts_with("races ")) race_scopes_.insert(notice.text);
@@ -85,6 +91,7 @@ void CheckCoverage::AddShader(const client::RunContents& contents, const Shader&
 }
 
 std::string CheckCoverage::DescribeClean(std::string_view checks, bool has_info) const {
+  if (host_notices_.contains(kEarlierAgent)) checks = {};
   return fmt::format("--check {}{}found nothing{}{} in {}{}{}", checks, checks.empty() ? "" : " ",
                      has_suppressed_ ? " else" : "", has_info ? " above info" : "",
                      Counted(checked_.size(), "shader"), is_running_ ? " so far" : "",
