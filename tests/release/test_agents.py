@@ -75,7 +75,7 @@ def test_checks(box):
     records = play(box, "buggy.spv --words=64", "--check", "all", "--fail-on", "error", status=1)
     assert {record["check"] for record in records} == {"bounds", "nan", "races"}
     said = box.run(with_released_layer(vkplay("reduce_max.spv")), "--check", "uninit").stderr
-    assert "unchecked: all but bounds, nan, races and hazards" in said and "uninit found nothing" not in said
+    assert "agent is from an earlier version" in said and "found nothing" not in said
 
 
 def test_hazards(box):

@@ -8,11 +8,6 @@
 namespace shaderlog::cli {
 namespace {
 
-constexpr const char* kEarlierAgent =
-    "all but bounds, nan, races and hazards, since the program's agent is from an earlier version; it "
-    "ignores a "
-    "--check that names any other";
-
 // Returns the reasons of a Shader's `skipped_why` that concern a check, without their counts.
 std::vector<std::string> ReasonsOfChecks(std::string_view why) {
   std::vector<std::string> reasons;
@@ -51,6 +46,7 @@ void CheckCoverage::Add(const client::RunContents& contents) {
     if (shader->has_module()) AddShader(contents, *shader, filters);
   }
   commands_ += run.counters.dispatches;
+  has_earlier_agent_ |= !run.identity.checks;
   has_suppressed_ |= !run.counters.suppressed.empty();
   const bool is_running = run.state == RunState::kRunning;
   is_running_ |= is_running;
@@ -58,7 +54,6 @@ void CheckCoverage::Add(const client::RunContents& contents) {
                     (!is_running && (!run.complete() || !run.counters.unfinished_submits.empty()));
   if (std::string capture = DescribeCaptureForNotice(run); !capture.empty())
     capture_filters_.insert(std::move(capture));
-  if (!run.identity.checks) host_notices_.insert(kEarlierAgent);
   for (const Notice& notice : run.notices) {
     if (notice.kind == "check") host_notices_.insert(notice.text);
     if (notice.kind == "scope" && notice.text.starts_with("races ")) race_scopes_.insert(notice.text);
@@ -91,7 +86,11 @@ void CheckCoverage::AddShader(const client::RunContents& contents, const Shader&
 }
 
 std::string CheckCoverage::DescribeClean(std::string_view checks, bool has_info) const {
-  if (host_notices_.contains(kEarlierAgent)) checks = {};
+  if (has_earlier_agent_) {
+    return "no findings, but the program's agent is from an earlier version: it has only bounds, nan, races "
+           "and "
+           "hazards, and ignores a --check that names another";
+  }
   return fmt::format("--check {}{}found nothing{}{} in {}{}{}", checks, checks.empty() ? "" : " ",
                      has_suppressed_ ? " else" : "", has_info ? " above info" : "",
                      Counted(checked_.size(), "shader"), is_running_ ? " so far" : "",
