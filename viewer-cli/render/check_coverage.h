@@ -35,6 +35,7 @@ class CheckCoverage {
   std::set<Key> never_run_, filtered_out_, refused_;
   uint64_t commands_ = 0;
   bool has_suppressed_ = false, is_running_ = false, lacks_records_ = false;
+  bool has_earlier_agent_ = false;
   std::set<std::string> capture_filters_, race_scopes_, host_notices_;
   std::map<std::string, std::set<Key>> skipped_;  // By reason.
 };
