@@ -121,17 +121,6 @@ def test_values_are_those_of_a_model(box, play_unharmed, build):
             assert shown == wanted, (thread, mark)
 
 
-def test_diff_says_that_only_one_run_has_a_logpoint(box):
-    shader = compile_shader(box, """
-void main() {
-  uint a = source[lane];
-  target[lane] = a;  // store
-}""")
-    for flags in (print_flags(shader, {"store": "a"}), []):
-        box.play(str(shader), *flags)
-    assert "run 2 has no printf or logpoint like run 1's at" in box.cli("diff", "1", "2", status=1).stderr
-
-
 def test_a_line_that_starts_with_a_closing_brace_is_outside_that_block(box):
     shader = compile_shader(box, """
 void main() {

@@ -109,7 +109,6 @@ class DiffCommand : public Subcommand {
     report.definitions = {&results.previous().definitions, &results.latest().definitions};
     CompareOutputs(client, filter_, tolerance_, report);
     Print(report);
-    for (const std::string& notice : report.DescribeLoneSites()) PrintNotice(notice);
     if (report.outputs) {
       for (const std::string& omitted : report.outputs->not_compared) PrintNotice("not compared: " + omitted);
     }

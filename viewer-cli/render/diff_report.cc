@@ -1,6 +1,5 @@
 #include "viewer-cli/render/diff_report.h"
 
-#include <algorithm>
 #include <numeric>
 
 #include "lib/expression/component.h"
@@ -225,21 +224,6 @@ void DiffReport::PrintRecords(Output& out) const {
                             Grouped(totals.differing_dispatches), Counted(totals.dispatches, "dispatch"),
                             Join(kinds, ", "));
   if (in_source) out.text() += DescribeSource(*this);
-}
-
-std::vector<std::string> DiffReport::DescribeLoneSites() const {
-  std::vector<std::string> notices;
-  for (const size_t run : {0, 1}) {
-    if (!first || first->context >= first->records[run].size()) continue;
-    const Site& site = definitions[run]->site(first->records[run][first->context].site);
-    const auto is_alike = [&](const Site* other) { return other->format.text() == site.format.text(); };
-    if (site.kind() != SiteKind::kMessage || std::ranges::any_of(definitions[1 - run]->sites(), is_alike))
-      continue;
-    notices.push_back(
-        fmt::format("run {} has no printf or logpoint like run {}'s at {}; --site chooses what to compare",
-                    static_cast<uint64_t>(runs[1 - run]), static_cast<uint64_t>(runs[run]), PlaceOf(site)));
-  }
-  return notices;
 }
 
 }  // namespace shaderlog::cli

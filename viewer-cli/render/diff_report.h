@@ -51,8 +51,6 @@ struct DiffReport {
   RawJson AsJson() const;
   // Prints everything except the caveats, which belong on stderr.
   void Print(Output& out) const;
-  // Warns, for stderr, if the first difference is a record of a site that the other run lacks.
-  std::vector<std::string> DescribeLoneSites() const;
 
  private:
   void PrintRecords(Output& out) const;
