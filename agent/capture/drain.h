@@ -70,8 +70,8 @@ class Drain {
   const std::shared_ptr<WorkerPool> workers_ = WorkerPool::ForProcess();
   const ParallelFor on_workers_ = std::bind_front(&WorkerPool::Run, workers_.get());
   std::array<std::optional<LogScan>, kLogMemoryCount> scans_;
-  std::vector<Packet>
-      scanned_;  // Kept for its memory, which a flood would otherwise fault in for each frame.
+  // Kept for its memory, which a flood would otherwise fault in for each frame.
+  std::vector<Packet> scanned_;
 };
 
 }  // namespace shaderlog::agent

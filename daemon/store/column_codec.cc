@@ -85,7 +85,7 @@ SHADERLOG_VECTORIZED void AddUpSteps(std::span<T> steps, T value) {
 }
 
 // Whether the bytes are spread evenly and their end repeats nothing, as with hashes and the low bits of
-// floats. zstd would take five times as long to find that it can't pack them.
+// floats. zstd would take about three times as long to find that it can't pack them.
 bool LooksRandom(std::string_view bytes) {
   constexpr size_t kWindows = 8, kWindowBytes = 64, kEndBytes = 16;
   constexpr int kLeastDistinct = 205;  // 512 random bytes have 221 values, give or take 5.

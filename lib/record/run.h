@@ -40,8 +40,8 @@ struct RunIdentity {
   std::string host;                // The name of the machine that it ran on. Empty if that isn't known.
   std::string relay_to;            // HOST:PORT of a server to which that machine's daemon sends it on.
   ModulePolicy modules = ModulePolicy::kUnsupported;
-  std::optional<std::string>
-      checks;  // Those that it starts with, as Checks::Text gives them, if that is known.
+  // The checks that it starts with, as Checks::Text gives them, if that is known.
+  std::optional<std::string> checks;
   uint64_t max_findings = kDefaultMaxFindings;
   std::string suppressions;  // As SuppressionsText gives them.
 

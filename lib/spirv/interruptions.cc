@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "lib/spirv/pointers.h"
 #include "lib/spirv/types.h"
@@ -37,15 +38,10 @@ bool OnlyAccesses(spv::Op op) {
 }
 
 void AddAccess(const Module& module, Id pointer, Interruption& interruption) {
-  constexpr int kMostChainsFollowed = 32;  // A malformed module may have a cycle of them.
   std::vector<Id> indices;
-  Instruction root = module.Definition(pointer);
-  for (int i = 0; i < kMostChainsFollowed; ++i) {
-    const std::optional<Chain> chain = ChainOf(root);
-    if (!chain) break;
-    indices.insert(indices.begin(), chain->indices.begin(), chain->indices.end());
-    root = module.Definition(chain->base);
-  }
+  for (const Instruction step : DerivationOf(module, pointer))
+    std::ranges::copy(ChainOf(step).value_or(Chain()).indices, std::back_inserter(indices));
+  const Instruction root = module.Definition(RootOf(module, pointer));
   const uint32_t storage = module.TypeOf(pointer)[1];
   const bool is_local = storage == spv::StorageClassFunction || storage == spv::StorageClassPrivate;
   if (root.op() != spv::OpVariable && (root.op() != spv::OpFunctionParameter || !is_local)) {

@@ -1,5 +1,9 @@
 #include "lib/spirv/pointers.h"
 
+#include <algorithm>
+
+#include "lib/base/error.h"
+
 namespace shaderlog::spirv {
 namespace {
 
@@ -37,6 +41,28 @@ std::optional<Chain> ChainOf(Instruction instruction) {
     default:
       return std::nullopt;
   }
+}
+
+std::vector<Instruction> DerivationOf(const Module& module, Id pointer) {
+  constexpr size_t kMaxChains = 256;  // A malformed module's access chains may form a cycle.
+  std::vector<Instruction> steps;
+  while (true) {
+    const Instruction step = module.Definition(pointer);
+    const std::optional<Chain> chain = ChainOf(step);
+    if (!chain && step.op() != spv::OpBufferPointerEXT) break;
+    if (steps.size() == kMaxChains) Fail("a pointer that passes over {} access chains", kMaxChains);
+    steps.push_back(step);
+    pointer = chain ? chain->base : step[2];
+  }
+  std::ranges::reverse(steps);
+  return steps;
+}
+
+Id RootOf(const Module& module, Id pointer) {
+  const std::vector<Instruction> steps = DerivationOf(module, pointer);
+  if (steps.empty()) return pointer;
+  const std::optional<Chain> first = ChainOf(steps.front());
+  return first ? first->base : steps.front()[1];
 }
 
 std::optional<Id> BaseOfArithmetic(Instruction instruction) {

@@ -24,6 +24,11 @@ struct Chain {
 };
 std::optional<Chain> ChainOf(Instruction instruction);
 
+// Returns the access chains and OpBufferPointerEXTs that lead to a pointer, in the order in which they run.
+std::vector<Instruction> DerivationOf(const Module& module, Id pointer);
+// Returns the pointer that those start from. An OpBufferPointerEXT that comes first is itself the root.
+Id RootOf(const Module& module, Id pointer);
+
 // Returns the pointer that an instruction moves by a number of elements or bytes, if it does that.
 std::optional<Id> BaseOfArithmetic(Instruction instruction);
 

@@ -22,7 +22,7 @@ SOFTMAX = """void main() {
 }"""
 
 
-def frame_times(bench, work, checksums, flags=(), env=None):
+def first_and_later(bench, work, checksums, flags=(), env=None):
     """The first frame with no shader cache, and the later ones. Each play adds its checksum to the set."""
     def play(frames, more_env):
         command = vkplay(f"{work} --frames={frames}")
@@ -39,9 +39,9 @@ def frame_times(bench, work, checksums, flags=(), env=None):
 
 def probes(bench):
     checksums = set()
-    bare_first, bare = frame_times(bench, WORK, checksums)
+    bare_first, bare = first_and_later(bench, WORK, checksums)
     for flags in ("--check bounds", "--check races", "--check hazards", "--check all", "--trace"):
-        first, later = frame_times(bench, WORK, checksums, flags.split())
+        first, later = first_and_later(bench, WORK, checksums, flags.split())
         row(f"First frame of a reduction under `{flags}`, with no shader cache", first, f"bare: {bare_first}")
         row("Its later frames", f"{later}, {later.median / bare.median:.2f}x", f"bare: {bare}")
     if len(checksums) != 2:
@@ -55,8 +55,8 @@ def against_gpu_av(bench):
     softmax = compile_shader(bench.box, SOFTMAX, size="local_size_x = 64", name="softmax")
     for name, work in ("a reduction", WORK), ("a softmax", f"{softmax} --groups=64 --commands=4"):
         checksums = set()
-        ours = frame_times(bench, work, checksums, ["--check", "all"])
-        peers = frame_times(bench, work, checksums, env=GPU_AV)
+        ours = first_and_later(bench, work, checksums, ["--check", "all"])
+        peers = first_and_later(bench, work, checksums, env=GPU_AV)
         titles = f"First frame of {name} under `--check all`, with no shader cache", "Its later frames"
         for title, own, peer in zip(titles, ours, peers):
             row(title, f"{own}, {own.median / peer.median:.2f}x", f"GPU-AV: {peer}", "ahead", own.median < peer.median)

@@ -8,8 +8,6 @@
 namespace shaderlog::spirv {
 namespace {
 
-constexpr size_t kMaxChains = 256;  // A malformed module's access chains may form a cycle.
-
 Instruction PartOf(const Module& module, Instruction type, Id index) {
   switch (type.op()) {
     case spv::OpTypeStruct:
@@ -28,20 +26,6 @@ Instruction PartOf(const Module& module, Instruction type, Id index) {
 }
 
 }  // namespace
-
-std::vector<Instruction> DerivationOf(const Module& module, Id pointer) {
-  std::vector<Instruction> steps;
-  while (true) {
-    const Instruction step = module.Definition(pointer);
-    const std::optional<Chain> chain = ChainOf(step);
-    if (!chain && step.op() != spv::OpBufferPointerEXT) break;
-    if (steps.size() == kMaxChains) Fail("a pointer that passes over {} access chains", kMaxChains);
-    steps.push_back(step);
-    pointer = chain ? chain->base : step[2];
-  }
-  std::ranges::reverse(steps);
-  return steps;
-}
 
 PointerPath::PointerPath(const Module& module, Id pointer)
     : root(pointer),

@@ -9,9 +9,6 @@
 
 namespace shaderlog::spirv {
 
-// Returns the access chains and OpBufferPointerEXTs that lead to a pointer, in the order in which they run.
-std::vector<Instruction> DerivationOf(const Module& module, Id pointer);
-
 // A pointer, traced back through its access chains to its root. A chain that takes its base for another type
 // than it has so far, as an untyped one may, starts a path of its own.
 struct PointerPath {

@@ -85,11 +85,7 @@ void Divergence::Visit(Instruction instruction, Id label) {
                                   !varying_.contains(access.pointer);
     const uint32_t storage = module_.TypeOf(access.pointer)[1];
     const bool is_own = storage == spv::StorageClassFunction || storage == spv::StorageClassPrivate;
-    if (is_own && !access.IsRead() && !stores_uniformly) {
-      const std::vector<Instruction> steps = DerivationOf(module_, access.pointer);
-      const std::optional<Chain> first = steps.empty() ? std::nullopt : ChainOf(steps.front());
-      varying_.insert(first ? first->base : access.pointer);
-    }
+    if (is_own && !access.IsRead() && !stores_uniformly) varying_.insert(RootOf(module_, access.pointer));
   }
   if (ValueOf(module_, instruction) && Varies(instruction, label)) varying_.insert(instruction[1]);
 }

@@ -157,9 +157,7 @@ class Outliner {
   }
 
   bool IsAddressed() const { return module_.TypeOf(pointer_)[1] == spv::StorageClassPhysicalStorageBuffer; }
-  Id Root() const {
-    return derivation_.empty() ? pointer_ : ChainOf(derivation_.front()).value_or(Chain()).base;
-  }
+  Id Root() const { return RootOf(module_, pointer_); }
 
   // Where the access isn't allowed, moves the root so that the pointer leads to the slot. Replacing the
   // pointer itself would lose the layout of a matrix.
