@@ -20,7 +20,12 @@ CompactPacketWriter& Logger::NewCompactWriter(Level level) {
   return compact_writers_.emplace_back(writer_, sites_.back());
 }
 
+FindingLog& Logger::FindingLogOf(Level level) {
+  return finding_logs_.try_emplace(level, writer_.editor(), *this, level).first->second;
+}
+
 std::vector<Site> Logger::Finish() {
+  for (auto& [level, log] : finding_logs_) log.Finish();
   for (CompactPacketWriter& writer : compact_writers_) writer.CountLossAtExit();
   return std::move(sites_);
 }

@@ -10,6 +10,7 @@
 #include "lib/record/limits.h"
 #include "lib/spirv/packet_writer.h"
 #include "lib/spirv/probes/compact_packet_writer.h"
+#include "lib/spirv/probes/finding_log.h"
 #include "lib/spirv/site_keys.h"
 
 namespace shaderlog::spirv {
@@ -35,6 +36,8 @@ class Logger {
   // Returns a writer for a pass that logs in many places, all at one level. Each of its sites must be a
   // finding, a step or a shared-access event. The writer lives as long as the logger.
   CompactPacketWriter& NewCompactWriter(Level level);
+  // Returns the log that all checks share for their findings of one level.
+  FindingLog& FindingLogOf(Level level);
   // Declares 1 to kMaxSitesInPacket sites that share a packet, and returns their key.
   uint32_t Declare(std::vector<Site> sites);
 
@@ -53,6 +56,7 @@ class Logger {
   uint32_t keys_ = 0;
   std::vector<Site> sites_;
   std::deque<CompactPacketWriter> compact_writers_;
+  std::map<Level, FindingLog, std::greater<>> finding_logs_;  // The gravest are logged first.
   std::map<std::string, uint32_t> skipped_;
 };
 

@@ -1,7 +1,5 @@
 #include "lib/spirv/probes/findings.h"
 
-#include <algorithm>
-
 #include "lib/base/assert.h"
 
 namespace shaderlog::spirv {
@@ -22,16 +20,6 @@ Id Sum(Builder& code, Id a, Id b) { return code.Uint(spv::OpIAdd, {a, b}); }
 
 void StoreIf(Builder& code, Id condition, Id variable, Id word) {
   code.Statement(spv::OpStore, {variable, Either(code, condition, word, Load(code, variable))});
-}
-
-// Generates `void LogIf(bool condition, uint key, uint words...)`.
-Id GenerateLogIf(Editor& editor, CompactPacketWriter& writer, size_t words) {
-  std::vector<Id> types(2 + words, editor.Uint());
-  types[0] = editor.Bool();
-  FunctionBuilder code(editor, types);
-  const std::span parameters = code.parameters();
-  code.If(parameters[0], [&] { writer.EmitPacket(code, parameters[1], 1, parameters.subspan(2)); });
-  return code.Finish();
 }
 
 }  // namespace
@@ -128,17 +116,12 @@ Id Findings::EmitIsConfirmed(Builder& code, uint32_t tag) {
   return code.HasAny(confirmed_ == 0 ? code.Constant(0) : Load(code, confirmed_), tag);
 }
 
-Findings::Record Findings::EmitRecordOf(Builder& code, const Latch& latch) {
-  const Id findings = Load(code, latch.findings);
-  const Id is_found = code.Not(code.IsZero(findings));
-  const Id counted = Load(code, latch.times);
-  const Id times = Either(code, code.IsZero(counted), code.Constant(1), counted);
-  Record record{is_found,
-                is_found,
-                {Load(code, latch.key)},
-                OrZero(code, is_found, code.Uint(spv::OpISub, {findings, times}))};
+FindingLog::Record Findings::EmitRecordOf(Builder& code, const Latch& latch) {
+  const Id is_found = code.Not(code.IsZero(Load(code, latch.findings)));
+  FindingLog::Record record{check_, is_found, is_found, {Load(code, latch.key)}};
   for (const Id variable : latch.words) record.packet.push_back(Load(code, variable));
-  record.packet.push_back(times);
+  const Id counted = Load(code, latch.times);
+  record.packet.push_back(Either(code, code.IsZero(counted), code.Constant(1), counted));
   if (!unconfirmed_) return record;
   record.has_level = code.All(std::array{is_found, EmitIsConfirmed(code, latch.tag)});
   if (unconfirmed_ == Unconfirmed::kInfo) {
@@ -149,100 +132,44 @@ Findings::Record Findings::EmitRecordOf(Builder& code, const Latch& latch) {
   return record;
 }
 
-// One copy of the writer serves a whole pool: each round of a loop logs the pool's next record. If the driver
-// may cut that loop short, this returns the times of the records that are then left.
-std::optional<Id> Findings::EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer,
-                                        std::span<const Records> pools) {
-  std::vector<Id> pending;  // For each pool, a bit for each record that is still to be logged.
-  size_t rounds = 0;
-  for (const Records& records : pools) {
-    Id& bits = pending.emplace_back(code.Constant(0));
-    for (size_t i = 0; i < records.size(); ++i)
-      bits = Sum(code, bits, OrZero(code, records[i].is_found, code.Constant(1U << i)));
-    rounds = std::max(rounds, records.size());
-  }
-  const auto log_next = [&](std::span<const Id> before) {
-    std::vector<Id> after;
-    for (const Records& records : pools) {
-      const Id bits = before[after.size()];
-      std::vector<Id> packet = records.back().packet;
-      for (size_t i = records.size() - 1; i-- > 0;) {
-        const Id is_next = code.HasAny(bits, 1U << i);
-        for (size_t word = 0; word < packet.size(); ++word)
-          packet[word] = Either(code, is_next, records[i].packet[word], packet[word]);
-      }
-      const Id log_if = GenerateLogIf(editor_, writer, packet.size() - 1);
-      code.Call(log_if, {code.Not(code.IsZero(bits))}, packet);
-      after.push_back(code.Uint(spv::OpBitwiseAnd, {bits, code.Uint(spv::OpISub, {bits, code.Constant(1)})}));
+// Tentative findings that had no room count only once one of them is confirmed, and that one is then named.
+FindingLog::Record Findings::EmitRecordOfUnlatched(FindingLog& log, Id count) {
+  Builder& code = log.code();
+  Id key = log.NoRoomKey(check_);
+  if (unconfirmed_) {
+    uint32_t tags = kNamelessTag;
+    for (const auto& [words, pool] : pools_) {
+      if (pool.sites <= kLatchesOfSize) continue;
+      tags |= pool.unlatched_tag;
+      const Id kept = Load(code, pool.unlatched);
+      const Id is_named =
+          code.All(std::array{EmitIsConfirmed(code, pool.unlatched_tag), code.Not(code.IsZero(kept))});
+      key = Either(code, is_named, code.Uint(spv::OpISub, {kept, code.Constant(1)}), key);
     }
-    return after;
-  };
-  pending = rounds == 1 ? log_next(pending) : code.Repeat(static_cast<uint32_t>(rounds), pending, log_next);
-  if (rounds == 1 || logger_.target().driver_rounds == UINT32_MAX) return std::nullopt;
-
-  Id left = code.Constant(0);
-  for (size_t pool = 0; pool < pools.size(); ++pool) {
-    for (size_t i = 1; i < pools[pool].size(); ++i) {
-      const Record& record = pools[pool][i];
-      const Id is_left = code.All(std::array{record.has_level, code.HasAny(pending[pool], 1U << i)});
-      left = Sum(code, left, OrZero(code, is_left, record.packet.back()));
-    }
+    count = OrZero(code, EmitIsConfirmed(code, tags), count);
   }
-  return left;
-}
-
-// Tentative findings that had no room count only once one of them is confirmed.
-Id Findings::EmitCountOfUnlatched(Builder& code, std::span<const Records> pools) {
-  Id count = code.Constant(0);
-  for (const Records& records : pools) {
-    for (const Record& record : records) count = Sum(code, count, record.others);
-  }
-  if (!unconfirmed_) return count;
-  uint32_t tags = kNamelessTag;
-  for (const auto& [words, pool] : pools_) tags |= pool.sites > kLatchesOfSize ? pool.unlatched_tag : 0;
-  return OrZero(code, EmitIsConfirmed(code, tags), count);
-}
-
-Id Findings::EmitKeyOfUnlatched(Builder& code) {
-  const PrintfFormat format(
-      "other findings had no room, and show once those of this invocation are mended: times=%r",
-      std::array{ArgumentType{}});
-  Id key = code.Constant(logger_.Declare({{.level = level_, .format = format, .detail = check_}}));
-  for (const auto& [words, pool] : pools_) {
-    if (!unconfirmed_ || pool.sites <= kLatchesOfSize) continue;
-    const Id kept = Load(code, pool.unlatched);
-    const Id is_named =
-        code.All(std::array{EmitIsConfirmed(code, pool.unlatched_tag), code.Not(code.IsZero(kept))});
-    key = Either(code, is_named, code.Uint(spv::OpISub, {kept, code.Constant(1)}), key);
-  }
-  return key;
+  const Id is_found = code.Not(code.IsZero(count));
+  return {check_, is_found, is_found, {key, count}};
 }
 
 void Findings::LogAtExit() {
   if (pools_.empty()) return;
-  FunctionBuilder code(editor_, {});
-  std::vector<Records> pools;
-  std::vector<Id> are_found;
+  FindingLog& log = logger_.FindingLogOf(level_);
+  Builder& code = log.code();
+  const Id none = code.Constant(0);
+  Id unlatched = none;  // Counts the findings that the latches turned away.
   for (const auto& [words, pool] : pools_) {
-    Records& records = pools.emplace_back();
-    for (const Latch& latch : pool.latches)
-      are_found.push_back(records.emplace_back(EmitRecordOf(code, latch)).is_found);
+    for (const Latch& latch : pool.latches) {
+      FindingLog::Record record = EmitRecordOf(code, latch);
+      if (pool.sites > kLatchesOfSize) {
+        const Id findings = Load(code, latch.findings);
+        const Id others = code.Uint(spv::OpISub, {findings, record.packet.back()});
+        unlatched = Sum(code, unlatched, OrZero(code, code.Not(code.IsZero(findings)), others));
+      }
+      log.Add(std::move(record));
+    }
   }
-  const bool shares_latches =
-      std::ranges::any_of(pools_, [](const auto& pool) { return pool.second.sites > kLatchesOfSize; });
-  Id unlatched = shares_latches ? EmitCountOfUnlatched(code, pools) : code.Constant(0);
-  are_found.push_back(code.Not(code.IsZero(unlatched)));
-
-  CompactPacketWriter& writer = logger_.NewCompactWriter(level_);
-  code.If(code.Any(are_found), [&] {
-    writer.EmitOpening(code);
-    const std::optional<Id> left = EmitPackets(code, writer, pools);
-    if (!shares_latches && !left) return;
-    if (left) unlatched = Sum(code, unlatched, *left);
-    code.If(code.Not(code.IsZero(unlatched)),
-            [&] { writer.EmitPacket(code, EmitKeyOfUnlatched(code), 1, std::array{unlatched}); });
-  });
-  editor_.RunAtExit(code.Finish());
+  if (unlatched != none) log.Add(EmitRecordOfUnlatched(log, unlatched));
 }
 
 }  // namespace shaderlog::spirv

@@ -64,14 +64,6 @@ class Findings {
     Id unlatched = 0;  // The headline's key, plus 1, of the first tentative finding that had no room.
     uint32_t unlatched_tag = 0;
   };
-  // What a latch holds as the invocation ends.
-  struct Record {
-    Id is_found = 0;
-    Id has_level = 0;        // Whether it is found, and isn't just `info` for want of confirmation.
-    std::vector<Id> packet;  // The key, the words, and how many times it was found.
-    Id others = 0;           // How many findings of other sites the latch turned away.
-  };
-  using Records = std::vector<Record>;
 
   Id DeclareSite(Level level, Instruction instruction, SourceLine source, Message message);
   const Latch& NextLatch(size_t words, Id key);
@@ -80,11 +72,8 @@ class Findings {
   Id EmitUnlatchedTag(Builder& code, Pool& pool, Id is_unlatched, Id headline_key);
   uint32_t NewTag();
   Id EmitIsConfirmed(Builder& code, uint32_t tag);
-  Record EmitRecordOf(Builder& code, const Latch& latch);
-  std::optional<Id> EmitPackets(FunctionBuilder& code, CompactPacketWriter& writer,
-                                std::span<const Records> pools);
-  Id EmitCountOfUnlatched(Builder& code, std::span<const Records> pools);
-  Id EmitKeyOfUnlatched(Builder& code);
+  FindingLog::Record EmitRecordOf(Builder& code, const Latch& latch);
+  FindingLog::Record EmitRecordOfUnlatched(FindingLog& log, Id count);
 
   Editor& editor_;
   Logger& logger_;

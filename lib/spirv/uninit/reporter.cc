@@ -116,18 +116,14 @@ Id Reporter::GenerateLog(CompactPacketWriter& writer) {
   return code.Finish();
 }
 
-// One copy of the logging code serves all latches, in a loop that runs only where there is a finding.
-void Reporter::LogAtExit() {
-  if (latches_.empty()) return;
-  CompactPacketWriter& writer = logger_.NewCompactWriter(Level::kError);
+// One copy of the logging code serves all latches, in a loop.
+Id Reporter::GenerateLogOfLatches(CompactPacketWriter& writer) {
   const Id log = GenerateLog(writer);
   FunctionBuilder code(editor_, {});
   std::vector<Id> state;
-  Id least = code.Constant(kSet);
   for (const Latch& latch : latches_) {
     for (const Id variable : {latch.label, latch.line, latch.times})
       state.push_back(code.Uint(spv::OpLoad, {variable}));
-    least = Least(code, least, state[state.size() - 3]);
   }
   // Each round logs the first latch together with any others that have its use, and moves the rest up.
   const auto log_first = [&](std::span<const Id> words) {
@@ -144,12 +140,22 @@ void Reporter::LogAtExit() {
     code.Call(log, {words[0], words[1], times});
     return next;
   };
-  code.If(code.Not(Is(code, least, kSet)), [&] {
-    writer.EmitOpening(code);
-    if (latches_.size() == 1) return code.Call(log, {}, state);
+  if (latches_.size() == 1) {
+    code.Call(log, {}, state);
+  } else {
     code.Repeat(static_cast<uint32_t>(latches_.size()), state, log_first);
-  });
-  editor_.RunAtExit(code.Finish());
+  }
+  return code.Finish();
+}
+
+void Reporter::LogAtExit() {
+  if (latches_.empty()) return;
+  FindingLog& log = logger_.FindingLogOf(Level::kError);
+  Builder& code = log.code();
+  Id least = code.Constant(kSet);
+  for (const Latch& latch : latches_) least = Least(code, least, code.Uint(spv::OpLoad, {latch.label}));
+  const Id is_found = code.Not(Is(code, least, kSet));
+  log.AddCall(is_found, GenerateLogOfLatches(log.writer()));
 }
 
 }  // namespace shaderlog::spirv::uninit

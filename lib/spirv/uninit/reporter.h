@@ -48,6 +48,7 @@ class Reporter {
   Latch NewLatch();
   Id EmitSiteOf(Builder& code, Id label);
   Id GenerateLog(CompactPacketWriter& writer);
+  Id GenerateLogOfLatches(CompactPacketWriter& writer);
 
   Editor& editor_;
   Logger& logger_;
