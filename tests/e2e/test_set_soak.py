@@ -23,7 +23,7 @@ MEMORY_SLACK = 4 << 20
 pytestmark = pytest.mark.stacks("modern" if ROUNDS > 2 else "debian")
 
 
-def set_and_clear(program, filters, *flags):
+def set_and_clear(program, filters, *flags, most_period=1):
     """The shaders have no lines, so a trace first shows a result that can be printed."""
     program.reach(30)  # It has made all its pipelines.
     program.hold("--trace", *filters, *flags)
@@ -43,7 +43,11 @@ def set_and_clear(program, filters, *flags):
     if ROUNDS >= 20:
         half, quarter = ROUNDS // 2, ROUNDS // 4
         assert min(memory[-quarter // 2:]) - max(memory[quarter:half]) < MEMORY_SLACK, memory
-    assert set(frames) <= {record["frame"] for record in program.records("--grep", f"^%{step['id']}=")}
+    logged = sorted({record["frame"] for record in program.records("--grep", f"^%{step['id']}=")})
+    # Each of ffmpeg's submits is a frame, so its filters take turns. The one with the logpoint may not be the first.
+    period = min(later - earlier for earlier, later in zip(logged, logged[1:]))
+    assert period <= most_period
+    assert [frame for frame in frames if set(logged).isdisjoint(range(frame, frame + period))] == []
 
 
 def test_vkcube(box, display):
@@ -74,7 +78,7 @@ def test_ffmpeg_filters(box):
     feeder.start()
     try:
         program = Running(box, command, env=env, stdin=read_end)
-        set_and_clear(program, ["--thread", "0"])
+        set_and_clear(program, ["--thread", "0"], most_period=5)
     finally:
         is_over.set()
         os.close(read_end)
