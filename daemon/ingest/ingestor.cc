@@ -124,7 +124,7 @@ Ingestor::Apply Ingestor::ReadModule(uint64_t hash, std::string code) {
 
 Ingestor::Apply Ingestor::ReadRecords(std::string bytes) {
   ByteReader outline(bytes);
-  const size_t decoded_bytes = OutlinedBytes(ReadOutline(outline));
+  const size_t decoded_bytes = OutlinedBytes(ReadOutline(outline, bytes.size()));
   bytes_ += decoded_bytes;
   auto prepare = [bytes = std::move(bytes), definitions = FrozenDefinitions()] {
     return PrepareBatch(DecodeBatch(bytes), *definitions);

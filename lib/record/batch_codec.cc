@@ -79,7 +79,7 @@ void WriteOutline(const Batch& batch, ByteWriter& out) {
   }
 }
 
-Batch ReadOutline(ByteReader& in) {
+Batch ReadOutline(ByteReader& in, size_t max_columns) {
   Batch batch;
   const uint32_t sections = in.AtMost(kMaxBatchRows, "a batch's number of sections");
   batch.sections.reserve(sections);
@@ -101,7 +101,10 @@ Batch ReadOutline(ByteReader& in) {
     if (!sites.insert(table.site).second) Fail("a batch lists a site twice");
     table.rows = in.AtMost(unplaced, "a site's number of rows");
     if (table.rows == 0) Fail("a batch lists a site with no rows");
-    table.columns.resize(in.AtMost(kMaxRecordWords, "a site's number of words"));
+    const uint32_t columns = in.AtMost(kMaxRecordWords, "a site's number of words");
+    if (columns > max_columns) Fail("a batch lists more columns than it can hold");
+    max_columns -= columns;
+    table.columns.resize(columns);
     unplaced -= table.rows;
   }
   if (unplaced != 0) Fail("{} rows of a batch belong to no site", unplaced);
@@ -141,7 +144,7 @@ Batch DecodeBatch(std::string_view bytes) {
     Fail("a batch of {} bytes is over the limit of {}", bytes.size(), kMaxBatchBytes);
   }
   ByteReader reader(bytes);
-  Batch batch = ReadOutline(reader);
+  Batch batch = ReadOutline(reader, bytes.size());
   const Row rows = OutlinedRows(batch);
   batch.invocations = ReadColumn<uint64_t>(reader, rows);
   if (batch.tables.size() > 1) {

@@ -105,6 +105,15 @@ TEST(Batch, RefusesEveryTruncationAndStrayBytes) {
   EXPECT_THROW(DecodeBatch(bytes + '\0'), Error);
 }
 
+TEST(Batch, RefusesAnOutlineThatClaimsMoreColumnsThanBytes) {
+  Batch batch = ToBatch({{{}, 1}});
+  batch.tables[0].columns.resize(kMaxRecordWords);
+  std::string outline;
+  ByteWriter writer(outline);
+  WriteOutline(batch, writer);
+  EXPECT_THAT([&] { DecodeBatch(outline); }, ThrowsMessage<Error>(testing::HasSubstr("more columns")));
+}
+
 TEST(Batch, RefusesTablesThatDisagree) {
   const Batch good = ToBatch({{{}, 1}, {{}, 2, 0, {7}}});
   CheckAgainst(good, FourSites());
