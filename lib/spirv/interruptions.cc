@@ -62,11 +62,14 @@ void AddAccess(const Module& module, Id pointer, Interruption& interruption) {
 
 }  // namespace
 
-Interruption InterruptionBy(const Module& module, Instruction instruction) {
+Interruption InterruptionBy(const Module& module, Instruction instruction, const Target& target) {
   if (!OnlyAccesses(instruction.op())) return {!OnlyComputes(instruction.op())};
   Interruption interruption;
   for (const Access& access : AccessesOf(module, instruction))
     AddAccess(module, access.pointer, interruption);
+  const bool is_confined =
+      target.confines_buffers || (target.robustness.storage_buffers && target.robustness.uniform_buffers);
+  interruption.is_possible |= !interruption.buffers.empty() && !is_confined;
   return interruption;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lib/spirv/module.h"
+#include "lib/spirv/target.h"
 
 namespace shaderlog::spirv {
 
@@ -19,12 +20,12 @@ struct BufferDescriptor {
 struct Interruption {
   // Whether the instruction may crash, wait, end the invocation or order it with another, or isn't known.
   bool is_possible = false;
-  // Otherwise, the buffers that it accesses. No index can make that crash, but a descriptor that is unset or
-  // stale can, at its first use.
+  // Otherwise, the buffers that it accesses. The driver keeps those accesses in range, but a descriptor that
+  // is unset or stale can crash at its first use.
   std::vector<BufferDescriptor> buffers;
 };
 
 // The instruction must be neither a call nor the end of a block.
-Interruption InterruptionBy(const Module& module, Instruction instruction);
+Interruption InterruptionBy(const Module& module, Instruction instruction, const Target& target);
 
 }  // namespace shaderlog::spirv

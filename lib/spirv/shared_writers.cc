@@ -219,7 +219,7 @@ Words FinishWithSharedWriters(Editor& editor, const PacketWriter& writer) {
   const EntryPoint entry = EntryPoints(module).front();
   // The draft has every id that the writers know, so they can go on to generate functions in it.
   editor = Editor(module, entry);
-  ShareWriters(editor, FindWriteBatches(module, entry, writer.families(), writer.target().driver_rounds),
+  ShareWriters(editor, FindWriteBatches(module, entry, writer.families(), writer.target()),
                writer.families());
   return editor.Finish();
 }

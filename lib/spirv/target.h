@@ -45,9 +45,11 @@ struct Target {
   uint32_t max_rounds = kDefaultMaxRounds;
   // Soon after this many rounds of an invocation's loops, the driver ends them by itself.
   uint32_t driver_rounds = UINT32_MAX;
-  // Whether the driver is a lavapipe whose `driver_rounds` is known. It runs a subgroup in lockstep, keeps
-  // every access within its descriptor's buffer, and is slow to compile each access to memory.
+  // Whether the driver is a lavapipe whose `driver_rounds` is known. It runs a subgroup in lockstep, and is
+  // slow to compile each access to memory.
   bool is_lavapipe = false;
+  // Whether the driver drops writes past a buffer's range, and reads zero there, even without robustness.
+  bool confines_buffers = false;
 
   bool operator==(const Target&) const = default;
 

@@ -55,6 +55,7 @@ struct CallSummary {
 // What is known of the whole module so far.
 struct BatchSearch {
   const Module& module;
+  const Target& target;
   std::unordered_map<Id, const WriterFamily*> writers;  // By function.
   std::unordered_map<Id, CallSummary> summaries;        // By function.
   std::vector<WriteBatch> batches;
@@ -109,9 +110,10 @@ class BatchFinder {
     std::vector<Event>& events = notes_[number].events;
     for (size_t at = block.body; at < block.tail; ++at) {
       Event event{function_[at]};
-      const Interruption interruption = event.instruction.op() == spv::OpFunctionCall
-                                            ? VisitCall(event, notes_[number].runs)
-                                            : InterruptionBy(search_.module, event.instruction);
+      const Interruption interruption =
+          event.instruction.op() == spv::OpFunctionCall
+              ? VisitCall(event, notes_[number].runs)
+              : InterruptionBy(search_.module, event.instruction, search_.target);
       event.interrupts = interruption.is_possible;
       for (const BufferDescriptor buffer : interruption.buffers) {
         if (!IsFirstUse(buffer, at)) continue;
@@ -303,8 +305,8 @@ std::vector<Id> CalleesOf(std::span<const Instruction> function) {
 }  // namespace
 
 std::vector<WriteBatch> FindWriteBatches(const Module& module, EntryPoint entry,
-                                         const std::deque<WriterFamily>& families, uint32_t max_rounds) {
-  BatchSearch search{module};
+                                         const std::deque<WriterFamily>& families, const Target& target) {
+  BatchSearch search{module, target};
   for (const WriterFamily& family : families) {
     for (const auto& [words, function] : family.functions) search.writers[function] = &family;
   }
@@ -314,7 +316,7 @@ std::vector<WriteBatch> FindWriteBatches(const Module& module, EntryPoint entry,
     CallSummary summary = BatchFinder(search, module.Function(function), function != entry.function()).Run();
     search.summaries.emplace(function, std::move(summary));
   }
-  if (search.summaries[entry.function()].rounds <= max_rounds) ChooseShared(search.batches);
+  if (search.summaries[entry.function()].rounds <= target.driver_rounds) ChooseShared(search.batches);
   return std::move(search.batches);
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lib/spirv/entry_point.h"
+#include "lib/spirv/target.h"
 #include "lib/spirv/writer_family.h"
 
 namespace shaderlog::spirv {
@@ -39,8 +40,8 @@ struct WriteBatch {
 };
 
 // Returns the batches of a module that has been instrumented with these families. Sharing adds loops, so
-// nothing is shared if an invocation's loops might then take more than `max_rounds` rounds in all.
+// nothing is shared if an invocation's loops might then take more than the driver's rounds in all.
 std::vector<WriteBatch> FindWriteBatches(const Module& module, EntryPoint entry,
-                                         const std::deque<WriterFamily>& families, uint32_t max_rounds);
+                                         const std::deque<WriterFamily>& families, const Target& target);
 
 }  // namespace shaderlog::spirv

@@ -119,6 +119,26 @@ def test_the_last_element_counts_as_far_as_it_is_in_range(box):
                                        (0, "element", "write of triples: index=2 length=1"))
 
 
+@CPU
+def test_a_stray_element_is_left_whole_and_never_wraps_around(box):
+    shader = compile_shader(box, """
+        layout(binding = 1) buffer Quads { uvec4 quads[]; };
+        void main() {
+          uint wraps = lane + 0x40000001;
+          target[1] = 7;
+          target[4] = 8;
+          target[wraps] = 1;  // write
+          quads[lane + 1] = uvec4(2);  // part
+          uint read = target[wraps];  // read
+          uint old = atomicAdd(target[wraps], 3);  // atomic
+          uvec4 cut = quads[lane + 1];  // cut
+          debugPrintfEXT("%u %u %u %u %u", read, old, cut.x, target[1], target[4]);
+        }""", size="local_size_x = 1")
+    records = box.play(f"{shader} --range=24", "--check", "bounds").records
+    assert printed(records) == ["0 0 0 7 8"]
+    assert (0, shader.line("write"), "error", "write of target: index=1073741825 length=6") in findings(records)
+
+
 @FULL
 def test_narrow_and_wide_members_are_tested_to_the_byte(box):
     shader = compile_shader(box, """

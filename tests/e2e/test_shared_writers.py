@@ -29,7 +29,7 @@ void main() {
   CHECKS
   ROUNDS { check(1u); check(2u); check(4u); check(8u); }
   if (x == 3u) { debugPrintfEXT("leaving"); return; }
-  debugPrintfEXT("end %u", source[x + 0x30000000u] * 0u);  // No index can crash lavapipe.
+  debugPrintfEXT("end %u", source[x + 0x3000000u]);  // Robust access gives 0.
 }
 """.replace("CHECKS", " ".join(f"check({n}u);" for n in range(CHECKS)))
 # A shader with a loop shares nothing on lavapipe 22.
@@ -59,13 +59,14 @@ def test_each_thread_has_its_records_in_order(box, is_optimized):
     shader = shapes(box)
     if is_optimized:
         optimize(box, shader)
-    assert by_thread(box.play(str(shader)).records) == {x: messages_of(x) for x in range(16)}
+    assert by_thread(box.play(f"{shader} --robust").records) == {x: messages_of(x) for x in range(16)}
 
 
 def test_filters_and_losses_count_each_site(box):
     shader = shapes(box)
-    assert by_thread(box.play(str(shader), "--thread", "6", "--level", "error").records) == {6: ["error: even 6"]}
-    run = box.play(f"{shader} --groups=8", "--buffer-size", "4K").run
+    line = f"{shader} --robust"
+    assert by_thread(box.play(line, "--thread", "6", "--level", "error").records) == {6: ["error: even 6"]}
+    run = box.play(f"{line} --groups=8", "--buffer-size", "4K").run
     assert run["complete"] and run["lost"]["gpu"] > 0
     assert run["records"] + run["lost"]["gpu"] == 8 * sum(len(messages_of(x)) for x in range(16))
 
@@ -91,6 +92,14 @@ LAST_WORDS = {x: [f"step {n}" for n in range(5)] for x in range(4)}
 
 def test_records_survive_a_crash(box):
     shader = shader_that_ends_with(box, "Wild(uvec2(x + 16u, 0u)).word = x;")
+    assert by_thread(box.play(f"{shader} --more", status=128 + signal.SIGSEGV).records) == LAST_WORDS
+
+
+@pytest.mark.stacks("modern")
+@pytest.mark.parametrize("stray", ["source[x + 0x3000000u] = 1u;", "source[0] = source[0x3000000u];"])
+def test_records_survive_a_stray_index(box, stray):
+    """Without robustness, lavapipe 26 doesn't test an index against the buffer's range."""
+    shader = shader_that_ends_with(box, stray)
     assert by_thread(box.play(f"{shader} --more", status=128 + signal.SIGSEGV).records) == LAST_WORDS
 
 

@@ -61,7 +61,7 @@ void Fuzz(std::string_view input) {
     Rewrite(*module, entry, {.push_constant_bytes = 16, .subgroups = false, .multiview = true});
     Probes probes{.trace = true};
     probes.checks.Add("all,overflow");
-    Rewrite(*module, entry, {.is_lavapipe = true}, probes);
+    Rewrite(*module, entry, {.is_lavapipe = true, .confines_buffers = true}, probes);
   }
 }
 

@@ -88,11 +88,12 @@ void DeviceRequest::ReadLimits() {
   VkPhysicalDeviceProperties2 general{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
   Instance::Of(physical_device_).next.GetPhysicalDeviceProperties2(physical_device_, &general);
   traits_.is_cpu = general.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-  // Lavapipe 22, which gives 0.0.1 as its version, ends an invocation's loops after 65,535 rounds in all.
-  // Lavapipe 26 has no such limit.
+  // Lavapipe 22, which gives 0.0.1 as its version, ends an invocation's loops after 65,535 rounds in all,
+  // and tests every access against its buffer's range. Lavapipe 26 does neither.
   if (general.properties.vendorID == VK_VENDOR_ID_MESA && traits_.is_cpu) {
     const uint32_t version = general.properties.driverVersion;
     if (version == 1) traits_.driver_rounds = 65'000;
+    traits_.confines_buffers = version == 1;
     traits_.is_lavapipe = version == 1 || VK_API_VERSION_MAJOR(version) >= 26;
   }
   // For such a size, SwiftShader traps if it is a buffer's, and gives the first lane's if it is an image's.

@@ -17,7 +17,8 @@ spirv::Target DeviceTraits::TargetFor(VkShaderStageFlagBits stage, uint32_t push
           .non_uniform_sizes = non_uniform_sizes,
           .max_rounds = max_rounds,
           .driver_rounds = driver_rounds,
-          .is_lavapipe = is_lavapipe};
+          .is_lavapipe = is_lavapipe,
+          .confines_buffers = confines_buffers};
 }
 
 std::string_view DeviceTraits::ObstacleFor(Stage stage) const {

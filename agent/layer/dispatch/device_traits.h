@@ -42,7 +42,8 @@ struct DeviceTraits {
   bool presents = false;                 // It has the swapchain extension, so frames end at presents.
   bool imports_host_memory = false;
   bool is_cpu = false;       // Its shaders run in the program's process.
-  bool is_lavapipe = false;  // See spirv::Target.
+  bool is_lavapipe = false;  // See spirv::Target for these two.
+  bool confines_buffers = false;
   VkPhysicalDeviceMemoryProperties memory{};
 };
 

@@ -135,6 +135,11 @@ class BoundsPass {
         logger_.Skip("bounds: a pointer goes where it can't be followed");
       }
     }
+    const auto does_all = [&](const IndexTest& test) {
+      return test.driver_guards && guard == Conditions{test.is_inside};
+    };
+    if (!guard.empty() && std::ranges::any_of(indices_.Of(accesses[0].pointer).tests, does_all))
+      guard.clear();
     const Id is_allowed = guard.empty() ? 0 : code.All(guard);
     if (const Words tests = code.Take(); !tests.empty()) editor_.InsertBefore(instruction, tests);
     if (!guard.empty())

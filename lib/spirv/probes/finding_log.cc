@@ -90,7 +90,8 @@ std::vector<Id> FindingLog::EmitRound(std::span<const Id> pending) {
     }
     const Id log_if = GenerateLogIf(code_.editor(), writer_, packet.size() - 1);
     code_.Call(log_if, {code_.Not(code_.IsZero(bits))}, packet);
-    after.push_back(code_.Uint(spv::OpBitwiseAnd, {bits, code_.Uint(spv::OpISub, {bits, code_.Constant(1)})}));
+    after.push_back(
+        code_.Uint(spv::OpBitwiseAnd, {bits, code_.Uint(spv::OpISub, {bits, code_.Constant(1)})}));
   }
   return after;
 }

@@ -83,7 +83,12 @@ Id IndexTester::TestLink(Builder& code, const PointerPath& path, size_t link, Po
   const Id length = is_unsized ? EmitRuntimeLength(code, path, pointer) : EmitLength(code, container);
   IndexTest& test = pointer.tests.emplace_back(EmitIndexTest(code, index, length, names_.OfPath(path, link)));
   if (is_unsized) test.limit = IndexTest::kBufferRange;
-  return IsRobust(logger_.target().robustness, buffer) ? index : MakeSafe(code, test, index);
+  if (IsRobust(logger_.target().robustness, buffer)) return index;
+  test.driver_guards = is_unsized && logger_.target().confines_buffers;
+  if (!test.driver_guards) return MakeSafe(code, test, index);
+  // The index itself could wrap around into the buffer, and the element at the length may be partly inside.
+  return code.Uint(spv::OpSelect,
+                   {test.is_inside, test.index, code.Uint(spv::OpIAdd, {length, code.Constant(1)})});
 }
 
 // A set with a variable count may have fewer descriptors than even a sized array declares. A constant index

@@ -21,6 +21,8 @@ struct IndexTest {
   Id is_inside = 0;
   bool is_signed = false;
   Limit limit = kDeclaration;
+  // Where it fails, its pointer leads past the buffer, so the driver drops a write and reads zero.
+  bool driver_guards = false;
 };
 
 IndexTest EmitIndexTest(Builder& code, Id index, Id length, std::string name);
@@ -32,8 +34,8 @@ enum class BufferKind : uint8_t { kNone, kStorage, kUniform };
 BufferKind BufferKindOf(const Module& module, const PointerPath& path);
 bool IsRobust(const Robustness& robustness, BufferKind kind);
 
-// Tests each index at its access chain, and replaces one that is out of bounds with 0. Indices within a
-// robust buffer are only tested, so that the program keeps its results.
+// Tests each index at its access chain, and replaces one that is out of bounds with a harmless one, which is
+// usually 0. Indices within a robust buffer are only tested, so that the program keeps its results.
 class IndexTester {
  public:
   struct Pointer {

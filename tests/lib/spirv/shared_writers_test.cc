@@ -4,7 +4,9 @@ namespace shaderlog::spirv {
 namespace {
 
 constexpr Target kLavapipe26{.is_lavapipe = true};
-constexpr Target kLavapipe22{.driver_rounds = 65'000, .is_lavapipe = true};
+constexpr Target kRobustLavapipe26{.robustness = {.storage_buffers = true, .uniform_buffers = true},
+                                   .is_lavapipe = true};
+constexpr Target kLavapipe22{.driver_rounds = 65'000, .is_lavapipe = true, .confines_buffers = true};
 
 // Counts a function's instructions of one kind, as a driver that inlines every call has them.
 size_t CountInlined(const Module& module, Id function, spv::Op op) {
@@ -17,7 +19,7 @@ size_t CountInlined(const Module& module, Id function, spv::Op op) {
 }
 
 // In `body`, each LOG stands for four printfs. Returns how many copies of the writer a driver compiles.
-size_t WritersFor(std::string body, const Target& target = kLavapipe26) {
+size_t WritersFor(std::string body, const Target& target = kRobustLavapipe26) {
   for (size_t at = body.find("LOG"); at != std::string::npos; at = body.find("LOG")) {
     std::string printfs;
     for (int i = 0; i < 4; ++i)
@@ -110,6 +112,14 @@ TEST(SharedWriters, WriteAheadOfWhatMayHangOrCrash) {
   EXPECT_EQ(WritersFor("LOG" + If("LOG OpUnreachable") + "LOG"), 3);
 }
 
+TEST(SharedWriters, WriteAheadOfEachAccessToABufferThatTheDriverDoesNotConfine) {
+  for (const std::string_view chain : {"%to_word %used %u0 %n", "%to_word %used %u0 %u2"}) {
+    EXPECT_EQ(WritersFor("LOG" + Load(chain) + "LOG", kLavapipe26), 2);
+    EXPECT_EQ(WritersFor("LOG" + Load(chain) + "LOG", kLavapipe22), 1);
+  }
+  EXPECT_EQ(WritersFor("LOG LOG", kLavapipe26), 1);
+}
+
 TEST(SharedWriters, LeaveAllOfLavapipe22sRoundsToAShaderWithLoops) {
   EXPECT_EQ(WritersFor("LOG" + Loop("") + "LOG", kLavapipe22), 8);
   const auto counted_to = [](std::string_view limit) {
@@ -133,7 +143,8 @@ TEST(SharedWriters, KeepEveryWorkloadValid) {
   Probes probes{.trace = true};
   probes.checks.Add("all");
   ForEachWorkload([&](const Module& module, EntryPoint entry) {
-    EXPECT_EQ(ValidationErrors(Instrument(module, entry, kLavapipe26, 0, probes).code), "");
+    for (const Target& target : {kLavapipe22, kLavapipe26})
+      EXPECT_EQ(ValidationErrors(Instrument(module, entry, target, 0, probes).code), "");
   });
 }
 
