@@ -136,7 +136,8 @@ def test_a_stray_element_is_left_whole_and_never_wraps_around(box):
         }""", size="local_size_x = 1")
     records = box.play(f"{shader} --range=24", "--check", "bounds").records
     assert printed(records) == ["0 0 0 7 8"]
-    assert (0, shader.line("write"), "error", "write of target: index=1073741825 length=6") in findings(records)
+    write = findings(record for record in records if record.get("line") == shader.line("write"))
+    assert write == [(0, shader.line("write"), "error", "write of target: index=1073741825 length=6")]
 
 
 @FULL

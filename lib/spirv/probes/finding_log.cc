@@ -46,6 +46,11 @@ void FindingLog::Add(Record record) {
   (group != groups_.end() ? *group : groups_.emplace_back()).push_back(std::move(record));
 }
 
+void FindingLog::AddCount(Record record) {
+  are_found_.push_back(record.is_found);
+  counts_.push_back(std::move(record));
+}
+
 void FindingLog::AddCall(Id is_found, Id function) {
   are_found_.push_back(is_found);
   calls_.emplace_back(is_found, function);
@@ -61,13 +66,14 @@ void FindingLog::Finish() {
 }
 
 void FindingLog::EmitRecords() {
+  const size_t rounds = std::ranges::max_element(groups_, {}, &Group::size)->size() + counts_.size();
+  if (!counts_.empty()) groups_.push_back(counts_);
   std::vector<Id> pending;
   for (const Group& records : groups_) {
     Id& bits = pending.emplace_back(code_.Constant(0));
     for (size_t i = 0; i < records.size(); ++i)
       bits = EmitAddIf(code_, records[i].is_found, bits, code_.Constant(1U << i));
   }
-  const size_t rounds = std::ranges::max_element(groups_, {}, &Group::size)->size();
   if (rounds == 1) {
     EmitRound(pending);
     return;
@@ -80,6 +86,7 @@ void FindingLog::EmitRecords() {
 // Logs the first pending record of each group, and returns those that are then pending.
 std::vector<Id> FindingLog::EmitRound(std::span<const Id> pending) {
   std::vector<Id> after;
+  std::vector<Id> are_due;
   for (const Group& records : groups_) {
     const Id bits = pending[after.size()];
     std::vector<Id> packet = records.back().packet;
@@ -89,9 +96,13 @@ std::vector<Id> FindingLog::EmitRound(std::span<const Id> pending) {
         packet[word] = code_.Uint(spv::OpSelect, {is_next, records[i].packet[word], packet[word]});
     }
     const Id log_if = GenerateLogIf(code_.editor(), writer_, packet.size() - 1);
-    code_.Call(log_if, {code_.Not(code_.IsZero(bits))}, packet);
-    after.push_back(
-        code_.Uint(spv::OpBitwiseAnd, {bits, code_.Uint(spv::OpISub, {bits, code_.Constant(1)})}));
+    Id is_due = code_.Not(code_.IsZero(bits));
+    if (!counts_.empty() && &records == &groups_.back())
+      is_due = code_.All(std::array{is_due, code_.Not(code_.Any(are_due))});
+    are_due.push_back(is_due);
+    code_.Call(log_if, {is_due}, packet);
+    const Id rest = code_.Uint(spv::OpBitwiseAnd, {bits, code_.Uint(spv::OpISub, {bits, code_.Constant(1)})});
+    after.push_back(code_.Uint(spv::OpSelect, {is_due, rest, bits}));
   }
   return after;
 }
@@ -101,7 +112,7 @@ void FindingLog::EmitCountOfLeft(std::span<const Id> pending) {
   Id count = code_.Constant(0);
   Id key = count;
   for (size_t group = 0; group < groups_.size(); ++group) {
-    for (size_t i = 1; i < groups_[group].size(); ++i) {
+    for (size_t i = 0; i < groups_[group].size(); ++i) {
       const Record& record = groups_[group][i];
       const Id is_left = code_.All(std::array{record.has_level, code_.HasAny(pending[group], 1U << i)});
       count = EmitAddIf(code_, is_left, count, record.packet.back());

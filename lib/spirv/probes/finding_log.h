@@ -35,6 +35,8 @@ class FindingLog {
   Id NoRoomKey(Check check);
 
   void Add(Record record);
+  // Adds a check's count of the findings that had no room. It is logged after all that Add was given.
+  void AddCount(Record record);
   // For a check that writes its own packets: `function` takes nothing, and runs where `is_found` holds.
   void AddCall(Id is_found, Id function);
   // Call it once, after the last pass.
@@ -51,7 +53,8 @@ class FindingLog {
   Level level_;
   CompactPacketWriter& writer_;
   FunctionBuilder code_;
-  std::vector<Group> groups_;
+  std::vector<Group> groups_;  // Finish puts the counts last.
+  Group counts_;
   std::vector<std::pair<Id, Id>> calls_;
   std::vector<Id> are_found_;
   std::map<Check, Id> no_room_keys_;

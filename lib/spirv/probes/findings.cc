@@ -169,7 +169,7 @@ void Findings::LogAtExit() {
       log.Add(std::move(record));
     }
   }
-  if (unlatched != none) log.Add(EmitRecordOfUnlatched(log, unlatched));
+  if (unlatched != none) log.AddCount(EmitRecordOfUnlatched(log, unlatched));
 }
 
 }  // namespace shaderlog::spirv
