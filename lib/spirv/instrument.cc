@@ -74,8 +74,9 @@ Instrumented Instrument(const Module& module, EntryPoint entry, const Target& ta
   Target logging = target;
   // A callback may use no subgroup operation, and has no call after which its records could be written.
   if (HasCallbacks(editor)) logging.subgroups = logging.is_lavapipe = false;
-  Logger logger(editor, logging, push_block, site_keys,
-                !probes.RewriteEveryShader() && CountPrintfs(module, entry) + probes.logpoints.size() <= 1);
+  Logger logger(
+      editor, logging, push_block, site_keys,
+      probes.RewriteEveryShader() ? SIZE_MAX : CountPrintfs(module, entry) + probes.logpoints.size());
   for (const Pass pass : PassesFor(probes)) pass(editor, logger);
   std::vector<LogpointReport> logpoints = AddLogpoints(editor, logger, probes.logpoints);
   Instrumented result{.sites = logger.Finish(), .keys = logger.keys(), .logpoints = std::move(logpoints)};

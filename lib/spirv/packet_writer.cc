@@ -101,7 +101,10 @@ class PacketWriter::Function {
     // The last subgroup operation comes before the next branch that lanes could disagree on.
     const std::vector<Id> fixed = FixedWords(offset, geometry, columns);
     const Id has_room = code_.Not(code_.IsZero(offset));
-    code_.If(has_room, [&] { WritePacket(offset, fixed, columns); });
+    code_.If(has_room, [&] {
+      if (writer_.stores_in_loop_ && count_ == 0) return StoreInLoop(offset, fixed, columns);
+      StoreEach(offset, fixed, columns);
+    });
     code_.If(code_.All(std::array{code_.Not(has_room), code_.IsZero(rank_)}), [&] { CountLoss(size); });
     if (header_variables_ == nullptr) return;
     code_.Statement(spv::OpStore, {header_variables_->log_address, log_address});
@@ -190,7 +193,7 @@ class PacketWriter::Function {
     return fixed;
   }
 
-  void WritePacket(Id offset, const std::vector<Id>& fixed, const std::vector<Column>& columns) {
+  void StoreEach(Id offset, const std::vector<Id>& fixed, const std::vector<Column>& columns) {
     Id at = Add(Add(offset, Constant(fixed.size())), rank_);
     for (const Column& column : columns) {
       const auto store = [&] {
@@ -203,6 +206,24 @@ class PacketWriter::Function {
       const Id first_quad = code_.Uint(spv::OpShiftRightLogical, {offset, Constant(2)});
       for (uint32_t quad = 0; quad < fixed.size() / 4; ++quad)
         log_->StoreQuad(Add(first_quad, Constant(quad)), std::span(fixed).subspan(quad * 4, 4));
+    });
+  }
+
+  // Stores all the words with one instruction. Each lane stores its columns, and then its share of the fixed
+  // words, which are the same in all. A lane that has none left stores the last one again.
+  void StoreInLoop(Id offset, const std::vector<Id>& fixed, const std::vector<Column>& columns) {
+    std::vector<Id> values(columns.size());
+    std::ranges::transform(columns, values.begin(), &Column::word);
+    const Id count = Constant(values.size());
+    const Id last = Constant(fixed.size() - 1);
+    const auto own_place = [&](Id round) { return Add(code_.Uint(spv::OpIMul, {round, lanes_}), rank_); };
+    code_.For(Add(count, code_.Uint(spv::OpUDiv, {Add(last, lanes_), lanes_})), [&](Id round) {
+      const Id is_column = code_.Bool(spv::OpULessThan, {round, count});
+      const Id share = own_place(code_.Uint(spv::OpISub, {round, count}));
+      const Id index = Select(code_.Bool(spv::OpULessThan, {share, last}), share, last);
+      const Id place = Select(is_column, Add(Constant(fixed.size()), own_place(round)), index);
+      const Id word = Select(is_column, code_.Pick(round, values), code_.Pick(index, fixed));
+      log_->StoreWord(Add(offset, place), word);
     });
   }
 
@@ -240,15 +261,15 @@ class PacketWriter::Function {
   Id lanes_byte_ = 0;        // See PacketLanes.
 };
 
-PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block,
-                           bool logs_in_one_place)
+PacketWriter::PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, size_t places)
     : editor_(editor),
       target_(target),
       push_block_(push_block),
       ids_(editor, target),
       views_(editor),
       filter_emitter_(editor, views_, push_block, ids_),
-      prepares_filter_at_entry_(!logs_in_one_place),
+      prepares_filter_at_entry_(places > 1),
+      stores_in_loop_(places > kFewPlaces && target.is_lavapipe && target.driver_rounds == UINT32_MAX),
       atomic_scope_(ChooseAtomicScope(editor, target)) {
   for (const bool may_use_reserve : {false, true}) {
     AddFamily({.leading_parameters = 1,

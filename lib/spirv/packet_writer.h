@@ -26,7 +26,8 @@ struct InvocationHeaderVariables {
 // call, so the caller's block is never split.
 class PacketWriter {
  public:
-  PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, bool logs_in_one_place);
+  // `places` is about how many places in the shader log. It affects only speed.
+  PacketWriter(Editor& editor, const Target& target, const PushBlock& push_block, size_t places);
 
   ExtraIds extra_ids() const { return ids_.extra_ids(); }
   FragmentFields fragment_fields() const { return ids_.fragment_fields(); }
@@ -53,6 +54,8 @@ class PacketWriter {
  private:
   class Function;
 
+  static constexpr size_t kFewPlaces = 8;
+
   Editor& editor_;
   Target target_;
   const PushBlock& push_block_;
@@ -63,6 +66,9 @@ class PacketWriter {
   // call, so a second copy of the preparation is slow to compile. Preparing at the entry costs only a read of
   // the slot in invocations that never log.
   bool prepares_filter_at_entry_;
+  // Stores take over half of a writer's compile time on lavapipe. A loop needs only one, but runs
+  // slower, and would use up lavapipe 22's rounds.
+  bool stores_in_loop_;
   Id atomic_scope_;
   // The first two write full packets, and the second may use the reserve.
   std::deque<WriterFamily> families_;

@@ -6,8 +6,8 @@
 namespace shaderlog::spirv {
 
 Logger::Logger(Editor& editor, const Target& target, const PushBlock& push_block, SiteKeys site_keys,
-               bool logs_in_one_place)
-    : writer_(editor, target, push_block, logs_in_one_place), site_keys_(site_keys) {}
+               size_t places)
+    : writer_(editor, target, push_block, places), site_keys_(site_keys) {}
 
 void Logger::Log(Builder& code, Site site, std::span<const Id> arguments) {
   SHADERLOG_ASSERT(arguments.size() == site.format.words() && arguments.size() <= max_argument_words());

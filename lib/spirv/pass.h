@@ -20,7 +20,7 @@ namespace shaderlog::spirv {
 class Logger {
  public:
   Logger(Editor& editor, const Target& target, const PushBlock& push_block, SiteKeys site_keys,
-         bool logs_in_one_place);
+         size_t places);
 
   // Returns how many argument words one packet can have.
   uint32_t max_argument_words() const {

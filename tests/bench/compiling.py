@@ -16,10 +16,10 @@ def compile_steps(bench, steps, ending=""):
     return compile_shader(bench.box, body, size="local_size_x = 64")
 
 
-def first_frame(bench, shader, env, *, is_captured):
+def first_frame(bench, shader, env, flags="", *, is_captured):
     """It includes making the pipeline."""
     def play():
-        command = vkplay(f"{shader} --count")
+        command = vkplay(f"{shader} --count {flags}")
         result = bench.box.run(command, env=UNCACHED | env) if is_captured else bench.box.call(
             command, env=UNCACHED | env)
         expect("the run", bench.box.count() if is_captured else field(result.stdout, "messages"), 0)
@@ -33,19 +33,22 @@ def asserts(bench):
         return compile_steps(bench, [f"if (source[at] == 77777u + me) {action} ++at;"] * count, ending)
 
     peer = first_frame(bench, with_asserts(40), PEER, is_captured=False)
-    drivers = [("this driver", {}, 1)]
+    drivers = [("this driver", {}, "", 1)]
+    if not bench.is_gpu:
+        drivers.append(("this driver with robust access", {}, "--robust", 1))
     if not bench.is_gpu and LAVAPIPE_22.exists():
-        drivers.append(("Debian's lavapipe", {"VK_DRIVER_FILES": str(LAVAPIPE_22)}, 2))
-    for driver, env, target in drivers:
-        few = first_frame(bench, with_asserts(40), env, is_captured=True)
+        drivers.append(("Debian's lavapipe", {"VK_DRIVER_FILES": str(LAVAPIPE_22)}, "", 2))
+    for driver, env, flags, target in drivers:
+        few = first_frame(bench, with_asserts(40), env, flags, is_captured=True)
         ratio = few.median / peer.median
         row(f"First frame of 40 asserts on {driver}, with no shader cache", f"{few}, {ratio:.2f}x", peer,
             f"{target}x", ratio <= target)
         if bench.is_gpu:  # Sites share no writer there, so 400 take too long.
             continue
-        many = first_frame(bench, with_asserts(400), env, is_captured=True)
+        many = first_frame(bench, with_asserts(400), env, flags, is_captured=True)
         # Without its printfs the shader would have no effect, so this one keeps its tests and loads alive.
-        bare = first_frame(bench, with_asserts(400, "me ^= source[me];", "target[0] = me;"), env, is_captured=False)
+        loads = with_asserts(400, "me ^= source[me];", "target[0] = me;")
+        bare = first_frame(bench, loads, env, flags, is_captured=False)
         ratio = many.median / few.median
         row("The same with 400", f"{many}, {ratio:.1f} times as long", f"their loads alone, bare: {bare}", "10 times",
             ratio <= 10)

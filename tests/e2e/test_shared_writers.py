@@ -62,6 +62,16 @@ def test_each_thread_has_its_records_in_order(box, is_optimized):
     assert by_thread(box.play(f"{shader} --robust").records) == {x: messages_of(x) for x in range(16)}
 
 
+@pytest.mark.parametrize("threads", [1, 3, 16])
+def test_sites_between_buffer_accesses_keep_every_word(box, threads):
+    """On lavapipe 26 each has a writer of its own, in which the lanes that log share out the packet's header."""
+    steps = " ".join(f'if (source[lane] < {threads}u) debugPrintfEXT("{n}: %v3u", uvec3(lane, {n}, lane * {n}));'
+                     for n in range(12))
+    shader = compile_shader(box, f"void main() {{ {steps} }}")
+    assert by_thread(box.play(str(shader)).records) == {
+        x: [f"{n}: {x}, {n}, {x * n}" for n in range(12)] for x in range(threads)}
+
+
 def test_filters_and_losses_count_each_site(box):
     shader = shapes(box)
     line = f"{shader} --robust"
@@ -96,9 +106,11 @@ def test_records_survive_a_crash(box):
 
 
 @pytest.mark.stacks("modern")
-@pytest.mark.parametrize("stray", ["source[x + 0x3000000u] = 1u;", "source[0] = source[0x3000000u];"])
+@pytest.mark.parametrize("stray", ["source[lane + 0x1fffffffu] = source[lane + 0x17ffffffu] = 1u;",
+                                   "source[0] = source[lane + 0x1fffffffu] + source[lane + 0x17ffffffu];"])
 def test_records_survive_a_stray_index(box, stray):
-    """Without robustness, lavapipe 26 doesn't test an index against the buffer's range."""
+    """Without robustness, lavapipe 26 doesn't test an index against the buffer's range. Each case has two far
+    indices, since one might happen to be mapped."""
     shader = shader_that_ends_with(box, stray)
     assert by_thread(box.play(f"{shader} --more", status=128 + signal.SIGSEGV).records) == LAST_WORDS
 
