@@ -81,7 +81,7 @@ def test_filters_and_losses_count_each_site(box):
     assert run["records"] + run["lost"]["gpu"] == 8 * sum(len(messages_of(x)) for x in range(16))
 
 
-def shader_that_ends_with(box, ending):
+def shader_that_ends_with(box, ending, after_branch=""):
     """Each thread logs five records, of which the last is in a branch beside the ending."""
     steps = " ".join(f'debugPrintfEXT("step {n}");' for n in range(4))
     return compile_shader(box, f"""
@@ -93,6 +93,7 @@ def shader_that_ends_with(box, ending):
           {steps}
           if (x != 0u) debugPrintfEXT("step 4");
           if (x == 0u) {{ debugPrintfEXT("step 4"); {ending} }}
+          {after_branch}
           debugPrintfEXT("too late");
         }}""", size="local_size_x = 4")
 
@@ -109,9 +110,9 @@ def test_records_survive_a_crash(box):
 @pytest.mark.parametrize("stray", ["source[lane + 0x1fffffffu] = source[lane + 0x17ffffffu] = 1u;",
                                    "source[0] = source[lane + 0x1fffffffu] + source[lane + 0x17ffffffu];"])
 def test_records_survive_a_stray_index(box, stray):
-    """Without robustness, lavapipe 26 doesn't test an index against the buffer's range. Each case has two far
-    indices, since one might happen to be mapped."""
-    shader = shader_that_ends_with(box, stray)
+    """Without robustness, lavapipe 26 tests no index outside a branch. Each case has two far indices, since one
+    might happen to be mapped."""
+    shader = shader_that_ends_with(box, "", after_branch=stray)
     assert by_thread(box.play(f"{shader} --more", status=128 + signal.SIGSEGV).records) == LAST_WORDS
 
 
