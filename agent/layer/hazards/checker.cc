@@ -110,9 +110,9 @@ void HazardChecker::NextSubpass(const CommandBuffer& commands) const {
 
 // Several threads may submit a recording at once, so it gets its attachment now.
 void HazardChecker::OnWorkRecorded(CommandBuffer& commands, const Work& /*work*/) {
-  if (!commands.recording()->logs) return;
-  auto& tables = commands.recording()->attachments.FindOrAdd<std::shared_ptr<TouchTables>>();
-  if (!tables) tables = std::make_shared<TouchTables>(slots_);
+  Recording& recording = *commands.recording();
+  if (recording.logs && recording.attachments.Find<std::shared_ptr<TouchTables>>() == nullptr)
+    recording.attachments.Add<std::shared_ptr<TouchTables>>(std::make_shared<TouchTables>(slots_));
 }
 
 void HazardChecker::OnRenderPassEnded(CommandBuffer& commands) {

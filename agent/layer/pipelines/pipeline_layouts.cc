@@ -10,10 +10,8 @@ VkResult CreateSamplerYcbcrConversion(VkDevice handle, const VkSamplerYcbcrConve
                                       const VkAllocationCallbacks* /*allocator*/,
                                       VkSamplerYcbcrConversion* conversion) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateSamplerYcbcrConversion(handle, info, nullptr, conversion);
-  if (result == VK_SUCCESS)
-    device.Guard([&] { device.part<Pipelines>().shared.conversions.Add(*conversion); });
-  return result;
+  auto& shared = device.part<Pipelines>().shared;
+  return shared.conversions.Create(device.next().CreateSamplerYcbcrConversion, info, conversion);
 }
 
 void DestroySamplerYcbcrConversion(VkDevice handle, VkSamplerYcbcrConversion conversion,
@@ -24,17 +22,12 @@ void DestroySamplerYcbcrConversion(VkDevice handle, VkSamplerYcbcrConversion con
 VkResult CreateSampler(VkDevice handle, const VkSamplerCreateInfo* info,
                        const VkAllocationCallbacks* /*allocator*/, VkSampler* sampler) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateSampler(handle, info, nullptr, sampler);
-  if (result != VK_SUCCESS) return result;
-  device.Guard([&] {
-    auto& shared = device.part<Pipelines>().shared;
-    const auto* ycbcr = FindInChain<VkSamplerYcbcrConversionInfo>(
-        info->pNext, VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_INFO);
-    std::vector<ObjectHold> uses;
-    if (ycbcr != nullptr) uses.push_back(shared.conversions.Hold(ycbcr->conversion));
-    shared.samplers.Add(*sampler, std::move(uses));
-  });
-  return result;
+  auto& shared = device.part<Pipelines>().shared;
+  const auto* ycbcr =
+      FindInChain<VkSamplerYcbcrConversionInfo>(info->pNext, VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_INFO);
+  std::vector<ObjectHold> uses;
+  if (ycbcr != nullptr) uses.push_back(shared.conversions.Hold(ycbcr->conversion));
+  return shared.samplers.Create(device.next().CreateSampler, info, sampler, std::move(uses));
 }
 
 void DestroySampler(VkDevice handle, VkSampler sampler, const VkAllocationCallbacks* /*allocator*/) {
@@ -53,17 +46,14 @@ VkResult CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLayoutC
                                    const VkAllocationCallbacks* /*allocator*/,
                                    VkDescriptorSetLayout* layout) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateDescriptorSetLayout(handle, info, nullptr, layout);
-  if (result != VK_SUCCESS) return result;
-  device.Guard([&] {
-    auto& shared = device.part<Pipelines>().shared;
-    std::vector<ObjectHold> uses;
-    for (const VkDescriptorSetLayoutBinding& binding : std::span(info->pBindings, info->bindingCount)) {
-      for (VkSampler sampler : ImmutableSamplersOf(binding)) uses.push_back(shared.samplers.Hold(sampler));
-    }
-    shared.set_layouts.Add(*layout, std::move(uses));
-  });
-  device.Notify(&PipelineObserver::OnSetLayoutCreated, *layout, *info);
+  auto& shared = device.part<Pipelines>().shared;
+  std::vector<ObjectHold> uses;
+  for (const VkDescriptorSetLayoutBinding& binding : std::span(info->pBindings, info->bindingCount)) {
+    for (VkSampler sampler : ImmutableSamplersOf(binding)) uses.push_back(shared.samplers.Hold(sampler));
+  }
+  const VkResult result =
+      shared.set_layouts.Create(device.next().CreateDescriptorSetLayout, info, layout, std::move(uses));
+  if (result == VK_SUCCESS) device.Notify(&PipelineObserver::OnSetLayoutCreated, *layout, *info);
   return result;
 }
 
@@ -84,10 +74,10 @@ VkResult CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreateInfo*
     uses.push_back(pipelines.shared.set_layouts.Hold(set_layout));
   VkPipelineLayoutCreateInfo widened = *info;
   pushes->WriteRangesTo(widened);
-  const VkResult result = device.next().CreatePipelineLayout(handle, &widened, nullptr, layout);
+  const VkResult result =
+      pipelines.shared.layouts.Create(device.next().CreatePipelineLayout, &widened, layout, std::move(uses));
   if (result != VK_SUCCESS) return result;
   pipelines.layouts.Insert(*layout, std::move(pushes));
-  device.Guard([&] { pipelines.shared.layouts.Add(*layout, std::move(uses)); });
   device.Notify(&PipelineObserver::OnPipelineLayoutCreated, *layout, *info);
   return result;
 }

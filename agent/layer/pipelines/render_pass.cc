@@ -9,14 +9,13 @@ namespace {
 VkResult CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo* info,
                           const VkAllocationCallbacks* /*allocator*/, VkRenderPass* pass) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateRenderPass(handle, info, nullptr, pass);
+  auto& pipelines = device.part<Pipelines>();
+  const VkResult result = pipelines.shared.render_passes.Create(device.next().CreateRenderPass, info, pass);
+  if (result != VK_SUCCESS) return result;
   const auto* views = FindInChain<VkRenderPassMultiviewCreateInfo>(
       info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
-  if (result == VK_SUCCESS && views != nullptr && views->subpassCount != 0 && views->pViewMasks[0] != 0) {
-    device.part<Pipelines>().multiview_passes.Insert(*pass, std::make_shared<MultiviewPass>());
-  }
-  if (result != VK_SUCCESS) return result;
-  device.Guard([&] { device.part<Pipelines>().shared.render_passes.Add(*pass); });
+  if (views != nullptr && views->subpassCount != 0 && views->pViewMasks[0] != 0)
+    pipelines.multiview_passes.Insert(*pass, std::make_shared<MultiviewPass>());
   device.Notify(&PipelineObserver::OnRenderPassCreated, *pass, *info);
   return result;
 }
@@ -24,12 +23,11 @@ VkResult CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo* info,
 VkResult CreateRenderPass2(VkDevice handle, const VkRenderPassCreateInfo2* info,
                            const VkAllocationCallbacks* /*allocator*/, VkRenderPass* pass) {
   Device& device = Device::Of(handle);
-  const VkResult result = device.next().CreateRenderPass2(handle, info, nullptr, pass);
-  if (result == VK_SUCCESS && info->pSubpasses[0].viewMask != 0) {
-    device.part<Pipelines>().multiview_passes.Insert(*pass, std::make_shared<MultiviewPass>());
-  }
+  auto& pipelines = device.part<Pipelines>();
+  const VkResult result = pipelines.shared.render_passes.Create(device.next().CreateRenderPass2, info, pass);
   if (result != VK_SUCCESS) return result;
-  device.Guard([&] { device.part<Pipelines>().shared.render_passes.Add(*pass); });
+  if (info->pSubpasses[0].viewMask != 0)
+    pipelines.multiview_passes.Insert(*pass, std::make_shared<MultiviewPass>());
   device.Notify(&PipelineObserver::OnRenderPass2Created, *pass, *info);
   return result;
 }

@@ -20,9 +20,18 @@ class SharedObjects {
  public:
   explicit SharedObjects(const Driver& driver) : driver_(driver) {}
 
-  // `uses` are the objects that it was made from.
-  void Add(Handle handle, std::vector<ObjectHold> uses = {}) {
-    objects_.Insert(handle, std::make_shared<Object>(driver_, handle, std::move(uses)));
+  // Calls the driver's `create`. `uses` are the objects that it is made from. If memory runs out, this throws
+  // and leaves no object, since a variant can't be built safely from one that isn't held.
+  VkResult Create(auto create, const auto* info, Handle* handle, std::vector<ObjectHold> uses = {}) {
+    const VkResult result = create(driver_.device, info, nullptr, handle);
+    if (result != VK_SUCCESS) return result;
+    try {
+      objects_.Insert(*handle, std::make_shared<Object>(driver_, *handle, std::move(uses)));
+    } catch (...) {
+      Destroy(*handle);
+      throw;
+    }
+    return result;
   }
 
   // Null if the handle is unknown.
