@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from cli_support import PAINT
 from harness import WORKLOADS, checksum, vkplay
 
 CALL_FAILED = 3  # vkplay's status.
@@ -17,8 +18,9 @@ PLACES = int(os.environ.get("SHADERLOG_FAILED_ALLOCATIONS", 12))
 @pytest.mark.timeout(0)
 @pytest.mark.parametrize("line, flags", [
     ("hello.spv --commands=2 --secondary --label=a --queue-label=q --pipeline-name=p --count", ["--callback"]),
-    ("breadcrumbs.spv --name=shaderlog:append:value=%u,half=%f --wait=timeline", ["--check", "hazards"])],
-    ids=["printf", "buffers"])
+    ("breadcrumbs.spv --name=shaderlog:append:value=%u,half=%f --wait=timeline", ["--check", "hazards"]),
+    (PAINT, ["--check", "bounds"])],
+    ids=["printf", "buffers", "draws"])
 def test_a_failed_allocation_neither_harms_the_program_nor_hides_records(box, line, flags):
     def play(place):
         command = ["env", f"LD_PRELOAD={WORKLOADS}/libfailing_malloc.so", f"FAIL_ALLOCATION={place}", *vkplay(line)]
