@@ -25,7 +25,8 @@ void Fuzz(std::string_view input) {
   Throws([&] { Logpoint::Parse(input); });
   if (Throws([&] { AddLogpoint(probes.logpoints, fmt::format("main o, {}", input)); })) return;
   const spirv::Instrumented result = Instrument(module, FindEntryPoint(module, {}, {}), {}, 0, probes);
-  Require(result.logpoints.size() == probes.logpoints.size());
+  // A path may hold spaces, so an input such as "x:2" makes the place a line of another file.
+  if (Logpoint::Parse(probes.logpoints.front()).where == "main") Require(result.logpoints.size() == 1);
   for (const Site& site : result.sites) Require(site.format.problem().empty());
 }
 
